@@ -1,0 +1,1 @@
+//! The front end for op declarations and rewrite rules.

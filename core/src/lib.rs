@@ -1,0 +1,1 @@
+//! The IR, its text, analyses, rewriting and the pass manager.

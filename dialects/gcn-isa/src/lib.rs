@@ -1,0 +1,1 @@
+//! The GCN instruction table, with its encoder, decoder and printer.

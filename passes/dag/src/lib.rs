@@ -1,0 +1,1 @@
+//! DAG building, legalisation, combining and linearisation.

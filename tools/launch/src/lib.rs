@@ -1,0 +1,1 @@
+//! Launch files and the memory that a launch runs on.

@@ -1,0 +1,1 @@
+//! The lit test driver and FileCheck.

@@ -1,0 +1,1 @@
+//! A wave-level simulator for AMDGPU code objects.

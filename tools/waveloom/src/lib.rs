@@ -1,0 +1,1 @@
+//! An MLIR-style compiler framework, and a GPU compiler built on it.
