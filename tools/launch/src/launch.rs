@@ -1,0 +1,115 @@
+//! A launch, and the binding of its arguments to memory.
+
+use crate::{ElementType, Memory};
+
+/// One run of one kernel, as a launch file describes it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Launch {
+    pub kernel: String,
+    /// Work-groups in each dimension.
+    pub grid: [u32; 3],
+    /// Work-items of a group in each dimension.
+    pub block: [u32; 3],
+    pub arguments: Vec<Argument>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Argument {
+    /// A scalar or a vector, as little-endian bytes with no padding.
+    Value { element: ElementType, bytes: Vec<u8> },
+    /// A pointer to global or constant memory.
+    Buffer(Buffer),
+    /// A pointer to this many bytes of local memory in each group.
+    Local { bytes: u32 },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Buffer {
+    pub element: ElementType,
+    /// The contents before the launch, little-endian.
+    pub bytes: Vec<u8>,
+    pub expectation: Option<Expectation>,
+}
+
+/// What a buffer must hold after the launch.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expectation {
+    /// The bits of each element, or `None` where any value will do.
+    pub values: Vec<Option<u64>>,
+    pub tolerance: Tolerance,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tolerance {
+    Exact,
+    /// At most this many representable values away.
+    Ulp(u64),
+    Absolute(f64),
+}
+
+/// A launch's arguments with their buffers placed in memory.
+#[derive(Clone, Debug)]
+pub struct Bindings {
+    /// An executor may add its own segments, such as code and constant tables.
+    pub memory: Memory,
+    /// One for each of the launch's arguments.
+    pub arguments: Vec<Bound>,
+}
+
+/// What the kernel is given for one argument.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Bound {
+    Value {
+        element: ElementType,
+        bytes: Vec<u8>,
+    },
+    /// The address of a buffer.
+    Buffer(u64),
+    /// The executor finds room for this many bytes in each group's local memory.
+    Local {
+        bytes: u32,
+    },
+}
+
+impl Launch {
+    /// Work-items in one group.
+    pub fn group_size(&self) -> u32 {
+        self.block.iter().product()
+    }
+
+    /// The id of every group, x varying fastest.
+    pub fn groups(&self) -> impl Iterator<Item = [u32; 3]> + use<> {
+        let [width, height, depth] = self.grid;
+        (0..depth).flat_map(move |z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])))
+    }
+
+    /// The id within its group of the work-item with this index, x varying fastest.
+    pub fn work_item(&self, index: u32) -> [u32; 3] {
+        let [width, height, _] = self.block;
+        [index % width, index / width % height, index / (width * height)]
+    }
+
+    /// Copies the buffers into a fresh memory.
+    pub fn bind(&self) -> Bindings {
+        let mut memory = Memory::default();
+        let bind = |(index, argument): (usize, &Argument)| match argument {
+            Argument::Value { element, bytes } => Bound::Value { element: *element, bytes: bytes.clone() },
+            Argument::Buffer(buffer) => {
+                Bound::Buffer(memory.map_buffer(format!("argument {index}"), buffer.bytes.clone()))
+            }
+            Argument::Local { bytes } => Bound::Local { bytes: *bytes },
+        };
+        let arguments = self.arguments.iter().enumerate().map(bind).collect();
+        Bindings { memory, arguments }
+    }
+}
+
+impl Bindings {
+    /// The present contents of a buffer argument; empty for any other argument.
+    pub fn contents(&self, argument: usize) -> &[u8] {
+        match self.arguments.get(argument) {
+            Some(&Bound::Buffer(address)) => self.memory.segment_bytes(address),
+            _ => &[],
+        }
+    }
+}
