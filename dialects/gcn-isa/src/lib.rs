@@ -1,1 +1,24 @@
-//! The GCN instruction table, with its encoder, decoder and printer.
+//! The GCN instruction set as data, with the encoder, decoder and printer that the data drives.
+//!
+//! [`Op`] has one entry per instruction, whatever its encodings, and [`Op::info`] is its row in the table.
+//! An [`Inst`] is an op with physical operands and [`Modifiers`]. A [`Chip`] says what differs between
+//! processors. This crate knows nothing of the IR.
+
+mod chip;
+mod info;
+mod inst;
+mod modifiers;
+mod operand;
+mod rows;
+mod table;
+mod wait;
+
+pub use chip::{Chip, Chips, Usage, WaitStates};
+pub use info::{
+    Allowed, Counters, Effects, Format, HazardClass, Implicit, Info, Latency, OperandInfo, Slot, Unit,
+};
+pub use inst::{Encoding, Inst, Register, RegisterFile, sources_fit};
+pub use modifiers::{Field, Fields, Modifiers};
+pub use operand::{Operand, ValueType, is_inline_constant};
+pub use table::Op;
+pub use wait::Wait;
