@@ -1,0 +1,111 @@
+//! Text files, the search for directives in them, and errors that point into them.
+
+use annotate_snippets::{Annotation, AnnotationKind, Level, Renderer, Snippet};
+use pest::RuleType;
+use pest::iterators::Pair;
+use std::fmt::Display;
+use std::ops::Range;
+use std::path::Path;
+
+/// A failure, rendered for the user.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(pub(crate) String);
+
+impl Error {
+    /// An error that has no place in a file.
+    pub(crate) fn new(message: impl Display) -> Self {
+        Error(format!("error: {message}"))
+    }
+
+    pub(crate) fn io(action: &str, path: &Path, error: std::io::Error) -> Self {
+        Error::new(format!("cannot {action} `{}`: {error}", path.display()))
+    }
+}
+
+/// A named text with no byte-order mark, whose lines end in a bare line feed.
+pub(crate) struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+/// A line of a [`Source`], without its line feed.
+#[derive(Clone, Copy)]
+pub(crate) struct Line<'a> {
+    pub number: usize,
+    pub offset: usize,
+    pub text: &'a str,
+}
+
+impl Source {
+    pub fn new(name: impl Display, bytes: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(bytes);
+        Source { name: name.to_string(), text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n") }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let bytes = std::fs::read(path).map_err(|error| Error::io("read", path, error))?;
+        Ok(Source::new(path.display(), &bytes))
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+        let mut next = 0;
+        self.text.split('\n').zip(1..).map(move |(text, number)| {
+            let offset = next;
+            next += text.len() + 1;
+            Line { number, offset, text }
+        })
+    }
+
+    /// The text to annotate in a report.
+    pub fn snippet(&self) -> Snippet<'_, Annotation<'_>> {
+        Snippet::source(&self.text).path(&self.name)
+    }
+
+    /// Widens `span` to whole characters, as the renderer needs.
+    pub fn whole_characters(&self, span: Range<usize>) -> Range<usize> {
+        self.text.floor_char_boundary(span.start)..self.text.ceil_char_boundary(span.end)
+    }
+
+    pub fn error(&self, span: Range<usize>, message: impl Display) -> Error {
+        let snippet = self.snippet().annotation(AnnotationKind::Primary.span(self.whole_characters(span)));
+        Error(Renderer::plain().render(&[Level::ERROR.primary_title(message.to_string()).element(snippet)]))
+    }
+}
+
+impl Line<'_> {
+    /// The columns at which a word starts: a directive can start nowhere else.
+    pub fn word_starts(&self) -> impl Iterator<Item = usize> {
+        let bytes = self.text.as_bytes();
+        (0..bytes.len()).filter(|&i| is_word_byte(bytes[i]) && (i == 0 || !is_word_byte(bytes[i - 1])))
+    }
+
+    /// The span in the file from `column` to the end of the line.
+    pub fn span_from(&self, column: usize) -> Range<usize> {
+        self.offset + column..self.offset + self.text.len()
+    }
+}
+
+pub(crate) fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
+}
+
+/// The first child of a pair whose rule always has one.
+pub(crate) fn first_child<R: RuleType>(pair: Pair<'_, R>) -> Pair<'_, R> {
+    pair.into_inner().next().expect("the grammar gives this rule a child")
+}
+
+/// Refuses deep parentheses before a recursive grammar meets them.
+pub(crate) fn limit_nesting(text: &str) -> Result<(), String> {
+    const LIMIT: usize = 32;
+    let mut depth = 0usize;
+    for byte in text.bytes() {
+        match byte {
+            b'(' if depth == LIMIT => return Err(format!("parentheses nest more than {LIMIT} deep")),
+            b'(' => depth += 1,
+            b')' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    Ok(())
+}
