@@ -62,8 +62,8 @@ pub struct Chip {
     pub architected_scratch: bool,
     /// The bytes past the end of the code that instruction prefetch may read.
     pub prefetch_bytes: u32,
-    /// How assembly spells the fields `Sc0`, `Nt` and `Sc1`.
-    pub cache_bit_names: [&'static str; 3],
+    /// How assembly spells the fields `Sc0`, `Nt` and `Sc1`, where the chip has them.
+    pub cache_bit_names: [Option<&'static str>; 3],
     pub wait_states: WaitStates,
     /// Issue slots of four cycles, indexed by [`Latency`].
     latencies: [u8; 10],
@@ -102,7 +102,7 @@ impl Chip {
         packed_work_item_ids: true,
         architected_scratch: true,
         prefetch_bytes: 1024,
-        cache_bit_names: ["sc0", "nt", "sc1"],
+        cache_bit_names: [Some("sc0"), Some("nt"), Some("sc1")],
         wait_states: WaitStates {
             sgpr_to_valu: 2,
             exec_to_lane_access: 4,
@@ -119,7 +119,7 @@ impl Chip {
         id: Chips::GFX90A,
         e_flags: 0x53f,
         architected_scratch: false,
-        cache_bit_names: ["glc", "slc", "scc"],
+        cache_bit_names: [Some("glc"), Some("slc"), None],
         wait_states: WaitStates {
             sgpr_to_valu: 0,
             exec_to_lane_access: 0,

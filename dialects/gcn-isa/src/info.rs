@@ -256,6 +256,11 @@ impl Info {
         self.sources().iter().rev().fold(0, |bits, source| bits << 1 | i32::from(negatable(source)))
     }
 
+    /// The sources that [`Field::Sext`] can apply to, a bit each.
+    pub fn extendable_sources(&self) -> i32 {
+        ((1 << self.sources().len().min(2)) - 1) & !self.negatable_sources()
+    }
+
     /// Whether this is a flat or global atomic that returns the old value.
     pub const fn is_returning_atomic(&self) -> bool {
         matches!(self.format, Format::Flat | Format::Global)

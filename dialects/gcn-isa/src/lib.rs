@@ -4,21 +4,31 @@
 //! An [`Inst`] is an op with physical operands and [`Modifiers`]. A [`Chip`] says what differs between
 //! processors. This crate knows nothing of the IR.
 
+mod check;
 mod chip;
+mod decode;
+mod encode;
 mod info;
 mod inst;
+mod layout;
 mod modifiers;
 mod operand;
+mod print;
 mod rows;
+mod shrink;
 mod table;
 mod wait;
 
+pub use check::Illegal;
 pub use chip::{Chip, Chips, Usage, WaitStates};
+pub use decode::{DecodeError, decode};
+pub use encode::encode;
 pub use info::{
     Allowed, Counters, Effects, Format, HazardClass, Implicit, Info, Latency, OperandInfo, Slot, Unit,
 };
 pub use inst::{Encoding, Inst, Register, RegisterFile, sources_fit};
 pub use modifiers::{Field, Fields, Modifiers};
 pub use operand::{Operand, ValueType, is_inline_constant};
+pub use print::Text;
 pub use table::Op;
 pub use wait::Wait;

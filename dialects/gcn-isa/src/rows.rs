@@ -199,7 +199,12 @@ pub(crate) const fn ds(opcode: u16, effects: Effects, results: &[ValueType], dat
 
 const fn vector_memory(format: Format, opcode: u16, effects: Effects, results: &[ValueType]) -> Info {
     let info = row(format, opcode).results(results, VECTOR_DATA).effects(effects).fields(&[Offset, Sc1, Nt]);
-    if effects.contains(ATOMIC) { info } else { info.fields(&[Sc0]) }
+    match (effects.contains(ATOMIC), results) {
+        (false, _) => info.fields(&[Sc0]),
+        (true, []) => info,
+        // LLVM mis-assembles several of these with accumulation registers, so nothing could check us.
+        (true, _) => info.result_in(Allowed::VGPR),
+    }
 }
 
 pub(crate) const fn flat(opcode: u16, effects: Effects, results: &[ValueType], data: &[ValueType]) -> Info {
@@ -213,6 +218,7 @@ pub(crate) const fn global(opcode: u16, effects: Effects, results: &[ValueType],
         .source(B64, Allowed::SGPR.union(Allowed::OFF), Slot::Base)
 }
 
+/// Older chips encode these differently, and reach scratch memory with buffer ops instead.
 pub(crate) const fn scratch(
     opcode: u16,
     effects: Effects,
@@ -223,6 +229,7 @@ pub(crate) const fn scratch(
         .source(B32, Allowed::VGPR.union(Allowed::OFF), Slot::Address)
         .data(data)
         .source(B32, Allowed::SGPR.union(Allowed::OFF), Slot::Base)
+        .on(Chips::GFX942)
 }
 
 pub(crate) const fn buffer(opcode: u16, effects: Effects, results: &[ValueType], data: &[ValueType]) -> Info {

@@ -6,7 +6,7 @@ use crate::HazardClass::*;
 use crate::Latency::*;
 use crate::ValueType::*;
 use crate::rows::*;
-use crate::{Allowed, Chips, Counters, Effects, Implicit, Info, Slot};
+use crate::{Allowed, Chips, Counters, Effects, Encoding, Format, Implicit, Info, Slot};
 
 const GFX90A: Chips = Chips::GFX90A;
 const GFX942: Chips = Chips::GFX942;
@@ -52,6 +52,14 @@ impl Op {
         Op::ALL.iter().copied().find(|op| op.name() == name)
     }
 
+    /// The ops that have this opcode on some chip.
+    pub(crate) fn with_opcode(format: Format, opcode: u16) -> impl DoubleEndedIterator<Item = Op> {
+        let wanted = key(format, opcode);
+        let start = TABLE.partition_point(|info| key(info.format, info.opcode) < wanted);
+        let end = TABLE.partition_point(|info| key(info.format, info.opcode) <= wanted);
+        Op::ALL[start..end].iter().copied()
+    }
+
     pub const fn info(self) -> &'static Info {
         &TABLE[self as usize]
     }
@@ -66,6 +74,20 @@ impl Op {
         self.name().strip_suffix("_rtn").unwrap_or(self.name())
     }
 }
+
+const fn key(format: Format, opcode: u16) -> u32 {
+    (format as u32) << 16 | opcode as u32
+}
+
+const _: () = {
+    let mut index = 1;
+    while index < TABLE.len() {
+        let (before, after) = (&TABLE[index - 1], &TABLE[index]);
+        let is_sorted = key(before.format, before.opcode) <= key(after.format, after.opcode);
+        assert!(is_sorted, "the decoder needs the rows in order of format and opcode");
+        index += 1;
+    }
+};
 
 instructions! {
     // SOP1
@@ -383,7 +405,7 @@ instructions! {
     VMaxI16 "v_max_i16" vop2(48, &[B16], &[B16, B16]).swaps(VMaxI16);
     VMinU16 "v_min_u16" vop2(49, &[B16], &[B16, B16]).swaps(VMinU16);
     VMinI16 "v_min_i16" vop2(50, &[B16], &[B16, B16]).swaps(VMinI16);
-    VLdexpF16 "v_ldexp_f16" vop2(51, &[F16], &[F16, B16]);
+    VLdexpF16 "v_ldexp_f16" vop2(51, &[F16], &[F16, B16]).encodings(&[Encoding::E32, Encoding::E64]);
     VAddU32 "v_add_u32" vop2(52, &[B32], &[B32, B32]).fields(&[Clamp]).swaps(VAddU32);
     VSubU32 "v_sub_u32" vop2(53, &[B32], &[B32, B32]).fields(&[Clamp]).swaps(VSubrevU32);
     VSubrevU32 "v_subrev_u32" vop2(54, &[B32], &[B32, B32]).fields(&[Clamp]).swaps(VSubU32);

@@ -1,0 +1,168 @@
+//! The rules that an instruction must obey to be encoded, and to mean what its fields say.
+
+use crate::layout::{Place, layout};
+use crate::print::{DppControl, special_name};
+use crate::{
+    Chip, Encoding, Field, Format, Inst, Modifiers, Op, Operand, OperandInfo, Register, RegisterFile, Slot,
+    Unit, ValueType, sources_fit,
+};
+
+/// Why the hardware has no such instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Illegal {
+    #[error("{0} does not have this instruction")]
+    Chip(&'static str),
+    #[error("the instruction has no such encoding")]
+    Encoding,
+    #[error("operand {0} is of a kind that cannot stand there")]
+    OperandKind(usize),
+    #[error("operand {0} names registers that do not exist")]
+    OperandRange(usize),
+    #[error("operand {0} is not aligned")]
+    Alignment(usize),
+    #[error("operand {0} must be the same register as the destination")]
+    Tied(usize),
+    #[error("operand {0} must be vcc")]
+    NotVcc(usize),
+    #[error("the sources need more than one literal or constant-bus slot")]
+    ConstantBus,
+    #[error("the data and the result must be in the same register file")]
+    MixedFiles,
+    #[error("the modifier `{}` is out of range", .0.name())]
+    ModifierRange(Field),
+    #[error("a modifier is set that does not apply")]
+    Modifier,
+}
+
+impl Inst {
+    /// The destinations and then the sources, each with its position.
+    pub(crate) fn operands(&self) -> impl Iterator<Item = (Operand, &'static OperandInfo)> + '_ {
+        let info = self.info();
+        let destinations = self.destinations.iter().copied().zip(info.destinations());
+        destinations.chain(self.sources.iter().copied().zip(info.sources()))
+    }
+
+    /// The width of an operand as [`Inst::operands`] counts them.
+    pub(crate) fn operand_dwords(&self, index: usize) -> u8 {
+        let destinations = self.info().destinations();
+        destinations
+            .get(index)
+            .map_or_else(|| self.source_dwords(index - destinations.len()), OperandInfo::dwords)
+    }
+
+    /// Checks that `chip` has this instruction, with these operands, in this encoding. Errors count operands
+    /// from zero, destinations first.
+    pub fn check(&self, chip: &Chip) -> Result<(), Illegal> {
+        let info = self.info();
+        if !chip.has(self.op) {
+            return Err(Illegal::Chip(chip.name));
+        }
+        if !info.has_encoding(self.encoding) {
+            return Err(Illegal::Encoding);
+        }
+        for (index, (operand, position)) in self.operands().enumerate() {
+            self.check_place(index, operand, position)?;
+            if let Some(register) = Register::of(operand, self.operand_dwords(index)) {
+                check_register(chip, index, register, index < info.destinations().len())?;
+            }
+        }
+        if !sources_fit(self.op, &self.sources[..info.sources().len()]) {
+            return Err(Illegal::ConstantBus);
+        }
+        if matches!(info.unit(), Unit::Lds | Unit::VectorMemory) {
+            let data = || {
+                self.operands().filter(|(_, position)| {
+                    matches!(position.slot, Slot::Destination | Slot::Data0 | Slot::Data1)
+                })
+            };
+            let in_agprs = data().filter(|(operand, _)| matches!(operand, Operand::Agpr(_))).count();
+            if in_agprs != 0 && in_agprs != data().count() {
+                return Err(Illegal::MixedFiles);
+            }
+        }
+        self.check_modifiers(chip)
+    }
+
+    /// Checks that the encoding has room for this kind of operand.
+    pub(crate) fn check_place(
+        &self,
+        index: usize,
+        operand: Operand,
+        position: &OperandInfo,
+    ) -> Result<(), Illegal> {
+        let info = self.info();
+        let fits = match (layout(info.format, self.encoding).place(position.slot), operand) {
+            (None, _) if matches!(position.slot, Slot::Tied(to) if self.destinations[usize::from(to)] != operand) =>
+            {
+                return Err(Illegal::Tied(index));
+            }
+            (Some(Place::AlwaysVcc), _) if operand != Operand::VCC => return Err(Illegal::NotVcc(index)),
+            (_, Operand::Literal(_)) => matches!(self.encoding, Encoding::Fixed | Encoding::E32),
+            // The manuals do not say what such a float is as a 16-bit integer.
+            (_, Operand::Inline(240..)) if position.ty == ValueType::B16 => false,
+            (_, Operand::Inline(_)) if operand.value(position.ty).is_none() => false,
+            (Some(Place::Number(_)), Operand::Sgpr(_) | Operand::Inline(_)) => {
+                position.slot == Slot::Destination
+            }
+            (Some(Place::Code(bits) | Place::CodeOrOff(bits)), Operand::Sgpr(128..)) => bits.1 > 7,
+            (Some(Place::Aligned(..) | Place::SmemOffset), Operand::Sgpr(128..)) => false,
+            // That number means `off`.
+            (Some(Place::CodeOrOff(_)), Operand::Sgpr(127)) => false,
+            _ => true,
+        };
+        if fits && position.allowed.admits(operand) { Ok(()) } else { Err(Illegal::OperandKind(index)) }
+    }
+
+    fn check_modifiers(&self, chip: &Chip) -> Result<(), Illegal> {
+        if self.modifiers == Modifiers::NONE && self.encoding != Encoding::Dpp {
+            return Ok(());
+        }
+        let info = self.info();
+        let has_scopes = chip.cache_bit_names[2].is_some();
+        let mut rest = self.modifiers.0;
+        for field in info.fields_in(self.encoding).iter() {
+            rest &= !field.mask();
+            let value = self.modifiers.get(field);
+            let within = |bits: i32| value & !bits == 0;
+            let every_source = (1 << info.sources().len().min(3)) - 1;
+            let is_valid = match field {
+                Field::Neg | Field::Abs | Field::NegHi => within(info.negatable_sources()),
+                Field::Sext => within(info.extendable_sources()),
+                Field::OpSel if info.format == Format::Vop3 => within(every_source | 8),
+                Field::OpSel | Field::OpSelHi => within(every_source),
+                Field::Offset => info.format.offset_range().contains(&value),
+                Field::Imm16 => info.format != Format::Sopc || value < 16,
+                Field::Sc1 => value == 0 || has_scopes,
+                Field::Sc0 if self.op == Op::BufferWbl2 => value == 0 || has_scopes,
+                Field::DstSel | Field::Src0Sel | Field::Src1Sel => value < 7,
+                Field::DstUnused => value < 3,
+                Field::DppCtrl => DppControl::new(value).is_some(),
+                _ => true,
+            };
+            if !is_valid {
+                return Err(Illegal::ModifierRange(field));
+            }
+        }
+        if rest == 0 { Ok(()) } else { Err(Illegal::Modifier) }
+    }
+}
+
+fn check_register(chip: &Chip, index: usize, register: Register, is_written: bool) -> Result<(), Illegal> {
+    let limit = match register.file {
+        RegisterFile::Vector => chip.vgprs,
+        RegisterFile::Accumulation => chip.agprs,
+        RegisterFile::Scalar
+            if special_name(register).is_some() && !(is_written && register.first >= 128) =>
+        {
+            return Ok(());
+        }
+        RegisterFile::Scalar => chip.sgprs,
+    };
+    if register.end() > limit {
+        Err(Illegal::OperandRange(index))
+    } else if register.first & (chip.tuple_alignment(register.file, register.dwords) - 1) != 0 {
+        Err(Illegal::Alignment(index))
+    } else {
+        Ok(())
+    }
+}
