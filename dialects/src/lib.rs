@@ -1,1 +1,27 @@
-//! The dialects that ship with Waveloom.
+//! The dialects that ship with Waveloom. They use only what the core offers to any dialect.
+//!
+//! Each module is generated from the `.loom` file beside it, and adds what a declaration cannot say.
+
+pub mod alu;
+pub mod arith;
+pub mod cfg;
+pub mod dag;
+pub mod gcn;
+pub mod machine;
+pub mod math;
+
+use waveloom_core::{Context, Result};
+
+/// Registers every dialect of this crate.
+pub fn register(context: &mut Context) -> Result<()> {
+    let dialects = [
+        arith::dialect,
+        math::dialect,
+        alu::dialect,
+        cfg::dialect,
+        dag::dialect,
+        machine::dialect,
+        gcn::dialect,
+    ];
+    dialects.into_iter().try_for_each(|dialect| context.register(dialect()))
+}

@@ -1,0 +1,54 @@
+//! Reading an op's `syntax` clause.
+
+use waveloom_core::dialect::{OpDef, Syntax};
+
+use crate::error::{Result, fail};
+use crate::file::{Pair, Parts, Rule};
+
+pub(super) fn read(op: &OpDef, clause: &Pair<'_>) -> Result<Vec<Syntax>> {
+    let mut syntax = Vec::new();
+    elements(op, clause, &mut syntax)?;
+    let operands = op.operands.iter().zip(0..).map(|(operand, at)| (&operand.name, Syntax::Operand(at)));
+    let successors = op.successors.iter().zip((0..).map(Syntax::Successor));
+    let regions = op.regions.iter().zip((0..).map(Syntax::Region));
+    if let Some((name, _)) =
+        operands.chain(successors).chain(regions).find(|(_, part)| !syntax.contains(part))
+    {
+        fail!(clause.as_span(), "the syntax leaves out '{name}'");
+    }
+    if !syntax.contains(&Syntax::Dictionary) {
+        fail!(clause.as_span(), "the syntax needs a place for other attributes: write 'attrs'");
+    }
+    Ok(syntax)
+}
+
+fn elements(op: &OpDef, list: &Pair<'_>, syntax: &mut Vec<Syntax>) -> Result<()> {
+    for element in list.clone().into_inner() {
+        let name = if element.as_rule() == Rule::type_of { element.name() } else { element.as_str() };
+        let find = |names: Vec<&str>| names.iter().position(|known| *known == name).map(|at| at as u8);
+        let operand = find(op.operands.iter().map(|operand| &*operand.name).collect());
+        let found = match element.as_rule() {
+            Rule::string => Some(Syntax::Literal(element.the(Rule::string_text).as_str().to_owned().into())),
+            Rule::group => {
+                let mut group = Vec::new();
+                elements(op, &element, &mut group)?;
+                syntax.push(Syntax::Optional(group.len() as u8));
+                syntax.append(&mut group);
+                continue;
+            }
+            Rule::type_of => operand.map(Syntax::OperandType).or_else(|| {
+                find(op.results.iter().map(|result| &*result.name).collect()).map(Syntax::ResultType)
+            }),
+            _ if name == "attrs" => Some(Syntax::Dictionary),
+            _ => operand
+                .map(Syntax::Operand)
+                .or_else(|| find(op.fields.iter().map(|field| &*field.name).collect()).map(Syntax::Field))
+                .or_else(|| find(op.attrs.iter().map(|attr| &*attr.name).collect()).map(Syntax::Attr))
+                .or_else(|| find(op.successors.iter().map(|name| &**name).collect()).map(Syntax::Successor))
+                .or_else(|| find(op.regions.iter().map(|name| &**name).collect()).map(Syntax::Region)),
+        };
+        let Some(found) = found else { fail!(element.as_span(), "the op has no part called '{name}'") };
+        syntax.push(found);
+    }
+    Ok(())
+}

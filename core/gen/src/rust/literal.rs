@@ -1,0 +1,106 @@
+//! Tables as constant expressions.
+
+use waveloom_core::Type;
+use waveloom_core::dialect::*;
+use waveloom_core::meaning::{Primitive, Term};
+
+/// The names that literals use.
+pub(super) const PRELUDE: &str =
+    "#[allow(unused_imports)] use {loom::Type, loom::dialect::*, loom::meaning::*, std::borrow::Cow};";
+
+pub(super) trait Literal {
+    fn literal(&self) -> String;
+}
+
+/// Types whose `Debug` form is a Rust expression, after a prefix.
+macro_rules! debug_literals {
+    ($($ty:ty => $prefix:literal),*) => {$(
+        impl Literal for $ty {
+            fn literal(&self) -> String {
+                format!("{}{self:?}", $prefix)
+            }
+        }
+    )*};
+}
+
+macro_rules! struct_literals {
+    ($($ty:ident { $($field:ident),* })*) => {$(
+        impl Literal for $ty {
+            fn literal(&self) -> String {
+                let fields = [$(format!("{}: {}", stringify!($field), self.$field.literal())),*];
+                format!("{} {{ {} }}", stringify!($ty), fields.join(", "))
+            }
+        }
+    )*};
+}
+
+/// Enums whose `Debug` form serves, but for the listed one-field variants.
+macro_rules! enum_literals {
+    ($($ty:ident { $($variant:ident),* })*) => {$(
+        impl Literal for $ty {
+            fn literal(&self) -> String {
+                match self {
+                    $($ty::$variant(inner) => format!("{}::{}({})", stringify!($ty), stringify!($variant), inner.literal()),)*
+                    other => format!("{}::{other:?}", stringify!($ty)),
+                }
+            }
+        }
+    )*};
+}
+
+debug_literals!(bool => "", u8 => "", Arity => "Arity::", AttrClass => "AttrClass::", FieldKind => "FieldKind::",
+    Primitive => "Primitive::");
+
+struct_literals! {
+    OpDef { name, doc, traits, operands, results, type_variables, fields, attrs, successors, regions, syntax, meaning }
+    ValueDef { name, ty, arity }
+    FieldDef { name, kind, shift, width, has_default }
+    AttrDef { name, class, optional }
+    EnumDef { mnemonic, cases, is_flags, all }
+    TypeDef { name, doc, fields, parameters }
+}
+
+enum_literals! {
+    TypeConstraint { Exactly, Class, Named }
+    Syntax { Literal }
+}
+
+impl Literal for Term {
+    fn literal(&self) -> String {
+        match self {
+            Term::Type(ty) => format!("Term::Type({})", ty.literal()),
+            Term::Call(primitive, arguments) => format!("Term::Call({}, {arguments})", primitive.literal()),
+            other => format!("Term::{other:?}"),
+        }
+    }
+}
+
+impl Literal for Text {
+    fn literal(&self) -> String {
+        format!("Cow::Borrowed({self:?})")
+    }
+}
+
+impl<T: Literal + Clone> Literal for Table<T> {
+    fn literal(&self) -> String {
+        format!("Cow::Borrowed(&[{}])", self.iter().map(T::literal).collect::<Vec<_>>().join(",\n"))
+    }
+}
+
+impl Literal for Type {
+    fn literal(&self) -> String {
+        format!("Type::from_bits({:#x})", self.to_bits())
+    }
+}
+
+impl Literal for Traits {
+    fn literal(&self) -> String {
+        format!("Traits::from_bits_retain({:#x})", self.bits())
+    }
+}
+
+impl Literal for TypeClass {
+    fn literal(&self) -> String {
+        format!("TypeClass::from_bits_retain({:#x})", self.bits())
+    }
+}

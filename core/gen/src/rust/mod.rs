@@ -1,0 +1,130 @@
+//! Writing tables, and the typed API over them, as Rust source. The source names the core crate `loom`.
+
+mod literal;
+mod ops;
+mod props;
+
+use waveloom_core::dialect::{AttrDef, TypeDef};
+
+use self::literal::Literal;
+use crate::Declarations;
+
+/// Appends a formatted line.
+macro_rules! emit {
+    ($out:expr, $($text:tt)+) => {{
+        $out.push_str(&format!($($text)+));
+        $out.push('\n');
+    }};
+}
+use emit;
+
+/// The items of a dialect's module. The module adds any interfaces to the `declared()` dialect.
+pub(crate) fn dialect(declared: &Declarations) -> String {
+    let (dialect, mut out) = (&declared.dialect, String::new());
+    emit!(
+        out,
+        "pub const TAG: loom::dialect::DialectTag = loom::dialect::DialectTag::of({:?});",
+        dialect.name
+    );
+    for (definition, name) in
+        dialect.enums.iter().zip(&declared.enums).filter(|(_, name)| name.from.is_none())
+    {
+        props::enumeration(&mut out, definition, name);
+    }
+    for record in &declared.records {
+        emit!(out, "{}", doc(&record.name.doc));
+        props::record(&mut out, declared, &record.name.name, &record.fields.fields, &record.fields.docs);
+    }
+    for (kind, definition) in dialect.types.iter().enumerate() {
+        type_api(&mut out, declared, kind, definition);
+    }
+    for (kind, definition) in dialect.attrs.iter().enumerate() {
+        interned_api(&mut out, kind, definition, "attr", "loom::Attr", "context.attr(loom::AttrData");
+    }
+    for (index, op) in dialect.ops.iter().enumerate() {
+        ops::op(&mut out, declared, index, op);
+    }
+
+    emit!(out, "fn declared() -> loom::dialect::Dialect {{");
+    emit!(out, "{}", literal::PRELUDE);
+    emit!(out, "static OPS: Table<OpDef> = {};", dialect.ops.literal());
+    emit!(out, "static TYPES: Table<TypeDef> = {};", dialect.types.literal());
+    emit!(out, "static ATTRS: Table<TypeDef> = {};", dialect.attrs.literal());
+    emit!(out, "static ENUMS: Table<EnumDef> = {};", dialect.enums.literal());
+    emit!(out, "let mut dialect = Dialect::new({:?}, OPS.clone());", dialect.name);
+    emit!(out, "dialect.doc = {};", dialect.doc.literal());
+    emit!(
+        out,
+        "(dialect.types, dialect.attrs, dialect.enums) = (TYPES.clone(), ATTRS.clone(), ENUMS.clone());"
+    );
+    emit!(out, "dialect\n}}");
+    out
+}
+
+fn type_api(out: &mut String, declared: &Declarations, kind: usize, definition: &TypeDef) {
+    if !definition.parameters.is_empty() {
+        return interned_api(
+            out,
+            kind,
+            definition,
+            "type",
+            "loom::Type",
+            "context.intern_type(loom::TypeData",
+        );
+    }
+    emit!(out, "{}", doc(&definition.doc));
+    if definition.fields.is_empty() {
+        let name = definition.name.to_uppercase();
+        return emit!(out, "pub const {name}_TYPE: loom::Type = loom::Type::dialect(TAG, {kind}, 0);");
+    }
+    let name = format!("{}Type", camel_case(&definition.name));
+    props::record(out, declared, &name, &definition.fields, &[]);
+    emit!(
+        out,
+        "impl {name} {{
+            #[inline] pub const fn ty(self) -> loom::Type {{ loom::Type::dialect(TAG, {kind}, self.to_bits() as u32) }}
+            #[inline] pub const fn of(ty: loom::Type) -> Option<Self> {{
+                if ty.is_kind(TAG, {kind}) {{ Some(Self::from_bits(ty.payload() as u64)) }} else {{ None }}
+            }}
+        }}"
+    );
+}
+
+/// A function that interns a type or an attribute from its parameters.
+fn interned_api(
+    out: &mut String,
+    kind: usize,
+    definition: &TypeDef,
+    suffix: &str,
+    returns: &str,
+    intern: &str,
+) {
+    let names =
+        |form: fn(&AttrDef) -> String| definition.parameters.iter().map(form).collect::<Vec<_>>().join(", ");
+    emit!(
+        out,
+        "{}\npub fn {}_{suffix}(context: &loom::Context, {}) -> {returns} {{
+            {intern}::Dialect {{ dialect: TAG, kind: {kind}, parameters: Box::new([{}]) }})
+        }}",
+        doc(&definition.doc),
+        definition.name,
+        names(|parameter| format!("{}: loom::Attr", identifier(&parameter.name))),
+        names(|parameter| identifier(&parameter.name)),
+    );
+}
+
+fn doc(text: &str) -> String {
+    if text.is_empty() { String::new() } else { format!("#[doc = {text:?}]") }
+}
+
+fn camel_case(name: &str) -> String {
+    let capitalised = |word: &str| word.get(..1).unwrap_or("").to_uppercase() + word.get(1..).unwrap_or("");
+    name.split('_').map(capitalised).collect()
+}
+
+/// A snake-case identifier. It is raw, since ops have names like `for` and `return`.
+fn identifier(name: &str) -> String {
+    let letters =
+        name.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase()));
+    format!("r#{}", letters.collect::<String>())
+}

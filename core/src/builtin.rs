@@ -1,0 +1,38 @@
+//! The `builtin` dialect: the module, and the cast that a partial conversion leaves behind.
+
+use std::borrow::Cow;
+
+use crate::dialect::{
+    Arity, Dialect, DialectTag, OpDef, Opcode, Traits, TypeClass, TypeConstraint, ValueDef,
+};
+
+pub const MODULE: Opcode = Opcode::new(DialectTag::BUILTIN, 0);
+pub const UNREALIZED_CONVERSION_CAST: Opcode = Opcode::new(DialectTag::BUILTIN, 1);
+/// Holds the place of a nested [`Unit`](crate::Unit) among its parent's ops. It never appears in text.
+pub const UNIT: Opcode = Opcode::new(DialectTag::BUILTIN, 2);
+
+/// The attribute that names a symbol.
+pub const SYMBOL_NAME: &str = "sym_name";
+/// The attribute that holds a function's signature.
+pub const FUNCTION_TYPE: &str = "function_type";
+
+const fn any_values(name: &'static str) -> ValueDef {
+    ValueDef { name: Cow::Borrowed(name), ty: TypeConstraint::Class(TypeClass::ANY), arity: Arity::Variadic }
+}
+
+pub(crate) fn dialect() -> Dialect {
+    let module = OpDef {
+        traits: Traits::ISOLATED | Traits::SYMBOL_TABLE | Traits::NO_TERMINATOR | Traits::GRAPH_REGION,
+        regions: vec!["body".into()].into(),
+        ..OpDef::named("module")
+    };
+    let cast = OpDef {
+        traits: Traits::PURE,
+        operands: vec![any_values("inputs")].into(),
+        results: vec![any_values("outputs")].into(),
+        ..OpDef::named("unrealized_conversion_cast")
+    };
+    let mut dialect = Dialect::new("builtin", vec![module, cast, OpDef::named("<unit>")]);
+    dialect.tag = DialectTag::BUILTIN;
+    dialect
+}

@@ -1,0 +1,240 @@
+//! What all the IR of one compilation shares: dialects, interned names, types and attributes, and sources.
+
+use std::any::{Any, TypeId};
+use std::hash::Hash;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use lasso::{Key, Spur, ThreadedRodeo};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::diagnostic::Source;
+use crate::dialect::{Dialect, DialectTag, Interfaces, OpDef, Opcode, Traits, TypeDef};
+use crate::{Attr, AttrData, Loc, Name, Result, Type, TypeData, bail, builtin};
+
+/// Dialects are registered first, through `&mut`. Everything else takes `&self` and may be called from any thread.
+///
+/// Handles depend on the order in which threads intern, so output must never be sorted by one.
+pub struct Context {
+    dialects: Vec<Dialect>,
+    /// The index in `dialects` for each tag.
+    dialect_of_tag: Vec<u8>,
+    interfaces: Interfaces,
+    /// Built on first use, since only text needs it.
+    opcodes_by_name: OnceLock<FxHashMap<String, Opcode>>,
+    unregistered: Interner<String>,
+    unregistered_def: OpDef,
+    names: ThreadedRodeo<Spur, FxBuildHasher>,
+    types: Interner<TypeData>,
+    attrs: Interner<AttrData>,
+    sources: boxcar::Vec<Source>,
+    next_position: Mutex<u32>,
+}
+
+impl Default for Context {
+    fn default() -> Context {
+        Context::new()
+    }
+}
+
+impl Context {
+    /// A context that knows the `builtin` dialect alone.
+    pub fn new() -> Context {
+        let mut builtin = builtin::dialect();
+        Context {
+            interfaces: std::mem::take(&mut builtin.interfaces),
+            dialects: vec![builtin],
+            dialect_of_tag: vec![0; 1 << u16::BITS],
+            opcodes_by_name: OnceLock::new(),
+            unregistered: Interner::default(),
+            unregistered_def: OpDef { traits: Traits::UNREGISTERED, ..OpDef::named("") },
+            names: ThreadedRodeo::with_hasher(FxBuildHasher),
+            types: Interner::default(),
+            attrs: Interner::default(),
+            sources: boxcar::Vec::new(),
+            next_position: Mutex::new(1),
+        }
+    }
+
+    pub fn register(&mut self, mut dialect: Dialect) -> Result<()> {
+        if let Some(other) = self.dialects.iter().find(|d| d.tag == dialect.tag || d.name == dialect.name) {
+            if other.name == dialect.name {
+                bail!(Loc::UNKNOWN, "the dialect '{}' is already registered", dialect.name);
+            }
+            bail!(
+                Loc::UNKNOWN,
+                "the dialects '{}' and '{}' share a tag: rename one",
+                other.name,
+                dialect.name
+            );
+        }
+        let Ok(index) = u8::try_from(self.dialects.len()) else {
+            bail!(Loc::UNKNOWN, "a context holds at most 256 dialects");
+        };
+        self.dialect_of_tag[usize::from(dialect.tag.0)] = index;
+        self.interfaces.extend(std::mem::take(&mut dialect.interfaces));
+        self.dialects.push(dialect);
+        self.opcodes_by_name.take();
+        Ok(())
+    }
+
+    pub fn dialects(&self) -> &[Dialect] {
+        &self.dialects
+    }
+
+    #[inline]
+    pub fn dialect(&self, tag: DialectTag) -> &Dialect {
+        &self.dialects[usize::from(self.dialect_of_tag[usize::from(tag.0)])]
+    }
+
+    pub fn dialect_named(&self, name: &str) -> Option<&Dialect> {
+        self.dialects.iter().find(|dialect| dialect.name == name)
+    }
+
+    #[inline]
+    pub fn op_def(&self, opcode: Opcode) -> &OpDef {
+        match opcode.dialect() {
+            DialectTag::UNREGISTERED => &self.unregistered_def,
+            tag => &self.dialect(tag).ops[opcode.index()],
+        }
+    }
+
+    #[inline]
+    pub fn traits(&self, opcode: Opcode) -> Traits {
+        self.op_def(opcode).traits
+    }
+
+    /// The name with its dialect, such as `arith.addi`.
+    pub fn op_name(&self, opcode: Opcode) -> String {
+        match opcode.dialect() {
+            DialectTag::UNREGISTERED => self.unregistered.get(opcode.index()).clone(),
+            tag => format!("{}.{}", self.dialect(tag).name, self.op_def(opcode).name),
+        }
+    }
+
+    /// The registered op with this full name.
+    pub fn opcode_named(&self, name: &str) -> Option<Opcode> {
+        let all = || self.dialects.iter().flat_map(Dialect::opcodes).filter(|&op| op != builtin::UNIT);
+        self.opcodes_by_name
+            .get_or_init(|| all().map(|op| (self.op_name(op), op)).collect())
+            .get(name)
+            .copied()
+    }
+
+    /// An opcode for an op that no dialect declares, or `None` once there are 65,536 such names.
+    pub fn unregistered_opcode(&self, name: &str) -> Option<Opcode> {
+        let index = u16::try_from(self.unregistered.intern(name.to_owned())).ok()?;
+        Some(Opcode::new(DialectTag::UNREGISTERED, index))
+    }
+
+    /// What a dialect attached with [`Dialect::with_interface`], to this op or else to all of its ops.
+    pub fn interface<T: Any>(&self, opcode: Opcode) -> Option<&T> {
+        let find = |opcode| self.interfaces.get(&(opcode, TypeId::of::<T>()));
+        find(opcode).or_else(|| find(Opcode::every(opcode.dialect())))?.downcast_ref()
+    }
+
+    /// Attaches an interface to an op of a dialect that is already registered.
+    pub fn attach_interface<T: Any + Send + Sync>(&mut self, opcode: Opcode, interface: T) {
+        self.interfaces.insert((opcode, TypeId::of::<T>()), Box::new(interface));
+    }
+
+    pub fn name(&self, text: &str) -> Name {
+        Name::from_u32(self.names.get_or_intern(text).into_usize() as u32)
+    }
+
+    pub fn text(&self, name: Name) -> &str {
+        self.names
+            .resolve(&Spur::try_from_usize(name.as_u32() as usize).expect("names come from `Context::name`"))
+    }
+
+    /// Interns a type that does not fit in the bits of a [`Type`].
+    pub fn intern_type(&self, data: TypeData) -> Type {
+        Type::interned(self.types.intern(data) as u32)
+    }
+
+    /// The structure of an interned type; `None` for a type that is all in its bits.
+    pub fn type_data(&self, ty: Type) -> Option<&TypeData> {
+        Some(self.types.get(ty.interned_index()? as usize))
+    }
+
+    /// The declaration of a dialect's type, with that dialect.
+    pub fn type_def(&self, ty: Type) -> Option<(&Dialect, &TypeDef)> {
+        let (tag, kind) = match self.type_data(ty) {
+            Some(&TypeData::Dialect { dialect, kind, .. }) => (dialect, kind),
+            _ => ty.dialect_kind()?,
+        };
+        let dialect = self.dialect(tag);
+        Some((dialect, &dialect.types[usize::from(kind)]))
+    }
+
+    /// The element of a vector, a memref or a tensor; any other type itself.
+    pub fn element_type(&self, ty: Type) -> Type {
+        match self.type_data(ty) {
+            Some(&(TypeData::MemRef { element, .. } | TypeData::Tensor { element, .. })) => element,
+            _ => ty.element(),
+        }
+    }
+
+    /// The registered type with this full name, such as `dag.chain`, with all its fields 0.
+    pub fn type_named(&self, name: &str) -> Option<Type> {
+        let (dialect, name) = name.split_once('.')?;
+        let dialect = self.dialect_named(dialect)?;
+        let kind = dialect.types.iter().position(|ty| ty.name == name && ty.parameters.is_empty())?;
+        Some(Type::dialect(dialect.tag, kind as u8, 0))
+    }
+
+    pub fn function_type(&self, inputs: &[Type], results: &[Type]) -> Type {
+        self.intern_type(TypeData::Function { inputs: inputs.into(), results: results.into() })
+    }
+
+    pub fn attr(&self, data: AttrData) -> Attr {
+        Attr::from_u32(self.attrs.intern(data) as u32)
+    }
+
+    pub fn attr_data(&self, attr: Attr) -> &AttrData {
+        self.attrs.get(attr.as_u32() as usize)
+    }
+
+    /// Keeps a text for locations to point into, without any byte order mark.
+    pub fn add_source(&self, name: impl Into<String>, mut text: String) -> Result<&Source> {
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
+        }
+        let name = name.into();
+        let mut next = self.next_position.lock().unwrap_or_else(PoisonError::into_inner);
+        let start = *next;
+        if text.len() >= (Loc::ATTR_BIT - start - 1) as usize {
+            bail!(Loc::UNKNOWN, "{name} is too large: the sources of one compilation are limited to 2 GiB");
+        }
+        *next += text.len() as u32 + 1;
+        Ok(&self.sources[self.sources.push(Source { name, text, start })])
+    }
+
+    /// The source that holds a position, and the byte offset within it.
+    pub fn source_at(&self, position: u32) -> Option<(&Source, usize)> {
+        let (_, source) = self.sources.iter().filter(|(_, source)| source.start <= position).last()?;
+        Some((source, (position - source.start) as usize))
+    }
+}
+
+/// Gives equal values one index. Reading takes no lock.
+struct Interner<T> {
+    values: boxcar::Vec<T>,
+    indices: Mutex<FxHashMap<T, usize>>,
+}
+
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        Interner { values: boxcar::Vec::new(), indices: Mutex::default() }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Interner<T> {
+    fn intern(&self, value: T) -> usize {
+        let mut indices = self.indices.lock().unwrap_or_else(PoisonError::into_inner);
+        *indices.entry(value).or_insert_with_key(|value| self.values.push(value.clone()))
+    }
+
+    fn get(&self, index: usize) -> &T {
+        &self.values[index]
+    }
+}

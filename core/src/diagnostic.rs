@@ -1,0 +1,111 @@
+//! Source locations, and the errors that point at them.
+
+use crate::Attr;
+
+pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// Where an op came from, in four bytes: a position among the context's sources, or a location attribute.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Loc(u32);
+
+/// What a [`Loc`] holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LocKind {
+    Unknown,
+    /// See [`Context::source_at`](crate::Context::source_at).
+    Position(u32),
+    Attr(Attr),
+}
+
+impl Loc {
+    pub const UNKNOWN: Loc = Loc(0);
+    /// Positions stay below this bit, which marks an attribute.
+    pub(crate) const ATTR_BIT: u32 = 1 << 31;
+
+    pub fn from_attr(attr: Attr) -> Loc {
+        Loc(attr.as_u32() | Self::ATTR_BIT)
+    }
+
+    pub fn kind(self) -> LocKind {
+        match self.0 {
+            0 => LocKind::Unknown,
+            position if position < Self::ATTR_BIT => LocKind::Position(position),
+            attr => LocKind::Attr(Attr::from_u32(attr - Self::ATTR_BIT)),
+        }
+    }
+}
+
+/// A text that locations point into.
+#[derive(Debug)]
+pub struct Source {
+    pub name: String,
+    pub text: String,
+    /// The position of the first byte; every source of a context has its own range.
+    pub(crate) start: u32,
+}
+
+impl Source {
+    /// The location of the byte at `offset`, or of the end of the text.
+    #[inline]
+    pub fn loc(&self, offset: usize) -> Loc {
+        Loc(self.start + offset.min(self.text.len()) as u32)
+    }
+
+    /// The line and column, both from 1, of the byte at `offset`.
+    pub fn line_and_column(&self, offset: usize) -> (usize, usize) {
+        let before = &self.text.as_bytes()[..offset];
+        let line_start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
+        (memchr::memchr_iter(b'\n', before).count() + 1, offset - line_start + 1)
+    }
+}
+
+/// An error with a location. It is boxed, so that a `Result` costs little on the path that succeeds.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}", .0.message)]
+pub struct Diagnostic(Box<Report>);
+
+#[derive(Clone, Debug)]
+struct Report {
+    loc: Loc,
+    message: String,
+    notes: Vec<Note>,
+}
+
+/// A second remark on a [`Diagnostic`], which may point elsewhere.
+#[derive(Clone, Debug)]
+pub struct Note {
+    pub loc: Loc,
+    pub message: String,
+}
+
+impl Diagnostic {
+    #[cold]
+    pub fn error(loc: Loc, message: impl Into<String>) -> Diagnostic {
+        Diagnostic(Box::new(Report { loc, message: message.into(), notes: Vec::new() }))
+    }
+
+    pub fn with_note(mut self, loc: Loc, message: impl Into<String>) -> Diagnostic {
+        self.0.notes.push(Note { loc, message: message.into() });
+        self
+    }
+
+    pub fn loc(&self) -> Loc {
+        self.0.loc
+    }
+
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    pub fn notes(&self) -> &[Note] {
+        &self.0.notes
+    }
+}
+
+/// Returns an error at a location, with a formatted message.
+#[macro_export]
+macro_rules! bail {
+    ($loc:expr, $($message:tt)+) => {
+        return Err($crate::Diagnostic::error($loc, format!($($message)+)))
+    };
+}

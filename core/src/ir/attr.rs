@@ -1,0 +1,156 @@
+//! Attributes: interned constant data, and the named lists of them that ops carry.
+
+use crate::dialect::DialectTag;
+use crate::{Attr, Context, Name, Type, TypeData};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum AttrData {
+    Unit,
+    /// An integer, index or float, as its bits, zero-extended. `true` and `false` are of type `i1`.
+    Number {
+        ty: Type,
+        bits: u128,
+    },
+    /// Any bytes: MLIR's strings need not be UTF-8.
+    String(Box<[u8]>),
+    Type(Type),
+    /// `@root::@nested`, outermost first.
+    Symbol(Box<[Name]>),
+    Array(Box<[Attr]>),
+    Dictionary(Attributes),
+    /// `array<i32: 1, 2>`, with the bits of each element.
+    DenseArray {
+        element: Type,
+        bits: Box<[u64]>,
+    },
+    /// `dense<..>` of a vector or tensor type: the bits of each element, or a single entry if all are equal.
+    Dense {
+        ty: Type,
+        bits: Box<[u128]>,
+    },
+    Location(LocationData),
+    /// An attribute that a dialect declares.
+    Dialect {
+        dialect: DialectTag,
+        kind: u8,
+        parameters: Box<[Attr]>,
+    },
+    /// An attribute of an unregistered dialect, as the text after its `#`.
+    Opaque(Box<str>),
+}
+
+/// A location written out as `loc(..)`. Its children are location attributes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum LocationData {
+    Unknown,
+    File { file: Name, line: u32, column: u32 },
+    Named { name: Name, child: Option<Attr> },
+    CallSite { callee: Attr, caller: Attr },
+    Fused(Box<[Attr]>),
+}
+
+/// Named attributes, in the alphabetical order of their names.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Attributes(Vec<(Name, Attr)>);
+
+impl Attributes {
+    pub const EMPTY: &Attributes = &Attributes(Vec::new());
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Name, Attr)> + '_ {
+        self.0.iter().copied()
+    }
+
+    fn position(&self, context: &Context, name: &str) -> Result<usize, usize> {
+        self.0.binary_search_by(|&(key, _)| context.text(key).cmp(name))
+    }
+
+    pub fn get(&self, context: &Context, name: &str) -> Option<Attr> {
+        self.position(context, name).ok().map(|at| self.0[at].1)
+    }
+
+    /// Sets an attribute, and returns the one that it replaces.
+    pub fn insert(&mut self, context: &Context, name: &str, attr: Attr) -> Option<Attr> {
+        match self.position(context, name) {
+            Ok(at) => Some(std::mem::replace(&mut self.0[at].1, attr)),
+            Err(at) => {
+                self.0.insert(at, (context.name(name), attr));
+                None
+            }
+        }
+    }
+
+    pub fn remove(&mut self, context: &Context, name: &str) -> Option<Attr> {
+        self.position(context, name).ok().map(|at| self.0.remove(at).1)
+    }
+
+    pub fn has(&self, context: &Context, name: &str) -> bool {
+        self.get(context, name).is_some()
+    }
+
+    pub fn data<'c>(&self, context: &'c Context, name: &str) -> Option<&'c AttrData> {
+        self.get(context, name).map(|attr| context.attr_data(attr))
+    }
+
+    pub fn int(&self, context: &Context, name: &str) -> Option<u64> {
+        match self.data(context, name)? {
+            &AttrData::Number { ty, bits } if !ty.is_float() => bits.try_into().ok(),
+            _ => None,
+        }
+    }
+
+    pub fn ints<'c>(&self, context: &'c Context, name: &str) -> Option<&'c [u64]> {
+        match self.data(context, name)? {
+            AttrData::DenseArray { element, bits } if element.is_int() => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn bytes<'c>(&self, context: &'c Context, name: &str) -> Option<&'c [u8]> {
+        match self.data(context, name)? {
+            AttrData::String(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    pub fn string<'c>(&self, context: &'c Context, name: &str) -> Option<&'c str> {
+        str::from_utf8(self.bytes(context, name)?).ok()
+    }
+
+    pub fn ty(&self, context: &Context, name: &str) -> Option<Type> {
+        match self.data(context, name)? {
+            &AttrData::Type(ty) => Some(ty),
+            _ => None,
+        }
+    }
+
+    /// The inputs and results of the `function_type` attribute.
+    pub fn signature<'c>(&self, context: &'c Context) -> Option<(&'c [Type], &'c [Type])> {
+        match context.type_data(self.ty(context, crate::builtin::FUNCTION_TYPE)?)? {
+            TypeData::Function { inputs, results } => Some((inputs, results)),
+            _ => None,
+        }
+    }
+
+    pub fn set(&mut self, context: &Context, name: &str, data: AttrData) {
+        self.insert(context, name, context.attr(data));
+    }
+
+    /// Sets an `i64` attribute.
+    pub fn set_int(&mut self, context: &Context, name: &str, value: u64) {
+        self.set(context, name, AttrData::Number { ty: Type::I64, bits: value.into() });
+    }
+
+    /// Sets an `array<i32>` attribute.
+    pub fn set_ints(&mut self, context: &Context, name: &str, values: impl IntoIterator<Item = u32>) {
+        let bits = values.into_iter().map(u64::from).collect();
+        self.set(context, name, AttrData::DenseArray { element: Type::I32, bits });
+    }
+
+    pub fn set_string(&mut self, context: &Context, name: &str, value: impl AsRef<[u8]>) {
+        self.set(context, name, AttrData::String(value.as_ref().into()));
+    }
+}

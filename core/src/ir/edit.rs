@@ -1,0 +1,383 @@
+//! Changing a [`Body`]. Every method keeps the use lists and the incoming edges right.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+use super::body::{ARGUMENT, BlockData, EdgeData, Extra, OpData, RegionData, Span, UseLink, ValueData};
+use crate::{
+    Attributes, Block, Body, Cursor, Edge, Loc, Node, Op, Opcode, Region, Type, Unit, Use, Value, builtin,
+};
+
+/// Ops.
+impl Body {
+    /// Makes an op that is in no block yet.
+    #[inline]
+    pub fn create(&mut self, node: Node<'_>, loc: Loc) -> Op {
+        let op = self.ops.next_key();
+        let operands = self.add_uses(op, node.operands);
+        let results = Span { start: self.values.len() as u32, len: node.types.len() as u32 };
+        for &ty in node.types {
+            self.values.push(ValueData { ty, def: op.0, first_use: None.into() });
+        }
+        let (block, previous, next) = (None.into(), None.into(), None.into());
+        let Node { opcode, props, .. } = node;
+        self.ops.push(OpData { props, opcode, loc, block, previous, next, operands, results, extra: 0 })
+    }
+
+    /// Puts an op that is in no block at a place.
+    #[inline]
+    pub fn insert(&mut self, op: Op, at: Cursor) {
+        debug_assert!(self.block_of(op).is_none(), "{op} is already in a block");
+        let (block, previous, next) = match at {
+            Cursor::End(block) => (block, self.last_op(block), None),
+            Cursor::Before(next) => {
+                (self.block_of(next).expect("a cursor's op is in a block"), self.previous(next), Some(next))
+            }
+        };
+        let data = &mut self.ops[op];
+        (data.block, data.previous, data.next) = (block.into(), previous.into(), next.into());
+        self.link_ops(block, previous, Some(op));
+        self.link_ops(block, Some(op), next);
+    }
+
+    /// Takes an op out of its block. It keeps its operands, and can be inserted again.
+    pub fn detach(&mut self, op: Op) {
+        let data = &mut self.ops[op];
+        let Some(block) = data.block.take() else { return };
+        let (previous, next) = (data.previous.take(), data.next.take());
+        self.link_ops(block, previous, next);
+    }
+
+    pub fn move_to(&mut self, op: Op, at: Cursor) {
+        self.detach(op);
+        self.insert(op, at);
+    }
+
+    #[inline]
+    fn link_ops(&mut self, block: Block, first: Option<Op>, second: Option<Op>) {
+        match first {
+            Some(first) => self.ops[first].next = second.into(),
+            None => self.blocks[block].first = second.into(),
+        }
+        match second {
+            Some(second) => self.ops[second].previous = first.into(),
+            None => self.blocks[block].last = first.into(),
+        }
+    }
+
+    /// Removes an op with everything inside it. The caller sees to it that nothing left uses its results.
+    pub fn erase(&mut self, op: Op) {
+        let regions = self.regions(op).iter();
+        let inside: Vec<Op> = regions.flat_map(|&region| self.walk(region)).collect();
+        for op in inside.into_iter().chain([op]) {
+            self.detach(op);
+            let operands = std::mem::take(&mut self.ops[op].operands);
+            self.drop_uses(operands);
+            if !self.is_plain(op) {
+                for edge in std::mem::take(&mut self.extra_mut(op).edges) {
+                    self.leave_target(edge);
+                    let args = std::mem::take(&mut self.edges[edge].args);
+                    self.drop_uses(args);
+                }
+            }
+        }
+    }
+
+    /// Makes the users of each result use the matching value instead, and erases the op.
+    pub fn replace(&mut self, op: Op, values: &[Value]) {
+        debug_assert_eq!(self.results(op).len(), values.len());
+        for (result, &value) in self.results(op).zip(values) {
+            self.replace_all_uses(result, value);
+        }
+        self.erase(op);
+    }
+
+    pub fn set_opcode(&mut self, op: Op, opcode: Opcode) {
+        self.ops[op].opcode = opcode;
+    }
+
+    pub fn set_props(&mut self, op: Op, props: u64) {
+        self.ops[op].props = props;
+    }
+
+    pub fn set_loc(&mut self, op: Op, loc: Loc) {
+        self.ops[op].loc = loc;
+    }
+
+    pub fn attrs_mut(&mut self, op: Op) -> &mut Attributes {
+        &mut self.extra_mut(op).attrs
+    }
+
+    fn extra_mut(&mut self, op: Op) -> &mut Extra {
+        if self.is_plain(op) {
+            self.ops[op].extra = self.extras.len() as u32;
+            self.extras.push(Extra::default());
+        }
+        &mut self.extras[self.ops[op].extra as usize]
+    }
+}
+
+/// Values and their uses.
+impl Body {
+    #[inline]
+    pub fn set_type(&mut self, value: Value, ty: Type) {
+        self.values[value].ty = ty;
+    }
+
+    #[inline]
+    pub fn set_use(&mut self, slot: Use, value: Value) {
+        self.unlink_use(slot);
+        self.link_use(slot, value);
+    }
+
+    #[inline]
+    pub fn set_operand(&mut self, op: Op, index: usize, value: Value) {
+        self.set_use(self.operand_uses(op).nth(index).expect("the op has that operand"), value);
+    }
+
+    /// Gives an op other operands, of any number.
+    pub fn set_operands(&mut self, op: Op, values: &[Value]) {
+        self.drop_uses(self.ops[op].operands);
+        self.ops[op].operands = self.add_uses(op, values);
+    }
+
+    pub fn replace_all_uses(&mut self, old: Value, new: Value) {
+        if old != new {
+            while let Some(slot) = self.values[old].first_use.expand() {
+                self.set_use(slot, new);
+            }
+        }
+    }
+
+    /// A value that no op in any block defines, to stand for one that is used before it is built.
+    /// End it with [`Self::replace_all_uses`].
+    pub fn placeholder(&mut self, ty: Type) -> Value {
+        let op = self.create(Node::new(builtin::UNREALIZED_CONVERSION_CAST, &[], &[ty]), Loc::UNKNOWN);
+        self.result(op, 0)
+    }
+
+    #[inline]
+    fn add_uses(&mut self, user: Op, values: &[Value]) -> Span {
+        let span = Span { start: self.operands.len() as u32, len: values.len() as u32 };
+        for &value in values {
+            let slot = Use::new(self.operands.len());
+            let next = std::mem::replace(&mut self.values[value].first_use, slot.into());
+            if let Some(next) = next.expand() {
+                self.links[next.index()].previous = slot.into();
+            }
+            self.operands.push(value);
+            self.links.push(UseLink { user, previous: None.into(), next });
+        }
+        span
+    }
+
+    fn drop_uses(&mut self, span: Span) {
+        span.handles().for_each(|slot| self.unlink_use(slot));
+    }
+
+    #[inline]
+    fn link_use(&mut self, slot: Use, value: Value) {
+        self.operands[slot.index()] = value;
+        let next = std::mem::replace(&mut self.values[value].first_use, slot.into());
+        let link = &mut self.links[slot.index()];
+        (link.previous, link.next) = (None.into(), next);
+        if let Some(next) = next.expand() {
+            self.links[next.index()].previous = slot.into();
+        }
+    }
+
+    #[inline]
+    fn unlink_use(&mut self, slot: Use) {
+        let UseLink { previous, next, .. } = self.links[slot.index()];
+        match previous.expand() {
+            Some(previous) => self.links[previous.index()].next = next,
+            None => self.values[self.operands[slot.index()]].first_use = next,
+        }
+        if let Some(next) = next.expand() {
+            self.links[next.index()].previous = previous;
+        }
+    }
+}
+
+/// Edges.
+impl Body {
+    /// Gives a terminator its next successor.
+    pub fn add_edge(&mut self, op: Op, target: Block, args: &[Value]) -> Edge {
+        let args = self.add_uses(op, args);
+        let edge = self.edges.push(EdgeData { op, target, position: 0, args, capacity: args.len });
+        self.enter_target(edge, target);
+        self.extra_mut(op).edges.push(edge);
+        edge
+    }
+
+    /// Points an edge at another block. It keeps its arguments.
+    pub fn set_edge_target(&mut self, edge: Edge, target: Block) {
+        self.leave_target(edge);
+        self.enter_target(edge, target);
+    }
+
+    pub fn set_edge_args(&mut self, edge: Edge, args: &[Value]) {
+        self.drop_uses(self.edges[edge].args);
+        let args = self.add_uses(self.edge_op(edge), args);
+        let data = &mut self.edges[edge];
+        (data.args, data.capacity) = (args, args.len);
+    }
+
+    /// Passes one more argument, in amortised constant time. It may move the edge's other [`Use`]s.
+    pub fn push_edge_arg(&mut self, edge: Edge, value: Value) {
+        let EdgeData { op, args, capacity, .. } = self.edges[edge];
+        if args.len == capacity {
+            self.set_edge_args(edge, &SmallVec::<[Value; 8]>::from_slice(self.edge_args(edge)));
+            let size = self.operands.len() + args.len as usize + 1;
+            self.operands.resize(size, value);
+            self.links.resize(size, UseLink { user: op, previous: None.into(), next: None.into() });
+            self.edges[edge].capacity = 2 * args.len + 1;
+        }
+        let args = &mut self.edges[edge].args;
+        let slot = Use::new(args.range().end);
+        args.len += 1;
+        self.link_use(slot, value);
+    }
+
+    fn enter_target(&mut self, edge: Edge, target: Block) {
+        let (data, incoming) = (&mut self.edges[edge], &mut self.blocks[target].incoming);
+        (data.target, data.position) = (target, incoming.len() as u32);
+        incoming.push(edge);
+    }
+
+    fn leave_target(&mut self, edge: Edge) {
+        let EdgeData { target, position, .. } = self.edges[edge];
+        let incoming = &mut self.blocks[target].incoming;
+        incoming.swap_remove(position as usize);
+        if let Some(&moved) = incoming.get(position as usize) {
+            self.edges[moved].position = position;
+        }
+    }
+}
+
+/// Blocks and regions.
+impl Body {
+    /// Adds an empty block at the end of a region.
+    pub fn add_block(&mut self, region: Region) -> Block {
+        let (first, last) = (None.into(), None.into());
+        let block = self.blocks.push(BlockData {
+            region,
+            first,
+            last,
+            args: SmallVec::new(),
+            incoming: SmallVec::new(),
+        });
+        self.regions[region].blocks.push(block);
+        block
+    }
+
+    /// Adds an argument to a block. The caller extends the incoming edges.
+    pub fn add_arg(&mut self, block: Block, ty: Type) -> Value {
+        let def = ARGUMENT + self.arguments.len() as u32;
+        self.arguments.push((block, self.args(block).len() as u32));
+        let value = self.values.push(ValueData { ty, def, first_use: None.into() });
+        self.blocks[block].args.push(value);
+        value
+    }
+
+    /// Removes the arguments that `keep` declines, from the block and from each incoming edge.
+    pub fn retain_args(&mut self, block: Block, mut keep: impl FnMut(&Body, Value) -> bool) {
+        let kept: SmallVec<[bool; 16]> = self.args(block).iter().map(|&arg| keep(self, arg)).collect();
+        if kept.iter().all(|&kept| kept) {
+            return;
+        }
+        let filter = |values: &[Value]| -> SmallVec<[Value; 4]> {
+            values.iter().zip(&kept).filter_map(|(&value, &kept)| kept.then_some(value)).collect()
+        };
+        for index in 0..self.incoming(block).len() {
+            let edge = self.incoming(block)[index];
+            self.set_edge_args(edge, &filter(self.edge_args(edge)));
+        }
+        self.blocks[block].args = filter(self.args(block));
+        for (position, &arg) in self.blocks[block].args.iter().enumerate() {
+            self.arguments[(self.values[arg].def - ARGUMENT) as usize].1 = position as u32;
+        }
+    }
+
+    /// Moves `first` and the ops after it to a new block at the end of the region.
+    pub fn split_block(&mut self, first: Op) -> Block {
+        let tail = self.add_block(self.region_of(self.block_of(first).expect("the op is in a block")));
+        self.move_ops(first, Cursor::End(tail));
+        tail
+    }
+
+    /// Moves `first` and the ops after it in its block to a place in another block.
+    pub fn move_ops(&mut self, first: Op, at: Cursor) {
+        let mut next = Some(first);
+        while let Some(op) = next {
+            next = self.next(op);
+            self.move_to(op, at);
+        }
+    }
+
+    /// Lays a region out anew. Blocks of the region that are left out are erased with their ops.
+    pub fn set_blocks(&mut self, region: Region, order: Vec<Block>) {
+        if order.len() < self.blocks(region).len() {
+            let mut kept = vec![false; self.block_count()];
+            order.iter().for_each(|block| kept[block.index()] = true);
+            for block in std::mem::take(&mut self.regions[region].blocks) {
+                while let Some(op) = self.last_op(block).filter(|_| !kept[block.index()]) {
+                    self.erase(op);
+                }
+            }
+        }
+        self.regions[region].blocks = order;
+    }
+
+    /// Makes a region that belongs to no op yet.
+    pub fn create_region(&mut self) -> Region {
+        self.regions.push(RegionData::default())
+    }
+
+    /// Makes a region from [`Self::create_region`] an op's next region.
+    pub fn attach_region(&mut self, op: Op, region: Region) {
+        self.regions[region].parent = op.into();
+        self.extra_mut(op).regions.push(region);
+    }
+
+    /// Gives an op its next region, empty.
+    pub fn add_region(&mut self, op: Op) -> Region {
+        let region = self.create_region();
+        self.attach_region(op, region);
+        region
+    }
+
+    /// Moves all the blocks of one region to the end of another.
+    pub fn move_blocks(&mut self, from: Region, to: Region) {
+        for block in std::mem::take(&mut self.regions[from].blocks) {
+            self.blocks[block].region = to;
+            self.regions[to].blocks.push(block);
+        }
+    }
+}
+
+/// Nested units.
+impl Body {
+    /// Nests a unit, and returns the op that holds its place.
+    pub fn insert_unit(&mut self, unit: Unit, at: Cursor) -> Op {
+        let op =
+            self.create(Node::new(builtin::UNIT, &[], &[]).with_props(self.units.len() as u64), unit.loc);
+        self.units.push(unit);
+        self.insert(op, at);
+        op
+    }
+
+    pub fn unit_mut(&mut self, op: Op) -> Option<&mut Unit> {
+        let index = self.props(op) as usize;
+        (self.opcode(op) == builtin::UNIT).then(|| &mut self.units[index])
+    }
+
+    /// The nested units at every depth of this body, in the order in which they were inserted.
+    pub fn units_mut(&mut self) -> Vec<&mut Unit> {
+        let mut present = vec![false; self.units.len()];
+        for op in self.walk(Body::ROOT).filter(|&op| self.opcode(op) == builtin::UNIT) {
+            present[self.props(op) as usize] = true;
+        }
+        self.units.iter_mut().zip(present).filter_map(|(unit, present)| present.then_some(unit)).collect()
+    }
+}

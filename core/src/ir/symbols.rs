@@ -1,0 +1,54 @@
+//! Looking up the symbols of a module by name.
+
+use rustc_hash::FxHashMap;
+
+use crate::{Attributes, Body, Context, Diagnostic, Loc, Name, Op, Opcode, Result, Unit, builtin};
+
+/// The outside of a symbol: what a pass on another function may read while this one is being changed.
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    pub name: Name,
+    /// Its place in the module's body.
+    pub op: Op,
+    pub opcode: Opcode,
+    pub loc: Loc,
+    pub attrs: Attributes,
+}
+
+/// The symbols directly inside one unit, as they were when the table was built.
+#[derive(Clone, Debug, Default)]
+pub struct SymbolTable {
+    symbols: Vec<Symbol>,
+    by_name: FxHashMap<Name, usize>,
+}
+
+impl SymbolTable {
+    /// Fails if a name is defined twice.
+    pub fn of(context: &Context, module: &Unit) -> Result<SymbolTable> {
+        let mut table = SymbolTable::default();
+        let body = &module.body;
+        for op in body.ops_in(Body::ROOT) {
+            let (opcode, attrs) = match body.unit(op) {
+                Some(unit) => (unit.opcode, &unit.attrs),
+                None => (body.opcode(op), body.attrs(op)),
+            };
+            let Some(text) = attrs.string(context, builtin::SYMBOL_NAME) else { continue };
+            let (name, loc) = (context.name(text), body.loc(op));
+            if let Some(first) = table.by_name.insert(name, table.symbols.len()) {
+                return Err(Diagnostic::error(loc, format!("redefinition of symbol '@{text}'"))
+                    .with_note(table.symbols[first].loc, "it is first defined here"));
+            }
+            table.symbols.push(Symbol { name, op, opcode, loc, attrs: attrs.clone() });
+        }
+        Ok(table)
+    }
+
+    pub fn get(&self, name: Name) -> Option<&Symbol> {
+        self.by_name.get(&name).map(|&at| &self.symbols[at])
+    }
+
+    /// In the module's order.
+    pub fn iter(&self) -> impl Iterator<Item = &Symbol> {
+        self.symbols.iter()
+    }
+}

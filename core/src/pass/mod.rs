@@ -1,0 +1,47 @@
+//! Passes, and the manager that runs them.
+
+mod analyses;
+mod definition;
+
+pub use analyses::{Analyses, Analysis, Preserved};
+pub use definition::{OptionDef, OptionKind, OptionValue, Options, PassDef};
+
+use std::rc::Rc;
+
+use crate::{Attributes, Context, Result, SymbolTable, Unit};
+
+/// A transformation of one unit. One value serves all threads.
+pub trait Pass: Send + Sync {
+    fn run(&self, unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved>;
+}
+
+impl<F: Fn(&mut Unit, &mut PassContext<'_>) -> Result<Preserved> + Send + Sync> Pass for F {
+    fn run(&self, unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+        self(unit, pass)
+    }
+}
+
+/// What a pass may read besides its unit.
+pub struct PassContext<'a> {
+    pub context: &'a Context,
+    /// The symbols of the enclosing unit; none for the outermost.
+    pub symbols: &'a SymbolTable,
+    /// The attributes of the enclosing unit, which record the target.
+    pub parent_attrs: &'a Attributes,
+    pub analyses: Analyses,
+}
+
+impl<'a> PassContext<'a> {
+    pub fn new(
+        context: &'a Context,
+        symbols: &'a SymbolTable,
+        parent_attrs: &'a Attributes,
+    ) -> PassContext<'a> {
+        PassContext { context, symbols, parent_attrs, analyses: Analyses::default() }
+    }
+
+    /// An analysis of the unit, from the cache if the passes since it was computed have preserved it.
+    pub fn analysis<A: Analysis>(&mut self, unit: &Unit) -> Rc<A> {
+        self.analyses.get(self.context, unit)
+    }
+}

@@ -1,0 +1,10 @@
+fn main() {
+    waveloom_gen::build::dialects(&[
+        "src/arith/arith.loom",
+        "src/math/math.loom",
+        "src/alu/alu.loom",
+        "src/cfg/cfg.loom",
+        "src/dag/dag.loom",
+        "src/machine/machine.loom",
+    ]);
+}

@@ -1,0 +1,58 @@
+//! The names of the attributes on modules, functions and arguments. Lowering keeps them.
+
+use waveloom_core::{AttrData, Attributes, Context};
+
+/// On the module: the processor, such as `"gfx942"`.
+pub const TARGET: &str = "waveloom.target";
+
+/// Marks a function that can be launched.
+pub const KERNEL: &str = "kernel";
+/// The only work-group size that the kernel is launched with, as three integers.
+pub const GROUP_SIZE: &str = "group_size";
+/// The most work-items in a group; see [`max_group_size`].
+pub const MAX_GROUP_SIZE: &str = "max_group_size";
+/// Marks a function whose `f32` arithmetic may flush subnormal operands and results to zero.
+pub const FLUSH_F32: &str = "flush_f32";
+/// Marks a function whose blocks and branches are as `structurize` leaves them.
+pub const STRUCTURIZED: &str = "structurized";
+
+// From the dag level on.
+
+/// The layout of the kernel's arguments; see [`KernelArguments`](super::KernelArguments).
+pub const ARGUMENTS: &str = "arguments";
+/// Marks a kernel that reads its hidden arguments.
+pub const HIDDEN_ARGUMENTS: &str = "hidden_arguments";
+/// The bytes of static shared memory, from address 0.
+pub const SHARED_SIZE: &str = "shared_size";
+/// The bytes of private memory for each work-item, from address 0.
+pub const PRIVATE_SIZE: &str = "private_size";
+
+// On arguments, in `arg_attrs`.
+
+pub const ARG_ATTRS: &str = "arg_attrs";
+/// Memory reached through this pointer is reached through no other while the function runs.
+pub const NO_ALIAS: &str = "cfg.noalias";
+/// Nothing is written through this pointer.
+pub const READ_ONLY: &str = "cfg.readonly";
+/// The alignment of what the pointer points to.
+pub const ALIGN: &str = "cfg.align";
+/// The argument is this many bytes passed by value, and the function gets a constant pointer to them.
+pub const BY_REFERENCE: &str = "cfg.byref";
+
+/// The most work-items that a group of this kernel can have.
+pub fn max_group_size(context: &Context, function: &Attributes) -> u32 {
+    const LIMIT: u64 = 1024;
+    let required =
+        function.ints(context, GROUP_SIZE).map(|sizes| sizes.iter().fold(1, |all, &n| n.saturating_mul(all)));
+    required.or_else(|| function.int(context, MAX_GROUP_SIZE)).unwrap_or(LIMIT).clamp(1, LIMIT) as u32
+}
+
+/// The attributes of one argument of a function.
+pub fn of_argument<'c>(context: &'c Context, function: &Attributes, index: usize) -> &'c Attributes {
+    if let Some(AttrData::Array(all)) = function.data(context, ARG_ATTRS)
+        && let Some(AttrData::Dictionary(attrs)) = all.get(index).map(|&attr| context.attr_data(attr))
+    {
+        return attrs;
+    }
+    Attributes::EMPTY
+}

@@ -1,0 +1,82 @@
+//! From an op to an instruction with physical operands, and the checks that an op can become one.
+
+use waveloom_core::{Body, Context, Op, Result, Value, bail};
+use waveloom_gcn_isa::{Inst, Modifiers, Operand, ValueType};
+
+use super::row;
+use crate::dag;
+use crate::machine::{self, File, Registers};
+
+/// What an allocated value is as an operand of type `ty`; `None` if it has no registers or cannot be encoded.
+#[inline]
+pub fn operand(body: &Body, value: Value, ty: ValueType) -> Option<Operand> {
+    if let Some(registers) = Registers::of(body.ty(value)) {
+        let at = u8::try_from(registers.at?).ok()?;
+        return Some(if registers.file() == File::Vector { Operand::Vgpr(at) } else { Operand::Sgpr(at) });
+    }
+    let op = body.defining_op(value)?;
+    match body.opcode(op) {
+        machine::IMM => Operand::constant(body.props(op), ty),
+        machine::OFF => Some(Operand::Off),
+        _ => None,
+    }
+}
+
+/// The instruction that an op stands for, in its most general encoding; `None` for an op of another dialect.
+#[inline]
+pub fn instruction(body: &Body, op: Op) -> Result<Option<Inst>> {
+    let Some(row) = row(body.opcode(op)) else { return Ok(None) };
+    let mut inst = Inst { modifiers: Modifiers(body.props(op)), ..Inst::new(row, &[], &[]) };
+    let destinations = inst.destinations.iter_mut().zip(row.info().destinations()).zip(body.results(op));
+    let sources = inst.sources.iter_mut().zip(row.info().sources()).zip(body.operands(op).iter().copied());
+    for ((slot, position), value) in destinations.chain(sources) {
+        let Some(operand) = operand(body, value, position.ty) else {
+            bail!(
+                body.loc(op),
+                "an operand of 'gcn.{}' is neither allocated nor a constant that fits",
+                row.name()
+            );
+        };
+        *slot = operand;
+    }
+    Ok(Some(inst))
+}
+
+pub(super) fn verify(_: &Context, body: &Body, op: Op) -> Result<()> {
+    let row = row(body.opcode(op)).expect("the interface is on gcn ops");
+    let (info, name, loc) = (row.info(), row.name(), body.loc(op));
+    let is_named = |&value: &Value| body.ty(value) != machine::FLAG_TYPE && !dag::is_token(body.ty(value));
+    let destinations: Vec<Value> = body.results(op).take_while(is_named).collect();
+    let sources: Vec<Value> = body.operands(op).iter().copied().take_while(is_named).collect();
+    let (wanted_destinations, wanted_sources) = (info.destinations().len(), info.sources().len());
+    if destinations.len() != wanted_destinations || sources.len() != wanted_sources {
+        bail!(loc, "'gcn.{name}' has {wanted_destinations} destinations and {wanted_sources} sources");
+    }
+
+    let base = info.source_index(waveloom_gcn_isa::Slot::Base);
+    let has_base = base.is_some_and(|index| Registers::of(body.ty(sources[index])).is_some());
+    let sizes = info.destinations().iter().map(|position| position.dwords());
+    let sizes = sizes.chain((0..wanted_sources).map(|index| info.source_dwords(index, has_base)));
+    let positions = info.destinations().iter().chain(info.sources()).zip(sizes);
+    for (index, (&value, (position, size))) in destinations.iter().chain(&sources).zip(positions).enumerate()
+    {
+        let fits = match Registers::of(body.ty(value)) {
+            Some(registers) => {
+                let kind = if registers.file() == File::Vector { Operand::Vgpr(0) } else { Operand::Sgpr(0) };
+                registers.size == size.into() && position.allowed.admits(kind)
+            }
+            None => operand(body, value, position.ty).is_some_and(|operand| position.allowed.admits(operand)),
+        };
+        if !fits {
+            bail!(
+                loc,
+                "operand {index} of 'gcn.{name}', counting its destinations first, is of the wrong kind or size"
+            );
+        }
+    }
+    let allowed = info.fields.iter().fold(0, |all, field| all | field.mask());
+    if body.props(op) & !allowed != 0 {
+        bail!(loc, "'gcn.{name}' has a modifier that does not apply to it");
+    }
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! The `gcn` dialect: one op for each row of the instruction table.
+//!
+//! An op's results are the row's destinations, its operands the row's sources, and its properties the modifiers.
+//! After those may come a flag, if the instruction writes or reads SCC; and at the dag level, a chain.
+//! Exec is read implicitly. An instruction that names it has an operand or a result of type [`EXEC`].
+
+mod inputs;
+mod instruction;
+
+pub use inputs::Inputs;
+pub use instruction::{instruction, operand};
+use waveloom_core::dialect::{
+    Arity, Dialect, DialectTag, FieldDef, FieldKind, OpDef, Table, Text, TypeClass, TypeConstraint, ValueDef,
+    Verify,
+};
+use waveloom_core::{Build, Node, Op, Opcode, Traits, Type, Value};
+pub use waveloom_gcn_isa as isa;
+use waveloom_gcn_isa::{Effects, Field, Implicit, Info, Modifiers, OperandInfo, ValueType};
+
+use crate::machine::{Class, Registers};
+
+pub const TAG: DialectTag = DialectTag::of("gcn");
+
+/// The registers in a lane mask.
+pub const MASK_SIZE: u32 = ValueType::Mask.dwords() as u32;
+pub const MASK: Type = Class::Mask.sized(MASK_SIZE);
+pub const VCC_NUMBER: u32 = 106;
+pub const EXEC_NUMBER: u32 = 126;
+pub const EXEC: Type = Registers { class: Class::Mask, size: MASK_SIZE, at: Some(EXEC_NUMBER) }.ty();
+
+#[inline]
+pub const fn opcode(op: isa::Op) -> Opcode {
+    Opcode::new(TAG, op as u16)
+}
+
+/// The row of the table, for an opcode of this dialect.
+#[inline]
+pub fn row(opcode: Opcode) -> Option<isa::Op> {
+    if opcode.dialect() == TAG { isa::Op::from_index(opcode.index()) } else { None }
+}
+
+/// The type of a value that a destination defines, before allocation.
+#[inline]
+pub fn result_type(destination: &OperandInfo) -> Type {
+    let class = match destination.ty {
+        ValueType::Mask => Class::Mask,
+        _ if destination.allowed.contains(isa::Allowed::VGPR) => Class::Vector,
+        _ => Class::Scalar,
+    };
+    class.sized(destination.dwords().into())
+}
+
+/// Builds an instruction exactly as given.
+#[inline]
+pub fn build(
+    b: &mut (impl Build + ?Sized),
+    op: isa::Op,
+    results: &[Type],
+    sources: &[Value],
+    with: Modifiers,
+) -> Op {
+    b.op(Node::new(opcode(op), sources, results).with_props(with.0))
+}
+
+pub fn dialect() -> Dialect {
+    let ops: Vec<OpDef> = isa::Op::ALL.iter().map(|&op| declaration(op)).collect();
+    Dialect::new("gcn", ops).with_interface(Opcode::every(TAG), Verify(instruction::verify))
+}
+
+fn declaration(op: isa::Op) -> OpDef {
+    const fn any(name: &'static str) -> [ValueDef; 1] {
+        [ValueDef {
+            name: Text::Borrowed(name),
+            ty: TypeConstraint::Class(TypeClass::ANY),
+            arity: Arity::Variadic,
+        }]
+    }
+    static SOURCES: [ValueDef; 1] = any("sources");
+    static DESTINATIONS: [ValueDef; 1] = any("destinations");
+    OpDef {
+        traits: traits(op.info()),
+        operands: Table::Borrowed(&SOURCES),
+        results: Table::Borrowed(&DESTINATIONS),
+        fields: Table::Borrowed(fields(op.info())),
+        ..OpDef::named(op.name())
+    }
+}
+
+fn traits(info: &Info) -> Traits {
+    let has_other_effects =
+        info.effects.intersects(Effects::BRANCH | Effects::NO_FALL_THROUGH | Effects::OTHER)
+            || !Implicit::SCC.contains(info.writes);
+    let mut traits = Traits::empty();
+    traits.set(Traits::READS_MEMORY, has_other_effects || info.effects.contains(Effects::LOAD));
+    traits.set(Traits::WRITES_MEMORY, has_other_effects || info.effects.contains(Effects::STORE));
+    traits.set(Traits::PURE, traits.is_empty());
+    traits.set(Traits::CONVERGENT, info.effects.contains(Effects::CONVERGENT));
+    traits
+}
+
+/// The modifiers of the row's family. They are shared, so that declaring the dialect allocates nothing for each op.
+fn fields(info: &Info) -> &'static [FieldDef] {
+    const fn field(field: Field) -> FieldDef {
+        let kind = match field.width() {
+            1 => FieldKind::Bool,
+            _ if field.is_signed() => FieldKind::Signed,
+            _ => FieldKind::Unsigned,
+        };
+        let (shift, width) = (field.shift() as u8, field.width() as u8);
+        FieldDef { name: Text::Borrowed(field.name()), kind, shift, width, has_default: true }
+    }
+    macro_rules! family {
+        ($($field:ident),*) => {{
+            static FIELDS: &[FieldDef] = &[$(field(Field::$field)),*];
+            FIELDS
+        }};
+    }
+    match info.unit() {
+        isa::Unit::Vector => family!(Neg, Abs, Clamp, Omod, OpSel, OpSelHi, NegHi),
+        isa::Unit::Scalar => family!(Imm16),
+        _ if info.fields.contains(Field::Offset0) => family!(Offset0, Offset1),
+        _ => family!(Offset, Sc0, Sc1, Nt),
+    }
+}

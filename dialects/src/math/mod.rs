@@ -1,0 +1,9 @@
+//! MLIR's `math` dialect.
+
+use waveloom_core::dialect::Dialect;
+
+waveloom_core::include_loom!("math");
+
+pub fn dialect() -> Dialect {
+    declared()
+}
