@@ -45,7 +45,7 @@ pub struct Script {
 
 impl Script {
     pub fn parse(source: Source) -> Result<Script, Error> {
-        Script::try_new(source, |source| parse_directives(source))
+        Script::try_new(source, parse_directives)
     }
 
     pub fn directives(&self) -> &[Directive<'_>] {

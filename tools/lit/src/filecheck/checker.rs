@@ -77,6 +77,10 @@ impl<'a> Checker<'a> {
                     let problem = format!("expected {count} matches, but found {seen}");
                     return Err(self.report(directive).not_found(&problem, rest));
                 };
+                if next.end == found.end {
+                    // An empty match repeats as often as is asked.
+                    break;
+                }
                 found.end = next.end;
             }
         }

@@ -32,6 +32,8 @@ pub struct Definition {
     pub part: usize,
     /// `None` for a string variable.
     pub format: Option<Format>,
+    /// If not, an expression in the same pattern may use the variable, and sees its earlier value.
+    is_first: bool,
 }
 
 impl Pattern {
@@ -122,7 +124,8 @@ impl Pattern {
         let find = |rule| pair.clone().into_inner().find(|child| child.as_rule() == rule);
         let expression = find(Rule::expression).map(|pair| Expression::parse(pair, line)).transpose()?;
         for name in expression.iter().flat_map(Expression::variables) {
-            if self.definitions.iter().any(|other| other.name == name && other.format.is_some()) {
+            declarations.use_number(name);
+            if self.definitions.iter().any(|other| other.name == name && other.is_first) {
                 return Err(format!("`{name}` cannot be used in the directive that defines it"));
             }
         }
@@ -141,7 +144,8 @@ impl Pattern {
         format: Option<Format>,
         declarations: &mut Declarations,
     ) -> Result<(), String> {
-        self.definitions.push(Definition { name: name.into(), part: self.parts.len(), format });
+        let is_first = !declarations.contains(name);
+        self.definitions.push(Definition { name: name.into(), part: self.parts.len(), format, is_first });
         declarations.declare(name, format)
     }
 }

@@ -24,7 +24,7 @@ pub fn push_escaped(regex: &mut String, bytes: &[u8]) {
 pub fn translate(posix: &str) -> Result<String, String> {
     let invalid = |why: &str| format!("invalid regular expression `{posix}`: {why}");
     let tokens =
-        Grammar::parse(Rule::posix, posix).map_err(|_| invalid("a `[`, `{` or `\\` is unfinished"))?;
+        Grammar::parse(Rule::posix, posix).map_err(|_| invalid("a `[`, `{` or `\\` is malformed"))?;
     let mut regex = String::new();
     let mut previous = "|";
     let mut repeatable = false;

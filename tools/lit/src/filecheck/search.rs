@@ -2,7 +2,7 @@
 //!
 //! The match is the one POSIX asks for: the leftmost, then the longest, then the one whose earlier parts are
 //! longest. The regex crate prefers earlier alternatives instead and has no back-references. So one regex for the
-//! whole pattern only finds, in linear time, where a match may start; from there the parts are tried one by one.
+//! whole pattern only finds, in linear time, where a match may lie; from there the parts are tried one by one.
 
 use super::pattern::{Part, Pattern};
 use super::posix;
@@ -12,6 +12,7 @@ use regex_automata::nfa::thompson;
 use regex_automata::{Anchored, Input, MatchKind, meta};
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 /// A part of a pattern, with the values of its variables filled in.
 pub enum Piece<'a> {
@@ -32,7 +33,11 @@ pub fn fill_in<'a>(pattern: &'a Pattern, variables: &Variables) -> Result<Vec<Pi
             }
         })
     };
-    pattern.parts.iter().map(piece).collect()
+    let pieces: Vec<Piece> = pattern.parts.iter().map(piece).collect::<Result<_, String>>()?;
+    if pieces.iter().all(|piece| matches!(piece, Piece::Text(text) if text.is_empty())) {
+        return Err("the pattern is empty once its variables are filled in".into());
+    }
+    Ok(pieces)
 }
 
 /// Searches for patterns, compiling each distinct regex once.
@@ -55,13 +60,15 @@ impl Searcher {
             .collect();
         if let Some(literal) = literal.filter(|_| !self.ignore_case) {
             let Some(start) = memchr::memmem::find(text, &literal.concat()) else { return Ok(None) };
-            return self.match_at(pieces, text, start);
+            return self.match_at(pieces, text, start..text.len());
         }
         let whole = whole_regex(pieces);
         let mut from = 0;
         while from <= text.len() {
             let Some(start) = self.next_start(&whole, text, from)? else { break };
-            if let Some(bounds) = self.match_at(pieces, text, start)? {
+            let mut furthest = start;
+            self.each_end(&whole, text, start, |end| furthest = end)?;
+            if let Some(bounds) = self.match_at(pieces, text, start..furthest)? {
                 return Ok(Some(bounds));
             }
             from = start + 1;
@@ -84,12 +91,13 @@ impl Searcher {
         Ok(regex.find(Input::new(text).range(from..)).map(|found| found.start()))
     }
 
-    /// The best match that starts at `start`, by a depth-first search that tries longer pieces first.
+    /// The best match that starts where `span` does, by a depth-first search that tries longer pieces first.
+    /// No match ends beyond `span`, so one that reaches its end stops the search.
     fn match_at(
         &mut self,
         pieces: &[Piece],
         text: &[u8],
-        start: usize,
+        span: Range<usize>,
     ) -> Result<Option<Vec<usize>>, String> {
         let repeated: Vec<usize> = pieces
             .iter()
@@ -98,7 +106,7 @@ impl Searcher {
         let mut best: Option<Vec<usize>> = None;
         let mut bounds = Vec::new();
         let mut visited = HashSet::new();
-        let mut stack = vec![(0, start)];
+        let mut stack = vec![(0, span.start)];
         while let Some((index, position)) = stack.pop() {
             bounds.truncate(index);
             bounds.push(position);
@@ -116,6 +124,7 @@ impl Searcher {
                     self.each_end(regex, text, position, |end| stack.push((index + 1, end)))?;
                     continue;
                 }
+                None if position == span.end => return Ok(Some(bounds)),
                 None => {
                     if best.as_ref().is_none_or(|best| best[index] < position) {
                         best = Some(bounds.clone());

@@ -24,6 +24,15 @@ impl Declarations {
         }
     }
 
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    /// A number that is used before it is defined has the default format from then on.
+    pub fn use_number(&mut self, name: &str) {
+        self.0.entry(name.into()).or_insert(Some(Format::default()));
+    }
+
     pub fn format(&self, name: &str) -> Format {
         self.0.get(name).copied().flatten().unwrap_or_default()
     }
