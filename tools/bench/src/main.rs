@@ -1,0 +1,32 @@
+//! Benchmarks that measure Waveloom beside LLVM, one subcommand each.
+
+mod compile;
+mod corpus;
+mod process;
+mod report;
+mod resources;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+/// An error is a message for the user.
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Benchmarks that measure Waveloom beside LLVM
+#[derive(Parser)]
+enum Command {
+    Compile(compile::Args),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Compile(args) => compile::run(&args, &mut std::io::stdout()),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
