@@ -1,0 +1,99 @@
+//! The rules about which crates may know which, checked against the workspace's manifests.
+
+use serde_json::Value;
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
+
+/// The packages of the workspace, as `cargo metadata` describes them.
+static PACKAGES: LazyLock<Vec<Value>> = LazyLock::new(|| {
+    let output = Command::new(env!("CARGO"))
+        .args(["metadata", "--format-version=1", "--no-deps", "--offline"])
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice::<Value>(&output.stdout).unwrap()["packages"].as_array().unwrap().clone()
+});
+
+/// The kinds of dependency. Those of tests do not count: a test may drive a crate with any other.
+const RUN_TIME: &[Option<&str>] = &[None];
+const RUN_OR_BUILD_TIME: &[Option<&str>] = &[None, Some("build")];
+
+fn text<'a>(value: &'a Value, key: &str) -> &'a str {
+    value[key].as_str().unwrap()
+}
+
+/// The crates of the workspace that `name` depends on, directly or not.
+fn dependencies(name: &str, kinds: &[Option<&str>]) -> BTreeSet<&'static str> {
+    let package = PACKAGES
+        .iter()
+        .find(|package| package["name"] == name)
+        .unwrap_or_else(|| panic!("no crate is named {name}"));
+    let mut found = BTreeSet::new();
+    for dependency in package["dependencies"].as_array().unwrap() {
+        if dependency["path"].is_string() && kinds.contains(&dependency["kind"].as_str()) {
+            found.insert(text(dependency, "name"));
+            found.extend(dependencies(text(dependency, "name"), kinds));
+        }
+    }
+    found
+}
+
+/// The crates under a top-level directory.
+fn crates_in(directory: &str) -> Vec<&'static str> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().join(directory);
+    let inside =
+        PACKAGES.iter().filter(|package| Path::new(text(package, "manifest_path")).starts_with(&root));
+    let names: Vec<_> = inside.map(|package| text(package, "name")).collect();
+    assert!(!names.is_empty(), "{directory}/ holds no crate");
+    names
+}
+
+#[track_caller]
+fn assert_knows_only(name: &str, kinds: &[Option<&str>], allowed: &[&str]) {
+    let others: Vec<_> =
+        dependencies(name, kinds).into_iter().filter(|other| !allowed.contains(other)).collect();
+    assert!(others.is_empty(), "{name} must not depend on {others:?}");
+}
+
+#[test]
+fn core_knows_no_dialect() {
+    let core = crates_in("core");
+    for name in &core {
+        assert_knows_only(name, RUN_OR_BUILD_TIME, &core);
+    }
+}
+
+#[test]
+fn the_instruction_table_stands_alone() {
+    assert_knows_only("waveloom-gcn-isa", RUN_OR_BUILD_TIME, &[]);
+}
+
+#[test]
+fn dialects_depend_on_core_alone() {
+    for name in crates_in("dialects") {
+        assert_knows_only(name, RUN_TIME, &["waveloom-core", "waveloom-gcn-isa"]);
+        assert_knows_only(name, RUN_OR_BUILD_TIME, &["waveloom-core", "waveloom-gcn-isa", "waveloom-gen"]);
+    }
+}
+
+#[test]
+fn passes_know_no_tool() {
+    let allowed = ["core", "dialects", "passes"].map(crates_in).concat();
+    for name in crates_in("passes") {
+        assert_knows_only(name, RUN_OR_BUILD_TIME, &allowed);
+    }
+}
+
+#[test]
+fn the_simulator_knows_neither_the_ir_nor_a_pass() {
+    assert_knows_only("waveloom-sim", RUN_OR_BUILD_TIME, &["waveloom-gcn-isa", "waveloom-launch"]);
+}
+
+#[test]
+fn the_interpreter_knows_no_pass() {
+    let allowed = [crates_in("core"), crates_in("dialects"), vec!["waveloom-launch"]].concat();
+    assert_knows_only("waveloom-interpreter", RUN_OR_BUILD_TIME, &allowed);
+}
