@@ -2,6 +2,7 @@
 //!
 //! This crate knows no dialect but `builtin`.
 
+pub mod analysis;
 pub mod builtin;
 pub mod context;
 pub mod diagnostic;
@@ -9,6 +10,7 @@ pub mod dialect;
 pub mod ir;
 pub mod meaning;
 pub mod pass;
+pub mod transform;
 
 pub use context::Context;
 pub use diagnostic::{Diagnostic, Loc, Result};
