@@ -1,8 +1,12 @@
 //! What ops mean, as terms over a few primitives. The folder, the interpreter and rule conditions share them.
 
+mod evaluate;
+mod float;
+mod integer;
 mod primitive;
 mod scalar;
 
+pub use evaluate::{Environment, Failure, Lane, apply, evaluate};
 pub use primitive::Primitive;
 pub use scalar::Scalar;
 

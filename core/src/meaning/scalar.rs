@@ -24,6 +24,11 @@ impl Scalar {
     }
 
     #[inline]
+    pub fn bool(value: bool) -> Scalar {
+        Scalar { ty: Type::I1, bits: value.into() }
+    }
+
+    #[inline]
     pub fn width(self) -> u32 {
         match self.ty.width() {
             width @ 1..128 => width,
