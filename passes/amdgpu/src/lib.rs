@@ -1,1 +1,10 @@
 //! The AMDGPU back end.
+
+mod emit;
+mod listing;
+mod target;
+mod waits;
+
+pub use emit::{Program, Resources};
+pub use target::chip_of;
+pub use waits::{INSERT_WAIT_COUNTS, INSERT_WAIT_STATES};

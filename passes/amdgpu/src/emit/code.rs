@@ -1,0 +1,90 @@
+//! The instructions of one function, in their shortest encodings and with their branches resolved.
+
+use waveloom_core::{Context, Result, Unit, bail};
+use waveloom_gcn_isa::{Chip, Field, RegisterFile, encode};
+
+use super::islands;
+use super::variables::Variables;
+use crate::listing::{Entry, Link, Listing};
+
+/// A pair of additions that needs the distance from its own start to a variable.
+pub struct Reference {
+    /// The offset of the first addition, which is what `s_getpc_b64` gives.
+    pub offset: usize,
+    pub variable: usize,
+}
+
+impl Reference {
+    /// Where the literals for the low and the high half lie, from [`Self::offset`].
+    pub const LITERALS: [usize; 2] = [4, 12];
+}
+
+pub struct Code {
+    pub listing: Listing,
+    pub bytes: Vec<u8>,
+    pub references: Vec<Reference>,
+    /// One more than the highest register named in each file, special registers apart.
+    registers: [u32; 3],
+}
+
+impl Code {
+    pub fn new(context: &Context, chip: &Chip, function: &Unit, variables: &Variables) -> Result<Code> {
+        let mut listing = Listing::of(context, function)?;
+        for entry in listing.entries.iter_mut().filter(|entry| entry.link == Link::None) {
+            entry.inst = entry.inst.shrink(chip);
+        }
+        if resolve_branches(&mut listing).is_none()
+            && islands::insert(&mut listing).and_then(|()| resolve_branches(&mut listing)).is_none()
+        {
+            bail!(
+                function.loc,
+                "branches to more than {} distant blocks cross one point",
+                islands::ISLAND_LIMIT
+            );
+        }
+
+        let mut bytes = Vec::with_capacity(8 * listing.entries.len());
+        let (mut references, mut registers) = (Vec::new(), [0; 3]);
+        for entry in &listing.entries {
+            let (inst, loc) = (&entry.inst, || function.body.loc(entry.op));
+            if let Link::AddressLow(name) = entry.link {
+                let Some(variable) = variables.index_of(name) else {
+                    bail!(loc(), "'@{}' is not a variable in global or constant memory", context.text(name));
+                };
+                references.push(Reference { offset: bytes.len(), variable });
+            }
+            if let Err(illegal) = encode(inst, chip, &mut bytes) {
+                bail!(loc(), "cannot encode '{}': {illegal}", inst.text(chip));
+            }
+            for register in inst.read_registers().chain(inst.written_registers()) {
+                if register.file != RegisterFile::Scalar || register.end() <= chip.sgprs {
+                    let count = &mut registers[register.file as usize];
+                    *count = register.end().max(*count);
+                }
+            }
+        }
+        Ok(Code { listing, bytes, references, registers })
+    }
+
+    pub fn registers(&self, file: RegisterFile) -> u32 {
+        self.registers[file as usize]
+    }
+}
+
+/// Gives each branch its offset. `None` if one is out of reach.
+fn resolve_branches(listing: &mut Listing) -> Option<()> {
+    let mut end = 0;
+    let start = |entry: &Entry| {
+        let start = end;
+        end += i64::from(entry.inst.size() / 4);
+        start
+    };
+    let starts: Vec<i64> = listing.entries.iter().map(start).collect();
+    for (entry, start) in listing.entries.iter_mut().zip(&starts) {
+        if let Link::Label(label) = entry.link {
+            let distance = starts[listing.labels[label as usize] as usize] - (start + 1);
+            entry.inst = entry.inst.with(Field::Imm16, i16::try_from(distance).ok()?.into());
+        }
+    }
+    Some(())
+}

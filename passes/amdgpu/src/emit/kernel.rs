@@ -1,0 +1,142 @@
+//! One kernel: its code, and what the runtime must know to launch it.
+
+use waveloom_core::{Context, Result, Unit, bail};
+use waveloom_dialects::cfg::{KernelArguments, attrs};
+use waveloom_dialects::gcn::Inputs;
+use waveloom_dialects::machine;
+use waveloom_gcn_isa::{Chip, RegisterFile, Usage};
+
+use super::can_export;
+use super::code::Code;
+use super::variables::Variables;
+
+/// What a kernel uses, counted as the code object's metadata counts it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Resources {
+    /// Vector registers, accumulation registers included.
+    pub vgprs: u32,
+    pub agprs: u32,
+    /// Scalar registers, with those that the hardware keeps for itself.
+    pub sgprs: u32,
+    /// Static LDS for each work-group.
+    pub lds_bytes: u32,
+    /// Scratch memory for each work-item.
+    pub scratch_bytes: u32,
+    pub vgpr_spills: u32,
+    pub sgpr_spills: u32,
+    /// Waves per SIMD, with work-groups of the largest size.
+    pub waves: u32,
+    pub code_bytes: u32,
+}
+
+pub struct Kernel<'a> {
+    pub name: &'a str,
+    pub descriptor_name: String,
+    pub code: Code,
+    pub resources: Resources,
+    /// Where the accumulation registers start.
+    pub accumulation_offset: u32,
+    pub inputs: Inputs,
+    pub arguments: KernelArguments,
+    pub has_hidden_arguments: bool,
+    pub max_group_size: u32,
+    pub group_size: Option<&'a [u64]>,
+    pub flushes_f32: bool,
+}
+
+impl<'a> Kernel<'a> {
+    pub fn new(
+        context: &'a Context,
+        chip: &Chip,
+        function: &Unit,
+        variables: &Variables,
+    ) -> Result<Kernel<'a>> {
+        let (name, loc, attributes) = (function.name(context), function.loc, &function.attrs);
+        if function.opcode != machine::FUNC {
+            bail!(
+                loc,
+                "kernel '{name}' is still a '{}', not a 'machine.func'",
+                context.op_name(function.opcode)
+            );
+        }
+        if !can_export(name) {
+            bail!(
+                loc,
+                "a kernel's name must be UTF-8 text with no control characters, and not start with a dot"
+            );
+        }
+        let group_size = attributes.ints(context, attrs::GROUP_SIZE);
+        if group_size.is_some_and(|sizes| sizes.len() != 3) {
+            bail!(loc, "'{}' must have three dimensions", attrs::GROUP_SIZE);
+        }
+        let number =
+            |name| attributes.int(context, name).map_or(0, |value| value.try_into().unwrap_or(u32::MAX));
+        let (lds_bytes, scratch_bytes) = (number(attrs::SHARED_SIZE), number(attrs::PRIVATE_SIZE));
+        let scratch_limit = if chip.architected_scratch { chip.scratch_bytes } else { 0 };
+        for (kind, used, limit) in
+            [("shared", lds_bytes, chip.lds_bytes), ("private", scratch_bytes, scratch_limit)]
+        {
+            if used > limit {
+                bail!(
+                    loc,
+                    "kernel '{name}' needs {used} bytes of {kind} memory; the limit on {} is {limit}",
+                    chip.name
+                );
+            }
+        }
+
+        let code = Code::new(context, chip, function, variables)?;
+        let inputs = Inputs::of(context, attributes);
+        // The hardware writes the inputs whether or not an instruction names them.
+        let input_vgprs = if chip.packed_work_item_ids { 1 } else { work_item_dimensions(inputs) };
+        let named_vgprs = code.registers(RegisterFile::Vector).max(input_vgprs);
+        let agprs = code.registers(RegisterFile::Accumulation);
+        let vgprs = chip.vector_registers(named_vgprs, agprs);
+        let sgprs =
+            code.registers(RegisterFile::Scalar).max(inputs.sgpr_of(Inputs::LOCAL_ID_Y)) + chip.extra_sgprs;
+        let max_group_size = attrs::max_group_size(context, attributes);
+        if chip.waves_by_vgprs(vgprs) * chip.simds * chip.wave_size < max_group_size {
+            bail!(
+                loc,
+                "kernel '{name}' needs {vgprs} vector registers, too many for groups of {max_group_size}"
+            );
+        }
+        let resources = Resources {
+            vgprs,
+            agprs,
+            sgprs,
+            lds_bytes,
+            scratch_bytes: scratch_bytes.next_multiple_of(4),
+            vgpr_spills: number(machine::attrs::VECTOR_SPILLS),
+            sgpr_spills: number(machine::attrs::SCALAR_SPILLS),
+            waves: chip.occupancy(Usage { vgprs, sgprs, lds_bytes, group_size: max_group_size }),
+            code_bytes: code.bytes.len() as u32,
+        };
+        Ok(Kernel {
+            name,
+            descriptor_name: format!("{name}.kd"),
+            code,
+            resources,
+            accumulation_offset: chip.accumulation_offset(named_vgprs),
+            inputs,
+            arguments: KernelArguments::of(context, function)?,
+            has_hidden_arguments: attributes.has(context, attrs::HIDDEN_ARGUMENTS),
+            max_group_size,
+            group_size,
+            flushes_f32: attributes.has(context, attrs::FLUSH_F32),
+        })
+    }
+
+    /// The size of the argument block. Scalar loads read whole dwords of it.
+    pub fn argument_bytes(&self) -> u32 {
+        if self.has_hidden_arguments {
+            self.arguments.hidden_offset() + KernelArguments::HIDDEN_SIZE
+        } else {
+            self.arguments.size().next_multiple_of(4)
+        }
+    }
+}
+
+pub fn work_item_dimensions(inputs: Inputs) -> u32 {
+    if inputs.contains(Inputs::LOCAL_ID_Z) { 3 } else { 1 + u32::from(inputs.contains(Inputs::LOCAL_ID_Y)) }
+}

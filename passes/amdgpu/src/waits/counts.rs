@@ -1,0 +1,111 @@
+//! `insert-wait-counts`: waits for memory results.
+//!
+//! Requires an allocated function in wave form, whose moves are instructions.
+//! Ensures that on no path is a register read or overwritten while a load may still write it. Each `s_waitcnt`
+//! stands right before the instruction that needs it, and lets as many later operations stay in flight as is
+//! safe. Waits that are already there, such as a fence's, are relied on and never weakened.
+
+use std::ops::Range;
+
+use waveloom_core::pass::{PassContext, PassDef, Preserved};
+use waveloom_core::{Result, Unit};
+use waveloom_dialects::machine;
+use waveloom_gcn_isa::{Counters, Effects, Field, Format, Inst, Op, Register, Wait};
+
+use super::scoreboard::{REGISTER_KEYS, Scoreboard, keys, reads, solve, writes};
+use super::{immediate, insert_before};
+use crate::listing::Listing;
+
+pub const INSERT_WAIT_COUNTS: PassDef = PassDef {
+    name: "insert-wait-counts",
+    summary: "Wait for each memory result before its registers are used",
+    anchor: Some(machine::FUNC),
+    options: &[],
+    create: |_| Box::new(run),
+};
+
+/// The event that a load will write a register. Its age is the number of operations issued on its counter since.
+const LOADING: usize = 0;
+/// The event that an operation is in flight that may finish out of order, so that only a count of 0 says anything.
+const UNORDERED: Range<usize> = REGISTER_KEYS..REGISTER_KEYS + 1;
+
+fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+    let listing = Listing::of(pass.context, function)?;
+    let mut needed = vec![Wait::NONE; listing.entries.len()];
+    // A counter's largest value means no wait, so ages stop one short of it.
+    let boards = [Wait::NONE.vm, Wait::NONE.lgkm].map(|none| Scoreboard::new(UNORDERED.end, none - 1));
+    solve(&function.body, &listing, boards, |boards, block| {
+        for (entry, needed) in listing.entries[block.clone()].iter().zip(&mut needed[block]) {
+            *needed = step(boards, &entry.inst);
+        }
+    });
+
+    let body = &mut function.body;
+    for label in 0..listing.labels.len() {
+        // The `s_waitcnt` just before the present instruction, which can take on its wait too.
+        let mut previous = None;
+        for index in listing.block(label) {
+            let (entry, wait) = (&listing.entries[index], needed[index]);
+            let is_explicit = entry.inst.op == Op::SWaitcnt;
+            previous = match previous {
+                Some((op, earlier)) if wait != Wait::NONE || is_explicit => {
+                    let merged = wait.and(earlier);
+                    body.set_props(op, immediate(merged.immediate()).0);
+                    is_explicit.then(|| {
+                        body.erase(entry.op);
+                        (op, merged)
+                    })
+                }
+                _ if is_explicit => Some((entry.op, wait)),
+                _ => {
+                    if wait != Wait::NONE {
+                        insert_before(pass.context, body, entry.op, Op::SWaitcnt, wait.immediate());
+                    }
+                    None
+                }
+            };
+        }
+    }
+    Ok(Preserved::ControlFlow)
+}
+
+/// The wait that an instruction needs or is, after which it issues.
+fn step([vm, lgkm]: &mut [Scoreboard; 2], inst: &Inst) -> Wait {
+    let info = inst.info();
+    let mut wait = Wait::NONE;
+    if inst.op == Op::SWaitcnt {
+        wait = Wait::from_immediate(inst.modifiers.get(Field::Imm16) as u16);
+    } else {
+        // Vector loads write in the order of their issue, so one need not wait to overwrite another.
+        let writes_in_order = info.counters == Counters::VM && !vm.has(UNORDERED);
+        wait.vm = count_for(vm, inst, !writes_in_order).unwrap_or(wait.vm);
+        wait.lgkm = count_for(lgkm, inst, true).unwrap_or(wait.lgkm);
+    }
+    for (board, counter, count, none) in
+        [(vm, Counters::VM, wait.vm, Wait::NONE.vm), (lgkm, Counters::LGKM, wait.lgkm, Wait::NONE.lgkm)]
+    {
+        if count == 0 || count != none && !board.has(UNORDERED) {
+            board.retire(count);
+        }
+        // Not every cache control counts, and to count too few only makes later waits stricter.
+        let is_cache_control = info.format == Format::Mubuf && info.effects.contains(Effects::OTHER);
+        if info.counters.contains(counter) && !is_cache_control {
+            board.advance(1);
+            inst.written_registers().for_each(|register| board.record(keys(LOADING, register)));
+            if matches!(info.format, Format::Smem | Format::Flat | Format::Sopp) {
+                board.record(UNORDERED);
+            }
+        }
+    }
+    wait
+}
+
+/// The count that frees the instruction's registers, if any is busy.
+fn count_for(board: &Scoreboard, inst: &Inst, guard_writes: bool) -> Option<u8> {
+    if board.is_empty() {
+        return None;
+    }
+    let age = |register: Register| board.age(keys(LOADING, register));
+    let youngest = reads(inst).chain(writes(inst).filter(|_| guard_writes)).filter_map(age).min()?;
+    Some(if board.has(UNORDERED) { 0 } else { youngest })
+}

@@ -1,0 +1,235 @@
+//! `insert-wait-states`: the spacing between instructions that the hardware needs but does not enforce.
+//!
+//! Requires an allocated function in wave form, whose moves are instructions, with its wait counts and its final
+//! layout: every instruction counts as a wait state, branches included.
+//! Ensures that every hazard of the chip is covered on every path, and that a page fault can replay any run of
+//! memory instructions (xnack). It only inserts `s_nop`.
+
+use std::ops::Range;
+
+use waveloom_core::pass::{PassContext, PassDef, Preserved};
+use waveloom_core::{Result, Unit};
+use waveloom_dialects::machine;
+use waveloom_gcn_isa::{
+    Effects, Encoding, Field, Format, HazardClass, Inst, Op, Register, RegisterFile, Slot, Unit as Executor,
+    WaitStates,
+};
+
+use super::insert_before;
+use super::scoreboard::{EXEC, M0, REGISTER_KEYS, Scoreboard, keys, reads, solve, writes};
+use crate::listing::Listing;
+use crate::target::chip_of;
+
+pub const INSERT_WAIT_STATES: PassDef = PassDef {
+    name: "insert-wait-states",
+    summary: "Pad hardware hazards and memory clauses that could not be replayed",
+    anchor: Some(machine::FUNC),
+    options: &[],
+    create: |_| Box::new(run),
+};
+
+// The events that start a hazard. An age is the number of wait states since.
+const VALU_WRITE: usize = 0;
+const TRANSCENDENTAL_WRITE: usize = REGISTER_KEYS;
+const PARTIAL_WRITE: usize = 2 * REGISTER_KEYS;
+const DOT_WRITE: usize = 3 * REGISTER_KEYS;
+const WIDE_STORE_DATA: usize = 4 * REGISTER_KEYS;
+const M0_WRITE: Range<usize> = flag(5, 0);
+const REGISTER_SET: Range<usize> = flag(5, 1);
+
+// What the present clause holds: a run of adjacent scalar, or of adjacent vector, memory instructions.
+const CLAUSE_READ: usize = 0;
+const CLAUSE_WRITE: usize = REGISTER_KEYS;
+const SCALAR_CLAUSE: Range<usize> = flag(2, 0);
+const VECTOR_CLAUSE: Range<usize> = flag(2, 1);
+const CLAUSE_LOADS: Range<usize> = flag(2, 2);
+const CLAUSE_OVERWRITES_ITS_SOURCE: Range<usize> = flag(2, 3);
+
+/// The key of an event that is about no register, after those of so many kinds that are.
+const fn flag(kinds: usize, index: usize) -> Range<usize> {
+    kinds * REGISTER_KEYS + index..kinds * REGISTER_KEYS + index + 1
+}
+
+// The wait states that are the same on every chip.
+const SGPR_TO_VECTOR_MEMORY: u8 = 5;
+const SGPR_TO_LANE_SELECT: u8 = 4;
+const VCC_TO_DIV_FMAS: u8 = 4;
+const EXEC_TO_DPP: u8 = 5;
+const VGPR_TO_DPP: u8 = 2;
+const M0_TO_EARLY_READ: u8 = 1;
+const SET_TO_REGISTER_ACCESS: u8 = 2;
+const LONGEST: u8 = 5;
+
+fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+    let chip = &chip_of(pass.context, pass.parent_attrs, function.loc)?.wait_states;
+    let listing = Listing::of(pass.context, function)?;
+    let mut padding = vec![0; listing.entries.len()];
+    let boards =
+        [Scoreboard::new(REGISTER_SET.end, LONGEST), Scoreboard::new(CLAUSE_OVERWRITES_ITS_SOURCE.end, 0)];
+    solve(&function.body, &listing, boards, |[hazards, clause], block| {
+        for (entry, padding) in listing.entries[block.clone()].iter().zip(&mut padding[block]) {
+            let inst = &entry.inst;
+            let missing = missing_wait_states(hazards, chip, inst);
+            let must_break = extend_clause(clause, inst, missing > 0);
+            *padding = missing.max(must_break.into());
+            // Only three bits of the immediate count on every chip.
+            let own = if inst.op == Op::SNop { inst.modifiers.get(Field::Imm16) as u32 % 8 + 1 } else { 1 };
+            hazards.advance(u32::from(*padding) + own);
+            record_hazards(hazards, inst);
+        }
+        hazards.retire(LONGEST);
+    });
+    for (entry, &padding) in listing.entries.iter().zip(&padding).filter(|&(_, &padding)| padding > 0) {
+        insert_before(pass.context, &mut function.body, entry.op, Op::SNop, u16::from(padding) - 1);
+    }
+    Ok(Preserved::ControlFlow)
+}
+
+fn missing_wait_states(hazards: &Scoreboard, chip: &WaitStates, inst: &Inst) -> u8 {
+    let info = inst.info();
+    let mut missing = 0;
+    let mut need = |states: u8, events: Range<usize>| {
+        if let Some(age) = hazards.age(events) {
+            missing = missing.max(states.saturating_sub(age));
+        }
+    };
+    match (info.unit(), info.hazard) {
+        (_, HazardClass::EarlyM0) => need(M0_TO_EARLY_READ, M0_WRITE),
+        (_, HazardClass::SetRegister | HazardClass::GetRegister) => {
+            need(SET_TO_REGISTER_ACCESS, REGISTER_SET)
+        }
+        (Executor::Scalar | Executor::ScalarMemory, _) => {}
+        (Executor::Vector, _) => vector_hazards(chip, inst, need),
+        (unit @ (Executor::Lds | Executor::VectorMemory), _) => {
+            for register in reads(inst).chain(inst.written_registers()) {
+                match register.file {
+                    RegisterFile::Scalar if unit == Executor::Lds => {}
+                    RegisterFile::Scalar => need(SGPR_TO_VECTOR_MEMORY, keys(VALU_WRITE, register)),
+                    _ => need(chip.dot, keys(DOT_WRITE, register)),
+                }
+            }
+        }
+    }
+    missing
+}
+
+fn vector_hazards(chip: &WaitStates, inst: &Inst, mut need: impl FnMut(u8, Range<usize>)) {
+    let info = inst.info();
+    let (is_lane_access, is_dpp) = (info.hazard == HazardClass::LaneAccess, inst.encoding == Encoding::Dpp);
+    for (&source, position) in inst.sources.iter().zip(info.sources()) {
+        let Some(register) = Register::of(source, position.dwords()) else { continue };
+        let after_write = match (register.file, position.slot) {
+            (RegisterFile::Scalar, Slot::Vcc) => VCC_TO_DIV_FMAS,
+            (RegisterFile::Scalar, Slot::Source1) if is_lane_access => SGPR_TO_LANE_SELECT,
+            (RegisterFile::Scalar, _) => chip.sgpr_to_valu,
+            (_, Slot::Source0) if is_lane_access => chip.vgpr_to_lane_access,
+            _ if is_dpp => VGPR_TO_DPP,
+            _ => 0,
+        };
+        need(after_write, keys(VALU_WRITE, register));
+        if register.file != RegisterFile::Scalar {
+            need(chip.forwarding, keys(PARTIAL_WRITE, register));
+            need(chip.dot, keys(DOT_WRITE, register));
+            if info.hazard != HazardClass::Transcendental {
+                need(chip.forwarding, keys(TRANSCENDENTAL_WRITE, register));
+            }
+        }
+    }
+    // An instruction that writes part of a register, or only some lanes with DPP, also reads the rest.
+    let keeps_old_value = is_dpp || writes_part(inst);
+    for register in inst.written_registers().filter(|register| register.file != RegisterFile::Scalar) {
+        need(chip.wide_store, keys(WIDE_STORE_DATA, register));
+        need(chip.forwarding, keys(PARTIAL_WRITE, register));
+        need(chip.dot, keys(DOT_WRITE, register));
+        if keeps_old_value && info.format != Format::Vop3p {
+            need(chip.forwarding, keys(TRANSCENDENTAL_WRITE, register));
+        }
+        if is_dpp {
+            need(VGPR_TO_DPP, keys(VALU_WRITE, register));
+        }
+    }
+    if is_dpp {
+        need(EXEC_TO_DPP, keys(VALU_WRITE, EXEC));
+    } else if is_lane_access {
+        need(chip.exec_to_lane_access, keys(VALU_WRITE, EXEC));
+    }
+}
+
+/// Whether the result is moved into place after it is computed. LLVM counts ordinary packed ops among these.
+fn writes_part(inst: &Inst) -> bool {
+    const DWORD: i32 = 6;
+    match inst.info().format {
+        Format::Vop3p => inst.modifiers.bit(Field::OpSelHi, 0) || inst.op == Op::VFmaMixhiF16,
+        Format::Vop3 => inst.modifiers.bit(Field::OpSel, 3),
+        _ => inst.encoding == Encoding::Sdwa && inst.modifiers.get(Field::DstSel) != DWORD,
+    }
+}
+
+fn record_hazards(hazards: &mut Scoreboard, inst: &Inst) {
+    let info = inst.info();
+    match info.unit() {
+        Executor::Vector => {
+            let is_partial = writes_part(inst);
+            for register in writes(inst) {
+                hazards.record(keys(VALU_WRITE, register));
+                match info.hazard {
+                    HazardClass::Transcendental => hazards.record(keys(TRANSCENDENTAL_WRITE, register)),
+                    HazardClass::Dot => hazards.record(keys(DOT_WRITE, register)),
+                    _ => {}
+                }
+                if is_partial {
+                    hazards.record(keys(PARTIAL_WRITE, register));
+                }
+            }
+        }
+        Executor::VectorMemory => {
+            let data = info.source_index(Slot::Data0);
+            let data = data.and_then(|index| Register::of(inst.sources[index], inst.source_dwords(index)));
+            if let Some(register) = data.filter(|register| register.dwords > 2) {
+                hazards.record(keys(WIDE_STORE_DATA, register));
+            }
+        }
+        Executor::Scalar if info.hazard == HazardClass::SetRegister => hazards.record(REGISTER_SET),
+        Executor::Scalar if writes(inst).any(|register| register.overlaps(M0)) => hazards.record(M0_WRITE),
+        _ => {}
+    }
+}
+
+/// Adds an instruction to the present clause or starts another, and says whether only padding can separate the two.
+///
+/// A replay runs the whole clause again, so in one of two or more no member may overwrite what any reads, and
+/// no store may follow a load.
+fn extend_clause(clause: &mut Scoreboard, inst: &Inst, is_padded: bool) -> bool {
+    let info = inst.info();
+    let kind = match info.unit() {
+        Executor::ScalarMemory => SCALAR_CLAUSE,
+        Executor::VectorMemory => VECTOR_CLAUSE,
+        _ => {
+            clause.retire(0);
+            return false;
+        }
+    };
+    let overwrites_own_source =
+        inst.written_registers().any(|written| inst.read_registers().any(|read| read.overlaps(written)));
+    let joins = !is_padded && clause.has(kind.clone());
+    let must_break = joins
+        && (overwrites_own_source
+            || clause.has(CLAUSE_OVERWRITES_ITS_SOURCE)
+            || info.effects.contains(Effects::STORE) && clause.has(CLAUSE_LOADS)
+            || inst.written_registers().any(|register| clause.has(keys(CLAUSE_READ, register)))
+            || inst.read_registers().any(|register| clause.has(keys(CLAUSE_WRITE, register))));
+    if must_break || !joins {
+        clause.retire(0);
+    }
+    clause.advance(1);
+    clause.record(kind);
+    inst.read_registers().for_each(|register| clause.record(keys(CLAUSE_READ, register)));
+    for register in inst.written_registers() {
+        clause.record(keys(CLAUSE_WRITE, register));
+        clause.record(CLAUSE_LOADS);
+    }
+    if overwrites_own_source {
+        clause.record(CLAUSE_OVERWRITES_ITS_SOURCE);
+    }
+    must_break
+}
