@@ -77,6 +77,11 @@ impl Launch {
         self.block.iter().product()
     }
 
+    /// How many dimensions the launch uses: 1, 2 or 3.
+    pub fn dimensions(&self) -> u32 {
+        (1..3).rfind(|&axis| self.grid[axis] > 1 || self.block[axis] > 1).map_or(1, |axis| axis as u32 + 1)
+    }
+
     /// The id of every group, x varying fastest.
     pub fn groups(&self) -> impl Iterator<Item = [u32; 3]> + use<> {
         let [width, height, depth] = self.grid;

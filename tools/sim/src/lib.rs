@@ -1,8 +1,22 @@
-//! A reader of AMDGPU code objects, and a wave-level simulator for them.
+//! A reader of AMDGPU code objects, and a wave-level simulator for gfx942.
+//!
+//! The simulator sees only the bytes of a code object, and faults on whatever the hardware would leave
+//! undefined. [`run`] sets up a dispatch (`dispatch`) and steps its waves (`wave`) through a `program`, in which
+//! each instruction is decoded once into a closure that gives its meaning (`execute`) and the facts that the
+//! `check`s need.
 
+mod check;
+mod dispatch;
+mod error;
+mod execute;
+mod garbage;
+mod memory;
 mod object;
+mod program;
+mod wave;
 
+pub use dispatch::{Options, run};
+pub use error::{Fault, FaultKind, RunError};
 pub use object::{
-    ArgumentMetadata, CodeObject, Denormals, Descriptor, Function, Kernel, KernelMetadata, ObjectError,
-    UserSgpr,
+    ArgumentMetadata, CodeObject, Descriptor, Function, Kernel, KernelMetadata, ObjectError, UserSgpr,
 };

@@ -29,20 +29,6 @@ pub enum UserSgpr {
     ScratchSize,
 }
 
-/// What floating-point instructions do with denormal values. Flushing keeps the sign.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Denormals {
-    pub flush_inputs: bool,
-    pub flush_results: bool,
-}
-
-impl Denormals {
-    /// Reads the low two bits of `field`.
-    pub(crate) fn from_field(field: u32) -> Self {
-        Self { flush_inputs: field & 1 == 0, flush_results: field & 2 == 0 }
-    }
-}
-
 fn field(word: u32, low: u32, width: u32) -> u32 {
     word >> low & ((1 << width) - 1)
 }

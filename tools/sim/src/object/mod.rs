@@ -12,8 +12,9 @@ use object::elf::{self, FileHeader64};
 use object::read::elf::{ElfFile64, FileHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use thiserror::Error;
+use waveloom_gcn_isa::Chip;
 
-pub use descriptor::{Denormals, Descriptor, UserSgpr};
+pub use descriptor::{Descriptor, UserSgpr};
 pub(crate) use image::Image;
 pub use metadata::{ArgumentMetadata, KernelMetadata};
 
@@ -124,15 +125,18 @@ impl CodeObject {
         self.functions.iter().fold(0, |total, function| total.saturating_add(function.size))
     }
 
-    /// The chip's name in the target, such as `gfx942`.
-    pub fn chip(&self) -> &str {
-        let processor = self.target.split(':').next().unwrap_or_default();
-        processor.rsplit_once("--").map_or(processor, |(_, chip)| chip)
+    /// The chip that the ELF header names, if it is a known one.
+    pub fn chip(&self) -> Option<&'static Chip> {
+        Chip::from_e_flags(self.flags)
     }
 
     /// Whether a page fault may replay the code: xnack is "on" or "any".
-    pub fn may_replay(&self) -> bool {
-        const XNACK_ANY_OR_ON: u32 = 0x100;
-        self.flags & XNACK_ANY_OR_ON != 0
+    pub fn may_have_xnack(&self) -> bool {
+        self.flags & 0x100 != 0
+    }
+
+    /// Whether sramecc is "on" or "any".
+    pub fn may_have_sramecc(&self) -> bool {
+        self.flags & 0x400 != 0
     }
 }

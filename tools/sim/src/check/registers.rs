@@ -1,0 +1,115 @@
+//! Checks that an instruction's registers are allocated, and numbers them for the other checks.
+
+use std::fmt;
+
+use waveloom_gcn_isa::{Implicit, Inst, Register, RegisterFile};
+
+use crate::error::{FaultKind, Faulting};
+use crate::object::Descriptor;
+use crate::program::CHIP;
+use crate::wave::{EXEC, FIRST_AGPR, M0, SCALARS, VCC};
+
+/// How many registers of each file the descriptor gives a wave.
+#[derive(Clone, Copy)]
+pub struct Allocation {
+    pub sgprs: usize,
+    pub vgprs: usize,
+    pub agprs: usize,
+}
+
+impl Allocation {
+    pub fn of(descriptor: &Descriptor) -> Self {
+        let vgprs = descriptor.accum_offset();
+        Self {
+            sgprs: (descriptor.scalar_registers() - CHIP.extra_sgprs).min(CHIP.sgprs) as usize,
+            vgprs: vgprs as usize,
+            agprs: descriptor.vector_registers().saturating_sub(vgprs).min(CHIP.agprs) as usize,
+        }
+    }
+
+    pub fn check(&self, inst: &Inst) -> Faulting {
+        let is_special =
+            |register: &Register| register.file == RegisterFile::Scalar && usize::from(register.first) >= VCC;
+        let mut registers =
+            inst.written_registers().chain(inst.read_registers()).filter(|register| !is_special(register));
+        registers.try_for_each(|register| self.check_range(register.file, register.end() as usize))
+    }
+
+    /// Checks registers that end just before number `end`.
+    pub fn check_range(&self, file: RegisterFile, end: usize) -> Faulting {
+        let (prefix, kind, allocated) = match file {
+            RegisterFile::Scalar => ('s', "SGPRs", self.sgprs),
+            RegisterFile::Vector => ('v', "VGPRs", self.vgprs),
+            RegisterFile::Accumulation => ('a', "AGPRs", self.agprs),
+        };
+        if end > allocated {
+            let message =
+                format!("{prefix}{} is beyond the {allocated} {kind} that the descriptor allocates", end - 1);
+            return Err(FaultKind::Unallocated.because(message));
+        }
+        Ok(())
+    }
+}
+
+/// One 32-bit register of any file: the scalar ones by hardware number, then VGPRs, then AGPRs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Cell(pub u16);
+
+impl Cell {
+    pub const COUNT: usize = SCALARS + 2 * FIRST_AGPR;
+    pub const VCC: [Cell; 2] = [Cell(VCC as u16), Cell(VCC as u16 + 1)];
+    pub const EXEC: [Cell; 2] = [Cell(EXEC as u16), Cell(EXEC as u16 + 1)];
+    pub const M0: Cell = Cell(M0 as u16);
+
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+
+    pub fn is_scalar(self) -> bool {
+        self.index() < SCALARS
+    }
+
+    /// The cells of a register. Values such as `scc` have none.
+    pub fn of(register: Register) -> impl Iterator<Item = Cell> {
+        let (base, size) = match register.file {
+            RegisterFile::Scalar => (0, SCALARS),
+            RegisterFile::Vector => (SCALARS, FIRST_AGPR),
+            RegisterFile::Accumulation => (SCALARS + FIRST_AGPR, FIRST_AGPR),
+        };
+        (register.first.into()..size.min(register.end() as usize))
+            .map(move |number| Cell((base + number) as u16))
+    }
+
+    pub fn of_source(inst: &Inst, index: usize) -> impl Iterator<Item = Cell> {
+        Register::of(inst.sources[index], inst.source_dwords(index)).into_iter().flat_map(Cell::of)
+    }
+
+    pub fn implicit(registers: Implicit) -> impl Iterator<Item = Cell> {
+        let all = [
+            (Implicit::VCC, &Cell::VCC[..]),
+            (Implicit::EXEC, &Cell::EXEC[..]),
+            (Implicit::M0, &[Cell::M0][..]),
+        ];
+        all.into_iter()
+            .filter(move |&(which, _)| registers.contains(which))
+            .flat_map(|(_, cells)| cells)
+            .copied()
+    }
+
+    pub fn written_by(inst: &Inst) -> impl Iterator<Item = Cell> {
+        inst.written_registers().flat_map(Cell::of).chain(Cell::implicit(inst.info().writes))
+    }
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.index() {
+            _ if Cell::VCC.contains(self) => f.write_str("vcc"),
+            _ if Cell::EXEC.contains(self) => f.write_str("exec"),
+            M0 => f.write_str("m0"),
+            index if index < SCALARS => write!(f, "s{index}"),
+            index if index < SCALARS + FIRST_AGPR => write!(f, "v{}", index - SCALARS),
+            index => write!(f, "a{}", index - SCALARS - FIRST_AGPR),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The state in which the hardware starts a wave. Whatever the descriptor does not ask for is garbage.
+
+use waveloom_launch::Launch;
+
+use super::arguments::Arguments;
+use crate::check::Allocation;
+use crate::error::{RunError, refuse};
+use crate::garbage;
+use crate::memory::little_endian;
+use crate::object::{Descriptor, Kernel, UserSgpr};
+use crate::wave::{EXEC, FIRST_AGPR, LANES, Lanes, Mode, SCALARS, Wave};
+
+const MAX_USER_SGPRS: usize = 16;
+const ENTRY_ALIGNMENT: u64 = 256;
+
+pub struct Start {
+    descriptor: Descriptor,
+    allocation: Allocation,
+    entry: u64,
+    user_sgprs: Vec<u32>,
+    scratch_bytes: usize,
+    /// The packed work-item ids of each wave.
+    work_items: Vec<Lanes>,
+    group_size: usize,
+}
+
+impl Start {
+    pub fn new(
+        kernel: &Kernel,
+        launch: &Launch,
+        arguments: &Arguments,
+        allocation: Allocation,
+    ) -> Result<Self, RunError> {
+        let descriptor = kernel.descriptor;
+        let bad = |why: &str| refuse(format!("the descriptor of kernel {:?} {why}", launch.kernel));
+        let mut user_sgprs = Vec::new();
+        for value in descriptor.user_sgprs() {
+            let (value, dwords) = match value {
+                UserSgpr::DispatchPacket => (arguments.packet_address, 2),
+                UserSgpr::Queue => (arguments.queue_address, 2),
+                UserSgpr::Kernarg => (arguments.kernarg_address, 2),
+                UserSgpr::DispatchId => (0, 2),
+                UserSgpr::ScratchSize => (arguments.scratch_bytes as u64, 1),
+                UserSgpr::ScratchBuffer | UserSgpr::FlatScratchInit => {
+                    return bad(
+                        "asks for a scratch buffer or flat scratch set-up, which gfx942 does not have",
+                    );
+                }
+            };
+            user_sgprs.extend(&[value as u32, (value >> 32) as u32][..dwords]);
+        }
+        for dword in descriptor.preloaded_kernargs() {
+            let Some(bytes) = arguments.kernarg.chunks(4).nth(dword as usize) else {
+                return bad("preloads more than the kernarg segment");
+            };
+            user_sgprs.push(little_endian(bytes) as u32);
+        }
+        if !(user_sgprs.len()..=MAX_USER_SGPRS).contains(&(descriptor.user_sgpr_count() as usize)) {
+            return bad(&format!(
+                "counts {} user SGPRs but enables {}",
+                descriptor.user_sgpr_count(),
+                user_sgprs.len()
+            ));
+        }
+        let mut entry = kernel.descriptor_address.wrapping_add_signed(descriptor.entry_offset);
+        if !entry.is_multiple_of(ENTRY_ALIGNMENT) || !kernel.descriptor_address.is_multiple_of(64) {
+            return bad("is misaligned, or has a misaligned entry");
+        }
+        // Firmware that preloads arguments skips the code that loads them.
+        if !descriptor.preloaded_kernargs().is_empty() {
+            entry = entry.wrapping_add(ENTRY_ALIGNMENT);
+        }
+        if descriptor.accum_offset() > descriptor.vector_registers() {
+            return bad("starts the AGPRs beyond its vector registers");
+        }
+        if descriptor.mode() & Mode::ROUNDING != 0 {
+            return bad("sets a rounding mode other than to nearest, which the simulator does not model");
+        }
+        let group_size = launch.group_size() as usize;
+        let packed_id = |index: usize| {
+            let ids =
+                launch.work_item(index as u32).into_iter().take(descriptor.work_item_dimensions() as usize);
+            ids.rfold(0, |packed, id| packed << 10 | id)
+        };
+        let wave_ids = |wave| std::array::from_fn(|lane| packed_id(wave * LANES + lane));
+        let work_items = (0..group_size.div_ceil(LANES)).map(wave_ids).collect();
+        let scratch_bytes = arguments.scratch_bytes;
+        Ok(Self { descriptor, allocation, entry, user_sgprs, scratch_bytes, work_items, group_size })
+    }
+
+    /// Storage for a wave, to be initialised.
+    pub fn allocate(&self) -> Wave {
+        let Allocation { vgprs, agprs, .. } = self.allocation;
+        Wave {
+            pc: 0,
+            scalars: [0; SCALARS],
+            scc: false,
+            vectors: vec![[0; LANES]; if agprs == 0 { vgprs } else { FIRST_AGPR + agprs }],
+            mode: Mode(0),
+            indexing: false,
+            scratch: vec![0; self.scratch_bytes * LANES],
+            cycles: 0,
+        }
+    }
+
+    /// Makes `wave` the `index`th wave of `group`.
+    pub fn initialise(&self, wave: &mut Wave, group: [u32; 3], index: usize) {
+        (wave.pc, wave.cycles, wave.indexing) = (self.entry, 0, false);
+        wave.mode = Mode(self.descriptor.mode());
+        wave.scc = index.is_multiple_of(2);
+        garbage::fill_dwords(&mut wave.scalars);
+        garbage::fill_dwords(wave.vectors[..self.allocation.vgprs].as_flattened_mut());
+        garbage::fill_dwords(wave.vectors.get_mut(FIRST_AGPR..).unwrap_or_default().as_flattened_mut());
+        garbage::fill_bytes(&mut wave.scratch);
+
+        wave.scalars[..self.user_sgprs.len()].copy_from_slice(&self.user_sgprs);
+        let group_info = u32::from(index == 0) << 31 | self.work_items.len() as u32;
+        let ids = group.into_iter().zip(self.descriptor.group_ids());
+        let system =
+            ids.chain([(group_info, self.descriptor.group_info_enabled())]).filter(|&(_, enabled)| enabled);
+        for (register, (value, _)) in
+            wave.scalars[self.descriptor.user_sgpr_count() as usize..].iter_mut().zip(system)
+        {
+            *register = value;
+        }
+
+        let lanes = LANES.min(self.group_size - index * LANES);
+        wave.set_pair(EXEC, u64::MAX >> (LANES - lanes));
+        wave.vectors[0][..lanes].copy_from_slice(&self.work_items[index][..lanes]);
+    }
+}

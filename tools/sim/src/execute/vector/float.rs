@@ -1,0 +1,182 @@
+//! Vector float arithmetic, written once for f16, f32 and f64.
+//!
+//! The hardware's transcendentals are approximations whose bits are not documented. Here they are as accurate as
+//! the format allows, but for the f64 ones, which are cut to the accuracy that the manual promises.
+
+use std::f64::consts::TAU;
+
+use super::division;
+use super::lanes::{Meaning, lanes};
+use super::precision::Float;
+
+fn unary<F: Float>(function: impl Fn(f64) -> f64 + Copy + 'static) -> Meaning {
+    lanes(move |a: F| F::round(function(a.wide())))
+}
+
+fn binary<F: Float>(function: impl Fn(f64, f64) -> f64 + Copy + 'static) -> Meaning {
+    lanes(move |a: F, b: F| F::round(function(a.wide(), b.wide())))
+}
+
+/// The f32 ones flush denormals whatever the mode, and the f64 ones are good to 2^29 ulp.
+fn transcendental<F: Float>(function: fn(f64) -> f64) -> Meaning {
+    lanes(move |a: F| match F::BITS {
+        16 => F::round(function(a.wide())),
+        32 => F::round(function(a.flushed().wide())).flushed(),
+        _ => F::with_bits(function(a.wide()).to_bits() & !0x1fff_ffff),
+    })
+}
+
+/// The ops that exist for several formats.
+pub fn meaning<F: Float>(stem: &str, ieee: bool) -> Option<Meaning> {
+    let min = move |a: F, b: F| select(a, b, ieee, false);
+    let max = move |a: F, b: F| select(a, b, ieee, true);
+    Some(match stem {
+        "add" => binary::<F>(|a, b| a + b),
+        "sub" => binary::<F>(|a, b| a - b),
+        "subrev" => binary::<F>(|a, b| b - a),
+        "mul" => binary::<F>(|a, b| a * b),
+        "fma" | "fmac" | "fmaak" | "fmamk" => lanes(fma::<F>),
+        "mad" | "mac" | "madak" | "madmk" => lanes(|a: F, b: F, c: F| unfused(a, b, c, |a, b| a * b)),
+        "min" => lanes(min),
+        "max" => lanes(max),
+        "min3" => lanes(move |a, b, c| min(min(a, b), c)),
+        "max3" => lanes(move |a, b, c| max(max(a, b), c)),
+        "med3" => lanes(move |a: F, b: F, c: F| {
+            if [a, b, c].into_iter().any(F::is_not_a_number) {
+                min(min(a, b), c)
+            } else {
+                max(min(a, b), min(max(a, b), c))
+            }
+        }),
+
+        "trunc" => unary::<F>(f64::trunc),
+        "floor" => unary::<F>(f64::floor),
+        "ceil" => unary::<F>(f64::ceil),
+        "rndne" => unary::<F>(f64::round_ties_even),
+        "fract" => lanes(|a: F| match F::round(a.wide() - a.wide().floor()) {
+            one if one.wide() == 1.0 => F::with_bits(one.bits() - 1),
+            fraction => fraction,
+        }),
+        "ldexp" if F::BITS == 16 => lanes(|a: F, power: i16| F::round(libm::scalbn(a.wide(), power.into()))),
+        "ldexp" => lanes(|a: F, power: i32| F::round(libm::scalbn(a.wide(), power))),
+        "frexp_mant" => unary::<F>(|a| libm::frexp(a).0),
+        "frexp_exp_i16" => lanes(|a: F| libm::frexp(a.wide()).1 as i16),
+        "frexp_exp_i32" => lanes(|a: F| libm::frexp(a.wide()).1),
+
+        "rcp" | "rcp_iflag" => transcendental::<F>(f64::recip),
+        "sqrt" => transcendental::<F>(f64::sqrt),
+        "rsq" => transcendental::<F>(|a| a.sqrt().recip()),
+        "exp" | "exp_legacy" => transcendental::<F>(libm::exp2),
+        "log" | "log_legacy" => transcendental::<F>(libm::log2),
+        "sin" => unary::<F>(sine),
+        "cos" => unary::<F>(|turns| sine(0.25 - (turns - turns.round()).abs())),
+
+        "div_scale" => lanes(division::scale::<F>),
+        "div_fmas" => lanes(division::fmas::<F>),
+        "div_fixup" => lanes(division::fixup::<F>),
+        _ => return None,
+    })
+}
+
+/// The ops that exist for one format.
+pub fn single(name: &str) -> Option<Meaning> {
+    let legacy_product = |a: f64, b: f64| if a == 0.0 || b == 0.0 { 0.0 } else { a * b };
+    Some(match name {
+        "mul_legacy_f32" => binary::<f32>(legacy_product),
+        "mad_legacy_f32" => lanes(move |a: f32, b: f32, c: f32| unfused(a, b, c, legacy_product)),
+        "cubeid_f32" => lanes(|x, y, z| cube_face(x, y, z)[0]),
+        "cubesc_f32" => lanes(|x, y, z| cube_face(x, y, z)[1]),
+        "cubetc_f32" => lanes(|x, y, z| cube_face(x, y, z)[2]),
+        "cubema_f32" => lanes(|x, y, z| cube_face(x, y, z)[3]),
+        "trig_preop_f64" => lanes(two_over_pi_segment),
+        _ => return None,
+    })
+}
+
+#[inline(always)]
+pub fn fma<F: Float>(a: F, b: F, c: F) -> F {
+    F::round(if F::BITS == 64 {
+        a.wide().mul_add(b.wide(), c.wide())
+    } else {
+        sum_to_odd(a.wide() * b.wide(), c.wide())
+    })
+}
+
+/// The sum rounded to odd, so that rounding it again to a narrower format is as if it had been exact.
+/// Unlike a call to the host's `fmaf`, this vectorises on any processor.
+#[inline(always)]
+pub fn sum_to_odd(a: f64, b: f64) -> f64 {
+    let sum = a + b;
+    let b_taken = sum - a;
+    let error = (a - (sum - b_taken)) + (b - b_taken);
+    let inexact = u64::from(error.abs() > 0.0);
+    let rounded_away = (error.to_bits() ^ sum.to_bits()) >> 63 & inexact;
+    f64::from_bits(sum.to_bits().wrapping_sub(rounded_away) | inexact)
+}
+
+/// A multiply-add that rounds twice, and flushes denormals whatever the mode.
+fn unfused<F: Float>(a: F, b: F, c: F, multiply: impl Fn(f64, f64) -> f64) -> F {
+    let product = F::round(multiply(a.flushed().wide(), b.flushed().wide()));
+    F::round(product.flushed().wide() + c.flushed().wide()).flushed()
+}
+
+/// The minimum or the maximum, with -0 below +0. A NaN loses, unless it is signalling in IEEE mode.
+#[inline(always)]
+fn select<F: Float>(a: F, b: F, ieee: bool, larger: bool) -> F {
+    if ieee && (a.is_signalling() || b.is_signalling()) {
+        return F::with_bits(F::INFINITY | F::QUIET);
+    }
+    let first_wins =
+        b.is_not_a_number() || !a.is_not_a_number() && a.wide().total_cmp(&b.wide()).is_gt() == larger;
+    if first_wins { a } else { b }
+}
+
+/// The sine of an angle in turns, reduced exactly so that it is 0 at each half turn.
+fn sine(turns: f64) -> f64 {
+    let reduced = if turns.abs() < 0.5 { turns } else { turns - turns.round() };
+    libm::sin(TAU * if reduced.abs() > 0.25 { 0.5f64.copysign(reduced) - reduced } else { reduced })
+}
+
+/// For a direction: the face of a cube map, the two coordinates on it, and twice the major axis.
+fn cube_face(x: f32, y: f32, z: f32) -> [f32; 4] {
+    if z.abs() >= x.abs() && z.abs() >= y.abs() {
+        if z < 0.0 { [5.0, -x, -y, 2.0 * z] } else { [4.0, x, -y, 2.0 * z] }
+    } else if y.abs() >= x.abs() {
+        if y < 0.0 { [3.0, x, -z, 2.0 * y] } else { [2.0, x, z, 2.0 * y] }
+    } else if x < 0.0 {
+        [1.0, z, -y, 2.0 * x]
+    } else {
+        [0.0, -z, -y, 2.0 * x]
+    }
+}
+
+/// The first 1,201 bits of 2/pi after the point.
+const TWO_OVER_PI: [u64; 19] = [
+    0xa2f9836e4e441529,
+    0xfc2757d1f534ddc0,
+    0xdb6295993c439041,
+    0xfe5163abdebbc561,
+    0xb7246e3a424dd2e0,
+    0x06492eea09d1921c,
+    0xfe1deb1cb129a73e,
+    0xe88235f52ebb4484,
+    0xe99c7026b45f7e41,
+    0x3991d639835339f4,
+    0x9c845f8bbdf9283b,
+    0x1ff897ffde05980f,
+    0xef2f118b5a0a6d1f,
+    0x6d367ecf27cb09b7,
+    0x4f463f669e5fea2d,
+    0x7527bac7ebe5f17b,
+    0x3d0739f78a5292ea,
+    0x6bfb5fb11f8d5d08,
+    0x56033046fc7b0000,
+];
+
+/// 53 bits of 2/pi, from where they matter for reducing `angle`.
+fn two_over_pi_segment(angle: f64, segment: u32) -> f64 {
+    let skipped = (segment & 31) as usize * 53 + (angle.exponent() - 1077).max(0) as usize;
+    let word = |index: usize| u128::from(TWO_OVER_PI.get(skipped / 64 + index).copied().unwrap_or(0));
+    let bits = (word(0) << 64 | word(1)) << (skipped % 64) >> (128 - 53);
+    libm::scalbn(bits as f64, if angle.exponent() >= 1968 { 128 } else { 0 } - 53 - skipped as i32)
+}

@@ -1,0 +1,177 @@
+//! The memories that a wave reaches: global memory, its group's LDS and its lanes' scratch.
+
+use std::ops::Range;
+
+use waveloom_launch::{Access, Memory, MemoryError};
+
+use crate::error::{Cause, FaultKind, Faulting};
+use crate::garbage;
+use crate::object::Image;
+use crate::wave::LANES;
+
+/// Flat addresses with this high half are in LDS.
+pub const LDS_APERTURE: u64 = 0x1000 << 48;
+/// Flat addresses with this high half are in the lane's scratch.
+pub const SCRATCH_APERTURE: u64 = 0x2000 << 48;
+
+const CODE_OBJECT: &str = "the code object";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Global,
+    Lds,
+    Scratch,
+}
+
+impl Space {
+    /// The space of a flat address, and the address within it.
+    #[inline]
+    pub fn of_flat(address: u64) -> (Space, u64) {
+        match address & !0xffff_ffff {
+            LDS_APERTURE => (Space::Lds, address - LDS_APERTURE),
+            SCRATCH_APERTURE => (Space::Scratch, address - SCRATCH_APERTURE),
+            _ => (Space::Global, address),
+        }
+    }
+}
+
+/// What the waves of a group share.
+pub struct Memories<'a> {
+    global: &'a mut Memory,
+    pub lds: Vec<u8>,
+    /// Where the code object is loaded.
+    pub load_address: u64,
+    image: &'a Image,
+    /// For each segment of global memory, a bit for each dword that the scalar cache may have a stale copy of.
+    written: Vec<Vec<u64>>,
+}
+
+impl<'a> Memories<'a> {
+    /// Loads the image into global memory.
+    pub fn new(global: &'a mut Memory, image: &'a Image, lds_bytes: usize) -> Result<Self, MemoryError> {
+        let load_address = global.map(CODE_OBJECT, image.bytes.clone(), Access::ReadWrite);
+        for &place in &image.relocations {
+            let word = global.modify(load_address + place as u64, 8)?;
+            let address = load_address.wrapping_add(little_endian(word));
+            word.copy_from_slice(&address.to_le_bytes());
+        }
+        Ok(Self { global, lds: vec![0; lds_bytes], load_address, image, written: Vec::new() })
+    }
+
+    /// The bytes that one lane loads. `scratch` is the wave's.
+    #[inline]
+    pub fn read<'b>(
+        &'b self,
+        scratch: &'b [u8],
+        lane: usize,
+        (space, address): (Space, u64),
+        size: usize,
+    ) -> Faulting<&'b [u8]> {
+        match space {
+            Space::Global => Ok(self.global.read(address, size)?),
+            Space::Lds => Ok(&self.lds[within(space, address, size, self.lds.len(), 0)?]),
+            Space::Scratch => Ok(&scratch[within(space, address, size, scratch.len() / LANES, lane)?]),
+        }
+    }
+
+    /// The bytes that one lane stores to.
+    #[inline]
+    pub fn modify<'b>(
+        &'b mut self,
+        scratch: &'b mut [u8],
+        lane: usize,
+        (space, address): (Space, u64),
+        size: usize,
+    ) -> Faulting<&'b mut [u8]> {
+        let (length, bytes, index) = match space {
+            Space::Global => return self.modify_global(address, size),
+            Space::Lds => (self.lds.len(), &mut self.lds[..], 0),
+            Space::Scratch => (scratch.len() / LANES, scratch, lane),
+        };
+        Ok(&mut bytes[within(space, address, size, length, index)?])
+    }
+
+    #[inline]
+    fn modify_global(&mut self, address: u64, size: usize) -> Faulting<&mut [u8]> {
+        let in_image = address.wrapping_sub(self.load_address) as usize;
+        if in_image < self.image.bytes.len()
+            && !self
+                .image
+                .writable
+                .iter()
+                .any(|range| range.start <= in_image && in_image + size <= range.end)
+        {
+            return Err(MemoryError::ReadOnly { address, size, segment: CODE_OBJECT.to_owned() }.into());
+        }
+        let place = self.global.locate(address);
+        let bytes = self.global.modify(address, size)?;
+        if let Some((segment, offset)) = place {
+            if self.written.len() <= segment {
+                self.written.resize(segment + 1, Vec::new());
+            }
+            let (written, last) = (&mut self.written[segment], (offset + size - 1) / 4);
+            if written.len() <= last / 64 {
+                written.resize(last / 64 + 1, 0);
+            }
+            for dword in offset / 4..last + 1 {
+                written[dword / 64] |= 1 << (dword % 64);
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// Loads through the scalar cache, which does not see vector stores.
+    ///
+    /// Compilers widen a scalar load to the aligned block around what they need, which cannot cross into
+    /// another page. So such a load may run past the end of a buffer, and reads garbage there.
+    pub fn scalar_load(&self, address: u64, dwords: &mut [u32]) -> Faulting {
+        let size = dwords.len() * 4;
+        let (segment, offset) = self.global.locate(address).unwrap_or_default();
+        let rest = self.global.segment_bytes(address).get(offset..).unwrap_or_default();
+        let is_widened = address.is_multiple_of(size as u64) && (1..size).contains(&rest.len());
+        let bytes = if is_widened { rest } else { self.global.read(address, size)? };
+        let written = self.written.get(segment).map_or(&[][..], Vec::as_slice);
+        for (index, value) in dwords.iter_mut().enumerate() {
+            let dword = offset / 4 + index;
+            if written.get(dword / 64).is_some_and(|bits| bits >> (dword % 64) & 1 != 0) {
+                let address = address + 4 * index as u64;
+                let message = format!("scalar load of {address:#x}, which was written during this dispatch");
+                return Err(FaultKind::StaleScalarLoad.because(message));
+            }
+            let rest = bytes.get(4 * index..).unwrap_or_default();
+            *value = match rest.first_chunk() {
+                Some(&whole) => u32::from_le_bytes(whole),
+                None => garbage::dword(index) << (8 * rest.len()) | little_endian(rest) as u32,
+            };
+        }
+        Ok(())
+    }
+
+    pub fn invalidate_scalar_cache(&mut self) {
+        self.written.clear();
+    }
+}
+
+/// The value of at most eight bytes.
+#[inline]
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
+}
+
+/// The place of an access within the `index`th of several areas of `length` bytes.
+#[inline]
+fn within(space: Space, address: u64, size: usize, length: usize, index: usize) -> Faulting<Range<usize>> {
+    if address.saturating_add(size as u64) > length as u64 {
+        return Err(out_of_bounds(space, address, size, length));
+    }
+    let start = index * length + address as usize;
+    Ok(start..start + size)
+}
+
+#[cold]
+fn out_of_bounds(space: Space, address: u64, size: usize, length: usize) -> Box<Cause> {
+    let (name, owner) = if space == Space::Lds { ("LDS", "group") } else { ("scratch", "lane") };
+    FaultKind::OutOfBounds.because(format!(
+        "{size}-byte access at {name} address {address:#x} is out of bounds: the {owner} has {length} bytes"
+    ))
+}

@@ -1,0 +1,106 @@
+//! The code, with each instruction decoded the first time that a wave reaches it.
+
+use std::cell::OnceCell;
+
+use waveloom_gcn_isa::{Chip, DecodeError, Effects, Illegal, Inst, Op, Unit, decode};
+
+use crate::check::{self, Allocation};
+use crate::error::{FaultKind, Faulting};
+use crate::execute::{self, Action, Environment};
+use crate::object::{CodeObject, Descriptor, Image};
+use crate::wave::Mode;
+
+pub const CHIP: &Chip = &Chip::GFX942;
+/// A wave issues at most once in this many cycles.
+pub const CYCLES_PER_SLOT: u64 = 4;
+
+pub struct Instruction {
+    pub action: Action,
+    pub facts: check::Facts,
+    pub size: u64,
+    /// Cycles until the wave can issue again.
+    pub issue_cycles: u64,
+    /// 1 for a branch.
+    pub branches: u64,
+}
+
+pub struct Program<'a> {
+    object: &'a CodeObject,
+    code: &'a [u8],
+    /// The address of `code` within the code object.
+    start: u64,
+    pub environment: Environment,
+    /// One for each dword of the code.
+    decoded: Vec<OnceCell<Box<Instruction>>>,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(object: &'a CodeObject, image: &'a Image, descriptor: &Descriptor) -> Self {
+        let code = &image.bytes[image.code.clone()];
+        let environment = Environment {
+            allocation: Allocation::of(descriptor),
+            mode: Mode(descriptor.mode()),
+            sramecc: object.may_have_sramecc(),
+        };
+        let decoded = std::iter::repeat_with(OnceCell::new).take(code.len() / 4).collect();
+        Self { object, code, start: image.code.start as u64, environment, decoded }
+    }
+
+    #[inline]
+    pub fn fetch(&self, address: u64) -> Faulting<&Instruction> {
+        let offset = address.wrapping_sub(self.start) as usize;
+        let Some(slot) = self.decoded.get(offset / 4).filter(|_| offset.is_multiple_of(4)) else {
+            return Err(
+                FaultKind::OutOfBounds.because("the program counter is misaligned or outside the code")
+            );
+        };
+        match slot.get() {
+            Some(instruction) => Ok(instruction),
+            None => self.prepare(offset).map(|instruction| &**slot.get_or_init(|| instruction)),
+        }
+    }
+
+    #[cold]
+    fn prepare(&self, offset: usize) -> Faulting<Box<Instruction>> {
+        let inst = self.decode(offset)?;
+        self.environment.allocation.check(&inst)?;
+        let slots = match inst.info().unit() {
+            _ if inst.op == Op::SNop => check::wait_states(&inst),
+            Unit::Scalar | Unit::Vector => CHIP.latency(inst.op).into(),
+            Unit::ScalarMemory | Unit::Lds | Unit::VectorMemory => 1,
+        };
+        Ok(Box::new(Instruction {
+            action: execute::action(&inst, &self.environment)?,
+            facts: check::Facts::of(&inst, self.object.may_have_xnack()),
+            size: inst.size().into(),
+            issue_cycles: slots * CYCLES_PER_SLOT,
+            branches: inst.info().effects.contains(Effects::BRANCH).into(),
+        }))
+    }
+
+    fn decode(&self, offset: usize) -> Faulting<Inst> {
+        decode(&self.code[offset..], CHIP).map_err(|error| match error {
+            DecodeError::Illegal(_, Illegal::Alignment(_)) => {
+                FaultKind::Misaligned.because(error.to_string())
+            }
+            _ => FaultKind::Undecodable.because(error.to_string()),
+        })
+    }
+
+    /// An instruction's address, its place in its function and its text.
+    pub fn describe(&self, address: u64) -> String {
+        let mut text = format!("{address:#x}");
+        let mut functions = self.object.functions.iter();
+        if let Some(function) =
+            functions.find(|function| address.wrapping_sub(function.address) < function.size)
+        {
+            text += &format!(" ({}+{:#x})", function.name.escape_debug(), address - function.address);
+        }
+        let offset = address.wrapping_sub(self.start) as usize;
+        let Some(&word) = self.code.get(offset..).and_then(<[u8]>::first_chunk) else { return text };
+        match self.decode(offset) {
+            Ok(inst) => format!("{text}: {}", inst.text(CHIP)),
+            Err(_) => format!("{text}: .long {:#010x}", u32::from_le_bytes(word)),
+        }
+    }
+}

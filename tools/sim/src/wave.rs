@@ -1,0 +1,188 @@
+//! The architectural state of a wave.
+
+use waveloom_gcn_isa::{Operand, ValueType};
+
+use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE};
+
+pub const LANES: usize = 64;
+/// One vector register.
+pub type Lanes = [u32; LANES];
+
+/// Scalar registers by hardware number: s0 to s101, then the special ones.
+pub const SCALARS: usize = 128;
+pub const VCC: usize = 106;
+pub const M0: usize = 124;
+pub const EXEC: usize = 126;
+/// Where the AGPRs start in [`Wave::vectors`].
+pub const FIRST_AGPR: usize = 256;
+
+pub struct Wave {
+    /// The address of the next instruction, within the code object.
+    pub pc: u64,
+    pub scalars: [u32; SCALARS],
+    pub scc: bool,
+    pub vectors: Vec<Lanes>,
+    pub mode: Mode,
+    /// Whether `s_set_gpr_idx_on` is in force.
+    pub indexing: bool,
+    /// Each lane's scratch in turn.
+    pub scratch: Vec<u8>,
+    /// Simulated cycles since the wave started.
+    pub cycles: u64,
+}
+
+/// The MODE register.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Mode(pub u32);
+
+impl Mode {
+    pub const ROUNDING: u32 = 0xf;
+    pub const DENORMALS: u32 = 0xf0;
+
+    pub fn flushes_inputs(self, single: bool) -> bool {
+        self.0 & (if single { 0x10 } else { 0x40 }) == 0
+    }
+
+    pub fn flushes_results(self, single: bool) -> bool {
+        self.0 & (if single { 0x20 } else { 0x80 }) == 0
+    }
+
+    /// Whether `clamp` turns a NaN into 0.
+    pub fn dx10_clamp(self) -> bool {
+        self.0 & 0x100 != 0
+    }
+
+    pub fn ieee(self) -> bool {
+        self.0 & 0x200 != 0
+    }
+}
+
+impl Wave {
+    #[inline]
+    pub fn pair(&self, first: usize) -> u64 {
+        u64::from(self.scalars[first + 1]) << 32 | u64::from(self.scalars[first])
+    }
+
+    #[inline]
+    pub fn set_pair(&mut self, first: usize, value: u64) {
+        self.scalars[first] = value as u32;
+        self.scalars[first + 1] = (value >> 32) as u32;
+    }
+
+    #[inline]
+    pub fn exec(&self) -> u64 {
+        self.pair(EXEC)
+    }
+}
+
+/// The place in [`Wave::vectors`] of a VGPR or an AGPR.
+pub fn vector_index(operand: Operand) -> Option<usize> {
+    match operand {
+        Operand::Vgpr(number) => Some(number.into()),
+        Operand::Agpr(number) => Some(FIRST_AGPR + usize::from(number)),
+        _ => None,
+    }
+}
+
+/// The lanes whose bit is set, in order.
+#[inline]
+pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}
+
+/// Each lane's bit within its half of a mask. Loops over this table vectorise, and loops that shift do not.
+const LANE_BITS: [u32; 32] = {
+    let (mut bits, mut lane) = ([0; 32], 0);
+    while lane < 32 {
+        bits[lane] = 1 << lane;
+        lane += 1;
+    }
+    bits
+};
+
+/// Copies the lanes of `source` whose bit is set.
+#[inline]
+pub fn blend(target: &mut Lanes, source: &Lanes, mask: u64) {
+    if mask == u64::MAX {
+        *target = *source;
+        return;
+    }
+    for ((target, source), chosen) in target.iter_mut().zip(source).zip(expand(mask)) {
+        *target ^= (*target ^ source) & chosen;
+    }
+}
+
+/// All ones in each lane whose bit is set, and zero in the others.
+#[inline]
+pub fn expand(mask: u64) -> Lanes {
+    let mut lanes = [0; LANES];
+    for (lanes, half) in lanes.chunks_exact_mut(32).zip([mask as u32, (mask >> 32) as u32]) {
+        for (lane, bit) in lanes.iter_mut().zip(&LANE_BITS) {
+            *lane = if half & bit != 0 { u32::MAX } else { 0 };
+        }
+    }
+    lanes
+}
+
+/// The inverse of [`expand`].
+#[inline]
+pub fn compress(lanes: &Lanes) -> u64 {
+    let half = |lanes: &[u32]| lanes.iter().zip(&LANE_BITS).fold(0, |half, (lane, bit)| half | lane & bit);
+    u64::from(half(&lanes[32..])) << 32 | u64::from(half(&lanes[..32]))
+}
+
+/// An operand that has one value for the whole wave.
+#[derive(Clone, Copy)]
+pub enum Scalar {
+    Constant(u64),
+    Dword(usize),
+    Pair(usize),
+    Scc,
+    /// 1 if this pair of registers is zero: `vccz` and `execz`.
+    IsZero(usize),
+}
+
+impl Scalar {
+    /// An absent operand reads as zero.
+    pub fn new(operand: Operand, ty: ValueType) -> Self {
+        let wide = ty.dwords() > 1;
+        let constant = |value: u64| Self::Constant(if wide { value } else { value & 0xffff_ffff });
+        match operand {
+            Operand::SCC => Self::Scc,
+            Operand::VCCZ => Self::IsZero(VCC),
+            Operand::EXECZ => Self::IsZero(EXEC),
+            Operand::SHARED_BASE => constant(LDS_APERTURE),
+            Operand::SHARED_LIMIT => constant(LDS_APERTURE | 0xffff_ffff),
+            Operand::PRIVATE_BASE => constant(SCRATCH_APERTURE),
+            Operand::PRIVATE_LIMIT => constant(SCRATCH_APERTURE | 0xffff_ffff),
+            Operand::Sgpr(first) if wide => Self::Pair(first.into()),
+            Operand::Sgpr(first) => Self::Dword(first.into()),
+            _ => Self::Constant(operand.value(ty).unwrap_or(0)),
+        }
+    }
+
+    #[inline]
+    pub fn read(self, wave: &Wave) -> u64 {
+        match self {
+            Self::Constant(value) => value,
+            Self::Dword(register) => wave.scalars[register].into(),
+            Self::Pair(first) => wave.pair(first),
+            Self::Scc => wave.scc.into(),
+            Self::IsZero(first) => (wave.pair(first) == 0).into(),
+        }
+    }
+
+    /// Does nothing unless the operand is a register.
+    #[inline]
+    pub fn write(self, wave: &mut Wave, value: u64) {
+        match self {
+            Self::Dword(register) => wave.scalars[register] = value as u32,
+            Self::Pair(first) => wave.set_pair(first, value),
+            _ => {}
+        }
+    }
+}
