@@ -17,7 +17,7 @@ use waveloom_gcn_isa::{
 
 use super::insert_before;
 use super::scoreboard::{EXEC, M0, REGISTER_KEYS, Scoreboard, keys, reads, solve, writes};
-use crate::listing::Listing;
+use crate::listing::{Link, Listing};
 use crate::target::chip_of;
 
 pub const INSERT_WAIT_STATES: PassDef = PassDef {
@@ -76,6 +76,10 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
             let own = if inst.op == Op::SNop { inst.modifiers.get(Field::Imm16) as u32 % 8 + 1 } else { 1 };
             hazards.advance(u32::from(*padding) + own);
             record_hazards(hazards, inst);
+            // A wave that takes this branch never sees the one after it.
+            if matches!(entry.link, Link::Label(_)) {
+                break;
+            }
         }
         hazards.retire(LONGEST);
     });
