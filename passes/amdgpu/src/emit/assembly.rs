@@ -32,6 +32,7 @@ impl Display for Assembly<'_> {
         for kernel in &program.kernels {
             self.descriptor(f, kernel)?;
         }
+        writeln!(f, "\t.p2align {}", program.variables.alignment_of(Section::ReadOnly).ilog2())?;
         for (index, variable) in program.variables.all.iter().enumerate() {
             self::variable(f, index, variable)?;
         }
