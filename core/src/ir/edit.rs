@@ -216,6 +216,10 @@ impl Body {
         self.enter_target(edge, target);
     }
 
+    pub fn set_edge_arg(&mut self, edge: Edge, index: usize, value: Value) {
+        self.set_use(self.edge_uses(edge).nth(index).expect("the edge has that argument"), value);
+    }
+
     pub fn set_edge_args(&mut self, edge: Edge, args: &[Value]) {
         self.drop_uses(self.edges[edge].args);
         let args = self.add_uses(self.edge_op(edge), args);
