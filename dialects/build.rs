@@ -1,5 +1,5 @@
 fn main() {
-    waveloom_gen::build::dialects(&[
+    let context = waveloom_gen::build::dialects(&[
         "src/arith/arith.loom",
         "src/math/math.loom",
         "src/alu/alu.loom",
@@ -7,4 +7,5 @@ fn main() {
         "src/dag/dag.loom",
         "src/machine/machine.loom",
     ]);
+    waveloom_gen::build::rules("arith_canonicalize", &["src/arith/canonicalize.loom"], &context);
 }

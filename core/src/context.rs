@@ -111,6 +111,11 @@ impl Context {
         }
     }
 
+    /// The op that folding and rules make constants with: the first registered one with the trait `constant`.
+    pub fn constant_opcode(&self) -> Option<Opcode> {
+        self.dialects.iter().flat_map(Dialect::opcodes).find(|&op| self.traits(op).contains(Traits::CONSTANT))
+    }
+
     /// The registered op with this full name.
     pub fn opcode_named(&self, name: &str) -> Option<Opcode> {
         let all = || self.dialects.iter().flat_map(Dialect::opcodes).filter(|&op| op != builtin::UNIT);

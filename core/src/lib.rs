@@ -10,6 +10,7 @@ pub mod dialect;
 pub mod ir;
 pub mod meaning;
 pub mod pass;
+pub mod rewrite;
 pub mod transform;
 
 pub use context::Context;

@@ -34,7 +34,7 @@ impl LoomFile {
     }
 
     /// Calls `read` on the top-level items, and puts this file's name in any error.
-    pub(crate) fn read<T>(&self, read: impl FnOnce(&[Pair<'_>]) -> Result<T>) -> Result<T> {
+    pub(crate) fn read<'a, T>(&'a self, read: impl FnOnce(&[Pair<'a>]) -> Result<T>) -> Result<T> {
         read(self.parsed.borrow_items()).map_err(|error| error.in_file(&self.path))
     }
 }

@@ -8,9 +8,11 @@ mod declarations;
 mod error;
 mod expression;
 mod file;
+mod rules;
 mod rust;
 mod term;
 
 pub use declarations::Declarations;
 pub use error::Error;
 pub use file::LoomFile;
+pub use rules::RuleSet;

@@ -11,11 +11,11 @@ use crate::expression::{Expression, Form};
 /// and calls that only the caller knows.
 pub(crate) fn compile<'a>(
     expression: &'a Expression<'a>,
-    special: &mut dyn FnMut(&'a Expression<'a>) -> Result<Option<Vec<Term>>>,
+    special: &mut dyn FnMut(&'a Expression<'a>) -> Result<Option<Term>>,
     terms: &mut Vec<Term>,
 ) -> Result<()> {
     if let Some(known) = special(expression)? {
-        terms.extend(known);
+        terms.push(known);
         return Ok(());
     }
     match &expression.form {

@@ -57,6 +57,11 @@ impl Opcode {
     }
 
     #[inline]
+    pub const fn number(self) -> u32 {
+        self.0
+    }
+
+    #[inline]
     pub const fn index(self) -> usize {
         self.0 as u16 as usize
     }

@@ -52,7 +52,7 @@ pub trait Build {
     fn context(&self) -> &Context;
     fn body(&self) -> &Body;
     /// The context beside the body, for changes that need both.
-    fn parts(&mut self) -> (&Context, &mut Body);
+    fn context_and_body(&mut self) -> (&Context, &mut Body);
 
     /// Makes exactly this op and inserts it.
     fn op(&mut self, node: Node<'_>) -> Op;
@@ -66,11 +66,11 @@ pub trait Build {
 
     #[inline]
     fn body_mut(&mut self) -> &mut Body {
-        self.parts().1
+        self.context_and_body().1
     }
 
     fn set_attr(&mut self, op: Op, name: &str, attr: Attr) {
-        let (context, body) = self.parts();
+        let (context, body) = self.context_and_body();
         body.attrs_mut(op).insert(context, name, attr);
     }
 
@@ -111,7 +111,7 @@ impl Build for Builder<'_> {
     }
 
     #[inline]
-    fn parts(&mut self) -> (&Context, &mut Body) {
+    fn context_and_body(&mut self) -> (&Context, &mut Body) {
         (self.context, self.body)
     }
 

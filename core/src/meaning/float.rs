@@ -121,6 +121,10 @@ pub(super) fn exact(value: Scalar) -> f64 {
     }
 }
 
+pub(super) fn rounded(ty: Type, number: f64) -> Scalar {
+    Arithmetic::of(&[Scalar { ty, bits: 0 }], false).round(number)
+}
+
 // `half` drops the low bits of an `f64` before it rounds.
 fn narrow<F: Float>(number: f64) -> F
 where

@@ -28,6 +28,16 @@ impl Scalar {
         Scalar { ty: Type::I1, bits: value.into() }
     }
 
+    /// A number rounded to a float type, or to each lane of a vector of them.
+    pub fn from_f64(ty: Type, number: f64) -> Scalar {
+        Scalar { ty, ..super::float::rounded(ty, number) }
+    }
+
+    /// The value of a float.
+    pub fn as_f64(self) -> Option<f64> {
+        self.ty.is_float().then(|| super::float::exact(self))
+    }
+
     #[inline]
     pub fn width(self) -> u32 {
         match self.ty.width() {
@@ -46,5 +56,11 @@ impl Scalar {
     #[inline]
     pub fn is_inline(ty: Type) -> bool {
         !ty.is_vector() && (1..=64).contains(&ty.width())
+    }
+}
+
+impl From<bool> for Scalar {
+    fn from(value: bool) -> Scalar {
+        Scalar::bool(value)
     }
 }

@@ -6,8 +6,14 @@ use waveloom_core::{AttrData, Body, Build, Type, Value};
 
 waveloom_core::include_loom!("arith");
 
+/// The identities that `canonicalize` and the DAG builder apply.
+pub mod canonicalize {
+    waveloom_core::include_loom!("arith_canonicalize");
+}
+
 pub fn dialect() -> Dialect {
-    declared()
+    let rules = waveloom_core::rewrite::Canonicalization(&canonicalize::RULES);
+    declared().with_interface(loom::Opcode::every(TAG), rules)
 }
 
 /// A constant from the bits of each lane, or from one entry for all of them. Bits beyond the width are dropped.

@@ -100,7 +100,7 @@ impl Declarations {
         };
         let (arena, mut terms) = (Arena::new(), Vec::new());
         let mut special = |expression: &Expression| match &expression.form {
-            Form::Name(name) => Ok(named(name).map(|term| vec![term])),
+            Form::Name(name) => Ok(named(name)),
             _ => Ok(None),
         };
         term::compile(Reader::new(&arena).last(clause)?, &mut special, &mut terms)?;

@@ -3,10 +3,11 @@
 use waveloom_core::Type;
 use waveloom_core::dialect::*;
 use waveloom_core::meaning::{Primitive, Term};
+use waveloom_core::rewrite::table::*;
 
 /// The names that literals use.
-pub(super) const PRELUDE: &str =
-    "#[allow(unused_imports)] use {loom::Type, loom::dialect::*, loom::meaning::*, std::borrow::Cow};";
+pub(super) const PRELUDE: &str = "#[allow(unused_imports)]
+    use {loom::Type, loom::dialect::*, loom::meaning::*, loom::rewrite::table::*, std::borrow::Cow};";
 
 pub(super) trait Literal {
     fn literal(&self) -> String;
@@ -49,10 +50,11 @@ macro_rules! enum_literals {
 }
 
 debug_literals!(bool => "", u8 => "", Arity => "Arity::", AttrClass => "AttrClass::", FieldKind => "FieldKind::",
-    Primitive => "Primitive::");
+    Primitive => "Primitive::", (u64, u32) => "", RuleDef => "", Setting => "", Subject => "Subject::");
 
 struct_literals! {
     OpDef { name, doc, traits, operands, results, type_variables, fields, attrs, successors, regions, syntax, meaning }
+    RuleTable { roots, decisions, cases, rules, captures, terms, steps, operands, types, settings, names }
     ValueDef { name, ty, arity }
     FieldDef { name, kind, shift, width, has_default }
     AttrDef { name, class, optional }
@@ -63,6 +65,7 @@ struct_literals! {
 enum_literals! {
     TypeConstraint { Exactly, Class, Named }
     Syntax { Literal }
+    TypeSource { Exactly }
 }
 
 impl Literal for Term {
@@ -102,5 +105,48 @@ impl Literal for Traits {
 impl Literal for TypeClass {
     fn literal(&self) -> String {
         format!("TypeClass::from_bits_retain({:#x})", self.bits())
+    }
+}
+
+impl Literal for Opcode {
+    fn literal(&self) -> String {
+        format!("Opcode::new({:?}, {})", self.dialect(), self.index())
+    }
+}
+
+impl Literal for Option<(Opcode, u32)> {
+    fn literal(&self) -> String {
+        self.map_or("None".into(), |(opcode, decision)| format!("Some(({}, {decision}))", opcode.literal()))
+    }
+}
+
+impl Literal for Decision {
+    fn literal(&self) -> String {
+        format!("Decision::{self:?}").replace("subject: ", "subject: Subject::")
+    }
+}
+
+impl Literal for Capture {
+    fn literal(&self) -> String {
+        match self {
+            Capture::Field(path, bits, kind) => {
+                format!("Capture::Field({path:?}, {bits:?}, {})", kind.literal())
+            }
+            other => format!("Capture::{other:?}"),
+        }
+    }
+}
+
+impl Literal for Step {
+    fn literal(&self) -> String {
+        match self {
+            Step::Constant(term, ty) => format!("Step::Constant({term:?}, {})", ty.literal()),
+            Step::Float(bits, ty) => format!("Step::Float({bits}, {})", ty.literal()),
+            Step::Op { opcode, operands, types, settings } => format!(
+                "Step::Op {{ opcode: {}, operands: {operands:?}, types: {types:?}, settings: {settings:?} }}",
+                opcode.literal()
+            ),
+            other => format!("Step::{other:?}"),
+        }
     }
 }

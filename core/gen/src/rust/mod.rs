@@ -3,10 +3,12 @@
 mod literal;
 mod ops;
 mod props;
+mod rules;
 
 use waveloom_core::dialect::{AttrDef, TypeDef};
 
 use self::literal::Literal;
+pub(crate) use self::rules::rules;
 use crate::Declarations;
 
 /// Appends a formatted line.

@@ -1,0 +1,89 @@
+//! What a dialect conversion says about itself: a legality target, a type converter, and patterns.
+
+use smallvec::SmallVec;
+
+use super::{Converter, Pattern, Rules};
+use crate::meaning::Scalar;
+use crate::{Block, Body, Build, Context, Node, Op, Result, Traits, Type, Unit, Value, builtin};
+
+/// The values that one value became.
+pub type Parts = SmallVec<[Value; 4]>;
+pub type Types = SmallVec<[Type; 4]>;
+
+/// What the driver does with an op. A partial conversion answers `Unknown` for the ops that it does not care about,
+/// and a full one never does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Legality {
+    /// Copied with its own types. Where a neighbour's were converted, the values are materialised.
+    Legal,
+    /// Copied with converted operands and results.
+    Retyped,
+    /// A rule or a pattern must take it.
+    Illegal,
+    /// A rule or a pattern may take it; otherwise it is legal.
+    Unknown,
+}
+
+/// The state and the policy of one conversion. Functions that take a [`Converter`] find the state in its `state`.
+pub trait Conversion: Sized {
+    fn legality(converter: &Converter<'_, Self>, op: Op) -> Legality;
+
+    /// Rules are tried first, on ops with one result whose operands each became one value.
+    fn rules<'a>() -> Option<Rules<'static, Converter<'a, Self>>> {
+        None
+    }
+
+    /// Tried in order. `'a` is that of the source body.
+    fn patterns<'a>() -> Vec<Pattern<Converter<'a, Self>>> {
+        Vec::new()
+    }
+
+    /// The types of the values that a result or a block argument becomes: any number of them.
+    fn convert_type(converter: &Converter<'_, Self>, value: Value) -> Result<Types> {
+        Ok([converter.source.ty(value)].into_iter().collect())
+    }
+
+    /// Turns values into others of these types.
+    fn materialize(converter: &mut Converter<'_, Self>, values: &[Value], types: &[Type]) -> Parts {
+        let cast = converter.emit(Node::new(builtin::UNREALIZED_CONVERSION_CAST, values, types));
+        converter.body().results(cast).collect()
+    }
+
+    /// Converts the signature of the unit, at the start of its new entry block: maps each of the old arguments.
+    fn convert_signature(converter: &mut Converter<'_, Self>, entry: Block) -> Result<()> {
+        converter.convert_arguments(entry, converter.block(entry))
+    }
+
+    /// Called at the start of each block, before its ops and before [`Self::convert_signature`].
+    fn enter_block(_converter: &mut Converter<'_, Self>, _source: Block) {}
+
+    /// Builds an op for a rule or a pattern. A conversion may adjust it on the way.
+    #[inline]
+    fn build_op(converter: &mut Converter<'_, Self>, node: Node<'_>) -> Op {
+        converter.emit(node)
+    }
+
+    /// Builds a value for a rule or a pattern. A conversion may fold, legalise or share it on the way.
+    #[inline]
+    fn build_value(converter: &mut Converter<'_, Self>, node: Node<'_>) -> Value {
+        let op = Self::build_op(converter, node);
+        converter.body().result(op, 0)
+    }
+
+    /// Builds a constant for a rule.
+    fn build_constant(converter: &mut Converter<'_, Self>, value: Scalar) -> Value {
+        super::greedy::build_constant(converter, value)
+    }
+}
+
+/// Replaces a unit's body with its conversion, and gives the state back. Unreachable blocks are dropped.
+/// The caller changes the unit's opcode and attributes.
+pub fn convert<C: Conversion>(context: &Context, unit: &mut Unit, state: C) -> Result<C> {
+    let patterns = C::patterns();
+    let is_graph = context.traits(unit.opcode).contains(Traits::GRAPH_REGION);
+    let mut converter = Converter::new(context, &unit.body, &patterns, is_graph, unit.loc, state);
+    converter.convert_region(Body::ROOT, Body::ROOT)?;
+    let (body, state) = converter.finish();
+    unit.body = body;
+    Ok(state)
+}

@@ -1,0 +1,27 @@
+//! Constant folding, from the meaning that each op declares.
+
+use crate::meaning::{Scalar, apply};
+use crate::{Body, Context, Node, Traits, Value};
+
+/// The value of a scalar constant of at most 64 bits, in any dialect.
+#[inline]
+pub fn constant_of(context: &Context, body: &Body, value: Value) -> Option<Scalar> {
+    let op = body.defining_op(value).filter(|&op| body.operands(op).is_empty())?;
+    let ty = body.ty(value);
+    (context.traits(body.opcode(op)).contains(Traits::CONSTANT) && Scalar::is_inline(ty))
+        .then(|| Scalar { ty, bits: body.props(op).into() })
+}
+
+/// The result of a node whose operands are all scalar constants. What is poison or undefined is left to run.
+#[inline]
+pub fn fold(context: &Context, body: &Body, node: Node<'_>) -> Option<Scalar> {
+    let mut inputs = [None; 4];
+    for (&operand, input) in node.operands.iter().zip(inputs.get_mut(..node.operands.len())?) {
+        *input = Some(constant_of(context, body, operand)?);
+    }
+    let (definition, &ty) = (context.op_def(node.opcode), node.types.first()?);
+    if definition.meaning.is_empty() || node.operands.is_empty() || !Scalar::is_inline(ty) {
+        return None;
+    }
+    apply(definition, node.props, ty, &inputs[..node.operands.len()]).ok()
+}
