@@ -36,6 +36,7 @@ pub enum Illegal {
 
 impl Inst {
     /// The destinations and then the sources, each with its position.
+    #[inline]
     pub(crate) fn operands(&self) -> impl Iterator<Item = (Operand, &'static OperandInfo)> + '_ {
         let info = self.info();
         let destinations = self.destinations.iter().copied().zip(info.destinations());
@@ -43,6 +44,7 @@ impl Inst {
     }
 
     /// The width of an operand as [`Inst::operands`] counts them.
+    #[inline]
     pub(crate) fn operand_dwords(&self, index: usize) -> u8 {
         let destinations = self.info().destinations();
         destinations
@@ -84,6 +86,7 @@ impl Inst {
     }
 
     /// Checks that the encoding has room for this kind of operand.
+    #[inline]
     pub(crate) fn check_place(
         &self,
         index: usize,

@@ -104,6 +104,7 @@ bitflags::bitflags! {
 }
 
 impl Allowed {
+    #[inline]
     pub const fn admits(self, operand: Operand) -> bool {
         self.contains(match operand {
             Operand::Vgpr(_) => Self::VGPR,
@@ -152,6 +153,7 @@ pub struct OperandInfo {
 
 impl OperandInfo {
     /// The width in registers, but see [`Info::source_dwords`] for global addresses.
+    #[inline]
     pub const fn dwords(&self) -> u8 {
         self.ty.dwords()
     }
@@ -216,11 +218,13 @@ pub struct Info {
 
 impl Info {
     /// In assembly order.
+    #[inline]
     pub const fn destinations(&self) -> &[OperandInfo] {
         self.operands.split_at(self.destination_count as usize).0
     }
 
     /// In assembly order, followed by those that assembly leaves out.
+    #[inline]
     pub const fn sources(&self) -> &[OperandInfo] {
         self.operands.split_at(self.operand_count as usize).0.split_at(self.destination_count as usize).1
     }
@@ -234,11 +238,13 @@ impl Info {
     }
 
     /// The index of the source with this role.
+    #[inline]
     pub fn source_index(&self, slot: Slot) -> Option<usize> {
         self.sources().iter().position(|source| source.slot == slot)
     }
 
     /// The width of a source. With a scalar base, a global access's vector address is a 32-bit offset.
+    #[inline]
     pub fn source_dwords(&self, index: usize, has_scalar_base: bool) -> u8 {
         let source = &self.sources()[index];
         let is_offset = self.format == Format::Global && source.slot == Slot::Address && has_scalar_base;

@@ -30,6 +30,7 @@ pub struct Register {
 
 impl Register {
     /// The registers that `operand` names in a position `dwords` wide.
+    #[inline]
     pub fn of(operand: Operand, dwords: u8) -> Option<Register> {
         let (file, first) = match operand {
             Operand::Sgpr(first) => (RegisterFile::Scalar, first),
@@ -64,6 +65,7 @@ const _: () = assert!(size_of::<Inst>() == 64);
 
 impl Inst {
     /// An instruction in its most general encoding, with default modifiers. `shrink` finds the shortest.
+    #[inline]
     pub fn new(op: Op, destinations: &[Operand], sources: &[Operand]) -> Inst {
         let info = op.info();
         let encoding = match info.unit() {
@@ -84,41 +86,49 @@ impl Inst {
     }
 
     #[must_use]
+    #[inline]
     pub fn with(self, field: Field, value: i32) -> Inst {
         Inst { modifiers: self.modifiers.with(field, value), ..self }
     }
 
+    #[inline]
     pub fn info(&self) -> &'static Info {
         self.op.info()
     }
 
     /// [`Field::Imm16`], sign-extended.
+    #[inline]
     pub fn simm16(&self) -> i32 {
         (self.modifiers.get(Field::Imm16) as i16).into()
     }
 
     /// The source with this role, or `Off` if the op has none.
+    #[inline]
     pub fn source(&self, slot: Slot) -> Operand {
         self.info().source_index(slot).map_or(Operand::Off, |index| self.sources[index])
     }
 
+    #[inline]
     pub fn source_dwords(&self, index: usize) -> u8 {
         let info = self.info();
         info.source_dwords(index, info.format == Format::Global && self.source(Slot::Base) != Operand::Off)
     }
 
     /// The registers among the sources. Implicit ones are in [`Info::reads`].
+    #[inline]
     pub fn read_registers(&self) -> impl Iterator<Item = Register> + '_ {
         (0..self.info().sources().len())
             .filter_map(|index| Register::of(self.sources[index], self.source_dwords(index)))
     }
 
     /// The registers among the destinations. Implicit ones are in [`Info::writes`].
+    #[inline]
     pub fn written_registers(&self) -> impl Iterator<Item = Register> + '_ {
         let positions = self.destinations.iter().zip(self.info().destinations());
         positions.filter_map(|(&operand, position)| Register::of(operand, position.dwords()))
     }
 
+    #[inline]
     pub fn literal(&self) -> Option<u32> {
         self.sources.iter().find_map(|source| match *source {
             Operand::Literal(bits) => Some(bits),
@@ -127,6 +137,7 @@ impl Inst {
     }
 
     /// The length of the encoding in bytes.
+    #[inline]
     pub fn size(&self) -> u32 {
         let is_short = self.encoding == Encoding::E32 || self.info().unit() == Unit::Scalar;
         if is_short && self.literal().is_none() { 4 } else { 8 }

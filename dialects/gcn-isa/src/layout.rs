@@ -9,6 +9,7 @@ use crate::{Encoding, Field, Format, HazardClass, Op, Slot};
 pub(crate) struct Bits(pub u8, pub u8);
 
 impl Bits {
+    #[inline]
     pub fn get(self, word: u64) -> u64 {
         word >> self.0 & ((1 << self.1) - 1)
     }
@@ -56,6 +57,7 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// `None` for a tied source.
+    #[inline]
     pub fn place(&self, slot: Slot) -> Option<Place> {
         match slot {
             Tied(_) => None,

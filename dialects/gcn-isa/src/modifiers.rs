@@ -97,6 +97,7 @@ pub struct Fields(u32);
 impl Fields {
     pub const NONE: Fields = Fields(0);
 
+    #[inline]
     pub const fn with(mut self, fields: &[Field]) -> Fields {
         let mut index = 0;
         while index < fields.len() {
@@ -131,6 +132,7 @@ pub struct Modifiers(pub u64);
 impl Modifiers {
     pub const NONE: Modifiers = Modifiers(0);
 
+    #[inline]
     pub const fn get(self, field: Field) -> i32 {
         let top = self.0 << (64 - field.shift() - field.width());
         let unused = 64 - field.width();
@@ -138,17 +140,20 @@ impl Modifiers {
     }
 
     /// Whether the field is not zero.
+    #[inline]
     pub const fn has(self, field: Field) -> bool {
         self.0 & field.mask() != 0
     }
 
     /// One bit of a field that has a bit per source.
+    #[inline]
     pub const fn bit(self, field: Field, index: usize) -> bool {
         self.get(field) >> index & 1 != 0
     }
 
     /// Sets the field to the low bits of `value`.
     #[must_use]
+    #[inline]
     pub const fn with(self, field: Field, value: i32) -> Modifiers {
         Modifiers(self.0 & !field.mask() | (value as u64) << field.shift() & field.mask())
     }

@@ -43,6 +43,7 @@ macro_rules! instructions {
 }
 
 impl Op {
+    #[inline]
     pub const fn from_index(index: usize) -> Option<Op> {
         if index < Op::ALL.len() { Some(Op::ALL[index]) } else { None }
     }
@@ -60,6 +61,7 @@ impl Op {
         Op::ALL[start..end].iter().copied()
     }
 
+    #[inline]
     pub const fn info(self) -> &'static Info {
         &TABLE[self as usize]
     }
