@@ -92,6 +92,12 @@ impl Body {
         self.erase(op);
     }
 
+    /// Takes away an op's last result, which nothing uses.
+    pub fn drop_last_result(&mut self, op: Op) {
+        debug_assert!(self.results(op).next_back().is_some_and(|last| !self.is_used(last)));
+        self.ops[op].results.len -= 1;
+    }
+
     pub fn set_opcode(&mut self, op: Op, opcode: Opcode) {
         self.ops[op].opcode = opcode;
     }

@@ -12,6 +12,7 @@ pub struct Symbol {
     pub op: Op,
     pub opcode: Opcode,
     pub loc: Loc,
+    pub props: u64,
     pub attrs: Attributes,
 }
 
@@ -28,9 +29,9 @@ impl SymbolTable {
         let mut table = SymbolTable::default();
         let body = &module.body;
         for op in body.ops_in(Body::ROOT) {
-            let (opcode, attrs) = match body.unit(op) {
-                Some(unit) => (unit.opcode, &unit.attrs),
-                None => (body.opcode(op), body.attrs(op)),
+            let (opcode, props, attrs) = match body.unit(op) {
+                Some(unit) => (unit.opcode, 0, &unit.attrs),
+                None => (body.opcode(op), body.props(op), body.attrs(op)),
             };
             let Some(text) = attrs.string(context, builtin::SYMBOL_NAME) else { continue };
             let (name, loc) = (context.name(text), body.loc(op));
@@ -38,7 +39,7 @@ impl SymbolTable {
                 return Err(Diagnostic::error(loc, format!("redefinition of symbol '@{text}'"))
                     .with_note(table.symbols[first].loc, "it is first defined here"));
             }
-            table.symbols.push(Symbol { name, op, opcode, loc, attrs: attrs.clone() });
+            table.symbols.push(Symbol { name, op, opcode, loc, props, attrs: attrs.clone() });
         }
         Ok(table)
     }

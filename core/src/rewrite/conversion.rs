@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Converter, Pattern, Rules};
 use crate::meaning::Scalar;
-use crate::{Block, Body, Build, Context, Node, Op, Result, Traits, Type, Unit, Value, builtin};
+use crate::{Block, Body, Build, Context, Node, Op, Result, Type, Unit, Value, builtin};
 
 /// The values that one value became.
 pub type Parts = SmallVec<[Value; 4]>;
@@ -25,65 +25,63 @@ pub enum Legality {
 }
 
 /// The state and the policy of one conversion. Functions that take a [`Converter`] find the state in its `state`.
-pub trait Conversion: Sized {
-    fn legality(converter: &Converter<'_, Self>, op: Op) -> Legality;
+///
+/// `'a` is the lifetime of the old body, from which the state may borrow.
+pub trait Conversion<'a>: Sized {
+    fn legality(converter: &Converter<'a, Self>, op: Op) -> Legality;
 
     /// Rules are tried first, on ops with one result whose operands each became one value.
-    fn rules<'a>() -> Option<Rules<'static, Converter<'a, Self>>> {
+    fn rules() -> Option<Rules<'static, Converter<'a, Self>>> {
         None
     }
 
-    /// Tried in order. `'a` is that of the source body.
-    fn patterns<'a>() -> Vec<Pattern<Converter<'a, Self>>> {
+    /// Tried in order.
+    fn patterns() -> Vec<Pattern<Converter<'a, Self>>> {
         Vec::new()
     }
 
     /// The types of the values that a result or a block argument becomes: any number of them.
-    fn convert_type(converter: &Converter<'_, Self>, value: Value) -> Result<Types> {
+    fn convert_type(converter: &Converter<'a, Self>, value: Value) -> Result<Types> {
         Ok([converter.source.ty(value)].into_iter().collect())
     }
 
     /// Turns values into others of these types.
-    fn materialize(converter: &mut Converter<'_, Self>, values: &[Value], types: &[Type]) -> Parts {
+    fn materialize(converter: &mut Converter<'a, Self>, values: &[Value], types: &[Type]) -> Parts {
         let cast = converter.emit(Node::new(builtin::UNREALIZED_CONVERSION_CAST, values, types));
         converter.body().results(cast).collect()
     }
 
     /// Converts the signature of the unit, at the start of its new entry block: maps each of the old arguments.
-    fn convert_signature(converter: &mut Converter<'_, Self>, entry: Block) -> Result<()> {
+    fn convert_signature(converter: &mut Converter<'a, Self>, entry: Block) -> Result<()> {
         converter.convert_arguments(entry, converter.block(entry))
     }
 
     /// Called at the start of each block, before its ops and before [`Self::convert_signature`].
-    fn enter_block(_converter: &mut Converter<'_, Self>, _source: Block) {}
+    fn enter_block(_converter: &mut Converter<'a, Self>, _source: Block) {}
 
     /// Builds an op for a rule or a pattern. A conversion may adjust it on the way.
     #[inline]
-    fn build_op(converter: &mut Converter<'_, Self>, node: Node<'_>) -> Op {
+    fn build_op(converter: &mut Converter<'a, Self>, node: Node<'_>) -> Op {
         converter.emit(node)
     }
 
     /// Builds a value for a rule or a pattern. A conversion may fold, legalise or share it on the way.
     #[inline]
-    fn build_value(converter: &mut Converter<'_, Self>, node: Node<'_>) -> Value {
+    fn build_value(converter: &mut Converter<'a, Self>, node: Node<'_>) -> Value {
         let op = Self::build_op(converter, node);
         converter.body().result(op, 0)
     }
 
     /// Builds a constant for a rule.
-    fn build_constant(converter: &mut Converter<'_, Self>, value: Scalar) -> Value {
+    fn build_constant(converter: &mut Converter<'a, Self>, value: Scalar) -> Value {
         super::greedy::build_constant(converter, value)
     }
 }
 
-/// Replaces a unit's body with its conversion, and gives the state back. Unreachable blocks are dropped.
-/// The caller changes the unit's opcode and attributes.
-pub fn convert<C: Conversion>(context: &Context, unit: &mut Unit, state: C) -> Result<C> {
-    let patterns = C::patterns();
-    let is_graph = context.traits(unit.opcode).contains(Traits::GRAPH_REGION);
-    let mut converter = Converter::new(context, &unit.body, &patterns, is_graph, unit.loc, state);
+/// Builds the conversion of a unit's body, and gives the state back. Unreachable blocks are dropped.
+/// The caller puts the body in place, with the unit's new opcode and attributes.
+pub fn convert<'a, C: Conversion<'a>>(context: &'a Context, unit: &'a Unit, state: C) -> Result<(Body, C)> {
+    let mut converter = Converter::new(context, unit, state);
     converter.convert_region(Body::ROOT, Body::ROOT)?;
-    let (body, state) = converter.finish();
-    unit.body = body;
-    Ok(state)
+    Ok(converter.finish())
 }

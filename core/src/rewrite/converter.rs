@@ -8,7 +8,9 @@ use super::pattern::candidates;
 use super::{Conversion, Legality, Parts, Pattern, RuleHost, Types};
 use crate::analysis::ReversePostOrder;
 use crate::meaning::Scalar;
-use crate::{Block, Body, Build, Context, Cursor, Diagnostic, Edge, Loc, Node, Op, Region, Result, Value};
+use crate::{
+    Block, Body, Build, Context, Cursor, Diagnostic, Edge, Loc, Node, Op, Region, Result, Traits, Unit, Value,
+};
 
 /// What patterns get. As a [`Build`] it builds in the new body, with the location of the op being converted.
 pub struct Converter<'a, C> {
@@ -22,7 +24,7 @@ pub struct Converter<'a, C> {
     /// The op being converted.
     pub current: Option<Op>,
     target: Body,
-    patterns: &'a [Pattern<Converter<'a, C>>],
+    patterns: Vec<Pattern<Converter<'a, C>>>,
     is_graph: bool,
     values: Vec<Mapped>,
     pool: Vec<Value>,
@@ -37,25 +39,19 @@ enum Mapped {
     Many(u32, u32),
 }
 
-impl<'a, C: Conversion> Converter<'a, C> {
-    pub(super) fn new(
-        context: &'a Context,
-        source: &'a Body,
-        patterns: &'a [Pattern<Self>],
-        is_graph: bool,
-        loc: Loc,
-        state: C,
-    ) -> Self {
+impl<'a, C: Conversion<'a>> Converter<'a, C> {
+    pub(super) fn new(context: &'a Context, unit: &'a Unit, state: C) -> Self {
+        let source = &unit.body;
         Converter {
             context,
             source,
             state,
             at: Cursor::End(Block::new(0)),
-            loc,
+            loc: unit.loc,
             current: None,
             target: Body::with_capacity(2 * source.op_count()),
-            patterns,
-            is_graph,
+            patterns: C::patterns(),
+            is_graph: context.traits(unit.opcode).contains(Traits::GRAPH_REGION),
             values: vec![Mapped::NotYet; source.value_count()],
             pool: Vec::new(),
             blocks: vec![None.into(); source.block_count()],
@@ -234,9 +230,10 @@ impl<'a, C: Conversion> Converter<'a, C> {
                     return Ok(());
                 }
             }
-            let mut patterns = candidates(self.patterns, source.opcode(op));
-            if let Some(pattern) = patterns.find(|pattern| (pattern.matches)(self, op).is_ok()) {
-                return (pattern.rewrite)(self, op);
+            let accepts = |pattern: &&Pattern<Self>| (pattern.matches)(self, op).is_ok();
+            let found = candidates(&self.patterns, source.opcode(op)).find(accepts);
+            if let Some(rewrite) = found.map(|pattern| pattern.rewrite) {
+                return rewrite(self, op);
             }
             if legality == Legality::Illegal {
                 return Err(self.failure(op));
@@ -250,7 +247,7 @@ impl<'a, C: Conversion> Converter<'a, C> {
         let name = self.context.op_name(self.source.opcode(op));
         let mut error =
             Diagnostic::error(self.loc, format!("failed to legalize '{name}': no rule or pattern takes it"));
-        for pattern in candidates(self.patterns, self.source.opcode(op)) {
+        for pattern in candidates(&self.patterns, self.source.opcode(op)) {
             if let Err(reason) = (pattern.matches)(self, op) {
                 error = error
                     .with_note(Loc::UNKNOWN, format!("the pattern '{}' declined: {reason}", pattern.name));
@@ -308,7 +305,7 @@ impl<'a, C: Conversion> Converter<'a, C> {
     }
 }
 
-impl<C: Conversion> Build for Converter<'_, C> {
+impl<'a, C: Conversion<'a>> Build for Converter<'a, C> {
     #[inline]
     fn context(&self) -> &Context {
         self.context
@@ -335,7 +332,7 @@ impl<C: Conversion> Build for Converter<'_, C> {
     }
 }
 
-impl<C: Conversion> RuleHost for Converter<'_, C> {
+impl<'a, C: Conversion<'a>> RuleHost for Converter<'a, C> {
     #[inline]
     fn source(&self) -> &Body {
         self.source
