@@ -7,6 +7,7 @@ pub mod arith;
 pub mod cfg;
 pub mod dag;
 pub mod gcn;
+pub mod kernel;
 pub mod machine;
 pub mod math;
 
@@ -18,6 +19,7 @@ pub fn register(context: &mut Context) -> Result<()> {
         arith::dialect,
         math::dialect,
         alu::dialect,
+        kernel::dialect,
         cfg::dialect,
         dag::dialect,
         machine::dialect,

@@ -1,5 +1,9 @@
 //! Evaluating a term.
 
+use std::iter::once;
+
+use smallvec::SmallVec;
+
 use super::{Primitive, Scalar, Term, float, integer};
 use crate::Type;
 use crate::dialect::OpDef;
@@ -83,6 +87,21 @@ pub fn apply(
 /// The value of the term at the start of the slice. What follows it is ignored.
 pub fn evaluate(terms: &[Term], environment: &impl Environment) -> Result<Scalar, Failure> {
     Evaluator { terms, next: 0, environment }.term()
+}
+
+impl Primitive {
+    /// The primitive's value for these arguments.
+    pub fn of(self, arguments: &[Scalar]) -> Result<Scalar, Failure> {
+        let count = u8::try_from(arguments.len()).map_err(|_| MALFORMED)?;
+        let terms: SmallVec<[Term; 4]> =
+            once(Term::Call(self, count)).chain((0..count).map(Term::Input)).collect();
+        let inputs: SmallVec<[Option<Scalar>; 4]> = arguments.iter().copied().map(Some).collect();
+        let definition = &OpDef::named("");
+        evaluate(
+            &terms,
+            &Lane { definition, props: 0, result: Type::NONE, inputs: &inputs, flushes_f32: false },
+        )
+    }
 }
 
 struct Evaluator<'a, E> {

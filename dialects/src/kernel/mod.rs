@@ -1,0 +1,41 @@
+//! The `kernel` dialect.
+
+mod buffer;
+mod verify;
+
+pub use buffer::{Buffer, lowered_attributes, lowered_type};
+use waveloom_core::dialect::{Dialect, Verify, VerifyUnit};
+use waveloom_core::{Body, Op, Value};
+
+waveloom_core::include_loom!("kernel");
+
+pub fn dialect() -> Dialect {
+    let verifiers = [
+        (ALLOC, Verify(verify::alloc)),
+        (LOAD, Verify(verify::access)),
+        (STORE, Verify(verify::access)),
+        (ATOMIC_UPDATE, Verify(verify::access)),
+        (COMPARE_EXCHANGE, Verify(verify::access)),
+        (FENCE, Verify(verify::fence)),
+        (FOR, Verify(verify::for_loop)),
+        (WHILE, Verify(verify::while_loop)),
+        (IF, Verify(verify::conditional)),
+        (YIELD, Verify(verify::region_end)),
+        (CONDITION, Verify(verify::region_end)),
+    ];
+    verifiers
+        .into_iter()
+        .fold(declared(), |dialect, (opcode, verify)| dialect.with_interface(opcode, verify))
+        .with_interface(FUNC, VerifyUnit(verify::function))
+}
+
+/// The buffer and the indices of a load, a store or an atomic op.
+pub fn accessed_element(body: &Body, op: Op) -> (Value, &[Value]) {
+    let values = match body.opcode(op) {
+        LOAD => 0,
+        COMPARE_EXCHANGE => 2,
+        _ => 1,
+    };
+    let operands = body.operands(op);
+    (operands[values], &operands[values + 1..])
+}

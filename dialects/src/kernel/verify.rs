@@ -1,0 +1,181 @@
+//! What the declarations of the `kernel` dialect cannot say.
+
+use waveloom_core::{
+    Block, Body, Context, Diagnostic, Loc, Op, Opcode, Region, Result, Type, Unit, Value, bail,
+};
+
+use super::buffer::is_data;
+use super::*;
+use crate::arith;
+use crate::cfg::{Ordering, Space, Update, attrs};
+
+/// The most work-items in a group.
+const GROUP_LIMIT: u64 = 1024;
+
+pub(super) fn function(context: &Context, function: &Unit) -> Result<()> {
+    let (loc, body) = (function.loc, &function.body);
+    let (inputs, results) = function.attrs.signature(context).unwrap_or_default();
+    if !results.is_empty() {
+        bail!(loc, "a kernel has no results: write them to a buffer");
+    }
+    for (index, &ty) in inputs.iter().enumerate().filter(|&(_, &ty)| !is_data(ty)) {
+        match Buffer::of(context, ty) {
+            Err(reason) => bail!(loc, "argument {index} is neither a number nor a buffer: {reason}"),
+            Ok(Buffer { space: Space::Private, .. }) => {
+                bail!(loc, "argument {index} cannot be a private buffer")
+            }
+            Ok(_) => {}
+        }
+    }
+    let fits = |size: u64| (1..=GROUP_LIMIT).contains(&size);
+    let size = match function.attrs.ints(context, attrs::GROUP_SIZE) {
+        Some(&[x, y, z]) if fits(x.saturating_mul(y).saturating_mul(z)) => x * y * z,
+        _ if !function.attrs.has(context, attrs::GROUP_SIZE) => 1,
+        _ => {
+            bail!(loc, "'group_size' must be an array<i32: x, y, z> of 1 to {GROUP_LIMIT} work-items in all")
+        }
+    };
+    if function.attrs.has(context, attrs::MAX_GROUP_SIZE)
+        && !function.attrs.int(context, attrs::MAX_GROUP_SIZE).is_some_and(|most| fits(most) && most >= size)
+    {
+        bail!(loc, "'max_group_size' must be an integer from {size} to {GROUP_LIMIT}");
+    }
+    ending(context, body, Body::ROOT, RETURN, loc).map(drop)
+}
+
+pub(super) fn alloc(context: &Context, body: &Body, op: Op) -> Result<()> {
+    let buffer = buffer(context, body, op, body.result(op, 0))?;
+    if !matches!(buffer.space, Space::Shared | Space::Private) {
+        bail!(body.loc(op), "only #kernel.shared and #kernel.private buffers can be allocated");
+    }
+    if buffer.size().is_none_or(|size| size == 0 || size > u32::MAX.into()) {
+        bail!(body.loc(op), "an allocated buffer needs a static size, from 1 byte to under 4 GiB");
+    }
+    Ok(())
+}
+
+pub(super) fn access(context: &Context, body: &Body, op: Op) -> Result<()> {
+    let (loc, opcode) = (body.loc(op), body.opcode(op));
+    let (target, indices) = accessed_element(body, op);
+    let Buffer { shape, element, space } = buffer(context, body, op, target)?;
+    if indices.len() != shape.len() {
+        bail!(loc, "the buffer takes one index for each dimension: {}, not {}", shape.len(), indices.len());
+    }
+    if opcode != LOAD && space == Space::Constant {
+        bail!(loc, "a constant buffer cannot be written");
+    }
+    if matches!(opcode, LOAD | STORE) {
+        return Ok(());
+    }
+    let (takes_float, takes_integer) =
+        match (opcode == ATOMIC_UPDATE).then(|| AtomicUpdateOp(op).update(body)) {
+            Some(Update::Exchange) => (true, true),
+            Some(Update::Fadd | Update::Fsub | Update::Fmax | Update::Fmin) => (true, false),
+            _ => (false, true),
+        };
+    if element.is_vector() || !matches!(element.width(), 32 | 64) {
+        bail!(loc, "an atomic op needs scalar elements of 32 or 64 bits");
+    }
+    match element.is_float() {
+        true if !takes_float => bail!(loc, "this atomic op needs a buffer of integers"),
+        false if !takes_integer => bail!(loc, "this atomic op needs a buffer of floats"),
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn fence(_: &Context, body: &Body, op: Op) -> Result<()> {
+    if matches!(FenceOp(op).ordering(body), Ordering::None | Ordering::Relaxed) {
+        bail!(body.loc(op), "a fence is acquire, release, acq_rel or seq_cst");
+    }
+    Ok(())
+}
+
+pub(super) fn for_loop(context: &Context, body: &Body, op: Op) -> Result<()> {
+    let (view, loc, results) = (ForOp(op), body.loc(op), body.result_types(op));
+    let (block, end) = ending(context, body, body.regions(op)[0], YIELD, loc)?;
+    agree(body, view.initial(body), &results, loc, "the initial values must have the types of the results")?;
+    let arguments = [&[body.ty(view.lower(body))], &results[..]].concat();
+    agree(body, body.args(block), &arguments, loc, "the body must take the counter and the carried values")?;
+    agree(
+        body,
+        body.operands(end),
+        &results,
+        body.loc(end),
+        "this must yield the types that the loop carries",
+    )?;
+    match arith::as_scalar(body, view.step(body)) {
+        Some(step) if step.signed() <= 0 => bail!(loc, "the step of a loop must be positive"),
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn while_loop(context: &Context, body: &Body, op: Op) -> Result<()> {
+    let (loc, results) = (body.loc(op), body.result_types(op));
+    let (before, condition) = ending(context, body, body.regions(op)[0], CONDITION, loc)?;
+    let (after, end) = ending(context, body, body.regions(op)[1], YIELD, loc)?;
+    let carried: Vec<Type> = body.operands(op).iter().map(|&value| body.ty(value)).collect();
+    let passed = ConditionOp(condition).values(body);
+    agree(body, body.args(before), &carried, loc, "the first region must take the initial values")?;
+    agree(body, passed, &results, body.loc(condition), "this must pass on the types of the loop's results")?;
+    agree(body, body.args(after), &results, loc, "the second region must take the types of the results")?;
+    agree(
+        body,
+        body.operands(end),
+        &carried,
+        body.loc(end),
+        "this must yield the types of the initial values",
+    )
+}
+
+pub(super) fn conditional(context: &Context, body: &Body, op: Op) -> Result<()> {
+    let (loc, results, regions) = (body.loc(op), body.result_types(op), body.regions(op));
+    let has_else = !body.blocks(regions[1]).is_empty();
+    if !has_else && !results.is_empty() {
+        bail!(loc, "an 'if' with results needs an 'else'");
+    }
+    for &region in if has_else { regions } else { &regions[..1] } {
+        let (block, end) = ending(context, body, region, YIELD, loc)?;
+        agree(body, body.args(block), &[], loc, "the regions of an 'if' take no arguments")?;
+        agree(body, body.operands(end), &results, body.loc(end), "this must yield the types of the results")?;
+    }
+    Ok(())
+}
+
+/// A terminator of a region. The op that has the region checks the rest.
+pub(super) fn region_end(_: &Context, body: &Body, op: Op) -> Result<()> {
+    match body.parent_of(op).map(|parent| body.opcode(parent)) {
+        Some(FOR | WHILE | IF) => Ok(()),
+        _ => bail!(body.loc(op), "this can only end a region of 'kernel.for', 'kernel.while' or 'kernel.if'"),
+    }
+}
+
+fn buffer<'c>(context: &'c Context, body: &Body, op: Op, value: Value) -> Result<Buffer<'c>> {
+    Buffer::of(context, body.ty(value)).map_err(|reason| Diagnostic::error(body.loc(op), reason))
+}
+
+/// The one block of a region, and its last op.
+fn ending(
+    context: &Context,
+    body: &Body,
+    region: Region,
+    terminator: Opcode,
+    loc: Loc,
+) -> Result<(Block, Op)> {
+    let &[block] = body.blocks(region) else {
+        bail!(loc, "a region in a kernel has exactly one block");
+    };
+    match body.last_op(block) {
+        Some(last) if body.opcode(last) == terminator => Ok((block, last)),
+        last => {
+            let loc = last.map_or(loc, |last| body.loc(last));
+            bail!(loc, "this region must end with '{}'", context.op_name(terminator))
+        }
+    }
+}
+
+fn agree(body: &Body, values: &[Value], types: &[Type], loc: Loc, message: &str) -> Result<()> {
+    match values.iter().map(|&value| body.ty(value)).eq(types.iter().copied()) {
+        true => Ok(()),
+        false => Err(Diagnostic::error(loc, message)),
+    }
+}
