@@ -1,1 +1,24 @@
-//! The reference interpreter.
+//! The reference interpreter: it runs a launch on a module of `kernel`, `cfg` or `dag` functions.
+//!
+//! Passes are tested against it, so it knows none of them. [`run`] lays out the arguments (`arguments`), decodes each
+//! function once (`decoder`) into a flat list of instructions (`program`), and steps the waves of one group after
+//! another (`dispatch`, `wave`). An op with a `means` clause runs by that; any other has a [`Behaviour`].
+
+mod arguments;
+mod behaviour;
+mod decoder;
+mod dispatch;
+mod memory;
+mod program;
+mod registers;
+mod step;
+mod symbols;
+mod wave;
+
+pub use behaviour::Behaviour;
+pub use decoder::Decoder;
+pub use dispatch::{Options, run};
+pub use memory::Spaces;
+pub use program::{Label, Target};
+pub use registers::{Lanes, Registers, Slot};
+pub use step::{Fault, Step};

@@ -1,0 +1,75 @@
+//! Constants, and the ops whose declarations state their meaning.
+
+use waveloom_core::meaning::{Failure, Lane, Scalar};
+use waveloom_core::smallvec::SmallVec;
+use waveloom_core::{Attr, AttrData, Op, Result, bail};
+use waveloom_dialects::cfg;
+
+use crate::registers::GARBAGE;
+use crate::{Decoder, Fault, Slot};
+
+pub(super) fn by_meaning(d: &mut Decoder, op: Op) -> Result<()> {
+    let (definition, props) = (d.context.op_def(d.body.opcode(op)), d.body.props(op));
+    let (operands, result) = (d.slots(d.body.operands(op)), d.result(op, 0));
+    let flushes_f32 = d.unit.attrs.has(d.context, cfg::attrs::FLUSH_F32);
+    if operands.iter().any(|operand| operand.ty().is_vector() && operand.length() != result.length()) {
+        bail!(d.body.loc(op), "the vectors of this op differ in length");
+    }
+    d.per_wave(move |step| {
+        let mut inputs: SmallVec<[Option<Scalar>; 4]> = SmallVec::from_elem(None, operands.len());
+        for (index, result) in result.elements().enumerate() {
+            // Neighbouring lanes often agree, and then share one evaluation.
+            let mut known = None;
+            for lane in step.active {
+                for (input, operand) in inputs.iter_mut().zip(&operands) {
+                    let operand = operand.element(index);
+                    let value =
+                        step.registers.get(operand, lane).map(|bits| Scalar { ty: operand.ty(), bits });
+                    if *input != value {
+                        (*input, known) = (value, None);
+                    }
+                }
+                let evaluate =
+                    || Lane { definition, props, result: result.ty(), inputs: &inputs, flushes_f32 }.value();
+                let bits = match *known.get_or_insert_with(evaluate) {
+                    Ok(value) => Some(value.bits),
+                    Err(Failure::Poison) => None,
+                    Err(Failure::Undefined(cause)) => return Err(Fault { lane, message: cause.into() }),
+                };
+                step.registers.set(result, lane, bits);
+            }
+        }
+        Ok(())
+    });
+    Ok(())
+}
+
+pub(super) fn constant(d: &mut Decoder, op: Op) -> Result<()> {
+    let (result, props) = (d.result(op, 0), d.body.props(op));
+    let elements = match Scalar::is_inline(d.body.ty(d.body.result(op, 0))) {
+        true => vec![Some(props.into())],
+        false => match d.context.attr_data(Attr::from_u32(props as u32)) {
+            AttrData::Number { bits, .. } => vec![Some(*bits)],
+            AttrData::Dense { bits, .. } => bits.iter().copied().map(Some).collect(),
+            _ => bail!(d.body.loc(op), "the interpreter's constants are numbers and vectors of them"),
+        },
+    };
+    fill(d, result, elements);
+    Ok(())
+}
+
+pub(super) fn unspecified(d: &mut Decoder, op: Op) -> Result<()> {
+    let result = d.result(op, 0);
+    fill(d, result, vec![(d.body.opcode(op) == cfg::UNDEF).then_some(GARBAGE)]);
+    Ok(())
+}
+
+/// A single entry serves every element.
+fn fill(d: &mut Decoder, result: Slot, elements: Vec<Option<u128>>) {
+    d.per_wave(move |step| {
+        for (element, &bits) in result.elements().zip(elements.iter().cycle()) {
+            step.active.for_each(|lane| step.registers.set(element, lane, bits));
+        }
+        Ok(())
+    });
+}

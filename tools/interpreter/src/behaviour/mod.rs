@@ -1,0 +1,101 @@
+//! What each op does, where a term cannot say it.
+
+mod access;
+mod arithmetic;
+mod control;
+mod place;
+mod pointer;
+mod structured;
+mod vector;
+mod wave;
+
+use waveloom_core::{Context, Op, Opcode, Result, Traits, bail};
+use waveloom_dialects::{cfg, dag, kernel};
+
+use crate::Decoder;
+
+/// An interface: tells the decoder, once for each op, what that op does when it runs.
+///
+/// A dialect attaches it with [`Dialect::with_interface`](waveloom_core::dialect::Dialect::with_interface). An op
+/// with a `means` clause, or with the trait `constant`, needs none.
+#[derive(Clone, Copy)]
+pub struct Behaviour(pub fn(&mut Decoder, Op) -> Result<()>);
+
+impl Behaviour {
+    pub(crate) fn of(context: &Context, opcode: Opcode) -> Behaviour {
+        if let Some(&attached) = context.interface(opcode) {
+            return attached;
+        }
+        Behaviour(match opcode {
+            _ if !context.op_def(opcode).meaning.is_empty() => arithmetic::by_meaning,
+            _ if context.traits(opcode).contains(Traits::CONSTANT) => arithmetic::constant,
+            cfg::UNDEF | cfg::POISON => arithmetic::unspecified,
+
+            cfg::BR => control::jump,
+            cfg::COND_BR => control::conditional_branch,
+            cfg::SWITCH => control::switch,
+            cfg::CALL => control::call,
+            cfg::RETURN | kernel::RETURN => control::leave,
+            cfg::UNREACHABLE => control::unreachable,
+            cfg::BARRIER | dag::BARRIER | kernel::BARRIER => control::barrier,
+            // Each access is seen by all as soon as it is made, and the decoder follows chains.
+            cfg::FENCE | dag::FENCE | kernel::FENCE | dag::ENTRY | dag::JOIN | dag::ROOT => |_, _| Ok(()),
+
+            kernel::FOR => structured::for_loop,
+            kernel::WHILE => structured::while_loop,
+            kernel::IF => structured::conditional,
+            kernel::YIELD | kernel::CONDITION => |_, _| Ok(()),
+
+            cfg::EXTRACT => vector::extract,
+            cfg::INSERT => vector::insert,
+            cfg::SHUFFLE => vector::shuffle,
+            cfg::BITCAST => vector::bitcast,
+
+            cfg::PTR_ADD => pointer::add,
+            cfg::PTR_TO_INT | cfg::INT_TO_PTR => pointer::resize,
+            cfg::SPACE_CAST => pointer::space_cast,
+            cfg::ADDRESS_OF | cfg::HIDDEN_ARGUMENTS | dag::ADDRESS | dag::ARGUMENTS | dag::APERTURE => {
+                pointer::fixed
+            }
+            cfg::ALLOCA => pointer::alloca,
+            kernel::ALLOC => pointer::buffer,
+
+            cfg::LOAD | kernel::LOAD => access::load,
+            cfg::STORE | kernel::STORE => access::store,
+            dag::LOAD => access::load_words,
+            dag::STORE => access::store_words,
+            cfg::ATOMIC_UPDATE | dag::ATOMIC_UPDATE | kernel::ATOMIC_UPDATE => access::atomic_update,
+            cfg::COMPARE_EXCHANGE | dag::COMPARE_EXCHANGE | kernel::COMPARE_EXCHANGE => {
+                access::compare_exchange
+            }
+
+            cfg::LOCAL_ID | kernel::LOCAL_ID => {
+                |d, op| wave::coordinate(d, op, |step, lane| step.local_id(lane))
+            }
+            cfg::GROUP_ID | kernel::GROUP_ID => |d, op| wave::coordinate(d, op, |step, _| step.group),
+            cfg::GROUP_SIZE | kernel::GROUP_SIZE => {
+                |d, op| wave::coordinate(d, op, |step, _| step.launch.block)
+            }
+            cfg::GROUP_COUNT | kernel::GROUP_COUNT => {
+                |d, op| wave::coordinate(d, op, |step, _| step.launch.grid)
+            }
+            kernel::GLOBAL_ID => |d, op| wave::coordinate(d, op, wave::global_id),
+            kernel::GLOBAL_SIZE => |d, op| wave::coordinate(d, op, wave::global_size),
+            cfg::LANE_ID | kernel::LANE_ID => wave::lane_id,
+            cfg::BALLOT | kernel::BALLOT => wave::ballot,
+            cfg::FIRST_LANE | kernel::FIRST_LANE => wave::first_lane,
+            cfg::READ_LANE | kernel::READ_LANE => wave::read_lane,
+            cfg::GATHER_LANE | kernel::GATHER_LANE => wave::gather_lane,
+
+            _ => unknown,
+        })
+    }
+}
+
+fn unknown(d: &mut Decoder, op: Op) -> Result<()> {
+    bail!(
+        d.body.loc(op),
+        "the interpreter does not know what '{}' does",
+        d.context.op_name(d.body.opcode(op))
+    )
+}

@@ -1,0 +1,66 @@
+//! Ops that move the elements of vectors.
+
+use waveloom_core::{Op, Result, bail};
+
+use crate::{Decoder, Slot, Step};
+
+/// The element that an index names, unless that is poison or out of range.
+fn element_at(step: &Step, lane: usize, vector: Slot, index: Slot) -> Option<Slot> {
+    let index = step.registers.get(index, lane).filter(|&index| index < vector.length() as u128)?;
+    Some(vector.element(index as usize))
+}
+
+pub(super) fn extract(d: &mut Decoder, op: Op) -> Result<()> {
+    let (vector, index, result) = (d.operand(op, 0), d.operand(op, 1), d.result(op, 0));
+    d.compute(result, move |step, lane| step.registers.get(element_at(step, lane, vector, index)?, lane));
+    Ok(())
+}
+
+pub(super) fn insert(d: &mut Decoder, op: Op) -> Result<()> {
+    let ([vector, value, index], result) = ([0, 1, 2].map(|at| d.operand(op, at)), d.result(op, 0));
+    d.per_lane(move |step, lane| {
+        match element_at(step, lane, result, index) {
+            Some(element) => {
+                step.registers.copy((vector, lane), (result, lane));
+                step.registers.copy((value, lane), (element, lane));
+            }
+            None => step.registers.fill(result, lane, None),
+        }
+        Ok(())
+    });
+    Ok(())
+}
+
+pub(super) fn shuffle(d: &mut Decoder, op: Op) -> Result<()> {
+    let (first, second, result) = (d.operand(op, 0), d.operand(op, 1), d.result(op, 0));
+    let all: Vec<Slot> = first.elements().chain(second.elements()).collect();
+    let mask = d.body.attrs(op).ints(d.context, "mask").unwrap_or_default();
+    let sources: Vec<Option<Slot>> = mask.iter().map(|&index| all.get(index as usize).copied()).collect();
+    d.per_lane(move |step, lane| {
+        for (element, source) in result.elements().zip(&sources) {
+            step.registers.set(element, lane, source.and_then(|source| step.registers.get(source, lane)));
+        }
+        Ok(())
+    });
+    Ok(())
+}
+
+/// An element of the result is poison if any of its bits come from one that is.
+pub(super) fn bitcast(d: &mut Decoder, op: Op) -> Result<()> {
+    let (from, result) = (d.operand(op, 0), d.result(op, 0));
+    let (from_width, width) = (from.width() as usize, result.width() as usize);
+    if from.length() * from_width != result.length() * width {
+        bail!(d.body.loc(op), "a bitcast must keep the total width");
+    }
+    d.per_lane(move |step, lane| {
+        step.registers.set_bytes(result, lane, &step.registers.bytes(from, lane));
+        for (index, element) in from.elements().enumerate() {
+            if step.registers.get(element, lane).is_none() {
+                let touched = index * from_width / width..((index + 1) * from_width).div_ceil(width);
+                touched.for_each(|index| step.registers.set(result.element(index), lane, None));
+            }
+        }
+        Ok(())
+    });
+    Ok(())
+}

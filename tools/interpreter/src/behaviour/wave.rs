@@ -1,0 +1,76 @@
+//! Ids, and the ops that read other lanes.
+
+use std::array;
+
+use waveloom_core::{Op, Result};
+
+use crate::{Decoder, Slot, Step};
+
+/// One of three numbers. The op's one field is the axis.
+pub(super) fn coordinate(d: &mut Decoder, op: Op, all: fn(&Step, usize) -> [u32; 3]) -> Result<()> {
+    let (result, axis) = (d.result(op, 0), d.body.props(op) as usize);
+    d.compute(result, move |step, lane| Some(all(step, lane)[axis].into()));
+    Ok(())
+}
+
+pub(super) fn global_id(step: &Step, lane: usize) -> [u32; 3] {
+    array::from_fn(|axis| step.group[axis] * step.launch.block[axis] + step.local_id(lane)[axis])
+}
+
+pub(super) fn global_size(step: &Step, _: usize) -> [u32; 3] {
+    array::from_fn(|axis| step.launch.grid[axis] * step.launch.block[axis])
+}
+
+pub(super) fn lane_id(d: &mut Decoder, op: Op) -> Result<()> {
+    let result = d.result(op, 0);
+    d.compute(result, |_, lane| Some(lane as u128));
+    Ok(())
+}
+
+pub(super) fn ballot(d: &mut Decoder, op: Op) -> Result<()> {
+    let (condition, result) = (d.operand(op, 0), d.result(op, 0));
+    d.per_wave(move |step| {
+        let votes = step.active.map(|lane| Some(step.registers.get(condition, lane)? << lane)).sum();
+        step.active.for_each(|lane| step.registers.set(result, lane, votes));
+        Ok(())
+    });
+    Ok(())
+}
+
+pub(super) fn first_lane(d: &mut Decoder, op: Op) -> Result<()> {
+    let (value, result) = (d.operand(op, 0), d.result(op, 0));
+    d.per_lane(move |step, lane| {
+        step.registers.copy((value, step.active.first()), (result, lane));
+        Ok(())
+    });
+    Ok(())
+}
+
+pub(super) fn read_lane(d: &mut Decoder, op: Op) -> Result<()> {
+    let (value, source, result) = (d.operand(op, 0), d.operand(op, 1), d.result(op, 0));
+    d.per_lane(move |step, lane| {
+        if step.registers.get(source, lane) != step.registers.get(source, step.active.first()) {
+            return Err("the active lanes disagree on which lane to read".into());
+        }
+        fetch(step, lane, [value, source, result], None);
+        Ok(())
+    });
+    Ok(())
+}
+
+pub(super) fn gather_lane(d: &mut Decoder, op: Op) -> Result<()> {
+    let slots = [d.operand(op, 0), d.operand(op, 1), d.result(op, 0)];
+    d.per_lane(move |step, lane| {
+        fetch(step, lane, slots, Some(0));
+        Ok(())
+    });
+    Ok(())
+}
+
+/// Copies the value from the lane that `source` names, or gives `inactive`.
+fn fetch(step: &mut Step, lane: usize, [value, source, result]: [Slot; 3], inactive: Option<u128>) {
+    match step.registers.get(source, lane).map(|source| source as usize % step.wave_size) {
+        Some(source) if step.active.contains(source) => step.registers.copy((value, source), (result, lane)),
+        source => step.registers.fill(result, lane, source.and(inactive)),
+    }
+}

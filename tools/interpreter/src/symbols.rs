@@ -1,0 +1,93 @@
+//! The functions and variables of the module, each given its place when the kernel first refers to it.
+
+use waveloom_core::entity::SecondaryMap;
+use waveloom_core::{Context, Diagnostic, Loc, Name, Op, Result, SymbolTable, Traits, Unit, bail};
+use waveloom_dialects::cfg::{self, GlobalOp, Space};
+use waveloom_launch::{Access, Memory, limits};
+
+use crate::arguments::Arguments;
+use crate::memory::Objects;
+
+pub(crate) struct Symbols<'c> {
+    context: &'c Context,
+    module: &'c Unit,
+    table: SymbolTable,
+    /// A function's index, or a variable's address.
+    places: SecondaryMap<Op, Option<u64>>,
+    global_bytes: u64,
+    /// The functions referred to so far.
+    pub functions: Vec<&'c Unit>,
+}
+
+impl<'c> Symbols<'c> {
+    pub fn of(context: &'c Context, module: &'c Unit) -> Result<Symbols<'c>> {
+        let table = SymbolTable::of(context, module)?;
+        Ok(Symbols {
+            context,
+            module,
+            table,
+            places: SecondaryMap::new(),
+            global_bytes: 0,
+            functions: Vec::new(),
+        })
+    }
+
+    /// The index in `functions` of a function that has a body.
+    pub fn function(&mut self, name: Name) -> Option<usize> {
+        let op = self.table.get(name)?.op;
+        let unit = self.module.body.unit(op)?;
+        if !self.context.traits(unit.opcode).contains(Traits::FUNCTION) || unit.body.entry().is_none() {
+            return None;
+        }
+        let index = self.places[op].get_or_insert_with(|| {
+            self.functions.push(unit);
+            self.functions.len() as u64 - 1
+        });
+        Some(*index as usize)
+    }
+
+    /// The address of a variable, in its own space.
+    pub fn variable(
+        &mut self,
+        name: Name,
+        loc: Loc,
+        arguments: &Arguments,
+        (global, shared): (&mut Memory, &mut Objects),
+    ) -> Result<u64> {
+        let text = self.context.text(name);
+        let Some(symbol) = self.table.get(name).filter(|symbol| symbol.opcode == cfg::GLOBAL) else {
+            bail!(loc, "the module has no variable '@{text}'");
+        };
+        if let Some(address) = self.places[symbol.op] {
+            return Ok(address);
+        }
+        let variable = GlobalOp(symbol.op).props(&self.module.body);
+        let size = u64::from(variable.size);
+        let address = match (variable.space, arguments.dynamic_shared) {
+            (Space::Shared, Some(start)) if size == 0 => start.into(),
+            (Space::Shared, _) => shared
+                .push(size, variable.align.into())
+                .map_err(|full| Diagnostic::error(symbol.loc, full))?
+                .into(),
+            (Space::Private | Space::Region, _) => {
+                bail!(symbol.loc, "the interpreter has no variables in private or region memory")
+            }
+            _ if self.global_bytes + size > limits::BUFFER_BYTES => {
+                bail!(symbol.loc, "the interpreter has room for {} bytes of variables", limits::BUFFER_BYTES)
+            }
+            (space, _) => {
+                self.global_bytes += size;
+                let mut bytes = symbol.attrs.bytes(self.context, "data").unwrap_or_default().to_vec();
+                bytes.resize(size as usize, 0);
+                let is_constant = variable.constant || space == Space::Constant;
+                global.map(
+                    format!("@{text}"),
+                    bytes,
+                    if is_constant { Access::ReadOnly } else { Access::ReadWrite },
+                )
+            }
+        };
+        self.places[symbol.op] = Some(address);
+        Ok(address)
+    }
+}

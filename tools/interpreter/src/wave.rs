@@ -1,0 +1,216 @@
+//! One wave: its calls, and where each of its lanes waits. `program` explains how they reconverge.
+
+use waveloom_core::smallvec::SmallVec;
+use waveloom_core::{Diagnostic, Result};
+use waveloom_launch::{Launch, Memory, Stats};
+
+use crate::memory::Objects;
+use crate::program::{Function, Instruction};
+use crate::{Fault, Lanes, Options, Registers, Slot, Spaces, Step, Target};
+
+/// The ops in one turn. It ends, so that a wave that spins on another's store lets that one run.
+const TURN: usize = 4096;
+const MAX_CALL_DEPTH: usize = 1024;
+/// The most rows of registers in all the calls of a wave.
+const MAX_ROWS: usize = 1 << 21;
+
+/// What the waves of a group share.
+pub(crate) struct Group<'g> {
+    pub functions: &'g [Function<'g>],
+    pub launch: &'g Launch,
+    pub options: &'g Options,
+    pub id: [u32; 3],
+    pub global: &'g mut Memory,
+    pub shared: Objects,
+    pub stats: Stats,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum State {
+    Running,
+    AtBarrier,
+    Ended,
+}
+
+pub(crate) struct Wave<'g> {
+    pub state: State,
+    first_item: u32,
+    lanes: usize,
+    calls: Vec<Call<'g>>,
+    private: Objects,
+}
+
+struct Call<'g> {
+    function: &'g Function<'g>,
+    registers: Registers,
+    /// Instructions and the lanes that wait at them, the earliest last.
+    waiting: Vec<(usize, Lanes)>,
+    /// Where the caller wants the results.
+    results: &'g [Slot],
+    first_object: usize,
+    /// The rows of this call and those below it.
+    total_rows: usize,
+}
+
+impl Call<'_> {
+    #[inline]
+    fn wait_at(&mut self, instruction: usize, lanes: Lanes) {
+        match self.waiting.iter().rposition(|&(other, _)| other >= instruction) {
+            Some(at) if self.waiting[at].0 == instruction => self.waiting[at].1.0 |= lanes.0,
+            later => self.waiting.insert(later.map_or(0, |at| at + 1), (instruction, lanes)),
+        }
+    }
+
+    fn follow(&mut self, target: &Target, lanes: Lanes) {
+        self.registers.assign(&target.moves, lanes);
+        self.wait_at(self.function.labels[target.label.0].expect("every label is placed"), lanes);
+    }
+}
+
+impl<'g> Wave<'g> {
+    /// A wave at the start of the kernel, with `private_size` bytes at private address 0.
+    pub fn new(
+        group: &Group<'g>,
+        first_item: u32,
+        private_size: u64,
+        parameters: &[Vec<u8>],
+    ) -> Result<Wave<'g>, String> {
+        let lanes = (group.launch.group_size() - first_item).min(group.options.wave_size) as usize;
+        let mut wave = Wave {
+            state: State::Running,
+            first_item,
+            lanes,
+            calls: Vec::new(),
+            private: Objects::private(lanes),
+        };
+        wave.private.push(private_size, 1)?;
+        let (kernel, all) = (&group.functions[0], Lanes(u64::MAX >> (64 - lanes)));
+        let registers = wave.enter(kernel, all, &[])?;
+        for (index, (&slot, bytes)) in kernel.parameters.iter().zip(parameters).enumerate() {
+            if bytes.len() < slot.size() {
+                return Err(format!("parameter {index} is larger than the argument that the kernel records"));
+            }
+            all.for_each(|lane| registers.set_bytes(slot, lane, bytes));
+        }
+        Ok(wave)
+    }
+
+    fn enter(
+        &mut self,
+        function: &'g Function<'g>,
+        lanes: Lanes,
+        results: &'g [Slot],
+    ) -> Result<&mut Registers, String> {
+        let total_rows = self.calls.last().map_or(0, |caller| caller.total_rows) + function.rows;
+        if self.calls.len() == MAX_CALL_DEPTH {
+            return Err(format!("calls nest more than {MAX_CALL_DEPTH} deep"));
+        }
+        if total_rows > MAX_ROWS {
+            return Err(format!("the interpreter has room for {MAX_ROWS} values in each work-item"));
+        }
+        let first_object = self.private.count();
+        for &(size, align) in &function.private_objects {
+            self.private.push(size, align)?;
+        }
+        let (registers, waiting) = (Registers::new(function.rows, self.lanes), vec![(0, lanes)]);
+        Ok(&mut self
+            .calls
+            .push_mut(Call { function, registers, waiting, results, first_object, total_rows })
+            .registers)
+    }
+
+    /// Runs until the wave meets a barrier, ends, or has had its turn.
+    pub fn take_turn(&mut self, group: &mut Group<'g>) -> Result<()> {
+        for _ in 0..TURN {
+            if self.state != State::Running {
+                break;
+            }
+            let Some(call) = self.calls.last_mut() else {
+                self.state = State::Ended;
+                break;
+            };
+            let Some((at, active)) = call.waiting.pop() else {
+                self.private.truncate(call.first_object);
+                self.calls.pop();
+                continue;
+            };
+            // A function whose blocks need no terminator returns at its end.
+            let Some((instruction, loc)) = call.function.instructions.get(at) else { continue };
+            self.execute(group, instruction, at, active).map_err(|Fault { lane, message }| {
+                let (kernel, [x, y, z]) = (&group.launch.kernel, group.id);
+                let [i, j, k] = group.launch.work_item(self.first_item + lane as u32);
+                let place = format!("kernel '{kernel}', group ({x}, {y}, {z}), work-item ({i}, {j}, {k})");
+                Diagnostic::error(*loc, format!("{message} (in {place})"))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn execute(
+        &mut self,
+        group: &mut Group<'g>,
+        instruction: &'g Instruction<'g>,
+        at: usize,
+        active: Lanes,
+    ) -> Result<(), Fault> {
+        let fault = |message| Fault { lane: active.first(), message };
+        if group.stats.instructions == group.options.step_limit {
+            return Err(fault(format!(
+                "the group is still running after {} steps",
+                group.options.step_limit
+            )));
+        }
+        group.stats.instructions += 1;
+        let (call, callers) = self.calls.split_last_mut().expect("a running wave is in a call");
+        let mut step = Step {
+            active,
+            registers: &mut call.registers,
+            memory: Spaces { global: group.global, shared: &mut group.shared, private: &mut self.private },
+            launch: group.launch,
+            group: group.id,
+            wave_size: group.options.wave_size as usize,
+            first_item: self.first_item,
+            first_object: call.first_object,
+        };
+        match instruction {
+            Instruction::Act(action) => {
+                action(&mut step)?;
+                call.wait_at(at + 1, active);
+            }
+            Instruction::Jump(target) => call.follow(target, active),
+            Instruction::Branch(choose, targets) => {
+                group.stats.branches += 1;
+                let mut taken: SmallVec<[(usize, Lanes); 4]> = SmallVec::new();
+                for lane in active {
+                    let target = choose(&step, lane).map_err(|message| Fault { lane, message })?;
+                    match taken.iter_mut().find(|(other, _)| *other == target) {
+                        Some((_, lanes)) => lanes.0 |= 1 << lane,
+                        None => taken.push((target, Lanes(1 << lane))),
+                    }
+                }
+                taken.into_iter().for_each(|(target, lanes)| call.follow(&targets[target], lanes));
+            }
+            Instruction::Call { function, arguments, results } => {
+                call.wait_at(at + 1, active);
+                let (callee, values) =
+                    (&group.functions[*function], call.registers.take(arguments.iter().copied()));
+                self.enter(callee, active, results).map_err(fault)?.put(
+                    callee.parameters.iter().copied(),
+                    active,
+                    &values,
+                );
+            }
+            Instruction::Return(values) => {
+                if let Some(caller) = callers.last_mut() {
+                    let values = call.registers.take(values.iter().copied());
+                    caller.registers.put(call.results.iter().copied(), active, &values);
+                }
+            }
+            Instruction::Barrier => {
+                call.wait_at(at + 1, active);
+                self.state = State::AtBarrier;
+            }
+        }
+        Ok(())
+    }
+}
