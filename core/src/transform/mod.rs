@@ -6,4 +6,4 @@ mod ssa_updater;
 
 pub use dead_code::{DCE, is_pure, needed_values, remove_dead_code};
 pub use edges::{is_critical, split_edge};
-pub use ssa_updater::SsaUpdater;
+pub use ssa_updater::{SsaUpdater, UseSite};

@@ -3,7 +3,27 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::analysis::{DominatorTree, Graph};
-use crate::{Block, Body, Type, Value};
+use crate::{Block, Body, Edge, Type, Use, Value};
+
+/// A use, named in a way that stays right when its edge gets more arguments.
+#[derive(Clone, Copy, Debug)]
+pub enum UseSite {
+    OfOp(Use),
+    OfEdge(Edge, usize),
+}
+
+impl UseSite {
+    pub fn of(body: &Body, slot: Use) -> UseSite {
+        body.edge_of_use(slot).map_or(UseSite::OfOp(slot), |(edge, index)| UseSite::OfEdge(edge, index))
+    }
+
+    pub fn set(self, body: &mut Body, value: Value) {
+        match self {
+            UseSite::OfOp(slot) => body.set_use(slot, value),
+            UseSite::OfEdge(edge, index) => body.set_edge_arg(edge, index, value),
+        }
+    }
+}
 
 /// Finds the value of one variable at the start or the end of any block, adding block arguments where needed.
 ///
@@ -11,7 +31,7 @@ use crate::{Block, Body, Type, Value};
 /// One updater serves many variables in turn. A question walks back to the definitions over blocks that no earlier
 /// one has seen; so where a variable starts out undefined, define it as such nearby rather than leave it to `undef`.
 ///
-/// Adding an argument may move the [`Use`](crate::Use)s of the edges into its block: hold an edge and an index instead.
+/// Adding an argument may move the [`Use`]s of the edges into its block: hold a [`UseSite`] instead.
 pub struct SsaUpdater {
     ty: Type,
     blocks: SecondaryMap<Block, BlockState>,

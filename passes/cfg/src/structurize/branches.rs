@@ -1,0 +1,175 @@
+//! Leaves only `br`, `cond_br` to two different blocks, and one `return`, all of them reachable.
+
+use smallvec::SmallVec;
+use waveloom_core::analysis::ReversePostOrder;
+use waveloom_core::entity::SecondaryMap;
+use waveloom_core::{
+    Block, Body, Builder, Context, Cursor, Edge, Op, Result, Traits, Type, Unit, Value, bail,
+};
+use waveloom_dialects::{arith, cfg};
+
+use super::switches;
+
+pub(super) type Values = SmallVec<[Value; 8]>;
+
+pub(super) fn simplify(context: &Context, unit: &mut Unit) -> Result<()> {
+    let body = &mut unit.body;
+    check_ops(context, body)?;
+    separate_entry(context, body);
+    let dead_ends = dead_ends(context, body);
+    for block in body.blocks(Body::ROOT).to_vec() {
+        let op = terminator(body, block);
+        match body.opcode(op) {
+            cfg::SWITCH => switches::lower(context, body, op, &dead_ends),
+            cfg::COND_BR => {
+                if let Some(edge) = only_possible_edge(body, op, &dead_ends) {
+                    jump_along(context, body, edge);
+                }
+            }
+            _ => {}
+        }
+    }
+    if body.blocks(Body::ROOT).len() > 1 {
+        body.set_blocks(Body::ROOT, ReversePostOrder::new(body, Body::ROOT).to_vec());
+    }
+    let results = unit.attrs.signature(context).map_or(&[][..], |(_, results)| results);
+    unify_returns(context, body, results);
+    for index in 0..body.blocks(Body::ROOT).len() {
+        select_arguments(context, body, terminator(body, body.blocks(Body::ROOT)[index]));
+    }
+    Ok(())
+}
+
+pub(super) fn terminator(body: &Body, block: Block) -> Op {
+    body.last_op(block).expect("each block has a terminator")
+}
+
+fn check_ops(context: &Context, body: &Body) -> Result<()> {
+    for op in body.ops_in(Body::ROOT) {
+        let opcode = body.opcode(op);
+        let is_known =
+            matches!(opcode, cfg::BR | cfg::COND_BR | cfg::SWITCH | cfg::RETURN | cfg::UNREACHABLE);
+        if !body.regions(op).is_empty() || body.next(op).is_none() && !is_known {
+            bail!(
+                body.loc(op),
+                "cannot structurize '{}': lower it to cfg branches first",
+                context.op_name(opcode)
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Adds a block that takes the same arguments as another and jumps to it.
+pub(super) fn add_forwarder(context: &Context, body: &mut Body, target: Block) -> Block {
+    let block = body.add_block(Body::ROOT);
+    let args: Values = (0..body.args(target).len())
+        .map(|index| body.add_arg(block, body.ty(body.args(target)[index])))
+        .collect();
+    let loc = body.loc(terminator(body, target));
+    cfg::br(&mut Builder::new(context, body, Cursor::End(block), loc), (target, &args));
+    block
+}
+
+fn separate_entry(context: &Context, body: &mut Body) {
+    if let Some(entry) = body.entry().filter(|&entry| !body.incoming(entry).is_empty()) {
+        add_forwarder(context, body, entry);
+        let mut order = body.blocks(Body::ROOT).to_vec();
+        order.rotate_right(1);
+        body.set_blocks(Body::ROOT, order);
+    }
+}
+
+/// The blocks from which every path reaches `unreachable` without an effect, such as a call that never returns.
+fn dead_ends(context: &Context, body: &Body) -> SecondaryMap<Block, bool> {
+    let has_effect =
+        |op| context.traits(body.opcode(op)).intersects(Traits::WRITES_MEMORY | Traits::UNREGISTERED);
+    let blocks = body.blocks(Body::ROOT).iter().copied();
+    let mut pending: Vec<Block> =
+        blocks.filter(|&block| body.opcode(terminator(body, block)) == cfg::UNREACHABLE).collect();
+    let (mut dead_ends, mut dead_edges) = (SecondaryMap::new(), SecondaryMap::<Block, usize>::new());
+    while let Some(block) = pending.pop() {
+        if !body.ops(block).any(has_effect) {
+            dead_ends[block] = true;
+            for source in body.predecessors(block) {
+                dead_edges[source] += 1;
+                pending.extend((dead_edges[source] == body.outgoing(source).len()).then_some(source));
+            }
+        }
+    }
+    dead_ends
+}
+
+fn only_possible_edge(body: &Body, op: Op, dead_ends: &SecondaryMap<Block, bool>) -> Option<Edge> {
+    let branch = cfg::CondBrOp(op);
+    let (if_true, if_false) = (branch.if_true(body), branch.if_false(body));
+    match arith::as_scalar(body, branch.condition(body)) {
+        Some(condition) => Some(if condition.bits != 0 { if_true } else { if_false }),
+        None if dead_ends[body.edge_target(if_false)] => Some(if_true),
+        None => dead_ends[body.edge_target(if_true)].then_some(if_false),
+    }
+}
+
+/// Replaces a terminator with a jump.
+fn replace_with_jump(context: &Context, body: &mut Body, op: Op, target: Block, args: &[Value]) {
+    cfg::br(&mut Builder::before(context, body, op), (target, args));
+    body.erase(op);
+}
+
+/// Replaces a terminator with a jump along one of its edges.
+pub(super) fn jump_along(context: &Context, body: &mut Body, edge: Edge) {
+    let args = Values::from_slice(body.edge_args(edge));
+    replace_with_jump(context, body, body.edge_op(edge), body.edge_target(edge), &args);
+}
+
+/// An `unreachable` that is still there may as well return.
+fn unify_returns(context: &Context, body: &mut Body, results: &[Type]) {
+    let blocks = body.blocks(Body::ROOT).iter().copied();
+    let ends: SmallVec<[Block; 4]> = blocks.filter(|&block| body.outgoing(block).is_empty()).collect();
+    for &block in &ends {
+        let op = terminator(body, block);
+        if body.opcode(op) == cfg::UNREACHABLE {
+            let builder = &mut Builder::before(context, body, op);
+            let values: Values = results.iter().map(|&ty| cfg::poison(builder, ty)).collect();
+            cfg::r#return(builder, &values);
+            body.erase(op);
+        }
+    }
+    let [_, .., last] = ends[..] else { return };
+
+    let exit = body.add_block(Body::ROOT);
+    let values: Values = results.iter().map(|&ty| body.add_arg(exit, ty)).collect();
+    let loc = body.loc(terminator(body, last));
+    cfg::r#return(&mut Builder::new(context, body, Cursor::End(exit), loc), &values);
+    for block in ends {
+        let op = terminator(body, block);
+        let values = Values::from_slice(body.operands(op));
+        if body.previous(op).is_none() && body.args(block).is_empty() {
+            // The block is left unreachable, and the layout drops it.
+            while let Some(&edge) = body.incoming(block).last() {
+                body.set_edge_target(edge, exit);
+                body.set_edge_args(edge, &values);
+            }
+        } else {
+            replace_with_jump(context, body, op, exit, &values);
+        }
+    }
+}
+
+/// Makes a `cond_br` with one target a jump.
+fn select_arguments(context: &Context, body: &mut Body, op: Op) {
+    let &[if_true, if_false] = body.edges(op) else { return };
+    let target = body.edge_target(if_true);
+    if target != body.edge_target(if_false) {
+        return;
+    }
+    let condition = cfg::CondBrOp(op).condition(body);
+    let mut args = Values::from_slice(body.edge_args(if_true));
+    for (index, arg) in args.iter_mut().enumerate() {
+        let other = body.edge_args(if_false)[index];
+        if other != *arg {
+            *arg = arith::select(&mut Builder::before(context, body, op), condition, *arg, other);
+        }
+    }
+    replace_with_jump(context, body, op, target, &args);
+}

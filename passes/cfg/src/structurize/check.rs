@@ -1,0 +1,56 @@
+//! Checks that a function is as `structurize` leaves it, for the passes that rely on that.
+
+use waveloom_core::analysis::{LayoutCycles, layout_fault};
+use waveloom_core::pass::Analyses;
+use waveloom_core::{Context, Diagnostic, Result, Unit};
+use waveloom_dialects::cfg;
+
+use super::branches::terminator;
+use super::exits::DivergentCycles;
+use crate::uniformity::Uniformity;
+
+/// Refuses a `cfg.func` or a `dag.func` that breaks what [`STRUCTURIZE`](super::STRUCTURIZE) ensures.
+///
+/// Marking a uniform branch as divergent is harmless and is accepted, as is any order of a branch's arms.
+pub fn check_structurized(context: &Context, unit: &Unit, analyses: &mut Analyses) -> Result<()> {
+    let body = &unit.body;
+    let refuse = |loc, fault: &str| Diagnostic::error(loc, format!("{fault}; run 'structurize' first"));
+    if !unit.attrs.has(context, cfg::attrs::STRUCTURIZED) {
+        return Err(refuse(unit.loc, "this function is not structurized"));
+    }
+    let cycles = &analyses.get::<LayoutCycles>(context, unit).0;
+    let mut terminators = cycles.order().iter().map(|&block| terminator(body, block));
+    if let Some(op) = terminators.find(|&op| !matches!(body.opcode(op), cfg::BR | cfg::COND_BR | cfg::RETURN))
+    {
+        return Err(refuse(
+            body.loc(op),
+            &format!("'{}' may not end a block here", context.op_name(body.opcode(op))),
+        ));
+    }
+    if let Some((block, fault)) = layout_fault(body, cycles) {
+        return Err(refuse(body.loc(terminator(body, block)), fault));
+    }
+    if cycles.order().iter().all(|&block| body.outgoing(block).len() < 2) {
+        return Ok(());
+    }
+
+    let uniformity = Uniformity::with_marked_branches(context, unit, analyses, |_, _| false, |_, _| false);
+    let divergent = DivergentCycles::new(cycles, &uniformity);
+    let has_divergent_cycles = !divergent.is_empty();
+    for &block in cycles.order().iter() {
+        let op = terminator(body, block);
+        if body.opcode(op) == cfg::COND_BR
+            && uniformity.is_divergent(cfg::CondBrOp(op).condition(body))
+            && !uniformity.has_divergent_branch(block)
+        {
+            return Err(refuse(body.loc(op), "this branch may diverge but is not marked 'divergent'"));
+        }
+        let escapes = |&op: &_| {
+            body.all_operands(op).any(|value| divergent.escaped(context, body, value, block).is_some())
+        };
+        if has_divergent_cycles && let Some(op) = body.ops(block).find(escapes) {
+            return Err(refuse(body.loc(op), "this uses a value from within a cycle with a divergent exit"));
+        }
+    }
+    Ok(())
+}
