@@ -1,5 +1,6 @@
 //! The memories that a wave reaches: global memory, its group's LDS and its lanes' scratch.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use waveloom_launch::{Access, Memory, MemoryError};
@@ -44,6 +45,8 @@ pub struct Memories<'a> {
     image: &'a Image,
     /// For each segment of global memory, a bit for each dword that the scalar cache may have a stale copy of.
     written: Vec<Vec<u64>>,
+    /// The dwords that compare-and-swaps have touched, as the scalar cache may still hold them.
+    stale: BTreeMap<u64, u32>,
 }
 
 impl<'a> Memories<'a> {
@@ -55,7 +58,14 @@ impl<'a> Memories<'a> {
             let address = load_address.wrapping_add(little_endian(word));
             word.copy_from_slice(&address.to_le_bytes());
         }
-        Ok(Self { global, lds: vec![0; lds_bytes], load_address, image, written: Vec::new() })
+        Ok(Self {
+            global,
+            lds: vec![0; lds_bytes],
+            load_address,
+            image,
+            written: Vec::new(),
+            stale: BTreeMap::new(),
+        })
     }
 
     /// The bytes that one lane loads. `scratch` is the wave's.
@@ -91,18 +101,38 @@ impl<'a> Memories<'a> {
         Ok(&mut bytes[within(space, address, size, length, index)?])
     }
 
+    /// As [`Self::modify`], for a compare-and-swap. Its loop may start from any guess, and LLVM takes that from
+    /// a scalar load. So a scalar load of these bytes is no fault, and gets what they held before.
+    pub fn modify_by_comparing<'b>(
+        &'b mut self,
+        scratch: &'b mut [u8],
+        lane: usize,
+        place: (Space, u64),
+        size: usize,
+    ) -> Faulting<&'b mut [u8]> {
+        let (Space::Global, address) = place else { return self.modify(scratch, lane, place, size) };
+        self.check_writable(address, size)?;
+        let bytes = self.global.modify(address, size)?;
+        for (address, dword) in (address..).step_by(4).zip(bytes.as_chunks().0) {
+            self.stale.entry(address).or_insert(u32::from_le_bytes(*dword));
+        }
+        Ok(bytes)
+    }
+
+    /// The code object is one segment of global memory, of which only parts are writable.
     #[inline]
-    fn modify_global(&mut self, address: u64, size: usize) -> Faulting<&mut [u8]> {
-        let in_image = address.wrapping_sub(self.load_address) as usize;
-        if in_image < self.image.bytes.len()
-            && !self
-                .image
-                .writable
-                .iter()
-                .any(|range| range.start <= in_image && in_image + size <= range.end)
-        {
+    fn check_writable(&self, address: u64, size: usize) -> Faulting {
+        let offset = address.wrapping_sub(self.load_address) as usize;
+        let holds = |range: &Range<usize>| range.start <= offset && offset + size <= range.end;
+        if offset < self.image.bytes.len() && !self.image.writable.iter().any(holds) {
             return Err(MemoryError::ReadOnly { address, size, segment: CODE_OBJECT.to_owned() }.into());
         }
+        Ok(())
+    }
+
+    #[inline]
+    fn modify_global(&mut self, address: u64, size: usize) -> Faulting<&mut [u8]> {
+        self.check_writable(address, size)?;
         let place = self.global.locate(address);
         let bytes = self.global.modify(address, size)?;
         if let Some((segment, offset)) = place {
@@ -132,15 +162,14 @@ impl<'a> Memories<'a> {
         let bytes = if is_widened { rest } else { self.global.read(address, size)? };
         let written = self.written.get(segment).map_or(&[][..], Vec::as_slice);
         for (index, value) in dwords.iter_mut().enumerate() {
-            let dword = offset / 4 + index;
+            let (dword, address) = (offset / 4 + index, address + 4 * index as u64);
             if written.get(dword / 64).is_some_and(|bits| bits >> (dword % 64) & 1 != 0) {
-                let address = address + 4 * index as u64;
                 let message = format!("scalar load of {address:#x}, which was written during this dispatch");
                 return Err(FaultKind::StaleScalarLoad.because(message));
             }
             let rest = bytes.get(4 * index..).unwrap_or_default();
             *value = match rest.first_chunk() {
-                Some(&whole) => u32::from_le_bytes(whole),
+                Some(&whole) => self.stale.get(&address).copied().unwrap_or(u32::from_le_bytes(whole)),
                 None => garbage::dword(index) << (8 * rest.len()) | little_endian(rest) as u32,
             };
         }
@@ -149,6 +178,7 @@ impl<'a> Memories<'a> {
 
     pub fn invalidate_scalar_cache(&mut self) {
         self.written.clear();
+        self.stale.clear();
     }
 }
 

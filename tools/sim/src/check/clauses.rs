@@ -58,20 +58,16 @@ impl Clause {
 
     pub fn extend(&mut self, member: &Member, address: u64) -> Faulting {
         let Some((clause, start)) = self.0.as_mut().filter(|(clause, _)| clause.unit == member.unit) else {
-            self.0 = Some((member.clone(), address));
+            // A clause starts at its first load: LLVM reuses the registers of the stores before it.
+            self.0 = (member.destinations != CellSet::default()).then(|| (member.clone(), address));
             return Ok(());
         };
-        // Stores before the first load have written no register that a replay could trip over.
-        let has_loaded = clause.destinations != CellSet::default();
         clause.sources.add(&member.sources);
         clause.destinations.add(&member.destinations);
-        match clause.destinations.first_shared(&clause.sources) {
-            Some(cell) if has_loaded => {
-                let message =
-                    format!("{cell} is both a source and a destination in a clause that xnack may replay");
-                Err(FaultKind::BrokenClause.because(message).after(*start))
-            }
-            _ => Ok(()),
-        }
+        clause.destinations.first_shared(&clause.sources).map_or(Ok(()), |cell| {
+            let message =
+                format!("{cell} is both a source and a destination in a clause that xnack may replay");
+            Err(FaultKind::BrokenClause.because(message).after(*start))
+        })
     }
 }

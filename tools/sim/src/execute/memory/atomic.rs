@@ -7,7 +7,7 @@ use super::address::Addressing;
 use super::{has_two_addresses, parts};
 use crate::error::{FaultKind, Faulting};
 use crate::execute::{Action, faulting, no_meaning, sign_extend};
-use crate::memory::little_endian;
+use crate::memory::{Memories, little_endian};
 use crate::wave::{Wave, lanes_of, vector_index};
 
 #[derive(Clone, Copy)]
@@ -79,12 +79,12 @@ pub fn action(inst: &Inst) -> Faulting<Action> {
     let (Some(meaning), Some(data)) = (meaning(name), info.source_index(Slot::Data0)) else {
         return no_meaning(inst);
     };
-    let holds_two = info.unit() != Unit::Lds && name.contains("cmpswap");
-    let dwords = usize::from(inst.source_dwords(data)) >> u32::from(holds_two);
+    let is_cmpswap = info.unit() != Unit::Lds && name.contains("cmpswap");
+    let dwords = usize::from(inst.source_dwords(data)) >> u32::from(is_cmpswap);
     let (parts, addressing) = (parts(inst, dwords), Addressing::new(inst, 4 * dwords));
     let second = match vector_index(inst.source(Slot::Data1)) {
         Some(second) if !has_two_addresses(inst) => second,
-        _ => parts[0].data + if holds_two { dwords } else { 0 },
+        _ => parts[0].data + if is_cmpswap { dwords } else { 0 },
     };
     let returns = !info.destinations().is_empty();
     Ok(faulting(move |wave, shared| {
@@ -104,9 +104,8 @@ pub fn action(inst: &Inst) -> Faulting<Action> {
                         format!("{size}-byte atomic at {address:#x}, which is not aligned to its size");
                     return Err(FaultKind::Misaligned.because(message).in_lane(lane));
                 }
-                let bytes = shared
-                    .memories
-                    .modify(&mut wave.scratch, lane, place, size)
+                let modify = if is_cmpswap { Memories::modify_by_comparing } else { Memories::modify };
+                let bytes = modify(&mut shared.memories, &mut wave.scratch, lane, place, size)
                     .map_err(|cause| cause.in_lane(lane))?;
                 *old = little_endian(bytes);
                 let new = meaning(Inputs { old: *old, data, second, bits: 8 * size as u32 });

@@ -22,8 +22,15 @@ fn transcendental<F: Float>(function: fn(f64) -> f64) -> Meaning {
     lanes(move |a: F| match F::BITS {
         16 => F::round(function(a.wide())),
         32 => F::round(function(a.flushed().wide())).flushed(),
-        _ => F::with_bits(function(a.wide()).to_bits() & !0x1fff_ffff),
+        _ => F::round(coarsen(function(a.wide()))),
     })
+}
+
+/// Drops 29 bits, so that code which lacks its Newton steps is wrong here too. Just above a power of two they
+/// stay, since those steps cannot round the reciprocal of an all-ones significand correctly from a coarse start.
+fn coarsen(exact: f64) -> f64 {
+    let kept = exact.to_bits() & !0x1fff_ffff;
+    if kept << 12 == 0 { exact } else { f64::from_bits(kept) }
 }
 
 /// The ops that exist for several formats.

@@ -1,0 +1,99 @@
+//! llc's code for the traps and the conformance suite must give the expected results, with no false alarm.
+//!
+//! A sample of the suite runs by default, and all of it with `WAVELOOM_WHOLE_CORPUS` set.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use libtest_mimic::Trial;
+use waveloom_launch::{Argument, Launch};
+use waveloom_sim::{FaultKind, Options, RunError, run};
+
+use crate::{tools, trial};
+
+/// One file in this many.
+const SAMPLE: usize = 12;
+
+/// Launches whose kernels really access memory past the end of a buffer. They must fault as they are, and pass
+/// once their buffers are longer.
+const OVERRUNS: [&str; 6] = [
+    "bswap.7",
+    "clz-optimizations.10",
+    "clz-optimizations.11",
+    "constant-load.0",
+    "pyrit-wpa-psk.1",
+    "vload-short-local.3",
+];
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for module in modules(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../test/traps")) {
+        trials.extend(["-O3", "-O0"].map(|level| launches("traps", &module, level)));
+    }
+    let cache =
+        std::env::var("XDG_CACHE_HOME").unwrap_or_else(|_| shellexpand::tilde("~/.cache").into_owned());
+    let suite = modules(&Path::new(&cache).join("waveloom-corpus/amdgcn/conformance"));
+    trials.push(
+        Trial::test("conformance::is_built", {
+            let is_built = !suite.is_empty();
+            move || is_built.then_some(()).ok_or("build it with test/corpus/build".into())
+        })
+        .with_ignored_flag(suite.is_empty()),
+    );
+    let whole = std::env::var_os("WAVELOOM_WHOLE_CORPUS").is_some();
+    for (index, module) in suite.iter().enumerate() {
+        let name = stem(module);
+        if whole || index % SAMPLE == 0 || OVERRUNS.iter().any(|launch| launch.starts_with(name)) {
+            trials.push(launches("conformance", module, "-O3"));
+        }
+        // This makes llc add across the lanes with DPP.
+        if name.contains("atomic_add") {
+            trials.push(launches("conformance", module, "-amdgpu-atomic-optimizer-strategy=DPP"));
+        }
+    }
+    trials
+}
+
+fn modules(directory: &Path) -> Vec<PathBuf> {
+    let files = fs::read_dir(directory).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let mut modules: Vec<_> =
+        files.filter(|path| path.extension().is_some_and(|extension| extension == "ll")).collect();
+    modules.sort();
+    modules
+}
+
+fn stem(module: &Path) -> &str {
+    module.file_stem().unwrap().to_str().unwrap()
+}
+
+/// Runs every launch of a module.
+fn launches(suite: &str, module: &Path, option: &'static str) -> Trial {
+    let module = module.to_owned();
+    trial(format!("{suite}::{} {option}", stem(&module)), move || {
+        let object = tools::compile(&fs::read_to_string(&module).unwrap(), &[option]);
+        for entry in fs::read_dir(module.parent().unwrap()).unwrap().map(Result::unwrap) {
+            let file_name = entry.file_name().into_string().unwrap();
+            let Some(name) = file_name.strip_suffix(".launch.json") else { continue };
+            if name.rsplit_once('.').unwrap().0 != stem(&module) {
+                continue;
+            }
+            let mut launch = Launch::parse(&fs::read_to_string(entry.path()).unwrap()).unwrap();
+            if OVERRUNS.contains(&name) {
+                let outcome = run(&object, &launch, &mut launch.bind(), &Options::default());
+                assert!(
+                    matches!(outcome, Err(RunError::Fault(fault)) if fault.kind == FaultKind::OutOfBounds),
+                    "{name}"
+                );
+                for argument in &mut launch.arguments {
+                    if let Argument::Buffer(buffer) = argument {
+                        buffer.bytes.extend([0; 256]);
+                    }
+                }
+            }
+            let mut bindings = launch.bind();
+            run(&object, &launch, &mut bindings, &Options::default())
+                .unwrap_or_else(|error| panic!("{name}: {error}"));
+            launch.check(&bindings).unwrap_or_else(|error| panic!("{name}: {error}"));
+        }
+    })
+}
