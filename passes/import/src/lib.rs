@@ -1,1 +1,107 @@
-//! The importer for textual LLVM IR.
+//! The importer for textual LLVM IR. `docs/llvm-input.md` says what it reads and what it refuses.
+//!
+//! It reads the bytes once and builds `cfg` ops as it goes. What the text gives only later (attribute groups,
+//! metadata, symbols) is noted where it is used and settled at the end. A release compile runs no verifier, so
+//! everything that valid IR needs is checked here.
+
+mod attributes;
+mod emitter;
+mod function;
+mod global;
+mod instruction;
+mod intrinsic;
+mod lexer;
+mod literal;
+mod locals;
+mod metadata;
+mod module;
+mod operand;
+mod phis;
+mod transfer;
+mod types;
+
+use waveloom_core::{Context, Result, Unit};
+
+/// The sizes past which input is refused.
+pub mod limits {
+    pub const INT_WIDTH: u32 = 128;
+    pub const VECTOR_LANES: u32 = 256;
+    /// The scalars and vectors in a struct or an array that is used as a value.
+    pub const AGGREGATE_PARTS: u64 = 256;
+    /// Of types and constants within each other.
+    pub const NESTING: u32 = 64;
+    /// The bytes in a global or a private variable.
+    pub const VARIABLE_SIZE: u64 = 1 << 28;
+    pub const VARIABLE_ALIGN: u32 = 1 << 16;
+}
+
+/// Reads LLVM IR into a module of `cfg.global`s and `cfg.func`s. `name` is the file's name in diagnostics.
+pub fn import(context: &Context, name: &str, text: String) -> Result<Unit> {
+    Reader::new(context, context.add_source(name, text)?).module()
+}
+
+/// The state of one import. Each file of this crate adds the methods that read its part of the language.
+struct Reader<'a> {
+    context: &'a Context,
+    lexer: lexer::Lexer<'a>,
+    types: types::Types<'a>,
+    symbols: module::Symbols,
+    metadata: metadata::Metadata,
+    groups: attributes::Groups,
+
+    // The function being read. Buffers are kept from one to the next.
+    function: function::Current,
+    locals: locals::Locals<'a>,
+    phis: phis::Phis,
+    out: emitter::Emitter<'a>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(context: &'a Context, source: &'a waveloom_core::diagnostic::Source) -> Reader<'a> {
+        Reader {
+            context,
+            lexer: lexer::Lexer::new(source),
+            types: Default::default(),
+            symbols: Default::default(),
+            metadata: Default::default(),
+            groups: Default::default(),
+            function: Default::default(),
+            locals: locals::Locals::new(source.text.len()),
+            phis: Default::default(),
+            out: emitter::Emitter::new(context),
+        }
+    }
+
+    /// Reads something that may hold more of its own kind.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.lexer.depth == limits::NESTING {
+            waveloom_core::bail!(self.lexer.loc(), "nesting is limited to {} levels", limits::NESTING);
+        }
+        self.lexer.depth += 1;
+        let result = read(self);
+        self.lexer.depth -= 1;
+        result
+    }
+
+    /// Reads at another place in the text, and comes back.
+    fn detour<T>(&mut self, position: usize, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let resume = std::mem::replace(&mut self.lexer.position, position);
+        let result = read(self);
+        self.lexer.position = resume;
+        result
+    }
+
+    /// Reads entries with commas between them, up to and including `close`.
+    #[inline]
+    fn list(&mut self, close: u8, mut entry: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        if self.lexer.eat(close) {
+            return Ok(());
+        }
+        loop {
+            entry(self)?;
+            if !self.lexer.eat(b',') {
+                return self.lexer.expect(close);
+            }
+        }
+    }
+}

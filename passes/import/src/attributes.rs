@@ -1,0 +1,215 @@
+//! The attributes of parameters and functions.
+
+use rustc_hash::FxHashMap;
+use waveloom_core::{Loc, Result, bail};
+
+use crate::Reader;
+use crate::lexer::{Shown, decimal, unescape};
+use crate::types::Ty;
+
+#[derive(Default)]
+pub struct ParameterAttributes {
+    pub no_alias: bool,
+    pub read_only: bool,
+    pub align: Option<u32>,
+    pub by_reference: Option<Ty>,
+    pub by_value: Option<Ty>,
+}
+
+#[derive(Clone, Default)]
+pub struct FunctionAttributes {
+    pub max_group_size: Option<u64>,
+    pub flushes_f32: bool,
+    pub processor: Option<(Loc, Vec<u8>)>,
+}
+
+/// The `attributes #N = { .. }` of a module. Only those of defined functions are read.
+#[derive(Default)]
+pub struct Groups {
+    positions: FxHashMap<u64, usize>,
+    read: FxHashMap<u64, FunctionAttributes>,
+}
+
+pub fn check_group_size(loc: Loc, size: u64) -> Result<()> {
+    if !(1..=1024).contains(&size) {
+        bail!(loc, "a work-group has 1 to 1024 work-items");
+    }
+    Ok(())
+}
+
+impl FunctionAttributes {
+    pub fn merge(&mut self, other: &FunctionAttributes) {
+        self.max_group_size = other.max_group_size.or(self.max_group_size);
+        self.flushes_f32 |= other.flushes_f32;
+        self.processor = other.processor.clone().or(self.processor.take());
+    }
+}
+
+impl Reader<'_> {
+    /// Those of a parameter, an argument or a result.
+    pub(crate) fn parameter_attributes(&mut self) -> Result<ParameterAttributes> {
+        let mut attributes = ParameterAttributes::default();
+        while self.lexer.peek().is_ascii_lowercase() {
+            let start = self.lexer.position;
+            match self.lexer.word() {
+                b"noalias" => attributes.no_alias = true,
+                b"readonly" | b"readnone" => attributes.read_only = true,
+                b"align" => attributes.align = Some(self.lexer.alignment()?),
+                b"byref" => attributes.by_reference = Some(self.type_argument()?),
+                b"byval" => attributes.by_value = Some(self.type_argument()?),
+                b"noundef"
+                | b"nonnull"
+                | b"nocapture"
+                | b"writeonly"
+                | b"signext"
+                | b"zeroext"
+                | b"noext"
+                | b"inreg"
+                | b"returned"
+                | b"immarg"
+                | b"nofree"
+                | b"writable"
+                | b"dead_on_unwind"
+                | b"dead_on_return"
+                | b"allocalign"
+                | b"allocptr"
+                | b"captures"
+                | b"range"
+                | b"nofpclass"
+                | b"dereferenceable"
+                | b"dereferenceable_or_null"
+                | b"initializes"
+                | b"sret"
+                | b"elementtype" => {
+                    if self.lexer.peek() == b'(' {
+                        self.lexer.skip_brackets()?;
+                    }
+                }
+                _ => {
+                    self.lexer.position = start;
+                    break;
+                }
+            }
+        }
+        Ok(attributes)
+    }
+
+    fn type_argument(&mut self) -> Result<Ty> {
+        self.lexer.expect(b'(')?;
+        let ty = self.ty()?;
+        self.lexer.expect(b')')?;
+        Ok(ty)
+    }
+
+    /// Passes the linkage, visibility and calling convention of a symbol, and says whether it is a kernel.
+    pub(crate) fn linkage_and_convention(&mut self) -> Result<bool> {
+        let mut is_kernel = false;
+        loop {
+            let (loc, word) = (self.lexer.loc(), self.lexer.peek_word());
+            match word {
+                b"amdgpu_kernel" => is_kernel = true,
+                b"private"
+                | b"internal"
+                | b"available_externally"
+                | b"linkonce"
+                | b"linkonce_odr"
+                | b"weak"
+                | b"weak_odr"
+                | b"common"
+                | b"dso_local"
+                | b"dso_preemptable"
+                | b"default"
+                | b"hidden"
+                | b"protected"
+                | b"external"
+                | b"extern_weak"
+                | b"unnamed_addr"
+                | b"local_unnamed_addr"
+                | b"ccc"
+                | b"fastcc"
+                | b"coldcc" => {}
+                _ if word.ends_with(b"cc")
+                    || [b"amdgpu_", &b"spir_"[..], b"ptx_"].iter().any(|family| word.starts_with(family)) =>
+                {
+                    bail!(loc, "the calling convention '{}' is not supported", Shown(word))
+                }
+                _ => return Ok(is_kernel),
+            }
+            self.lexer.advance(word.len());
+        }
+    }
+
+    /// Reads one attribute of a function or a call: a word with its arguments, or `"key"="value"`.
+    pub(crate) fn function_attribute(&mut self, attributes: &mut FunctionAttributes) -> Result<()> {
+        let loc = self.lexer.loc();
+        if self.lexer.peek() != b'"' {
+            match self.lexer.word() {
+                b"" => return Err(self.lexer.expected("an attribute")),
+                word @ (b"strictfp" | b"naked" | b"prefix" | b"prologue" | b"personality"
+                | b"denormal_fpenv") => {
+                    bail!(loc, "'{}' is not supported", Shown(word))
+                }
+                _ if self.lexer.peek() == b'(' => self.lexer.skip_brackets()?,
+                _ if self.lexer.eat(b'=') => drop(self.lexer.number()?),
+                _ => {}
+            }
+            return Ok(());
+        }
+        let key = self.lexer.string()?;
+        let value = if self.lexer.eat(b'=') { self.lexer.string()? } else { b"" };
+        match (key, value) {
+            (b"target-cpu", _) => attributes.processor = Some((loc, unescape(value).into_owned())),
+            (b"amdgpu-flat-work-group-size", _) => {
+                let greatest =
+                    value.rsplit(|&byte| byte == b',').next().and_then(|text| decimal(text.trim_ascii()));
+                check_group_size(loc, greatest.unwrap_or(0))?;
+                attributes.max_group_size = greatest;
+            }
+            (b"denormal-fp-math-f32", b"preserve-sign" | b"preserve-sign,preserve-sign") => {
+                attributes.flushes_f32 = true
+            }
+            (b"denormal-fp-math-f32" | b"denormal-fp-math", mode) => {
+                if !matches!(mode, b"ieee" | b"ieee,ieee" | b"dynamic" | b"dynamic,dynamic") {
+                    bail!(loc, "the denormal mode \"{}\"=\"{}\" is not supported", Shown(key), Shown(mode));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// `#N`
+    pub(crate) fn group_number(&mut self) -> Result<u64> {
+        self.lexer.expect(b'#')?;
+        self.lexer.number()
+    }
+
+    /// What follows `attributes`.
+    pub(crate) fn group_definition(&mut self) -> Result<()> {
+        let (loc, number) = (self.lexer.loc(), self.group_number()?);
+        self.lexer.expect(b'=')?;
+        if self.groups.positions.insert(number, self.lexer.position).is_some() {
+            bail!(loc, "redefinition of attribute group '#{number}'");
+        }
+        self.lexer.skip_line();
+        Ok(())
+    }
+
+    pub(crate) fn group(&mut self, loc: Loc, number: u64) -> Result<&FunctionAttributes> {
+        if !self.groups.read.contains_key(&number) {
+            let Some(&position) = self.groups.positions.get(&number) else {
+                bail!(loc, "use of undefined attribute group '#{number}'");
+            };
+            let mut attributes = FunctionAttributes::default();
+            self.detour(position, |reader| {
+                reader.lexer.expect(b'{')?;
+                while !reader.lexer.eat(b'}') {
+                    reader.function_attribute(&mut attributes)?;
+                }
+                Ok(())
+            })?;
+            self.groups.read.insert(number, attributes);
+        }
+        Ok(&self.groups.read[&number])
+    }
+}

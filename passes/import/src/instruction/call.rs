@@ -1,0 +1,85 @@
+//! Calls, to intrinsics and to functions of the module.
+
+use smallvec::SmallVec;
+use waveloom_core::{Build, Loc, Result, Type, bail};
+use waveloom_dialects::arith::FastMath;
+use waveloom_dialects::cfg;
+
+use crate::Reader;
+use crate::intrinsic;
+use crate::operand::Parts;
+use crate::types::Ty;
+
+/// A call that has been read.
+pub struct Call<'a> {
+    /// Where the callee is named.
+    pub loc: Loc,
+    pub callee: &'a [u8],
+    pub fast_math: FastMath,
+    pub returns: Ty,
+    pub arguments: Parts,
+    /// The stated alignment of the first two arguments.
+    pub aligns: [u32; 2],
+}
+
+impl Reader<'_> {
+    pub(super) fn call(&mut self, parts: &mut Parts) -> Result<Option<Ty>> {
+        let fast_math = self.fast_math();
+        self.linkage_and_convention()?;
+        self.parameter_attributes()?;
+        self.address_space()?;
+        let has_result = !self.lexer.eat_word("void");
+        let returns = if has_result { self.value_type()? } else { Ty::VOID };
+        if self.lexer.peek() == b'(' {
+            self.lexer.skip_brackets()?;
+        }
+        let loc = self.lexer.loc();
+        let callee = match self.lexer.peek() {
+            b'%' => bail!(loc, "an indirect call is not supported"),
+            _ if self.lexer.eat_word("asm") => bail!(loc, "inline assembly is not supported"),
+            _ => self.lexer.name(b'@')?,
+        };
+        let mut call = Call { loc, callee, fast_math, returns, arguments: Parts::new(), aligns: [1; 2] };
+        if callee.starts_with(b"llvm.") {
+            self.intrinsic(intrinsic::named(loc, callee)?, &mut call, parts)?;
+        } else {
+            self.arguments(&mut call)?;
+            let inputs: SmallVec<[Type; 8]> =
+                call.arguments.iter().map(|&argument| self.out.ty(argument)).collect();
+            let results: SmallVec<[Type; 4]> = self.types.leaves(returns).iter().map(|&(ty, _)| ty).collect();
+            let name = self.intern_symbol(loc, callee)?;
+            self.symbols.use_function(name, loc, self.signature(&inputs, returns));
+            let op = cfg::call(&mut self.out, &call.arguments, &results, name);
+            parts.extend(self.out.body.results(op.0));
+        }
+        self.call_attributes()?;
+        Ok(has_result.then_some(returns))
+    }
+
+    pub(crate) fn arguments(&mut self, call: &mut Call<'_>) -> Result<()> {
+        self.lexer.expect(b'(')?;
+        self.list(b')', |reader| {
+            let ty = reader.value_type()?;
+            let align = reader.parameter_attributes()?.align;
+            if let (Some(align), Some(slot)) = (align, call.aligns.get_mut(call.arguments.len())) {
+                *slot = align;
+            }
+            reader.parts(ty, &mut call.arguments)
+        })
+    }
+
+    /// Passes attributes and operand bundles. Only the end of the line tells an attribute from the next instruction.
+    fn call_attributes(&mut self) -> Result<()> {
+        while self.lexer.continues_line() {
+            match self.lexer.peek() {
+                b'#' => drop(self.group_number()?),
+                b'[' => self.lexer.skip_brackets()?,
+                b'"' | b'a'..=b'z' if super::kind_of(self.lexer.peek_word()).is_none() => {
+                    self.function_attribute(&mut Default::default())?;
+                }
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,211 @@
+//! The top level of a file, and what can be settled only at its end.
+
+use rustc_hash::FxHashMap;
+use waveloom_core::{Cursor, Diagnostic, Loc, Name, Result, Type, Unit, bail};
+use waveloom_dialects::alu;
+use waveloom_dialects::cfg::{self, Space, attrs};
+
+use crate::Reader;
+use crate::function::Function;
+use crate::lexer::{Shown, unescape};
+use crate::types::check_data_layout;
+
+/// What a global name stands for, or what a use takes it to be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Symbol {
+    Variable(Space),
+    /// With the type of its signature, in which aggregates are flattened.
+    Function(Type),
+    Kernel,
+    /// A variable that another module defines.
+    External,
+}
+
+#[derive(Default)]
+pub struct Symbols {
+    defined: FxHashMap<Name, (Loc, Symbol)>,
+    uses: Vec<(Name, Loc, Symbol)>,
+    pub uses_hidden_arguments: bool,
+}
+
+impl Symbols {
+    pub fn use_variable(&mut self, name: Name, loc: Loc, space: Space) {
+        self.uses.push((name, loc, Symbol::Variable(space)));
+    }
+
+    pub fn use_function(&mut self, name: Name, loc: Loc, signature: Type) {
+        self.uses.push((name, loc, Symbol::Function(signature)));
+    }
+}
+
+impl Reader<'_> {
+    pub(crate) fn module(mut self) -> Result<Unit> {
+        let mut module = Unit::module(self.lexer.loc());
+        let end = Cursor::End(module.body.entry().expect("a module has a block"));
+        let mut functions = Vec::new();
+        while !self.lexer.rest().is_empty() {
+            match self.lexer.peek() {
+                b'!' => self.metadata_definition()?,
+                b'%' => self.type_definition()?,
+                b'@' => self.global(&mut module.body, end)?,
+                b'$' | b'^' => self.lexer.skip_line(),
+                _ if self.lexer.eat_word("define") => functions.push(self.function()?),
+                _ => self.directive()?,
+            }
+        }
+        self.check_symbol_uses()?;
+        if self.symbols.uses_hidden_arguments {
+            self.check_code_object_version()?;
+        }
+        self.metadata.close();
+        for function in functions {
+            let function = self.settle(function, &mut module)?;
+            module.body.insert_unit(function, end);
+        }
+        Ok(module)
+    }
+
+    fn directive(&mut self) -> Result<()> {
+        let loc = self.lexer.loc();
+        match self.lexer.peek_word() {
+            // Intrinsics are known by name, and a call to any other declared function is refused.
+            b"declare" | b"source_filename" | b"uselistorder" | b"uselistorder_bb" => self.lexer.skip_line(),
+            b"attributes" => {
+                self.lexer.word();
+                self.group_definition()?;
+            }
+            b"target" => self.target()?,
+            b"module" => bail!(loc, "inline assembly is not supported"),
+            b"BC" => bail!(loc, "LLVM bitcode is not supported: turn it into text with llvm-dis"),
+            _ => return Err(self.lexer.expected("a definition or a declaration")),
+        }
+        Ok(())
+    }
+
+    fn target(&mut self) -> Result<()> {
+        self.lexer.word();
+        let is_triple = self.lexer.eat_word("triple");
+        if !is_triple {
+            self.lexer.expect_word("datalayout")?;
+        }
+        self.lexer.expect(b'=')?;
+        let (loc, text) = (self.lexer.loc(), self.lexer.string()?);
+        if is_triple {
+            return check_triple(loc, text);
+        }
+        // clang writes the triple second, but a wrong one explains more than the layout that comes with it.
+        check_data_layout(loc, text).or_else(|error| {
+            if self.lexer.rest().starts_with(b"target triple") {
+                self.target()?;
+            }
+            Err(error)
+        })
+    }
+
+    /// `@name`
+    pub(crate) fn symbol_name(&mut self) -> Result<Name> {
+        let loc = self.lexer.loc();
+        let name = self.lexer.name(b'@')?;
+        self.intern_symbol(loc, name)
+    }
+
+    pub(crate) fn intern_symbol(&self, loc: Loc, name: &[u8]) -> Result<Name> {
+        match str::from_utf8(&unescape(name)) {
+            Ok(text) if !text.is_empty() && !text.contains('\0') => Ok(self.context.name(text)),
+            _ => bail!(loc, "a symbol's name must be UTF-8, not empty and without a zero byte"),
+        }
+    }
+
+    pub(crate) fn define_symbol(&mut self, name: Name, loc: Loc, symbol: Symbol) -> Result<()> {
+        let Some((first, _)) = self.symbols.defined.insert(name, (loc, symbol)) else { return Ok(()) };
+        let message = format!("redefinition of '@{}'", Shown(self.context.text(name).as_bytes()));
+        Err(Diagnostic::error(loc, message).with_note(first, "it is first defined here"))
+    }
+
+    fn check_symbol_uses(&self) -> Result<()> {
+        for &(name, loc, wanted) in &self.symbols.uses {
+            let definition = self.symbols.defined.get(&name).copied();
+            let found = definition.map(|(_, symbol)| symbol);
+            if found == Some(wanted) {
+                continue;
+            }
+            let name = Shown(self.context.text(name).as_bytes());
+            let message = match (wanted, found) {
+                (Symbol::Function(_), None) => {
+                    format!("a call to the external function '@{name}' is not supported")
+                }
+                (Symbol::Function(_), Some(Symbol::Kernel)) => {
+                    format!("the kernel '@{name}' cannot be called")
+                }
+                (Symbol::Function(_), Some(Symbol::Function(_))) => {
+                    format!("this call does not have the signature of '@{name}'")
+                }
+                (Symbol::Function(_), _) => format!("'@{name}' is not a function"),
+                (_, None) => format!("'@{name}' is not a variable that this module defines"),
+                (_, Some(Symbol::External)) => format!("the external variable '@{name}' is not supported"),
+                (_, Some(Symbol::Variable(space))) => {
+                    format!("'@{name}' is in address space {}", space as u32)
+                }
+                (_, Some(_)) => format!("the address of the function '@{name}' is not supported"),
+            };
+            let error = Diagnostic::error(loc, message);
+            return Err(definition
+                .into_iter()
+                .fold(error, |error, (loc, _)| error.with_note(loc, "it is defined here")));
+        }
+        Ok(())
+    }
+
+    /// Applies what attribute groups and metadata say about a function.
+    fn settle(&mut self, function: Function, module: &mut Unit) -> Result<Unit> {
+        let Function { mut unit, mut attributes, groups, group_size, approximable } = function;
+        let context = self.context;
+        for (loc, number) in groups {
+            attributes.merge(self.group(loc, number)?);
+        }
+        if attributes.flushes_f32 {
+            unit.attrs.set(context, attrs::FLUSH_F32, waveloom_core::AttrData::Unit);
+        }
+        if unit.attrs.has(context, attrs::KERNEL) {
+            if let Some(size) = attributes.max_group_size {
+                unit.attrs.set_int(context, attrs::MAX_GROUP_SIZE, size);
+            }
+            if let Some(node) = group_size {
+                unit.attrs.set_ints(context, attrs::GROUP_SIZE, self.group_size(node)?);
+            }
+            cfg::KernelArguments::of(context, &unit)?;
+            if let Some((loc, processor)) = attributes.processor {
+                if let Some(other) =
+                    module.attrs.bytes(context, attrs::TARGET).filter(|&other| other != processor)
+                {
+                    bail!(
+                        loc,
+                        "one kernel is for '{}' and another for '{}'",
+                        Shown(other),
+                        Shown(&processor)
+                    );
+                }
+                module.attrs.set_string(context, attrs::TARGET, processor);
+            }
+        }
+        for (op, node) in approximable {
+            let (ulps, body) = (self.accuracy(node)?, &mut unit.body);
+            match body.opcode(op) {
+                waveloom_dialects::arith::DIVF if ulps >= 2.5 => body.set_opcode(op, alu::DIVF_APPROX),
+                waveloom_dialects::math::SQRT if ulps >= 1.0 => {
+                    body.set_opcode(op, alu::SQRT_APPROX);
+                    body.set_props(op, 0);
+                }
+                _ => {}
+            }
+        }
+        Ok(unit)
+    }
+}
+
+fn check_triple(loc: Loc, triple: &[u8]) -> Result<()> {
+    if !matches!(triple.strip_prefix(b"amdgcn-amd-amdhsa"), Some([] | [b'-', ..])) {
+        bail!(loc, "the target triple '{}' is not supported: compile for 'amdgcn-amd-amdhsa'", Shown(triple));
+    }
+    Ok(())
+}

@@ -1,0 +1,462 @@
+//! LLVM's types, and their layout in memory on AMDGPU.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use waveloom_core::{Diagnostic, Loc, Result, Type, TypeKind, bail};
+use waveloom_dialects::cfg::{Space, byte_size};
+
+use crate::lexer::{Identifier, Shown, decimal};
+use crate::{Reader, limits};
+
+/// A type with a size. `void` is the empty struct.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Ty {
+    /// A scalar or a vector: one value in our IR.
+    Single(Type),
+    /// A struct or an array, by its index in [`Types`]. Those of the same shape are one.
+    Aggregate(u32),
+}
+
+impl Ty {
+    pub const VOID: Ty = Ty::Aggregate(0);
+}
+
+impl Default for Ty {
+    fn default() -> Ty {
+        Ty::VOID
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Shape {
+    Array { element: Ty, length: u64 },
+    Struct { fields: SmallVec<[Ty; 4]>, packed: bool },
+}
+
+#[derive(Clone, Copy)]
+pub struct Layout {
+    /// With the padding that an array would give it.
+    pub size: u64,
+    pub align: u32,
+    /// The number of scalars and vectors in it.
+    pub parts: u64,
+    depth: u32,
+}
+
+/// A field or an element.
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub ty: Ty,
+    pub offset: u64,
+    pub first_part: u64,
+}
+
+/// The type and the offset of each scalar or vector in a type.
+pub type Leaves = SmallVec<[(Type, u64); 4]>;
+
+struct Aggregate {
+    shape: Shape,
+    layout: Layout,
+    fields: Vec<Member>,
+}
+
+#[derive(Clone, Copy)]
+enum Named {
+    /// A definition may name later ones, so it is read on its first use.
+    At(usize),
+    Read(Ty),
+}
+
+pub struct Types<'a> {
+    aggregates: Vec<Aggregate>,
+    by_shape: FxHashMap<Shape, Ty>,
+    named: FxHashMap<Identifier<'a>, Named>,
+}
+
+/// The entries of the data layouts of clang 19 to 22, which [`Types::layout`] follows.
+const DATA_LAYOUT: &str = "e p:64:64 p1:64:64 p2:32:32 p3:32:32 p4:64:64 p5:32:32 i64:64 v16:16 v24:32 v32:32 \
+    v48:64 v96:128 v192:256 v256:256 v512:512 v1024:1024 v2048:2048 A5 G1";
+
+/// Refuses a data layout that is not AMDGPU's.
+pub fn check_data_layout(loc: Loc, layout: &[u8]) -> Result<()> {
+    for entry in layout.split(|&byte| byte == b'-') {
+        let has_no_effect = matches!(entry, [] | [b'm' | b'n' | b'S', ..] | [b'p', b'6'..=b'9', b':', ..]);
+        if !has_no_effect && !DATA_LAYOUT.split(' ').any(|known| known.as_bytes() == entry) {
+            bail!(loc, "the data layout entry '{}' is not supported", Shown(entry));
+        }
+    }
+    Ok(())
+}
+
+impl Default for Types<'_> {
+    fn default() -> Self {
+        let mut types =
+            Types { aggregates: Vec::new(), by_shape: Default::default(), named: Default::default() };
+        types.intern(Shape::Struct { fields: SmallVec::new(), packed: false });
+        types
+    }
+}
+
+impl Types<'_> {
+    #[inline]
+    pub fn layout(&self, ty: Ty) -> Layout {
+        match ty {
+            Ty::Single(ty) => {
+                let size = byte_size(ty).next_power_of_two();
+                let align = if ty.is_vector() { size } else { size.min(8) };
+                Layout { size, align: align as u32, parts: 1, depth: 0 }
+            }
+            Ty::Aggregate(index) => self.aggregates[index as usize].layout,
+        }
+    }
+
+    pub fn shape(&self, ty: Ty) -> Option<&Shape> {
+        let Ty::Aggregate(index) = ty else { return None };
+        Some(&self.aggregates[index as usize].shape)
+    }
+
+    pub fn member(&self, ty: Ty, index: u64) -> Option<Member> {
+        let Ty::Aggregate(aggregate) = ty else { return None };
+        let aggregate = &self.aggregates[aggregate as usize];
+        match aggregate.shape {
+            Shape::Struct { .. } => aggregate.fields.get(index as usize).copied(),
+            Shape::Array { element, length } => (index < length).then(|| {
+                let Layout { size, parts, .. } = self.layout(element);
+                Member { ty: element, offset: index * size, first_part: index * parts }
+            }),
+        }
+    }
+
+    /// For a type within [`limits::AGGREGATE_PARTS`].
+    pub fn leaves(&self, ty: Ty) -> Leaves {
+        let mut leaves = Leaves::new();
+        self.add_leaves(ty, 0, &mut leaves);
+        leaves
+    }
+
+    fn add_leaves(&self, ty: Ty, offset: u64, leaves: &mut Leaves) {
+        if let Ty::Single(ty) = ty {
+            leaves.push((ty, offset));
+        } else if self.layout(ty).parts > 0 {
+            for member in (0..).map_while(|index| self.member(ty, index)) {
+                self.add_leaves(member.ty, offset + member.offset, leaves);
+            }
+        }
+    }
+
+    /// `{ first, second }`.
+    pub fn pair(&mut self, first: Type, second: Type) -> Ty {
+        let fields = [first, second].into_iter().map(Ty::Single).collect();
+        self.intern(Shape::Struct { fields, packed: false }).expect("two values are small")
+    }
+
+    /// `None` if the type is too large or too deep.
+    fn intern(&mut self, shape: Shape) -> Option<Ty> {
+        const LARGEST: u64 = 1 << 48;
+        if let Some(&known) = self.by_shape.get(&shape) {
+            return Some(known);
+        }
+        let mut members = Vec::new();
+        let mut layout = Layout { size: 0, align: 1, parts: 0, depth: 0 };
+        match shape {
+            Shape::Array { element, length } => {
+                layout = self.layout(element);
+                layout.size = layout.size.checked_mul(length).filter(|&size| size <= LARGEST)?;
+                layout.parts *= length;
+            }
+            Shape::Struct { ref fields, packed } => {
+                for &ty in fields {
+                    let field = self.layout(ty);
+                    let align = if packed { 1 } else { field.align };
+                    let offset = layout.size.next_multiple_of(align.into());
+                    members.push(Member { ty, offset, first_part: layout.parts });
+                    layout = Layout {
+                        size: Some(offset + field.size).filter(|&size| size <= LARGEST)?,
+                        align: layout.align.max(align),
+                        parts: layout.parts + field.parts,
+                        depth: layout.depth.max(field.depth),
+                    };
+                }
+                layout.size = layout.size.next_multiple_of(layout.align.into());
+            }
+        }
+        layout.depth = Some(layout.depth + 1).filter(|&depth| depth <= limits::NESTING)?;
+        let ty = Ty::Aggregate(self.aggregates.len() as u32);
+        self.by_shape.insert(shape.clone(), ty);
+        self.aggregates.push(Aggregate { shape, layout, fields: members });
+        Some(ty)
+    }
+
+    /// The type as LLVM writes it, with what is inside a member left out.
+    pub fn spell(&self, ty: Ty) -> String {
+        let member = |ty| match ty {
+            Ty::Single(ty) => spell(ty),
+            Ty::Aggregate(_) => "..".to_owned(),
+        };
+        match self.shape(ty) {
+            None => member(ty),
+            Some(_) if ty == Ty::VOID => "void".to_owned(),
+            Some(&Shape::Array { element, length }) => format!("[{length} x {}]", member(element)),
+            Some(Shape::Struct { fields, .. }) => {
+                let shown: Vec<_> = fields.iter().take(8).map(|&field| member(field)).collect();
+                format!("{{ {}{} }}", shown.join(", "), if shown.len() < fields.len() { ", .." } else { "" })
+            }
+        }
+    }
+}
+
+/// The type as LLVM writes it.
+pub fn spell(ty: Type) -> String {
+    match (ty.kind(), Space::of(ty)) {
+        _ if ty.is_vector() => format!("<{} x {}>", ty.lanes(), spell(ty.element())),
+        (_, Some(Space::Flat)) => "ptr".to_owned(),
+        (_, Some(space)) => format!("ptr addrspace({})", space as u32),
+        (TypeKind::Float(format), _) => ["half", "bfloat", "float", "double"][format as usize].to_owned(),
+        _ => format!("i{}", ty.width()),
+    }
+}
+
+/// What the element of a type must be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    Int,
+    Float,
+    Pointer,
+}
+
+impl Class {
+    #[inline]
+    pub fn of(ty: Type) -> Class {
+        match ty.element() {
+            element if element.is_int() => Class::Int,
+            element if element.is_float() => Class::Float,
+            _ => Class::Pointer,
+        }
+    }
+}
+
+/// Whether both are scalars, or vectors of one length.
+#[inline]
+pub fn same_shape(first: Type, second: Type) -> bool {
+    first.with_element(second) == second
+}
+
+impl Reader<'_> {
+    /// `%name = type ..`
+    pub(crate) fn type_definition(&mut self) -> Result<()> {
+        let loc = self.lexer.loc();
+        let name = self.lexer.local()?;
+        self.lexer.expect(b'=')?;
+        self.lexer.expect_word("type")?;
+        if self.types.named.insert(name, Named::At(self.lexer.position)).is_some() {
+            bail!(loc, "redefinition of type '{name}'");
+        }
+        if self.lexer.peek() == b'{' {
+            return self.lexer.skip_brackets();
+        }
+        self.lexer.skip_line();
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn ty(&mut self) -> Result<Ty> {
+        match self.lexer.peek() {
+            b'<' if !self.lexer.rest().starts_with(b"<{") => self.vector_type().map(Ty::Single),
+            b'<' | b'{' | b'[' | b'%' => self.nested(Self::aggregate_type),
+            _ => self.scalar_type().map(Ty::Single),
+        }
+    }
+
+    /// A type that a value may have.
+    #[inline]
+    pub(crate) fn value_type(&mut self) -> Result<Ty> {
+        let loc = self.lexer.loc();
+        let ty = self.ty()?;
+        if matches!(ty, Ty::Aggregate(_)) && self.types.layout(ty).parts > limits::AGGREGATE_PARTS {
+            bail!(
+                loc,
+                "a struct or an array used as a value is limited to {} parts",
+                limits::AGGREGATE_PARTS
+            );
+        }
+        Ok(ty)
+    }
+
+    pub(crate) fn return_type(&mut self) -> Result<Ty> {
+        if self.lexer.eat_word("void") { Ok(Ty::VOID) } else { self.value_type() }
+    }
+
+    #[inline]
+    pub(crate) fn single_type(&mut self) -> Result<Type> {
+        let loc = self.lexer.loc();
+        match self.ty()? {
+            Ty::Single(ty) => Ok(ty),
+            ty => Err(self.wrong_type(loc, "a scalar or vector type", ty)),
+        }
+    }
+
+    /// A scalar or a vector of one class.
+    #[inline]
+    pub(crate) fn type_of_class(&mut self, class: Class) -> Result<Type> {
+        let loc = self.lexer.loc();
+        let ty = self.single_type()?;
+        if Class::of(ty) != class {
+            let wanted = ["an integer type", "a floating-point type", "a pointer type"][class as usize];
+            return Err(self.wrong_type(loc, wanted, Ty::Single(ty)));
+        }
+        Ok(ty)
+    }
+
+    #[inline]
+    pub(crate) fn scalar_of_class(&mut self, class: Class) -> Result<Type> {
+        let loc = self.lexer.loc();
+        match self.type_of_class(class)? {
+            ty if ty.is_vector() => Err(self.wrong_type(loc, "a scalar type", Ty::Single(ty))),
+            ty => Ok(ty),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn expect_type(&mut self, wanted: Ty) -> Result<()> {
+        let loc = self.lexer.loc();
+        match self.ty()? {
+            ty if ty == wanted => Ok(()),
+            ty => Err(self.wrong_type(loc, &format!("'{}'", self.types.spell(wanted)), ty)),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn wrong_type(&self, loc: Loc, wanted: &str, found: Ty) -> Diagnostic {
+        Diagnostic::error(loc, format!("expected {wanted}, found '{}'", self.types.spell(found)))
+    }
+
+    fn scalar_type(&mut self) -> Result<Type> {
+        let (loc, word) = (self.lexer.loc(), self.lexer.peek_word());
+        let ty = match word {
+            b"i32" => Type::I32,
+            b"i64" => Type::I64,
+            b"float" => Type::F32,
+            b"double" => Type::F64,
+            b"half" => Type::F16,
+            b"bfloat" => Type::BF16,
+            b"ptr" => {
+                self.lexer.advance(word.len());
+                return Ok(self.address_space()?.unwrap_or(Space::Flat).ptr());
+            }
+            b"fp128" | b"x86_fp80" | b"ppc_fp128" | b"x86_amx" | b"token" | b"target" | b"metadata"
+            | b"opaque" => bail!(loc, "the type '{}' is not supported", Shown(word)),
+            _ => match word.strip_prefix(b"i").and_then(decimal) {
+                None | Some(0) => return Err(self.lexer.expected("a type")),
+                Some(width) if width <= limits::INT_WIDTH.into() => Type::int(width as u32),
+                Some(width) => {
+                    bail!(
+                        loc,
+                        "'i{width}' is not supported: integers are limited to {} bits",
+                        limits::INT_WIDTH
+                    )
+                }
+            },
+        };
+        self.lexer.advance(word.len());
+        if self.lexer.peek() == b'*' {
+            bail!(loc, "typed pointers are not supported: use 'ptr'");
+        }
+        Ok(ty)
+    }
+
+    /// `addrspace(N)`, if that comes next.
+    #[inline]
+    pub(crate) fn address_space(&mut self) -> Result<Option<Space>> {
+        let loc = self.lexer.loc();
+        if !self.lexer.eat_word("addrspace") {
+            return Ok(None);
+        }
+        self.lexer.expect(b'(')?;
+        let number = self.lexer.number()?;
+        self.lexer.expect(b')')?;
+        match Space::ALL.get(number as usize) {
+            None | Some(Space::Region) => bail!(loc, "address space {number} is not supported"),
+            Some(&space) => Ok(Some(space)),
+        }
+    }
+
+    fn vector_type(&mut self) -> Result<Type> {
+        let loc = self.lexer.loc();
+        self.lexer.advance(1);
+        if self.lexer.eat_word("vscale") {
+            bail!(loc, "scalable vectors are not supported");
+        }
+        let lanes = self.lexer.number()?;
+        if !(1..=limits::VECTOR_LANES.into()).contains(&lanes) {
+            bail!(
+                loc,
+                "a vector of {lanes} lanes is not supported: the range is 1 to {}",
+                limits::VECTOR_LANES
+            );
+        }
+        self.lexer.expect_word("x")?;
+        let element = self.scalar_type()?;
+        self.lexer.expect(b'>')?;
+        Ok(element.vector(lanes as u32))
+    }
+
+    fn aggregate_type(&mut self) -> Result<Ty> {
+        let loc = self.lexer.loc();
+        if self.lexer.peek() == b'%' {
+            return self.named_type();
+        }
+        let shape = if self.lexer.eat(b'[') {
+            let length = self.lexer.number()?;
+            self.lexer.expect_word("x")?;
+            let element = self.ty()?;
+            self.lexer.expect(b']')?;
+            Shape::Array { element, length }
+        } else {
+            let (packed, mut fields) = (self.lexer.eat(b'<'), SmallVec::new());
+            self.lexer.expect(b'{')?;
+            self.list(b'}', |reader| reader.ty().map(|field| fields.push(field)))?;
+            if packed {
+                self.lexer.expect(b'>')?;
+            }
+            Shape::Struct { fields, packed }
+        };
+        self.types.intern(shape).ok_or_else(|| Diagnostic::error(loc, "this type is too large or too deep"))
+    }
+
+    fn named_type(&mut self) -> Result<Ty> {
+        let loc = self.lexer.loc();
+        let name = self.lexer.local()?;
+        match self.types.named.get(&name) {
+            None => bail!(loc, "expected a type, found '{name}', which is not defined as one above"),
+            Some(&Named::Read(ty)) => Ok(ty),
+            Some(&Named::At(position)) => {
+                let ty = self.detour(position, Self::ty)?;
+                self.types.named.insert(name, Named::Read(ty));
+                Ok(ty)
+            }
+        }
+    }
+
+    /// Reads a constant struct or array, and has `member` read each value in it.
+    pub(crate) fn members(
+        &mut self,
+        ty: Ty,
+        mut member: impl FnMut(&mut Self, Member) -> Result<()>,
+    ) -> Result<()> {
+        let (open, close) = match self.types.shape(ty) {
+            Some(Shape::Struct { packed: true, .. }) => ("<{", "}>"),
+            Some(Shape::Struct { .. }) => ("{", "}"),
+            _ => ("[", "]"),
+        };
+        open.bytes().try_for_each(|bracket| self.lexer.expect(bracket))?;
+        for index in 0.. {
+            let Some(next) = self.types.member(ty, index) else { break };
+            if index > 0 {
+                self.lexer.expect(b',')?;
+            }
+            self.expect_type(next.ty)?;
+            self.nested(|reader| member(reader, next))?;
+        }
+        close.bytes().try_for_each(|bracket| self.lexer.expect(bracket))
+    }
+}
