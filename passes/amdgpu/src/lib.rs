@@ -1,10 +1,12 @@
 //! The AMDGPU back end.
 
 mod emit;
+mod exec_masks;
 mod listing;
 mod target;
 mod waits;
 
 pub use emit::{Program, Resources};
+pub use exec_masks::LOWER_EXEC_MASKS;
 pub use target::chip_of;
 pub use waits::{INSERT_WAIT_COUNTS, INSERT_WAIT_STATES};
