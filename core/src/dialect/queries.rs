@@ -1,0 +1,121 @@
+//! Questions about declarations that the parser, the printer and the verifier all ask.
+
+use smallvec::SmallVec;
+
+use super::{AttrClass, EnumDef, OpDef, Syntax, Traits, TypeConstraint};
+use crate::{AttrData, Context, Type, builtin};
+
+impl OpDef {
+    /// Asking for a field that the op does not declare is a bug, and panics.
+    pub fn field_index(&self, name: &str) -> usize {
+        let index = self.fields.iter().position(|field| field.name == name);
+        index.unwrap_or_else(|| panic!("'{}' has no field '{name}'", self.name))
+    }
+
+    /// Whether an attribute belongs to the op itself, so that the generic form has it within `<{..}>`.
+    pub fn is_property(&self, name: &str) -> bool {
+        self.attrs.iter().any(|attr| attr.name == name)
+            || self.traits.intersects(Traits::SYMBOL | Traits::SYMBOL_TABLE)
+                && [builtin::SYMBOL_NAME, builtin::SYMBOL_VISIBILITY].contains(&name)
+    }
+
+    pub fn successor_repeats(&self, index: usize) -> bool {
+        self.traits.contains(Traits::VARIADIC_SUCCESSORS) && index + 1 == self.successors.len()
+    }
+
+    pub fn successors_fit(&self, count: usize) -> bool {
+        match self.traits.contains(Traits::VARIADIC_SUCCESSORS) {
+            true => count + 1 >= self.successors.len(),
+            false => count == self.successors.len(),
+        }
+    }
+
+    /// Whether the syntax has a region right after the dictionary, so that `{` could start either.
+    #[inline]
+    pub(crate) fn dictionary_needs_keyword(&self) -> bool {
+        !self.regions.is_empty()
+            && self.syntax.windows(2).any(|pair| matches!(pair, [Syntax::Dictionary, Syntax::Region(_)]))
+    }
+}
+
+impl AttrClass {
+    pub fn admits(self, data: &AttrData) -> bool {
+        match (self, data) {
+            (AttrClass::Int, AttrData::Number { ty, .. }) => !ty.is_float(),
+            (AttrClass::Ints, AttrData::DenseArray { element, .. }) => element.is_int(),
+            (AttrClass::Any, _)
+            | (AttrClass::Unit, AttrData::Unit)
+            | (AttrClass::String, AttrData::String(_))
+            | (AttrClass::Type, AttrData::Type(_))
+            | (AttrClass::Array, AttrData::Array(_)) => true,
+            _ => false,
+        }
+    }
+
+    pub fn description(self) -> &'static str {
+        match self {
+            AttrClass::Any => "an attribute",
+            AttrClass::Unit => "a unit attribute",
+            AttrClass::Int => "an integer",
+            AttrClass::Ints => "a dense array of integers",
+            AttrClass::String => "a string",
+            AttrClass::Type => "a type",
+            AttrClass::Array => "an array",
+        }
+    }
+}
+
+impl EnumDef {
+    /// The bits of every flag.
+    pub fn all_flags(&self) -> u64 {
+        u64::MAX >> (64 - self.cases.len())
+    }
+
+    pub fn admits(&self, bits: u64) -> bool {
+        if self.is_flags { bits <= self.all_flags() } else { bits < self.cases.len() as u64 }
+    }
+}
+
+impl Context {
+    /// The name of the dialect that declares an enum. Those that borrow it are registered later.
+    pub fn enum_owner(&self, def: &EnumDef) -> &str {
+        let is_same = |other: &EnumDef| other.mnemonic == def.mnemonic && other.cases == def.cases;
+        self.dialects().iter().find(|dialect| dialect.enums.iter().any(is_same)).map_or("", |owner| &owner.name)
+    }
+}
+
+/// What the type variables of one op stand for.
+#[derive(Default)]
+pub struct TypeVariables(SmallVec<[(u8, Type); 4]>);
+
+impl TypeVariables {
+    /// Learns from a value under this constraint. The first type that a variable meets stays.
+    #[inline]
+    pub fn bind(&mut self, constraint: &TypeConstraint, ty: Type) {
+        if let TypeConstraint::Variable(variable) = *constraint
+            && self.get(variable).is_none()
+        {
+            self.0.push((variable, ty));
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, variable: u8) -> Option<Type> {
+        self.0.iter().find(|bound| bound.0 == variable).map(|bound| bound.1)
+    }
+
+    /// The one type that meets a constraint, if that is known.
+    #[inline]
+    pub fn infer(&self, context: &Context, constraint: &TypeConstraint) -> Option<Type> {
+        match *constraint {
+            TypeConstraint::Exactly(ty) => Some(ty),
+            TypeConstraint::Class(_) => None,
+            TypeConstraint::Named(ref name) => {
+                context.type_named(name).filter(|&ty| context.type_def(ty).is_some_and(|def| def.1.fields.is_empty()))
+            }
+            TypeConstraint::Variable(variable) => self.get(variable),
+            TypeConstraint::BoolOf(variable) => Some(self.get(variable)?.with_element(Type::I1)),
+            TypeConstraint::ElementOf(variable) => Some(context.element_type(self.get(variable)?)),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Reading MLIR's forms for functions and modules.
+
+use super::types::Types;
+use super::{Argument, OperationState, Parser};
+use crate::text::{SYMBOL_VISIBILITY, VISIBILITIES};
+use crate::{AttrData, Attributes, Result, bail, builtin};
+
+impl Parser<'_> {
+    /// `@name`, as the op's `sym_name`.
+    pub fn symbol_name(&mut self, op: &mut OperationState) -> Result<()> {
+        op.attrs.set_string(self.context, builtin::SYMBOL_NAME, self.context.text(self.symbol()?));
+        Ok(())
+    }
+
+    /// `@name attributes {..} { body }`, where only the body must be there.
+    pub(super) fn module(&mut self, op: &mut OperationState) -> Result<()> {
+        if self.peek() == b'@' {
+            self.symbol_name(op)?;
+        }
+        self.optional_attributes_with_keyword(op)?;
+        let body = self.region(&[])?;
+        self.ensure_block(body);
+        op.regions.push(body);
+        Ok(())
+    }
+
+    /// `private @name(%a: i32 {..}) -> i32 attributes {..} { body }`. A declaration has no body, and needs no names.
+    pub(super) fn function(&mut self, op: &mut OperationState) -> Result<()> {
+        let context = self.context;
+        if let Some(visibility) = VISIBILITIES.into_iter().find(|word| self.eat(word)) {
+            op.attrs.set_string(context, SYMBOL_VISIBILITY, visibility);
+        }
+        self.symbol_name(op)?;
+
+        let (loc, mut arguments, mut inputs, mut attrs) = (self.loc(), Vec::new(), Types::new(), Vec::new());
+        self.delimited("(", ")", |parser| {
+            if parser.peek() == b'%' {
+                let argument: Argument = parser.argument()?;
+                arguments.push(argument);
+                inputs.push(argument.ty);
+            } else {
+                inputs.push(parser.ty()?);
+            }
+            attrs.push(if parser.peek() == b'{' { parser.dictionary()? } else { Attributes::default() });
+            parser.optional_location().map(drop)
+        })?;
+        if !arguments.is_empty() && arguments.len() != inputs.len() {
+            bail!(loc, "either all of a function's arguments have names, or none");
+        }
+        let results = if self.eat("->") { self.result_types()? } else { Types::new() };
+        op.attrs.set(context, builtin::FUNCTION_TYPE, AttrData::Type(context.function_type(&inputs, &results)));
+        if attrs.iter().any(|attrs| !attrs.is_empty()) {
+            let all = attrs.into_iter().map(|attrs| context.attr(AttrData::Dictionary(attrs))).collect();
+            op.attrs.set(context, builtin::ARGUMENT_ATTRIBUTES, AttrData::Array(all));
+        }
+        self.optional_attributes_with_keyword(op)?;
+
+        let body = if self.peek() == b'{' {
+            let body = self.region(&arguments)?;
+            self.ensure_block(body);
+            body
+        } else {
+            crate::Body::ROOT
+        };
+        op.regions.push(body);
+        Ok(())
+    }
+}

@@ -1,0 +1,113 @@
+//! Reading text, by recursive descent over bytes.
+
+mod aliases;
+mod attrs;
+mod declared;
+mod fields;
+mod function;
+mod ops;
+mod regions;
+mod tokens;
+mod types;
+mod values;
+
+use std::ops::Range;
+
+pub use ops::OperationState;
+pub use values::{Argument, Operand};
+
+use super::MAX_NESTING;
+use crate::diagnostic::Source;
+use crate::{Body, Context, Loc, Result, Unit, bail, builtin};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ParseOptions {
+    /// Accepts ops, types and attributes of dialects that the context does not know.
+    pub allow_unregistered: bool,
+}
+
+/// A place in a text, with the IR read so far. It always stands at the start of a token.
+///
+/// Methods named `eat..` or `optional_..` consume something only if it is there; the others fail without it.
+pub struct Parser<'a> {
+    pub context: &'a Context,
+    source: &'a Source,
+    /// The source, up to the end of the part being read.
+    text: &'a str,
+    at: usize,
+    /// Where the previous token ended.
+    token_end: usize,
+    options: ParseOptions,
+    depth: usize,
+    aliases: aliases::Aliases<'a>,
+    /// The innermost unit.
+    scope: values::Scope<'a>,
+}
+
+impl<'a> Parser<'a> {
+    /// Stands at the start of one part of a source.
+    pub fn new(context: &'a Context, source: &'a Source, part: Range<usize>, options: ParseOptions) -> Self {
+        let mut parser = Parser {
+            context,
+            source,
+            text: &source.text[..part.end],
+            at: part.start,
+            token_end: part.start,
+            options,
+            depth: 0,
+            aliases: aliases::Aliases::default(),
+            scope: values::Scope::new(builtin::MODULE),
+        };
+        parser.advance(0);
+        parser
+    }
+
+    /// Reads all the rest. Unless that is one module, a module is put around it.
+    pub fn file(mut self) -> Result<Unit> {
+        let loc = self.loc();
+        self.open_region();
+        let block = self.scope.body.add_block(Body::ROOT);
+        while self.at < self.text.len() {
+            match self.peek() {
+                b'#' | b'!' => self.alias_definition()?,
+                _ => self.operation(block)?,
+            }
+        }
+        self.close_region(Body::ROOT, vec![block])?;
+        let mut body = self.scope.finish()?;
+        if let Some(only) = body.first_op(block).filter(|&first| body.next(first).is_none())
+            && let Some(module) = body.unit_mut(only).filter(|unit| unit.opcode == builtin::MODULE)
+        {
+            return Ok(std::mem::replace(module, Unit::module(loc)));
+        }
+        Ok(Unit { body, ..Unit::new(builtin::MODULE, loc) })
+    }
+
+    /// The location of the next token.
+    #[inline]
+    pub fn loc(&self) -> Loc {
+        self.source.loc(self.at)
+    }
+
+    /// The body that the op being read goes into.
+    pub fn body(&mut self) -> &mut Body {
+        &mut self.scope.body
+    }
+
+    /// Reads something that may hold more of its own kind.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.reach_depth(self.depth + 1)?;
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn reach_depth(&mut self, depth: usize) -> Result<()> {
+        if depth > MAX_NESTING {
+            bail!(self.loc(), "regions, types and attributes may nest only {MAX_NESTING} deep");
+        }
+        self.aliases.deepest = self.aliases.deepest.max(depth);
+        Ok(())
+    }
+}

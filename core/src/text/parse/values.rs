@@ -1,0 +1,260 @@
+//! The names of values: their scopes, and uses that come before the definition.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Parser;
+use super::regions::Labels;
+use crate::{Body, Diagnostic, Loc, Opcode, Result, Type, Value, bail};
+
+/// `%name` or `%name#index`, not yet looked up.
+#[derive(Clone, Copy, Debug)]
+pub struct Operand<'a> {
+    pub(super) name: &'a str,
+    index: u32,
+    pub loc: Loc,
+}
+
+/// The name and the type of a block argument.
+#[derive(Clone, Copy, Debug)]
+pub struct Argument<'a> {
+    pub name: Operand<'a>,
+    pub ty: Type,
+}
+
+pub(super) type Operands<'a> = SmallVec<[Operand<'a>; 4]>;
+
+/// A name stands for values with consecutive handles.
+#[derive(Clone, Copy)]
+struct Binding {
+    first: Value,
+    count: u32,
+    loc: Loc,
+}
+
+struct ForwardUse {
+    placeholder: Value,
+    /// `None` while no use has said.
+    ty: Option<Type>,
+    loc: Loc,
+}
+
+/// A unit being read.
+pub(super) struct Scope<'a> {
+    pub opcode: Opcode,
+    pub body: Body,
+    /// Whether the unit's own region has begun.
+    pub has_root: bool,
+    /// One for each open region.
+    pub labels: Vec<Labels<'a>>,
+    /// Names that are small numbers, as most are, need no hashing.
+    numbered: Vec<Option<Binding>>,
+    named: FxHashMap<&'a str, Binding>,
+    /// What the open regions other than the root have defined, to forget when they close.
+    pub inner_names: Vec<&'a str>,
+    forward: FxHashMap<(&'a str, u32), ForwardUse>,
+}
+
+/// The number that a name is the usual spelling of.
+#[inline]
+fn number_of(name: &str) -> Option<usize> {
+    if name.len() > 9 || name.len() > 1 && name.starts_with('0') {
+        return None;
+    }
+    name.bytes().try_fold(0, |number, digit| digit.is_ascii_digit().then(|| number * 10 + usize::from(digit - b'0')))
+}
+
+impl<'a> Scope<'a> {
+    /// How far a number may lie beyond those seen and still go in the vector.
+    const MAX_GAP: usize = 64;
+
+    pub fn new(opcode: Opcode) -> Self {
+        Scope {
+            opcode,
+            body: Body::new(),
+            has_root: false,
+            labels: Vec::new(),
+            numbered: Vec::new(),
+            named: FxHashMap::default(),
+            inner_names: Vec::new(),
+            forward: FxHashMap::default(),
+        }
+    }
+
+    #[inline]
+    fn get(&self, name: &str) -> Option<Binding> {
+        number_of(name).and_then(|number| *self.numbered.get(number)?).or_else(|| self.named.get(name).copied())
+    }
+
+    #[inline]
+    fn bind(&mut self, name: &'a str, binding: Binding) {
+        match number_of(name).filter(|&number| number < self.numbered.len() + Self::MAX_GAP) {
+            Some(number) => {
+                self.numbered.resize(self.numbered.len().max(number + 1), None);
+                self.numbered[number] = Some(binding);
+            }
+            None => self.named.extend([(name, binding)]),
+        }
+        if self.labels.len() > 1 {
+            self.inner_names.push(name);
+        }
+    }
+
+    /// Forgets the names that inner regions have defined since there were `count` of them.
+    pub fn forget_names(&mut self, count: usize) {
+        for name in self.inner_names.drain(count..) {
+            if number_of(name).and_then(|number| self.numbered.get_mut(number)?.take()).is_none() {
+                self.named.remove(name);
+            }
+        }
+    }
+
+    pub fn finish(self) -> Result<Body> {
+        match self.forward.iter().min_by_key(|(_, first)| first.placeholder) {
+            Some(((name, 0), first)) => bail!(first.loc, "use of undefined value '%{name}'"),
+            Some(((name, index), first)) => bail!(first.loc, "use of undefined value '%{name}#{index}'"),
+            None => Ok(self.body),
+        }
+    }
+}
+
+impl<'a> Parser<'a> {
+    #[inline]
+    pub fn operand(&mut self) -> Result<Operand<'a>> {
+        let mut operand = self.value_name()?;
+        if self.peek() == b'#' && self.byte(self.at + 1).is_ascii_digit() {
+            self.advance(1);
+            operand.index = self.integer()?;
+        }
+        Ok(operand)
+    }
+
+    /// `%name`, where a value is being defined.
+    #[inline]
+    pub fn value_name(&mut self) -> Result<Operand<'a>> {
+        Ok(Operand { loc: self.loc(), name: self.name(b'%', "a value, such as '%name'")?, index: 0 })
+    }
+
+    /// Whether an operand is next, as opposed to the next op's result.
+    #[inline]
+    pub fn is_at_operand(&self) -> bool {
+        let follows_mark = || self.token_end > 0 && b"([<,=".contains(&self.byte(self.token_end - 1));
+        self.continues_with(b'%') || self.peek() == b'%' && follows_mark()
+    }
+
+    /// Any number of operands with commas between. A comma with no operand after it stays.
+    pub fn operands(&mut self) -> Result<Operands<'a>> {
+        let mut operands = Operands::new();
+        let mut more = self.is_at_operand();
+        while more {
+            operands.push(self.operand()?);
+            more = self.eat_comma_before(|parser| parser.peek() == b'%');
+        }
+        Ok(operands)
+    }
+
+    pub(super) fn eat_comma_before(&mut self, is_next: impl FnOnce(&Self) -> bool) -> bool {
+        let before = (self.at, self.token_end);
+        if self.eat(",") && is_next(self) {
+            return true;
+        }
+        (self.at, self.token_end) = before;
+        false
+    }
+
+    /// `%name: type`.
+    pub fn argument(&mut self) -> Result<Argument<'a>> {
+        let name = self.value_name()?;
+        self.expect(":")?;
+        Ok(Argument { name, ty: self.ty()? })
+    }
+
+    /// The value that an operand names, which must have this type.
+    #[inline]
+    pub fn resolve(&mut self, operand: Operand<'a>, ty: Type) -> Result<Value> {
+        self.resolve_as(operand, Some(ty))
+    }
+
+    /// The value that an operand names, whatever its type.
+    pub fn resolve_untyped(&mut self, operand: Operand<'a>) -> Result<Value> {
+        self.resolve_as(operand, None)
+    }
+
+    /// Resolves each operand with its type, and adds the values to a list. `loc` is that of the types.
+    pub fn resolve_all(
+        &mut self,
+        operands: &[Operand<'a>],
+        types: &[Type],
+        loc: Loc,
+        values: &mut impl Extend<Value>,
+    ) -> Result<()> {
+        if operands.len() != types.len() {
+            bail!(loc, "expected one type for each operand: {} in all, not {}", operands.len(), types.len());
+        }
+        for (&operand, &ty) in operands.iter().zip(types) {
+            values.extend([self.resolve(operand, ty)?]);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn resolve_as(&mut self, operand: Operand<'a>, ty: Option<Type>) -> Result<Value> {
+        let Operand { name, index, loc } = operand;
+        let Some(binding) = self.scope.get(name) else { return self.forward_use(operand, ty) };
+        if index >= binding.count {
+            bail!(loc, "'%{name}' has no result number {index}");
+        }
+        let value = Value::from_u32(binding.first.as_u32() + index);
+        let actual = self.scope.body.ty(value);
+        match ty {
+            Some(ty) if ty != actual => Err(self.mismatch(name, (loc, ty), (binding.loc, actual))),
+            _ => Ok(value),
+        }
+    }
+
+    fn forward_use(&mut self, Operand { name, index, loc }: Operand<'a>, ty: Option<Type>) -> Result<Value> {
+        let Scope { forward, body, .. } = &mut self.scope;
+        let first = (forward.entry((name, index)))
+            .or_insert_with(|| ForwardUse { placeholder: body.placeholder(ty.unwrap_or_default()), ty, loc });
+        match (first.ty, ty) {
+            (Some(earlier), Some(ty)) if earlier != ty => {
+                let (ty, earlier) = (self.context.display(ty), self.context.display(earlier));
+                let message = format!("'%{name}' is used as '{ty}' here, but as '{earlier}' before");
+                return Err(Diagnostic::error(loc, message).with_note(first.loc, "the earlier use"));
+            }
+            (None, Some(_)) => (first.ty, first.loc) = (ty, loc),
+            _ => {}
+        }
+        Ok(first.placeholder)
+    }
+
+    /// Gives a name to `count` values with consecutive handles.
+    #[inline]
+    pub(super) fn define(&mut self, Operand { name, loc, .. }: Operand<'a>, first: Value, count: u32) -> Result<()> {
+        if let Some(earlier) = self.scope.get(name) {
+            return Err(Diagnostic::error(loc, format!("redefinition of '%{name}'"))
+                .with_note(earlier.loc, "it is first defined here"));
+        }
+        self.scope.bind(name, Binding { first, count, loc });
+        if self.scope.forward.is_empty() {
+            return Ok(());
+        }
+        for index in 0..count {
+            let Some(used) = self.scope.forward.remove(&(name, index)) else { continue };
+            let value = Value::from_u32(first.as_u32() + index);
+            let actual = self.scope.body.ty(value);
+            if let Some(ty) = used.ty.filter(|&ty| ty != actual) {
+                return Err(self.mismatch(name, (used.loc, ty), (loc, actual)));
+            }
+            self.scope.body.replace_all_uses(used.placeholder, value);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn mismatch(&self, name: &str, used: (Loc, Type), defined: (Loc, Type)) -> Diagnostic {
+        let (wanted, actual) = (self.context.display(used.1), self.context.display(defined.1));
+        Diagnostic::error(used.0, format!("'%{name}' is used as '{wanted}', but its type is '{actual}'"))
+            .with_note(defined.0, "it is defined here")
+    }
+}

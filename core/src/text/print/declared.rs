@@ -1,0 +1,91 @@
+//! Writing the custom form that an op's declaration gives.
+
+use super::{Printer, RegionStyle};
+use crate::dialect::{FieldKind, OpDef, Syntax, ValueDef};
+use crate::{Edge, Op, Value, builtin};
+
+impl<'a> Printer<'a> {
+    pub(super) fn declared_form(&mut self, op: Op, def: &OpDef) {
+        let mut rest = &def.syntax[..];
+        while let [element, after @ ..] = rest {
+            rest = after;
+            if let Syntax::Optional(count) = *element {
+                let (group, after) = rest.split_at(count.into());
+                if group.iter().find_map(|element| self.is_present(element, op, def)) == Some(false) {
+                    rest = after;
+                }
+            } else {
+                self.element(element, op, def);
+            }
+        }
+    }
+
+    /// `None` for an element that cannot decide whether its group is printed.
+    fn is_present(&self, element: &Syntax, op: Op, def: &OpDef) -> Option<bool> {
+        let body = self.body;
+        Some(match *element {
+            Syntax::Operand(index) | Syntax::OperandType(index) => self.operand_part(op, def, index).len() > 0,
+            Syntax::ResultType(index) => self.result_part(op, def, index).len() > 0,
+            Syntax::Field(index) => def.fields[usize::from(index)].get(body.props(op)) != 0,
+            Syntax::Attr(index) => body.attrs(op).has(self.context, &def.attrs[usize::from(index)].name),
+            Syntax::Successor(index) => !self.successor_part(op, def, index).is_empty(),
+            Syntax::Region(index) => !body.blocks(body.regions(op)[usize::from(index)]).is_empty(),
+            Syntax::Literal(_) | Syntax::Dictionary | Syntax::Optional(_) => return None,
+        })
+    }
+
+    #[inline]
+    fn element(&mut self, element: &Syntax, op: Op, def: &OpDef) {
+        let (context, body) = (self.context, self.body);
+        match *element {
+            Syntax::Optional(_) => {}
+            Syntax::Literal(ref text) => self.token(text),
+            Syntax::Operand(index) => self.values(self.operand_part(op, def, index)),
+            Syntax::OperandType(index) => self.types_of(self.operand_part(op, def, index)),
+            Syntax::ResultType(index) => self.types_of(self.result_part(op, def, index)),
+            Syntax::Field(index) => match &def.fields[usize::from(index)] {
+                field if field.kind != FieldKind::Bool => self.field_value(op, field),
+                field if field.get(body.props(op)) != 0 => self.token(&field.name),
+                _ => {}
+            },
+            Syntax::Attr(index) => {
+                let (name, attrs) = (&*def.attrs[usize::from(index)].name, body.attrs(op));
+                if let Some(symbol) = attrs.string(context, name).filter(|_| name == builtin::SYMBOL_NAME) {
+                    self.symbol(symbol);
+                } else if let Some(attr) = attrs.get(context, name) {
+                    self.attribute(attr);
+                }
+            }
+            Syntax::Successor(index) => {
+                self.separated(self.successor_part(op, def, index).iter().copied(), Self::successor);
+            }
+            Syntax::Region(index) => self.region(body.regions(op)[usize::from(index)], RegionStyle::WHOLE),
+            Syntax::Dictionary if body.is_plain(op) && def.fields.is_empty() => {}
+            Syntax::Dictionary => {
+                let keyword = if def.dictionary_needs_keyword() { " attributes" } else { "" };
+                self.dictionary(op, keyword, |name| {
+                    !def.syntax.iter().any(|element| match *element {
+                        Syntax::Field(index) => def.fields[usize::from(index)].name == name,
+                        Syntax::Attr(index) => def.attrs[usize::from(index)].name == name,
+                        _ => false,
+                    })
+                });
+            }
+        }
+    }
+
+    fn operand_part(&self, op: Op, def: &OpDef, index: u8) -> impl ExactSizeIterator<Item = Value> + use<'a> {
+        let all = self.body.operands(op);
+        all[ValueDef::range(&def.operands, all.len(), index.into())].iter().copied()
+    }
+
+    fn result_part(&self, op: Op, def: &OpDef, index: u8) -> impl ExactSizeIterator<Item = Value> + use<'a> {
+        let body = self.body;
+        ValueDef::range(&def.results, body.results(op).len(), index.into()).map(move |at| body.result(op, at))
+    }
+
+    fn successor_part(&self, op: Op, def: &OpDef, index: u8) -> &'a [Edge] {
+        let rest = &self.body.edges(op)[index.into()..];
+        if def.successor_repeats(index.into()) { rest } else { &rest[..1] }
+    }
+}

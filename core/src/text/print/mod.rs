@@ -1,0 +1,290 @@
+//! Writing text.
+
+mod attrs;
+mod declared;
+mod fields;
+mod ops;
+mod units;
+
+use cranelift_entity::EntityRef;
+
+use self::attrs::Writer;
+use crate::diagnostic::Source;
+use crate::{Attr, Block, Body, Context, Edge, Loc, LocKind, Region, Traits, Type, Unit, Value};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PrintOptions {
+    /// Every op in MLIR's generic form.
+    pub generic: bool,
+    /// `loc(..)` after every op.
+    pub locations: bool,
+}
+
+/// What of a region is printed, beyond what its op has said already.
+#[derive(Clone, Copy, Debug)]
+pub struct RegionStyle {
+    /// The entry block's label, if it has arguments.
+    pub entry_arguments: bool,
+    /// If false, a last terminator with no operands, successors or attributes is left out.
+    pub terminator: bool,
+}
+
+impl RegionStyle {
+    pub const WHOLE: RegionStyle = RegionStyle { entry_arguments: true, terminator: true };
+}
+
+/// Prints the ops of one unit. Its methods put spaces between tokens as MLIR does.
+pub struct Printer<'a> {
+    pub context: &'a Context,
+    pub body: &'a Body,
+    options: PrintOptions,
+    out: String,
+    indent: usize,
+    names: Names,
+    /// Where each line starts, in the sources that locations have pointed into.
+    lines: Vec<(&'a Source, Vec<usize>)>,
+}
+
+#[derive(Clone, Copy)]
+enum ValueName {
+    /// Only broken IR has such a use.
+    Undefined,
+    Number(u32),
+    EntryArgument(u32),
+}
+
+/// Values are numbered in the order of the text, and blocks by their place in their region.
+#[derive(Default)]
+struct Names {
+    values: Vec<ValueName>,
+    blocks: Vec<u32>,
+    next_number: u32,
+    next_argument: u32,
+}
+
+impl Names {
+    /// The numbers go on from those of the enclosing unit, since MLIR reads the generic form as one scope.
+    fn of(body: &Body, outer: &Names) -> Names {
+        let (values, blocks) = (vec![ValueName::Undefined; body.value_count()], vec![0; body.block_count()]);
+        let mut names = Names { values, blocks, ..*outer };
+        names.add_region(body, Body::ROOT);
+        names
+    }
+
+    fn add_region(&mut self, body: &Body, region: Region) {
+        for (position, &block) in (0..).zip(body.blocks(region)) {
+            self.blocks[block.index()] = position;
+            for &argument in body.args(block) {
+                if position == 0 {
+                    self.values[argument.index()] = ValueName::EntryArgument(self.next_argument);
+                    self.next_argument += 1;
+                } else {
+                    self.add_value(argument);
+                }
+            }
+            for op in body.ops(block) {
+                body.results(op).for_each(|result| self.add_value(result));
+                body.regions(op).iter().for_each(|&region| self.add_region(body, region));
+            }
+        }
+    }
+
+    fn add_value(&mut self, value: Value) {
+        self.values[value.index()] = ValueName::Number(self.next_number);
+        self.next_number += 1;
+    }
+}
+
+pub(super) fn file(context: &Context, unit: &Unit, options: PrintOptions) -> String {
+    let (out, names, lines) = (String::new(), Names::default(), Vec::new());
+    let mut printer = Printer { context, body: &unit.body, options, out, indent: 0, names, lines };
+    printer.unit(unit);
+    printer.out + "\n"
+}
+
+impl<'a> Printer<'a> {
+    /// For text that follows the last with no space.
+    #[inline]
+    fn writer(&mut self) -> Writer<'_> {
+        Writer { context: self.context, out: &mut self.out }
+    }
+
+    /// For a new token.
+    #[inline]
+    fn spaced(&mut self) -> Writer<'_> {
+        if !matches!(self.out.as_bytes().last(), None | Some(b' ' | b'\n' | b'(' | b'[' | b'<')) {
+            self.out.push(' ');
+        }
+        self.writer()
+    }
+
+    /// Text exactly as given, with no space before it.
+    #[inline]
+    pub fn raw(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    /// A keyword or a punctuation mark.
+    #[inline]
+    pub fn token(&mut self, text: &str) {
+        match text {
+            "," | ")" | "]" | ">" => self.raw(text),
+            "(" | "[" | "<" if !self.out.ends_with([':', ',', '=']) && !self.out.ends_with("->") => self.raw(text),
+            _ => self.spaced().text(text),
+        }
+    }
+
+    /// Starts a line, indented `extra` levels further than the current op.
+    pub fn newline(&mut self, extra: usize) {
+        self.out.push('\n');
+        (0..self.indent + extra).for_each(|_| self.raw("  "));
+    }
+
+    /// The items, with commas between.
+    #[inline]
+    pub fn separated<T>(&mut self, items: impl IntoIterator<Item = T>, mut item: impl FnMut(&mut Self, T)) {
+        for (index, value) in items.into_iter().enumerate() {
+            if index > 0 {
+                self.raw(",");
+            }
+            item(self, value);
+        }
+    }
+
+    #[inline]
+    pub fn value(&mut self, value: Value) {
+        let (prefix, number) = match self.names.values[value.index()] {
+            ValueName::Undefined => ("%undefined", value.as_u32()),
+            ValueName::Number(number) => ("%", number),
+            ValueName::EntryArgument(number) => ("%arg", number),
+        };
+        self.spaced().text(prefix);
+        self.writer().integer(number);
+    }
+
+    pub fn values(&mut self, values: impl IntoIterator<Item = Value>) {
+        self.separated(values, Self::value);
+    }
+
+    /// `%name: type`.
+    pub fn argument(&mut self, value: Value) {
+        self.value(value);
+        self.raw(":");
+        self.type_of(value);
+    }
+
+    #[inline]
+    pub fn ty(&mut self, ty: Type) {
+        self.spaced().ty(ty);
+    }
+
+    #[inline]
+    pub fn type_of(&mut self, value: Value) {
+        self.ty(self.body.ty(value));
+    }
+
+    pub fn types_of(&mut self, values: impl IntoIterator<Item = Value>) {
+        self.separated(values, Self::type_of);
+    }
+
+    /// What follows an arrow: one type, or any number in parentheses.
+    pub fn result_types(&mut self, types: &[Type]) {
+        self.spaced().result_types(types);
+    }
+
+    pub fn attribute(&mut self, attr: Attr) {
+        self.spaced().attr(attr);
+    }
+
+    /// A number of a known type, from its bits.
+    pub fn literal_of(&mut self, ty: Type, bits: u128) {
+        self.spaced().literal(ty, bits);
+    }
+
+    /// `@name`.
+    pub fn symbol(&mut self, name: &str) {
+        self.spaced().symbol(name);
+    }
+
+    fn label(&mut self, block: Block) {
+        let number = self.names.blocks[block.index()];
+        self.spaced().text("^bb");
+        self.writer().integer(number);
+    }
+
+    /// `^bb1` or `^bb1(%a, %b : i32, f32)`.
+    pub fn successor(&mut self, edge: Edge) {
+        self.label(self.body.edge_target(edge));
+        let arguments = self.body.edge_args(edge).iter().copied();
+        if arguments.len() > 0 {
+            self.raw("(");
+            self.values(arguments.clone());
+            self.token(":");
+            self.types_of(arguments);
+            self.raw(")");
+        }
+    }
+
+    pub fn region(&mut self, region: Region, style: RegionStyle) {
+        let body = self.body;
+        let blocks = body.blocks(region);
+        let implicit = blocks.last().and_then(|&last| body.last_op(last)).filter(|&op| {
+            let is_bare = body.operands(op).is_empty() && body.edges(op).is_empty() && body.attrs(op).is_empty();
+            !style.terminator && is_bare && self.context.traits(body.opcode(op)).contains(Traits::TERMINATOR)
+        });
+        self.token("{");
+        for (position, &block) in blocks.iter().enumerate() {
+            let needs_label = || !body.args(block).is_empty() || body.first_op(block).is_none();
+            if position > 0 || style.entry_arguments && needs_label() {
+                self.block_header(block);
+            }
+            self.indent += 1;
+            for op in body.ops(block).filter(|&op| Some(op) != implicit) {
+                self.newline(0);
+                self.operation(op);
+            }
+            self.indent -= 1;
+        }
+        self.newline(0);
+        self.raw("}");
+    }
+
+    fn block_header(&mut self, block: Block) {
+        self.newline(0);
+        self.label(block);
+        let arguments = self.body.args(block);
+        if !arguments.is_empty() {
+            self.raw("(");
+            self.separated(arguments.iter().copied(), Self::argument);
+            self.raw(")");
+        }
+        self.raw(":");
+    }
+
+    fn location(&mut self, loc: Loc) {
+        if !self.options.locations {
+            return;
+        }
+        self.raw(" loc(");
+        match loc.kind() {
+            LocKind::Attr(attr) => self.writer().location(attr),
+            LocKind::Position(at) if let Some((source, offset)) = self.context.source_at(at) => {
+                let starts = self.line_starts(source);
+                let line = starts.partition_point(|&start| start <= offset);
+                let column = offset - starts[line - 1] + 1;
+                self.writer().file_location(&source.name, line, column);
+            }
+            _ => self.raw("unknown"),
+        }
+        self.raw(")");
+    }
+
+    fn line_starts(&mut self, source: &'a Source) -> &[usize] {
+        let index = self.lines.iter().position(|known| std::ptr::eq(known.0, source)).unwrap_or_else(|| {
+            let after_newlines = memchr::memchr_iter(b'\n', source.text.as_bytes()).map(|at| at + 1);
+            self.lines.push((source, [0].into_iter().chain(after_newlines).collect()));
+            self.lines.len() - 1
+        });
+        &self.lines[index].1
+    }
+}

@@ -1,0 +1,113 @@
+//! Writing modules, functions and other isolated ops.
+
+use super::{Names, Printer, RegionStyle};
+use crate::text::{SYMBOL_VISIBILITY, VISIBILITIES};
+use crate::{AttrData, Attributes, Body, Traits, Type, Unit, builtin};
+
+/// The parts of a function's heading.
+struct Heading<'a> {
+    name: &'a str,
+    inputs: &'a [Type],
+    results: &'a [Type],
+    /// Empty, or one for each input.
+    argument_attrs: Vec<&'a Attributes>,
+}
+
+impl<'a> Printer<'a> {
+    pub(super) fn unit(&mut self, unit: &'a Unit) {
+        let names = Names::of(&unit.body, &self.names);
+        let outer = (std::mem::replace(&mut self.body, &unit.body), std::mem::replace(&mut self.names, names));
+        let is_function = self.context.traits(unit.opcode).contains(Traits::FUNCTION);
+        let has_bare_entry = unit.body.entry().is_some_and(|entry| unit.body.args(entry).is_empty());
+        if self.options.generic {
+            self.generic_unit(unit);
+        } else if is_function && let Some(heading) = self.heading(unit) {
+            self.function(unit, &heading);
+        } else if !is_function && has_bare_entry {
+            self.module(unit);
+        } else {
+            self.generic_unit(unit);
+        }
+        self.location(unit.loc);
+        (self.body, self.names) = outer;
+    }
+
+    fn generic_unit(&mut self, unit: &Unit) {
+        let def = self.context.op_def(unit.opcode);
+        self.quoted_op_name(unit.opcode);
+        self.raw("()");
+        self.entries(" <{", self.attribute_entries(&unit.attrs, |name| def.is_property(name)), "}>");
+        self.raw(" (");
+        self.region(Body::ROOT, RegionStyle::WHOLE);
+        self.raw(")");
+        self.entries(" {", self.attribute_entries(&unit.attrs, |name| !def.is_property(name)), "}");
+        self.raw(" : () -> ()");
+    }
+
+    fn module(&mut self, unit: &Unit) {
+        if unit.opcode == builtin::MODULE {
+            self.token("module");
+        } else {
+            self.op_name(unit.opcode);
+        }
+        let name = unit.attrs.string(self.context, builtin::SYMBOL_NAME);
+        name.into_iter().for_each(|name| self.symbol(name));
+        self.attributes_and_body(unit, name.map(|_| builtin::SYMBOL_NAME).as_slice());
+    }
+
+    /// `None` if the function is too broken for its custom form.
+    fn heading(&self, unit: &Unit) -> Option<Heading<'a>> {
+        let (context, body) = (self.context, &unit.body);
+        let (inputs, results) = unit.attrs.signature(context)?;
+        let types = |entry| body.args(entry).iter().map(|&argument| body.ty(argument));
+        if body.entry().is_some_and(|entry| !types(entry).eq(inputs.iter().copied())) {
+            return None;
+        }
+        let dictionary = |&attr| match context.attr_data(attr) {
+            AttrData::Dictionary(attrs) => Some(attrs),
+            _ => None,
+        };
+        let argument_attrs = match unit.attrs.data(context, builtin::ARGUMENT_ATTRIBUTES) {
+            None => Vec::new(),
+            Some(AttrData::Array(all)) if all.len() == inputs.len() => {
+                all.iter().map(dictionary).collect::<Option<_>>()?
+            }
+            Some(_) => return None,
+        };
+        Some(Heading { name: unit.attrs.string(context, builtin::SYMBOL_NAME)?, inputs, results, argument_attrs })
+    }
+
+    fn function(&mut self, unit: &Unit, heading: &Heading<'_>) {
+        self.op_name(unit.opcode);
+        let mut elided = vec![builtin::SYMBOL_NAME, builtin::FUNCTION_TYPE, builtin::ARGUMENT_ATTRIBUTES];
+        let visibility = unit.attrs.string(self.context, SYMBOL_VISIBILITY);
+        if let Some(visibility) = visibility.filter(|word| VISIBILITIES.contains(word)) {
+            self.token(visibility);
+            elided.push(SYMBOL_VISIBILITY);
+        }
+        self.symbol(heading.name);
+        self.raw("(");
+        self.separated(0..heading.inputs.len(), |printer, index| {
+            match unit.body.entry() {
+                Some(entry) => printer.argument(unit.body.args(entry)[index]),
+                None => printer.ty(heading.inputs[index]),
+            }
+            if let Some(attrs) = heading.argument_attrs.get(index).filter(|attrs| !attrs.is_empty()) {
+                printer.spaced().dictionary(attrs);
+            }
+        });
+        self.raw(")");
+        if !heading.results.is_empty() {
+            self.token("->");
+            self.result_types(heading.results);
+        }
+        self.attributes_and_body(unit, &elided);
+    }
+
+    fn attributes_and_body(&mut self, unit: &Unit, elided: &[&str]) {
+        self.entries(" attributes {", self.attribute_entries(&unit.attrs, |name| !elided.contains(&name)), "}");
+        if unit.body.entry().is_some() {
+            self.region(Body::ROOT, RegionStyle { entry_arguments: false, terminator: true });
+        }
+    }
+}
