@@ -15,6 +15,9 @@ pub const UNIT: Opcode = Opcode::new(DialectTag::BUILTIN, 2);
 pub const SYMBOL_NAME: &str = "sym_name";
 /// The attribute that holds a function's signature.
 pub const FUNCTION_TYPE: &str = "function_type";
+/// The attribute that holds a dictionary for each argument of a function.
+pub const ARGUMENT_ATTRIBUTES: &str = "arg_attrs";
+pub const SYMBOL_VISIBILITY: &str = "sym_visibility";
 
 const fn any_values(name: &'static str) -> ValueDef {
     ValueDef { name: Cow::Borrowed(name), ty: TypeConstraint::Class(TypeClass::ANY), arity: Arity::Variadic }

@@ -12,6 +12,8 @@ pub mod meaning;
 pub mod pass;
 pub mod rewrite;
 pub mod transform;
+pub mod text;
+pub mod verify;
 
 pub use context::Context;
 pub use diagnostic::{Diagnostic, Loc, Result};

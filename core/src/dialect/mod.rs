@@ -2,6 +2,7 @@
 
 mod op_def;
 mod props;
+mod queries;
 
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
@@ -10,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 pub use op_def::{Arity, AttrClass, AttrDef, OpDef, Syntax, Traits, TypeClass, TypeConstraint, ValueDef};
 pub use props::{EnumDef, FieldDef, FieldKind, Props};
+pub use queries::TypeVariables;
 
 use crate::{Body, Context, Op, Result, Unit};
 

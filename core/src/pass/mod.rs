@@ -2,9 +2,16 @@
 
 mod analyses;
 mod definition;
+mod manager;
+mod pipeline;
+mod registry;
+mod spec;
 
 pub use analyses::{Analyses, Analysis, Preserved};
 pub use definition::{OptionDef, OptionKind, OptionValue, Options, PassDef};
+pub use manager::{Observer, RunOptions, Timing};
+pub use pipeline::{ConfiguredPass, Pipeline, Step};
+pub use registry::Registry;
 
 use std::rc::Rc;
 

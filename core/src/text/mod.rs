@@ -17,7 +17,6 @@ pub const MAX_NESTING: usize = 256;
 
 /// The attribute under which an unregistered op keeps its `<{properties}>`. No text can name it.
 const UNREGISTERED_PROPERTIES: &str = "";
-const SYMBOL_VISIBILITY: &str = "sym_visibility";
 const VISIBILITIES: [&str; 3] = ["public", "private", "nested"];
 
 /// An interface: a custom form written in Rust. Both halves deal with what follows the op's name.

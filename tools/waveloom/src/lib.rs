@@ -1,1 +1,28 @@
 //! An MLIR-style compiler framework, and a GPU compiler built on it.
+
+pub mod command;
+
+pub use waveloom_core::*;
+pub use waveloom_dialects as dialects;
+
+/// A context with every dialect that ships with Waveloom.
+pub fn standard_context() -> Context {
+    let mut context = Context::new();
+    dialects::register(&mut context).expect("our dialects have distinct names");
+    context
+}
+
+/// A registry with every pass that ships with Waveloom.
+pub fn standard_passes() -> pass::Registry {
+    let crates = [
+        pass::PASSES,
+        waveloom_kernel::PASSES,
+        waveloom_cfg::PASSES,
+        waveloom_dag::PASSES,
+        waveloom_regalloc::PASSES,
+        waveloom_amdgpu::PASSES,
+    ];
+    let mut registry = pass::Registry::default();
+    registry.register(&crates.concat()).expect("our passes have distinct names");
+    registry
+}

@@ -2,7 +2,8 @@
 
 use super::types::Types;
 use super::{Argument, OperationState, Parser};
-use crate::text::{SYMBOL_VISIBILITY, VISIBILITIES};
+use crate::builtin::SYMBOL_VISIBILITY;
+use crate::text::VISIBILITIES;
 use crate::{AttrData, Attributes, Result, bail, builtin};
 
 impl Parser<'_> {

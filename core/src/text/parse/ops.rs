@@ -202,7 +202,7 @@ impl<'a> Parser<'a> {
         }
         let known = || def.fields.iter().map(|field| &field.name).chain(def.attrs.iter().map(|attr| &attr.name));
         self.entries(|parser, name, loc| {
-            if !known().any(|known| known == name) && !def.is_symbol_attribute(name) {
+            if !known().any(|known| known == name) && !def.is_property(name) {
                 let hint = suggestion(name, known());
                 bail!(loc, "'{}' has no property '{name}'{hint}", parser.context.op_name(op.opcode));
             }

@@ -1,7 +1,8 @@
 //! Writing modules, functions and other isolated ops.
 
 use super::{Names, Printer, RegionStyle};
-use crate::text::{SYMBOL_VISIBILITY, VISIBILITIES};
+use crate::builtin::SYMBOL_VISIBILITY;
+use crate::text::VISIBILITIES;
 use crate::{AttrData, Attributes, Body, Traits, Type, Unit, builtin};
 
 /// The parts of a function's heading.

@@ -1,5 +1,9 @@
 //! Source locations, and the errors that point at them.
 
+mod render;
+
+pub use render::{Position, suggestion};
+
 use crate::Attr;
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;

@@ -1,0 +1,164 @@
+//! Running a pipeline. The result, and the error if there is one, are the same for any number of threads.
+
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::{ConfiguredPass, Pass, PassContext, Pipeline, Preserved, Step};
+use crate::{Attributes, Context, Diagnostic, Loc, Opcode, Result, SymbolTable, Unit, bail};
+
+/// With fewer ops than this outside the largest unit, starting threads takes longer than they save.
+const MIN_PARALLEL_OPS: usize = 500;
+
+/// Sees a pass's spec, and the unit as the pass left it.
+pub type Observer<'a> = &'a (dyn Fn(&str, &Unit) + Sync);
+
+#[derive(Clone, Copy, Default)]
+pub struct RunOptions<'a> {
+    /// By default, one for each core.
+    pub threads: Option<NonZeroUsize>,
+    /// Verifies the unit after each pass.
+    pub verify_each: bool,
+    /// With this, everything runs on one thread, so that the calls come in order.
+    pub after_pass: Option<Observer<'a>>,
+}
+
+/// The time that one pass of a pipeline took, summed over all units and threads.
+#[derive(Clone, Debug)]
+pub struct Timing {
+    pub name: String,
+    pub time: Duration,
+}
+
+/// A step, ready to run.
+enum Task<'a> {
+    Pass { configured: &'a ConfiguredPass, pass: Box<dyn Pass>, nanoseconds: &'a AtomicU64 },
+    /// Adjacent nests. A unit goes through all of them before the next starts, while it is still in the cache.
+    Nests(Vec<Nest<'a>>),
+}
+
+struct Nest<'a> {
+    anchor: Option<Opcode>,
+    tasks: Vec<Task<'a>>,
+}
+
+struct Manager<'a> {
+    context: &'a Context,
+    options: RunOptions<'a>,
+    pool: OnceLock<Result<Option<ThreadPool>>>,
+}
+
+impl Pipeline {
+    /// Runs on a verified unit. After an error, the unit may be in any state.
+    pub fn run(&self, context: &Context, unit: &mut Unit, options: RunOptions<'_>) -> Result<Vec<Timing>> {
+        if let Some(anchor) = self.anchor.filter(|&anchor| anchor != unit.opcode) {
+            let (anchor, root) = (context.op_name(anchor), context.op_name(unit.opcode));
+            bail!(Loc::UNKNOWN, "the pipeline is for '{anchor}', not '{root}': write '{root}({anchor}(..))'");
+        }
+        let passes = self.passes();
+        let clocks: Vec<AtomicU64> = passes.iter().map(|_| AtomicU64::new(0)).collect();
+        let (manager, symbols) = (Manager { context, options, pool: OnceLock::new() }, SymbolTable::default());
+        let tasks = Nest::of(self, &mut clocks.iter()).tasks;
+        manager.run_tasks(&tasks, unit, &mut PassContext::new(context, &symbols, Attributes::EMPTY))?;
+        let time = |clock: &AtomicU64| Duration::from_nanos(clock.load(Ordering::Relaxed));
+        Ok(passes.iter().zip(&clocks).map(|(pass, clock)| Timing { name: pass.spec(), time: time(clock) }).collect())
+    }
+}
+
+impl<'a> Nest<'a> {
+    fn of(pipeline: &'a Pipeline, clocks: &mut std::slice::Iter<'a, AtomicU64>) -> Nest<'a> {
+        let (mut anchor, mut tasks) = (pipeline.anchor, Vec::new());
+        for step in &pipeline.steps {
+            match (step, tasks.last_mut()) {
+                (Step::Nest(nest), Some(Task::Nests(nests))) => nests.push(Nest::of(nest, clocks)),
+                (Step::Nest(nest), _) => tasks.push(Task::Nests(vec![Nest::of(nest, clocks)])),
+                (Step::Pass(configured), _) => {
+                    // As in MLIR, `any` passes by the units that its passes are not for.
+                    anchor = anchor.or(configured.def.anchor);
+                    let pass = (configured.def.create)(&configured.options);
+                    let nanoseconds = clocks.next().expect("there is a clock for each pass");
+                    tasks.push(Task::Pass { configured, pass, nanoseconds });
+                }
+            }
+        }
+        Nest { anchor, tasks }
+    }
+}
+
+impl Manager<'_> {
+    fn run_tasks(&self, tasks: &[Task<'_>], unit: &mut Unit, shared: &mut PassContext<'_>) -> Result<()> {
+        for task in tasks {
+            match task {
+                Task::Nests(nests) => {
+                    self.run_nests(nests, unit)?;
+                    shared.analyses.invalidate(Preserved::ControlFlow);
+                }
+                Task::Pass { configured, pass, nanoseconds } => {
+                    self.check_anchor(configured, unit)?;
+                    let start = Instant::now();
+                    let preserved = pass.run(unit, shared)?;
+                    shared.analyses.invalidate(preserved);
+                    nanoseconds.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+                    self.after_pass(configured, unit, shared)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_anchor(&self, pass: &ConfiguredPass, unit: &Unit) -> Result<()> {
+        let Some(anchor) = pass.def.anchor.filter(|&anchor| anchor != unit.opcode) else { return Ok(()) };
+        let (context, name) = (self.context, pass.def.name);
+        let (anchor, actual) = (context.op_name(anchor), context.op_name(unit.opcode));
+        bail!(unit.loc, "'{name}' runs on '{anchor}', but '@{}' is a '{actual}' by then", unit.name(context))
+    }
+
+    fn after_pass(&self, pass: &ConfiguredPass, unit: &Unit, shared: &PassContext<'_>) -> Result<()> {
+        if let Some(observe) = self.options.after_pass {
+            observe(&pass.spec(), unit);
+        }
+        if !self.options.verify_each {
+            return Ok(());
+        }
+        crate::verify::verify_nested(self.context, unit, shared.symbols).map_err(|error| {
+            error.with_note(Loc::UNKNOWN, format!("the pass '{}' left the IR like this", pass.spec()))
+        })
+    }
+
+    fn run_nests(&self, nests: &[Nest<'_>], parent: &mut Unit) -> Result<()> {
+        let symbols = SymbolTable::of(self.context, parent)?;
+        let parent_attrs = &parent.attrs;
+        let first_error = |unit: &mut Unit| {
+            let mut shared = PassContext::new(self.context, &symbols, parent_attrs);
+            nests.iter().find_map(|nest| match nest.anchor {
+                Some(anchor) if anchor != unit.opcode => None,
+                _ => self.run_tasks(&nest.tasks, unit, &mut shared).err(),
+            })
+        };
+        let units = parent.body.units_mut();
+        let error = match self.pool_for(&units)? {
+            Some(pool) => pool.install(|| units.into_par_iter().with_max_len(1).find_map_first(first_error)),
+            None => units.into_iter().find_map(first_error),
+        };
+        error.map_or(Ok(()), Err)
+    }
+
+    /// The threads to share these units among, if that pays. They start on first use.
+    fn pool_for(&self, units: &[&mut Unit]) -> Result<Option<&ThreadPool>> {
+        let sizes = || units.iter().map(|unit| unit.body.op_count());
+        if self.options.after_pass.is_some() || sizes().sum::<usize>() < sizes().max().unwrap_or(0) + MIN_PARALLEL_OPS {
+            return Ok(None);
+        }
+        let pool = self.pool.get_or_init(|| {
+            let threads = self.options.threads.or_else(|| std::thread::available_parallelism().ok());
+            let threads = threads.map(|threads| threads.get().min(units.len())).filter(|&threads| threads > 1);
+            (threads.map(|threads| ThreadPoolBuilder::new().num_threads(threads).build()).transpose())
+                .map_err(|error| Diagnostic::error(Loc::UNKNOWN, format!("cannot start threads: {error}")))
+        });
+        pool.as_ref().map(Option::as_ref).map_err(Diagnostic::clone)
+    }
+}

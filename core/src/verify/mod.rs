@@ -1,0 +1,71 @@
+//! The verifier. Passes may assume all that it checks.
+//!
+//! It checks each op against its declaration, then the structure of blocks and regions, symbols and dominance. Only
+//! then come the dialects' [`Verify`] interfaces, so those may look at any op of the unit.
+
+mod declared;
+mod order;
+mod structure;
+
+use crate::dialect::{Verify, VerifyUnit};
+use crate::{Body, Context, Op, Result, SymbolTable, Traits, Unit};
+
+/// An interface: checks an op against the unit that holds it and the symbols that it can name.
+pub struct VerifyInUnit(pub fn(&Surroundings<'_>, Op) -> Result<()>);
+
+/// A unit, with what it can see.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub context: &'a Context,
+    pub unit: &'a Unit,
+    /// Those of the nearest symbol table, which may be the unit itself.
+    pub symbols: &'a SymbolTable,
+}
+
+/// Verifies an outermost unit with everything inside it, and gives the first error.
+pub fn verify(context: &Context, unit: &Unit) -> Result<()> {
+    verify_nested(context, unit, &SymbolTable::default())
+}
+
+/// Verifies a unit whose parent has these symbols.
+pub fn verify_nested(context: &Context, unit: &Unit, symbols: &SymbolTable) -> Result<()> {
+    let own = context.traits(unit.opcode).contains(Traits::SYMBOL_TABLE).then(|| SymbolTable::of(context, unit));
+    let own = own.transpose()?;
+    let (around, body) = (Surroundings { context, unit, symbols: own.as_ref().unwrap_or(symbols) }, &unit.body);
+
+    declared::unit(context, unit)?;
+    structure::region(context, unit, Body::ROOT)?;
+    for op in body.walk(Body::ROOT).filter(|&op| body.unit(op).is_none()) {
+        declared::op(&around, op)?;
+        body.regions(op).iter().try_for_each(|&region| structure::region(context, unit, region))?;
+    }
+    order::unit(context, unit)?;
+
+    for op in body.walk(Body::ROOT) {
+        if let Some(nested) = body.unit(op) {
+            verify_nested(context, nested, around.symbols)?;
+        }
+        if let Some(Verify(verify)) = context.interface(body.opcode(op)) {
+            verify(context, body, op)?;
+        }
+        if let Some(VerifyInUnit(verify)) = context.interface(body.opcode(op)) {
+            verify(&around, op)?;
+        }
+    }
+    context.interface(unit.opcode).map_or(Ok(()), |VerifyUnit(verify)| verify(context, unit))
+}
+
+/// Fails unless two lists of types agree. `what` and `whose` complete "what are (..), but whose are (..)".
+pub fn same_types(
+    context: &Context,
+    loc: crate::Loc,
+    (what, actual): (&str, impl Iterator<Item = crate::Type> + Clone),
+    (whose, wanted): (&str, impl Iterator<Item = crate::Type> + Clone),
+) -> Result<()> {
+    if actual.clone().eq(wanted.clone()) {
+        return Ok(());
+    }
+    let display = |ty| context.display(ty);
+    let (actual, wanted): (Vec<_>, Vec<_>) = (actual.map(display).collect(), wanted.map(display).collect());
+    crate::bail!(loc, "{what} are ({}), but {whose} are ({})", actual.join(", "), wanted.join(", "))
+}

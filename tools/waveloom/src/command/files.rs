@@ -1,0 +1,64 @@
+//! Reading a command's input and writing its output. The path `-` is the standard stream.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use waveloom_core::{Context, Diagnostic, Loc, Result, bail};
+
+pub fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own == extension)
+}
+
+/// What messages call an input.
+pub fn name_of(path: &Path) -> String {
+    if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let result = match is_standard_stream(path) {
+        true => io::stdin().read_to_end(&mut bytes),
+        false => fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+    };
+    match result {
+        Ok(_) => Ok(bytes),
+        Err(error) => bail!(Loc::UNKNOWN, "cannot read {}: {error}", name_of(path)),
+    }
+}
+
+pub fn read_text(context: &Context, path: &Path) -> Result<String> {
+    String::from_utf8(read(path)?).or_else(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let source = context.add_source(name_of(path), String::from_utf8_lossy(valid).into_owned())?;
+        bail!(source.loc(valid.len()), "the input is not text: this byte is not valid UTF-8")
+    })
+}
+
+/// Replaces a regular file at once, so that it is never seen half written. Anything else is written to directly.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let (name, result) = match is_standard_stream(path) {
+        true => ("to standard output".into(), io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())),
+        false => (path.display().to_string(), write_file(path, bytes)),
+    };
+    result.map_err(|error| Diagnostic::error(Loc::UNKNOWN, format!("cannot write {name}: {error}")))
+}
+
+fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let existing = fs::symlink_metadata(path).ok();
+    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        return fs::write(path, bytes);
+    }
+    // Opened like any new file, so that its permissions follow the umask.
+    let directory = path.parent().unwrap_or(Path::new("."));
+    let mut file = tempfile::Builder::new().make_in(directory, |path| fs::File::create_new(path))?;
+    if let Some(existing) = existing {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
+    file.write_all(bytes)?;
+    file.persist(path).map(drop).map_err(|failure| failure.error)
+}

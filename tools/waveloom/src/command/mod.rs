@@ -1,0 +1,67 @@
+//! The subcommands of `waveloom`, for that program and for others that add dialects and passes to it.
+
+mod expectations;
+mod files;
+pub mod opt;
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use waveloom_core::pass::Timing;
+use waveloom_core::{Context, Diagnostic};
+
+/// Why a command failed, which decides its exit status.
+#[derive(Debug)]
+pub enum Failure {
+    /// Bad input or a failed check: status 1.
+    Input(Vec<Diagnostic>),
+    /// Bad usage: status 2.
+    Usage(Diagnostic),
+}
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+impl From<Diagnostic> for Failure {
+    fn from(error: Diagnostic) -> Failure {
+        Failure::Input(vec![error])
+    }
+}
+
+/// More errors than this are only counted.
+const MAX_ERRORS: usize = 20;
+
+/// Reports how a command ended, and gives its exit status.
+pub fn finish(context: &Context, outcome: Outcome) -> ExitCode {
+    let (errors, status) = match outcome {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Input(errors)) => (errors, 1),
+        Err(Failure::Usage(error)) => (vec![error], 2),
+    };
+    errors.iter().take(MAX_ERRORS).for_each(|error| report(&error.render(context)));
+    if errors.len() > MAX_ERRORS {
+        report(&format!("{} more errors are not shown\n", errors.len() - MAX_ERRORS));
+    }
+    ExitCode::from(status)
+}
+
+/// Writes to standard error. If that is closed, there is nowhere left to say so.
+fn report(text: &str) {
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+fn report_timings(timings: &[Timing]) {
+    let total = Timing { name: "total".into(), time: timings.iter().map(|timing| timing.time).sum() };
+    let whole = total.time.max(Duration::from_nanos(1));
+    let rows = timings.iter().chain([&total]).map(|Timing { name, time }| {
+        format!("{:10.3} ms {:5.1}%  {name}\n", 1e3 * time.as_secs_f64(), 1e2 * time.div_duration_f64(whole))
+    });
+    report(&rows.collect::<String>());
+}
+
+/// Does some work, and notes how long it took.
+fn timed<T>(timings: &mut Vec<Timing>, name: &str, work: impl FnOnce() -> T) -> T {
+    let (start, result) = (std::time::Instant::now(), work());
+    timings.push(Timing { name: name.into(), time: start.elapsed() });
+    result
+}

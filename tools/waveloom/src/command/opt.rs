@@ -1,0 +1,114 @@
+//! `waveloom opt`.
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use waveloom_core::diagnostic::Source;
+use waveloom_core::pass::{Observer, Pipeline, Registry, RunOptions, Timing};
+use waveloom_core::text::{self, ParseOptions, Parser, PrintOptions};
+use waveloom_core::verify::verify;
+use waveloom_core::{Context, Result, Unit};
+
+use super::{Failure, Outcome, expectations, files, report, report_timings, timed};
+
+const SPLIT_MARKER: &str = "// -----";
+
+/// Read IR, run passes on it, and print it
+#[derive(clap::Args)]
+pub struct Args {
+    /// A .mlir or .ll file, or `-` for MLIR on standard input
+    #[arg(value_name = "IN", default_value = "-")]
+    input: PathBuf,
+    /// Where to print
+    #[arg(short, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
+    /// The passes to run, such as 'builtin.module(cfg.func(structurize))'
+    #[arg(long, value_name = "SPEC", default_value = "builtin.module()")]
+    pass_pipeline: String,
+    /// How many threads may run passes [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Report the time that each pass takes
+    #[arg(long)]
+    timing: bool,
+    /// Print every op in generic form
+    #[arg(long)]
+    mlir_print_op_generic: bool,
+    /// Print each op's location
+    #[arg(long)]
+    mlir_print_debuginfo: bool,
+    /// Print the IR to standard error after each pass
+    #[arg(long)]
+    mlir_print_ir_after_all: bool,
+    /// Accept ops, types and attributes of unknown dialects
+    #[arg(long)]
+    allow_unregistered_dialect: bool,
+    /// Treat each part between `// -----` lines as a file of its own
+    #[arg(long)]
+    split_input_file: bool,
+    /// Succeed only if the errors are those that `expected-error` comments name
+    #[arg(long)]
+    verify_diagnostics: bool,
+}
+
+pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
+    let pipeline = Pipeline::parse(context, registry, &args.pass_pipeline)?;
+    let source = context.add_source(files::name_of(&args.input), files::read_text(context, &args.input)?)?;
+    let (mut outputs, mut errors, mut timings) = (Vec::new(), Vec::new(), Vec::new());
+    for part in parts(&source.text, args.split_input_file) {
+        let error = match transform(context, &pipeline, source, part.clone(), args, &mut timings) {
+            Ok(output) => {
+                outputs.push(output);
+                None
+            }
+            Err(error) => Some(error),
+        };
+        match args.verify_diagnostics {
+            true => errors.extend(expectations::check(context, source, part, error)),
+            false => errors.extend(error),
+        }
+    }
+    // The parts that are right are still printed, but a file is written only if it is whole.
+    if errors.is_empty() || files::is_standard_stream(&args.output) {
+        let output = outputs.into_iter().reduce(|all, next| all + SPLIT_MARKER + "\n" + &next);
+        files::write(&args.output, output.unwrap_or_default().as_bytes())?;
+    }
+    if args.timing {
+        report_timings(&timings);
+    }
+    if errors.is_empty() { Ok(()) } else { Err(Failure::Input(errors)) }
+}
+
+fn parts(text: &str, split: bool) -> Vec<Range<usize>> {
+    let markers = split.then(|| text.match_indices(SPLIT_MARKER)).into_iter().flatten().map(|(at, _)| at);
+    let cuts: Vec<usize> = markers.filter(|&at| at == 0 || text[..at].ends_with('\n')).collect();
+    let starts = [0].into_iter().chain(cuts.iter().copied());
+    starts.zip(cuts.iter().copied().chain([text.len()])).map(|(start, end)| start..end).collect()
+}
+
+fn transform(
+    context: &Context,
+    pipeline: &Pipeline,
+    source: &Source,
+    part: Range<usize>,
+    args: &Args,
+    timings: &mut Vec<Timing>,
+) -> Result<String> {
+    let options = ParseOptions { allow_unregistered: args.allow_unregistered_dialect };
+    let mut module = timed(timings, "read", || Parser::new(context, source, part, options).file())?;
+    timed(timings, "verify", || verify(context, &module))?;
+
+    let options = PrintOptions { generic: args.mlir_print_op_generic, locations: args.mlir_print_debuginfo };
+    let dump = |pass: &str, unit: &Unit| {
+        report(&format!("// -----// IR Dump After {pass} //----- //\n{}\n", text::print(context, unit, options)));
+    };
+    let after_pass = args.mlir_print_ir_after_all.then_some(&dump as Observer);
+    timings.extend(pipeline.run(context, &mut module, RunOptions { threads: args.threads, verify_each: true, after_pass })?);
+    let output = timed(timings, "print", || text::print(context, &module, options));
+    if !args.split_input_file {
+        // The process is about to end, which frees it faster.
+        std::mem::forget(module);
+    }
+    Ok(output)
+}
