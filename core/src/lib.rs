@@ -11,8 +11,8 @@ pub mod ir;
 pub mod meaning;
 pub mod pass;
 pub mod rewrite;
-pub mod transform;
 pub mod text;
+pub mod transform;
 pub mod verify;
 
 pub use context::Context;

@@ -80,7 +80,10 @@ impl Context {
     /// The name of the dialect that declares an enum. Those that borrow it are registered later.
     pub fn enum_owner(&self, def: &EnumDef) -> &str {
         let is_same = |other: &EnumDef| other.mnemonic == def.mnemonic && other.cases == def.cases;
-        self.dialects().iter().find(|dialect| dialect.enums.iter().any(is_same)).map_or("", |owner| &owner.name)
+        self.dialects()
+            .iter()
+            .find(|dialect| dialect.enums.iter().any(is_same))
+            .map_or("", |owner| &owner.name)
     }
 }
 
@@ -110,9 +113,9 @@ impl TypeVariables {
         match *constraint {
             TypeConstraint::Exactly(ty) => Some(ty),
             TypeConstraint::Class(_) => None,
-            TypeConstraint::Named(ref name) => {
-                context.type_named(name).filter(|&ty| context.type_def(ty).is_some_and(|def| def.1.fields.is_empty()))
-            }
+            TypeConstraint::Named(ref name) => context
+                .type_named(name)
+                .filter(|&ty| context.type_def(ty).is_some_and(|def| def.1.fields.is_empty())),
             TypeConstraint::Variable(variable) => self.get(variable),
             TypeConstraint::BoolOf(variable) => Some(self.get(variable)?.with_element(Type::I1)),
             TypeConstraint::ElementOf(variable) => Some(context.element_type(self.get(variable)?)),

@@ -1,8 +1,8 @@
 //! Running a pipeline. The result, and the error if there is one, are the same for any number of threads.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
@@ -36,7 +36,11 @@ pub struct Timing {
 
 /// A step, ready to run.
 enum Task<'a> {
-    Pass { configured: &'a ConfiguredPass, pass: Box<dyn Pass>, nanoseconds: &'a AtomicU64 },
+    Pass {
+        configured: &'a ConfiguredPass,
+        pass: Box<dyn Pass>,
+        nanoseconds: &'a AtomicU64,
+    },
     /// Adjacent nests. A unit goes through all of them before the next starts, while it is still in the cache.
     Nests(Vec<Nest<'a>>),
 }
@@ -61,11 +65,16 @@ impl Pipeline {
         }
         let passes = self.passes();
         let clocks: Vec<AtomicU64> = passes.iter().map(|_| AtomicU64::new(0)).collect();
-        let (manager, symbols) = (Manager { context, options, pool: OnceLock::new() }, SymbolTable::default());
+        let (manager, symbols) =
+            (Manager { context, options, pool: OnceLock::new() }, SymbolTable::default());
         let tasks = Nest::of(self, &mut clocks.iter()).tasks;
         manager.run_tasks(&tasks, unit, &mut PassContext::new(context, &symbols, Attributes::EMPTY))?;
         let time = |clock: &AtomicU64| Duration::from_nanos(clock.load(Ordering::Relaxed));
-        Ok(passes.iter().zip(&clocks).map(|(pass, clock)| Timing { name: pass.spec(), time: time(clock) }).collect())
+        Ok(passes
+            .iter()
+            .zip(&clocks)
+            .map(|(pass, clock)| Timing { name: pass.spec(), time: time(clock) })
+            .collect())
     }
 }
 
@@ -150,12 +159,15 @@ impl Manager<'_> {
     /// The threads to share these units among, if that pays. They start on first use.
     fn pool_for(&self, units: &[&mut Unit]) -> Result<Option<&ThreadPool>> {
         let sizes = || units.iter().map(|unit| unit.body.op_count());
-        if self.options.after_pass.is_some() || sizes().sum::<usize>() < sizes().max().unwrap_or(0) + MIN_PARALLEL_OPS {
+        if self.options.after_pass.is_some()
+            || sizes().sum::<usize>() < sizes().max().unwrap_or(0) + MIN_PARALLEL_OPS
+        {
             return Ok(None);
         }
         let pool = self.pool.get_or_init(|| {
             let threads = self.options.threads.or_else(|| std::thread::available_parallelism().ok());
-            let threads = threads.map(|threads| threads.get().min(units.len())).filter(|&threads| threads > 1);
+            let threads =
+                threads.map(|threads| threads.get().min(units.len())).filter(|&threads| threads > 1);
             (threads.map(|threads| ThreadPoolBuilder::new().num_threads(threads).build()).transpose())
                 .map_err(|error| Diagnostic::error(Loc::UNKNOWN, format!("cannot start threads: {error}")))
         });

@@ -17,6 +17,9 @@ use std::rc::Rc;
 
 use crate::{Attributes, Context, Result, SymbolTable, Unit};
 
+/// The passes that serve any dialect.
+pub const PASSES: &[PassDef] = &[crate::rewrite::CANONICALIZE, crate::transform::DCE];
+
 /// A transformation of one unit. One value serves all threads.
 pub trait Pass: Send + Sync {
     fn run(&self, unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved>;

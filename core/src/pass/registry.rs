@@ -25,7 +25,9 @@ impl Registry {
     pub fn get(&self, name: &str, loc: Loc) -> Result<&PassDef> {
         match self.passes.iter().find(|pass| pass.name == name) {
             Some(pass) => Ok(pass),
-            None => bail!(loc, "unknown pass '{name}'{}", suggestion(name, self.iter().map(|pass| pass.name))),
+            None => {
+                bail!(loc, "unknown pass '{name}'{}", suggestion(name, self.iter().map(|pass| pass.name)))
+            }
         }
     }
 

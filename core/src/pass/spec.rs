@@ -23,7 +23,8 @@ impl Pipeline {
     pub fn parse(context: &Context, registry: &Registry, spec: &str) -> Result<Pipeline> {
         let reader = Reader { context, registry, source: context.add_source("<pipeline>", spec.to_owned())? };
         reader.check_depth()?;
-        let mut root = Grammar::parse(Rule::spec, &reader.source.text).map_err(|it| reader.syntax_error(it))?;
+        let mut root =
+            Grammar::parse(Rule::spec, &reader.source.text).map_err(|it| reader.syntax_error(it))?;
         reader.nest(root.next().expect("a spec is a nest"))
     }
 }
@@ -103,7 +104,8 @@ impl Reader<'_> {
         let (loc, mut parts) = (self.loc(&pass), pass.into_inner());
         let def = *self.registry.get(parts.next().expect("a pass has a name").as_str(), loc)?;
         if let Some((wanted, anchor)) = def.anchor.zip(anchor).filter(|(wanted, anchor)| wanted != anchor) {
-            let (name, wanted, anchor) = (def.name, self.context.op_name(wanted), self.context.op_name(anchor));
+            let (name, wanted, anchor) =
+                (def.name, self.context.op_name(wanted), self.context.op_name(anchor));
             bail!(loc, "'{name}' runs on '{wanted}', not on '{anchor}': write '{wanted}({name})'");
         }
         let (mut pass, mut given) = (ConfiguredPass { def, options: Options::defaults(&def) }, Vec::new());
@@ -129,9 +131,10 @@ fn option_value(name: &str, kind: OptionKind, text: &str, loc: Loc) -> Result<Op
     let (value, wanted) = match kind {
         OptionKind::Bool(_) => (text.parse().ok().map(OptionValue::Bool), "true or false".to_owned()),
         OptionKind::Int(_) => (text.parse().ok().map(OptionValue::Int), "a whole number".to_owned()),
-        OptionKind::Choice(words) => {
-            (words.iter().find(|&&word| word == text).map(|word| OptionValue::Choice(word)), words.join(" or "))
-        }
+        OptionKind::Choice(words) => (
+            words.iter().find(|&&word| word == text).map(|word| OptionValue::Choice(word)),
+            words.join(" or "),
+        ),
     };
     value.ok_or_else(|| Diagnostic::error(loc, format!("the option '{name}' must be {wanted}")))
 }

@@ -4,13 +4,16 @@ use super::{Surroundings, same_types};
 use crate::dialect::{Arity, FieldKind, OpDef, TypeClass, TypeConstraint, TypeVariables, ValueDef};
 use crate::meaning::Scalar;
 use crate::{
-    Attr, AttrData, Attributes, Body, Context, Loc, Name, Op, Opcode, Result, Traits, Type, Unit, bail, builtin,
+    Attr, AttrData, Attributes, Body, Context, Loc, Name, Op, Opcode, Result, Traits, Type, Unit, bail,
+    builtin,
 };
 
 pub(super) fn unit(context: &Context, unit: &Unit) -> Result<()> {
     let (traits, loc, body) = (context.traits(unit.opcode), unit.loc, &unit.body);
     attributes(context, unit.opcode, &unit.attrs, loc)?;
-    if unit.opcode == builtin::MODULE && !matches!(body.blocks(Body::ROOT), &[only] if body.args(only).is_empty()) {
+    if unit.opcode == builtin::MODULE
+        && !matches!(body.blocks(Body::ROOT), &[only] if body.args(only).is_empty())
+    {
         bail!(loc, "a module has one block, with no arguments");
     }
     if !traits.contains(Traits::FUNCTION) {
@@ -23,11 +26,18 @@ pub(super) fn unit(context: &Context, unit: &Unit) -> Result<()> {
     match unit.attrs.data(context, builtin::ARGUMENT_ATTRIBUTES) {
         None => {}
         Some(AttrData::Array(all)) if all.len() == inputs.len() && all.iter().all(is_dictionary) => {}
-        Some(_) => bail!(loc, "'{}' must have one dictionary for each argument", builtin::ARGUMENT_ATTRIBUTES),
+        Some(_) => {
+            bail!(loc, "'{}' must have one dictionary for each argument", builtin::ARGUMENT_ATTRIBUTES)
+        }
     }
     let Some(entry) = body.entry() else { return Ok(()) };
     let arguments = body.args(entry).iter().map(|&argument| body.ty(argument));
-    same_types(context, loc, ("the entry block's arguments", arguments), ("the function's", inputs.iter().copied()))
+    same_types(
+        context,
+        loc,
+        ("the entry block's arguments", arguments),
+        ("the function's", inputs.iter().copied()),
+    )
 }
 
 pub(super) fn op(around: &Surroundings<'_>, op: Op) -> Result<()> {
@@ -50,9 +60,16 @@ pub(super) fn op(around: &Surroundings<'_>, op: Op) -> Result<()> {
         bail!(loc, "'{}' has the wrong number of successors", name());
     }
     if def.regions.len() != body.regions(op).len() {
-        bail!(loc, "'{}' has {}, not {}", name(), counted(def.regions.len(), "region"), body.regions(op).len());
+        bail!(
+            loc,
+            "'{}' has {}, not {}",
+            name(),
+            counted(def.regions.len(), "region"),
+            body.regions(op).len()
+        );
     }
-    let in_table = || context.traits(around.unit.opcode).contains(Traits::SYMBOL_TABLE) && body.parent_of(op).is_none();
+    let in_table =
+        || context.traits(around.unit.opcode).contains(Traits::SYMBOL_TABLE) && body.parent_of(op).is_none();
     if def.traits.contains(Traits::SYMBOL) && !in_table() {
         bail!(loc, "'{}' must stand directly in a module", name());
     }
@@ -75,7 +92,8 @@ fn allowed_count(defs: &[ValueDef], what: &str) -> String {
 
 /// Each of `count` values, as its index and its declaration.
 fn declared(defs: &[ValueDef], count: usize) -> impl Iterator<Item = (usize, &ValueDef)> + Clone {
-    (0..defs.len()).flat_map(move |index| ValueDef::range(defs, count, index).map(move |at| (at, &defs[index])))
+    (0..defs.len())
+        .flat_map(move |index| ValueDef::range(defs, count, index).map(move |at| (at, &defs[index])))
 }
 
 fn types(context: &Context, body: &Body, op: Op, def: &OpDef) -> Result<()> {
@@ -116,7 +134,9 @@ fn unmet(
     };
     match *constraint {
         TypeConstraint::Class(class) => outside(class),
-        TypeConstraint::Variable(variable) => outside(def.type_variables[usize::from(variable)]).or_else(other),
+        TypeConstraint::Variable(variable) => {
+            outside(def.type_variables[usize::from(variable)]).or_else(other)
+        }
         TypeConstraint::Named(ref name) => {
             let own_name = context.type_def(ty).map(|(dialect, def)| (&*dialect.name, &*def.name));
             (own_name != name.split_once('.')).then(|| format!("a '!{name}'"))
@@ -143,8 +163,12 @@ fn fields(around: &Surroundings<'_>, op: Op, def: &OpDef) -> Result<()> {
     for field in def.fields.iter() {
         let bits = field.get(props);
         let is_valid = match field.kind {
-            FieldKind::Enum(choice) => context.dialect(opcode.dialect()).enums[usize::from(choice)].admits(bits),
-            FieldKind::Constant => body.results(op).all(|result| is_constant_of(context, bits, body.ty(result))),
+            FieldKind::Enum(choice) => {
+                context.dialect(opcode.dialect()).enums[usize::from(choice)].admits(bits)
+            }
+            FieldKind::Constant => {
+                body.results(op).all(|result| is_constant_of(context, bits, body.ty(result)))
+            }
             FieldKind::Symbol if around.symbols.get(Name::numbered(bits as u32)).is_none() => {
                 bail!(loc, "use of undefined symbol '@{}'", context.text(Name::numbered(bits as u32)))
             }
@@ -172,10 +196,18 @@ fn attributes(context: &Context, opcode: Opcode, attrs: &Attributes, loc: Loc) -
     let def = context.op_def(opcode);
     for attr in def.attrs.iter() {
         if !attrs.data(context, &attr.name).map_or(attr.optional, |data| attr.class.admits(data)) {
-            bail!(loc, "'{}' needs {} for '{}'", context.op_name(opcode), attr.class.description(), attr.name);
+            bail!(
+                loc,
+                "'{}' needs {} for '{}'",
+                context.op_name(opcode),
+                attr.class.description(),
+                attr.name
+            );
         }
     }
-    if def.traits.contains(Traits::SYMBOL) && attrs.string(context, builtin::SYMBOL_NAME).is_none_or(str::is_empty) {
+    if def.traits.contains(Traits::SYMBOL)
+        && attrs.string(context, builtin::SYMBOL_NAME).is_none_or(str::is_empty)
+    {
         bail!(loc, "'{}' needs a name in UTF-8 that is not empty", context.op_name(opcode));
     }
     Ok(())

@@ -29,9 +29,11 @@ pub fn verify(context: &Context, unit: &Unit) -> Result<()> {
 
 /// Verifies a unit whose parent has these symbols.
 pub fn verify_nested(context: &Context, unit: &Unit, symbols: &SymbolTable) -> Result<()> {
-    let own = context.traits(unit.opcode).contains(Traits::SYMBOL_TABLE).then(|| SymbolTable::of(context, unit));
+    let own =
+        context.traits(unit.opcode).contains(Traits::SYMBOL_TABLE).then(|| SymbolTable::of(context, unit));
     let own = own.transpose()?;
-    let (around, body) = (Surroundings { context, unit, symbols: own.as_ref().unwrap_or(symbols) }, &unit.body);
+    let (around, body) =
+        (Surroundings { context, unit, symbols: own.as_ref().unwrap_or(symbols) }, &unit.body);
 
     declared::unit(context, unit)?;
     structure::region(context, unit, Body::ROOT)?;

@@ -38,8 +38,10 @@ impl Checker<'_> {
         let blocks = body.blocks(region);
         let Some(&block) = blocks.first() else { return Ok(()) };
         let dominance = (blocks.len() > 1).then(|| Dominance::new(body, region));
-        let is_graph = owner_traits(self.context, self.unit, region).intersects(Traits::GRAPH_REGION | Traits::UNREGISTERED);
-        self.may_have_cycle |= is_graph || dominance.as_ref().is_some_and(|it| it.preorder().len() < blocks.len());
+        let is_graph = owner_traits(self.context, self.unit, region)
+            .intersects(Traits::GRAPH_REGION | Traits::UNREGISTERED);
+        self.may_have_cycle |=
+            is_graph || dominance.as_ref().is_some_and(|it| it.preorder().len() < blocks.len());
         self.enclosing.push(Enclosing { region, dominance, is_graph, block });
         for &block in blocks {
             self.enclosing[depth].block = block;
@@ -58,11 +60,15 @@ impl Checker<'_> {
     fn is_available(&self, value: Value) -> bool {
         let body = &self.unit.body;
         let Some(block) = body.defining_block(value) else { return false };
-        let Some(around) = self.enclosing.iter().rfind(|around| around.region == body.region_of(block)) else {
+        let Some(around) = self.enclosing.iter().rfind(|around| around.region == body.region_of(block))
+        else {
             return false;
         };
         if block != around.block {
-            return around.dominance.as_ref().is_some_and(|dominance| dominance.dominates(block, around.block));
+            return around
+                .dominance
+                .as_ref()
+                .is_some_and(|dominance| dominance.dominates(block, around.block));
         }
         match body.def(value) {
             crate::Definition::Result(op, _) => around.is_graph || self.is_passed[op.index()],
@@ -95,8 +101,8 @@ fn no_cycle(context: &Context, body: &Body) -> Result<()> {
     for root in body.walk(Body::ROOT) {
         path.push((root, 0));
         while let Some((op, index)) = path.pop() {
-            let is_followed =
-                states[op.index()] != State::Done && !context.traits(body.opcode(op)).contains(Traits::UNREGISTERED);
+            let is_followed = states[op.index()] != State::Done
+                && !context.traits(body.opcode(op)).contains(Traits::UNREGISTERED);
             let Some(&operand) = body.operands(op).get(index).filter(|_| is_followed) else {
                 states[op.index()] = State::Done;
                 continue;

@@ -10,7 +10,8 @@ pub(super) fn owner_traits(context: &Context, unit: &Unit, region: Region) -> Tr
 
 pub(super) fn region(context: &Context, unit: &Unit, region: Region) -> Result<()> {
     let body = &unit.body;
-    let needs_terminators = !owner_traits(context, unit, region).intersects(Traits::NO_TERMINATOR | Traits::UNREGISTERED);
+    let needs_terminators =
+        !owner_traits(context, unit, region).intersects(Traits::NO_TERMINATOR | Traits::UNREGISTERED);
     let owner_loc = body.region_parent(region).map_or(unit.loc, |owner| body.loc(owner));
     for (position, &block) in body.blocks(region).iter().enumerate() {
         for op in body.ops(block) {
@@ -28,7 +29,9 @@ pub(super) fn region(context: &Context, unit: &Unit, region: Region) -> Result<(
         }
         match body.last_op(block) {
             Some(last) => edges(context, body, last, region)?,
-            None if needs_terminators => bail!(owner_loc, "block number {position} is empty: it needs a terminator"),
+            None if needs_terminators => {
+                bail!(owner_loc, "block number {position} is empty: it needs a terminator")
+            }
             None => {}
         }
     }
@@ -39,7 +42,9 @@ fn edges(context: &Context, body: &Body, op: Op, region: Region) -> Result<()> {
     let loc = body.loc(op);
     for (index, &edge) in body.edges(op).iter().enumerate() {
         let target = body.edge_target(edge);
-        if body.region_of(target) != region || body.first_op(target).is_none() && !body.blocks(region).contains(&target) {
+        if body.region_of(target) != region
+            || body.first_op(target).is_none() && !body.blocks(region).contains(&target)
+        {
             bail!(loc, "successor number {index} is not a block of this region");
         }
         if body.blocks(region)[0] == target {
@@ -48,12 +53,11 @@ fn edges(context: &Context, body: &Body, op: Op, region: Region) -> Result<()> {
         if !context.traits(body.opcode(op)).contains(Traits::UNREGISTERED) {
             let ty = |&value: &Value| body.ty(value);
             let (passed, wanted) = (body.edge_args(edge).iter().map(ty), body.args(target).iter().map(ty));
-            same_types(context, loc, ("the values passed", passed), ("the successor's arguments", wanted)).map_err(
-                |error| match body.first_op(target) {
+            same_types(context, loc, ("the values passed", passed), ("the successor's arguments", wanted))
+                .map_err(|error| match body.first_op(target) {
                     Some(first) => Diagnostic::with_note(error, body.loc(first), "the successor starts here"),
                     None => error,
-                },
-            )?;
+                })?;
         }
     }
     Ok(())

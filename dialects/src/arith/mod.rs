@@ -1,5 +1,7 @@
 //! MLIR's `arith` dialect.
 
+mod syntax;
+
 use waveloom_core::dialect::Dialect;
 use waveloom_core::meaning::Scalar;
 use waveloom_core::{AttrData, Body, Build, Type, Value};
@@ -13,7 +15,7 @@ pub mod canonicalize {
 
 pub fn dialect() -> Dialect {
     let rules = waveloom_core::rewrite::Canonicalization(&canonicalize::RULES);
-    declared().with_interface(loom::Opcode::every(TAG), rules)
+    declared().with_interface(loom::Opcode::every(TAG), rules).with_interface(SELECT, syntax::SELECT)
 }
 
 /// A constant from the bits of each lane, or from one entry for all of them. Bits beyond the width are dropped.

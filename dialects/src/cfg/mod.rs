@@ -2,6 +2,7 @@
 
 mod arguments;
 pub mod attrs;
+mod syntax;
 
 pub use arguments::{Argument, ArgumentKind, KernelArguments};
 use waveloom_core::Type;
@@ -10,7 +11,7 @@ use waveloom_core::dialect::Dialect;
 waveloom_core::include_loom!("cfg");
 
 pub fn dialect() -> Dialect {
-    declared()
+    declared().with_interface(SWITCH, syntax::SWITCH)
 }
 
 impl Space {

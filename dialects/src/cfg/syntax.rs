@@ -18,7 +18,9 @@ fn parse_switch(parser: &mut Parser<'_>, op: &mut OperationState) -> Result<()> 
     parser.successor(op)?;
     while parser.eat(",") {
         let loc = parser.loc();
-        let Ok(case) = u64::try_from(parser.literal_of(ty)?) else { bail!(loc, "a case is limited to 64 bits") };
+        let Ok(case) = u64::try_from(parser.literal_of(ty)?) else {
+            bail!(loc, "a case is limited to 64 bits")
+        };
         cases.push(case);
         parser.expect(":")?;
         parser.successor(op)?;

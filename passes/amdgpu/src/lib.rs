@@ -10,3 +10,5 @@ pub use emit::{Program, Resources};
 pub use exec_masks::LOWER_EXEC_MASKS;
 pub use target::chip_of;
 pub use waits::{INSERT_WAIT_COUNTS, INSERT_WAIT_STATES};
+
+pub const PASSES: &[waveloom_core::pass::PassDef] = &[LOWER_EXEC_MASKS, INSERT_WAIT_COUNTS, INSERT_WAIT_STATES];

@@ -1,1 +1,3 @@
 //! DAG building, legalisation, combining and linearisation.
+
+pub const PASSES: &[waveloom_core::pass::PassDef] = &[];

@@ -70,9 +70,11 @@ impl<'a> Parser<'a> {
         &mut self,
         mut value: impl FnMut(&mut Self, &'a str, Loc) -> Result<()>,
     ) -> Result<()> {
-        self.delimited("{", "}", |parser| match (parser.loc(), parser.keyword_or_string("an attribute's name")?) {
-            (loc, "") => bail!(loc, "an attribute's name cannot be empty"),
-            (loc, name) => value(parser, name, loc),
+        self.delimited("{", "}", |parser| {
+            match (parser.loc(), parser.keyword_or_string("an attribute's name")?) {
+                (loc, "") => bail!(loc, "an attribute's name cannot be empty"),
+                (loc, name) => value(parser, name, loc),
+            }
         })
     }
 
@@ -112,7 +114,10 @@ impl<'a> Parser<'a> {
             (TypeKind::Float(_), Magnitude::Decimal(_)) => {
                 bail!(loc, "a literal of type '{}' needs a decimal point", name())
             }
-            (TypeKind::Int { .. } | TypeKind::Index, Magnitude::Decimal(value) | Magnitude::Hexadecimal(value)) => {
+            (
+                TypeKind::Int { .. } | TypeKind::Index,
+                Magnitude::Decimal(value) | Magnitude::Hexadecimal(value),
+            ) => {
                 let signedness = match ty.kind() {
                     TypeKind::Int { signedness, .. } => signedness,
                     _ => Signedness::Signless,
@@ -173,7 +178,9 @@ impl<'a> Parser<'a> {
         let element = self.context.element_type(ty);
         let mut bits = match hexadecimal {
             Some(digits) => hexadecimal_elements(digits, element, loc)?,
-            None => rows.literals.iter().map(|&literal| self.bits(literal, element)).collect::<Result<_>>()?,
+            None => {
+                rows.literals.iter().map(|&literal| self.bits(literal, element)).collect::<Result<_>>()?
+            }
         };
         let count = shape.iter().flatten().fold(1, |count, &size| size.saturating_mul(count));
         let fits = match rows.lengths.is_empty() {
@@ -212,7 +219,11 @@ impl<'a> Parser<'a> {
     /// `loc(..)`, if it is there.
     #[inline]
     pub(super) fn optional_location(&mut self) -> Result<Option<Loc>> {
-        if self.peek() == b'l' && self.is_at("loc") { self.location().map(|at| Some(Loc::from_attr(at))) } else { Ok(None) }
+        if self.peek() == b'l' && self.is_at("loc") {
+            self.location().map(|at| Some(Loc::from_attr(at)))
+        } else {
+            Ok(None)
+        }
     }
 
     fn location(&mut self) -> Result<Attr> {

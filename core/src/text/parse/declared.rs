@@ -54,11 +54,19 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
-    fn element(&mut self, element: &Syntax, op: &mut OperationState, def: &OpDef, parts: &mut Parts<'a>) -> Result<()> {
+    fn element(
+        &mut self,
+        element: &Syntax,
+        op: &mut OperationState,
+        def: &OpDef,
+        parts: &mut Parts<'a>,
+    ) -> Result<()> {
         match *element {
             Syntax::Optional(_) => {}
             Syntax::Literal(ref text) => self.expect(text)?,
-            Syntax::Dictionary if def.dictionary_needs_keyword() => self.optional_attributes_with_keyword(op)?,
+            Syntax::Dictionary if def.dictionary_needs_keyword() => {
+                self.optional_attributes_with_keyword(op)?
+            }
             Syntax::Dictionary => self.optional_attributes(op)?,
             Syntax::Operand(index) => match def.operands[usize::from(index)].arity {
                 Arity::Variadic => parts.operands.extend(self.operands()?.into_iter().map(|it| (index, it))),
@@ -132,7 +140,11 @@ impl<'a> Parser<'a> {
             op.types.extend(entries(&parts.result_types, index));
             if op.types.len() == before && result.arity == Arity::One {
                 let Some(ty) = op.constant_type.or_else(|| variables.infer(context, &result.ty)) else {
-                    bail!(op.loc, "the type of '{}' cannot be inferred here: use the generic form", result.name);
+                    bail!(
+                        op.loc,
+                        "the type of '{}' cannot be inferred here: use the generic form",
+                        result.name
+                    );
                 };
                 op.types.push(ty);
             }

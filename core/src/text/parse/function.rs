@@ -49,7 +49,11 @@ impl Parser<'_> {
             bail!(loc, "either all of a function's arguments have names, or none");
         }
         let results = if self.eat("->") { self.result_types()? } else { Types::new() };
-        op.attrs.set(context, builtin::FUNCTION_TYPE, AttrData::Type(context.function_type(&inputs, &results)));
+        op.attrs.set(
+            context,
+            builtin::FUNCTION_TYPE,
+            AttrData::Type(context.function_type(&inputs, &results)),
+        );
         if attrs.iter().any(|attrs| !attrs.is_empty()) {
             let all = attrs.into_iter().map(|attrs| context.attr(AttrData::Dictionary(attrs))).collect();
             op.attrs.set(context, builtin::ARGUMENT_ATTRIBUTES, AttrData::Array(all));

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::values::{Operand, Operands, Scope};
 use super::Parser;
+use super::values::{Operand, Operands, Scope};
 use crate::diagnostic::suggestion;
 use crate::dialect::FieldDef;
 use crate::text::{CustomSyntax, UNREGISTERED_PROPERTIES};
@@ -73,7 +73,8 @@ impl<'a> Parser<'a> {
             self.build(&mut state, block)
         };
 
-        let (named, count) = (names.iter().map(|name| name.1 as usize).sum(), self.scope.body.results(op).len());
+        let (named, count) =
+            (names.iter().map(|name| name.1 as usize).sum(), self.scope.body.results(op).len());
         if !names.is_empty() && (count != named || names.iter().any(|name| name.1 == 0)) {
             bail!(names[0].0.loc, "the names are for {named} results, but the op has {count}");
         }
@@ -98,7 +99,10 @@ impl<'a> Parser<'a> {
         if rest.is_empty() && !is_generic {
             // As in MLIR, the ops of the enclosing function's dialect and of `builtin` need no prefix.
             let dialects = [&*context.dialect(self.scope.opcode.dialect()).name, "builtin"];
-            return match dialects.iter().find_map(|dialect| context.opcode_named(&format!("{dialect}.{name}"))) {
+            return match dialects
+                .iter()
+                .find_map(|dialect| context.opcode_named(&format!("{dialect}.{name}")))
+            {
                 Some(opcode) => Ok(opcode),
                 None => bail!(loc, "unknown op '{name}'"),
             };
@@ -134,7 +138,9 @@ impl<'a> Parser<'a> {
             self.default_form(op)?;
         }
         let mut fields = def.fields.iter().enumerate();
-        if let Some((_, field)) = fields.find(|(at, field)| !field.has_default && op.given_fields >> at & 1 == 0) {
+        if let Some((_, field)) =
+            fields.find(|(at, field)| !field.has_default && op.given_fields >> at & 1 == 0)
+        {
             bail!(op.loc, "'{}' needs a value for '{}'", self.context.op_name(op.opcode), field.name);
         }
         if let Some(ty) = op.constant_type.filter(|&ty| op.types[..] != [ty]) {
@@ -146,7 +152,10 @@ impl<'a> Parser<'a> {
 
     fn build(&mut self, state: &mut OperationState, block: Block) -> Op {
         let body = &mut self.scope.body;
-        let op = body.create(Node::new(state.opcode, &state.operands, &state.types).with_props(state.props), state.loc);
+        let op = body.create(
+            Node::new(state.opcode, &state.operands, &state.types).with_props(state.props),
+            state.loc,
+        );
         body.insert(op, Cursor::End(block));
         if !state.attrs.is_empty() {
             *body.attrs_mut(op) = std::mem::take(&mut state.attrs);
@@ -182,7 +191,9 @@ impl<'a> Parser<'a> {
         let mut operands = Operands::new();
         self.delimited("(", ")", |parser| parser.operand().map(|operand| operands.push(operand)))?;
         if self.peek() == b'[' {
-            self.delimited("[", "]", |parser| parser.block_use().map(|block| op.generic_targets.push(block)))?;
+            self.delimited("[", "]", |parser| {
+                parser.block_use().map(|block| op.generic_targets.push(block))
+            })?;
         }
         if self.eat("<") {
             self.properties(op)?;
@@ -200,7 +211,8 @@ impl<'a> Parser<'a> {
             op.attrs.insert(self.context, UNREGISTERED_PROPERTIES, self.attribute()?);
             return Ok(());
         }
-        let known = || def.fields.iter().map(|field| &field.name).chain(def.attrs.iter().map(|attr| &attr.name));
+        let known =
+            || def.fields.iter().map(|field| &field.name).chain(def.attrs.iter().map(|attr| &attr.name));
         self.entries(|parser, name, loc| {
             if !known().any(|known| known == name) && !def.is_property(name) {
                 let hint = suggestion(name, known());
@@ -237,6 +249,8 @@ impl<'a> Parser<'a> {
             }
             op.types = self.types()?;
         }
-        operands.iter().try_for_each(|&operand| self.resolve_untyped(operand).map(|value| op.operands.push(value)))
+        operands
+            .iter()
+            .try_for_each(|&operand| self.resolve_untyped(operand).map(|value| op.operands.push(value)))
     }
 }

@@ -20,7 +20,9 @@ pub(super) enum DialectItem<'a> {
 impl<'a> Parser<'a> {
     pub fn is_at_type(&self) -> bool {
         let word = self.peek_keyword();
-        matches!(self.peek(), b'!' | b'(') || Type::from_keyword(word).is_some() || COMPOUND_TYPES.contains(&word)
+        matches!(self.peek(), b'!' | b'(')
+            || Type::from_keyword(word).is_some()
+            || COMPOUND_TYPES.contains(&word)
     }
 
     #[inline]
@@ -175,7 +177,9 @@ impl<'a> Parser<'a> {
                 b'[' => closers.push(b']'),
                 b'{' => closers.push(b'}'),
                 byte if byte == closer => closers.truncate(closers.len() - 1),
-                0 | b'>' | b')' | b']' | b'}' => bail!(self.source.loc(start), "unbalanced brackets after this"),
+                0 | b'>' | b')' | b']' | b'}' => {
+                    bail!(self.source.loc(start), "unbalanced brackets after this")
+                }
                 _ => {}
             }
             at += 1;

@@ -61,7 +61,8 @@ fn number_of(name: &str) -> Option<usize> {
     if name.len() > 9 || name.len() > 1 && name.starts_with('0') {
         return None;
     }
-    name.bytes().try_fold(0, |number, digit| digit.is_ascii_digit().then(|| number * 10 + usize::from(digit - b'0')))
+    name.bytes()
+        .try_fold(0, |number, digit| digit.is_ascii_digit().then(|| number * 10 + usize::from(digit - b'0')))
 }
 
 impl<'a> Scope<'a> {
@@ -83,7 +84,9 @@ impl<'a> Scope<'a> {
 
     #[inline]
     fn get(&self, name: &str) -> Option<Binding> {
-        number_of(name).and_then(|number| *self.numbered.get(number)?).or_else(|| self.named.get(name).copied())
+        number_of(name)
+            .and_then(|number| *self.numbered.get(number)?)
+            .or_else(|| self.named.get(name).copied())
     }
 
     #[inline]
@@ -214,8 +217,11 @@ impl<'a> Parser<'a> {
 
     fn forward_use(&mut self, Operand { name, index, loc }: Operand<'a>, ty: Option<Type>) -> Result<Value> {
         let Scope { forward, body, .. } = &mut self.scope;
-        let first = (forward.entry((name, index)))
-            .or_insert_with(|| ForwardUse { placeholder: body.placeholder(ty.unwrap_or_default()), ty, loc });
+        let first = (forward.entry((name, index))).or_insert_with(|| ForwardUse {
+            placeholder: body.placeholder(ty.unwrap_or_default()),
+            ty,
+            loc,
+        });
         match (first.ty, ty) {
             (Some(earlier), Some(ty)) if earlier != ty => {
                 let (ty, earlier) = (self.context.display(ty), self.context.display(earlier));
@@ -230,7 +236,12 @@ impl<'a> Parser<'a> {
 
     /// Gives a name to `count` values with consecutive handles.
     #[inline]
-    pub(super) fn define(&mut self, Operand { name, loc, .. }: Operand<'a>, first: Value, count: u32) -> Result<()> {
+    pub(super) fn define(
+        &mut self,
+        Operand { name, loc, .. }: Operand<'a>,
+        first: Value,
+        count: u32,
+    ) -> Result<()> {
         if let Some(earlier) = self.scope.get(name) {
             return Err(Diagnostic::error(loc, format!("redefinition of '%{name}'"))
                 .with_note(earlier.loc, "it is first defined here"));

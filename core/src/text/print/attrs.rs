@@ -4,9 +4,7 @@ use std::fmt::Write;
 
 use crate::dialect::{Dialect, EnumDef, FieldDef, FieldKind, TypeDef};
 use crate::text::{float, is_identifier_byte, starts_identifier};
-use crate::{
-    Attr, AttrData, Attributes, Context, LocationData, Name, Signedness, Type, TypeData, TypeKind,
-};
+use crate::{Attr, AttrData, Attributes, Context, LocationData, Name, Signedness, Type, TypeData, TypeKind};
 
 /// Appends text, with no space around it.
 pub(super) struct Writer<'a> {
@@ -40,7 +38,13 @@ impl Writer<'_> {
         self.text(itoa::Buffer::new().format(value));
     }
 
-    pub fn list<T>(&mut self, open: &str, items: impl IntoIterator<Item = T>, close: &str, item: impl Fn(&mut Self, T)) {
+    pub fn list<T>(
+        &mut self,
+        open: &str,
+        items: impl IntoIterator<Item = T>,
+        close: &str,
+        item: impl Fn(&mut Self, T),
+    ) {
         self.text(open);
         for (index, value) in items.into_iter().enumerate() {
             self.text(if index > 0 { ", " } else { "" });
@@ -94,10 +98,14 @@ impl Writer<'_> {
                 self.dialect_item("!", dialect, def, &[]);
                 let is_needed = |field: &FieldDef| !field.has_default || field.get(payload.into()) != 0;
                 if let Some(last) = def.fields.iter().rposition(is_needed) {
-                    self.list("<", &def.fields[..=last], ">", |it, field| it.field(dialect, field, payload.into()));
+                    self.list("<", &def.fields[..=last], ">", |it, field| {
+                        it.field(dialect, field, payload.into())
+                    });
                 }
             }
-            TypeKind::Interned => self.interned_type(self.context.type_data(ty).expect("the type is interned")),
+            TypeKind::Interned => {
+                self.interned_type(self.context.type_data(ty).expect("the type is interned"))
+            }
         }
     }
 
@@ -145,7 +153,9 @@ impl Writer<'_> {
 
     pub fn result_types(&mut self, results: &[Type]) {
         match *results {
-            [only] if !matches!(self.context.type_data(only), Some(TypeData::Function { .. })) => self.ty(only),
+            [only] if !matches!(self.context.type_data(only), Some(TypeData::Function { .. })) => {
+                self.ty(only)
+            }
             _ => self.list("(", results.iter().copied(), ")", Self::ty),
         }
     }
@@ -188,7 +198,8 @@ impl Writer<'_> {
         match ty.kind() {
             TypeKind::Float(format) => float::write(self.out, bits, format),
             _ if ty == Type::I1 => self.text(if bits == 0 { "false" } else { "true" }),
-            TypeKind::Int { signedness: Signedness::Unsigned, .. } | TypeKind::Int { width: 0 | 129.., .. } => {
+            TypeKind::Int { signedness: Signedness::Unsigned, .. }
+            | TypeKind::Int { width: 0 | 129.., .. } => {
                 self.integer(bits);
             }
             _ => self.integer((bits << (128 - ty.width())) as i128 >> (128 - ty.width())),
@@ -223,7 +234,9 @@ impl Writer<'_> {
                     self.symbol(self.context.text(name));
                 }
             }
-            AttrData::Array(items) => self.list("[", items.iter().copied(), "]", Self::attr_without_default_type),
+            AttrData::Array(items) => {
+                self.list("[", items.iter().copied(), "]", Self::attr_without_default_type)
+            }
             AttrData::Dictionary(attrs) => self.dictionary(attrs),
             AttrData::DenseArray { element, bits } => {
                 self.text("array<");

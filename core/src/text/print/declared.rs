@@ -24,7 +24,9 @@ impl<'a> Printer<'a> {
     fn is_present(&self, element: &Syntax, op: Op, def: &OpDef) -> Option<bool> {
         let body = self.body;
         Some(match *element {
-            Syntax::Operand(index) | Syntax::OperandType(index) => self.operand_part(op, def, index).len() > 0,
+            Syntax::Operand(index) | Syntax::OperandType(index) => {
+                self.operand_part(op, def, index).len() > 0
+            }
             Syntax::ResultType(index) => self.result_part(op, def, index).len() > 0,
             Syntax::Field(index) => def.fields[usize::from(index)].get(body.props(op)) != 0,
             Syntax::Attr(index) => body.attrs(op).has(self.context, &def.attrs[usize::from(index)].name),

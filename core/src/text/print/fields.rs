@@ -59,7 +59,11 @@ impl<'a> Printer<'a> {
     }
 
     #[inline]
-    pub(super) fn attribute_entries(&self, attrs: &Attributes, is_wanted: impl Fn(&str) -> bool) -> Entries<'a> {
+    pub(super) fn attribute_entries(
+        &self,
+        attrs: &Attributes,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Entries<'a> {
         let named = attrs.iter().map(|(name, attr)| (self.context.text(name), Entry::Attr(attr)));
         named.filter(|entry| is_wanted(entry.0)).collect()
     }

@@ -9,8 +9,8 @@ mod units;
 use cranelift_entity::EntityRef;
 
 use self::attrs::Writer;
-use crate::diagnostic::Source;
-use crate::{Attr, Block, Body, Context, Edge, Loc, LocKind, Region, Traits, Type, Unit, Value};
+use crate::diagnostic::{LocKind, Source};
+use crate::{Attr, Block, Body, Context, Edge, Loc, Region, Traits, Type, Unit, Value};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PrintOptions {
@@ -129,7 +129,9 @@ impl<'a> Printer<'a> {
     pub fn token(&mut self, text: &str) {
         match text {
             "," | ")" | "]" | ">" => self.raw(text),
-            "(" | "[" | "<" if !self.out.ends_with([':', ',', '=']) && !self.out.ends_with("->") => self.raw(text),
+            "(" | "[" | "<" if !self.out.ends_with([':', ',', '=']) && !self.out.ends_with("->") => {
+                self.raw(text)
+            }
             _ => self.spaced().text(text),
         }
     }
@@ -229,7 +231,8 @@ impl<'a> Printer<'a> {
         let body = self.body;
         let blocks = body.blocks(region);
         let implicit = blocks.last().and_then(|&last| body.last_op(last)).filter(|&op| {
-            let is_bare = body.operands(op).is_empty() && body.edges(op).is_empty() && body.attrs(op).is_empty();
+            let is_bare =
+                body.operands(op).is_empty() && body.edges(op).is_empty() && body.attrs(op).is_empty();
             !style.terminator && is_bare && self.context.traits(body.opcode(op)).contains(Traits::TERMINATOR)
         });
         self.token("{");

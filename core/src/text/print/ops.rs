@@ -71,7 +71,8 @@ impl Printer<'_> {
         for field in def.fields.iter() {
             // MLIR writes a set of flags even if it is empty.
             let enums = &self.context.dialect(body.opcode(op).dialect()).enums;
-            let is_flags = matches!(field.kind, FieldKind::Enum(choice) if enums[usize::from(choice)].is_flags);
+            let is_flags =
+                matches!(field.kind, FieldKind::Enum(choice) if enums[usize::from(choice)].is_flags);
             if is_flags || !field.has_default || field.get(body.props(op)) != 0 {
                 properties.push((&field.name, Entry::Field(op, field)));
             }
@@ -83,7 +84,8 @@ impl Printer<'_> {
             self.raw(">");
         }
         self.optional_regions(op);
-        let others = self.attribute_entries(attrs, |name| !def.is_property(name) && name != UNREGISTERED_PROPERTIES);
+        let others =
+            self.attribute_entries(attrs, |name| !def.is_property(name) && name != UNREGISTERED_PROPERTIES);
         self.entries(" {", others, "}");
         self.op_signature(op, body.all_operands(op));
     }

@@ -17,7 +17,8 @@ struct Heading<'a> {
 impl<'a> Printer<'a> {
     pub(super) fn unit(&mut self, unit: &'a Unit) {
         let names = Names::of(&unit.body, &self.names);
-        let outer = (std::mem::replace(&mut self.body, &unit.body), std::mem::replace(&mut self.names, names));
+        let outer =
+            (std::mem::replace(&mut self.body, &unit.body), std::mem::replace(&mut self.names, names));
         let is_function = self.context.traits(unit.opcode).contains(Traits::FUNCTION);
         let has_bare_entry = unit.body.entry().is_some_and(|entry| unit.body.args(entry).is_empty());
         if self.options.generic {
@@ -75,7 +76,12 @@ impl<'a> Printer<'a> {
             }
             Some(_) => return None,
         };
-        Some(Heading { name: unit.attrs.string(context, builtin::SYMBOL_NAME)?, inputs, results, argument_attrs })
+        Some(Heading {
+            name: unit.attrs.string(context, builtin::SYMBOL_NAME)?,
+            inputs,
+            results,
+            argument_attrs,
+        })
     }
 
     fn function(&mut self, unit: &Unit, heading: &Heading<'_>) {
@@ -106,7 +112,11 @@ impl<'a> Printer<'a> {
     }
 
     fn attributes_and_body(&mut self, unit: &Unit, elided: &[&str]) {
-        self.entries(" attributes {", self.attribute_entries(&unit.attrs, |name| !elided.contains(&name)), "}");
+        self.entries(
+            " attributes {",
+            self.attribute_entries(&unit.attrs, |name| !elided.contains(&name)),
+            "}",
+        );
         if unit.body.entry().is_some() {
             self.region(Body::ROOT, RegionStyle { entry_arguments: false, terminator: true });
         }

@@ -21,7 +21,12 @@ struct Expectation<'a> {
 }
 
 /// What is wrong if one part of a source gave this error, or none. A note need not be expected.
-pub fn check(context: &Context, source: &Source, part: Range<usize>, error: Option<Diagnostic>) -> Vec<Diagnostic> {
+pub fn check(
+    context: &Context,
+    source: &Source,
+    part: Range<usize>,
+    error: Option<Diagnostic>,
+) -> Vec<Diagnostic> {
     let mut expected = expectations(source, part);
     let mut meet = |level: &str, loc: Loc, message: &str| {
         let line = context.position(loc).map(|position| position.line);

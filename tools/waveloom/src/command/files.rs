@@ -10,10 +10,6 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own == extension)
-}
-
 /// What messages call an input.
 pub fn name_of(path: &Path) -> String {
     if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() }
@@ -42,7 +38,9 @@ pub fn read_text(context: &Context, path: &Path) -> Result<String> {
 /// Replaces a regular file at once, so that it is never seen half written. Anything else is written to directly.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let (name, result) = match is_standard_stream(path) {
-        true => ("to standard output".into(), io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())),
+        true => {
+            ("to standard output".into(), io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()))
+        }
         false => (path.display().to_string(), write_file(path, bytes)),
     };
     result.map_err(|error| Diagnostic::error(Loc::UNKNOWN, format!("cannot write {name}: {error}")))

@@ -101,10 +101,17 @@ fn transform(
 
     let options = PrintOptions { generic: args.mlir_print_op_generic, locations: args.mlir_print_debuginfo };
     let dump = |pass: &str, unit: &Unit| {
-        report(&format!("// -----// IR Dump After {pass} //----- //\n{}\n", text::print(context, unit, options)));
+        report(&format!(
+            "// -----// IR Dump After {pass} //----- //\n{}\n",
+            text::print(context, unit, options)
+        ));
     };
     let after_pass = args.mlir_print_ir_after_all.then_some(&dump as Observer);
-    timings.extend(pipeline.run(context, &mut module, RunOptions { threads: args.threads, verify_each: true, after_pass })?);
+    timings.extend(pipeline.run(
+        context,
+        &mut module,
+        RunOptions { threads: args.threads, verify_each: true, after_pass },
+    )?);
     let output = timed(timings, "print", || text::print(context, &module, options));
     if !args.split_input_file {
         // The process is about to end, which frees it faster.
