@@ -2,7 +2,9 @@
 
 mod emit;
 mod exec_masks;
+mod legalize;
 mod listing;
+mod select;
 mod target;
 mod waits;
 
@@ -11,4 +13,10 @@ pub use exec_masks::LOWER_EXEC_MASKS;
 pub use target::chip_of;
 pub use waits::{INSERT_WAIT_COUNTS, INSERT_WAIT_STATES};
 
-pub const PASSES: &[waveloom_core::pass::PassDef] = &[LOWER_EXEC_MASKS, INSERT_WAIT_COUNTS, INSERT_WAIT_STATES];
+pub const PASSES: &[waveloom_core::pass::PassDef] = &[
+    legalize::CONVERT_CFG_TO_DAG,
+    select::SELECT_GCN,
+    LOWER_EXEC_MASKS,
+    INSERT_WAIT_COUNTS,
+    INSERT_WAIT_STATES,
+];

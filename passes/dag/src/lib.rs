@@ -1,3 +1,17 @@
-//! DAG building, legalisation, combining and linearisation.
+//! The dag level, for any target: building a DAG that the target can select from, and putting it in order again.
 
-pub const PASSES: &[waveloom_core::pass::PassDef] = &[];
+mod build;
+mod known_bits;
+mod linearize;
+mod nodes;
+mod rules;
+mod target;
+
+pub use build::build_dag;
+pub use known_bits::KnownBits;
+pub use nodes::Nodes;
+pub use target::{Action, Target};
+use waveloom_core::pass::PassDef;
+
+/// `convert-cfg-to-dag` is not among these: each target lists it, with its own [`Target`].
+pub const PASSES: &[PassDef] = &[linearize::LINEARIZE];

@@ -1,0 +1,13 @@
+fn main() -> waveloom_core::Result<()> {
+    let mut context = waveloom_core::Context::new();
+    waveloom_dialects::register(&mut context)?;
+    waveloom_gen::build::rules("legalize", &["src/legalize/custom.loom"], &context);
+    let select = [
+        "src/select/common.loom",
+        "src/select/scalar.loom",
+        "src/select/vector.loom",
+        "src/select/float.loom",
+    ];
+    waveloom_gen::build::rules("select", &select, &context);
+    Ok(())
+}

@@ -1,0 +1,165 @@
+//! `select-gcn`: replaces each node of a DAG with instructions, by the rules in the `.loom` files here.
+//!
+//! Requires a legal DAG of a structurized kernel. Ensures that every node is a `gcn` or `machine` op or only a chain,
+//! and that each value has a register class: scalar where it is uniform and the scalar unit can compute it.
+//! What a rule folded into its user is still selected, and left for `linearize` to drop.
+
+mod atomics;
+mod control;
+mod hooks;
+mod inputs;
+mod memory;
+mod operands;
+mod placement;
+
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+use waveloom_cfg::{Uniformity, check_structurized};
+use waveloom_core::meaning::Scalar;
+use waveloom_core::pass::{PassContext, PassDef, Preserved};
+use waveloom_core::rewrite::{Conversion, Converter, Legality, Parts, Pattern, Rules, Types, convert};
+use waveloom_core::{Block, Node, Op, Result, Type, Unit, Value, bail};
+use waveloom_dag::KnownBits;
+use waveloom_dialects::gcn::{self, Inputs};
+use waveloom_dialects::machine::{Class, Registers};
+use waveloom_dialects::{arith, cfg, dag};
+use waveloom_gcn_isa::Chip;
+
+use self::hooks::Signed;
+use self::inputs::LiveIns;
+use self::placement::RecentCopies;
+use crate::chip_of;
+
+pub const SELECT_GCN: PassDef = PassDef {
+    name: "select-gcn",
+    summary: "Selects GCN instructions for the nodes of a DAG",
+    anchor: Some(dag::FUNC),
+    options: &[],
+    create: |_| Box::new(select),
+};
+
+struct Selector {
+    uniformity: Uniformity,
+    known_bits: KnownBits,
+    inputs: Inputs,
+    live_ins: LiveIns,
+    immediates: FxHashMap<u64, Value>,
+    /// The results of `negf` and `absf`, which users may take as modifiers.
+    signed: FxHashMap<Value, Signed>,
+    copies: RecentCopies,
+}
+
+/// What rules, hooks and patterns work on.
+type Selection<'a> = Converter<'a, Selector>;
+
+fn select(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+    let (context, chip) = (pass.context, chip_of(pass.context, pass.parent_attrs, unit.loc)?);
+    if *chip != Chip::GFX942 {
+        bail!(unit.loc, "code for {} cannot be generated: the one supported target is gfx942", chip.name);
+    }
+    check_structurized(context, unit, &mut pass.analyses)?;
+    let selector = Selector {
+        uniformity: Uniformity::with_marked_branches(
+            context,
+            unit,
+            &mut pass.analyses,
+            |_, _| false,
+            |_, _| false,
+        ),
+        known_bits: KnownBits::new(context, &unit.attrs),
+        inputs: inputs::used(&unit.body),
+        live_ins: LiveIns::default(),
+        immediates: FxHashMap::default(),
+        signed: FxHashMap::default(),
+        copies: RecentCopies::default(),
+    };
+    let (body, Selector { inputs, .. }) = convert(context, unit, selector)?;
+    unit.body = body;
+    inputs.record(context, &mut unit.attrs);
+    Ok(Preserved::Nothing)
+}
+
+impl<'a> Conversion<'a> for Selector {
+    fn legality(selection: &Selection<'a>, op: Op) -> Legality {
+        match selection.source.opcode(op) {
+            dag::ENTRY | dag::JOIN | dag::ROOT => Legality::Legal,
+            _ => Legality::Illegal,
+        }
+    }
+
+    fn rules() -> Option<Rules<'static, Selection<'a>>> {
+        Some(hooks::rules())
+    }
+
+    fn patterns() -> Vec<Pattern<Selection<'a>>> {
+        vec![
+            Pattern::new("constant", &[arith::CONSTANT, cfg::UNDEF], constant),
+            Pattern::new("load", &[dag::LOAD], memory::load),
+            Pattern::new("store", &[dag::STORE], memory::store),
+            Pattern::new("terminator", &[cfg::BR, cfg::COND_BR, cfg::RETURN], control::terminator),
+            Pattern::new("input", inputs::ROOTS, inputs::input),
+            Pattern::new("atomic", &[dag::ATOMIC_UPDATE, dag::COMPARE_EXCHANGE], atomics::update),
+            Pattern::new("fence", &[dag::FENCE], atomics::fence),
+            Pattern::new("barrier", &[dag::BARRIER], atomics::barrier),
+        ]
+    }
+
+    /// Only block arguments need this. Floats go to vector registers, where nearly every use of one is.
+    fn convert_type(selection: &Selection<'a>, value: Value) -> Result<Types> {
+        let (ty, is_divergent) = (selection.source.ty(value), selection.state.uniformity.is_divergent(value));
+        Ok(smallvec![match ty {
+            dag::CHAIN_TYPE => ty,
+            Type::I1 if is_divergent => gcn::MASK,
+            Type::I32 | Type::I64 | Type::I1 if !is_divergent => Class::Scalar.sized(dwords(ty)),
+            Type::I32 | Type::I64 | Type::F16 | Type::F32 | Type::F64 => Class::Vector.sized(dwords(ty)),
+            _ => bail!(selection.loc, "{} is not a legal type in a DAG", selection.context.display(ty)),
+        }])
+    }
+
+    fn materialize(selection: &mut Selection<'a>, values: &[Value], types: &[Type]) -> Parts {
+        let Registers { class, size, .. } = Registers::of(types[0]).expect("block arguments are registers");
+        smallvec![placement::for_edge(selection, values[0], class, size)]
+    }
+
+    fn enter_block(selection: &mut Selection<'a>, _: Block) {
+        selection.state.copies.forget();
+    }
+
+    fn convert_signature(selection: &mut Selection<'a>, entry: Block) -> Result<()> {
+        if !selection.source.args(entry).is_empty() {
+            bail!(selection.loc, "a 'dag.func' takes no values: it loads its arguments");
+        }
+        inputs::define(selection);
+        Ok(())
+    }
+
+    fn build_op(selection: &mut Selection<'a>, node: Node<'_>) -> Op {
+        match gcn::row(node.opcode) {
+            Some(row) => operands::instruction_for_rule(selection, row, node),
+            None => selection.emit(node),
+        }
+    }
+
+    fn build_constant(selection: &mut Selection<'a>, value: Scalar) -> Value {
+        placement::immediate(selection, value.signed() as i64)
+    }
+}
+
+/// The registers that hold a value of a legal type.
+fn dwords(ty: Type) -> u32 {
+    if ty == Type::I1 { gcn::MASK_SIZE } else { ty.width().div_ceil(32) }
+}
+
+fn constant(selection: &mut Selection<'_>, op: Op) -> Result<()> {
+    let result = selection.source.result(op, 0);
+    let ty = selection.source.ty(result);
+    Selector::convert_type(selection, result)?;
+    let value = match arith::as_scalar(selection.source, result) {
+        Some(value) => Selector::build_constant(selection, value),
+        // A uniform boolean must have all of its bits equal.
+        None if ty == Type::I1 => placement::immediate(selection, 0),
+        None => waveloom_dialects::machine::undef(selection, Class::Scalar.sized(dwords(ty))),
+    };
+    selection.map(result, &[value]);
+    Ok(())
+}

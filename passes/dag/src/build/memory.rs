@@ -1,0 +1,286 @@
+//! Loads, stores and atomics, in the sizes that the target has; and the kernel's arguments, which are loads too.
+
+use smallvec::smallvec;
+use waveloom_core::rewrite::{Parts, Pattern, Types};
+use waveloom_core::{Block, Body, Build, Node, Op, Result, Type, Value, bail};
+use waveloom_dialects::cfg::{self, Ordering, Space, Update, attrs};
+use waveloom_dialects::{arith, dag};
+
+use super::bits::{self, Piece, Pieces};
+use super::narrow::with_number;
+use super::pointers::{add_offset, split_offset};
+use super::{Lowering, chains, types};
+use crate::Nodes;
+
+/// The alignment of the block of arguments, and so the size of the loads from it.
+const ARGUMENT_ALIGN: u32 = 16;
+
+pub(super) fn patterns<'a>() -> Vec<Pattern<Lowering<'a>>> {
+    vec![
+        Pattern::new("load", &[cfg::LOAD], load),
+        Pattern::new("store", &[cfg::STORE], store),
+        Pattern::new("atomic", &[cfg::ATOMIC_UPDATE, cfg::COMPARE_EXCHANGE], atomic),
+        Pattern::new("fence", &[cfg::FENCE], |lowering, op| {
+            let cfg::FenceProps { ordering, scope } = cfg::FenceOp(op).props(lowering.source);
+            fence(lowering, ordering, scope);
+            Ok(())
+        }),
+        Pattern::new("barrier", &[cfg::BARRIER], |lowering, _| {
+            chains::effect(lowering, |lowering, chain| chained(lowering, dag::BARRIER, chain, 0));
+            Ok(())
+        }),
+    ]
+}
+
+/// Whether an op is a load that matters only for what it gives.
+pub(super) fn is_plain_load(body: &Body, op: Op) -> bool {
+    body.opcode(op) == dag::LOAD && is_plain(dag::Access::from_bits(body.props(op)))
+}
+
+fn is_plain(access: dag::Access) -> bool {
+    !access.volatile && !access.atomic
+}
+
+/// A node from one chain to the next.
+fn chained(lowering: &mut Lowering<'_>, opcode: waveloom_core::Opcode, chain: Value, props: u64) -> Op {
+    lowering.emit(Node::new(opcode, &[chain], &[dag::CHAIN_TYPE]).with_props(props))
+}
+
+fn fence(lowering: &mut Lowering<'_>, ordering: Ordering, scope: cfg::Scope) {
+    let props = dag::FenceProps { ordering, scope }.to_bits();
+    chains::effect(lowering, |lowering, chain| chained(lowering, dag::FENCE, chain, props));
+}
+
+/// One `cfg` access: its base address, and the DAG access to all of its bytes.
+struct Place {
+    base: Value,
+    access: dag::Access,
+    bytes: u32,
+    ordering: Ordering,
+}
+
+impl Place {
+    /// Also builds the fence that a releasing access starts with.
+    fn open(lowering: &mut Lowering<'_>, op: Op, pointer: Value, ty: Type) -> Result<Place> {
+        types::check(lowering, ty)?;
+        let cfg::Access { align, volatile, invariant, nontemporal, ordering, scope, update } =
+            cfg::Access::from_bits(lowering.source.props(op));
+        let space = Space::of(lowering.source.ty(pointer)).unwrap_or_default();
+        let is_update = matches!(lowering.source.opcode(op), cfg::ATOMIC_UPDATE | cfg::COMPARE_EXCHANGE);
+        let (atomic, bytes) =
+            (is_update || ordering != Ordering::None, (types::number(ty).width() * ty.lanes()).div_ceil(8));
+        if space == Space::Region {
+            bail!(lowering.loc, "region memory is not supported");
+        }
+        if atomic
+            && (align < bytes
+                || !bytes.is_power_of_two()
+                || bytes > 8
+                || is_update && (bytes < 4 || ty.is_vector()))
+        {
+            let ty = lowering.context.display(ty);
+            bail!(lowering.loc, "an atomic access to {ty} at an alignment of {align} is not supported");
+        }
+        let (base, offset) = match split_offset(lowering.body(), lowering.part(pointer)) {
+            (base, offset) if offset.unsigned_abs() < 1 << 30 => (base, offset as i32),
+            _ => (lowering.part(pointer), 0),
+        };
+        if ordering.releases() {
+            fence(lowering, Ordering::Release, scope);
+        }
+        let invariant = (invariant || space == Space::Constant) && !volatile && !atomic;
+        let (size, signed) = (0, false);
+        let access = dag::Access {
+            space,
+            size,
+            align,
+            signed,
+            volatile,
+            invariant,
+            nontemporal,
+            atomic,
+            scope,
+            update,
+            offset,
+        };
+        Ok(Place { base, access, bytes, ordering })
+    }
+
+    /// Builds the fence that an acquiring access ends with.
+    fn close(self, lowering: &mut Lowering<'_>) {
+        if self.ordering.acquires() {
+            fence(lowering, Ordering::Acquire, self.access.scope);
+        }
+    }
+
+    /// The accesses that the target needs for these bytes.
+    fn accesses<'a>(&self, lowering: &Lowering<'a>) -> impl Iterator<Item = dag::Access> + Clone + use<'a> {
+        let (target, whole, bytes, mut done) = (lowering.state.target, self.access, self.bytes, 0_u32);
+        std::iter::from_fn(move || {
+            let align = 1 << (whole.align | done).trailing_zeros();
+            let size = (done < bytes).then(|| target.access_size(whole.space, align, bytes - done))?;
+            done += size;
+            Some(dag::Access { size, align, offset: whole.offset + (done - size) as i32, ..whole })
+        })
+    }
+}
+
+fn load(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
+    let (source, view) = (lowering.source, cfg::LoadOp(op));
+    let (result, ty) = (view.result(source), source.ty(view.result(source)));
+    let mut place = Place::open(lowering, op, view.address(source), ty)?;
+    place.access.signed = ty.width() < 32
+        && !ty.is_vector()
+        && source.users(result).all(|user| source.opcode(user) == arith::EXTSI);
+
+    let mut pieces = Pieces::new();
+    let reads_arguments = lowering
+        .body()
+        .defining_op(place.base)
+        .is_some_and(|op| lowering.body().opcode(op) == dag::ARGUMENTS);
+    for access in place.accesses(lowering) {
+        // The block of arguments is padded, so a part of a word may be read with the rest.
+        let within = access.offset.rem_euclid(4) as u32;
+        let words = if reads_arguments && access.invariant && access.offset >= 0 && within + access.size <= 4
+        {
+            smallvec![argument_bytes(lowering, access.offset as u32)]
+        } else {
+            load_words(
+                lowering,
+                place.base,
+                dag::Access { signed: access.signed && access.size < 4, ..access },
+            )
+        };
+        pieces.extend(words.into_iter().map(|word| Piece { word, width: 8 * access.size.min(4) }));
+    }
+    let parts = bits::join(lowering, ty, &pieces);
+    lowering.map(result, &parts);
+    place.close(lowering);
+    Ok(())
+}
+
+fn load_words(lowering: &mut Lowering<'_>, base: Value, access: dag::Access) -> Parts {
+    let mut types: Types = smallvec![Type::I32; 1 + access.size.div_ceil(4) as usize];
+    types[0] = dag::CHAIN_TYPE;
+    let build = |lowering: &mut Lowering, chain| {
+        let operands = [chain, base];
+        let node = Node::new(dag::LOAD, &operands, &types).with_props(access);
+        let equal =
+            (access.space == Space::Constant && access.invariant).then(|| Nodes(lowering).find_equal(node));
+        equal.flatten().unwrap_or_else(|| lowering.emit(node))
+    };
+    let load = if !is_plain(access) {
+        chains::effect(lowering, build)
+    } else if access.space == Space::Constant {
+        build(lowering, lowering.state.chains.entry())
+    } else {
+        let load = build(lowering, lowering.state.chains.last_effect());
+        let chain = lowering.body().result(load, 0);
+        lowering.state.chains.after_read(chain);
+        load
+    };
+    lowering.body().results(load).skip(1).collect()
+}
+
+/// The bytes from an offset in the block of arguments to the end of their word.
+pub(crate) fn argument_bytes(lowering: &mut Lowering<'_>, offset: u32) -> Value {
+    let word = load_arguments(lowering, offset - offset % 4, 4)[0];
+    with_number(lowering, arith::SHRUI, word, 8 * (offset % 4))
+}
+
+/// The words at an offset in the block of arguments.
+fn load_arguments(lowering: &mut Lowering<'_>, offset: u32, size: u32) -> Parts {
+    let (base, align) = (dag::arguments(lowering), 1 << (offset | ARGUMENT_ALIGN).trailing_zeros());
+    let access = dag::Access {
+        space: Space::Constant,
+        invariant: true,
+        size,
+        align,
+        offset: offset as i32,
+        ..Default::default()
+    };
+    load_words(lowering, base, access)
+}
+
+/// Maps each argument of the entry block to its part of the block of arguments.
+pub(super) fn kernel_arguments(lowering: &mut Lowering<'_>, entry: Block) -> Result<()> {
+    let (source, layout) = (lowering.source, lowering.state.arguments);
+    let end = layout.size().next_multiple_of(4);
+    let mut loaded: Vec<Option<Parts>> = vec![None; end.div_ceil(ARGUMENT_ALIGN) as usize];
+    for (index, (&arg, argument)) in
+        source.args(entry).iter().zip(&layout.0).enumerate().filter(|(_, (arg, _))| source.is_used(**arg))
+    {
+        let ty = source.ty(arg);
+        types::check(lowering, ty)?;
+        if attrs::of_argument(lowering.context, lowering.state.function_attrs, index)
+            .has(lowering.context, attrs::BY_REFERENCE)
+        {
+            let base = dag::arguments(lowering);
+            let address = add_offset(lowering, base, argument.offset.into());
+            lowering.map(arg, &[address]);
+            continue;
+        }
+        let mut pieces = Pieces::new();
+        for offset in (argument.offset..argument.offset + argument.size).step_by(4) {
+            let start = offset - offset % ARGUMENT_ALIGN;
+            let words = &mut loaded[(start / ARGUMENT_ALIGN) as usize];
+            let words = words
+                .get_or_insert_with(|| load_arguments(lowering, start, (end - start).min(ARGUMENT_ALIGN)));
+            let word =
+                with_number(lowering, arith::SHRUI, words[(offset - start) as usize / 4], 8 * (offset % 4));
+            pieces.push(Piece { word, width: 8 * argument.size.min(4) });
+        }
+        let parts = bits::join(lowering, ty, &pieces);
+        lowering.map(arg, &parts);
+    }
+    Ok(())
+}
+
+fn store(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
+    let (source, view) = (lowering.source, cfg::StoreOp(op));
+    let (value, ty) = (view.value(source), source.ty(view.value(source)));
+    let place = Place::open(lowering, op, view.address(source), ty)?;
+    let (pieces, accesses) =
+        (bits::split(lowering, ty, &Parts::from_slice(lowering.parts(value))), place.accesses(lowering));
+    let words = bits::regroup(
+        lowering,
+        &pieces,
+        accesses.clone().flat_map(|access| bits::word_widths(8 * access.size)),
+    );
+    let mut rest = &words[..];
+    for access in accesses {
+        let own;
+        (own, rest) = rest.split_at(access.size.div_ceil(4) as usize);
+        let operands = |chain| -> Parts { [chain, place.base].iter().chain(own).copied().collect() };
+        chains::effect(lowering, |lowering, chain| {
+            lowering.emit(Node::new(dag::STORE, &operands(chain), &[dag::CHAIN_TYPE]).with_props(access))
+        });
+    }
+    place.close(lowering);
+    Ok(())
+}
+
+fn atomic(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
+    let (source, result) = (lowering.source, lowering.source.result(op, 0));
+    let (operands, number) = (source.operands(op), types::number(source.ty(result)));
+    let place = Place::open(lowering, op, operands[0], source.ty(result))?;
+    if !types::is_legal(number) {
+        bail!(lowering.loc, "an atomic update of {} is not supported", lowering.context.display(number));
+    }
+    let access = dag::Access { size: place.bytes, ..place.access };
+    let held = if access.update == Update::Exchange { Type::int(number.width()) } else { number };
+    let values: Parts = lowering
+        .all_parts(&operands[1..])
+        .into_iter()
+        .map(|value| arith::bitcast(lowering, value, held))
+        .collect();
+    let update = chains::effect(lowering, |lowering, chain| match *values {
+        [expected, value] => dag::compare_exchange(lowering, chain, place.base, expected, value, access).0,
+        _ => dag::atomic_update(lowering, chain, place.base, values[0], access).0,
+    });
+    let old = lowering.body().result(update, 1);
+    let old = arith::bitcast(lowering, old, number);
+    lowering.map(result, &[old]);
+    place.close(lowering);
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! `convert-cfg-to-dag`: builds, legalises and combines in one conversion.
+//!
+//! Requires a kernel with no calls and no switches. Ensures a `dag.func` with the same blocks and edges, whose nodes
+//! are all legal for the target, and none of which is dead.
+
+mod arithmetic;
+mod bits;
+mod chains;
+mod frames;
+mod low_half;
+mod memory;
+mod narrow;
+mod pointers;
+mod types;
+mod vectors;
+mod wide;
+
+use rustc_hash::FxHashMap;
+use waveloom_core::pass::{PassContext, Preserved};
+use waveloom_core::rewrite::{Conversion, Converter, Legality, Pattern, Types, convert};
+use waveloom_core::transform::{is_pure, remove_dead_code};
+use waveloom_core::{
+    AttrData, Attributes, Block, Build, Diagnostic, Node, Op, Opcode, Result, Type, Unit, Value, bail,
+    builtin,
+};
+use waveloom_dialects::cfg::{self, KernelArguments, attrs};
+use waveloom_dialects::dag;
+
+use self::chains::Chains;
+use self::frames::Frames;
+pub(crate) use self::memory::argument_bytes;
+use crate::{KnownBits, Nodes, Target};
+
+pub(crate) struct DagBuilder<'a> {
+    pub target: &'a dyn Target,
+    pub known_bits: KnownBits,
+    pub flushes_f32: bool,
+    pub required_group_size: &'a [u64],
+    /// The nodes with no operands, by what they are and the block that they serve; `None` for all blocks.
+    pub leaves: FxHashMap<(Opcode, u64, Type, Option<Block>), Value>,
+    /// The first op that could not be legalised.
+    pub refusal: Option<Diagnostic>,
+    function_attrs: &'a Attributes,
+    arguments: &'a KernelArguments,
+    reads_hidden_arguments: bool,
+    frames: &'a Frames,
+    chains: Chains,
+}
+
+/// What the patterns get.
+type Lowering<'a> = Converter<'a, DagBuilder<'a>>;
+
+pub fn build_dag(unit: &mut Unit, pass: &mut PassContext<'_>, target: &dyn Target) -> Result<Preserved> {
+    let context = pass.context;
+    if !unit.attrs.has(context, attrs::KERNEL) || unit.body.entry().is_none() {
+        bail!(
+            unit.loc,
+            "'@{}' is not a kernel with a body: other functions must be inlined",
+            unit.name(context)
+        );
+    }
+    let (arguments, frames) = (KernelArguments::of(context, unit)?, Frames::lay_out(unit, pass, target)?);
+    let builder = DagBuilder {
+        target,
+        known_bits: KnownBits::new(context, &unit.attrs),
+        flushes_f32: unit.attrs.has(context, attrs::FLUSH_F32),
+        required_group_size: unit.attrs.ints(context, attrs::GROUP_SIZE).unwrap_or_default(),
+        leaves: FxHashMap::default(),
+        refusal: None,
+        function_attrs: &unit.attrs,
+        arguments: &arguments,
+        reads_hidden_arguments: false,
+        frames: &frames,
+        chains: Chains::default(),
+    };
+    let (mut body, DagBuilder { refusal, reads_hidden_arguments, .. }) = convert(context, unit, builder)?;
+    refusal.map_or(Ok(()), Err)?;
+    remove_dead_code(&mut body, |body, op| is_pure(context, body, op) || memory::is_plain_load(body, op));
+
+    (unit.opcode, unit.body) = (dag::FUNC, body);
+    unit.attrs.set(context, builtin::FUNCTION_TYPE, AttrData::Type(context.function_type(&[], &[])));
+    unit.attrs.remove(context, attrs::ARG_ATTRS);
+    arguments.record(context, &mut unit.attrs);
+    frames.record(context, &mut unit.attrs);
+    if reads_hidden_arguments {
+        unit.attrs.set(context, attrs::HIDDEN_ARGUMENTS, AttrData::Unit);
+    }
+    Ok(Preserved::Nothing)
+}
+
+impl DagBuilder<'_> {
+    /// The first op that was built, in the entry block.
+    pub fn first_op(&self) -> Op {
+        self.chains.first_op()
+    }
+
+    pub fn hidden_offset(&mut self) -> u32 {
+        self.reads_hidden_arguments = true;
+        self.arguments.hidden_offset()
+    }
+}
+
+impl<'a> Conversion<'a> for DagBuilder<'a> {
+    fn legality(_: &Lowering<'a>, _: Op) -> Legality {
+        Legality::Illegal
+    }
+
+    fn patterns() -> Vec<Pattern<Lowering<'a>>> {
+        let control = Pattern::new("terminator", &[cfg::BR, cfg::COND_BR, cfg::RETURN], terminator);
+        let lanewise =
+            Pattern::new("lane-by-lane", &[], arithmetic::lane_by_lane).when(arithmetic::is_lanewise);
+        [
+            [low_half::pattern(), lanewise, control].into(),
+            memory::patterns(),
+            pointers::patterns(),
+            vectors::patterns(),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+
+    fn convert_type(lowering: &Lowering<'a>, value: Value) -> Result<Types> {
+        types::parts(lowering, lowering.source.ty(value))
+    }
+
+    fn convert_signature(lowering: &mut Lowering<'a>, entry: Block) -> Result<()> {
+        memory::kernel_arguments(lowering, entry)
+    }
+
+    fn enter_block(lowering: &mut Lowering<'a>, _: Block) {
+        chains::start(lowering);
+    }
+
+    #[inline]
+    fn build_value(lowering: &mut Lowering<'a>, node: Node<'_>) -> Value {
+        Nodes(lowering).value(node)
+    }
+}
+
+fn terminator(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
+    chains::finish(lowering);
+    lowering.copy(op, true)
+}

@@ -1,0 +1,141 @@
+//! Promotion: arithmetic on integers that are narrower than the legal type that holds them.
+
+use waveloom_core::rewrite::Parts;
+use waveloom_core::{Build, Node, Opcode, Type, Value};
+use waveloom_dialects::arith::{self, CmpiProps, IntPredicate};
+use waveloom_dialects::{alu, math};
+
+use super::arithmetic::Lane;
+use super::types;
+
+/// What an op needs in the upper bits of an operand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Upper {
+    Anything,
+    Zeros,
+    Sign,
+    /// The operand moves to the top of its holder, with zeros below.
+    Shifted,
+}
+
+/// For each operand, with the last entry serving the rest.
+fn requirements(opcode: Opcode, props: u64) -> &'static [Upper] {
+    use IntPredicate::{Sge, Sgt, Sle, Slt};
+    use Upper::{Anything, Shifted, Sign, Zeros};
+    match opcode {
+        arith::ADDI | arith::SUBI | arith::MULI | arith::ANDI | arith::ORI | arith::XORI => &[Anything],
+        arith::SELECT | alu::FREEZE | math::CTTZ | alu::BSWAP | alu::BITREVERSE => &[Anything],
+        arith::SHLI => &[Anything, Zeros],
+        arith::SHRSI => &[Sign, Zeros],
+        arith::CMPI if matches!(CmpiProps::from_bits(props).predicate, Slt | Sle | Sgt | Sge) => &[Sign],
+        arith::DIVSI
+        | arith::REMSI
+        | arith::MINSI
+        | arith::MAXSI
+        | arith::SITOFP
+        | math::ABSI
+        | alu::LDEXP => &[Sign],
+        alu::ADDSATU | alu::ADDSATS | alu::SUBSATU | alu::SUBSATS => &[Shifted],
+        alu::MULHIU => &[Shifted, Zeros],
+        alu::MULHIS => &[Shifted, Sign],
+        _ => &[Zeros],
+    }
+}
+
+/// Whether an op treats each bit on its own, so that it serves booleans and halves as they are.
+pub(super) fn is_logic(opcode: Opcode) -> bool {
+    matches!(opcode, arith::ANDI | arith::ORI | arith::XORI | arith::SELECT | alu::FREEZE)
+}
+
+/// One lane of an op whose operands and result have at most 64 bits.
+pub(super) fn lane(b: &mut impl Build, opcode: Opcode, props: u64, operands: &[Lane], ty: Type) -> Value {
+    let is_logic = is_logic(opcode);
+    let is_test = matches!(opcode, arith::CMPI | arith::CMPF | alu::IS_CLASS);
+    // Arithmetic on booleans is done on words.
+    let holder = |ty: Type, keeps_bool: bool| {
+        if ty == Type::I1 && !keeps_bool { Type::I32 } else { types::holder(ty) }
+    };
+    let result = holder(ty, is_logic || is_test || operands.is_empty());
+    let (requirements, mut values, mut is_narrow) = (requirements(opcode, props), Parts::new(), result != ty);
+    for (index, operand) in operands.iter().enumerate() {
+        let (upper, holder) = (requirements[index.min(requirements.len() - 1)], holder(operand.ty, is_logic));
+        let (value, width) = (resize(b, operand.parts[0], holder, false), operand.ty.width());
+        is_narrow |= holder != operand.ty;
+        values.push(match upper {
+            Upper::Anything => value,
+            Upper::Shifted => with_number(b, arith::SHLI, value, holder.width() - width),
+            _ => extend(b, value, width, upper == Upper::Sign),
+        });
+    }
+    // A promise not to overflow was about the narrow type.
+    let wraps = matches!(opcode, arith::ADDI | arith::SUBI | arith::MULI | arith::SHLI);
+    let props = if wraps && is_narrow { 0 } else { props };
+    let (width, spare) = (ty.width(), result.width() - ty.width());
+    let plain = |b: &mut _, values: &[Value]| {
+        Build::value(b, Node { opcode, operands: values, types: &[result], props })
+    };
+    let value = match opcode {
+        _ if spare == 0 => plain(b, &values),
+        alu::FSHL | alu::FSHR => funnel(b, opcode == alu::FSHL, &values, width),
+        math::CTTZ => {
+            let stop = arith::constant_lanes(b, result, &[1 << width]);
+            let stopped = arith::ori(b, values[0], stop);
+            plain(b, &[stopped])
+        }
+        math::CTLZ => {
+            let count = plain(b, &values);
+            with_number(b, arith::SUBI, count, spare)
+        }
+        _ => {
+            let value = plain(b, &values);
+            let is_at_top = requirements[0] == Upper::Shifted && requirements.len() == 1
+                || matches!(opcode, alu::BSWAP | alu::BITREVERSE);
+            with_number(b, arith::SHRUI, value, if is_at_top { spare } else { 0 })
+        }
+    };
+    resize(b, value, types::holder(ty), false)
+}
+
+fn funnel(b: &mut impl Build, is_left: bool, operands: &[Value], width: u32) -> Value {
+    let count = with_number(b, arith::REMUI, operands[2], width);
+    let whole = arith::int(b, b.ty(count), width.into());
+    let rest = arith::subi(b, whole, count);
+    let (up, down) = if is_left { (count, rest) } else { (rest, count) };
+    let (high, low) = (arith::shli(b, operands[0], up), arith::shrui(b, operands[1], down));
+    arith::ori(b, high, low)
+}
+
+/// A binary op with a constant on the right. A shift by 0 builds nothing.
+pub(super) fn with_number(b: &mut impl Build, opcode: Opcode, value: Value, number: u32) -> Value {
+    if number == 0 && matches!(opcode, arith::SHLI | arith::SHRUI | arith::SHRSI) {
+        return value;
+    }
+    let ty = b.ty(value);
+    let number = arith::int(b, ty, number.into());
+    b.value(Node::new(opcode, &[value, number], &[ty]))
+}
+
+/// Fills a value above its low `width` bits with zeros or with their sign.
+pub(super) fn extend(b: &mut impl Build, value: Value, width: u32, signed: bool) -> Value {
+    let ty = b.ty(value);
+    let spare = ty.width() - width;
+    if spare == 0 {
+        return value;
+    }
+    if signed {
+        let top = with_number(b, arith::SHLI, value, spare);
+        return with_number(b, arith::SHRSI, top, spare);
+    }
+    let mask = arith::constant_lanes(b, ty, &[(1 << width) - 1]);
+    arith::andi(b, value, mask)
+}
+
+/// A legal integer as another.
+pub(super) fn resize(b: &mut impl Build, value: Value, ty: Type, signed: bool) -> Value {
+    match b.ty(value) {
+        own if own == ty => value,
+        own if own.width() > ty.width() => arith::trunci(b, value, ty),
+        _ if signed => arith::extsi(b, value, ty),
+        _ => arith::extui(b, value, ty),
+    }
+}

@@ -1,0 +1,119 @@
+//! Pointers as integers.
+
+use waveloom_core::rewrite::Pattern;
+use waveloom_core::{Body, Build, Op, Opcode, Result, Type, Value, bail};
+use waveloom_dialects::arith::{self, AddiProps, IntPredicate, Overflow};
+use waveloom_dialects::cfg::{self, Space};
+use waveloom_dialects::dag;
+
+use super::Lowering;
+use super::arithmetic::{Lane, lane_of, map_lanes, resize};
+
+/// The elementwise ops that are converted here.
+pub(super) const OWN: [Opcode; 2] = [cfg::PTR_ADD, cfg::SPACE_CAST];
+
+/// A constant that an index adds moves to the end of the address if it adds no more bytes than this, so that the
+/// access can take it as an offset and share the rest with its neighbours.
+const PEELED_BYTES: u64 = 2048;
+
+pub(super) fn patterns<'a>() -> Vec<Pattern<Lowering<'a>>> {
+    vec![
+        Pattern::new("pointer-add", &[cfg::PTR_ADD], pointer_add),
+        Pattern::new("space-cast", &[cfg::SPACE_CAST], space_cast),
+        Pattern::new("variable", &[cfg::ADDRESS_OF, cfg::ALLOCA, cfg::HIDDEN_ARGUMENTS], variable),
+    ]
+}
+
+/// An address as a base and a constant.
+pub(super) fn split_offset(body: &Body, address: Value) -> (Value, i64) {
+    constant_addend(body, address).map_or((address, 0), |(base, offset, _)| (base, offset))
+}
+
+/// The operands and the promises of an addition of a constant.
+fn constant_addend(body: &Body, sum: Value) -> Option<(Value, i64, Overflow)> {
+    let op = body.defining_op(sum).filter(|&op| body.opcode(op) == arith::ADDI)?;
+    let constant = arith::as_scalar(body, body.operands(op)[1])?.signed() as i64;
+    Some((body.operands(op)[0], constant, AddiProps::from_bits(body.props(op)).overflow_flags))
+}
+
+pub(super) fn add_offset(b: &mut impl Build, address: Value, offset: i64) -> Value {
+    if offset == 0 {
+        return address;
+    }
+    let offset = arith::int(b, b.ty(address), offset);
+    arith::addi(b, address, offset)
+}
+
+/// An index as a `cfg` value, whether that extends its sign, and a constant to add once it is extended.
+fn peel_index(source: &Body, index: Value, address: Type) -> Option<(Value, bool, i64)> {
+    let extension =
+        source.defining_op(index).filter(|&op| matches!(source.opcode(op), arith::EXTSI | arith::EXTUI));
+    let sum = extension.map_or(index, |op| source.operands(op)[0]);
+    let signed = extension.is_none_or(|op| source.opcode(op) == arith::EXTSI);
+    let (base, constant, promises) = constant_addend(source, sum)?;
+    let cannot_wrap = if signed {
+        promises.contains(Overflow::NSW)
+    } else {
+        promises.contains(Overflow::NUW) && constant >= 0
+    };
+    (cannot_wrap || source.ty(sum).width() >= address.width()).then_some((base, signed, constant))
+}
+
+fn pointer_add(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
+    let (source, view) = (lowering.source, cfg::PtrAddOp(op));
+    let (index, scale) = (view.index(source), i64::from(view.scale(source)));
+    map_lanes(lowering, op, |lowering, lane, operands| {
+        let ty = operands[0].ty;
+        let is_small =
+            |&(_, _, constant): &(_, _, i64)| constant.saturating_mul(scale).unsigned_abs() <= PEELED_BYTES;
+        let (index, signed, constant) =
+            peel_index(source, index, ty).filter(is_small).unwrap_or((index, true, 0));
+        let (index, factor) = (lane_of(lowering, index, lane), arith::int(lowering, ty, scale));
+        let index = resize(lowering, &index, ty, signed).parts[0];
+        let bytes = arith::muli(lowering, index, factor);
+        let (base, offset) = split_offset(lowering.body(), operands[0].parts[0]);
+        let sum = arith::addi(lowering, base, bytes);
+        Ok(Lane::new(ty, add_offset(lowering, sum, offset.wrapping_add(constant * scale))))
+    })
+}
+
+/// Null is 0 in the 64-bit spaces and -1 in the others.
+fn space_cast(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
+    let source = lowering.source;
+    let [from, to] = [source.operands(op)[0], source.result(op, 0)].map(|value| Space::of(source.ty(value)));
+    map_lanes(lowering, op, |b, _, operands| {
+        let address = operands[0].parts[0];
+        let converted = match (from, to) {
+            (Some(space @ (Space::Shared | Space::Private)), Some(Space::Flat)) => {
+                let aperture = dag::aperture(b, space);
+                dag::pair(b, address, aperture)
+            }
+            (Some(Space::Flat), Some(Space::Shared | Space::Private)) => dag::low(b, address),
+            _ if from == to || [from, to].iter().flatten().all(|space| space.address_type() == Type::I64) => {
+                return Ok(operands[0].clone());
+            }
+            _ => bail!(b.loc, "a pointer cannot be cast between these address spaces"),
+        };
+        let (ty, null) =
+            (b.ty(converted), |b: &mut Lowering, ty| arith::int(b, ty, -i64::from(ty == Type::I32)));
+        let (old_null, new_null) = (null(b, operands[0].ty), null(b, ty));
+        let is_null = arith::cmpi(b, address, old_null, IntPredicate::Eq);
+        Ok(Lane::new(ty, arith::select(b, is_null, new_null, converted)))
+    })
+}
+
+fn variable(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
+    let source = lowering.source;
+    let address = match lowering.state.frames.address(op) {
+        Some(address) => arith::int(lowering, Type::I32, address.into()),
+        None if source.opcode(op) == cfg::ADDRESS_OF => {
+            dag::address(lowering, cfg::AddressOfOp(op).global(source))
+        }
+        None => {
+            let (arguments, offset) = (dag::arguments(lowering), lowering.state.hidden_offset());
+            add_offset(lowering, arguments, offset.into())
+        }
+    };
+    lowering.map(source.result(op, 0), &[address]);
+    Ok(())
+}

@@ -1,0 +1,106 @@
+//! Which bits of an integer node are sure to be 0, or to be copies of the sign.
+
+use waveloom_core::{Attributes, Body, Context, Op, Value};
+use waveloom_dialects::cfg::{self, attrs};
+use waveloom_dialects::{alu, arith, dag, math};
+
+/// Looks a few nodes deep on each question, and keeps nothing, so it serves a body that is still being built.
+#[derive(Clone, Copy)]
+pub struct KnownBits {
+    /// The most work-items along each axis of a group.
+    group_limits: [u32; 3],
+}
+
+const DEPTH: u32 = 5;
+
+impl KnownBits {
+    pub fn new(context: &Context, kernel: &Attributes) -> KnownBits {
+        let most = attrs::max_group_size(context, kernel);
+        let required = kernel.ints(context, attrs::GROUP_SIZE).unwrap_or_default();
+        let limit = |axis: usize| required.get(axis).map_or(most, |&size| size.clamp(1, most.into()) as u32);
+        KnownBits { group_limits: [0, 1, 2].map(limit) }
+    }
+
+    /// The bits that may be 1.
+    pub fn possible(&self, body: &Body, value: Value) -> u64 {
+        self.possible_within(body, value, DEPTH)
+    }
+
+    pub fn is_non_negative(&self, body: &Body, value: Value) -> bool {
+        self.possible(body, value) >> (body.ty(value).width() - 1) == 0
+    }
+
+    fn possible_within(&self, body: &Body, value: Value, depth: u32) -> u64 {
+        let all = u64::MAX >> (64 - body.ty(value).width().clamp(1, 64));
+        let Some(op) = body.defining_op(value) else { return all };
+        let operand = |index: usize| match depth {
+            0 => u64::MAX,
+            _ => self.possible_within(body, body.operands(op)[index], depth - 1),
+        };
+        let count = || shift_count(body, op);
+        // Every number up to `most`, but for the low bits that are 0.
+        let up_to = |most: Option<u64>, zeros: u32| {
+            let high = most.map_or(u64::MAX, |most| u64::MAX.unbounded_shr(most.leading_zeros()));
+            high & u64::MAX.unbounded_shl(zeros)
+        };
+        all & match body.opcode(op) {
+            arith::CONSTANT => body.props(op),
+            arith::ANDI => operand(0) & operand(1),
+            arith::ORI | arith::XORI => operand(0) | operand(1),
+            arith::SELECT => operand(1) | operand(2),
+            arith::ADDI => {
+                let (a, b) = (operand(0), operand(1));
+                if a & b == 0 { a | b } else { up_to(a.checked_add(b), (a | b).trailing_zeros()) }
+            }
+            arith::MULI => {
+                let (a, b) = (operand(0), operand(1));
+                up_to(a.checked_mul(b), a.trailing_zeros() + b.trailing_zeros())
+            }
+            arith::MINUI => up_to(Some(operand(0).min(operand(1))), 0),
+            arith::MAXUI => up_to(Some(operand(0).max(operand(1))), 0),
+            arith::SHLI if let Some(count) = count() => operand(0) << count,
+            arith::SHRUI => {
+                count().map_or_else(|| up_to(Some(operand(0)), 0), |count| (operand(0) & all) >> count)
+            }
+            alu::MULHIU if all == u64::from(u32::MAX) => {
+                up_to(Some(((operand(0) & all) * (operand(1) & all)) >> 32), 0)
+            }
+            math::CTLZ | math::CTTZ | math::CTPOP => 127,
+            dag::PAIR => operand(0) & 0xffff_ffff | operand(1) << 32,
+            dag::LOW => operand(0),
+            dag::HIGH => operand(0) >> 32,
+            dag::HALF_TO_WORD => 0xffff,
+            dag::LOAD => match dag::Access::from_bits(body.props(op)) {
+                dag::Access { size: size @ (1 | 2), signed: false, .. } => (1 << (8 * size)) - 1,
+                _ => all,
+            },
+            cfg::LOCAL_ID => {
+                let axis = cfg::LocalIdOp(op).axis(body);
+                up_to(Some(u64::from(self.group_limits[axis as usize]) - 1), 0)
+            }
+            cfg::LANE_ID => 63,
+            _ => all,
+        }
+    }
+
+    /// How many of the top bits are equal: at least 1.
+    pub fn sign_bits(&self, body: &Body, value: Value) -> u32 {
+        let width = body.ty(value).width();
+        let copies = body.defining_op(value).map_or(1, |op| match body.opcode(op) {
+            arith::SHRSI => shift_count(body, op).map_or(1, |count| count + 1),
+            arith::CONSTANT => (!body.props(op) << (64 - width)).leading_zeros().min(width),
+            dag::LOAD => match dag::Access::from_bits(body.props(op)) {
+                dag::Access { size: size @ (1 | 2), signed: true, .. } => width + 1 - 8 * size,
+                _ => 1,
+            },
+            _ => 1,
+        });
+        copies.max(self.possible(body, value).leading_zeros() - (64 - width)).max(1)
+    }
+}
+
+/// A shift's count, if that is a constant below the width.
+fn shift_count(body: &Body, op: Op) -> Option<u32> {
+    let count = arith::as_scalar(body, body.operands(op)[1])?;
+    (count.bits < count.width().into()).then_some(count.bits as u32)
+}

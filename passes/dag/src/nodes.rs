@@ -1,0 +1,187 @@
+//! Making one node: fold it, combine it, legalise it, or share an equal one. Whatever a rule builds comes here too,
+//! so a DAG is simple and legal as soon as it is built, with no pass over it.
+
+use smallvec::SmallVec;
+use waveloom_core::meaning::Scalar;
+use waveloom_core::rewrite::{Converter, RuleHost, Rules, fold};
+use waveloom_core::{Body, Build, Context, Cursor, Diagnostic, Node, Op, Traits, Type, Value};
+use waveloom_dialects::{arith, cfg, dag};
+
+use crate::build::DagBuilder;
+use crate::rules::{combine, expand};
+use crate::{Action, KnownBits};
+
+/// The DAG being built, as rules see it: their patterns match the new nodes, not the `cfg` ops that those came from.
+pub struct Nodes<'c, 'a>(pub(crate) &'c mut Converter<'a, DagBuilder<'a>>);
+
+/// How many of an operand's latest uses are searched for an equal node.
+const SHARING_WINDOW: usize = 24;
+
+impl Nodes<'_, '_> {
+    pub fn known_bits(&self) -> KnownBits {
+        self.0.state.known_bits
+    }
+
+    /// Whether the function flushes `f32` subnormals.
+    pub fn flushes_f32(&self) -> bool {
+        self.0.state.flushes_f32
+    }
+
+    /// The number of so many bytes, within one word, at an offset in the hidden arguments.
+    pub fn hidden_argument(&mut self, offset: u32, size: u32) -> Value {
+        let offset = self.0.state.hidden_offset() + offset;
+        let (bytes, mask) = (
+            crate::build::argument_bytes(self.0, offset),
+            arith::int(self, Type::I32, (1 << (8 * size)) - 1),
+        );
+        arith::andi(self, bytes, mask)
+    }
+
+    /// The size that the kernel requires of its groups along an axis.
+    pub fn required_group_size(&self, axis: cfg::Axis) -> Option<u32> {
+        self.0.state.required_group_size.get(axis as usize).map(|&size| size as u32)
+    }
+
+    fn make(&mut self, node: Node<'_>) -> Value {
+        let ty = node.types[0];
+        let Some(&first) = node.operands.first() else { return self.leaf(node) };
+        let (context, body) = (self.0.context, self.body());
+        let operand = body.ty(first);
+        // The folder never flushes.
+        let may_flush = self.flushes_f32() && (ty == Type::F32 || operand == Type::F32);
+        if let Some(value) = fold(context, body, node).filter(|_| !may_flush || node.opcode == arith::BITCAST)
+        {
+            return self.constant(value);
+        }
+        if arith::as_scalar(body, first).is_some()
+            && context.traits(node.opcode).contains(Traits::COMMUTATIVE)
+            && arith::as_scalar(body, node.operands[1]).is_none()
+        {
+            let mut operands = SmallVec::<[Value; 4]>::from_slice(node.operands);
+            operands.swap(0, 1);
+            return self.make(Node { operands: &operands, ..node });
+        }
+        let simpler = Rules::new(&arith::canonicalize::RULES).apply(self, node);
+        simpler.or_else(|| combine::rules().apply(self, node)).unwrap_or_else(|| self.legalize(node, operand))
+    }
+
+    fn legalize(&mut self, node: Node<'_>, operand: Type) -> Value {
+        let target = self.0.state.target;
+        let replacement = match target.action(node.opcode, operand, node.types[0]) {
+            Action::Legal => return self.share(node),
+            Action::Promote => return self.promote(node, operand),
+            Action::Custom => target.custom(self, node),
+            Action::Expand => None,
+        };
+        replacement
+            .or_else(|| Rules::new(&expand::RULES).apply(self, node))
+            .unwrap_or_else(|| self.refuse(node, operand))
+    }
+
+    fn promote(&mut self, node: Node<'_>, narrow: Type) -> Value {
+        let narrow = if narrow.is_float() { narrow } else { node.types[0] };
+        let wide = if narrow == Type::F16 { Type::F32 } else { Type::F64 };
+        let widen =
+            |&value: &Value| if self.ty(value) == narrow { arith::extf(self, value, wide) } else { value };
+        let operands: SmallVec<[Value; 4]> = node.operands.iter().map(widen).collect();
+        if node.types[0] != narrow {
+            return self.make(Node { operands: &operands, ..node });
+        }
+        let result = self.make(Node { operands: &operands, types: &[wide], ..node });
+        arith::truncf(self, result, narrow)
+    }
+
+    /// Building cannot fail, so this notes the error for the end and gives any value.
+    #[cold]
+    fn refuse(&mut self, node: Node<'_>, operand: Type) -> Value {
+        let context = self.0.context;
+        let message =
+            format!("'{}' on {} is not supported", context.op_name(node.opcode), context.display(operand));
+        self.0.state.refusal.get_or_insert(Diagnostic::error(self.0.loc, message));
+        cfg::undef(self, node.types[0])
+    }
+
+    /// A node with no operands. Constants and the kernel's inputs stand once, in the entry block.
+    fn leaf(&mut self, node: Node<'_>) -> Value {
+        let is_input = matches!(
+            node.opcode,
+            arith::CONSTANT | cfg::UNDEF | cfg::LOCAL_ID | cfg::GROUP_ID | dag::ARGUMENTS
+        );
+        let block = (!is_input).then(|| self.0.current_block());
+        let key = (node.opcode, node.props, node.types[0], block);
+        if let Some(&value) = self.0.state.leaves.get(&key) {
+            return value;
+        }
+        let here = self.0.at;
+        if is_input {
+            self.0.at = Cursor::Before(self.0.state.first_op());
+        }
+        let value = combine::rules().apply(self, node).unwrap_or_else(|| self.legalize(node, node.types[0]));
+        self.0.at = here;
+        self.0.state.leaves.insert(key, value);
+        value
+    }
+
+    fn share(&mut self, node: Node<'_>) -> Value {
+        let op = self.find_equal(node).unwrap_or_else(|| self.0.emit(node));
+        self.body().result(op, 0)
+    }
+
+    /// An equal node in this block. It would use the same operands, whose use lists start with their latest uses.
+    pub(crate) fn find_equal(&self, node: Node<'_>) -> Option<Op> {
+        let (body, block) = (self.body(), self.0.current_block());
+        let operand = node.operands.iter().find(|&&operand| arith::as_scalar(body, operand).is_none())?;
+        let nearby =
+            body.users(*operand).take(SHARING_WINDOW).take_while(|&op| body.block_of(op) == Some(block));
+        nearby.into_iter().find(|&op| {
+            body.opcode(op) == node.opcode
+                && body.operands(op) == node.operands
+                && body.props(op) == node.props
+                && body.ty(body.result(op, 0)) == node.types[0]
+        })
+    }
+}
+
+impl Build for Nodes<'_, '_> {
+    #[inline]
+    fn context(&self) -> &Context {
+        self.0.context
+    }
+
+    #[inline]
+    fn body(&self) -> &Body {
+        self.0.body()
+    }
+
+    #[inline]
+    fn context_and_body(&mut self) -> (&Context, &mut Body) {
+        self.0.context_and_body()
+    }
+
+    #[inline]
+    fn op(&mut self, node: Node<'_>) -> Op {
+        self.0.emit(node)
+    }
+
+    #[inline]
+    fn value(&mut self, node: Node<'_>) -> Value {
+        self.make(node)
+    }
+}
+
+impl RuleHost for Nodes<'_, '_> {
+    #[inline]
+    fn source(&self) -> &Body {
+        self.0.body()
+    }
+
+    #[inline]
+    fn translate(&mut self, value: Value) -> Value {
+        value
+    }
+
+    #[inline]
+    fn constant(&mut self, value: Scalar) -> Value {
+        arith::constant(self, value.ty, value.bits as u64)
+    }
+}

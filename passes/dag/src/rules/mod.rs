@@ -1,0 +1,34 @@
+//! The rules that the DAG builder applies to each node, with the Rust functions that they call.
+
+mod division;
+
+use waveloom_core::meaning::Scalar;
+use waveloom_core::{Build, Value};
+
+use crate::Nodes;
+
+pub mod combine {
+    waveloom_core::include_loom!("combine");
+}
+
+pub mod expand {
+    waveloom_core::include_loom!("expand");
+}
+
+impl combine::Externs for Nodes<'_, '_> {
+    fn possible(&self, x: Value) -> impl Into<Scalar> {
+        Scalar::new(self.ty(x), self.known_bits().possible(self.body(), x).into())
+    }
+
+    fn sign_bits(&self, x: Value) -> impl Into<Scalar> {
+        Scalar::literal(self.known_bits().sign_bits(self.body(), x).into())
+    }
+
+    fn divide_unsigned(&mut self, x: Value, divisor: Value) -> Value {
+        division::unsigned(self, x, divisor)
+    }
+
+    fn divide_signed(&mut self, x: Value, divisor: Value) -> Value {
+        division::signed(self, x, divisor)
+    }
+}
