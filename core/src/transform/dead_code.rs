@@ -71,3 +71,10 @@ pub fn remove_dead_code(body: &mut Body, is_optional: impl Fn(&Body, Op) -> bool
     dead.into_iter().for_each(|op| body.erase(op));
     blocks.into_iter().for_each(|block| body.retain_args(block, |_, arg| needed[arg.index()]));
 }
+
+/// Erases the blocks of the root region that no path from the entry leads to.
+pub fn remove_unreachable_blocks(body: &mut Body) {
+    let order = crate::analysis::ReversePostOrder::new(body, Body::ROOT);
+    let kept = body.blocks(Body::ROOT).iter().copied().filter(|&block| order.is_reachable(block)).collect();
+    body.set_blocks(Body::ROOT, kept);
+}
