@@ -1,11 +1,15 @@
 //! Passes on the cfg level.
 
+mod inline;
+mod promote_allocas;
 mod structurize;
 mod uniformity;
 
 use waveloom_core::pass::PassDef;
 
+pub use inline::INLINE;
+pub use promote_allocas::PROMOTE_ALLOCAS;
 pub use structurize::{STRUCTURIZE, check_structurized};
 pub use uniformity::{PRINT_UNIFORMITY, Uniformity};
 
-pub const PASSES: &[PassDef] = &[PRINT_UNIFORMITY, STRUCTURIZE];
+pub const PASSES: &[PassDef] = &[INLINE, PRINT_UNIFORMITY, PROMOTE_ALLOCAS, STRUCTURIZE];
