@@ -36,7 +36,8 @@ pub struct Program<'a> {
 
 impl<'a> Program<'a> {
     /// Encodes the kernels of a module, which must be allocated `machine.func`s in wave form with their waits in
-    /// place. Nothing can call its other functions, so they are left out.
+    /// place. Nothing can call its other functions, so they are left out. `in_parallel` shares the kernels among
+    /// the threads of the current rayon pool.
     pub fn new(context: &'a Context, module: &'a Unit, in_parallel: bool) -> Result<Program<'a>> {
         let chip = chip_of(context, &module.attrs, module.loc)?;
         let variables = Variables::of(context, module)?;

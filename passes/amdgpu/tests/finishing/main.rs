@@ -5,6 +5,7 @@ mod assembled;
 mod build;
 mod far_branches;
 mod paths;
+mod refusals;
 
 use std::process::Command;
 
@@ -25,6 +26,7 @@ fn main() {
         trial("waits_match_llc", against_llc::waits_match).with_ignored_flag(lacks_llvm),
         trial("assembly_gives_the_same_object", assembled::is_the_same).with_ignored_flag(lacks_llvm),
         trial("waits_cover_every_path", paths::waits_cover_every_path),
+        trial("refusals_name_the_cause", refusals::name_the_cause),
         trial("far_branches_arrive", far_branches::arrive),
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
