@@ -69,7 +69,7 @@ impl<'a> Memories<'a> {
     }
 
     /// The bytes that one lane loads. `scratch` is the wave's.
-    #[inline]
+    #[inline(always)]
     pub fn read<'b>(
         &'b self,
         scratch: &'b [u8],
@@ -85,7 +85,7 @@ impl<'a> Memories<'a> {
     }
 
     /// The bytes that one lane stores to.
-    #[inline]
+    #[inline(always)]
     pub fn modify<'b>(
         &'b mut self,
         scratch: &'b mut [u8],
@@ -130,7 +130,7 @@ impl<'a> Memories<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn modify_global(&mut self, address: u64, size: usize) -> Faulting<&mut [u8]> {
         self.check_writable(address, size)?;
         let place = self.global.locate(address);

@@ -7,7 +7,7 @@ use object::{LittleEndian, Object, ObjectSymbol, ObjectSymbolTable, RelocationFl
 
 use super::{Elf, ObjectError, bad};
 
-const MAX_BYTES: u64 = 1 << 30;
+const MAX_BYTES: u64 = 256 << 20;
 const MAX_SEGMENTS: usize = 16;
 const R_AMDGPU_ABS64: u32 = 3;
 const R_AMDGPU_RELATIVE64: u32 = 13;
@@ -44,7 +44,7 @@ impl Image {
                 if !image.code.is_empty() || flags & elf::PF_W != 0 {
                     return bad("the code must be in one read-only segment");
                 }
-                image.code = range;
+                image.code = range.start..range.start + contents.len();
             } else if flags & elf::PF_W != 0 {
                 image.writable.push(range);
             }

@@ -3,6 +3,7 @@
 use libtest_mimic::Trial;
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
+use waveloom_gcn_isa::{Chip, decode};
 use waveloom_launch::Launch;
 use waveloom_sim::{CodeObject, Options, run};
 
@@ -47,6 +48,7 @@ pub fn trials() -> Vec<Trial> {
         trial("objects::pass_arguments", pass_arguments),
         trial("objects::refuse_misfits", refuse_misfits),
         trial("objects::survive_damage", survive_damage),
+        trial("objects::survive_any_instruction", survive_any_instruction),
     ]
 }
 
@@ -108,4 +110,32 @@ fn survive_damage() {
             usize::from(!CodeObject::parse(&damaged).is_ok_and(|object| outcome(&object, LAUNCH).is_ok()));
     }
     assert!(refused > 300, "{refused}");
+}
+
+/// Whatever decodes must execute or fault.
+fn survive_any_instruction() {
+    const S_NOP: u32 = 0xbf80_0000;
+    const HOLE: u64 = 0xfeed_face_feed_face;
+    let mut bytes = tools::assemble_to_bytes(
+        &format!("v_mov_b32 v1, 0; v_mov_b64 v[2:3], s[4:5]; s_nop 7; .quad {HOLE}"),
+        "",
+    );
+    let hole = bytes.windows(8).position(|window| window == HOLE.to_le_bytes()).unwrap();
+    let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+    let (mut tried, mut executed) = (0, 0);
+    while tried < 10_000 {
+        // Sparse bits make for small register numbers and few modifiers. The opcode's stay dense.
+        let sparse = random.random::<u64>() & random.random::<u64>() & random.random::<u64>();
+        let word = (sparse | random.random::<u64>() & [0xffff_0000, 0xfe00_fe00][tried % 2]).to_le_bytes();
+        let Ok(inst) = decode(&word, &Chip::GFX942) else { continue };
+        bytes[hole..][..8].copy_from_slice([S_NOP; 2].map(u32::to_le_bytes).as_flattened());
+        bytes[hole..][..inst.size() as usize].copy_from_slice(&word[..inst.size() as usize]);
+        let mut object = CodeObject::parse(&bytes).unwrap();
+        // Allocate every register.
+        object.kernels[0].descriptor.rsrc1 |= 0x3ff;
+        object.kernels[0].descriptor.rsrc3 |= 63;
+        tried += 1;
+        executed += usize::from(tools::run_on(&object, [1, 64], vec![0; 256]).is_ok());
+    }
+    assert!(executed > tried / 2, "{executed}");
 }

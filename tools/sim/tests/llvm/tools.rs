@@ -33,7 +33,7 @@ pub fn compile(ir: &str, options: &[&str]) -> CodeObject {
 
 /// A kernel `k` of one buffer, whose address `body` finds in s[4:5]. Statements are separated by `;`.
 /// It has 26 SGPRs, 16 VGPRs, 8 AGPRs, 256 bytes of LDS and 16 of scratch, and its group's id in s2.
-pub fn assemble(body: &str, features: &str) -> CodeObject {
+pub fn assemble_to_bytes(body: &str, features: &str) -> Vec<u8> {
     let body = body.replace(';', "\n");
     let text = format!(
         r#"
@@ -75,7 +75,11 @@ amdhsa.kernels:
     let attributes =
         format!("-mattr={}", features.split(':').skip(1).map(as_attribute).collect::<Vec<_>>().join(","));
     let object = convert("llvm-mc-22", &[&options[..], &[&attributes]].concat(), text.as_bytes());
-    CodeObject::parse(&link(&object)).unwrap()
+    link(&object)
+}
+
+pub fn assemble(body: &str, features: &str) -> CodeObject {
+    CodeObject::parse(&assemble_to_bytes(body, features)).unwrap()
 }
 
 /// `xnack-` as `-xnack`.

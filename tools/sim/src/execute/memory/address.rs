@@ -28,12 +28,40 @@ pub struct Addresses {
 }
 
 impl Addresses {
-    #[inline]
+    /// Calls `access` with each lane and its address. Each space gets a loop of its own, with no test inside.
+    #[inline(always)]
+    pub fn try_each(&self, offset: u64, mut access: impl FnMut(usize, (Space, u64)) -> Faulting) -> Faulting {
+        match self.space {
+            Some(Space::Global) => self.try_each_in(Some(Space::Global), offset, &mut access),
+            Some(Space::Lds) => self.try_each_in(Some(Space::Lds), offset, &mut access),
+            other => self.try_each_in(other, offset, &mut access),
+        }
+    }
+
+    #[inline(always)]
+    fn try_each_in(
+        &self,
+        space: Option<Space>,
+        offset: u64,
+        access: &mut impl FnMut(usize, (Space, u64)) -> Faulting,
+    ) -> Faulting {
+        for lane in lanes_of(self.lanes) {
+            access(lane, self.locate(space, lane % LANES, offset)).map_err(|cause| cause.in_lane(lane))?;
+        }
+        Ok(())
+    }
+
     pub fn of(&self, lane: usize, offset: u64) -> (Space, u64) {
+        self.locate(self.space, lane, offset)
+    }
+
+    #[inline(always)]
+    fn locate(&self, space: Option<Space>, lane: usize, offset: u64) -> (Space, u64) {
         // The aperture is chosen before the offset is added.
-        let (space, address) = self
-            .space
-            .map_or_else(|| Space::of_flat(self.addresses[lane]), |space| (space, self.addresses[lane]));
+        let (space, address) = match space {
+            Some(space) => (space, self.addresses[lane]),
+            None => Space::of_flat(self.addresses[lane]),
+        };
         let address = address.wrapping_add(self.offset).wrapping_add(offset);
         (space, if space == Space::Lds { address & 0xffff_ffff } else { address })
     }

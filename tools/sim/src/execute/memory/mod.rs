@@ -99,11 +99,8 @@ impl Narrow {
     }
 
     fn load(self, wave: &mut Wave, memories: &Memories, addresses: &Addresses, part: Part) -> Faulting {
-        lanes_of(addresses.lanes).try_for_each(|lane| {
-            let bytes = memories
-                .read(&wave.scratch, lane, addresses.of(lane, 0), self.bytes)
-                .map_err(|cause| cause.in_lane(lane))?;
-            let value = little_endian(bytes);
+        addresses.try_each(0, |lane, place| {
+            let value = little_endian(memories.read(&wave.scratch, lane, place, self.bytes)?);
             let value = if self.signed { sign_extend(value, 8 * self.bytes as u32) as u64 } else { value };
             let register = &mut wave.vectors[part.result][lane];
             let rest = if self.keeps_rest { *register } else { garbage::dword(lane) };
@@ -113,11 +110,11 @@ impl Narrow {
     }
 
     fn store(self, wave: &mut Wave, memories: &mut Memories, addresses: &Addresses, part: Part) -> Faulting {
-        lanes_of(addresses.lanes).try_for_each(|lane| {
-            let bytes = memories
-                .modify(&mut wave.scratch, lane, addresses.of(lane, 0), self.bytes)
-                .map_err(|cause| cause.in_lane(lane))?;
-            bytes.copy_from_slice(&(wave.vectors[part.data][lane] >> self.shift).to_le_bytes()[..self.bytes]);
+        addresses.try_each(0, |lane, place| {
+            let value = (wave.vectors[part.data][lane] >> self.shift).to_le_bytes();
+            memories
+                .modify(&mut wave.scratch, lane, place, self.bytes)?
+                .copy_from_slice(&value[..self.bytes]);
             Ok(())
         })
     }
@@ -129,16 +126,18 @@ fn load<const DWORDS: usize>(
     addresses: &Addresses,
     part: Part,
 ) -> Faulting {
-    let registers = &mut wave.vectors[part.result..][..DWORDS];
-    for lane in lanes_of(addresses.lanes) {
-        let bytes = memories
-            .read(&wave.scratch, lane, addresses.of(lane, part.offset), 4 * DWORDS)
-            .map_err(|cause| cause.in_lane(lane))?;
-        for (register, dword) in registers.iter_mut().zip(bytes.as_chunks().0) {
-            register[lane] = u32::from_le_bytes(*dword);
-        }
-    }
-    Ok(())
+    let (registers, memories) = (&mut wave.vectors[part.result..][..DWORDS], &*memories);
+    addresses.try_each(
+        part.offset,
+        #[inline(always)]
+        |lane, place| {
+            let bytes = memories.read(&wave.scratch, lane, place, 4 * DWORDS)?;
+            for (register, dword) in registers.iter_mut().zip(bytes.as_chunks().0) {
+                register[lane] = u32::from_le_bytes(*dword);
+            }
+            Ok(())
+        },
+    )
 }
 
 fn store<const DWORDS: usize>(
@@ -148,15 +147,17 @@ fn store<const DWORDS: usize>(
     part: Part,
 ) -> Faulting {
     let registers = &wave.vectors[part.data..][..DWORDS];
-    for lane in lanes_of(addresses.lanes) {
-        let bytes = memories
-            .modify(&mut wave.scratch, lane, addresses.of(lane, part.offset), 4 * DWORDS)
-            .map_err(|cause| cause.in_lane(lane))?;
-        for (register, dword) in registers.iter().zip(bytes.as_chunks_mut().0) {
-            *dword = register[lane].to_le_bytes();
-        }
-    }
-    Ok(())
+    addresses.try_each(
+        part.offset,
+        #[inline(always)]
+        |lane, place| {
+            let bytes = memories.modify(&mut wave.scratch, lane, place, 4 * DWORDS)?;
+            for (register, dword) in registers.iter().zip(bytes.as_chunks_mut().0) {
+                *dword = register[lane].to_le_bytes();
+            }
+            Ok(())
+        },
+    )
 }
 
 /// A load or a store.
