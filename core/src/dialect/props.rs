@@ -52,6 +52,8 @@ pub enum FieldKind {
 /// A choice among cases, numbered from 0; or a set of flags, where case `n` is bit `n`.
 #[derive(Clone, Debug)]
 pub struct EnumDef {
+    /// The dialect that declares it, which others may borrow it from.
+    pub owner: Text,
     /// With a mnemonic the generic form is `#dialect.mnemonic<case>`; with "" it is an `i64`, as in MLIR.
     pub mnemonic: Text,
     pub cases: Table<Text>,

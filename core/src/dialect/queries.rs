@@ -76,17 +76,6 @@ impl EnumDef {
     }
 }
 
-impl Context {
-    /// The name of the dialect that declares an enum. Those that borrow it are registered later.
-    pub fn enum_owner(&self, def: &EnumDef) -> &str {
-        let is_same = |other: &EnumDef| other.mnemonic == def.mnemonic && other.cases == def.cases;
-        self.dialects()
-            .iter()
-            .find(|dialect| dialect.enums.iter().any(is_same))
-            .map_or("", |owner| &owner.name)
-    }
-}
-
 /// What the type variables of one op stand for.
 #[derive(Default)]
 pub struct TypeVariables(SmallVec<[(u8, Type); 4]>);

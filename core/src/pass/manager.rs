@@ -1,26 +1,20 @@
 //! Running a pipeline. The result, and the error if there is one, are the same for any number of threads.
 
-use std::num::NonZeroUsize;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::{ConfiguredPass, Pass, PassContext, Pipeline, Preserved, Step};
-use crate::{Attributes, Context, Diagnostic, Loc, Opcode, Result, SymbolTable, Unit, bail};
-
-/// With fewer ops than this outside the largest unit, starting threads takes longer than they save.
-const MIN_PARALLEL_OPS: usize = 500;
+use super::{ConfiguredPass, Pass, PassContext, Pipeline, Preserved, Step, Workers};
+use crate::{Attributes, Context, Loc, Opcode, Result, SymbolTable, Unit, bail};
 
 /// Sees a pass's spec, and the unit as the pass left it.
 pub type Observer<'a> = &'a (dyn Fn(&str, &Unit) + Sync);
 
 #[derive(Clone, Copy, Default)]
 pub struct RunOptions<'a> {
-    /// By default, one for each core.
-    pub threads: Option<NonZeroUsize>,
+    /// Without them, everything runs on the calling thread.
+    pub workers: Option<&'a Workers>,
     /// Verifies the unit after each pass.
     pub verify_each: bool,
     /// With this, everything runs on one thread, so that the calls come in order.
@@ -53,7 +47,6 @@ struct Nest<'a> {
 struct Manager<'a> {
     context: &'a Context,
     options: RunOptions<'a>,
-    pool: OnceLock<Result<Option<ThreadPool>>>,
 }
 
 impl Pipeline {
@@ -66,7 +59,7 @@ impl Pipeline {
         let passes = self.passes();
         let clocks: Vec<AtomicU64> = passes.iter().map(|_| AtomicU64::new(0)).collect();
         let (manager, symbols) =
-            (Manager { context, options, pool: OnceLock::new() }, SymbolTable::default());
+            (Manager { context, options }, SymbolTable::default());
         let tasks = Nest::of(self, &mut clocks.iter()).tasks;
         manager.run_tasks(&tasks, unit, &mut PassContext::new(context, &symbols, Attributes::EMPTY))?;
         let time = |clock: &AtomicU64| Duration::from_nanos(clock.load(Ordering::Relaxed));
@@ -149,28 +142,12 @@ impl Manager<'_> {
             })
         };
         let units = parent.body.units_mut();
-        let error = match self.pool_for(&units)? {
+        let workers = self.options.workers.filter(|_| self.options.after_pass.is_none());
+        let pool = workers.map_or(Ok(None), |workers| workers.pool_for(units.iter().map(|unit| &**unit)))?;
+        let error = match pool {
             Some(pool) => pool.install(|| units.into_par_iter().with_max_len(1).find_map_first(first_error)),
             None => units.into_iter().find_map(first_error),
         };
         error.map_or(Ok(()), Err)
-    }
-
-    /// The threads to share these units among, if that pays. They start on first use.
-    fn pool_for(&self, units: &[&mut Unit]) -> Result<Option<&ThreadPool>> {
-        let sizes = || units.iter().map(|unit| unit.body.op_count());
-        if self.options.after_pass.is_some()
-            || sizes().sum::<usize>() < sizes().max().unwrap_or(0) + MIN_PARALLEL_OPS
-        {
-            return Ok(None);
-        }
-        let pool = self.pool.get_or_init(|| {
-            let threads = self.options.threads.or_else(|| std::thread::available_parallelism().ok());
-            let threads =
-                threads.map(|threads| threads.get().min(units.len())).filter(|&threads| threads > 1);
-            (threads.map(|threads| ThreadPoolBuilder::new().num_threads(threads).build()).transpose())
-                .map_err(|error| Diagnostic::error(Loc::UNKNOWN, format!("cannot start threads: {error}")))
-        });
-        pool.as_ref().map(Option::as_ref).map_err(Diagnostic::clone)
     }
 }

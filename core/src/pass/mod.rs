@@ -6,12 +6,14 @@ mod manager;
 mod pipeline;
 mod registry;
 mod spec;
+mod workers;
 
 pub use analyses::{Analyses, Analysis, Preserved};
 pub use definition::{OptionDef, OptionKind, OptionValue, Options, PassDef};
 pub use manager::{Observer, RunOptions, Timing};
 pub use pipeline::{ConfiguredPass, Pipeline, Step};
 pub use registry::Registry;
+pub use workers::Workers;
 
 use std::rc::Rc;
 

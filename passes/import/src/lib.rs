@@ -37,7 +37,12 @@ pub mod limits {
 
 /// Reads LLVM IR into a module of `cfg.global`s and `cfg.func`s. `name` is the file's name in diagnostics.
 pub fn import(context: &Context, name: &str, text: String) -> Result<Unit> {
-    Reader::new(context, context.add_source(name, text)?).module()
+    import_source(context, context.add_source(name, text)?)
+}
+
+/// As [`import`], for a text that the context already holds.
+pub fn import_source(context: &Context, source: &waveloom_core::diagnostic::Source) -> Result<Unit> {
+    Reader::new(context, source).module()
 }
 
 /// The state of one import. Each file of this crate adds the methods that read its part of the language.

@@ -1,7 +1,14 @@
 //! An MLIR-style compiler framework, and a GPU compiler built on it.
+//!
+//! This crate re-exports the framework and the dialects, and adds the [`Compiler`].
 
 pub mod command;
+mod compiler;
+mod levels;
 
+pub use compiler::{CodeObject, CompileOptions, Compiler, Language};
+pub use levels::{DEFAULT_PIPELINE, Level};
+pub use waveloom_amdgpu as amdgpu;
 pub use waveloom_core::*;
 pub use waveloom_dialects as dialects;
 

@@ -75,7 +75,9 @@ impl Declarations {
 
     fn enumeration(&mut self, item: &Pair<'_>) {
         let mnemonic = item.part(Rule::string).map_or("", |string| string.the(Rule::string_text).as_str());
+        let owner = self.dialect.name.clone();
         self.dialect.enums.to_mut().push(EnumDef {
+            owner,
             mnemonic: mnemonic.to_owned().into(),
             cases: item.names().iter().map(|case| case.as_str().to_owned().into()).collect(),
             is_flags: item.the(Rule::enum_kind).as_str() == "flags",

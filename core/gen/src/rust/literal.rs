@@ -58,7 +58,7 @@ struct_literals! {
     ValueDef { name, ty, arity }
     FieldDef { name, kind, shift, width, has_default }
     AttrDef { name, class, optional }
-    EnumDef { mnemonic, cases, is_flags, all }
+    EnumDef { owner, mnemonic, cases, is_flags, all }
     TypeDef { name, doc, fields, parameters }
 }
 

@@ -113,7 +113,7 @@ impl Parser<'_> {
         let loc = self.loc();
         match self.peek() {
             b'#' => {
-                let name = format!("#{}.{}", self.context.enum_owner(def), def.mnemonic);
+                let name = format!("#{}.{}", def.owner, def.mnemonic);
                 if self.sigil_word(self.at) != name {
                     return Err(self.expected(&format!("'{name}'")));
                 }

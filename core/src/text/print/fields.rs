@@ -101,7 +101,7 @@ impl<'a> Printer<'a> {
                     let bits = field.get(self.body.props(op));
                     self.spaced().number(Type::I64, bits.into());
                 } else {
-                    self.out.extend([" #", self.context.enum_owner(def), ".", &def.mnemonic, "<"]);
+                    self.out.extend([" #", &def.owner, ".", &def.mnemonic, "<"]);
                     self.field_value(op, field);
                     self.raw(">");
                 }

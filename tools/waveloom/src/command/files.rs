@@ -4,10 +4,27 @@ use std::fs;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use waveloom_core::diagnostic::Source;
 use waveloom_core::{Context, Diagnostic, Loc, Result, bail};
+
+use crate::Language;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
+}
+
+pub fn is_code_object(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "hsaco")
+}
+
+pub fn language_of(path: &Path) -> Result<Language> {
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some("ll") => Ok(Language::LlvmIr),
+        Some(extension @ ("cl" | "hip" | "bc" | "hsaco")) => {
+            bail!(Loc::UNKNOWN, "{}: the input must be .mlir or .ll, not .{extension}", name_of(path))
+        }
+        _ => Ok(Language::Mlir),
+    }
 }
 
 /// What messages call an input.
@@ -27,12 +44,13 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     }
 }
 
-pub fn read_text(context: &Context, path: &Path) -> Result<String> {
-    String::from_utf8(read(path)?).or_else(|error| {
+pub fn read_source<'c>(context: &'c Context, path: &Path) -> Result<&'c Source> {
+    let text = String::from_utf8(read(path)?).or_else(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let source = context.add_source(name_of(path), String::from_utf8_lossy(valid).into_owned())?;
         bail!(source.loc(valid.len()), "the input is not text: this byte is not valid UTF-8")
-    })
+    })?;
+    context.add_source(name_of(path), text)
 }
 
 /// Replaces a regular file at once, so that it is never seen half written. Anything else is written to directly.

@@ -1,15 +1,17 @@
 //! The subcommands of `waveloom`, for that program and for others that add dialects and passes to it.
 
+pub mod compile;
 mod expectations;
 mod files;
 pub mod opt;
+pub mod run;
 
 use std::io::Write;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use waveloom_core::pass::Timing;
-use waveloom_core::{Context, Diagnostic};
+use waveloom_core::{Context, Diagnostic, Loc};
 
 /// Why a command failed, which decides its exit status.
 #[derive(Debug)]
@@ -17,7 +19,7 @@ pub enum Failure {
     /// Bad input or a failed check: status 1.
     Input(Vec<Diagnostic>),
     /// Bad usage: status 2.
-    Usage(Diagnostic),
+    Usage(String),
 }
 
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -36,7 +38,7 @@ pub fn finish(context: &Context, outcome: Outcome) -> ExitCode {
     let (errors, status) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::Input(errors)) => (errors, 1),
-        Err(Failure::Usage(error)) => (vec![error], 2),
+        Err(Failure::Usage(message)) => (vec![Diagnostic::error(Loc::UNKNOWN, message)], 2),
     };
     errors.iter().take(MAX_ERRORS).for_each(|error| report(&error.render(context)));
     if errors.len() > MAX_ERRORS {
@@ -57,11 +59,4 @@ fn report_timings(timings: &[Timing]) {
         format!("{:10.3} ms {:5.1}%  {name}\n", 1e3 * time.as_secs_f64(), 1e2 * time.div_duration_f64(whole))
     });
     report(&rows.collect::<String>());
-}
-
-/// Does some work, and notes how long it took.
-fn timed<T>(timings: &mut Vec<Timing>, name: &str, work: impl FnOnce() -> T) -> T {
-    let (start, result) = (std::time::Instant::now(), work());
-    timings.push(Timing { name: name.into(), time: start.elapsed() });
-    result
 }

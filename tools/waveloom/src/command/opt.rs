@@ -5,12 +5,13 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use waveloom_core::diagnostic::Source;
-use waveloom_core::pass::{Observer, Pipeline, Registry, RunOptions, Timing};
-use waveloom_core::text::{self, ParseOptions, Parser, PrintOptions};
+use waveloom_core::pass::{Observer, Pipeline, Registry, RunOptions, Timing, Workers};
+use waveloom_core::text::{self, ParseOptions, PrintOptions};
 use waveloom_core::verify::verify;
 use waveloom_core::{Context, Result, Unit};
 
-use super::{Failure, Outcome, expectations, files, report, report_timings, timed};
+use super::{Failure, Outcome, expectations, files, report, report_timings};
+use crate::compiler::{Language, timed};
 
 const SPLIT_MARKER: &str = "// -----";
 
@@ -54,10 +55,14 @@ pub struct Args {
 
 pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
     let pipeline = Pipeline::parse(context, registry, &args.pass_pipeline)?;
-    let source = context.add_source(files::name_of(&args.input), files::read_text(context, &args.input)?)?;
+    let language = files::language_of(&args.input)?;
+    if args.split_input_file && language != Language::Mlir {
+        return Err(Failure::Usage("--split-input-file needs MLIR input".into()));
+    }
+    let source = files::read_source(context, &args.input)?;
     let (mut outputs, mut errors, mut timings) = (Vec::new(), Vec::new(), Vec::new());
     for part in parts(&source.text, args.split_input_file) {
-        let error = match transform(context, &pipeline, source, part.clone(), args, &mut timings) {
+        let error = match transform(context, &pipeline, (language, source), part.clone(), args, &mut timings) {
             Ok(output) => {
                 outputs.push(output);
                 None
@@ -90,13 +95,13 @@ fn parts(text: &str, split: bool) -> Vec<Range<usize>> {
 fn transform(
     context: &Context,
     pipeline: &Pipeline,
-    source: &Source,
+    (language, source): (Language, &Source),
     part: Range<usize>,
     args: &Args,
     timings: &mut Vec<Timing>,
 ) -> Result<String> {
     let options = ParseOptions { allow_unregistered: args.allow_unregistered_dialect };
-    let mut module = timed(timings, "read", || Parser::new(context, source, part, options).file())?;
+    let mut module = timed(timings, "read", || language.read(context, source, part, options))?;
     timed(timings, "verify", || verify(context, &module))?;
 
     let options = PrintOptions { generic: args.mlir_print_op_generic, locations: args.mlir_print_debuginfo };
@@ -106,11 +111,12 @@ fn transform(
             text::print(context, unit, options)
         ));
     };
+    let workers = Workers::new(args.threads);
     let after_pass = args.mlir_print_ir_after_all.then_some(&dump as Observer);
     timings.extend(pipeline.run(
         context,
         &mut module,
-        RunOptions { threads: args.threads, verify_each: true, after_pass },
+        RunOptions { workers: Some(&workers), verify_each: true, after_pass },
     )?);
     let output = timed(timings, "print", || text::print(context, &module, options));
     if !args.split_input_file {

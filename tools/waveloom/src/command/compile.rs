@@ -1,0 +1,132 @@
+//! `waveloom compile`.
+
+use std::mem::ManuallyDrop;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::builder::PossibleValuesParser;
+use waveloom_core::pass::Registry;
+use waveloom_core::text::{self, PrintOptions};
+use waveloom_core::{Context, Result, Unit};
+use waveloom_dialects::gcn::isa::Chip;
+
+use super::{Failure, Outcome, files, report_timings};
+use crate::{CompileOptions, Compiler, Level};
+
+/// Compile kernels to an AMDGPU code object
+#[derive(clap::Args)]
+pub struct Args {
+    /// A .mlir or .ll file, or `-` for MLIR on standard input
+    #[arg(value_name = "IN", required_unless_present = "print_pipeline")]
+    input: Option<PathBuf>,
+    /// Where to write [default: standard output for text, and IN's stem with .hsaco for an object]
+    #[arg(short, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_enum, default_value_t = Emit::Object)]
+    emit: Emit,
+    /// Print the pipeline instead of compiling
+    #[arg(long)]
+    print_pipeline: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Emit {
+    /// A loadable code object
+    Object,
+    /// Assembly text
+    Asm,
+    /// The IR just before it leaves the kernel level
+    Kernel,
+    /// The IR just before it leaves the cfg level
+    Cfg,
+    /// The IR just before instruction selection
+    Dag,
+    /// The IR after the last pass
+    Machine,
+}
+
+/// The options that `run` shares.
+#[derive(clap::Args)]
+pub(super) struct Options {
+    /// The chip [default: the one that the input names, or gfx942]
+    #[arg(long, value_name = "CHIP", value_parser = PossibleValuesParser::new(Chip::ALL.map(|chip| chip.name)))]
+    target: Option<String>,
+    /// Run these passes instead of the default ones
+    #[arg(long, value_name = "SPEC")]
+    pub pass_pipeline: Option<String>,
+    /// Leave a pass out; may be repeated
+    #[arg(long, value_name = "NAME")]
+    disable_pass: Vec<String>,
+    /// Use at most this many vector registers, and spill the rest
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_vgprs: Option<u32>,
+    /// How many threads may compile [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Report the time that each step takes
+    #[arg(long)]
+    timing: bool,
+    /// Verify the IR after each pass
+    #[arg(long)]
+    verify_each: bool,
+}
+
+impl Options {
+    pub fn compiler<'a>(&self, context: &'a Context, passes: &Registry) -> Result<Compiler<'a>> {
+        let options = CompileOptions {
+            target: self.target.clone(),
+            pipeline: self.pass_pipeline.clone(),
+            disabled_passes: self.disable_pass.clone(),
+            max_vgprs: self.max_vgprs,
+            threads: self.threads,
+            verify_each: self.verify_each,
+        };
+        Compiler::new(context, passes, options)
+    }
+
+    pub fn report_timings(&self, compiler: &mut Compiler<'_>) {
+        if self.timing {
+            report_timings(&compiler.take_timings());
+        }
+    }
+}
+
+/// The module is never freed: the end of the process does that faster.
+pub(super) fn read(context: &Context, compiler: &mut Compiler<'_>, path: &Path) -> Result<ManuallyDrop<Unit>> {
+    let language = files::language_of(path)?;
+    compiler.read(files::read_source(context, path)?, language).map(ManuallyDrop::new)
+}
+
+pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
+    let mut compiler = args.options.compiler(context, passes)?;
+    let standard_output = Path::new("-");
+    let Some(input) = args.input.as_deref().filter(|_| !args.print_pipeline) else {
+        return Ok(files::write(standard_output, (compiler.pipeline().spec(context) + "\n").as_bytes())?);
+    };
+    let output = match (&args.output, args.emit, input.file_name()) {
+        (Some(output), ..) => output.clone(),
+        (None, Emit::Object, Some(name)) if input != standard_output => Path::new(name).with_extension("hsaco"),
+        (None, Emit::Object, _) => return Err(Failure::Usage("say where the code object goes with -o".into())),
+        (None, ..) => standard_output.into(),
+    };
+
+    let mut module = read(context, &mut compiler, input)?;
+    let level = match args.emit {
+        Emit::Kernel => Level::Kernel,
+        Emit::Cfg => Level::Cfg,
+        Emit::Dag => Level::Dag,
+        Emit::Machine | Emit::Asm | Emit::Object => Level::Machine,
+    };
+    compiler.lower(&mut module, level)?;
+    let bytes = match args.emit {
+        Emit::Object => compiler.encode(&module, |program| program.object())?,
+        Emit::Asm => compiler.encode(&module, |program| program.assembly())?.into_bytes(),
+        _ => text::print(context, &module, PrintOptions::default()).into_bytes(),
+    };
+    files::write(&output, &bytes)?;
+    args.options.report_timings(&mut compiler);
+    Ok(())
+}

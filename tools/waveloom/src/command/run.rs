@@ -1,0 +1,143 @@
+//! `waveloom run`.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use waveloom_core::pass::Registry;
+use waveloom_core::{Context, Diagnostic, Loc, Result};
+use waveloom_dialects::gcn::isa::{Chip, Usage};
+use waveloom_launch::{Bindings, Launch, Stats};
+use waveloom_sim::{CodeObject, KernelMetadata};
+
+use super::{Failure, Outcome, compile, files, report};
+use crate::Level;
+
+/// Run a kernel, and check its results against a launch file
+#[derive(clap::Args)]
+pub struct Args {
+    /// A .mlir, .ll or .hsaco file, or `-` for MLIR on standard input
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// The kernel's grid, arguments and expected results, as JSON
+    #[arg(long, value_name = "FILE")]
+    launch: PathBuf,
+    /// What runs the kernel
+    #[arg(long, value_enum, default_value_t = Executor::Simulator)]
+    on: Executor,
+    /// Write the launch file again, with the final contents of its buffers
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write the counts of cycles, instructions and branches, as JSON
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    /// Stop a work-group that takes more steps than this
+    #[arg(long, value_name = "N")]
+    max_steps: Option<u64>,
+    #[command(flatten)]
+    options: compile::Options,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Executor {
+    /// Compile the input, and execute the bytes of its code object
+    Simulator,
+    /// Execute the IR as it stands, or as --pass-pipeline leaves it
+    Interpreter,
+}
+
+/// One launch of one input.
+struct Job<'a> {
+    context: &'a Context,
+    passes: &'a Registry,
+    args: &'a Args,
+    launch: &'a Launch,
+}
+
+pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
+    if args.on == Executor::Interpreter && files::is_code_object(&args.input) {
+        return Err(Failure::Usage("the interpreter runs IR, not a code object".into()));
+    }
+    let source = files::read_source(context, &args.launch)?;
+    let launch = Launch::parse(&source.text).map_err(|it| Diagnostic::error(source.loc(it.offset), it.message))?;
+    let (job, mut bindings) = (Job { context, passes, args, launch: &launch }, launch.bind());
+    let (stats, details) = match args.on {
+        Executor::Simulator => job.simulate(&mut bindings)?,
+        Executor::Interpreter => job.interpret(&mut bindings)?,
+    };
+
+    // These are written even if the check fails, since they show what went wrong.
+    if let Some(path) = &args.output {
+        files::write(path, launch.to_json(&bindings).as_bytes())?;
+    }
+    if let Some(path) = &args.stats {
+        files::write(path, stats.to_json().as_bytes())?;
+    }
+    let verdict = match launch.check(&bindings).map_err(|mismatches| about(&args.launch, mismatches))? {
+        0 => "ran to its end; the launch expects no values".to_owned(),
+        1 => "ok, 1 value matches".to_owned(),
+        count => format!("ok, {count} values match"),
+    };
+    let summary = format!("{}: {verdict}\n{details}", launch.kernel);
+    if [&args.output, &args.stats].into_iter().flatten().any(|path| files::is_standard_stream(path)) {
+        report(&summary);
+    } else {
+        files::write(Path::new("-"), summary.as_bytes())?;
+    }
+    Ok(())
+}
+
+/// An error that concerns a whole file.
+fn about(path: &Path, error: impl Display) -> Diagnostic {
+    Diagnostic::error(Loc::UNKNOWN, format!("{}: {error}", files::name_of(path)))
+}
+
+impl Job<'_> {
+    fn interpret(&self, bindings: &mut Bindings) -> Result<(Stats, String)> {
+        let Job { context, passes, args, launch } = *self;
+        let mut compiler = args.options.compiler(context, passes)?;
+        let mut module = compile::read(context, &mut compiler, &args.input)?;
+        if args.options.pass_pipeline.is_some() {
+            compiler.run_pipeline(&mut module)?;
+        }
+        args.options.report_timings(&mut compiler);
+        let mut options = waveloom_interpreter::Options::default();
+        options.step_limit = args.max_steps.unwrap_or(options.step_limit);
+        let stats = waveloom_interpreter::run(context, &module, launch, bindings, &options)?;
+        Ok((stats, format!("  interpreted {} ops, {} branches\n", stats.instructions, stats.branches)))
+    }
+
+    fn simulate(&self, bindings: &mut Bindings) -> Result<(Stats, String)> {
+        let input = &self.args.input;
+        let object = CodeObject::parse(&self.object_bytes()?).map_err(|error| about(input, error))?;
+        let mut options = waveloom_sim::Options::default();
+        options.step_limit = self.args.max_steps.unwrap_or(options.step_limit);
+        let stats = waveloom_sim::run(&object, self.launch, bindings, &options).map_err(|it| about(input, it))?;
+        let kernel = object.kernel(&self.launch.kernel).zip(object.chip());
+        let resources = kernel.map(|(kernel, chip)| self.resources(&kernel.metadata, chip)).unwrap_or_default();
+        let Stats { cycles, instructions, branches } = stats;
+        Ok((stats, format!("{resources}  {cycles} simulated cycles, {instructions} instructions, {branches} branches\n")))
+    }
+
+    fn object_bytes(&self) -> Result<Vec<u8>> {
+        let Job { context, passes, args, .. } = *self;
+        if files::is_code_object(&args.input) {
+            return files::read(&args.input);
+        }
+        let mut compiler = args.options.compiler(context, passes)?;
+        let mut module = compile::read(context, &mut compiler, &args.input)?;
+        compiler.lower(&mut module, Level::Machine)?;
+        let bytes = compiler.encode(&module, |program| program.object())?;
+        args.options.report_timings(&mut compiler);
+        Ok(bytes)
+    }
+
+    fn resources(&self, kernel: &KernelMetadata, chip: &Chip) -> String {
+        let KernelMetadata { vgprs, sgprs, lds_bytes, scratch_bytes, .. } = *kernel;
+        let waves = chip.occupancy(Usage { vgprs, sgprs, lds_bytes, group_size: self.launch.group_size() });
+        format!(
+            "  {vgprs} VGPRs, {sgprs} SGPRs, {lds_bytes} bytes of LDS, {scratch_bytes} bytes of scratch, \
+             {waves} waves per SIMD on {}\n",
+            chip.name
+        )
+    }
+}

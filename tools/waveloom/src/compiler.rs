@@ -1,0 +1,202 @@
+//! From text to a code object, in memory.
+
+use std::num::NonZeroUsize;
+use std::time::Instant;
+
+use waveloom_amdgpu::{Program, Resources, chip_of};
+use waveloom_core::diagnostic::Source;
+use waveloom_core::pass::{OptionValue, Pipeline, Registry, RunOptions, Timing, Workers};
+use waveloom_core::text::{ParseOptions, Parser};
+use waveloom_core::verify::verify;
+use waveloom_core::{Context, Loc, Result, Unit, bail};
+use waveloom_dialects::cfg::attrs;
+
+use crate::{DEFAULT_PIPELINE, Level};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Mlir,
+    LlvmIr,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CompileOptions {
+    /// A chip such as `gfx942`. It wins over the one that the module names.
+    pub target: Option<String>,
+    /// Instead of [`DEFAULT_PIPELINE`].
+    pub pipeline: Option<String>,
+    /// The names of passes to leave out.
+    pub disabled_passes: Vec<String>,
+    /// The most vector registers that a kernel may use.
+    pub max_vgprs: Option<u32>,
+    /// By default, one for each core.
+    pub threads: Option<NonZeroUsize>,
+    /// Verifies imported IR, and the IR after each pass.
+    pub verify_each: bool,
+}
+
+/// A loadable AMDGPU code object.
+#[derive(Clone, Debug)]
+pub struct CodeObject {
+    pub bytes: Vec<u8>,
+    /// Each kernel's name, and what it uses.
+    pub kernels: Vec<(String, Resources)>,
+}
+
+/// A pipeline with its settings.
+///
+/// A context keeps every text that it has read, so a long-running program makes a new one now and then.
+///
+/// ```
+/// use waveloom::{CompileOptions, Compiler, Language};
+///
+/// let (context, passes) = (waveloom::standard_context(), waveloom::standard_passes());
+/// let mut compiler = Compiler::new(&context, &passes, CompileOptions::default())?;
+/// let error = compiler.compile("k.mlir", "cfg.func @k() { cfg.retrun }", Language::Mlir).unwrap_err();
+/// assert!(error.render(&context).starts_with("k.mlir:1:17: error:"));
+///
+/// let text = "cfg.func @k() attributes {kernel} { cfg.return }";
+/// let object = compiler.compile("k.mlir", text, Language::Mlir)?;
+/// assert!(object.bytes.starts_with(b"\x7fELF") && object.kernels[0].0 == "k");
+/// # Ok::<(), waveloom::Diagnostic>(())
+/// ```
+pub struct Compiler<'a> {
+    context: &'a Context,
+    pipeline: Pipeline,
+    options: CompileOptions,
+    workers: Workers,
+    timings: Vec<Timing>,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(context: &'a Context, passes: &Registry, options: CompileOptions) -> Result<Compiler<'a>> {
+        let mut pipeline = Pipeline::parse(context, passes, options.pipeline.as_deref().unwrap_or(DEFAULT_PIPELINE))?;
+        for name in &options.disabled_passes {
+            passes.get(name, Loc::UNKNOWN)?;
+        }
+        pipeline.retain(&mut |pass| {
+            if let Some(limit) = options.max_vgprs {
+                pass.set("max-vgprs", OptionValue::Int(limit.into()));
+            }
+            !options.disabled_passes.iter().any(|name| name == pass.def.name)
+        });
+        Ok(Compiler { context, pipeline, workers: Workers::new(options.threads), options, timings: Vec::new() })
+    }
+
+    pub fn pipeline(&self) -> &Pipeline {
+        &self.pipeline
+    }
+
+    /// How long each step has taken since the last call.
+    pub fn take_timings(&mut self) -> Vec<Timing> {
+        std::mem::take(&mut self.timings)
+    }
+
+    /// Does all the steps below. `name` is what errors call the text.
+    pub fn compile(&mut self, name: &str, text: impl Into<String>, language: Language) -> Result<CodeObject> {
+        let mut module = self.read(self.context.add_source(name, text.into())?, language)?;
+        self.lower(&mut module, Level::Machine)?;
+        self.encode(&module, |program| CodeObject {
+            bytes: program.object(),
+            kernels: program.resources().map(|(name, resources)| (name.to_owned(), resources)).collect(),
+        })
+    }
+
+    /// Reads a valid module. The importer checks LLVM IR as it goes, so that needs no verifier.
+    pub fn read(&mut self, source: &Source, language: Language) -> Result<Unit> {
+        let context = self.context;
+        let module = timed(&mut self.timings, "read", || language.read(context, source, 0..source.text.len(), ParseOptions::default()))?;
+        if language == Language::Mlir || self.options.verify_each {
+            timed(&mut self.timings, "verify", || verify(context, &module))?;
+        }
+        Ok(module)
+    }
+
+    /// Runs the passes from the stop that the module records to the stop at a level, and records that one.
+    pub fn lower(&mut self, module: &mut Unit, level: Level) -> Result<()> {
+        let (context, stage) = (self.context, Level::recorded(self.context, module)?);
+        let highest = module.children().filter_map(|(_, function)| Level::of_function(function)).min();
+        if let Some(own) = highest.max(stage).filter(|&own| own > level) {
+            bail!(module.loc, "the input is at the {} level, which is below the {} level", own.name(), level.name());
+        }
+        self.set_target(module, stage)?;
+        let stop = level.stop_in(&self.pipeline);
+        self.run(module, stage, stop)?;
+
+        let is_kernel = |unit: &Unit| Level::of_function(unit) == Some(Level::Kernel) || unit.attrs.has(context, attrs::KERNEL);
+        let is_behind = |unit: &&Unit| Level::of_function(unit).is_some_and(|own| own < level) && unit.body.entry().is_some();
+        if let Some(kernel) = module.children().map(|(_, unit)| unit).filter(is_behind).find(|unit| is_kernel(unit)) {
+            let (name, own) = (kernel.name(context), context.op_name(kernel.opcode));
+            bail!(kernel.loc, "the pipeline leaves '@{name}' a '{own}', above the {} level", level.name());
+        }
+        if stop.is_some() {
+            level.record(context, module);
+        }
+        Ok(())
+    }
+
+    /// Runs all the passes after the stop that the module records, wherever they lead.
+    pub fn run_pipeline(&mut self, module: &mut Unit) -> Result<()> {
+        let stage = Level::recorded(self.context, module)?;
+        self.set_target(module, stage)?;
+        self.run(module, stage, None)
+    }
+
+    /// Encodes a module that is at the machine level, and takes what is wanted of the result.
+    pub fn encode<T>(&mut self, module: &Unit, take: impl FnOnce(&Program<'_>) -> T) -> Result<T> {
+        let (context, pool) = (self.context, self.workers.pool_for(module.children().map(|(_, unit)| unit))?);
+        timed(&mut self.timings, "emit", || {
+            let program = match pool {
+                Some(pool) => pool.install(|| Program::new(context, module, true)),
+                None => Program::new(context, module, false),
+            };
+            Ok(take(&program?))
+        })
+    }
+
+    fn set_target(&self, module: &mut Unit, stage: Option<Level>) -> Result<()> {
+        let context = self.context;
+        if let Some(target) = &self.options.target {
+            let own = module.attrs.string(context, attrs::TARGET);
+            if let Some(own) = own.filter(|own| own != target && stage >= Some(Level::Dag)) {
+                bail!(module.loc, "the input is already lowered for {own}, so it cannot be compiled for {target}");
+            }
+            module.attrs.set_string(context, attrs::TARGET, target);
+        }
+        let chip = chip_of(context, &module.attrs, module.loc)?;
+        module.attrs.set_string(context, attrs::TARGET, chip.name);
+        Ok(())
+    }
+
+    fn run(&mut self, module: &mut Unit, stage: Option<Level>, stop: Option<usize>) -> Result<()> {
+        let wanted = stage.and_then(|stage| stage.stop_in(&self.pipeline)).unwrap_or(0)..stop.unwrap_or(usize::MAX);
+        let (mut pipeline, mut positions) = (self.pipeline.clone(), 0..);
+        pipeline.retain(&mut |_| positions.next().is_some_and(|position| wanted.contains(&position)));
+        let options = RunOptions { workers: Some(&self.workers), verify_each: self.options.verify_each, after_pass: None };
+        self.timings.extend(pipeline.run(self.context, module, options)?);
+        Ok(())
+    }
+}
+
+impl Language {
+    /// Reads a module from one part of a source. LLVM IR is always read whole.
+    pub(crate) fn read(
+        self,
+        context: &Context,
+        source: &Source,
+        part: std::ops::Range<usize>,
+        options: ParseOptions,
+    ) -> Result<Unit> {
+        match self {
+            Language::Mlir => Parser::new(context, source, part, options).file(),
+            Language::LlvmIr => waveloom_import::import_source(context, source),
+        }
+    }
+}
+
+/// Does some work, and notes how long it took.
+pub(crate) fn timed<T>(timings: &mut Vec<Timing>, name: &str, work: impl FnOnce() -> T) -> T {
+    let (start, result) = (Instant::now(), work());
+    timings.push(Timing { name: name.into(), time: start.elapsed() });
+    result
+}
