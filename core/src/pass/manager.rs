@@ -58,8 +58,7 @@ impl Pipeline {
         }
         let passes = self.passes();
         let clocks: Vec<AtomicU64> = passes.iter().map(|_| AtomicU64::new(0)).collect();
-        let (manager, symbols) =
-            (Manager { context, options }, SymbolTable::default());
+        let (manager, symbols) = (Manager { context, options }, SymbolTable::default());
         let tasks = Nest::of(self, &mut clocks.iter()).tasks;
         manager.run_tasks(&tasks, unit, &mut PassContext::new(context, &symbols, Attributes::EMPTY))?;
         let time = |clock: &AtomicU64| Duration::from_nanos(clock.load(Ordering::Relaxed));

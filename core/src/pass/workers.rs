@@ -25,8 +25,8 @@ impl Workers {
     /// The threads to share these units among, if that pays.
     pub fn pool_for<'a>(&self, units: impl Iterator<Item = &'a Unit>) -> Result<Option<&ThreadPool>> {
         let sizes = units.map(|unit| unit.body.op_count());
-        let (count, total, largest) =
-            sizes.fold((0, 0, 0), |(count, total, largest), size| (count + 1, total + size, size.max(largest)));
+        let (count, total, largest) = sizes
+            .fold((0, 0, 0), |(count, total, largest), size| (count + 1, total + size, size.max(largest)));
         if total - largest < MIN_PARALLEL_OPS {
             return Ok(None);
         }

@@ -70,7 +70,8 @@ pub struct Compiler<'a> {
 
 impl<'a> Compiler<'a> {
     pub fn new(context: &'a Context, passes: &Registry, options: CompileOptions) -> Result<Compiler<'a>> {
-        let mut pipeline = Pipeline::parse(context, passes, options.pipeline.as_deref().unwrap_or(DEFAULT_PIPELINE))?;
+        let mut pipeline =
+            Pipeline::parse(context, passes, options.pipeline.as_deref().unwrap_or(DEFAULT_PIPELINE))?;
         for name in &options.disabled_passes {
             passes.get(name, Loc::UNKNOWN)?;
         }
@@ -80,7 +81,13 @@ impl<'a> Compiler<'a> {
             }
             !options.disabled_passes.iter().any(|name| name == pass.def.name)
         });
-        Ok(Compiler { context, pipeline, workers: Workers::new(options.threads), options, timings: Vec::new() })
+        Ok(Compiler {
+            context,
+            pipeline,
+            workers: Workers::new(options.threads),
+            options,
+            timings: Vec::new(),
+        })
     }
 
     pub fn pipeline(&self) -> &Pipeline {
@@ -105,7 +112,9 @@ impl<'a> Compiler<'a> {
     /// Reads a valid module. The importer checks LLVM IR as it goes, so that needs no verifier.
     pub fn read(&mut self, source: &Source, language: Language) -> Result<Unit> {
         let context = self.context;
-        let module = timed(&mut self.timings, "read", || language.read(context, source, 0..source.text.len(), ParseOptions::default()))?;
+        let module = timed(&mut self.timings, "read", || {
+            language.read(context, source, 0..source.text.len(), ParseOptions::default())
+        })?;
         if language == Language::Mlir || self.options.verify_each {
             timed(&mut self.timings, "verify", || verify(context, &module))?;
         }
@@ -117,15 +126,26 @@ impl<'a> Compiler<'a> {
         let (context, stage) = (self.context, Level::recorded(self.context, module)?);
         let highest = module.children().filter_map(|(_, function)| Level::of_function(function)).min();
         if let Some(own) = highest.max(stage).filter(|&own| own > level) {
-            bail!(module.loc, "the input is at the {} level, which is below the {} level", own.name(), level.name());
+            bail!(
+                module.loc,
+                "the input is at the {} level, which is below the {} level",
+                own.name(),
+                level.name()
+            );
         }
         self.set_target(module, stage)?;
         let stop = level.stop_in(&self.pipeline);
         self.run(module, stage, stop)?;
 
-        let is_kernel = |unit: &Unit| Level::of_function(unit) == Some(Level::Kernel) || unit.attrs.has(context, attrs::KERNEL);
-        let is_behind = |unit: &&Unit| Level::of_function(unit).is_some_and(|own| own < level) && unit.body.entry().is_some();
-        if let Some(kernel) = module.children().map(|(_, unit)| unit).filter(is_behind).find(|unit| is_kernel(unit)) {
+        let is_kernel = |unit: &Unit| {
+            Level::of_function(unit) == Some(Level::Kernel) || unit.attrs.has(context, attrs::KERNEL)
+        };
+        let is_behind = |unit: &&Unit| {
+            Level::of_function(unit).is_some_and(|own| own < level) && unit.body.entry().is_some()
+        };
+        if let Some(kernel) =
+            module.children().map(|(_, unit)| unit).filter(is_behind).find(|unit| is_kernel(unit))
+        {
             let (name, own) = (kernel.name(context), context.op_name(kernel.opcode));
             bail!(kernel.loc, "the pipeline leaves '@{name}' a '{own}', above the {} level", level.name());
         }
@@ -159,7 +179,10 @@ impl<'a> Compiler<'a> {
         if let Some(target) = &self.options.target {
             let own = module.attrs.string(context, attrs::TARGET);
             if let Some(own) = own.filter(|own| own != target && stage >= Some(Level::Dag)) {
-                bail!(module.loc, "the input is already lowered for {own}, so it cannot be compiled for {target}");
+                bail!(
+                    module.loc,
+                    "the input is already lowered for {own}, so it cannot be compiled for {target}"
+                );
             }
             module.attrs.set_string(context, attrs::TARGET, target);
         }
@@ -169,10 +192,15 @@ impl<'a> Compiler<'a> {
     }
 
     fn run(&mut self, module: &mut Unit, stage: Option<Level>, stop: Option<usize>) -> Result<()> {
-        let wanted = stage.and_then(|stage| stage.stop_in(&self.pipeline)).unwrap_or(0)..stop.unwrap_or(usize::MAX);
+        let wanted =
+            stage.and_then(|stage| stage.stop_in(&self.pipeline)).unwrap_or(0)..stop.unwrap_or(usize::MAX);
         let (mut pipeline, mut positions) = (self.pipeline.clone(), 0..);
         pipeline.retain(&mut |_| positions.next().is_some_and(|position| wanted.contains(&position)));
-        let options = RunOptions { workers: Some(&self.workers), verify_each: self.options.verify_each, after_pass: None };
+        let options = RunOptions {
+            workers: Some(&self.workers),
+            verify_each: self.options.verify_each,
+            after_pass: None,
+        };
         self.timings.extend(pipeline.run(self.context, module, options)?);
         Ok(())
     }

@@ -5,7 +5,9 @@ use waveloom_core::{Context, Result, Unit, bail};
 use waveloom_dialects::{cfg, dag, kernel, machine};
 
 pub const DEFAULT_PIPELINE: &str = "builtin.module(
-    cfg.func(structurize),
+    inline,
+    cfg.func(promote-allocas, structurize, convert-cfg-to-dag),
+    dag.func(select-gcn, linearize),
     machine.func(lower-exec-masks, insert-wait-counts, insert-wait-states)
 )";
 

@@ -95,7 +95,11 @@ impl Options {
 }
 
 /// The module is never freed: the end of the process does that faster.
-pub(super) fn read(context: &Context, compiler: &mut Compiler<'_>, path: &Path) -> Result<ManuallyDrop<Unit>> {
+pub(super) fn read(
+    context: &Context,
+    compiler: &mut Compiler<'_>,
+    path: &Path,
+) -> Result<ManuallyDrop<Unit>> {
     let language = files::language_of(path)?;
     compiler.read(files::read_source(context, path)?, language).map(ManuallyDrop::new)
 }
@@ -108,8 +112,12 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
     };
     let output = match (&args.output, args.emit, input.file_name()) {
         (Some(output), ..) => output.clone(),
-        (None, Emit::Object, Some(name)) if input != standard_output => Path::new(name).with_extension("hsaco"),
-        (None, Emit::Object, _) => return Err(Failure::Usage("say where the code object goes with -o".into())),
+        (None, Emit::Object, Some(name)) if input != standard_output => {
+            Path::new(name).with_extension("hsaco")
+        }
+        (None, Emit::Object, _) => {
+            return Err(Failure::Usage("say where the code object goes with -o".into()));
+        }
         (None, ..) => standard_output.into(),
     };
 

@@ -62,7 +62,8 @@ pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
     let source = files::read_source(context, &args.input)?;
     let (mut outputs, mut errors, mut timings) = (Vec::new(), Vec::new(), Vec::new());
     for part in parts(&source.text, args.split_input_file) {
-        let error = match transform(context, &pipeline, (language, source), part.clone(), args, &mut timings) {
+        let error = match transform(context, &pipeline, (language, source), part.clone(), args, &mut timings)
+        {
             Ok(output) => {
                 outputs.push(output);
                 None

@@ -58,7 +58,8 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
         return Err(Failure::Usage("the interpreter runs IR, not a code object".into()));
     }
     let source = files::read_source(context, &args.launch)?;
-    let launch = Launch::parse(&source.text).map_err(|it| Diagnostic::error(source.loc(it.offset), it.message))?;
+    let launch =
+        Launch::parse(&source.text).map_err(|it| Diagnostic::error(source.loc(it.offset), it.message))?;
     let (job, mut bindings) = (Job { context, passes, args, launch: &launch }, launch.bind());
     let (stats, details) = match args.on {
         Executor::Simulator => job.simulate(&mut bindings)?,
@@ -111,11 +112,18 @@ impl Job<'_> {
         let object = CodeObject::parse(&self.object_bytes()?).map_err(|error| about(input, error))?;
         let mut options = waveloom_sim::Options::default();
         options.step_limit = self.args.max_steps.unwrap_or(options.step_limit);
-        let stats = waveloom_sim::run(&object, self.launch, bindings, &options).map_err(|it| about(input, it))?;
+        let stats =
+            waveloom_sim::run(&object, self.launch, bindings, &options).map_err(|it| about(input, it))?;
         let kernel = object.kernel(&self.launch.kernel).zip(object.chip());
-        let resources = kernel.map(|(kernel, chip)| self.resources(&kernel.metadata, chip)).unwrap_or_default();
+        let resources =
+            kernel.map(|(kernel, chip)| self.resources(&kernel.metadata, chip)).unwrap_or_default();
         let Stats { cycles, instructions, branches } = stats;
-        Ok((stats, format!("{resources}  {cycles} simulated cycles, {instructions} instructions, {branches} branches\n")))
+        Ok((
+            stats,
+            format!(
+                "{resources}  {cycles} simulated cycles, {instructions} instructions, {branches} branches\n"
+            ),
+        ))
     }
 
     fn object_bytes(&self) -> Result<Vec<u8>> {
