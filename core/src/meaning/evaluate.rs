@@ -19,6 +19,11 @@ pub trait Environment {
     fn flushes_f32(&self) -> bool {
         false
     }
+
+    /// If not, `poison_if` and `fast` give their values whatever their conditions.
+    fn has_poison(&self) -> bool {
+        true
+    }
 }
 
 /// Why a term has no value.
@@ -41,6 +46,7 @@ pub struct Lane<'a> {
     pub result: Type,
     pub inputs: &'a [Option<Scalar>],
     pub flushes_f32: bool,
+    pub has_poison: bool,
 }
 
 impl Environment for Lane<'_> {
@@ -64,6 +70,11 @@ impl Environment for Lane<'_> {
     fn flushes_f32(&self) -> bool {
         self.flushes_f32
     }
+
+    #[inline]
+    fn has_poison(&self) -> bool {
+        self.has_poison
+    }
 }
 
 impl Lane<'_> {
@@ -81,7 +92,7 @@ pub fn apply(
     result: Type,
     inputs: &[Option<Scalar>],
 ) -> Result<Scalar, Failure> {
-    Lane { definition, props, result: result.element(), inputs, flushes_f32: false }.value()
+    Lane { definition, props, result: result.element(), inputs, flushes_f32: false, has_poison: true }.value()
 }
 
 /// The value of the term at the start of the slice. What follows it is ignored.
@@ -99,7 +110,14 @@ impl Primitive {
         let definition = &OpDef::named("");
         evaluate(
             &terms,
-            &Lane { definition, props: 0, result: Type::NONE, inputs: &inputs, flushes_f32: false },
+            &Lane {
+                definition,
+                props: 0,
+                result: Type::NONE,
+                inputs: &inputs,
+                flushes_f32: false,
+                has_poison: true,
+            },
         )
     }
 }
@@ -143,6 +161,10 @@ impl<E: Environment> Evaluator<'_, E> {
         match (primitive, count) {
             (Ite, 3) => self.choose(2, |condition| if condition == 0 { 1 } else { 0 }),
             (Pick, 2..) => self.choose(count - 1, |index| index),
+            (PoisonIf, 2..) if !self.environment.has_poison() => {
+                self.skip(count - 1);
+                self.term()
+            }
             (PoisonIf, 2..) => self.fail_if(count - 1, Failure::Poison),
             (UndefinedIf, 2..) => {
                 self.fail_if(count - 1, Failure::Undefined("operands that the op does not allow"))
@@ -212,7 +234,11 @@ impl<E: Environment> Evaluator<'_, E> {
         const NO_NAN: u128 = 1 << 1;
         const NO_INFINITY: u128 = 1 << 2;
         let (flags, value) = match both(self.term(), self.term()) {
-            Ok((flags, value)) if flags.bits & (NO_NAN | NO_INFINITY) != 0 => (flags.bits, value),
+            Ok((flags, value))
+                if flags.bits & (NO_NAN | NO_INFINITY) != 0 && self.environment.has_poison() =>
+            {
+                (flags.bits, value)
+            }
             other => {
                 self.skip(operands);
                 return other.map(|(_, value)| value);

@@ -9,8 +9,8 @@ use rustc_apfloat::ieee::{BFloat, Double, Half};
 use rustc_apfloat::{Float, FloatConvert};
 
 use super::Primitive::{self, *};
+use super::Scalar;
 use super::evaluate::{MALFORMED, Outcome};
-use super::{Failure, Scalar};
 use crate::{FloatFormat, Type, TypeKind};
 
 /// The format that a primitive computes in.
@@ -182,6 +182,7 @@ pub(super) fn binary(primitive: Primitive, left: Scalar, right: Scalar, flushes_
         let (a, b) = pair();
         a.partial_cmp(&b)
     };
+    let (whole, span) = (|| arithmetic.read(left).trunc(), || libm::scalbn(1.0, right.width() as i32));
     Ok(match primitive {
         FAdd => compute(|a, b| a + b),
         FSub => compute(|a, b| a - b),
@@ -205,16 +206,13 @@ pub(super) fn binary(primitive: Primitive, left: Scalar, right: Scalar, flushes_
         FConvert => target.round(arithmetic.read(left)),
         UIToFP => target.round_integer(left.bits, false),
         SIToFP => target.round_integer(left.signed().unsigned_abs(), left.signed() < 0),
-        FPToUI | FPToSI => {
-            let (whole, span) = (arithmetic.read(left).trunc(), libm::scalbn(1.0, right.width() as i32));
-            match primitive {
-                FPToUI if (0.0..span).contains(&whole) => Scalar::new(right.ty, whole as u128),
-                FPToSI if (-span / 2.0..span / 2.0).contains(&whole) => {
-                    Scalar::new(right.ty, whole as i128 as u128)
-                }
-                _ => return Err(Failure::Poison),
-            }
+        FPToUI => Scalar::new(right.ty, (whole() as u128).min(u128::MAX >> (128 - right.width()))),
+        FPToSI => {
+            let greatest = i128::MAX >> (128 - right.width());
+            Scalar::new(right.ty, (whole() as i128).clamp(!greatest, greatest) as u128)
         }
+        FPToUIOverflows => Scalar::bool(!(0.0..span()).contains(&whole())),
+        FPToSIOverflows => Scalar::bool(!(-span() / 2.0..span() / 2.0).contains(&whole())),
         _ => return Err(MALFORMED),
     })
 }

@@ -89,8 +89,10 @@ primitives! {
     FClass "fclass" (1);
     /// The first argument's value, rounded to the float type of the second.
     FConvert "fconvert" UIToFP "uitofp" SIToFP "sitofp" (2);
-    /// A float rounded towards zero, in the integer type of the second argument; poison if it does not fit.
+    /// A float rounded towards zero, to the nearest value of the second argument's integer type. NaN gives 0.
     FPToUI "fptoui" FPToSI "fptosi" (2);
+    /// Whether the float is NaN, or once rounded lies outside that type.
+    FPToUIOverflows "fptouio" FPToSIOverflows "fptosio" (2);
 
     /// `ite(condition, a, b)` is `a` unless the condition is 0. The other is not evaluated.
     Ite "ite" (3);

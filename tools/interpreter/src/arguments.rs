@@ -7,6 +7,9 @@ use waveloom_launch::{Access, Bindings, Bound, Launch};
 
 use crate::memory::Objects;
 
+/// Of a `local_bytes` argument, as on the hardware.
+const LEAST_ALIGNMENT: u64 = 16;
+
 pub(crate) struct Arguments {
     pub address: u64,
     pub hidden_address: u64,
@@ -108,8 +111,7 @@ fn place_shared(
     }
     let mut end = function.attrs.int(context, attrs::SHARED_SIZE).unwrap_or(0).min(u32::MAX.into());
     let place = |(size, align): (u64, u64)| {
-        // OpenCL's widest type: a kernel may cast its pointer to that.
-        let start = end.next_multiple_of(align.max(128));
+        let start = end.next_multiple_of(align.max(LEAST_ALIGNMENT));
         end = start + size;
         start as u32
     };
@@ -131,8 +133,7 @@ fn hidden_arguments(launch: &Launch, given: &[Bound]) -> Vec<u8> {
         put(GROUP_COUNT + 4 * axis, 4, launch.grid[axis]);
         put(GROUP_SIZE + 2 * axis, 2, launch.block[axis]);
     }
-    let last_axis = (0..3).rfind(|&axis| launch.grid[axis] > 1 || launch.block[axis] > 1);
-    put(DIMENSIONS, 2, last_axis.unwrap_or(0) as u32 + 1);
+    put(DIMENSIONS, 2, launch.dimensions().into());
     let local = |given: &Bound| if let Bound::Local { bytes } = *given { bytes } else { 0 };
     put(DYNAMIC_SHARED_SIZE, 4, given.iter().map(local).sum());
     block

@@ -15,13 +15,15 @@ use crate::wave::{Group, State, Wave};
 pub struct Options {
     /// The lanes in a wave, from 1 to 64.
     pub wave_size: u32,
-    /// The most ops that the waves of one group may run between them.
+    /// The most ops that the work-items of one group may run between them.
     pub step_limit: u64,
+    /// Lets arithmetic that would give poison give a value instead, for programs that rely on that.
+    pub ignore_poison: bool,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { wave_size: 64, step_limit: 10_000_000 }
+        Options { wave_size: 64, step_limit: 100_000_000, ignore_poison: false }
     }
 }
 
@@ -57,8 +59,16 @@ pub fn run(
     let mut total = Stats::default();
     for id in launch.groups() {
         let (shared, stats) = (linkage.shared.clone(), Stats::default());
-        let mut group =
-            Group { functions: &functions, launch, options, id, global: linkage.global, shared, stats };
+        let mut group = Group {
+            functions: &functions,
+            launch,
+            options,
+            id,
+            global: linkage.global,
+            shared,
+            stats,
+            steps: 0,
+        };
         let firsts = (0..launch.group_size()).step_by(options.wave_size as usize);
         let waves = firsts.map(|first| Wave::new(&group, first, private_size, &arguments.parameters));
         let waves = waves.collect::<Result<_, _>>().map_err(|full| Diagnostic::error(kernel.loc, full))?;

@@ -3,7 +3,7 @@
 use waveloom_core::Type;
 use waveloom_core::smallvec::SmallVec;
 
-/// What stands for `undef`, for stored poison and for memory that was never written.
+/// What stands for `undef`, for poison that has no better bits, and for memory that was never written.
 pub(crate) const GARBAGE: u128 = u128::from_le_bytes([0xa5; 16]);
 
 /// A set of lanes, which iterates from the lowest.
@@ -99,10 +99,15 @@ impl Registers {
     /// The bits of a scalar; `None` for poison.
     #[inline]
     pub fn get(&self, slot: Slot, lane: usize) -> Option<u128> {
+        (self.defined[slot.row] >> lane & 1 != 0).then(|| self.bits(slot, lane))
+    }
+
+    /// The bits of a scalar. Poison has some too, which show when it is stored.
+    #[inline]
+    pub fn bits(&self, slot: Slot, lane: usize) -> u128 {
         let at = slot.row * self.lanes + lane;
         let high = if slot.width > 64 { self.words[at + self.lanes] } else { 0 };
-        (self.defined[slot.row] >> lane & 1 != 0)
-            .then_some(u128::from(high) << 64 | u128::from(self.words[at]))
+        u128::from(high) << 64 | u128::from(self.words[at])
     }
 
     /// The value of a scalar as a signed integer.
@@ -114,16 +119,19 @@ impl Registers {
     /// Sets a scalar to as many bits as it has room for, or to poison.
     #[inline]
     pub fn set(&mut self, slot: Slot, lane: usize, bits: Option<u128>) {
-        let Some(bits) = bits else {
-            self.defined[slot.row] &= !(1 << lane);
-            return;
-        };
-        let (at, bits) = (slot.row * self.lanes + lane, bits & u128::MAX >> (128 - slot.width));
-        self.defined[slot.row] |= 1 << lane;
-        self.words[at] = bits as u64;
+        let (at, kept) =
+            (slot.row * self.lanes + lane, bits.unwrap_or(GARBAGE) & u128::MAX >> (128 - slot.width));
+        self.words[at] = kept as u64;
         if slot.width > 64 {
-            self.words[at + self.lanes] = (bits >> 64) as u64;
+            self.words[at + self.lanes] = (kept >> 64) as u64;
         }
+        self.set_poison(slot, lane, bits.is_none());
+    }
+
+    /// Says whether a scalar is poison, and keeps its bits.
+    #[inline]
+    pub fn set_poison(&mut self, slot: Slot, lane: usize, is_poison: bool) {
+        self.defined[slot.row] = self.defined[slot.row] & !(1 << lane) | u64::from(!is_poison) << lane;
     }
 
     /// Sets every element.
@@ -134,7 +142,10 @@ impl Registers {
     /// Copies a whole value, from any lane to any other.
     pub fn copy(&mut self, (from, source): (Slot, usize), (to, lane): (Slot, usize)) {
         for index in 0..to.length() {
-            self.set(to.element(index), lane, self.get(from.element(index), source));
+            let (from, to) = (from.element(index), to.element(index));
+            let is_poison = self.get(from, source).is_none();
+            self.set(to, lane, Some(self.bits(from, source)));
+            self.set_poison(to, lane, is_poison);
         }
     }
 
@@ -166,7 +177,7 @@ impl Registers {
     pub fn bytes(&self, slot: Slot, lane: usize) -> SmallVec<[u8; 64]> {
         let (mut bytes, width) = (SmallVec::from_elem(0, slot.size()), slot.width as usize);
         for (index, element) in slot.elements().enumerate() {
-            let bits = self.get(element, lane).unwrap_or(GARBAGE);
+            let bits = self.bits(element, lane);
             if width.is_multiple_of(8) {
                 bytes[index * width / 8..][..width / 8].copy_from_slice(&bits.to_le_bytes()[..width / 8]);
                 continue;

@@ -2,7 +2,7 @@
 
 use waveloom_launch::Launch;
 
-use crate::{Lanes, Registers, Slot, Spaces};
+use crate::{Lanes, Options, Registers, Slot, Spaces};
 
 /// One op's turn in one wave.
 pub struct Step<'a> {
@@ -12,7 +12,7 @@ pub struct Step<'a> {
     pub memory: Spaces<'a>,
     pub launch: &'a Launch,
     pub group: [u32; 3],
-    pub wave_size: usize,
+    pub options: &'a Options,
     /// The index in the group of the work-item in lane 0.
     pub(crate) first_item: u32,
     /// The first private object of the present call.

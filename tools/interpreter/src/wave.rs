@@ -23,6 +23,8 @@ pub(crate) struct Group<'g> {
     pub global: &'g mut Memory,
     pub shared: Objects,
     pub stats: Stats,
+    /// What counts against the step limit.
+    pub steps: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -154,7 +156,8 @@ impl<'g> Wave<'g> {
         active: Lanes,
     ) -> Result<(), Fault> {
         let fault = |message| Fault { lane: active.first(), message };
-        if group.stats.instructions == group.options.step_limit {
+        group.steps += u64::from(active.0.count_ones());
+        if group.steps > group.options.step_limit {
             return Err(fault(format!(
                 "the group is still running after {} steps",
                 group.options.step_limit
@@ -168,7 +171,7 @@ impl<'g> Wave<'g> {
             memory: Spaces { global: group.global, shared: &mut group.shared, private: &mut self.private },
             launch: group.launch,
             group: group.id,
-            wave_size: group.options.wave_size as usize,
+            options: group.options,
             first_item: self.first_item,
             first_object: call.first_object,
         };

@@ -7,7 +7,7 @@ use waveloom_dialects::cfg::{self, Update};
 use waveloom_dialects::{dag, kernel};
 
 use super::place::Place;
-use crate::registers::{GARBAGE, little_endian};
+use crate::registers::little_endian;
 use crate::{Decoder, Slot, Step};
 
 fn read(step: &mut Step, lane: usize, place: &Place, result: Slot) -> Result<(), String> {
@@ -74,8 +74,7 @@ fn read_modify_write<'c>(
         read(step, lane, &place, result)?;
         let old = step.registers.bytes(result, lane);
         for (index, element) in result.elements().enumerate() {
-            let scalar =
-                |slot: Slot| Scalar::new(slot.ty(), step.registers.get(slot, lane).unwrap_or(GARBAGE));
+            let scalar = |slot: Slot| Scalar::new(slot.ty(), step.registers.bits(slot, lane));
             let values: SmallVec<[Scalar; 2]> =
                 values.iter().map(|value| scalar(value.element(index))).collect();
             step.registers.set(element, lane, Some(combine(scalar(element), &values)));

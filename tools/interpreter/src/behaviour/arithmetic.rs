@@ -6,7 +6,7 @@ use waveloom_core::{Attr, AttrData, Op, Result, bail};
 use waveloom_dialects::cfg;
 
 use crate::registers::GARBAGE;
-use crate::{Decoder, Fault, Slot};
+use crate::{Decoder, Fault, Registers, Slot};
 
 pub(super) fn by_meaning(d: &mut Decoder, op: Op) -> Result<()> {
     let (definition, props) = (d.context.op_def(d.body.opcode(op)), d.body.props(op));
@@ -29,19 +29,41 @@ pub(super) fn by_meaning(d: &mut Decoder, op: Op) -> Result<()> {
                         (*input, known) = (value, None);
                     }
                 }
-                let evaluate =
-                    || Lane { definition, props, result: result.ty(), inputs: &inputs, flushes_f32 }.value();
-                let bits = match *known.get_or_insert_with(evaluate) {
-                    Ok(value) => Some(value.bits),
-                    Err(Failure::Poison) => None,
-                    Err(Failure::Undefined(cause)) => return Err(Fault { lane, message: cause.into() }),
+                let op = Lane {
+                    definition,
+                    props,
+                    result: result.ty(),
+                    inputs: &inputs,
+                    flushes_f32,
+                    has_poison: true,
                 };
-                step.registers.set(result, lane, bits);
+                match *known.get_or_insert_with(|| op.value()) {
+                    Ok(value) => step.registers.set(result, lane, Some(value.bits)),
+                    Err(Failure::Undefined(cause)) => return Err(Fault { lane, message: cause.into() }),
+                    Err(Failure::Poison) => {
+                        let operands = operands.iter().map(|operand| operand.element(index));
+                        let bits = bits_of_poison(op, operands, step.registers, lane);
+                        step.registers.set(result, lane, Some(bits));
+                        step.registers.set_poison(result, lane, !step.options.ignore_poison);
+                    }
+                }
             }
         }
         Ok(())
     });
     Ok(())
+}
+
+/// What the op would give if nothing were poison. Real programs store the results of signed overflow, and expect them.
+fn bits_of_poison(
+    op: Lane,
+    operands: impl Iterator<Item = Slot>,
+    registers: &Registers,
+    lane: usize,
+) -> u128 {
+    let inputs: Vec<_> =
+        operands.map(|slot| Some(Scalar { ty: slot.ty(), bits: registers.bits(slot, lane) })).collect();
+    Lane { inputs: &inputs, has_poison: false, ..op }.value().map_or(GARBAGE, |value| value.bits)
 }
 
 pub(super) fn constant(d: &mut Decoder, op: Op) -> Result<()> {

@@ -10,9 +10,19 @@ fn element_at(step: &Step, lane: usize, vector: Slot, index: Slot) -> Option<Slo
     Some(vector.element(index as usize))
 }
 
+fn copy_or_poison(step: &mut Step, lane: usize, source: Option<Slot>, result: Slot) {
+    match source {
+        Some(source) => step.registers.copy((source, lane), (result, lane)),
+        None => step.registers.set(result, lane, None),
+    }
+}
+
 pub(super) fn extract(d: &mut Decoder, op: Op) -> Result<()> {
     let (vector, index, result) = (d.operand(op, 0), d.operand(op, 1), d.result(op, 0));
-    d.compute(result, move |step, lane| step.registers.get(element_at(step, lane, vector, index)?, lane));
+    d.per_lane(move |step, lane| {
+        copy_or_poison(step, lane, element_at(step, lane, vector, index), result);
+        Ok(())
+    });
     Ok(())
 }
 
@@ -38,7 +48,7 @@ pub(super) fn shuffle(d: &mut Decoder, op: Op) -> Result<()> {
     let sources: Vec<Option<Slot>> = mask.iter().map(|&index| all.get(index as usize).copied()).collect();
     d.per_lane(move |step, lane| {
         for (element, source) in result.elements().zip(&sources) {
-            step.registers.set(element, lane, source.and_then(|source| step.registers.get(source, lane)));
+            copy_or_poison(step, lane, *source, element);
         }
         Ok(())
     });
@@ -57,7 +67,7 @@ pub(super) fn bitcast(d: &mut Decoder, op: Op) -> Result<()> {
         for (index, element) in from.elements().enumerate() {
             if step.registers.get(element, lane).is_none() {
                 let touched = index * from_width / width..((index + 1) * from_width).div_ceil(width);
-                touched.for_each(|index| step.registers.set(result.element(index), lane, None));
+                touched.for_each(|index| step.registers.set_poison(result.element(index), lane, true));
             }
         }
         Ok(())

@@ -69,7 +69,7 @@ pub(super) fn gather_lane(d: &mut Decoder, op: Op) -> Result<()> {
 
 /// Copies the value from the lane that `source` names, or gives `inactive`.
 fn fetch(step: &mut Step, lane: usize, [value, source, result]: [Slot; 3], inactive: Option<u128>) {
-    match step.registers.get(source, lane).map(|source| source as usize % step.wave_size) {
+    match step.registers.get(source, lane).map(|source| source as usize % step.options.wave_size as usize) {
         Some(source) if step.active.contains(source) => step.registers.copy((value, source), (result, lane)),
         source => step.registers.fill(result, lane, source.and(inactive)),
     }
