@@ -1,6 +1,7 @@
 //! The `kernel` dialect.
 
 mod buffer;
+mod syntax;
 mod verify;
 
 pub use buffer::{Buffer, lowered_attributes, lowered_type};
@@ -27,6 +28,9 @@ pub fn dialect() -> Dialect {
         .into_iter()
         .fold(declared(), |dialect, (opcode, verify)| dialect.with_interface(opcode, verify))
         .with_interface(FUNC, VerifyUnit(verify::function))
+        .with_interface(FOR, syntax::FOR)
+        .with_interface(WHILE, syntax::WHILE)
+        .with_interface(IF, syntax::IF)
 }
 
 /// The buffer and the indices of a load, a store or an atomic op.

@@ -73,6 +73,9 @@ pub(super) fn access(context: &Context, body: &Body, op: Op) -> Result<()> {
             Some(Update::Fadd | Update::Fsub | Update::Fmax | Update::Fmin) => (true, false),
             _ => (false, true),
         };
+    if space == Space::Private {
+        bail!(loc, "an atomic op needs a global or a shared buffer");
+    }
     if element.is_vector() || !matches!(element.width(), 32 | 64) {
         bail!(loc, "an atomic op needs scalar elements of 32 or 64 bits");
     }

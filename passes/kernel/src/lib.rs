@@ -1,3 +1,7 @@
-//! Passes on the kernel level.
+//! Passes on the `kernel` level.
 
-pub const PASSES: &[waveloom_core::pass::PassDef] = &[];
+mod to_cfg;
+
+use waveloom_core::pass::PassDef;
+
+pub const PASSES: &[PassDef] = &[to_cfg::PASS];
