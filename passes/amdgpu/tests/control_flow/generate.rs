@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use waveloom_core::transform::SsaUpdater;
-use waveloom_core::{AttrData, Block, Body, Builder, Context, Cursor, Loc, Type, Unit, Value};
+use waveloom_core::{AttrData, Block, Body, Builder, Context, Cursor, Loc, Type, Unit, Value, builtin};
 use waveloom_dialects::arith::{self, IntPredicate};
 use waveloom_dialects::cfg::{self, Access, Axis, Space};
 
@@ -26,6 +26,8 @@ struct Generator<'a> {
 pub fn kernel(context: &Context, rng: &mut Rng) -> Unit {
     let mut unit = Unit::new(cfg::FUNC, Loc::UNKNOWN);
     unit.attrs.set(context, cfg::attrs::KERNEL, AttrData::Unit);
+    unit.attrs.set_string(context, builtin::SYMBOL_NAME, "random");
+    unit.attrs.set(context, builtin::FUNCTION_TYPE, AttrData::Type(context.function_type(&[], &[])));
     let blocks: Vec<Block> = (0..rng.usize(3..16)).map(|_| unit.body.add_block(Body::ROOT)).collect();
     let mut b = Builder::new(context, &mut unit.body, Cursor::End(blocks[0]), Loc::UNKNOWN);
     let ids = [cfg::group_id(&mut b, Axis::X), cfg::local_id(&mut b, Axis::X)];

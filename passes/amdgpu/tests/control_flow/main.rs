@@ -8,7 +8,8 @@ mod wave;
 use fastrand::Rng;
 use waveloom_amdgpu::LOWER_EXEC_MASKS;
 use waveloom_cfg::{STRUCTURIZE, check_structurized};
-use waveloom_core::analysis::Dominance;
+use waveloom_core::analysis::ReversePostOrder;
+use waveloom_core::verify::verify;
 use waveloom_core::pass::{Analyses, Options, PassContext, PassDef};
 use waveloom_core::{Attributes, Body, Context, SymbolTable, Unit};
 
@@ -23,12 +24,8 @@ fn run_pass(context: &Context, pass: &PassDef, unit: &mut Unit) {
     let symbols = SymbolTable::default();
     let state = &mut PassContext::new(context, &symbols, Attributes::EMPTY);
     (pass.create)(&Options::defaults(pass)).run(unit, state).unwrap();
-    let (body, dominance) = (&unit.body, Dominance::new(&unit.body, Body::ROOT));
-    for &block in body.blocks(Body::ROOT) {
-        assert!(dominance.is_reachable(block));
-        let mut used = body.ops(block).flat_map(|op| body.all_operands(op));
-        assert!(used.all(|value| dominance.dominates(body.defining_block(value).unwrap(), block)));
-    }
+    verify(context, unit).unwrap();
+    assert_eq!(ReversePostOrder::new(&unit.body, Body::ROOT).len(), unit.body.blocks(Body::ROOT).len());
 }
 
 fn traces(context: &Context, unit: &Unit, group: u32, blocks: usize) -> Option<Vec<Trace>> {
