@@ -1,4 +1,6 @@
 //! Random control flow gives each lane the same trace as written, after `structurize`, and as a wave under exec masks.
+//!
+//! `WAVELOOM_SEEDS` sets the number of programs.
 
 mod generate;
 mod lane;
@@ -9,13 +11,16 @@ use fastrand::Rng;
 use waveloom_amdgpu::LOWER_EXEC_MASKS;
 use waveloom_cfg::{STRUCTURIZE, check_structurized};
 use waveloom_core::analysis::ReversePostOrder;
-use waveloom_core::verify::verify;
 use waveloom_core::pass::{Analyses, Options, PassContext, PassDef};
+use waveloom_core::verify::verify;
 use waveloom_core::{Attributes, Body, Context, SymbolTable, Unit};
 
 const LANES: usize = 8;
 /// Each program runs with this many uniform inputs.
 const GROUPS: u32 = 4;
+/// These give an empty block that would overwrite a uniform argument, a side entry that looks like the end of a
+/// closed range, and a constant that lanes take out of a cycle.
+const RARE_SEEDS: [u64; 3] = [1356, 5675, 5743];
 
 /// The values that one lane stores, in order.
 type Trace = Vec<u32>;
@@ -61,6 +66,6 @@ fn each_lane_keeps_its_trace() {
     let seeds = std::env::var("WAVELOOM_SEEDS").map_or(1000, |count| count.parse().unwrap());
     let mut context = Context::new();
     waveloom_dialects::register(&mut context).unwrap();
-    let compared: usize = (0..seeds).map(|seed| check(&context, seed)).sum();
+    let compared: usize = (0..seeds).chain(RARE_SEEDS).map(|seed| check(&context, seed)).sum();
     assert!(compared > 2 * seeds as usize, "only {compared} runs ended");
 }
