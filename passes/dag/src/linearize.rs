@@ -27,6 +27,7 @@ fn linearize(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         for &op in order.ops.iter().rev() {
             match body.opcode(op) {
                 dag::ENTRY | dag::JOIN | dag::ROOT => body.erase(op),
+                dag::COND_BR => body.set_opcode(op, machine::COND_BR),
                 opcode
                     if [dag::TAG, cfg::TAG, arith::TAG, math::TAG, alu::TAG].contains(&opcode.dialect()) =>
                 {

@@ -21,7 +21,7 @@ pub(super) fn terminator(selection: &mut Selection<'_>, op: Op) -> Result<()> {
             machine::DIVERGENT_BR,
             Some(in_file(selection, selection.part(condition), File::Scalar, gcn::MASK_SIZE)),
         ),
-        (cfg::COND_BR, &[condition]) => (machine::COND_BR, Some(flag(selection, selection.part(condition)))),
+        (cfg::COND_BR, &[condition]) => (dag::COND_BR, Some(flag(selection, selection.part(condition)))),
         (_, []) => (machine::RETURN, None),
         _ => bail!(selection.loc, "a kernel returns no value"),
     };
