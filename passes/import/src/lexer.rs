@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 
 use waveloom_core::diagnostic::Source;
 use waveloom_core::{Diagnostic, Loc, Result, bail};
@@ -91,8 +92,9 @@ pub fn unescape(mut text: &[u8]) -> Cow<'_, [u8]> {
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(source: &'a Source) -> Lexer<'a> {
-        let mut lexer = Lexer { source, bytes: source.text.as_bytes(), position: 0, depth: 0 };
+    pub fn new(source: &'a Source, part: Range<usize>) -> Lexer<'a> {
+        let mut lexer =
+            Lexer { source, bytes: &source.text.as_bytes()[..part.end], position: part.start, depth: 0 };
         lexer.advance(0);
         lexer
     }

@@ -20,7 +20,10 @@ mod phis;
 mod transfer;
 mod types;
 
-use waveloom_core::{Context, Result, Unit};
+use std::ops::Range;
+
+use waveloom_core::diagnostic::Source;
+use waveloom_core::{Context, Result, Unit, bail};
 
 /// The sizes past which input is refused.
 pub mod limits {
@@ -37,12 +40,13 @@ pub mod limits {
 
 /// Reads LLVM IR into a module of `cfg.global`s and `cfg.func`s. `name` is the file's name in diagnostics.
 pub fn import(context: &Context, name: &str, text: String) -> Result<Unit> {
-    import_source(context, context.add_source(name, text)?)
+    let source = context.add_source(name, text)?;
+    import_part(context, source, 0..source.text.len())
 }
 
-/// As [`import`], for a text that the context already holds.
-pub fn import_source(context: &Context, source: &waveloom_core::diagnostic::Source) -> Result<Unit> {
-    Reader::new(context, source).module()
+/// As [`import`], for some lines of a source that the context already has.
+pub fn import_part(context: &Context, source: &Source, part: Range<usize>) -> Result<Unit> {
+    Reader::new(context, source, part).module()
 }
 
 /// The state of one import. Each file of this crate adds the methods that read its part of the language.
@@ -62,10 +66,10 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(context: &'a Context, source: &'a waveloom_core::diagnostic::Source) -> Reader<'a> {
+    fn new(context: &'a Context, source: &'a Source, part: Range<usize>) -> Reader<'a> {
         Reader {
             context,
-            lexer: lexer::Lexer::new(source),
+            lexer: lexer::Lexer::new(source, part),
             types: Default::default(),
             symbols: Default::default(),
             metadata: Default::default(),
@@ -80,7 +84,7 @@ impl<'a> Reader<'a> {
     /// Reads something that may hold more of its own kind.
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.lexer.depth == limits::NESTING {
-            waveloom_core::bail!(self.lexer.loc(), "nesting is limited to {} levels", limits::NESTING);
+            bail!(self.lexer.loc(), "nesting is limited to {} levels", limits::NESTING);
         }
         self.lexer.depth += 1;
         let result = read(self);

@@ -207,7 +207,7 @@ impl<'a> Compiler<'a> {
 }
 
 impl Language {
-    /// Reads a module from one part of a source. LLVM IR is always read whole.
+    /// Reads a module from one part of a source.
     pub(crate) fn read(
         self,
         context: &Context,
@@ -217,7 +217,7 @@ impl Language {
     ) -> Result<Unit> {
         match self {
             Language::Mlir => Parser::new(context, source, part, options).file(),
-            Language::LlvmIr => waveloom_import::import_source(context, source),
+            Language::LlvmIr => waveloom_import::import_part(context, source, part),
         }
     }
 }

@@ -14,6 +14,7 @@ use super::{Failure, Outcome, expectations, files, report, report_timings};
 use crate::compiler::{Language, timed};
 
 const SPLIT_MARKER: &str = "// -----";
+const LLVM_SPLIT_MARKER: &str = "; -----";
 
 /// Read IR, run passes on it, and print it
 #[derive(clap::Args)]
@@ -45,7 +46,7 @@ pub struct Args {
     /// Accept ops, types and attributes of unknown dialects
     #[arg(long)]
     allow_unregistered_dialect: bool,
-    /// Treat each part between `// -----` lines as a file of its own
+    /// Treat each part between `// -----` lines (`; -----` in LLVM IR) as a file of its own
     #[arg(long)]
     split_input_file: bool,
     /// Succeed only if the errors are those that `expected-error` comments name
@@ -56,12 +57,10 @@ pub struct Args {
 pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
     let pipeline = Pipeline::parse(context, registry, &args.pass_pipeline)?;
     let language = files::language_of(&args.input)?;
-    if args.split_input_file && language != Language::Mlir {
-        return Err(Failure::Usage("--split-input-file needs MLIR input".into()));
-    }
+    let marker = if language == Language::LlvmIr { LLVM_SPLIT_MARKER } else { SPLIT_MARKER };
     let source = files::read_source(context, &args.input)?;
     let (mut outputs, mut errors, mut timings) = (Vec::new(), Vec::new(), Vec::new());
-    for part in parts(&source.text, args.split_input_file) {
+    for part in parts(&source.text, args.split_input_file.then_some(marker)) {
         let error = match transform(context, &pipeline, (language, source), part.clone(), args, &mut timings)
         {
             Ok(output) => {
@@ -86,8 +85,8 @@ pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
     if errors.is_empty() { Ok(()) } else { Err(Failure::Input(errors)) }
 }
 
-fn parts(text: &str, split: bool) -> Vec<Range<usize>> {
-    let markers = split.then(|| text.match_indices(SPLIT_MARKER)).into_iter().flatten().map(|(at, _)| at);
+fn parts(text: &str, marker: Option<&str>) -> Vec<Range<usize>> {
+    let markers = marker.into_iter().flat_map(|marker| text.match_indices(marker)).map(|(at, _)| at);
     let cuts: Vec<usize> = markers.filter(|&at| at == 0 || text[..at].ends_with('\n')).collect();
     let starts = [0].into_iter().chain(cuts.iter().copied());
     starts.zip(cuts.iter().copied().chain([text.len()])).map(|(start, end)| start..end).collect()
