@@ -1,8 +1,8 @@
 //! Leaves only `br`, `cond_br` to two different blocks, and one `return`, all of them reachable.
 
 use smallvec::SmallVec;
-use waveloom_core::analysis::ReversePostOrder;
 use waveloom_core::entity::SecondaryMap;
+use waveloom_core::transform::remove_unreachable_blocks;
 use waveloom_core::{
     Block, Body, Builder, Context, Cursor, Edge, Op, Result, Traits, Type, Unit, Value, bail,
 };
@@ -30,7 +30,7 @@ pub(super) fn simplify(context: &Context, unit: &mut Unit) -> Result<()> {
         }
     }
     if body.blocks(Body::ROOT).len() > 1 {
-        body.set_blocks(Body::ROOT, ReversePostOrder::new(body, Body::ROOT).to_vec());
+        remove_unreachable_blocks(body);
     }
     let results = unit.attrs.signature(context).map_or(&[][..], |(_, results)| results);
     unify_returns(context, body, results);

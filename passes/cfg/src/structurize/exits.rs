@@ -8,7 +8,7 @@ use waveloom_core::entity::{EntityRef, SecondaryMap};
 use waveloom_core::transform::{SsaUpdater, UseSite};
 use waveloom_core::{Block, Body, Context, Value};
 
-use crate::uniformity::{Uniformity, is_invariant};
+use crate::uniformity::{Uniformity, is_constant};
 
 /// For each cycle, the innermost one with a divergent exit among it and those around it.
 pub(super) struct DivergentCycles<'a> {
@@ -38,7 +38,7 @@ impl<'a> DivergentCycles<'a> {
     #[inline]
     pub fn escaped(&self, context: &Context, body: &Body, value: Value, user: Block) -> Option<Cycle> {
         let cycle = self.innermost[self.cycles.innermost(body.defining_block(value)?)?.index()]?;
-        let may_leave = || body.defining_op(value).is_some_and(|op| is_invariant(context, body, op));
+        let may_leave = || body.defining_op(value).is_some_and(|op| is_constant(context, body, op));
         (!self.cycles.contains(cycle, user) && !may_leave()).then_some(cycle)
     }
 }

@@ -7,8 +7,7 @@
 //! - Each cycle is contiguous, and its one back edge leaves from its last block. All other edges lead forward.
 //! - A branch's arms are nested in the layout.
 //! - Exactly the divergent branches are marked `divergent`.
-//! - A value leaves a cycle with a divergent exit only as the argument of an exit edge, unless it is a constant or
-//!   another pure op without operands.
+//! - A value leaves a cycle with a divergent exit only as the argument of an exit edge, unless it is a constant.
 //! - The function has the attribute `structurized`.
 //!
 //! No block is copied, so convergent ops run with the same lanes as before. Running it again changes nothing.

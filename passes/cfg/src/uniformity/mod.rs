@@ -18,7 +18,7 @@ use waveloom_dialects::cfg;
 
 pub use print::PRINT_UNIFORMITY;
 use sources::Sources;
-pub(crate) use sources::is_invariant;
+pub(crate) use sources::is_constant;
 use spread::{Branches, Spread};
 
 /// The divergence of a `cfg.func` or a `dag.func`. Each query takes constant time.

@@ -81,10 +81,9 @@ impl<'a> Sources<'a> {
     }
 }
 
-/// Whether an op gives a lane the same result wherever and whenever it runs, as a constant or an id does.
+/// Whether an op gives the same result wherever and whenever it runs, even after it has been lowered.
 #[inline]
-pub(crate) fn is_invariant(context: &Context, body: &Body, op: Op) -> bool {
-    body.operands(op).is_empty()
-        && body.regions(op).is_empty()
-        && context.traits(body.opcode(op)) & (Traits::PURE | Traits::CONVERGENT) == Traits::PURE
+pub(crate) fn is_constant(context: &Context, body: &Body, op: Op) -> bool {
+    let opcode = body.opcode(op);
+    matches!(opcode, cfg::UNDEF | cfg::POISON) || context.traits(opcode).contains(Traits::CONSTANT)
 }

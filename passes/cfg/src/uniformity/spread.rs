@@ -8,7 +8,7 @@ use waveloom_core::{Block, Body, Context, Op, Traits, Use, Value};
 use waveloom_dialects::dag;
 
 use super::joins::{Joins, Meeting};
-use super::{Uniformity, is_invariant, is_marked};
+use super::{Uniformity, is_constant, is_marked};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Branches {
@@ -151,7 +151,7 @@ impl<'a> Spread<'a> {
                 span.start = cycles.span(inner).end;
                 continue;
             }
-            let varying = body.ops(block).filter(|&op| !is_invariant(context, body, op));
+            let varying = body.ops(block).filter(|&op| !is_constant(context, body, op));
             for value in body.args(block).iter().copied().chain(varying.flat_map(|op| body.results(op))) {
                 if self.found.is_divergent(value) || dag::is_token(body.ty(value)) {
                     continue;
