@@ -3,6 +3,7 @@
 mod arguments;
 pub mod attrs;
 mod syntax;
+pub(crate) mod verify;
 
 pub use arguments::{Argument, ArgumentKind, KernelArguments};
 use waveloom_core::Type;
@@ -11,7 +12,7 @@ use waveloom_core::dialect::Dialect;
 waveloom_core::include_loom!("cfg");
 
 pub fn dialect() -> Dialect {
-    declared().with_interface(SWITCH, syntax::SWITCH)
+    verify::attach(declared()).with_interface(SWITCH, syntax::SWITCH)
 }
 
 impl Space {
@@ -58,6 +59,17 @@ impl Access {
     /// An ordinary access.
     pub fn aligned(align: u32) -> Access {
         Access { align, ..Access::default() }
+    }
+}
+
+impl Update {
+    /// Whether memory of this type can be updated so.
+    pub fn admits(self, ty: Type) -> bool {
+        match self {
+            Update::Exchange => true,
+            Update::Fadd | Update::Fsub | Update::Fmax | Update::Fmin => ty.element().is_float(),
+            _ => ty.is_int(),
+        }
     }
 }
 

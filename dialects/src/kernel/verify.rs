@@ -7,10 +7,7 @@ use waveloom_core::{
 use super::buffer::is_data;
 use super::*;
 use crate::arith;
-use crate::cfg::{Ordering, Space, Update, attrs};
-
-/// The most work-items in a group.
-const GROUP_LIMIT: u64 = 1024;
+use crate::cfg::{Ordering, Space, Update};
 
 pub(super) fn function(context: &Context, function: &Unit) -> Result<()> {
     let (loc, body) = (function.loc, &function.body);
@@ -27,19 +24,7 @@ pub(super) fn function(context: &Context, function: &Unit) -> Result<()> {
             Ok(_) => {}
         }
     }
-    let fits = |size: u64| (1..=GROUP_LIMIT).contains(&size);
-    let size = match function.attrs.ints(context, attrs::GROUP_SIZE) {
-        Some(&[x, y, z]) if fits(x.saturating_mul(y).saturating_mul(z)) => x * y * z,
-        _ if !function.attrs.has(context, attrs::GROUP_SIZE) => 1,
-        _ => {
-            bail!(loc, "'group_size' must be an array<i32: x, y, z> of 1 to {GROUP_LIMIT} work-items in all")
-        }
-    };
-    if function.attrs.has(context, attrs::MAX_GROUP_SIZE)
-        && !function.attrs.int(context, attrs::MAX_GROUP_SIZE).is_some_and(|most| fits(most) && most >= size)
-    {
-        bail!(loc, "'max_group_size' must be an integer from {size} to {GROUP_LIMIT}");
-    }
+    crate::cfg::verify::function_attributes(context, function)?;
     ending(context, body, Body::ROOT, RETURN, loc).map(drop)
 }
 

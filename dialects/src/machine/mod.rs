@@ -1,12 +1,14 @@
 //! The `machine` dialect.
 
+mod verify;
+
 use waveloom_core::Type;
 use waveloom_core::dialect::Dialect;
 
 waveloom_core::include_loom!("machine");
 
 pub fn dialect() -> Dialect {
-    declared()
+    verify::attach(declared())
 }
 
 /// The names of a machine function's attributes, beyond those of [`cfg::attrs`](crate::cfg::attrs).
