@@ -21,7 +21,7 @@ machine.func @a_copy_is_left() {
 // -----
 
 machine.func @an_edge_moves() {
-  %x = machine.live_in : !machine.vreg<1>
+  %x = machine.undef : !machine.vreg<1>
   // expected-error @+1 {{a branch still moves registers}}
   machine.br ^next(%x : !machine.vreg<1>)
 ^next(%y: !machine.vreg<1>):

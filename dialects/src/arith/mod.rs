@@ -16,7 +16,12 @@ pub mod canonicalize {
 
 pub fn dialect() -> Dialect {
     let rules = waveloom_core::rewrite::Canonicalization(&canonicalize::RULES);
-    verify::CASTS.into_iter().fold(declared(), |dialect, cast| dialect.with_interface(cast, Verify(verify::cast))).with_interface(SELECT, Verify(verify::select)).with_interface(loom::Opcode::every(TAG), rules).with_interface(SELECT, syntax::SELECT)
+    verify::CASTS
+        .into_iter()
+        .fold(declared(), |dialect, cast| dialect.with_interface(cast, Verify(verify::cast)))
+        .with_interface(SELECT, Verify(verify::select))
+        .with_interface(loom::Opcode::every(TAG), rules)
+        .with_interface(SELECT, syntax::SELECT)
 }
 
 /// A constant from the bits of each lane, or from one entry for all of them. Bits beyond the width are dropped.

@@ -25,7 +25,11 @@ pub(super) fn cast(context: &Context, body: &Body, op: Op) -> Result<()> {
 pub(super) fn select(context: &Context, body: &Body, op: Op) -> Result<()> {
     let condition = body.ty(SelectOp(op).condition(body));
     if condition.element() != Type::I1 {
-        bail!(body.loc(op), "a condition must be 'i1' or a vector of it, not '{}'", context.display(condition));
+        bail!(
+            body.loc(op),
+            "a condition must be 'i1' or a vector of it, not '{}'",
+            context.display(condition)
+        );
     }
     Ok(())
 }

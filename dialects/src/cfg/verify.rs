@@ -22,7 +22,8 @@ pub(super) fn attach(mut dialect: Dialect) -> Dialect {
         (&[FIRST_LANE, READ_LANE, GATHER_LANE], lane_value),
     ];
     for (opcodes, check) in checks {
-        dialect = opcodes.iter().fold(dialect, |dialect, &opcode| dialect.with_interface(opcode, Verify(check)));
+        dialect =
+            opcodes.iter().fold(dialect, |dialect, &opcode| dialect.with_interface(opcode, Verify(check)));
     }
     dialect
         .with_interface(FUNC, VerifyUnit(function))
@@ -38,10 +39,14 @@ pub fn function_attributes(context: &Context, function: &Unit) -> Result<()> {
     let size = match own.ints(context, attrs::GROUP_SIZE) {
         Some(&[x, y, z]) if fits(x.saturating_mul(y).saturating_mul(z)) => x * y * z,
         _ if !own.has(context, attrs::GROUP_SIZE) => 1,
-        _ => bail!(loc, "'group_size' must be an array<i32: x, y, z> of 1 to {GROUP_LIMIT} work-items in all"),
+        _ => {
+            bail!(loc, "'group_size' must be an array<i32: x, y, z> of 1 to {GROUP_LIMIT} work-items in all")
+        }
     };
     let admits_size = |most| fits(most) && most >= size;
-    if own.has(context, attrs::MAX_GROUP_SIZE) && !own.int(context, attrs::MAX_GROUP_SIZE).is_some_and(admits_size) {
+    if own.has(context, attrs::MAX_GROUP_SIZE)
+        && !own.int(context, attrs::MAX_GROUP_SIZE).is_some_and(admits_size)
+    {
         bail!(loc, "'max_group_size' must be an integer from {size} to {GROUP_LIMIT}");
     }
     for name in [attrs::KERNEL, attrs::FLUSH_F32, attrs::STRUCTURIZED, attrs::HIDDEN_ARGUMENTS] {
@@ -73,7 +78,11 @@ pub fn function(context: &Context, function: &Unit) -> Result<()> {
         if own.has(context, attrs::BY_REFERENCE)
             && (own.int(context, attrs::BY_REFERENCE).is_none() || ty != Space::Constant.ptr())
         {
-            bail!(function.loc, "'{}' needs a size, and a constant pointer as its argument", attrs::BY_REFERENCE);
+            bail!(
+                function.loc,
+                "'{}' needs a size, and a constant pointer as its argument",
+                attrs::BY_REFERENCE
+            );
         }
     }
     if !function.attrs.has(context, attrs::KERNEL) {
@@ -88,9 +97,16 @@ pub fn function(context: &Context, function: &Unit) -> Result<()> {
 fn function_end(&Surroundings { context, unit, .. }: &Surroundings<'_>, op: Op) -> Result<()> {
     let body = &unit.body;
     let signature = unit.attrs.signature(context).filter(|_| body.parent_of(op).is_none());
-    let Some((_, results)) = signature else { bail!(body.loc(op), "'cfg.return' must stand directly in a function") };
+    let Some((_, results)) = signature else {
+        bail!(body.loc(op), "'cfg.return' must stand directly in a function")
+    };
     let values = body.operands(op).iter().map(|&value| body.ty(value));
-    same_types(context, body.loc(op), ("the values returned", values), ("the function's results", results.iter().copied()))
+    same_types(
+        context,
+        body.loc(op),
+        ("the values returned", values),
+        ("the function's results", results.iter().copied()),
+    )
 }
 
 fn call(&Surroundings { context, unit, symbols }: &Surroundings<'_>, op: Op) -> Result<()> {
@@ -99,8 +115,14 @@ fn call(&Surroundings { context, unit, symbols }: &Surroundings<'_>, op: Op) -> 
     let Some((inputs, results)) = callee.and_then(|callee| callee.attrs.signature(context)) else {
         bail!(loc, "'@{}' is not a function", context.text(name));
     };
-    let (passed, taken) = (body.operands(op).iter().map(|&it| body.ty(it)), body.results(op).map(|it| body.ty(it)));
-    same_types(context, loc, ("the values passed", passed), ("the callee's arguments", inputs.iter().copied()))?;
+    let (passed, taken) =
+        (body.operands(op).iter().map(|&it| body.ty(it)), body.results(op).map(|it| body.ty(it)));
+    same_types(
+        context,
+        loc,
+        ("the values passed", passed),
+        ("the callee's arguments", inputs.iter().copied()),
+    )?;
     same_types(context, loc, ("the call's results", taken), ("the callee's", results.iter().copied()))
 }
 
@@ -114,7 +136,8 @@ pub fn variable<'a>(around: &Surroundings<'a>, op: Op, name: Name) -> Result<&'a
 
 fn address_of(around: &Surroundings<'_>, op: Op) -> Result<()> {
     let (context, body) = (around.context, &around.unit.body);
-    let wanted = GlobalProps::from_bits(variable(around, op, AddressOfOp(op).global(body))?.props).space.ptr();
+    let wanted =
+        GlobalProps::from_bits(variable(around, op, AddressOfOp(op).global(body))?.props).space.ptr();
     if body.ty(body.result(op, 0)) != wanted {
         bail!(body.loc(op), "the address of this variable is a '{}'", context.display(wanted));
     }
@@ -153,7 +176,8 @@ fn switch(context: &Context, body: &Body, op: Op) -> Result<()> {
 
 fn shuffle(context: &Context, body: &Body, op: Op) -> Result<()> {
     let (loc, source) = (body.loc(op), body.ty(body.operands(op)[0]));
-    let Some(AttrData::DenseArray { element: Type::I32, bits: mask }) = body.attrs(op).data(context, "mask") else {
+    let Some(AttrData::DenseArray { element: Type::I32, bits: mask }) = body.attrs(op).data(context, "mask")
+    else {
         bail!(loc, "the mask must be an array<i32>");
     };
     let result = body.ty(body.result(op, 0));
@@ -161,7 +185,9 @@ fn shuffle(context: &Context, body: &Body, op: Op) -> Result<()> {
         bail!(loc, "the result needs the operands' element type, and a lane for each entry of the mask");
     }
     let lanes = 2 * source.lanes();
-    if let Some(entry) = mask.iter().map(|&entry| entry as u32).find(|&entry| entry >= lanes && entry != u32::MAX) {
+    if let Some(entry) =
+        mask.iter().map(|&entry| entry as u32).find(|&entry| entry >= lanes && entry != u32::MAX)
+    {
         bail!(loc, "the mask's entry {} is neither -1 nor one of the {lanes} lanes", entry as i32);
     }
     Ok(())
@@ -185,7 +211,9 @@ fn cast(context: &Context, body: &Body, op: Op) -> Result<()> {
 
 fn pointer_result(context: &Context, body: &Body, op: Op) -> Result<()> {
     let wanted = match (body.opcode(op), Space::of(body.ty(body.result(op, 0)))) {
-        (ALLOCA, Some(Space::Private)) | (HIDDEN_ARGUMENTS, Some(Space::Constant)) | (PTR_ADD, Some(_)) => return Ok(()),
+        (ALLOCA, Some(Space::Private)) | (HIDDEN_ARGUMENTS, Some(Space::Constant)) | (PTR_ADD, Some(_)) => {
+            return Ok(());
+        }
         (ALLOCA, _) => "a private pointer",
         (HIDDEN_ARGUMENTS, _) => "a constant pointer",
         _ => "a pointer",

@@ -20,8 +20,13 @@ fn function(context: &Context, function: &Unit) -> Result<()> {
     cfg::verify::function(context, function)?;
     let body = &function.body;
     for &block in body.blocks(Body::ROOT) {
-        if let Some(first) = body.first_op(block).filter(|_| body.args(block).iter().any(|&it| is_token(body.ty(it)))) {
-            bail!(body.loc(first), "this block has a chain or glue as an argument, but those stay in their block");
+        if let Some(first) =
+            body.first_op(block).filter(|_| body.args(block).iter().any(|&it| is_token(body.ty(it))))
+        {
+            bail!(
+                body.loc(first),
+                "this block has a chain or glue as an argument, but those stay in their block"
+            );
         }
         for op in body.ops(block) {
             let mut tokens = body.operands(op).iter().filter(|&&operand| is_token(body.ty(operand)));

@@ -51,7 +51,9 @@ fn block(context: &Context, body: &Body, block: Block) -> Result<()> {
         }
         flag = body.results(op).find(is_flag).or(flag.filter(|_| opcode != ADDRESS));
         for &edge in body.edges(op) {
-            body.edge_args(edge).iter().try_for_each(|&value| registers(context, body, op, value).map(drop))?;
+            body.edge_args(edge)
+                .iter()
+                .try_for_each(|&value| registers(context, body, op, value).map(drop))?;
         }
     }
     Ok(())
@@ -105,7 +107,10 @@ fn divergent_branch(context: &Context, body: &Body, op: Op) -> Result<()> {
 fn address(around: &Surroundings<'_>, op: Op) -> Result<()> {
     let body = &around.unit.body;
     cfg::verify::variable(around, op, AddressOp(op).global(body))?;
-    if !matches!(Registers::of(body.ty(body.result(op, 0))), Some(Registers { class: Class::Scalar, size: 2, .. })) {
+    if !matches!(
+        Registers::of(body.ty(body.result(op, 0))),
+        Some(Registers { class: Class::Scalar, size: 2, .. })
+    ) {
         bail!(body.loc(op), "an address is a '!machine.sreg<2>'");
     }
     Ok(())

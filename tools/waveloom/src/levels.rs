@@ -5,6 +5,7 @@ use waveloom_core::{Context, Result, Unit, bail};
 use waveloom_dialects::{cfg, dag, kernel, machine};
 
 pub const DEFAULT_PIPELINE: &str = "builtin.module(
+    kernel.func(convert-kernel-to-cfg),
     inline,
     cfg.func(promote-allocas, structurize, convert-cfg-to-dag),
     dag.func(select-gcn, linearize),
