@@ -1,7 +1,8 @@
 //! What a target tells the DAG builder.
 
-use waveloom_core::{Node, Opcode, Type, Value};
+use waveloom_core::{Body, Context, Node, Opcode, Result, Traits, Type, Value, bail};
 use waveloom_dialects::cfg::Space;
+use waveloom_dialects::dag;
 
 use crate::Nodes;
 
@@ -29,4 +30,30 @@ pub trait Target {
 
     /// The most bytes of shared memory for a group, or of private memory for a work-item.
     fn capacity(&self, space: Space) -> u32;
+}
+
+#[inline]
+pub(crate) fn is_legal_type(ty: Type) -> bool {
+    matches!(ty, Type::I32 | Type::F32 | Type::I1 | Type::I64 | Type::F64 | Type::F16)
+}
+
+/// Refuses a DAG that the builder would not have made, so that selection rules need not test what is always so.
+pub fn check_legal(context: &Context, body: &Body, target: &impl Target) -> Result<()> {
+    let arguments = body.blocks(Body::ROOT).iter().flat_map(|&block| body.args(block).iter().map(move |&arg| (block, arg)));
+    if let Some((block, arg)) = arguments.into_iter().find(|&(_, arg)| !is_legal_type(body.ty(arg))) {
+        let loc = body.last_op(block).map(|op| body.loc(op)).unwrap_or_default();
+        bail!(loc, "an argument of this block has the type {}, which is not legal in a DAG", context.display(body.ty(arg)));
+    }
+    for op in body.ops_in(Body::ROOT) {
+        let (opcode, operand) = (body.opcode(op), body.operands(op).first().map(|&operand| body.ty(operand)));
+        for result in body.results(op).map(|result| body.ty(result)).filter(|&ty| !dag::is_token(ty)) {
+            let operand = operand.unwrap_or(result);
+            let is_pure = || context.traits(opcode).contains(Traits::PURE);
+            if !is_legal_type(result) || target.action(opcode, operand, result) != Action::Legal && is_pure() {
+                let (name, ty) = (context.op_name(opcode), context.display(if is_legal_type(result) { operand } else { result }));
+                bail!(body.loc(op), "'{name}' on {ty} is not legal for the target");
+            }
+        }
+    }
+    Ok(())
 }

@@ -21,13 +21,20 @@ pub const CONVERT_CFG_TO_DAG: PassDef = PassDef {
 };
 
 fn run(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
-    let chip = chip_of(pass.context, pass.parent_attrs, unit.loc)?;
-    build_dag(unit, pass, &Gcn { chip, flushes_f32: unit.attrs.has(pass.context, cfg::attrs::FLUSH_F32) })
+    let target = Gcn::for_kernel(unit, pass)?;
+    build_dag(unit, pass, &target)
 }
 
-struct Gcn {
-    chip: &'static Chip,
+pub(crate) struct Gcn {
+    pub chip: &'static Chip,
     flushes_f32: bool,
+}
+
+impl Gcn {
+    pub fn for_kernel(kernel: &Unit, pass: &PassContext<'_>) -> Result<Gcn> {
+        let chip = chip_of(pass.context, pass.parent_attrs, kernel.loc)?;
+        Ok(Gcn { chip, flushes_f32: kernel.attrs.has(pass.context, cfg::attrs::FLUSH_F32) })
+    }
 }
 
 /// Where the hidden arguments of a code object hold the number of groups, and their size.
@@ -45,8 +52,12 @@ impl Target for Gcn {
             _ => double,
         };
         match opcode {
+            arith::ANDI | arith::ORI | arith::XORI | arith::SELECT if result == Type::I1 => Legal,
+            arith::SELECT => integer(Legal, Expand),
+            alu::FREEZE | cfg::BALLOT | arith::CONSTANT | cfg::UNDEF => Legal,
+            _ if operand == Type::I1 => Expand,
             arith::ADDI | arith::SUBI | arith::SHLI | arith::SHRUI | arith::SHRSI | arith::CMPI => Legal,
-            arith::MULI | arith::ANDI | arith::ORI | arith::XORI | arith::SELECT => integer(Legal, Expand),
+            arith::MULI | arith::ANDI | arith::ORI | arith::XORI => integer(Legal, Expand),
             arith::MINSI | arith::MAXSI | arith::MINUI | arith::MAXUI => integer(Legal, Expand),
             math::CTLZ | math::CTTZ | math::CTPOP | alu::BSWAP | alu::BITREVERSE | alu::FSHR => {
                 integer(Legal, Expand)
@@ -88,9 +99,9 @@ impl Target for Gcn {
                 Legal
             }
 
-            arith::CONSTANT | arith::BITCAST | alu::FREEZE | cfg::UNDEF => Legal,
+            arith::BITCAST => Legal,
             cfg::LOCAL_ID | cfg::GROUP_ID | cfg::LANE_ID => Legal,
-            cfg::BALLOT | cfg::FIRST_LANE | cfg::READ_LANE | cfg::GATHER_LANE => Legal,
+            cfg::FIRST_LANE | cfg::READ_LANE | cfg::GATHER_LANE if result == Type::I32 => Legal,
             cfg::GROUP_SIZE | cfg::GROUP_COUNT => Custom,
             _ if opcode.dialect() == dag::TAG => Legal,
             _ => Expand,

@@ -19,7 +19,7 @@ use waveloom_core::meaning::Scalar;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::rewrite::{Conversion, Converter, Legality, Parts, Pattern, Rules, Types, convert};
 use waveloom_core::{Block, Node, Op, Result, Type, Unit, Value, bail};
-use waveloom_dag::KnownBits;
+use waveloom_dag::{KnownBits, check_legal};
 use waveloom_dialects::gcn::{self, Inputs};
 use waveloom_dialects::machine::{Class, Registers};
 use waveloom_dialects::{arith, cfg, dag};
@@ -28,7 +28,7 @@ use waveloom_gcn_isa::Chip;
 use self::hooks::Signed;
 use self::inputs::LiveIns;
 use self::placement::RecentCopies;
-use crate::chip_of;
+use crate::legalize::Gcn;
 
 pub const SELECT_GCN: PassDef = PassDef {
     name: "select-gcn",
@@ -53,10 +53,11 @@ struct Selector {
 type Selection<'a> = Converter<'a, Selector>;
 
 fn select(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
-    let (context, chip) = (pass.context, chip_of(pass.context, pass.parent_attrs, unit.loc)?);
-    if *chip != Chip::GFX942 {
+    let (context, target @ Gcn { chip, .. }) = (pass.context, &Gcn::for_kernel(unit, pass)?);
+    if **chip != Chip::GFX942 {
         bail!(unit.loc, "code for {} cannot be generated: the one supported target is gfx942", chip.name);
     }
+    check_legal(context, &unit.body, target)?;
     check_structurized(context, unit, &mut pass.analyses)?;
     let selector = Selector {
         uniformity: Uniformity::with_marked_branches(
@@ -111,8 +112,7 @@ impl<'a> Conversion<'a> for Selector {
             dag::CHAIN_TYPE => ty,
             Type::I1 if is_divergent => gcn::MASK,
             Type::I32 | Type::I64 | Type::I1 if !is_divergent => Class::Scalar.sized(dwords(ty)),
-            Type::I32 | Type::I64 | Type::F16 | Type::F32 | Type::F64 => Class::Vector.sized(dwords(ty)),
-            _ => bail!(selection.loc, "{} is not a legal type in a DAG", selection.context.display(ty)),
+            _ => Class::Vector.sized(dwords(ty)),
         }])
     }
 
@@ -153,7 +153,6 @@ fn dwords(ty: Type) -> u32 {
 fn constant(selection: &mut Selection<'_>, op: Op) -> Result<()> {
     let result = selection.source.result(op, 0);
     let ty = selection.source.ty(result);
-    Selector::convert_type(selection, result)?;
     let value = match arith::as_scalar(selection.source, result) {
         Some(value) => Selector::build_constant(selection, value),
         // A uniform boolean must have all of its bits equal.

@@ -28,12 +28,14 @@ pub const INSERT_WAIT_COUNTS: PassDef = PassDef {
 const LOADING: usize = 0;
 /// The event that an operation is in flight that may finish out of order, so that only a count of 0 says anything.
 const UNORDERED: Range<usize> = REGISTER_KEYS..REGISTER_KEYS + 1;
+/// The event that a scalar load has yet to read memory. It takes another path there than a store, which could pass it.
+const SCALAR_READ: Range<usize> = UNORDERED.end..UNORDERED.end + 1;
 
 fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let listing = Listing::of(pass.context, function)?;
     let mut needed = vec![Wait::NONE; listing.entries.len()];
     // A counter's largest value means no wait, so ages stop one short of it.
-    let boards = [Wait::NONE.vm, Wait::NONE.lgkm].map(|none| Scoreboard::new(UNORDERED.end, none - 1));
+    let boards = [Wait::NONE.vm, Wait::NONE.lgkm].map(|none| Scoreboard::new(SCALAR_READ.end, none - 1));
     solve(&function.body, &listing, boards, |boards, block| {
         for (entry, needed) in listing.entries[block.clone()].iter().zip(&mut needed[block]) {
             *needed = step(boards, &entry.inst);
@@ -80,6 +82,10 @@ fn step([vm, lgkm]: &mut [Scoreboard; 2], inst: &Inst) -> Wait {
         let writes_in_order = info.counters == Counters::VM && !vm.has(UNORDERED);
         wait.vm = count_for(vm, inst, !writes_in_order).unwrap_or(wait.vm);
         wait.lgkm = count_for(lgkm, inst, true).unwrap_or(wait.lgkm);
+        let may_write_global = matches!(info.format, Format::Global | Format::Flat) && info.effects.contains(Effects::STORE);
+        if (may_write_global || inst.op == Op::SBarrier) && lgkm.has(SCALAR_READ) {
+            wait.lgkm = 0;
+        }
     }
     for (board, counter, count, none) in
         [(vm, Counters::VM, wait.vm, Wait::NONE.vm), (lgkm, Counters::LGKM, wait.lgkm, Wait::NONE.lgkm)]
@@ -94,6 +100,9 @@ fn step([vm, lgkm]: &mut [Scoreboard; 2], inst: &Inst) -> Wait {
             inst.written_registers().for_each(|register| board.record(keys(LOADING, register)));
             if matches!(info.format, Format::Smem | Format::Flat | Format::Sopp) {
                 board.record(UNORDERED);
+            }
+            if info.format == Format::Smem {
+                board.record(SCALAR_READ);
             }
         }
     }

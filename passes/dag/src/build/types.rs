@@ -10,14 +10,10 @@ use waveloom_core::{Result, Type, bail};
 use waveloom_dialects::cfg;
 
 use super::Lowering;
+pub(super) use crate::target::is_legal_type as is_legal;
 
 /// The most lanes in a vector. Each becomes a node, and a variable index costs one select for each.
 const MAX_LANES: u32 = 1024;
-
-#[inline]
-pub(super) fn is_legal(ty: Type) -> bool {
-    matches!(ty, Type::I32 | Type::F32 | Type::I1 | Type::I64 | Type::F64 | Type::F16)
-}
 
 /// The number that one lane of a type is: itself, or an integer for a pointer or an index.
 #[inline]
