@@ -33,6 +33,9 @@ pub struct Args {
     /// Stop a work-group that takes more steps than this
     #[arg(long, value_name = "N")]
     max_steps: Option<u64>,
+    /// In the interpreter, let arithmetic that would give poison give a value
+    #[arg(long)]
+    ignore_poison: bool,
     #[command(flatten)]
     options: compile::Options,
 }
@@ -103,6 +106,7 @@ impl Job<'_> {
         args.options.report_timings(&mut compiler);
         let mut options = waveloom_interpreter::Options::default();
         options.step_limit = args.max_steps.unwrap_or(options.step_limit);
+        options.ignore_poison = args.ignore_poison;
         let stats = waveloom_interpreter::run(context, &module, launch, bindings, &options)?;
         Ok((stats, format!("  interpreted {} ops, {} branches\n", stats.instructions, stats.branches)))
     }
