@@ -1,7 +1,11 @@
 //! The functions that terms are made of. Where SMT-LIB has the same function, they agree with it.
 
+/// Each group is its description, its variants with their names, and the number of arguments that they take.
 macro_rules! primitives {
     ($($(#[doc = $doc:literal])+ $($variant:ident $name:literal)+ ($count:pat);)*) => {
+        primitives!(@define $(concat!($($doc),+), $count, $($variant $name)+;)*);
+    };
+    (@define $($doc:expr, $count:pat, $($variant:ident $name:literal)+;)*) => {
         /// Each is strict unless it says otherwise: a poison argument makes the result poison.
         ///
         /// Integer primitives work on the bits of any type. A literal beside a typed argument takes that type: its
@@ -9,13 +13,10 @@ macro_rules! primitives {
         /// it computes is the positive quiet one.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Primitive {
-            $($(#[doc = concat!("`", $name, "`")] $variant,)+)*
+            $($(#[doc = concat!("`", $name, "`:", $doc)] $variant,)+)*
         }
 
         impl Primitive {
-            /// The primitives by name, in groups, each with what it computes.
-            pub const REFERENCE: &[(&[&str], &str)] = &[$((&[$($name),+], concat!($($doc),+))),*];
-
             /// The primitive that declarations and rules call by this name, if it takes that many arguments.
             pub fn named(name: &str, arguments: usize) -> Option<Primitive> {
                 match (name, arguments) {
