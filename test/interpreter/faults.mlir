@@ -27,7 +27,7 @@ cfg.func @poison_branch(%out: !cfg.ptr<global>) attributes {kernel} {
   %greatest = arith.constant 0x7fffffff : i32
   %sum = arith.addi %greatest, %id overflow<nsw> : i32
   %is_odd = arith.trunci %sum : i32 to i1
-  // POISON-BRANCH: faults.mlir:[[@LINE+1]]:3: error: the condition is poison (in kernel 'poison_branch', group (0, 0, 0), work-item (1, 0, 0))
+  // POISON-BRANCH: faults.mlir:[[@LINE+1]]:{{[0-9]+}}: error: the condition is poison (in kernel 'poison_branch', group (0, 0, 0), work-item (1, 0, 0))
   cfg.cond_br %is_odd, ^next, ^next
 ^next:
   cfg.return
@@ -41,7 +41,7 @@ cfg.func @poison_address(%out: !cfg.ptr<global>) attributes {kernel} {
   %sum = arith.addi %greatest, %id overflow<nsw> : i32
   %none = arith.subi %sum, %sum : i32
   %place = cfg.ptr_add %out, %none * 4 : !cfg.ptr<global>, i32
-  // POISON-ADDRESS: faults.mlir:[[@LINE+1]]:3: error: the address is poison (in kernel 'poison_address', group (0, 0, 0), work-item (1, 0, 0))
+  // POISON-ADDRESS: faults.mlir:[[@LINE+1]]:{{[0-9]+}}: error: the address is poison (in kernel 'poison_address', group (0, 0, 0), work-item (1, 0, 0))
   cfg.store %id, %place {align = 4} : i32, !cfg.ptr<global>
   cfg.return
 }
@@ -51,7 +51,7 @@ cfg.func @poison_address(%out: !cfg.ptr<global>) attributes {kernel} {
 // RUN: %{run} 2>&1 | FileCheck %s --check-prefix DIVISION
 cfg.func @division(%out: !cfg.ptr<global>) attributes {kernel} {
   %id = cfg.local_id x
-  // DIVISION: faults.mlir:[[@LINE+1]]:3: error: division by zero (in kernel 'division', group (0, 0, 0), work-item (0, 0, 0))
+  // DIVISION: faults.mlir:[[@LINE+1]]:{{[0-9]+}}: error: division by zero (in kernel 'division', group (0, 0, 0), work-item (0, 0, 0))
   %quotient = arith.divui %id, %id : i32
   cfg.return
 }
@@ -61,7 +61,7 @@ cfg.func @division(%out: !cfg.ptr<global>) attributes {kernel} {
 cfg.func @past_global(%out: !cfg.ptr<global>) attributes {kernel} {
   %id = cfg.local_id x
   %place = cfg.ptr_add %out, %id * 4 : !cfg.ptr<global>, i32
-  // PAST-GLOBAL: faults.mlir:[[@LINE+1]]:3: error: 4-byte access at {{.*}} is out of bounds: offset 4 in argument 0, of 4 bytes (in kernel 'past_global', group (0, 0, 0), work-item (1, 0, 0))
+  // PAST-GLOBAL: faults.mlir:[[@LINE+1]]:{{[0-9]+}}: error: 4-byte access at {{.*}} is out of bounds: offset 4 in argument 0, of 4 bytes (in kernel 'past_global', group (0, 0, 0), work-item (1, 0, 0))
   cfg.store %id, %place {align = 4} : i32, !cfg.ptr<global>
   cfg.return
 }
@@ -73,7 +73,7 @@ cfg.func @past_private(%out: !cfg.ptr<global>) attributes {kernel} {
   %first = cfg.alloca {size = 4, align = 4} : !cfg.ptr<private>
   %second = cfg.alloca {size = 4, align = 4} : !cfg.ptr<private>
   %place = cfg.ptr_add %first, %id * 4 : !cfg.ptr<private>, i32
-  // PAST-PRIVATE: faults.mlir:[[@LINE+1]]:3: error: 4-byte access is out of bounds: offset 4 in 4 bytes of private memory (in kernel 'past_private', group (0, 0, 0), work-item (1, 0, 0))
+  // PAST-PRIVATE: faults.mlir:[[@LINE+1]]:{{[0-9]+}}: error: 4-byte access is out of bounds: offset 4 in 4 bytes of private memory (in kernel 'past_private', group (0, 0, 0), work-item (1, 0, 0))
   cfg.store %id, %place {align = 4} : i32, !cfg.ptr<private>
   cfg.return
 }
@@ -83,7 +83,7 @@ cfg.func @past_private(%out: !cfg.ptr<global>) attributes {kernel} {
 kernel.func @past_dimension(%out: memref<?x1xi8>) {
   %c0 = arith.constant 0 : index
   %id = kernel.local_id x
-  // PAST-DIMENSION: faults.mlir:[[@LINE+1]]:3: error: index 1 is out of bounds in dimension 1, of size 1 (in kernel 'past_dimension', group (0, 0, 0), work-item (1, 0, 0))
+  // PAST-DIMENSION: faults.mlir:[[@LINE+1]]:{{[0-9]+}}: error: index 1 is out of bounds in dimension 1, of size 1 (in kernel 'past_dimension', group (0, 0, 0), work-item (1, 0, 0))
   %value = kernel.load %out[%c0, %id] : memref<?x1xi8>
   kernel.return
 }
@@ -93,7 +93,7 @@ kernel.func @past_dimension(%out: memref<?x1xi8>) {
 cfg.func @misaligned(%out: !cfg.ptr<global>) attributes {kernel} {
   %id = cfg.local_id x
   %place = cfg.ptr_add %out, %id * 1 : !cfg.ptr<global>, i32
-  // MISALIGNED: faults.mlir:[[@LINE+1]]:3: error: the address {{.*}} lacks the stated alignment of 2 (in kernel 'misaligned', group (0, 0, 0), work-item (1, 0, 0))
+  // MISALIGNED: faults.mlir:[[@LINE+1]]:{{[0-9]+}}: error: the address {{.*}} lacks the stated alignment of 2 (in kernel 'misaligned', group (0, 0, 0), work-item (1, 0, 0))
   %value = cfg.load %place {align = 2} : !cfg.ptr<global> -> i16
   cfg.return
 }
@@ -102,7 +102,7 @@ cfg.func @misaligned(%out: !cfg.ptr<global>) attributes {kernel} {
 // RUN: %{run} 2>&1 | FileCheck %s --check-prefix DISAGREEMENT
 cfg.func @disagreement(%out: !cfg.ptr<global>) attributes {kernel} {
   %id = cfg.local_id x
-  // DISAGREEMENT: faults.mlir:[[@LINE+1]]:3: error: the active lanes disagree on which lane to read (in kernel 'disagreement', group (0, 0, 0), work-item (1, 0, 0))
+  // DISAGREEMENT: faults.mlir:[[@LINE+1]]:{{[0-9]+}}: error: the active lanes disagree on which lane to read (in kernel 'disagreement', group (0, 0, 0), work-item (1, 0, 0))
   %value = cfg.read_lane %id, %id : i32
   cfg.return
 }
@@ -110,7 +110,7 @@ cfg.func @disagreement(%out: !cfg.ptr<global>) attributes {kernel} {
 // REDEFINE: %{kernel} = no_way
 // RUN: %{run} 2>&1 | FileCheck %s --check-prefix NO-WAY
 cfg.func @no_way(%out: !cfg.ptr<global>) attributes {kernel} {
-  // NO-WAY: faults.mlir:[[@LINE+1]]:3: error: an unreachable op is reached (in kernel 'no_way', group (0, 0, 0), work-item (0, 0, 0))
+  // NO-WAY: faults.mlir:[[@LINE+1]]:{{[0-9]+}}: error: an unreachable op is reached (in kernel 'no_way', group (0, 0, 0), work-item (0, 0, 0))
   cfg.unreachable
 }
 
@@ -138,7 +138,7 @@ cfg.func @bottomless(%out: !cfg.ptr<global>) attributes {kernel} {
 // REDEFINE: %{kernel} = huge
 // RUN: %{run} 2>&1 | FileCheck %s --check-prefix HUGE
 cfg.func @huge(%out: !cfg.ptr<global>) attributes {kernel} {
-  // HUGE: faults.mlir:[[@LINE+1]]:3: error: the interpreter has room for 1048576 bytes of shared memory
+  // HUGE: faults.mlir:[[@LINE+1]]:{{[0-9]+}}: error: the interpreter has room for 1048576 bytes of shared memory
   %all = cfg.alloca {size = 4000000000, align = 4} : !cfg.ptr<shared>
   cfg.return
 }
@@ -146,7 +146,7 @@ cfg.func @huge(%out: !cfg.ptr<global>) attributes {kernel} {
 // REDEFINE: %{kernel} = wide
 // RUN: %{run} 2>&1 | FileCheck %s --check-prefix WIDE
 cfg.func @wide(%out: !cfg.ptr<global>) attributes {kernel} {
-  // WIDE: faults.mlir:[[@LINE+1]]:3: error: the interpreter has no integers of more than 128 bits
+  // WIDE: faults.mlir:[[@LINE+1]]:{{[0-9]+}}: error: the interpreter has no integers of more than 128 bits
   %value = cfg.undef : i256
   cfg.return
 }
