@@ -4,6 +4,7 @@ mod emit;
 mod exec_masks;
 mod legalize;
 mod listing;
+mod registers;
 mod select;
 mod target;
 mod waits;
@@ -16,7 +17,9 @@ pub use waits::{INSERT_WAIT_COUNTS, INSERT_WAIT_STATES};
 pub const PASSES: &[waveloom_core::pass::PassDef] = &[
     legalize::CONVERT_CFG_TO_DAG,
     select::SELECT_GCN,
+    registers::REGALLOC,
     LOWER_EXEC_MASKS,
+    registers::LOWER_MOVES,
     INSERT_WAIT_COUNTS,
     INSERT_WAIT_STATES,
 ];

@@ -26,7 +26,6 @@ pub fn standard_passes() -> pass::Registry {
         waveloom_kernel::PASSES,
         waveloom_cfg::PASSES,
         waveloom_dag::PASSES,
-        waveloom_regalloc::PASSES,
         waveloom_amdgpu::PASSES,
     ];
     let mut registry = pass::Registry::default();

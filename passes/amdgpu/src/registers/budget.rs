@@ -1,0 +1,41 @@
+//! How many registers a function may use, and how many it does.
+
+use waveloom_core::{Body, Context, Unit};
+use waveloom_dialects::cfg::attrs;
+use waveloom_dialects::machine::{File, Registers};
+use waveloom_gcn_isa::Chip;
+
+/// This leaves every chip a register above the allocation, through which `lower-moves` can break a cycle.
+pub const MOST_SCALARS: u32 = 96;
+
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub chip: &'static Chip,
+    pub vectors: u32,
+    /// Without vcc.
+    pub scalars: u32,
+}
+
+impl Budget {
+    /// What lets the largest group of the function fit on one compute unit, within the user's limits.
+    pub fn new(
+        context: &Context,
+        function: &Unit,
+        chip: &'static Chip,
+        max_vgprs: u64,
+        max_sgprs: u64,
+    ) -> Budget {
+        let waves =
+            attrs::max_group_size(context, &function.attrs).div_ceil(chip.wave_size).div_ceil(chip.simds);
+        let vectors = max_vgprs.min(chip.vgprs_for_waves(waves).min(chip.vgprs).into()) as u32;
+        Budget { chip, vectors, scalars: max_sgprs.min(MOST_SCALARS.into()) as u32 }
+    }
+}
+
+/// One more than the highest register of a file, below `limit`, that the function names.
+pub fn registers_in_use(body: &Body, file: File, limit: u32) -> u32 {
+    let arguments = body.blocks(Body::ROOT).iter().flat_map(|&block| body.args(block)).copied();
+    let values = body.ops_in(Body::ROOT).flat_map(|op| body.results(op)).chain(arguments);
+    let registers = values.filter_map(|value| Registers::of(body.ty(value))).filter(|it| it.file() == file);
+    registers.filter_map(|it| Some(it.at.filter(|&at| at < limit)? + it.size)).max().unwrap_or(0)
+}

@@ -1,0 +1,85 @@
+//! `regalloc`: register allocation for GCN. docs/register-allocation.md gives the design.
+//!
+//! Requires lane form for the vector file, and wave form for the scalar file.
+//! Ensures that each value of the file has its registers in its type, within the function's budget.
+
+mod budget;
+mod constraints;
+mod moves;
+mod scalar;
+mod scalar_demand;
+mod vector;
+
+use budget::Budget;
+pub use moves::LOWER_MOVES;
+use waveloom_core::pass::{OptionDef, OptionKind, Options, Pass, PassContext, PassDef, Preserved};
+use waveloom_core::{Result, Unit, bail};
+use waveloom_dialects::machine::{self, File};
+
+use crate::chip_of;
+
+pub const REGALLOC: PassDef = PassDef {
+    name: "regalloc",
+    summary: "Allocate the registers of one file",
+    anchor: Some(machine::FUNC),
+    options: &[
+        OptionDef {
+            name: "file",
+            summary: "The register file",
+            kind: OptionKind::Choice(&["vector", "scalar"]),
+        },
+        OptionDef {
+            name: "max-vgprs",
+            summary: "The most vector registers to use",
+            kind: OptionKind::Int(256),
+        },
+        OptionDef {
+            name: "max-sgprs",
+            summary: "The most scalar registers to use, besides vcc",
+            kind: OptionKind::Int(budget::MOST_SCALARS as u64),
+        },
+        OptionDef {
+            name: "check",
+            summary: "Prove that each operand still reads the same value",
+            kind: OptionKind::Bool(cfg!(debug_assertions)),
+        },
+    ],
+    create: |options| Box::new(Allocate::new(options)),
+};
+
+struct Allocate {
+    file: File,
+    max_vgprs: u64,
+    max_sgprs: u64,
+    check: bool,
+}
+
+impl Allocate {
+    fn new(options: &Options) -> Allocate {
+        Allocate {
+            file: if options.choice("file") == "vector" { File::Vector } else { File::Scalar },
+            max_vgprs: options.int("max-vgprs"),
+            max_sgprs: options.int("max-sgprs"),
+            check: options.bool("check"),
+        }
+    }
+}
+
+impl Pass for Allocate {
+    fn run(&self, function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+        let context = pass.context;
+        let chip = chip_of(context, pass.parent_attrs, function.loc)?;
+        let budget = Budget::new(context, function, chip, self.max_vgprs, self.max_sgprs);
+        match (self.file, function.attrs.has(context, machine::attrs::WAVE_FORM)) {
+            (File::Vector, false) => vector::allocate(context, function, budget, self.check)?,
+            (File::Scalar, true) => scalar::allocate(context, function, budget, self.check)?,
+            (File::Vector, true) => {
+                bail!(function.loc, "vector registers are allocated before 'lower-exec-masks'")
+            }
+            (File::Scalar, false) => {
+                bail!(function.loc, "scalar registers are allocated after 'lower-exec-masks'")
+            }
+        }
+        Ok(Preserved::Nothing)
+    }
+}

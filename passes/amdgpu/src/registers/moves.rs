@@ -1,0 +1,204 @@
+//! `lower-moves`: turns copies, combines and splits into instructions.
+//!
+//! Requires that both files are allocated. Ensures that the copies, combines and splits that remain move nothing.
+//! The moves leave SCC alone, and the scalar ones do not depend on exec.
+
+use smallvec::SmallVec;
+use waveloom_core::pass::{PassContext, PassDef, Preserved};
+use waveloom_core::{Body, Builder, Op, Result, Type, Unit, Value, bail};
+use waveloom_dialects::gcn::{self, isa};
+use waveloom_dialects::machine::{self, Class, File, Registers};
+use waveloom_gcn_isa::{Chip, Modifiers, Operand, ValueType};
+use waveloom_regalloc::{RegisterSet, Sequential, sequentialise};
+
+use super::budget::registers_in_use;
+use crate::chip_of;
+
+pub const LOWER_MOVES: PassDef = PassDef {
+    name: "lower-moves",
+    summary: "Turn allocated copies, combines and splits into instructions",
+    anchor: Some(machine::FUNC),
+    options: &[],
+    create: |_| Box::new(run),
+};
+
+/// What one register is given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    Register(File, u32),
+    Constant(u32),
+}
+
+#[derive(Clone, Copy)]
+struct Transfer {
+    from: Source,
+    file: File,
+    to: u32,
+}
+
+fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+    let chip = chip_of(pass.context, pass.parent_attrs, function.loc)?;
+    let body = &mut function.body;
+    let is_move = |&op: &Op| matches!(body.opcode(op), machine::COPY | machine::COMBINE | machine::SPLIT);
+    let mut spare = None;
+    for op in body.ops_in(Body::ROOT).filter(is_move).collect::<Vec<Op>>() {
+        let transfers = transfers(body, op)?;
+        if transfers.is_empty() {
+            continue;
+        }
+        // No scalar instruction swaps without writing SCC, so a cycle goes through a register that nothing names.
+        if transfers.iter().filter(|transfer| transfer.file == File::Scalar).count() > 1 {
+            let spare = *spare.get_or_insert_with(|| registers_in_use(body, File::Scalar, chip.sgprs));
+            if spare >= chip.sgprs {
+                bail!(body.loc(op), "this move needs a spare scalar register, and none is left");
+            }
+        }
+        let mut mover = Mover { builder: Builder::before(pass.context, body, op), chip };
+        // The vector moves go first, as they may read scalars.
+        mover.move_all(&transfers, File::Vector, None);
+        mover.move_all(&transfers, File::Scalar, spare);
+        let mut builder = mover.builder;
+        for result in builder.body.results(op) {
+            if builder.body.is_used(result) {
+                let ty = builder.body.ty(result);
+                let named = machine::reg(&mut builder, ty);
+                builder.body.replace_all_uses(result, named);
+            }
+        }
+        body.erase(op);
+    }
+    Ok(Preserved::ControlFlow)
+}
+
+/// The registers that an op changes.
+fn transfers(body: &Body, op: Op) -> Result<SmallVec<[Transfer; 8]>> {
+    let registers = |value: Value| match Registers::of(body.ty(value)) {
+        Some(it @ Registers { at: Some(at), size, .. }) if (at + size) as usize <= RegisterSet::CAPACITY => {
+            Ok((it.file(), at..at + size))
+        }
+        _ => bail!(body.loc(op), "this move has a value with no registers"),
+    };
+    let mut sources: SmallVec<[Option<Source>; 16]> = SmallVec::new();
+    for (index, &operand) in body.operands(op).iter().enumerate() {
+        match body.defining_op(operand).map(|op| (body.opcode(op), body.props(op))) {
+            Some((machine::IMM, bits)) => {
+                let result = body.results(op).nth(index).filter(|_| body.opcode(op) == machine::COPY);
+                let size = result.map_or(Ok(1), |result| registers(result).map(|(_, range)| range.len()))?;
+                sources.extend(
+                    [bits as u32, (bits >> 32) as u32]
+                        .into_iter()
+                        .take(size)
+                        .map(|it| Some(Source::Constant(it))),
+                );
+            }
+            Some((machine::UNDEF, _)) => sources.extend(registers(operand)?.1.map(|_| None)),
+            _ => {
+                let (file, range) = registers(operand)?;
+                sources.extend(range.map(|register| Some(Source::Register(file, register))));
+            }
+        }
+    }
+    let (mut transfers, mut sources) = (SmallVec::new(), sources.into_iter());
+    for result in body.results(op) {
+        let (file, range) = registers(result)?;
+        for to in range {
+            let Some(from) = sources.next() else {
+                bail!(body.loc(op), "the operands and the results of this move differ in size")
+            };
+            match from.filter(|&from| from != Source::Register(file, to)) {
+                None => {}
+                Some(Source::Register(File::Vector, _)) if file == File::Scalar => {
+                    bail!(body.loc(op), "a vector register cannot be copied to a scalar one")
+                }
+                Some(from) => transfers.push(Transfer { from, file, to }),
+            }
+        }
+    }
+    Ok(transfers)
+}
+
+struct Mover<'a> {
+    builder: Builder<'a>,
+    chip: &'static Chip,
+}
+
+impl Mover<'_> {
+    fn move_all(&mut self, transfers: &[Transfer], file: File, spare: Option<u32>) {
+        let in_pairs = file == File::Scalar || self.chip.has(isa::Op::VMovB64);
+        let mut within: SmallVec<[(u32, u32); 8]> = SmallVec::new();
+        let mut from_outside: SmallVec<[(u32, Source); 8]> = SmallVec::new();
+        for transfer in transfers.iter().filter(|transfer| transfer.file == file) {
+            match transfer.from {
+                Source::Register(own, from) if own == file => within.push((from, transfer.to)),
+                other => from_outside.push((transfer.to, other)),
+            }
+        }
+        if !within.is_empty() {
+            sequentialise(&within, in_pairs, spare, |step| match step {
+                Sequential::Move { from, to, size } => {
+                    let source = self.name(file, from, size);
+                    self.emit(file, to, size, source);
+                }
+                Sequential::Swap(a, b) => {
+                    let (sources, types) =
+                        ([a, b].map(|it| self.name(file, it, 1)), [a, b].map(|it| ty(file, it, 1)));
+                    gcn::build(&mut self.builder, isa::Op::VSwapB32, &types, &sources, Modifiers::NONE);
+                }
+            });
+        }
+        from_outside.sort_unstable_by_key(|&(to, _)| to);
+        let mut rest = &from_outside[..];
+        while let [(to, from), ref others @ ..] = *rest {
+            let next =
+                others.first().filter(|next| in_pairs && to % 2 == 0 && next.0 == to + 1).map(|next| next.1);
+            let (source, size) = self.outside_source(from, next);
+            self.emit(file, to, size, source);
+            rest = &rest[size as usize..];
+        }
+    }
+
+    /// The operand for `first`, or for it and `next` together if one move can take both; and its size.
+    fn outside_source(&mut self, first: Source, next: Option<Source>) -> (Value, u32) {
+        match (first, next) {
+            (Source::Register(file, from), _) => {
+                let size =
+                    if from % 2 == 0 && next == Some(Source::Register(file, from + 1)) { 2 } else { 1 };
+                (self.name(file, from, size), size)
+            }
+            (Source::Constant(low), _) => {
+                let both = if let Some(Source::Constant(high)) = next {
+                    Some(u64::from(high) << 32 | u64::from(low))
+                } else {
+                    None
+                };
+                match both.filter(|&bits| Operand::constant(bits, ValueType::B64).is_some()) {
+                    Some(bits) => (machine::imm(&mut self.builder, bits as i64), 2),
+                    None => (machine::imm(&mut self.builder, (low as i32).into()), 1),
+                }
+            }
+        }
+    }
+
+    fn name(&mut self, file: File, first: u32, size: u32) -> Value {
+        machine::reg(&mut self.builder, ty(file, first, size))
+    }
+
+    fn emit(&mut self, file: File, to: u32, size: u32, source: Value) {
+        let moves = match file {
+            File::Vector => [isa::Op::VMovB32, isa::Op::VMovB64],
+            File::Scalar => [isa::Op::SMovB32, isa::Op::SMovB64],
+        };
+        gcn::build(
+            &mut self.builder,
+            moves[size as usize - 1],
+            &[ty(file, to, size)],
+            &[source],
+            Modifiers::NONE,
+        );
+    }
+}
+
+fn ty(file: File, first: u32, size: u32) -> Type {
+    let class = if file == File::Vector { Class::Vector } else { Class::Scalar };
+    Registers { class, size, at: Some(first) }.ty()
+}

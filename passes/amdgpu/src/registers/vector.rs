@@ -1,0 +1,130 @@
+//! The vector file. It spills to scratch memory, after the function's private variables.
+
+use waveloom_core::{Body, Build, Builder, Context, Op, Result, Type, Unit, Value, bail};
+use waveloom_dialects::cfg::attrs::PRIVATE_SIZE;
+use waveloom_dialects::gcn::{self, isa};
+use waveloom_dialects::machine::{self, Class, File};
+use waveloom_gcn_isa::{Chip, Field, Format, Modifiers, RegisterFile};
+use waveloom_regalloc::{Constraints, RegisterSet, SpillAccess, Target};
+
+use super::{Budget, constraints, scalar_demand};
+
+const SLOT_BYTES: u32 = 4;
+/// How far above the peak pressure the count may go to save moves, unless that costs a wave.
+const SLACK: u32 = 2;
+
+struct VectorFile {
+    chip: &'static Chip,
+    budget: RegisterSet,
+    /// The address of slot 0.
+    spill_area: u32,
+}
+
+pub fn allocate(context: &Context, function: &mut Unit, budget: Budget, check: bool) -> Result<()> {
+    let chip = budget.chip;
+    let private_size = function.attrs.int(context, PRIVATE_SIZE).unwrap_or(0);
+    let spill_area = private_size.min(chip.scratch_bytes.into()).next_multiple_of(SLOT_BYTES.into()) as u32;
+    let count = budget.vectors.saturating_sub(scalar_demand::vectors_to_reserve(&function.body, budget));
+    let file = VectorFile { chip, budget: (0..count).collect(), spill_area };
+    let outcome = waveloom_regalloc::allocate(context, function, &file, check)?;
+    if outcome.slots == 0 {
+        return Ok(());
+    }
+    let (needed, size) = (outcome.peak_pressure, spill_area + outcome.slots * SLOT_BYTES);
+    if !chip.architected_scratch {
+        bail!(
+            function.loc,
+            "{needed} live vector registers exceed the budget of {count}, and {} cannot spill",
+            chip.name
+        );
+    }
+    if size > chip.scratch_bytes {
+        bail!(
+            function.loc,
+            "with its spills, this kernel needs more than {} bytes of scratch",
+            chip.scratch_bytes
+        );
+    }
+    function.attrs.set_int(context, PRIVATE_SIZE, size.into());
+    function.attrs.set_int(context, machine::attrs::VECTOR_SPILLS, outcome.spilled.into());
+    Ok(())
+}
+
+impl VectorFile {
+    /// The absent vector address, the scalar base and the offset of a slot.
+    fn address(&self, builder: &mut Builder<'_>, slot: u32) -> (Value, Value, Modifiers) {
+        let address = self.spill_area + slot * SLOT_BYTES;
+        let offset = address % (*Format::Scratch.offset_range().end() as u32 + 1);
+        let off = machine::off(builder);
+        let mut base = off;
+        if offset != address {
+            let constant = machine::imm(builder, (address - offset).into());
+            let moved = gcn::build(
+                builder,
+                isa::Op::SMovB32,
+                &[Class::Scalar.sized(1)],
+                &[constant],
+                Modifiers::NONE,
+            );
+            base = builder.body().result(moved, 0);
+        }
+        (off, base, Modifiers::NONE.with(Field::Offset, offset as i32))
+    }
+
+    fn slot_of(&self, body: &Body, op: Op) -> Option<u32> {
+        let base = body.defining_op(*body.operands(op).last()?)?;
+        let base = constraints::moved_constant(body, base, [isa::Op::SMovB32; 2]).unwrap_or(0) as u32;
+        let address = base.checked_add_signed(Modifiers(body.props(op)).get(Field::Offset))?;
+        Some(address.checked_sub(self.spill_area)? / SLOT_BYTES)
+    }
+}
+
+impl Target for VectorFile {
+    fn file(&self) -> File {
+        File::Vector
+    }
+
+    fn budget(&self) -> RegisterSet {
+        self.budget
+    }
+
+    fn allowance(&self, peak_pressure: u32) -> RegisterSet {
+        let same_occupancy = self.chip.vgprs_for_waves(self.chip.waves_by_vgprs(peak_pressure));
+        (0..same_occupancy.min(peak_pressure + SLACK).min(self.budget.len())).collect()
+    }
+
+    fn alignment(&self, size: u32) -> u32 {
+        self.chip.tuple_alignment(RegisterFile::Vector, size as u8).into()
+    }
+
+    fn constraints(&self, body: &Body, op: Op) -> Constraints {
+        constraints::of(body, op)
+    }
+
+    fn constant(&self, body: &Body, op: Op) -> Option<u64> {
+        constraints::moved_constant(body, op, [isa::Op::VMovB32, isa::Op::VMovB64])
+    }
+
+    fn store(&self, builder: &mut Builder<'_>, value: Value, slot: u32) {
+        let (off, base, offset) = self.address(builder, slot);
+        gcn::build(builder, isa::Op::ScratchStoreDword, &[], &[off, value, base], offset);
+    }
+
+    fn load(&self, builder: &mut Builder<'_>, ty: Type, slot: u32) -> Value {
+        let (off, base, offset) = self.address(builder, slot);
+        let load = gcn::build(builder, isa::Op::ScratchLoadDword, &[ty], &[off, base], offset);
+        builder.body().result(load, 0)
+    }
+
+    fn spill_access(&self, body: &Body, op: Op) -> Option<SpillAccess> {
+        Some(match gcn::row(body.opcode(op))? {
+            isa::Op::ScratchStoreDword => {
+                SpillAccess::Store { value: body.operands(op)[1], slot: self.slot_of(body, op)? }
+            }
+            isa::Op::ScratchLoadDword => {
+                SpillAccess::Load { result: body.result(op, 0), slot: self.slot_of(body, op)? }
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,220 @@
+//! A home register for each atom, for its whole life. Bundles are packed into a timeline, the hardest first.
+//!
+//! No two atoms that are live at once have the same home. An atom that fits nowhere has none.
+
+use std::cmp::Reverse;
+
+use crate::bundles::Bundles;
+use crate::liveness::Liveness;
+use crate::problem::{Atom, Problem, Span, StepKind};
+use crate::timeline::Timeline;
+use crate::{Constraint, RegisterSet};
+
+/// How many positions ahead [`Plan::next_claim`] looks.
+const HORIZON: u32 = 4096;
+
+pub struct Plan {
+    homes: Vec<Option<u8>>,
+    /// For each atom, whether the homes of others were chosen to suit its own.
+    bundled: Vec<bool>,
+    timeline: Timeline,
+}
+
+impl Plan {
+    pub fn new(problem: &Problem, liveness: &Liveness, allowed: RegisterSet) -> Plan {
+        let wishes = Wishes::of(problem);
+        let mut bundles = Bundles::coalesce(problem, liveness, |atom| wishes.is_fixed[atom.index()]);
+        let column_of = (0..problem.atom_count as u32).map(|atom| bundles.column_of(Atom(atom))).collect();
+        let mut packer = Packer {
+            homes: vec![None; bundles.column_count()],
+            timeline: Timeline::new(2 * problem.steps.len(), allowed),
+            bundles,
+            column_of,
+            allowed,
+        };
+        packer.grant(&wishes.fixed);
+        packer.grant(&wishes.preferred);
+        packer.pack(&wishes.reused);
+
+        let Packer { bundles, column_of, homes, mut timeline, .. } = packer;
+        let mut homes: Vec<Option<u8>> = column_of.iter().map(|&column| homes[column as usize]).collect();
+        let bundled = column_of.iter().map(|&column| !bundles.is_lone(column)).collect();
+        // The atoms of a column that fitted nowhere may still fit one by one, mostly in the same register.
+        let mut latest = vec![None; bundles.column_count()];
+        for (atom, home) in (0..).zip(&mut homes).filter(|(_, home)| home.is_none()) {
+            let (segments, latest) =
+                (liveness.segments(Atom(atom)), &mut latest[column_of[atom as usize] as usize]);
+            let Some(&first) = segments.first() else { continue };
+            let mut candidates = latest.iter().copied().chain(timeline.free_at_start(first));
+            let found = candidates.find(|&it| allowed.contains(it) && timeline.is_free(it, segments));
+            drop(candidates);
+            if let Some(register) = found {
+                timeline.reserve(register, segments);
+                (*home, *latest) = (Some(register as u8), found);
+            }
+        }
+        Plan { homes, bundled, timeline }
+    }
+
+    #[inline]
+    pub fn home(&self, atom: Atom) -> Option<u32> {
+        self.homes[atom.index()].map(u32::from)
+    }
+
+    pub fn is_bundled(&self, atom: Atom) -> bool {
+        self.bundled[atom.index()]
+    }
+
+    /// How many positions after `from` the plan needs the register, if it does so soon and within the segments.
+    pub fn next_claim(&self, register: u32, segments: &[Span], from: u32) -> Option<u32> {
+        let ahead = &segments[segments.partition_point(|segment| segment.end <= from)..];
+        let near = ahead.iter().take_while(|segment| segment.start < from + HORIZON);
+        near.map(|segment| Span { start: segment.start.max(from), end: segment.end.min(from + HORIZON) })
+            .find_map(|segment| self.timeline.first_reserved(register, segment))
+            .map(|position| position - from)
+    }
+}
+
+/// What the constraints ask of single atoms.
+struct Wishes {
+    is_fixed: Vec<bool>,
+    fixed: Vec<(Atom, u32)>,
+    preferred: Vec<(Atom, u32)>,
+    /// Pairs of atoms that would best share a register, but are not worth a bundle.
+    reused: Vec<(Atom, Atom)>,
+}
+
+impl Wishes {
+    fn of(problem: &Problem) -> Wishes {
+        let (mut fixed, mut preferred, mut reused) = (Vec::new(), Vec::new(), Vec::new());
+        let mut register_of = vec![None; problem.atom_count];
+        for step in &problem.steps {
+            for group in &problem.groups[step.uses.start as usize..step.defs.end as usize] {
+                let atoms = problem.atoms(group.atoms);
+                match group.constraint {
+                    Constraint::Fixed(register) => {
+                        fixed.push((atoms[0], register.into()));
+                        for (offset, atom) in atoms.iter().enumerate() {
+                            register_of[atom.index()] = Some(register + offset as u8);
+                        }
+                    }
+                    Constraint::Prefers(register) if atoms[0].is_defined() => {
+                        preferred.push((atoms[0], register.into()));
+                    }
+                    Constraint::Reuses(number) => {
+                        let other = problem.atoms(problem.groups(step.uses)[usize::from(number)].atoms)[0];
+                        reused.extend(other.is_defined().then_some((atoms[0], other)));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        for step in problem.steps.iter().filter(|step| step.kind == StepKind::Copy) {
+            let pairs = problem.atoms(step.read).iter().zip(problem.atoms(step.written));
+            for (&from, &to) in pairs.filter(|(from, _)| from.is_defined()) {
+                preferred.extend(register_of[from.index()].map(|register| (to, register.into())));
+                preferred.extend(register_of[to.index()].map(|register| (from, register.into())));
+            }
+        }
+        Wishes { is_fixed: register_of.iter().map(Option::is_some).collect(), fixed, preferred, reused }
+    }
+}
+
+struct Packer<'a> {
+    bundles: Bundles<'a>,
+    column_of: Vec<u32>,
+    /// By column.
+    homes: Vec<Option<u8>>,
+    timeline: Timeline,
+    allowed: RegisterSet,
+}
+
+impl Packer<'_> {
+    /// Gives atoms the registers that they ask for. The short-lived come first, as more of them fit.
+    fn grant(&mut self, requests: &[(Atom, u32)]) {
+        let mut requests: Vec<(u32, u32)> =
+            requests.iter().map(|&(atom, register)| (self.column_of[atom.index()], register)).collect();
+        requests.sort_unstable();
+        requests.dedup();
+        requests.sort_by_cached_key(|&(column, _)| {
+            self.bundles.segments(column).iter().map(|it| it.len()).sum::<u32>()
+        });
+        for (column, register) in requests {
+            let (row, place) = self.bundles.row(column);
+            if self.homes[column as usize].is_none()
+                && let Some(base) = register.checked_sub(place as u32).filter(|&base| self.fits(&row, base))
+            {
+                self.settle(&row, base);
+            }
+        }
+    }
+
+    /// Wide bundles go first, then the other bundles, then lone atoms; each kind in order of first position.
+    fn pack(&mut self, reused: &[(Atom, Atom)]) {
+        let mut partners = vec![None; self.homes.len()];
+        for &(result, operand) in reused {
+            let (result, operand) = (self.column_of[result.index()], self.column_of[operand.index()]);
+            partners[result as usize] = Some(operand);
+            partners[operand as usize].get_or_insert(result);
+        }
+        let (mut bundled, mut lone) = (Vec::new(), Vec::new());
+        for column in 0..self.homes.len() as u32 {
+            if self.homes[column as usize].is_some() || !self.bundles.is_first(column) {
+                continue;
+            }
+            if self.bundles.is_lone(column) {
+                lone.extend(self.bundles.segments(column).first().map(|first| (first.start, column)));
+            } else {
+                let (row, _) = self.bundles.row(column);
+                let start = row.iter().filter_map(|&it| Some(self.bundles.segments(it).first()?.start)).min();
+                bundled.push((Reverse(row.len()), start, column));
+            }
+        }
+        bundled.sort_unstable();
+        lone.sort_unstable();
+        for (.., column) in bundled {
+            self.place(&self.bundles.row(column).0, &partners);
+        }
+        for (_, column) in lone {
+            self.place(&[column], &partners);
+        }
+    }
+
+    #[inline]
+    fn place(&mut self, row: &[u32], partners: &[Option<u32>]) {
+        let placed = || (0..).zip(row.iter().copied());
+        let Some((place, first)) =
+            placed().find_map(|(at, it)| Some((at, *self.bundles.segments(it).first()?)))
+        else {
+            return;
+        };
+        let beside_partner = placed().find_map(|(place, column)| {
+            u32::from(self.homes[partners[column as usize]? as usize]?).checked_sub(place)
+        });
+        let lowest = || {
+            let mut bases =
+                self.timeline.free_at_start(first).filter_map(|register| register.checked_sub(place));
+            bases.find(|&base| self.fits(row, base))
+        };
+        if let Some(base) = beside_partner.filter(|&base| self.fits(row, base)).or_else(lowest) {
+            self.settle(row, base);
+        }
+    }
+
+    #[inline]
+    fn fits(&self, row: &[u32], base: u32) -> bool {
+        (base..).zip(row).all(|(register, &column)| {
+            register & (self.bundles.alignment(column) - 1) == 0
+                && self.allowed.contains(register)
+                && self.timeline.is_free(register, self.bundles.segments(column))
+        })
+    }
+
+    #[inline]
+    fn settle(&mut self, row: &[u32], base: u32) {
+        for (register, &column) in (base..).zip(row) {
+            self.timeline.reserve(register, self.bundles.segments(column));
+            self.homes[column as usize] = Some(register as u8);
+        }
+    }
+}

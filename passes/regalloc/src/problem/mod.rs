@@ -1,0 +1,279 @@
+//! The allocation problem: a function reduced to what it does with the registers of one file, in SSA form.
+
+mod loops;
+mod read;
+mod unused_phis;
+
+use std::ops::Range;
+
+pub use loops::Loops;
+use smallvec::SmallVec;
+use waveloom_core::{Block, Body, Context, Diagnostic, Edge, Op, Value};
+use waveloom_dialects::machine::File;
+
+use crate::{Constraint, RegisterSet, Target};
+
+/// The contents of one register. It has one definition, and is in one register at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Atom(pub u32);
+
+impl Atom {
+    /// Stands where any contents will do. It takes no register.
+    pub const UNDEFINED: Atom = Atom(u32::MAX);
+
+    #[inline]
+    pub fn is_defined(self) -> bool {
+        self != Atom::UNDEFINED
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A range of indices into one of the problem's vectors.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    #[inline]
+    pub fn new(start: usize, end: usize) -> Span {
+        Span { start: start as u32, end: end as u32 }
+    }
+
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    #[inline]
+    pub fn len(self) -> u32 {
+        self.end - self.start
+    }
+}
+
+/// An operand or a result: atoms that must be in consecutive, aligned registers.
+///
+/// Two uses of one step share no atom, unless one is `nested` in the other. The atoms of a fixed or tied use
+/// are copies made for that step alone, and those of a fixed definition are copied away at once.
+#[derive(Clone, Copy, Debug)]
+pub struct Group {
+    pub atoms: Span,
+    /// Which of the op's operands or results it is.
+    pub index: u32,
+    /// `Tied` and `Reuses` count the step's uses, not the op's operands.
+    pub constraint: Constraint,
+    pub alignment: u8,
+    /// Whether it lies within another use, and so is in place whenever that is.
+    pub nested: bool,
+}
+
+impl Group {
+    pub const SINGLE: Group = Group {
+        atoms: Span { start: 0, end: 0 },
+        index: 0,
+        constraint: Constraint::Any,
+        alignment: 1,
+        nested: false,
+    };
+}
+
+/// Where an atom's contents can be had again, once it has lost its register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backing {
+    Slot(u32),
+    Constant(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StepKind {
+    Instruction {
+        early_clobber: bool,
+    },
+    /// Copies each use to the definition of the same number, all at once. All are single atoms.
+    Copy,
+    Store {
+        slot: u32,
+    },
+    Reload(Backing),
+}
+
+/// Step `n` reads at position `2n` and writes at `2n + 1`.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub kind: StepKind,
+    /// The instruction; for other kinds, the op that their code goes in front of.
+    pub op: Op,
+    pub uses: Span,
+    pub defs: Span,
+    /// The atoms of all the uses, and of all the definitions.
+    pub read: Span,
+    pub written: Span,
+}
+
+impl Step {
+    pub fn clobbers_early(&self) -> bool {
+        self.kind == StepKind::Instruction { early_clobber: true }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Phi {
+    pub atom: Atom,
+    /// The block argument of which it is a part.
+    pub origin: Option<Value>,
+}
+
+/// What an edge passes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Undefined,
+    Atom(Atom),
+    Backed(Backing),
+}
+
+impl Source {
+    pub fn atom(self) -> Option<Atom> {
+        if let Source::Atom(atom) = self { Some(atom) } else { None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct BlockData {
+    pub block: Block,
+    /// The last is the terminator.
+    pub steps: Span,
+    /// Only a block with several incoming edges has any, and all of them are used.
+    pub phis: Span,
+    /// In layout order, so the first comes from an earlier block.
+    pub incoming: SmallVec<[u32; 4]>,
+    pub outgoing: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct EdgeData {
+    pub edge: Edge,
+    pub source: usize,
+    pub target: usize,
+    /// One source for each of the target's phis.
+    pub arguments: Span,
+    /// The slots that the edge fills: the phis that live in memory.
+    pub stores: Vec<(u32, Source)>,
+}
+
+#[derive(Debug, Default)]
+pub struct Problem {
+    /// In layout order.
+    pub blocks: Vec<BlockData>,
+    pub edges: Vec<EdgeData>,
+    pub loops: Loops,
+    pub steps: Vec<Step>,
+    pub groups: Vec<Group>,
+    /// The pool that groups and steps index.
+    pub occurrences: Vec<Atom>,
+    pub phis: Vec<Phi>,
+    pub sources: Vec<Source>,
+    pub atom_count: usize,
+    /// The atoms that are constants, in order.
+    pub constants: Vec<(Atom, u32)>,
+    /// The registers that some group is fixed to.
+    pub fixed: RegisterSet,
+    /// The ops that only rename atoms, and so have no step.
+    pub renamings: Vec<Op>,
+    pub slot_count: u32,
+    /// How many atoms have a slot.
+    pub spilled: u32,
+}
+
+impl Problem {
+    #[inline]
+    pub fn atoms(&self, span: Span) -> &[Atom] {
+        &self.occurrences[span.range()]
+    }
+
+    #[inline]
+    pub fn groups(&self, span: Span) -> &[Group] {
+        &self.groups[span.range()]
+    }
+
+    pub fn phis(&self, block: usize) -> &[Phi] {
+        &self.phis[self.blocks[block].phis.range()]
+    }
+
+    pub fn arguments(&self, edge: &EdgeData) -> &[Source] {
+        &self.sources[edge.arguments.range()]
+    }
+
+    pub fn incoming(&self, block: usize) -> impl Iterator<Item = &EdgeData> + Clone {
+        self.blocks[block].incoming.iter().map(|&edge| &self.edges[edge as usize])
+    }
+
+    pub fn outgoing(&self, block: usize) -> &[EdgeData] {
+        &self.edges[self.blocks[block].outgoing.range()]
+    }
+
+    /// The atoms that an edge reads, for phis in registers and in memory.
+    pub fn passed<'a>(&'a self, edge: &'a EdgeData) -> impl Iterator<Item = Atom> + 'a {
+        let sources = self.arguments(edge).iter().chain(edge.stores.iter().map(|(_, source)| source));
+        sources.filter_map(|source| source.atom())
+    }
+
+    pub fn constant(&self, atom: Atom) -> Option<u32> {
+        self.constants.binary_search_by_key(&atom, |&(atom, _)| atom).ok().map(|at| self.constants[at].1)
+    }
+
+    /// The positions that a block covers.
+    pub fn extent(&self, block: usize) -> Span {
+        let steps = self.blocks[block].steps;
+        Span { start: 2 * steps.start, end: 2 * steps.end }
+    }
+
+    #[inline]
+    pub fn new_atom(&mut self) -> Atom {
+        self.atom_count += 1;
+        Atom(self.atom_count as u32 - 1)
+    }
+
+    /// Adds a group to the step that is being built. Its uses come before its definitions.
+    #[inline]
+    pub fn push_group(&mut self, group: Group, atoms: impl IntoIterator<Item = Atom>) {
+        let start = self.occurrences.len();
+        self.occurrences.extend(atoms);
+        self.groups.push(Group { atoms: Span::new(start, self.occurrences.len()), ..group });
+    }
+
+    /// Makes a step of the groups added since the last one, of which the first `use_count` are uses.
+    #[inline]
+    pub fn push_step(&mut self, kind: StepKind, op: Op, use_count: usize) {
+        let (group, atom) = self.steps.last().map_or((0, 0), |last| (last.defs.end, last.written.end));
+        let (first_def, end) = (group as usize + use_count, self.occurrences.len() as u32);
+        let first_written = self.groups.get(first_def).map_or(end, |def| def.atoms.start);
+        self.steps.push(Step {
+            kind,
+            op,
+            uses: Span::new(group as usize, first_def),
+            defs: Span::new(first_def, self.groups.len()),
+            read: Span { start: atom, end: first_written },
+            written: Span { start: first_written, end },
+        });
+    }
+}
+
+/// The budget cannot hold the operands and results of this op.
+#[derive(Clone, Copy, Debug)]
+pub struct Stuck(pub Op);
+
+impl Stuck {
+    pub fn report(self, context: &Context, body: &Body, target: &dyn Target) -> Diagnostic {
+        let file = if target.file() == File::Vector { "vector" } else { "scalar" };
+        let (name, count) = (context.op_name(body.opcode(self.0)), target.budget().len());
+        Diagnostic::error(
+            body.loc(self.0),
+            format!("a budget of {count} {file} registers is too small for '{name}'"),
+        )
+    }
+}

@@ -1,0 +1,295 @@
+//! Putting an assignment into the IR. It follows the registers through the function, and so rebuilds SSA form:
+//! the old copies, splits, combines and block arguments go, and new ones appear where the registers call for them.
+
+mod holders;
+
+use holders::{Holder, Values, registers};
+use smallvec::SmallVec;
+use waveloom_core::transform::split_edge;
+use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Op, Type, Value};
+use waveloom_dialects::machine::{self, Registers};
+
+use crate::assign::{Assignment, Move, Place};
+use crate::edges::{Action, Edges};
+use crate::liveness::Liveness;
+use crate::problem::{Atom, Backing, Problem, Step, StepKind};
+use crate::target::Scope;
+use crate::{RegisterSet, Target};
+
+struct Rewriter<'a> {
+    builder: Builder<'a>,
+    target: &'a dyn Target,
+    problem: &'a Problem,
+    liveness: &'a Liveness,
+    assignment: &'a Assignment,
+    edges: &'a Edges,
+    values: Values,
+    holders: [Holder; RegisterSet::CAPACITY],
+    /// For each edge, the edge of the IR that now reaches its target.
+    arrivals: Vec<Edge>,
+    /// For each edge so far, the holders of the registers that its target has at entry; and where those start.
+    passed: Vec<Holder>,
+    passed_starts: Vec<usize>,
+    /// The new block arguments, each with its block and its place among that block's registers at entry.
+    arguments: Vec<(usize, usize, Registers)>,
+    obsolete: Vec<Op>,
+    moves: u32,
+}
+
+/// Returns the number of registers that the new copies move.
+pub fn rewrite(
+    context: &Context,
+    body: &mut Body,
+    target: &dyn Target,
+    problem: &Problem,
+    liveness: &Liveness,
+    assignment: &Assignment,
+    edges: &Edges,
+) -> u32 {
+    let Some(first) = problem.steps.first() else { return 0 };
+    let scope = Scope::of(target);
+    problem.blocks.iter().for_each(|data| body.retain_args(data.block, |body, it| !scope.has(body, it)));
+    let arrivals = split_edges(body, problem, edges);
+    let mut rewriter = Rewriter {
+        builder: Builder::before(context, body, first.op),
+        target,
+        problem,
+        liveness,
+        assignment,
+        edges,
+        values: Values::new(target.file()),
+        holders: [None; RegisterSet::CAPACITY],
+        arrivals,
+        passed_starts: Vec::with_capacity(problem.edges.len()),
+        passed: Vec::new(),
+        arguments: Vec::new(),
+        obsolete: Vec::new(),
+        moves: 0,
+    };
+    let mut moves = &assignment.moves[..];
+    for (block, data) in problem.blocks.iter().enumerate() {
+        rewriter.enter(block);
+        for index in data.steps.range() {
+            let own;
+            (own, moves) = moves.split_at(moves.iter().take_while(|it| it.step as usize == index).count());
+            rewriter.step(&problem.steps[index], own);
+        }
+        data.outgoing.range().for_each(|edge| rewriter.leave(edge));
+    }
+    rewriter.finish()
+}
+
+/// Gives a block to each edge whose code needs one. Returns, for each edge, the one that now reaches its target.
+fn split_edges(body: &mut Body, problem: &Problem, edges: &Edges) -> Vec<Edge> {
+    // Keyed so that new blocks sort just before or just after an old one.
+    let mut layout: Vec<(usize, Block)> = Vec::new();
+    let mut arrivals = Vec::with_capacity(problem.edges.len());
+    for (edge, code) in problem.edges.iter().zip(&edges.code) {
+        if !code.is_split {
+            arrivals.push(edge.edge);
+            continue;
+        }
+        let block = split_edge(body, edge.edge, machine::BR);
+        arrivals.push(body.outgoing(block)[0]);
+        let is_forward = edge.source < edge.target;
+        layout.push((
+            if is_forward { 3 * edge.target } else { 3 * problem.loops.last_left_by(edge) + 2 },
+            block,
+        ));
+    }
+    if !layout.is_empty() {
+        layout
+            .extend(problem.blocks.iter().enumerate().map(|(position, data)| (3 * position + 1, data.block)));
+        layout.sort_by_key(|&(key, _)| key);
+        body.set_blocks(Body::ROOT, layout.into_iter().map(|(_, block)| block).collect());
+    }
+    arrivals
+}
+
+impl Rewriter<'_> {
+    #[inline]
+    fn go_before(&mut self, op: Op) {
+        (self.builder.at, self.builder.loc) = (Cursor::Before(op), self.builder.body.loc(op));
+    }
+
+    #[inline]
+    fn hold(&mut self, value: Value, first: u32, size: u32) {
+        (0..size).for_each(|offset| self.holders[(first + offset) as usize] = Some((value, offset)));
+    }
+
+    fn value_in(&mut self, register: u32) -> Value {
+        let wanted = self.values.single(register);
+        self.values.assemble(&mut self.builder, &[self.holders[register as usize]], wanted)
+    }
+
+    fn enter(&mut self, block: usize) {
+        let (problem, at_entry, live_in) =
+            (self.problem, self.assignment.at_entry(block), self.liveness.live_in(block));
+        let incoming = &problem.blocks[block].incoming;
+        let earlier =
+            &incoming[..incoming.partition_point(|&edge| (edge as usize) < self.passed_starts.len())];
+        for (index, (&atom, &register)) in live_in.iter().zip(at_entry).enumerate() {
+            let arriving = |edge: u32| self.passed[self.passed_starts[edge as usize] + index];
+            let first = arriving(earlier[0]);
+            let may_change_later = earlier.len() < incoming.len() && self.edges.is_moved[atom.index()];
+            if may_change_later || earlier[1..].iter().any(|&edge| arriving(edge) != first) {
+                self.add_argument(block, index, self.values.single(register));
+            } else {
+                self.holders[register as usize] = first;
+            }
+        }
+        let mut index = live_in.len();
+        for phis in problem.phis(block).chunk_by(|a, b| a.origin.is_some() && a.origin == b.origin) {
+            let (own, size) = (&at_entry[index..index + phis.len()], phis.len() as u32);
+            let is_intact = |old: &Registers| {
+                old.size == size
+                    && own[0].is_multiple_of(self.target.alignment(size))
+                    && own.windows(2).all(|pair| pair[0] + 1 == pair[1])
+            };
+            match phis[0].origin.map(|old| registers(self.builder.body, old)).filter(is_intact) {
+                Some(old) => self.add_argument(block, index, old.placed(own[0])),
+                None => (index..)
+                    .zip(own)
+                    .for_each(|(at, &it)| self.add_argument(block, at, self.values.single(it))),
+            }
+            index += phis.len();
+        }
+    }
+
+    fn add_argument(&mut self, block: usize, index: usize, registers: Registers) {
+        let argument = self.builder.body.add_arg(self.problem.blocks[block].block, registers.ty());
+        self.hold(argument, self.assignment.at_entry(block)[index], registers.size);
+        self.arguments.push((block, index, registers));
+    }
+
+    #[inline]
+    fn step(&mut self, step: &Step, moves: &[Move]) {
+        let (problem, first_of) = (self.problem, &self.assignment.registers);
+        self.go_before(step.op);
+        if !moves.is_empty() {
+            self.copy(moves.iter().map(|moved| (moved.from, moved.to)));
+        }
+        match step.kind {
+            StepKind::Instruction { .. } => self.instruction(step),
+            StepKind::Store { slot } => self.store(first_of[step.uses.start as usize], slot),
+            StepKind::Reload(backing) => self.reload(backing, first_of[step.defs.start as usize]),
+            StepKind::Copy => {
+                let ends = &self.liveness.ends[step.written.range()];
+                let pairs = first_of[step.uses.range()].iter().zip(&first_of[step.defs.range()]);
+                let copies =
+                    pairs.zip(problem.atoms(step.read)).zip(ends).filter(|(_, is_unused)| !**is_unused);
+                let copies = copies.map(|(((&from, &to), atom), _)| (from, to, atom.is_defined()));
+                self.copy(
+                    copies.clone().filter(|&(.., is_defined)| is_defined).map(|(from, to, _)| (from, to)),
+                );
+                copies
+                    .filter(|&(.., is_defined)| !is_defined)
+                    .for_each(|(_, to, _)| self.holders[to as usize] = None);
+            }
+        }
+    }
+
+    #[inline]
+    fn instruction(&mut self, step: &Step) {
+        let (problem, op) = (self.problem, step.op);
+        for (group, &first) in
+            problem.groups(step.uses).iter().zip(&self.assignment.registers[step.uses.range()])
+        {
+            let old = self.builder.body.operands(op)[group.index as usize];
+            let wanted = registers(self.builder.body, old).placed(first);
+            let (atoms, holders) =
+                (problem.atoms(group.atoms), &self.holders[first as usize..][..wanted.size as usize]);
+            let new = if atoms.contains(&Atom::UNDEFINED) {
+                let defined =
+                    atoms.iter().zip(holders).map(|(atom, holder)| holder.filter(|_| atom.is_defined()));
+                self.values.assemble(&mut self.builder, &defined.collect::<Vec<Holder>>(), wanted)
+            } else {
+                self.values.assemble(&mut self.builder, holders, wanted)
+            };
+            if new != old {
+                self.builder.body.set_operand(op, group.index as usize, new);
+            }
+        }
+        for (group, &first) in
+            problem.groups(step.defs).iter().zip(&self.assignment.registers[step.defs.range()])
+        {
+            let result = self.builder.body.result(op, group.index as usize);
+            let placed = registers(self.builder.body, result).placed(first);
+            self.builder.body.set_type(result, placed.ty());
+            self.hold(result, first, placed.size);
+        }
+        // Every use of a constant may have been given one of its own.
+        let is_unused = self.liveness.ends[step.written.range()].iter().all(|&ends| ends);
+        if is_unused && problem.atoms(step.written).first().is_some_and(|&it| problem.constant(it).is_some())
+        {
+            self.obsolete.push(op);
+        }
+    }
+
+    fn copy(&mut self, moves: impl Iterator<Item = (u32, u32)>) {
+        let moves: SmallVec<[(u32, u32); 8]> = moves.filter(|(from, to)| from != to).collect();
+        if moves.is_empty() {
+            return;
+        }
+        let sources: SmallVec<[Value; 8]> = moves.iter().map(|&(from, _)| self.value_in(from)).collect();
+        let types: SmallVec<[Type; 8]> = moves.iter().map(|&(_, to)| self.values.single(to).ty()).collect();
+        let copy = machine::copy(&mut self.builder, &sources, &types).0;
+        self.builder.body.results(copy).zip(&moves).for_each(|(result, &(_, to))| self.hold(result, to, 1));
+        self.moves += moves.len() as u32;
+    }
+
+    fn store(&mut self, from: u32, slot: u32) {
+        let value = self.value_in(from);
+        self.target.store(&mut self.builder, value, slot);
+    }
+
+    fn reload(&mut self, from: Backing, to: u32) {
+        let ty = self.values.single(to).ty();
+        let value = match from {
+            Backing::Slot(slot) => self.target.load(&mut self.builder, ty, slot),
+            Backing::Constant(bits) => {
+                let constant = machine::imm(&mut self.builder, bits.into());
+                let copy = machine::copy(&mut self.builder, &[constant], &[ty]);
+                self.builder.body.result(copy.0, 0)
+            }
+        };
+        self.hold(value, to, 1);
+    }
+
+    fn leave(&mut self, index: usize) {
+        let (edge, code) = (&self.problem.edges[index], &self.edges.code[index]);
+        let (arrival, saved) = (self.arrivals[index], code.is_split.then(|| self.holders));
+        self.go_before(self.builder.body.edge_op(arrival));
+        for action in &code.actions {
+            match *action {
+                Action::Moves(ref moves) => self.copy(moves.iter().copied()),
+                Action::Store { from, slot } => self.store(from, slot),
+                Action::Reload { from, to } => self.reload(from, to),
+            }
+        }
+        self.passed_starts.push(self.passed.len());
+        let expected = self.assignment.at_entry(edge.target).iter().zip(self.assignment.at_exit(index));
+        self.passed.extend(
+            expected.map(|(&to, &from)| self.holders[to as usize].filter(|_| from != Place::Undefined)),
+        );
+        if let Some(holders) = saved {
+            self.holders = holders;
+        }
+    }
+
+    fn finish(mut self) -> u32 {
+        let problem = self.problem;
+        for (block, index, wanted) in std::mem::take(&mut self.arguments) {
+            for &edge in &problem.blocks[block].incoming {
+                let (arrival, start) = (self.arrivals[edge as usize], self.passed_starts[edge as usize]);
+                self.go_before(self.builder.body.edge_op(arrival));
+                let holders = &self.passed[start + index..][..wanted.size as usize];
+                let value = self.values.assemble(&mut self.builder, holders, wanted);
+                self.builder.body.push_edge_arg(arrival, value);
+            }
+        }
+        let body = self.builder.body;
+        problem.renamings.iter().chain(&self.obsolete).for_each(|&op| body.erase(op));
+        self.moves
+    }
+}

@@ -1,0 +1,175 @@
+//! Which atoms are in registers where: Belady's rule within each block, and a choice at the start of each.
+
+use super::next_use::{AFTER_LOOP, NextUse};
+use crate::Constraint;
+use crate::liveness::Liveness;
+use crate::problem::{Atom, Problem, Source, Step, Stuck};
+
+#[derive(Default)]
+pub struct Residence {
+    /// For each block, the atoms in registers as it starts and as it ends, in order.
+    pub entry: Vec<Vec<Atom>>,
+    pub exit: Vec<Vec<Atom>>,
+    /// The atoms to bring back before each step, in the order of the steps.
+    pub reloads: Vec<(u32, Atom)>,
+}
+
+impl Residence {
+    pub fn enters(&self, block: usize, atom: Atom) -> bool {
+        self.entry[block].binary_search(&atom).is_ok()
+    }
+
+    pub fn leaves(&self, block: usize, atom: Atom) -> bool {
+        self.exit[block].binary_search(&atom).is_ok()
+    }
+}
+
+struct Chooser<'a> {
+    problem: &'a Problem,
+    liveness: &'a Liveness,
+    next_use: NextUse<'a>,
+    capacity: usize,
+    /// For each loop header, the peak pressure in its loop.
+    loop_pressure: Vec<u32>,
+    /// The atoms in registers, each with the time of its next use; and for each atom, its place among them.
+    resident: Vec<(u64, Atom)>,
+    place_of: Vec<Option<u32>>,
+    residence: Residence,
+}
+
+pub fn decide(problem: &Problem, liveness: &Liveness, capacity: usize) -> Result<Residence, Stuck> {
+    let mut loop_pressure = liveness.pressure.clone();
+    for block in (0..problem.blocks.len()).rev() {
+        if let Some(header) = problem.loops.enclosing(block) {
+            loop_pressure[header] = loop_pressure[header].max(loop_pressure[block]);
+        }
+    }
+    let mut chooser = Chooser {
+        problem,
+        liveness,
+        next_use: NextUse::new(problem, liveness),
+        capacity,
+        loop_pressure,
+        resident: Vec::new(),
+        place_of: vec![None; problem.atom_count],
+        residence: Residence::default(),
+    };
+    for (block, data) in problem.blocks.iter().enumerate() {
+        chooser.choose_entry(block).into_iter().for_each(|(time, atom)| chooser.admit(atom, time));
+        chooser.residence.entry.push(chooser.sorted());
+        for index in data.steps.range() {
+            chooser.step(block, index as u32, &problem.steps[index])?;
+        }
+        chooser.residence.exit.push(chooser.sorted());
+        chooser.resident.drain(..).for_each(|(_, atom)| chooser.place_of[atom.index()] = None);
+    }
+    Ok(chooser.residence)
+}
+
+impl Chooser<'_> {
+    fn sorted(&self) -> Vec<Atom> {
+        let mut atoms: Vec<Atom> = self.resident.iter().map(|&(_, atom)| atom).collect();
+        atoms.sort_unstable();
+        atoms
+    }
+
+    fn admit(&mut self, atom: Atom, time: u64) {
+        match self.place_of[atom.index()] {
+            Some(place) => self.resident[place as usize].0 = time,
+            None => {
+                self.place_of[atom.index()] = Some(self.resident.len() as u32);
+                self.resident.push((time, atom));
+            }
+        }
+    }
+
+    fn dismiss(&mut self, atom: Atom) {
+        let Some(place) = self.place_of[atom.index()].take() else { return };
+        self.resident.swap_remove(place as usize);
+        if let Some(&(_, moved)) = self.resident.get(place as usize) {
+            self.place_of[moved.index()] = Some(place);
+        }
+    }
+
+    fn choose_entry(&self, block: usize) -> Vec<(u64, Atom)> {
+        let (problem, live_in) = (self.problem, self.liveness.live_in(block));
+        let earlier = problem.incoming(block).filter(|edge| edge.source < block);
+        // On how many edges from earlier blocks each candidate is not in a register.
+        let absences = |index: usize, atom: Atom| {
+            let sources = earlier.clone().map(|edge| match index.checked_sub(live_in.len()) {
+                Some(phi) => (edge.source, problem.arguments(edge)[phi]),
+                None => (edge.source, Source::Atom(atom)),
+            });
+            sources
+                .filter(|(from, source)| source.atom().is_some_and(|it| !self.residence.leaves(*from, it)))
+                .count()
+        };
+        let time = |atom| self.next_use.time(atom, block, problem.blocks[block].steps.start);
+        let candidates = self.liveness.at_entry(problem, block).enumerate();
+
+        let mut chosen: Vec<(bool, u64, Atom)> = Vec::new();
+        let mut room = self.capacity;
+        if problem.loops.is_header(block) {
+            // What the loop uses comes first, wherever it is. What only passes through gets what the loop leaves over.
+            let mut passing = 0;
+            for (index, atom) in candidates {
+                let time = time(atom);
+                if time >= AFTER_LOOP {
+                    passing += 1;
+                }
+                if time < AFTER_LOOP || absences(index, atom) == 0 {
+                    chosen.push((false, time, atom));
+                }
+            }
+            let used = chosen.iter().filter(|&&(_, time, _)| time < AFTER_LOOP).count();
+            let spare =
+                self.capacity.saturating_sub((self.loop_pressure[block] as usize).saturating_sub(passing));
+            room = room.min(used + spare);
+        } else {
+            let edge_count = earlier.clone().count();
+            let somewhere = candidates.map(|(index, atom)| (absences(index, atom), atom));
+            let somewhere = somewhere.filter(|&(absences, _)| absences < edge_count);
+            chosen.extend(somewhere.map(|(absences, atom)| (absences > 0, time(atom), atom)));
+        }
+        chosen.sort_unstable();
+        chosen.into_iter().take(room).map(|(_, time, atom)| (time, atom)).collect()
+    }
+
+    fn step(&mut self, block: usize, index: u32, step: &Step) -> Result<(), Stuck> {
+        let (problem, ends) = (self.problem, &self.liveness.ends);
+        for &atom in problem.atoms(step.read).iter().filter(|atom| atom.is_defined()) {
+            if self.place_of[atom.index()].is_none() {
+                self.residence.reloads.push((index, atom));
+            }
+            self.admit(atom, 0);
+        }
+        // A tuple or a fixed result cannot count on the registers that the operands give up.
+        let defs = problem.groups(step.defs);
+        let is_awkward = step.clobbers_early()
+            || defs.iter().any(|def| match def.constraint {
+                Constraint::Tied(_) => false,
+                Constraint::Fixed(_) => true,
+                _ => def.atoms.len() > 1,
+            });
+        let tied = defs.iter().filter(|def| matches!(def.constraint, Constraint::Tied(_)));
+        let given_up = match is_awkward {
+            true => tied.map(|def| def.atoms.len() as usize).sum(),
+            false => ends[step.read.range()].iter().filter(|&&ends| ends).count(),
+        };
+        while self.resident.len() + (step.written.len() as usize).saturating_sub(given_up) > self.capacity {
+            let farthest = self.resident.iter().max().filter(|&&(time, _)| time > 0);
+            self.dismiss(farthest.ok_or(Stuck(step.op))?.1);
+        }
+        for occurrence in step.read.range().chain(step.written.range()) {
+            let atom = problem.occurrences[occurrence];
+            if ends[occurrence] {
+                self.dismiss(atom);
+            } else if occurrence >= step.written.start as usize
+                || atom.is_defined() && self.place_of[atom.index()].is_some()
+            {
+                self.admit(atom, self.next_use.time(atom, block, index + 1));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,78 @@
+//! An instruction set with every kind of constraint, in any combination, and any budget.
+
+use waveloom_core::{Body, Build, Builder, Context, Node, Op, Opcode, Type, Value};
+use waveloom_dialects::machine::File;
+use waveloom_regalloc::{Constraints, RegisterSet, SpillAccess, Target};
+
+/// A pair of registers apart from the rest, as vcc is.
+pub const SPECIAL: u8 = 106;
+
+pub struct Toy {
+    /// Its properties are an index into `constraints`, plus 1.
+    pub instruction: Opcode,
+    /// The properties of these are the constant or the slot.
+    pub constant: Opcode,
+    pub store: Opcode,
+    pub load: Opcode,
+    pub constraints: Vec<Constraints>,
+    pub count: u32,
+    pub slack: u32,
+    pub most_alignment: u32,
+}
+
+impl Toy {
+    pub fn new(context: &Context, count: u32, slack: u32, most_alignment: u32) -> Toy {
+        let [instruction, constant, store, load] =
+            ["toy.instruction", "toy.constant", "toy.store", "toy.load"]
+                .map(|name| context.unregistered_opcode(name).unwrap());
+        Toy { instruction, constant, store, load, constraints: Vec::new(), count, slack, most_alignment }
+    }
+
+    fn registers(count: u32) -> RegisterSet {
+        (0..count).chain([SPECIAL.into(), u32::from(SPECIAL) + 1]).collect()
+    }
+}
+
+impl Target for Toy {
+    fn file(&self) -> File {
+        File::Scalar
+    }
+
+    fn budget(&self) -> RegisterSet {
+        Toy::registers(self.count)
+    }
+
+    fn allowance(&self, peak_pressure: u32) -> RegisterSet {
+        Toy::registers(self.count.min(peak_pressure.saturating_sub(2) + self.slack))
+    }
+
+    fn alignment(&self, size: u32) -> u32 {
+        size.next_power_of_two().min(self.most_alignment)
+    }
+
+    fn constraints(&self, body: &Body, op: Op) -> Constraints {
+        let index = body.props(op).checked_sub(1).filter(|_| body.opcode(op) == self.instruction);
+        index.map_or_else(Constraints::default, |index| self.constraints[index as usize])
+    }
+
+    fn constant(&self, body: &Body, op: Op) -> Option<u64> {
+        (body.opcode(op) == self.constant).then(|| body.props(op))
+    }
+
+    fn store(&self, builder: &mut Builder<'_>, value: Value, slot: u32) {
+        builder.op(Node::new(self.store, &[value], &[]).with_props(u64::from(slot)));
+    }
+
+    fn load(&self, builder: &mut Builder<'_>, ty: Type, slot: u32) -> Value {
+        builder.value(Node::new(self.load, &[], &[ty]).with_props(u64::from(slot)))
+    }
+
+    fn spill_access(&self, body: &Body, op: Op) -> Option<SpillAccess> {
+        let slot = body.props(op) as u32;
+        match body.opcode(op) {
+            opcode if opcode == self.store => Some(SpillAccess::Store { value: body.operands(op)[0], slot }),
+            opcode if opcode == self.load => Some(SpillAccess::Load { result: body.result(op, 0), slot }),
+            _ => None,
+        }
+    }
+}
