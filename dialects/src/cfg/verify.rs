@@ -211,10 +211,12 @@ fn cast(context: &Context, body: &Body, op: Op) -> Result<()> {
 
 fn pointer_result(context: &Context, body: &Body, op: Op) -> Result<()> {
     let wanted = match (body.opcode(op), Space::of(body.ty(body.result(op, 0)))) {
-        (ALLOCA, Some(Space::Private)) | (HIDDEN_ARGUMENTS, Some(Space::Constant)) | (PTR_ADD, Some(_)) => {
+        (ALLOCA, Some(Space::Private | Space::Shared))
+        | (HIDDEN_ARGUMENTS, Some(Space::Constant))
+        | (PTR_ADD, Some(_)) => {
             return Ok(());
         }
-        (ALLOCA, _) => "a private pointer",
+        (ALLOCA, _) => "a private or a shared pointer",
         (HIDDEN_ARGUMENTS, _) => "a constant pointer",
         _ => "a pointer",
     };
