@@ -9,7 +9,10 @@ pub const DEFAULT_PIPELINE: &str = "builtin.module(
     inline,
     cfg.func(promote-allocas, structurize, convert-cfg-to-dag),
     dag.func(select-gcn, linearize),
-    machine.func(lower-exec-masks, insert-wait-counts, insert-wait-states)
+    machine.func(
+        regalloc{file=vector}, lower-exec-masks, regalloc{file=scalar}, lower-moves,
+        insert-wait-counts, insert-wait-states
+    )
 )";
 
 /// On a module: the level at which a pipeline stopped.
