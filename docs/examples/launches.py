@@ -10,7 +10,9 @@ Argument = dict[str, object]
 def write(kernel: str, grid: list[int], block: list[int], arguments: list[Argument]) -> None:
     head = json.dumps({"kernel": kernel, "grid": grid, "block": block})[:-1]
     lines = ",\n".join(f"  {json.dumps(argument)}" for argument in arguments)
-    Path(__file__).with_name(f"{kernel}.launch.json").write_text(f'{head}, "args": [\n{lines}\n]}}\n')
+    Path(__file__).with_name(f"{kernel}.launch.json").write_text(
+        f'{head}, "args": [\n{lines}\n]}}\n'
+    )
 
 
 def f32(number: float) -> float:
@@ -70,9 +72,16 @@ def mandelbrot() -> None:
             x, y = f32(f32(xx - yy) + cx), f32(2 * f32(x * y) + cy)
         return limit
 
-    image = [escape_time(left + column * spacing, top + row * spacing) for row in range(16) for column in range(32)]
+    image = [
+        escape_time(left + column * spacing, top + row * spacing)
+        for row in range(16)
+        for column in range(32)
+    ]
     arguments: list[Argument] = [{"type": "f32", "value": value} for value in (left, top, spacing)]
-    arguments += [{"type": "i32", "value": limit}, {"type": "i32", "count": len(image), "expect": image}]
+    arguments += [
+        {"type": "i32", "value": limit},
+        {"type": "i32", "count": len(image), "expect": image},
+    ]
     write("mandelbrot", [2, 2, 1], [16, 8, 1], arguments)
 
 

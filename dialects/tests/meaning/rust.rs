@@ -19,8 +19,8 @@ pub const TESTS: &[(&str, fn())] = &[
     ("words_and_halves", words_and_halves),
 ];
 
-const NSW: u64 = Overflow::NSW.bits() as u64;
-const NUW: u64 = Overflow::NUW.bits() as u64;
+const NSW: u64 = Overflow::NSW.bits();
+const NUW: u64 = Overflow::NUW.bits();
 
 fn int(width: u32, bits: u128) -> Option<Scalar> {
     Some(Scalar::new(Type::int(width), bits))
@@ -126,16 +126,14 @@ fn poison_spreads_and_stops() {
 }
 
 fn fast_math_gives_poison() {
-    let min = |flags: FastMath, a, b| {
-        meaning("arith.minnumf", flags.bits().into(), Type::F32, &[single(a), single(b)])
-    };
+    let min =
+        |flags: FastMath, a, b| meaning("arith.minnumf", flags.bits(), Type::F32, &[single(a), single(b)]);
     let one = Ok(1.0_f32.to_bits().into());
     assert_eq!(min(FastMath::NINF, f32::NAN, 1.0), one);
     assert_eq!(min(FastMath::NNAN, f32::NAN, 1.0), Err(Poison));
     assert_eq!(min(FastMath::NNAN, 1.0, f32::INFINITY), one);
     assert_eq!(min(FastMath::NINF, 1.0, f32::INFINITY), Err(Poison));
-    let overflow =
-        meaning("arith.mulf", FastMath::NINF.bits().into(), Type::F32, &[single(f32::MAX), single(2.0)]);
+    let overflow = meaning("arith.mulf", FastMath::NINF.bits(), Type::F32, &[single(f32::MAX), single(2.0)]);
     assert_eq!(overflow, Err(Poison));
 }
 

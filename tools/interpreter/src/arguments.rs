@@ -133,7 +133,7 @@ fn hidden_arguments(launch: &Launch, given: &[Bound]) -> Vec<u8> {
         put(GROUP_COUNT + 4 * axis, 4, launch.grid[axis]);
         put(GROUP_SIZE + 2 * axis, 2, launch.block[axis]);
     }
-    put(DIMENSIONS, 2, launch.dimensions().into());
+    put(DIMENSIONS, 2, launch.dimensions());
     let local = |given: &Bound| if let Bound::Local { bytes } = *given { bytes } else { 0 };
     put(DYNAMIC_SHARED_SIZE, 4, given.iter().map(local).sum());
     block
