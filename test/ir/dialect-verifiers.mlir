@@ -197,7 +197,7 @@ cfg.func @f(%i: i32, %f: f32) {
 // -----
 
 cfg.func @f(%i: i32, %f: f32) {
-  // expected-error @+1 {{gives a private pointer}}
+  // expected-error @+1 {{gives a private or a shared pointer}}
   %0 = cfg.alloca {size = 4, align = 4} : !cfg.ptr<global>
   cfg.return
 }

@@ -21,7 +21,9 @@ machine.func @a_copy_is_left() {
 // -----
 
 machine.func @an_edge_moves() {
-  %x = machine.undef : !machine.vreg<1>
+  %u = machine.undef : !machine.vreg<1>
+  machine.br ^first(%u : !machine.vreg<1>)
+^first(%x: !machine.vreg<1>):
   // expected-error @+1 {{a branch still moves registers}}
   machine.br ^next(%x : !machine.vreg<1>)
 ^next(%y: !machine.vreg<1>):

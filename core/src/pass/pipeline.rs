@@ -25,7 +25,7 @@ pub struct ConfiguredPass {
 
 impl Pipeline {
     /// Visits the passes in order, and removes those that `keep` declines, with any nest that this empties.
-    pub fn retain(&mut self, keep: &mut impl FnMut(&mut ConfiguredPass) -> bool) {
+    pub fn retain(&mut self, keep: &mut impl FnMut(&ConfiguredPass) -> bool) {
         self.steps.retain_mut(|step| match step {
             Step::Pass(pass) => keep(pass),
             Step::Nest(nest) => {
@@ -33,6 +33,15 @@ impl Pipeline {
                 !nest.steps.is_empty()
             }
         });
+    }
+
+    /// Changes an option in every pass that has it, and says whether any does.
+    pub fn set_option(&mut self, name: &str, value: OptionValue) -> bool {
+        let changes = self.steps.iter_mut().map(|step| match step {
+            Step::Pass(pass) => pass.set(name, value),
+            Step::Nest(nest) => nest.set_option(name, value),
+        });
+        changes.filter(|&is_changed| is_changed).count() > 0
     }
 
     /// The passes at every depth, in order.

@@ -13,6 +13,9 @@ use waveloom_dialects::cfg::attrs;
 
 use crate::{DEFAULT_PIPELINE, Level};
 
+/// The allocator's option that limits vector registers.
+const MAX_VGPRS: &str = "max-vgprs";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Mlir,
@@ -75,12 +78,12 @@ impl<'a> Compiler<'a> {
         for name in &options.disabled_passes {
             passes.get(name, Loc::UNKNOWN)?;
         }
-        pipeline.retain(&mut |pass| {
-            if let Some(limit) = options.max_vgprs {
-                pass.set("max-vgprs", OptionValue::Int(limit.into()));
-            }
-            !options.disabled_passes.iter().any(|name| name == pass.def.name)
-        });
+        pipeline.retain(&mut |pass| !options.disabled_passes.iter().any(|name| name == pass.def.name));
+        if let Some(limit) = options.max_vgprs
+            && !pipeline.set_option(MAX_VGPRS, OptionValue::Int(limit.into()))
+        {
+            bail!(Loc::UNKNOWN, "no pass in the pipeline takes '{MAX_VGPRS}'");
+        }
         Ok(Compiler {
             context,
             pipeline,

@@ -1,12 +1,13 @@
 //! The pass manager, with passes defined as an outside crate would define them.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use waveloom::dialects::{cfg, dag};
 use waveloom::pass::{
-    Analyses, Analysis, OptionDef, OptionKind, PassContext, PassDef, Pipeline, Preserved, Registry, RunOptions, Workers,
+    Analyses, Analysis, OptionDef, OptionKind, PassContext, PassDef, Pipeline, Preserved, Registry,
+    RunOptions, Workers,
 };
 use waveloom::text::{self, PrintOptions};
 use waveloom::{Context, Result, Unit, bail, standard_context};
@@ -23,7 +24,10 @@ impl Analysis for Stamp {
     }
 }
 
-const fn pass(name: &'static str, create: fn(&waveloom::pass::Options) -> Box<dyn waveloom::pass::Pass>) -> PassDef {
+const fn pass(
+    name: &'static str,
+    create: fn(&waveloom::pass::Options) -> Box<dyn waveloom::pass::Pass>,
+) -> PassDef {
     PassDef { name, summary: "", anchor: Some(cfg::FUNC), options: &[], create }
 }
 
@@ -66,7 +70,8 @@ const PASSES: &[PassDef] = &[
 /// Runs a pipeline on so many functions, each of 100 ops.
 fn run(context: &Context, functions: usize, spec: &str, options: RunOptions<'_>) -> Result<Unit> {
     let body = "cfg.barrier\n".repeat(99);
-    let source: String = (0..functions).map(|n| format!("cfg.func @f{n}() {{\n{body}cfg.return }}\n")).collect();
+    let source: String =
+        (0..functions).map(|n| format!("cfg.func @f{n}() {{\n{body}cfg.return }}\n")).collect();
     let (mut module, mut registry) = (text::parse(context, "in.mlir", source)?, Registry::default());
     registry.register(PASSES)?;
     Pipeline::parse(context, &registry, spec)?.run(context, &mut module, options).map(|_| module)
@@ -74,18 +79,23 @@ fn run(context: &Context, functions: usize, spec: &str, options: RunOptions<'_>)
 
 #[test]
 fn analyses_last_as_long_as_passes_preserve_them() {
-    let (context, spec) = (standard_context(), "any(cfg.func(stamp),cfg.func(stamp{key=b keep=false},stamp{key=c}))");
+    let (context, spec) =
+        (standard_context(), "any(cfg.func(stamp),cfg.func(stamp{key=b keep=false},stamp{key=c}))");
     let module = run(&context, 1, spec, RunOptions::default()).unwrap();
-    let [a, b, c] = ["a", "b", "c"].map(|key| module.children().next().unwrap().1.attrs.int(&context, key).unwrap());
+    let [a, b, c] =
+        ["a", "b", "c"].map(|key| module.children().next().unwrap().1.attrs.int(&context, key).unwrap());
     assert!(a == b && b != c);
 }
 
 #[test]
 fn a_function_goes_through_adjacent_nests_before_the_next_starts() {
     let (context, seen) = (standard_context(), Mutex::new(Vec::new()));
-    let observe = |pass: &str, unit: &Unit| seen.lock().unwrap().push(format!("{} {}", unit.name(&context), &pass[..5]));
+    let observe = |pass: &str, unit: &Unit| {
+        seen.lock().unwrap().push(format!("{} {}", unit.name(&context), &pass[..5]))
+    };
     let options = RunOptions { after_pass: Some(&observe), ..RunOptions::default() };
-    run(&context, 2, "builtin.module(cfg.func(lower),cfg.func(break),any(break),dag.func(stamp))", options).unwrap();
+    run(&context, 2, "builtin.module(cfg.func(lower),cfg.func(break),any(break),dag.func(stamp))", options)
+        .unwrap();
     assert_eq!(*seen.lock().unwrap(), ["f0 lower", "f0 stamp", "f1 lower", "f1 stamp"]);
 }
 

@@ -94,9 +94,19 @@ fn nesting_works_up_to_its_limit_and_is_refused_beyond() {
     let around = |open: &str, close: &str, depth| {
         format!("\"a.b\"() {{c = {}i1{}}} : () -> ()", open.repeat(depth), close.repeat(depth))
     };
-    let aliases = |depth| (0..depth).map(|n| format!("#a{} = [#a{n}]\n", n + 1)).fold("#a0 = 1\n".into(), |all: String, line| all + &line);
+    let aliases = |depth| {
+        (0..depth)
+            .map(|n| format!("#a{} = [#a{n}]\n", n + 1))
+            .fold("#a0 = 1\n".into(), |all: String, line| all + &line)
+    };
     let sources = |depth| {
-        [regions(depth), modules(depth), around("[", "]", depth), around("tuple<", ">", depth), aliases(depth)]
+        [
+            regions(depth),
+            modules(depth),
+            around("[", "]", depth),
+            around("tuple<", ">", depth),
+            aliases(depth),
+        ]
     };
     for source in sources(MAX_NESTING - 2) {
         let once = printed(&source, false);
@@ -115,9 +125,15 @@ fn aliases_that_double_are_refused() {
 
 #[test]
 fn diagnostics() {
-    insta::assert_snapshot!("note", rendered_error("%a = arith.constant 1 : i32\n%b = arith.negf %a : f32\n"));
+    insta::assert_snapshot!(
+        "note",
+        rendered_error("%a = arith.constant 1 : i32\n%b = arith.negf %a : f32\n")
+    );
     insta::assert_snapshot!("end_of_input", rendered_error("cfg.func @f() {\r\n\tcfg.br"));
-    insta::assert_snapshot!("written_location", rendered_error("cfg.func @f() { cfg.barrier loc(\"k.c\":7:3) }"));
+    insta::assert_snapshot!(
+        "written_location",
+        rendered_error("cfg.func @f() { cfg.barrier loc(\"k.c\":7:3) }")
+    );
     let numbers = "1, ".repeat(100_000);
     insta::assert_snapshot!("long_line", rendered_error(&format!("#a = [{numbers}?, {numbers}1]")));
     insta::assert_snapshot!("no_location", Diagnostic::error(Loc::UNKNOWN, "lost").render(&Context::new()));
