@@ -34,7 +34,8 @@ type Lanes = SmallVec<[Value; 8]>;
 fn promote_allocas(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let (context, body) = (pass.context, &mut function.body);
     let mut plan = Plan::default();
-    for op in body.ops_in(Body::ROOT).filter(|&op| body.opcode(op) == cfg::ALLOCA) {
+    let is_private = |op| body.ty(body.result(op, 0)) == cfg::Space::Private.ptr();
+    for op in body.ops_in(Body::ROOT).filter(|&op| body.opcode(op) == cfg::ALLOCA && is_private(op)) {
         plan.consider(body, op);
     }
     if plan.pointers.is_empty() {
