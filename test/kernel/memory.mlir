@@ -1,3 +1,4 @@
+// RUN: waveloom run %s --launch %S/memory.launch.json
 // RUN: waveloom run %s --launch %S/memory.launch.json --on interpreter
 // RUN: waveloom run %s --launch %S/memory.launch.json --on interpreter --verify-each \
 // RUN:   --pass-pipeline 'builtin.module(kernel.func(convert-kernel-to-cfg))'
