@@ -1,9 +1,9 @@
 //! The top level of a file, and what can be settled only at its end.
 
 use rustc_hash::FxHashMap;
-use waveloom_core::{Cursor, Diagnostic, Loc, Name, Result, Type, Unit, bail};
-use waveloom_dialects::alu;
+use waveloom_core::{AttrData, Cursor, Diagnostic, Loc, Name, Result, Type, Unit, bail};
 use waveloom_dialects::cfg::{self, Space, attrs};
+use waveloom_dialects::{alu, arith, math};
 
 use crate::Reader;
 use crate::function::Function;
@@ -76,7 +76,6 @@ impl Reader<'_> {
             }
             b"target" => self.target()?,
             b"module" => bail!(loc, "inline assembly is not supported"),
-            b"BC" => bail!(loc, "LLVM bitcode is not supported: turn it into text with llvm-dis"),
             _ => return Err(self.lexer.expected("a definition or a declaration")),
         }
         Ok(())
@@ -164,7 +163,7 @@ impl Reader<'_> {
             attributes.merge(self.group(loc, number)?);
         }
         if attributes.flushes_f32 {
-            unit.attrs.set(context, attrs::FLUSH_F32, waveloom_core::AttrData::Unit);
+            unit.attrs.set(context, attrs::FLUSH_F32, AttrData::Unit);
         }
         if unit.attrs.has(context, attrs::KERNEL) {
             if let Some(size) = attributes.max_group_size {
@@ -191,8 +190,8 @@ impl Reader<'_> {
         for (op, node) in approximable {
             let (ulps, body) = (self.accuracy(node)?, &mut unit.body);
             match body.opcode(op) {
-                waveloom_dialects::arith::DIVF if ulps >= 2.5 => body.set_opcode(op, alu::DIVF_APPROX),
-                waveloom_dialects::math::SQRT if ulps >= 1.0 => {
+                arith::DIVF if ulps >= 2.5 => body.set_opcode(op, alu::DIVF_APPROX),
+                math::SQRT if ulps >= 1.0 => {
                     body.set_opcode(op, alu::SQRT_APPROX);
                     body.set_props(op, 0);
                 }

@@ -48,6 +48,9 @@ pub fn read_source<'c>(context: &'c Context, path: &Path) -> Result<&'c Source> 
     let text = String::from_utf8(read(path)?).or_else(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let source = context.add_source(name_of(path), String::from_utf8_lossy(valid).into_owned())?;
+        if error.as_bytes().starts_with(b"BC\xc0\xde") {
+            bail!(source.loc(0), "LLVM bitcode is not supported: turn it into text with llvm-dis");
+        }
         bail!(source.loc(valid.len()), "the input is not text: this byte is not valid UTF-8")
     })?;
     context.add_source(name_of(path), text)
