@@ -168,10 +168,9 @@ impl Reader<'_> {
             (b"denormal-fp-math-f32", b"preserve-sign" | b"preserve-sign,preserve-sign") => {
                 attributes.flushes_f32 = true
             }
+            (_, b"ieee" | b"ieee,ieee" | b"dynamic" | b"dynamic,dynamic") => {}
             (b"denormal-fp-math-f32" | b"denormal-fp-math", mode) => {
-                if !matches!(mode, b"ieee" | b"ieee,ieee" | b"dynamic" | b"dynamic,dynamic") {
-                    bail!(loc, "the denormal mode \"{}\"=\"{}\" is not supported", Shown(key), Shown(mode));
-                }
+                bail!(loc, "the denormal mode \"{}\"=\"{}\" is not supported", Shown(key), Shown(mode));
             }
             _ => {}
         }
