@@ -28,6 +28,8 @@ pub enum FaultKind {
     /// A register beyond the descriptor's allocation.
     Unallocated,
     Undecodable,
+    /// An instruction of another chip than the object's.
+    WrongChip,
     /// A valid instruction that the simulator does not model in this form.
     Unsupported,
     /// A register touched before an `s_waitcnt` guarantees its load.

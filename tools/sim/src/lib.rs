@@ -1,4 +1,4 @@
-//! A reader of AMDGPU code objects, and a wave-level simulator for gfx942.
+//! A reader of AMDGPU code objects, and a wave-level simulator for gfx906, gfx90a and gfx942.
 //!
 //! The simulator sees only the bytes of a code object, and faults on whatever the hardware would leave
 //! undefined. [`run`] sets up a dispatch (`dispatch`) and steps its waves (`wave`) through a `program`, in which

@@ -10,7 +10,6 @@ use crate::execute::{self, Action, Environment};
 use crate::object::{CodeObject, Descriptor, Image};
 use crate::wave::Mode;
 
-pub const CHIP: &Chip = &Chip::GFX942;
 /// A wave issues at most once in this many cycles.
 pub const CYCLES_PER_SLOT: u64 = 4;
 
@@ -35,10 +34,17 @@ pub struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(object: &'a CodeObject, image: &'a Image, descriptor: &Descriptor) -> Self {
+    pub fn new(
+        object: &'a CodeObject,
+        image: &'a Image,
+        chip: &'static Chip,
+        descriptor: &Descriptor,
+    ) -> Self {
         let code = &image.bytes[image.code.clone()];
         let environment = Environment {
-            allocation: Allocation::of(descriptor),
+            chip,
+            xnack: object.may_have_xnack(),
+            allocation: Allocation::of(descriptor, chip, object.may_have_xnack()),
             mode: Mode(descriptor.mode()),
             sramecc: object.may_have_sramecc(),
         };
@@ -63,15 +69,15 @@ impl<'a> Program<'a> {
     #[cold]
     fn prepare(&self, offset: usize) -> Faulting<Box<Instruction>> {
         let inst = self.decode(offset)?;
-        self.environment.allocation.check(&inst)?;
+        check::statically(&inst, &self.environment)?;
         let slots = match inst.info().unit() {
             _ if inst.op == Op::SNop => check::wait_states(&inst),
-            Unit::Scalar | Unit::Vector => CHIP.latency(inst.op).into(),
+            Unit::Scalar | Unit::Vector => self.environment.chip.latency(inst.op).into(),
             Unit::ScalarMemory | Unit::Lds | Unit::VectorMemory => 1,
         };
         Ok(Box::new(Instruction {
             action: execute::action(&inst, &self.environment)?,
-            facts: check::Facts::of(&inst, self.object.may_have_xnack()),
+            facts: check::Facts::of(&inst, &self.environment),
             size: inst.size().into(),
             issue_cycles: slots * CYCLES_PER_SLOT,
             branches: inst.info().effects.contains(Effects::BRANCH).into(),
@@ -79,11 +85,18 @@ impl<'a> Program<'a> {
     }
 
     fn decode(&self, offset: usize) -> Faulting<Inst> {
-        decode(&self.code[offset..], CHIP).map_err(|error| match error {
+        decode(&self.code[offset..], self.environment.chip).map_err(|error| match error {
             DecodeError::Illegal(_, Illegal::Alignment(_)) => {
                 FaultKind::Misaligned.because(error.to_string())
             }
-            _ => FaultKind::Undecodable.because(error.to_string()),
+            _ => match Chip::ALL
+                .into_iter()
+                .find_map(|other| Some(decode(&self.code[offset..], other).ok()?.text(other).to_string()))
+            {
+                Some(text) => FaultKind::WrongChip
+                    .because(format!("{} does not have `{text}`", self.environment.chip.name)),
+                None => FaultKind::Undecodable.because(error.to_string()),
+            },
         })
     }
 
@@ -99,7 +112,7 @@ impl<'a> Program<'a> {
         let offset = address.wrapping_sub(self.start) as usize;
         let Some(&word) = self.code.get(offset..).and_then(<[u8]>::first_chunk) else { return text };
         match self.decode(offset) {
-            Ok(inst) => format!("{text}: {}", inst.text(CHIP)),
+            Ok(inst) => format!("{text}: {}", inst.text(self.environment.chip)),
             Err(_) => format!("{text}: .long {:#010x}", u32::from_le_bytes(word)),
         }
     }

@@ -10,6 +10,7 @@ pub type Lanes = [u32; LANES];
 
 /// Scalar registers by hardware number: s0 to s101, then the special ones.
 pub const SCALARS: usize = 128;
+pub const FLAT_SCRATCH: usize = 102;
 pub const VCC: usize = 106;
 pub const M0: usize = 124;
 pub const EXEC: usize = 126;
@@ -27,6 +28,8 @@ pub struct Wave {
     pub indexing: bool,
     /// Each lane's scratch in turn.
     pub scratch: Vec<u8>,
+    /// Where that scratch lies in global memory, for the chips on which the kernel must work this out.
+    pub scratch_address: u64,
     /// Simulated cycles since the wave started.
     pub cycles: u64,
 }

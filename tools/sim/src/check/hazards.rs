@@ -1,12 +1,15 @@
-//! Wait states: pairs of instructions that gfx942 needs some distance between, and does not stall for.
+//! Wait states: pairs of instructions that need some distance between them, which the hardware does not stall for.
 //!
 //! The first of a pair stamps an [`Event`] on a register with the time, counted in wait states. The second
 //! has a [`Need`]: that stamp must be old enough.
 
-use waveloom_gcn_isa::{Effects, Encoding, Field, Format, HazardClass, Inst, Op, Operand, Slot, Unit};
+use waveloom_gcn_isa::{
+    Chip, Chips, Effects, Encoding, Field, Format, HazardClass, Inst, Op, Operand, Slot, Unit,
+};
 
 use super::registers::Cell;
 use crate::error::{Cause, FaultKind, Faulting};
+use crate::execute::Environment;
 
 #[derive(Clone, Copy)]
 enum Event {
@@ -68,77 +71,107 @@ pub fn wait_states(inst: &Inst) -> u64 {
 }
 
 impl Facts {
-    pub fn of(inst: &Inst) -> Self {
+    pub fn of(inst: &Inst, chip: &Chip) -> Self {
         Self {
             op: inst.op,
-            needs: needs(inst).into(),
+            needs: needs(inst, chip).into(),
             stamps: stamps(inst).into(),
             wait_states: wait_states(inst),
         }
     }
 }
 
-/// The rules, by their second instruction.
-fn needs(inst: &Inst) -> Vec<Need> {
+/// The rules, by their second instruction. Wait states are given for gfx906, gfx90a and gfx942.
+fn needs(inst: &Inst, chip: &Chip) -> Vec<Need> {
     let info = inst.info();
     let mut needs = Vec::new();
-    let mut need = |event, cell, wait_states, unless| needs.push(Need { event, cell, wait_states, unless });
+    let column = match chip.id {
+        Chips::GFX906 => 0,
+        Chips::GFX90A => 1,
+        _ => 2,
+    };
+    let mut need = |event, cell, by_chip: [u8; 3], unless| {
+        if let wait_states @ 1.. = by_chip[column] {
+            needs.push(Need { event, cell, wait_states, unless });
+        }
+    };
     let (is_dpp, is_lane_access) = (inst.encoding == Encoding::Dpp, info.hazard == HazardClass::LaneAccess);
     for (index, source) in info.sources().iter().enumerate() {
         for cell in Cell::of_source(inst, index) {
             match (info.unit(), cell.is_scalar(), source.slot) {
-                (Unit::VectorMemory, true, _) => need(VectorWrite, cell, 5, None),
-                (Unit::VectorMemory | Unit::Lds, false, _) => need(DotWrite, cell, 3, None),
-                (Unit::Vector, true, Slot::Source1) if is_lane_access => need(VectorWrite, cell, 4, None),
-                (Unit::Vector, true, Slot::Vcc) => need(VectorWrite, cell, 4, None),
-                (Unit::Vector, true, _) => need(VectorWrite, cell, 2, None),
+                (Unit::VectorMemory, true, _) => need(VectorWrite, cell, [5; 3], None),
+                (Unit::VectorMemory | Unit::Lds, false, _) => need(DotWrite, cell, [0, 3, 3], None),
+                (Unit::Vector, true, Slot::Source1) if is_lane_access => {
+                    need(VectorWrite, cell, [4; 3], None)
+                }
+                (Unit::Vector, true, Slot::Vcc) => need(VectorWrite, cell, [4; 3], None),
+                (Unit::Vector, true, _) => need(VectorWrite, cell, [0, 0, 2], None),
                 (Unit::Vector, false, slot) => {
                     if is_dpp {
-                        need(VectorWrite, cell, 2, None);
+                        need(VectorWrite, cell, [2; 3], None);
                     } else if is_lane_access && slot == Slot::Source0 {
-                        need(VectorWrite, cell, 1, None);
+                        need(VectorWrite, cell, [0, 0, 1], None);
                     }
                     if info.hazard != HazardClass::Transcendental {
-                        need(TranscendentalWrite, cell, 1, None);
+                        need(TranscendentalWrite, cell, [0, 0, 1], None);
                     }
-                    need(PartialWrite, cell, 1, None);
-                    need(DotWrite, cell, 3, matches!(slot, Slot::Source2 | Slot::Tied(_)).then_some(inst.op));
+                    need(PartialWrite, cell, [0, 0, 1], None);
+                    need(
+                        DotWrite,
+                        cell,
+                        [0, 3, 3],
+                        matches!(slot, Slot::Source2 | Slot::Tied(_)).then_some(inst.op),
+                    );
                 }
                 _ => {}
             }
         }
         match (info.unit(), inst.sources[index]) {
             (Unit::Vector, Operand::VCCZ) => {
-                Cell::VCC.into_iter().for_each(|cell| need(VectorWrite, cell, 5, None))
+                Cell::VCC.into_iter().for_each(|cell| need(VectorWrite, cell, [5; 3], None))
             }
             (Unit::Vector, Operand::EXECZ) => {
-                Cell::EXEC.into_iter().for_each(|cell| need(VectorWrite, cell, 5, None))
+                Cell::EXEC.into_iter().for_each(|cell| need(VectorWrite, cell, [5; 3], None))
             }
             _ => {}
         }
     }
     if info.unit() == Unit::Vector {
         for cell in Cell::written_by(inst).filter(|cell| !cell.is_scalar()) {
-            need(WideStoreRead, cell, 2, None);
-            need(PartialWrite, cell, 1, None);
+            need(WideStoreRead, cell, [1, 1, 2], None);
+            need(PartialWrite, cell, [0, 0, 1], None);
             if is_dpp && may_keep_old_value(inst) {
-                need(VectorWrite, cell, 2, None);
+                need(VectorWrite, cell, [2; 3], None);
             }
         }
     }
     for cell in Cell::EXEC {
         if is_dpp || info.unit() == Unit::VectorMemory {
-            need(VectorWrite, cell, 5, None);
+            need(VectorWrite, cell, [5; 3], None);
         } else if is_lane_access {
-            need(VectorWrite, cell, 4, None);
+            need(VectorWrite, cell, [0, 0, 4], None);
         }
     }
     match info.hazard {
-        HazardClass::EarlyM0 => need(ScalarWrite, Cell::M0, 1, None),
-        HazardClass::SetRegister | HazardClass::GetRegister => need(SetRegister, Cell::M0, 2, None),
+        HazardClass::EarlyM0 => need(ScalarWrite, Cell::M0, [1; 3], None),
+        HazardClass::SetRegister | HazardClass::GetRegister => need(SetRegister, Cell::M0, [2; 3], None),
         _ => {}
     }
     needs
+}
+
+/// On gfx90a a 64-bit shift goes wrong if its amount is in the last register of the last allocated block.
+pub fn check_shift_amount(inst: &Inst, environment: &Environment) -> Faulting {
+    match (environment.chip.id, inst.op, inst.sources[0]) {
+        (Chips::GFX90A, Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64, Operand::Vgpr(amount))
+            if amount % 8 == 7 && usize::from(amount) + 1 == environment.allocation.vgprs =>
+        {
+            Err(FaultKind::Hazard.because(format!(
+                "gfx90a cannot take a 64-bit shift's amount from v{amount}, the last allocated VGPR"
+            )))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn may_keep_old_value(inst: &Inst) -> bool {

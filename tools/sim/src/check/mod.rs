@@ -15,6 +15,13 @@ pub use hazards::wait_states;
 pub use registers::Allocation;
 
 use crate::error::Faulting;
+use crate::execute::Environment;
+
+/// Checks what does not depend on the path to an instruction.
+pub fn statically(inst: &Inst, environment: &Environment) -> Faulting {
+    environment.allocation.check(inst)?;
+    hazards::check_shift_amount(inst, environment)
+}
 
 /// What the checks need to know of an instruction.
 pub struct Facts {
@@ -24,9 +31,13 @@ pub struct Facts {
 }
 
 impl Facts {
-    pub fn of(inst: &Inst, xnack: bool) -> Self {
-        let clause = clauses::Member::of(inst).filter(|_| xnack);
-        Self { waits: waits::Facts::of(inst), hazards: hazards::Facts::of(inst), clause }
+    pub fn of(inst: &Inst, environment: &Environment) -> Self {
+        let clause = clauses::Member::of(inst).filter(|_| environment.xnack);
+        Self {
+            waits: waits::Facts::of(inst, environment.chip),
+            hazards: hazards::Facts::of(inst, environment.chip),
+            clause,
+        }
     }
 }
 

@@ -2,12 +2,11 @@
 
 use std::fmt;
 
-use waveloom_gcn_isa::{Implicit, Inst, Register, RegisterFile};
+use waveloom_gcn_isa::{Chip, Implicit, Inst, Register, RegisterFile};
 
 use crate::error::{FaultKind, Faulting};
 use crate::object::Descriptor;
-use crate::program::CHIP;
-use crate::wave::{EXEC, FIRST_AGPR, M0, SCALARS, VCC};
+use crate::wave::{EXEC, FIRST_AGPR, FLAT_SCRATCH, M0, SCALARS, VCC};
 
 /// How many registers of each file the descriptor gives a wave.
 #[derive(Clone, Copy)]
@@ -18,18 +17,27 @@ pub struct Allocation {
 }
 
 impl Allocation {
-    pub fn of(descriptor: &Descriptor) -> Self {
-        let vgprs = descriptor.accum_offset();
+    pub fn of(descriptor: &Descriptor, chip: &Chip, xnack: bool) -> Self {
+        let vgprs = descriptor.accum_offset(chip);
+        // From the top of the allocation down lie vcc, the xnack mask and flat scratch.
+        let special = if chip.architected_scratch {
+            6
+        } else if xnack {
+            4
+        } else {
+            0
+        };
         Self {
-            sgprs: (descriptor.scalar_registers() - CHIP.extra_sgprs).min(CHIP.sgprs) as usize,
+            sgprs: (descriptor.scalar_registers() - special).min(chip.sgprs) as usize,
             vgprs: vgprs as usize,
-            agprs: descriptor.vector_registers().saturating_sub(vgprs).min(CHIP.agprs) as usize,
+            agprs: descriptor.vector_registers(chip).saturating_sub(vgprs).min(chip.agprs) as usize,
         }
     }
 
     pub fn check(&self, inst: &Inst) -> Faulting {
-        let is_special =
-            |register: &Register| register.file == RegisterFile::Scalar && usize::from(register.first) >= VCC;
+        let is_special = |register: &Register| {
+            register.file == RegisterFile::Scalar && usize::from(register.first) >= FLAT_SCRATCH
+        };
         let mut registers =
             inst.written_registers().chain(inst.read_registers()).filter(|register| !is_special(register));
         registers.try_for_each(|register| self.check_range(register.file, register.end() as usize))

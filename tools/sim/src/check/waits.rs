@@ -5,11 +5,11 @@
 //! Scalar memory and flat operations finish in any order, so only a count of 0 guarantees them, and they
 //! never count towards the N.
 
-use waveloom_gcn_isa::{Counters, Field, Implicit, Inst, Op, Slot, Unit, Wait};
+use waveloom_gcn_isa::{Chip, Counters, Field, Implicit, Inst, Op, Slot, Unit, Wait};
 
 use super::registers::Cell;
 use crate::error::{Cause, FaultKind, Faulting};
-use crate::program::{CHIP, CYCLES_PER_SLOT};
+use crate::program::CYCLES_PER_SLOT;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Queue {
@@ -35,10 +35,10 @@ enum Role {
 }
 
 impl Facts {
-    pub fn of(inst: &Inst) -> Self {
+    pub fn of(inst: &Inst, chip: &Chip) -> Self {
         let info = inst.info();
         let issues =
-            |queue| Role::Issues { queue, latency: u64::from(CHIP.latency(inst.op)) * CYCLES_PER_SLOT };
+            |queue| Role::Issues { queue, latency: u64::from(chip.latency(inst.op)) * CYCLES_PER_SLOT };
         let role = match info.counters {
             _ if inst.op == Op::SWaitcnt => {
                 Role::Waits(Wait::from_immediate(inst.modifiers.get(Field::Imm16) as u16))

@@ -1,12 +1,12 @@
 //! What the runtime prepares for a dispatch: the kernarg segment and the dispatch packet.
 
+use waveloom_gcn_isa::Chip;
 use waveloom_launch::{Access, Bindings, Bound, Launch};
 
 use crate::error::RunError;
 use crate::garbage;
 use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE};
 use crate::object::{ArgumentMetadata, Kernel};
-use crate::program::CHIP;
 
 const MAX_KERNARG_BYTES: u32 = 1 << 20;
 /// The stack given to a kernel that does not know how much it needs.
@@ -26,13 +26,18 @@ pub struct Arguments {
 }
 
 /// Checks that the launch fits the kernel, and maps what the kernel may read.
-pub fn place(kernel: &Kernel, launch: &Launch, bindings: &mut Bindings) -> Result<Arguments, RunError> {
+pub fn place(
+    chip: &Chip,
+    kernel: &Kernel,
+    launch: &Launch,
+    bindings: &mut Bindings,
+) -> Result<Arguments, RunError> {
     let refused = |why: String| RunError::Refused(format!("cannot launch kernel {:?}: {why}", launch.kernel));
-    check_shape(kernel, launch).map_err(refused)?;
-    let scratch_bytes = scratch_bytes(kernel).map_err(refused)?;
+    check_shape(chip, kernel, launch).map_err(refused)?;
+    let scratch_bytes = scratch_bytes(chip, kernel).map_err(refused)?;
     let queue_address = bindings.memory.map("the queue", queue(), Access::ReadOnly);
     let (kernarg, lds_bytes) =
-        kernarg(kernel, launch, &bindings.arguments, queue_address).map_err(refused)?;
+        kernarg(chip, kernel, launch, &bindings.arguments, queue_address).map_err(refused)?;
     let kernarg_address = bindings.memory.map("the kernarg segment", kernarg.clone(), Access::ReadOnly);
     let packet = packet(launch, scratch_bytes, lds_bytes, kernarg_address);
     let packet_address = bindings.memory.map("the dispatch packet", packet, Access::ReadOnly);
@@ -40,10 +45,10 @@ pub fn place(kernel: &Kernel, launch: &Launch, bindings: &mut Bindings) -> Resul
     Ok(Arguments { kernarg, kernarg_address, packet_address, queue_address, lds_bytes, scratch_bytes })
 }
 
-fn check_shape(kernel: &Kernel, launch: &Launch) -> Result<(), String> {
+fn check_shape(chip: &Chip, kernel: &Kernel, launch: &Launch) -> Result<(), String> {
     let (metadata, block) = (&kernel.metadata, launch.block);
     match metadata.required_block {
-        _ if metadata.wave_size != CHIP.wave_size => {
+        _ if metadata.wave_size != chip.wave_size => {
             Err(format!("its waves have {} lanes", metadata.wave_size))
         }
         Some(required) if required != block => {
@@ -58,20 +63,21 @@ fn check_shape(kernel: &Kernel, launch: &Launch) -> Result<(), String> {
     }
 }
 
-fn scratch_bytes(kernel: &Kernel) -> Result<u32, String> {
+fn scratch_bytes(chip: &Chip, kernel: &Kernel) -> Result<u32, String> {
     let descriptor = &kernel.descriptor;
     let stack = if descriptor.dynamic_stack() { DYNAMIC_STACK_BYTES } else { 0 };
     match (u64::from(descriptor.scratch_bytes) + stack).next_multiple_of(4) {
         _ if !descriptor.scratch_enabled() => Ok(0),
-        bytes if bytes <= CHIP.scratch_bytes.into() => Ok(bytes as u32),
+        bytes if bytes <= chip.scratch_bytes.into() => Ok(bytes as u32),
         bytes => {
-            Err(format!("it needs {bytes} bytes of scratch a lane, and the limit is {}", CHIP.scratch_bytes))
+            Err(format!("it needs {bytes} bytes of scratch a lane, and the limit is {}", chip.scratch_bytes))
         }
     }
 }
 
 /// The kernarg segment, and the LDS of a group. What the metadata does not list holds garbage.
 fn kernarg(
+    chip: &Chip,
     kernel: &Kernel,
     launch: &Launch,
     given: &[Bound],
@@ -119,8 +125,8 @@ fn kernarg(
             _ => return Err(misfit(index, slot, value)),
         }
     }
-    if lds > CHIP.lds_bytes.into() {
-        return Err(format!("it needs {lds} bytes of LDS, and the limit is {}", CHIP.lds_bytes));
+    if lds > chip.lds_bytes.into() {
+        return Err(format!("it needs {lds} bytes of LDS, and the limit is {}", chip.lds_bytes));
     }
     for slot in hidden {
         put(slot, &hidden_value(&slot.kind, launch, lds - static_lds, queue_address).to_le_bytes())?;

@@ -12,7 +12,7 @@ use crate::execute::{Flow, Shared};
 use crate::garbage;
 use crate::memory::Memories;
 use crate::object::{CodeObject, Kernel};
-use crate::program::{CHIP, Program};
+use crate::program::Program;
 use crate::wave::{LANES, Wave};
 
 /// Instructions in a wave's turn. Turns end so that a wave which spins on another's store sees it.
@@ -40,13 +40,13 @@ pub fn run(
     let Some(image) = &object.image else {
         return refuse("the code object is relocatable: link it first, as with `ld.lld -shared`");
     };
-    if object.chip() != Some(CHIP) {
-        return refuse(format!("the simulator runs {} code, but this is for {:?}", CHIP.name, object.target));
-    }
+    let Some(chip) = object.chip() else {
+        return refuse(format!("the simulator does not know the chip of {:?}", object.target));
+    };
     let kernel = find_kernel(object, &launch.kernel)?;
-    let arguments = arguments::place(kernel, launch, bindings)?;
-    let program = Program::new(object, image, &kernel.descriptor);
-    let start = Start::new(kernel, launch, &arguments, program.environment.allocation)?;
+    let arguments = arguments::place(chip, kernel, launch, bindings)?;
+    let program = Program::new(object, image, chip, &kernel.descriptor);
+    let start = Start::new(kernel, launch, &arguments, &program.environment)?;
     let memories = Memories::new(&mut bindings.memory, image, arguments.lds_bytes)
         .or_else(|error| refuse(error.to_string()))?;
     let mut shared = Shared::new(memories);

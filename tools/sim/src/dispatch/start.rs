@@ -1,26 +1,29 @@
 //! The state in which the hardware starts a wave. Whatever the descriptor does not ask for is garbage.
 
+use waveloom_gcn_isa::Chip;
 use waveloom_launch::Launch;
 
 use super::arguments::Arguments;
 use crate::check::Allocation;
 use crate::error::{RunError, refuse};
+use crate::execute::Environment;
 use crate::garbage;
-use crate::memory::little_endian;
+use crate::memory::{SCRATCH_BUFFER, little_endian};
 use crate::object::{Descriptor, Kernel, UserSgpr};
-use crate::wave::{EXEC, FIRST_AGPR, LANES, Lanes, Mode, SCALARS, Wave};
+use crate::wave::{EXEC, FIRST_AGPR, FLAT_SCRATCH, LANES, Lanes, Mode, SCALARS, Wave};
 
 const MAX_USER_SGPRS: usize = 16;
 const ENTRY_ALIGNMENT: u64 = 256;
 
 pub struct Start {
+    chip: &'static Chip,
     descriptor: Descriptor,
     allocation: Allocation,
     entry: u64,
     user_sgprs: Vec<u32>,
     scratch_bytes: usize,
-    /// The packed work-item ids of each wave.
-    work_items: Vec<Lanes>,
+    /// For each wave, the registers that hold its work-items' ids.
+    work_items: Vec<Vec<Lanes>>,
     group_size: usize,
 }
 
@@ -29,9 +32,9 @@ impl Start {
         kernel: &Kernel,
         launch: &Launch,
         arguments: &Arguments,
-        allocation: Allocation,
+        environment: &Environment,
     ) -> Result<Self, RunError> {
-        let descriptor = kernel.descriptor;
+        let (descriptor, Environment { chip, allocation, .. }) = (kernel.descriptor, *environment);
         let bad = |why: &str| refuse(format!("the descriptor of kernel {:?} {why}", launch.kernel));
         let mut user_sgprs = Vec::new();
         for value in descriptor.user_sgprs() {
@@ -41,11 +44,17 @@ impl Start {
                 UserSgpr::Kernarg => (arguments.kernarg_address, 2),
                 UserSgpr::DispatchId => (0, 2),
                 UserSgpr::ScratchSize => (arguments.scratch_bytes as u64, 1),
-                UserSgpr::ScratchBuffer | UserSgpr::FlatScratchInit => {
-                    return bad(
-                        "asks for a scratch buffer or flat scratch set-up, which gfx942 does not have",
-                    );
+                UserSgpr::ScratchBuffer | UserSgpr::FlatScratchInit if chip.architected_scratch => {
+                    return bad(&format!(
+                        "asks for a scratch buffer or flat scratch set-up, which {} does not have",
+                        chip.name
+                    ));
                 }
+                UserSgpr::ScratchBuffer => {
+                    user_sgprs.extend(SCRATCH_BUFFER.dwords());
+                    continue;
+                }
+                UserSgpr::FlatScratchInit => (SCRATCH_BUFFER.base, 2),
             };
             user_sgprs.extend(&[value as u32, (value >> 32) as u32][..dwords]);
         }
@@ -70,22 +79,25 @@ impl Start {
         if !descriptor.preloaded_kernargs().is_empty() {
             entry = entry.wrapping_add(ENTRY_ALIGNMENT);
         }
-        if descriptor.accum_offset() > descriptor.vector_registers() {
+        if descriptor.accum_offset(chip) > descriptor.vector_registers(chip) {
             return bad("starts the AGPRs beyond its vector registers");
         }
         if descriptor.mode() & Mode::ROUNDING != 0 {
             return bad("sets a rounding mode other than to nearest, which the simulator does not model");
         }
         let group_size = launch.group_size() as usize;
-        let packed_id = |index: usize| {
-            let ids =
-                launch.work_item(index as u32).into_iter().take(descriptor.work_item_dimensions() as usize);
-            ids.rfold(0, |packed, id| packed << 10 | id)
+        let axes = 0..descriptor.work_item_dimensions().min(3) as usize;
+        let wave_ids = |wave| {
+            let ids: [_; LANES] = std::array::from_fn(|lane| launch.work_item((wave * LANES + lane) as u32));
+            if chip.packed_work_item_ids {
+                vec![ids.map(|id| axes.clone().map(|axis| id[axis] << (10 * axis)).sum())]
+            } else {
+                axes.clone().map(|axis| ids.map(|id| id[axis])).collect()
+            }
         };
-        let wave_ids = |wave| std::array::from_fn(|lane| packed_id(wave * LANES + lane));
         let work_items = (0..group_size.div_ceil(LANES)).map(wave_ids).collect();
         let scratch_bytes = arguments.scratch_bytes;
-        Ok(Self { descriptor, allocation, entry, user_sgprs, scratch_bytes, work_items, group_size })
+        Ok(Self { chip, descriptor, allocation, entry, user_sgprs, scratch_bytes, work_items, group_size })
     }
 
     /// Storage for a wave, to be initialised.
@@ -99,6 +111,7 @@ impl Start {
             mode: Mode(0),
             indexing: false,
             scratch: vec![0; self.scratch_bytes * LANES],
+            scratch_address: 0,
             cycles: 0,
         }
     }
@@ -116,8 +129,12 @@ impl Start {
         wave.scalars[..self.user_sgprs.len()].copy_from_slice(&self.user_sgprs);
         let group_info = u32::from(index == 0) << 31 | self.work_items.len() as u32;
         let ids = group.into_iter().zip(self.descriptor.group_ids());
-        let system =
-            ids.chain([(group_info, self.descriptor.group_info_enabled())]).filter(|&(_, enabled)| enabled);
+        let scratch_offset = (index + 1) * (self.scratch_bytes * LANES).next_multiple_of(1024);
+        wave.scratch_address = SCRATCH_BUFFER.base + scratch_offset as u64;
+        let passes_offset = self.descriptor.scratch_enabled() && !self.chip.architected_scratch;
+        let rest =
+            [(group_info, self.descriptor.group_info_enabled()), (scratch_offset as u32, passes_offset)];
+        let system = ids.chain(rest).filter(|&(_, enabled)| enabled);
         for (register, (value, _)) in
             wave.scalars[self.descriptor.user_sgpr_count() as usize..].iter_mut().zip(system)
         {
@@ -126,6 +143,11 @@ impl Start {
 
         let lanes = LANES.min(self.group_size - index * LANES);
         wave.set_pair(EXEC, u64::MAX >> (LANES - lanes));
-        wave.vectors[0][..lanes].copy_from_slice(&self.work_items[index][..lanes]);
+        if self.chip.architected_scratch {
+            wave.set_pair(FLAT_SCRATCH, wave.scratch_address);
+        }
+        for (register, ids) in wave.vectors.iter_mut().zip(&self.work_items[index]) {
+            register[..lanes].copy_from_slice(&ids[..lanes]);
+        }
     }
 }

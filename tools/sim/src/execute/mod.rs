@@ -10,7 +10,7 @@ mod memory;
 mod scalar;
 mod vector;
 
-use waveloom_gcn_isa::{Inst, Unit};
+use waveloom_gcn_isa::{Chip, Inst, Unit};
 
 use crate::check::Allocation;
 use crate::error::{Faulting, unsupported};
@@ -28,9 +28,12 @@ pub enum Flow {
 /// What stays the same for a whole dispatch.
 #[derive(Clone, Copy)]
 pub struct Environment {
+    pub chip: &'static Chip,
     pub allocation: Allocation,
     /// The mode at entry, of which only the denormal bits can change.
     pub mode: Mode,
+    /// Whether the object may be run with xnack on, and with sramecc on.
+    pub xnack: bool,
     pub sramecc: bool,
 }
 
@@ -113,7 +116,8 @@ mod tests {
     #[test]
     fn every_op_has_a_meaning() {
         let allocation = Allocation { sgprs: 102, vgprs: 256, agprs: 256 };
-        let environment = Environment { allocation, mode: Mode(0x3f0), sramecc: true };
+        let environment =
+            Environment { chip: &Chip::GFX942, allocation, mode: Mode(0x3f0), xnack: true, sramecc: true };
         let operands = |positions: &[OperandInfo]| -> Vec<_> {
             let kinds = [
                 (Allowed::VGPR, Operand::Vgpr(0)),

@@ -1,6 +1,7 @@
 //! The kernel descriptor: what the hardware reads to start a wave.
 
-/// A kernel descriptor, with the fields as gfx90a and gfx942 lay them out.
+use waveloom_gcn_isa::Chip;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Descriptor {
     /// Static LDS of a group.
@@ -52,13 +53,13 @@ impl Descriptor {
     }
 
     /// VGPRs and AGPRs allocated to each lane.
-    pub fn vector_registers(&self) -> u32 {
-        (field(self.rsrc1, 0, 6) + 1) * 8
+    pub fn vector_registers(&self, chip: &Chip) -> u32 {
+        (field(self.rsrc1, 0, 6) + 1) * chip.vgpr_granule
     }
 
     /// Where the AGPRs start among the vector registers.
-    pub fn accum_offset(&self) -> u32 {
-        (field(self.rsrc3, 0, 6) + 1) * 4
+    pub fn accum_offset(&self, chip: &Chip) -> u32 {
+        if chip.agprs == 0 { self.vector_registers(chip) } else { (field(self.rsrc3, 0, 6) + 1) * 4 }
     }
 
     /// SGPRs allocated to each wave, including those behind VCC, flat scratch and the xnack mask.

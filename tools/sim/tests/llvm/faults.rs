@@ -77,9 +77,9 @@ pub fn trials() -> Vec<Trial> {
             let (before, rest) = program.split_once('{').unwrap();
             let (choices, after) = rest.split_once('}').unwrap();
             let (faulting, clean) = choices.split_once('|').unwrap();
-            let fault = outcome(&format!("{before}{faulting}{after}"), "").unwrap_err();
+            let fault = outcome(&format!("{before}{faulting}{after}"), "gfx942").unwrap_err();
             assert_eq!(fault.kind, kind, "{fault}");
-            outcome(&format!("{before}{clean}{after}"), "").unwrap();
+            outcome(&format!("{before}{clean}{after}"), "gfx942").unwrap();
         })
     });
     let others = [
@@ -93,12 +93,9 @@ pub fn trials() -> Vec<Trial> {
 }
 
 /// Runs two groups of two waves.
-fn outcome(body: &str, features: &str) -> Result<Stats, Box<Fault>> {
-    match tools::run_on(
-        &tools::assemble(&format!("v_mov_b32 v1, 0; {body}"), features),
-        [2, 128],
-        vec![0; 512],
-    ) {
+fn outcome(body: &str, target: &str) -> Result<Stats, Box<Fault>> {
+    match tools::run_on(&tools::assemble(&format!("v_mov_b32 v1, 0; {body}"), target), [2, 128], vec![0; 512])
+    {
         Ok((stats, _)) => Ok(stats),
         Err(RunError::Fault(fault)) => Err(fault),
         Err(refusal) => panic!("{refusal}"),
@@ -107,7 +104,7 @@ fn outcome(body: &str, features: &str) -> Result<Stats, Box<Fault>> {
 
 fn say_where() {
     let fault =
-        outcome("v_lshlrev_b32 v2, s2, v0; ds_write_b8 v2, v1 offset:100", "").unwrap_err().to_string();
+        outcome("v_lshlrev_b32 v2, s2, v0; ds_write_b8 v2, v1 offset:100", "gfx942").unwrap_err().to_string();
     let (first, second) = fault.split_once('\n').unwrap();
     assert_eq!(
         first,
@@ -118,7 +115,7 @@ fn say_where() {
 }
 
 fn name_the_earlier_instruction() {
-    let fault = outcome("ds_read_b32 v2, v1; ds_read_b32 v3, v1; v_not_b32 v4, v2", "").unwrap_err();
+    let fault = outcome("ds_read_b32 v2, v1; ds_read_b32 v3, v1; v_not_b32 v4, v2", "gfx942").unwrap_err();
     assert_eq!(
         fault.message,
         "v2 is read while a load to it may be outstanding: this needs s_waitcnt lgkmcnt(1)"
@@ -128,14 +125,16 @@ fn name_the_earlier_instruction() {
 
 fn clauses_need_xnack() {
     let clause = "global_load_dword v2, v1, s[4:5]; global_load_dword v1, v1, s[4:5]";
-    assert_eq!(outcome(clause, ":xnack+").unwrap_err().kind, BrokenClause);
-    outcome(clause, ":xnack-").unwrap();
+    assert_eq!(outcome(clause, "gfx942:xnack+").unwrap_err().kind, BrokenClause);
+    outcome(clause, "gfx942:xnack-").unwrap();
 }
 
 fn stats_follow_the_model() {
-    let stats =
-        outcome("global_load_dword v2, v1, s[4:5]; v_rcp_f32 v3, v1; s_waitcnt vmcnt(0); s_branch 0", "")
-            .unwrap();
+    let stats = outcome(
+        "global_load_dword v2, v1, s[4:5]; v_rcp_f32 v3, v1; s_waitcnt vmcnt(0); s_branch 0",
+        "gfx942",
+    )
+    .unwrap();
     // In slots: the scalar load 5, its wait 1, the move 1, the load 80 (which hides v_rcp), its wait 1, the
     // branch 8 and the end 1.
     assert_eq!(stats, Stats { cycles: 4 * 97 * 4, instructions: 4 * 8, branches: 4 });
@@ -146,5 +145,5 @@ fn waves_take_turns() {
     let body =
         "v_readfirstlane_b32 s6, v0; s_cmp_eq_u32 s6, 0; s_cbranch_scc1 spin; ds_write_b32 v1, v1; s_endpgm;
         spin: ds_read_b32 v2, v1; s_waitcnt 0; v_cmp_ne_u32 vcc, 0, v2; s_cbranch_vccnz spin; s_barrier";
-    assert!(outcome(body, "").unwrap().branches > 4);
+    assert!(outcome(body, "gfx942").unwrap().branches > 4);
 }

@@ -127,7 +127,7 @@ pub fn trials() -> Vec<Trial> {
 /// v3 after `body`.
 fn lanes_after(body: &str) -> Vec<u32> {
     let store = "s_waitcnt 0; s_mov_b64 exec, -1; s_nop 4; v_lshlrev_b32 v0, 2, v0; global_store_dword v0, v3, s[4:5]";
-    let object = tools::assemble(&format!("{SET_UP}; {body}; {store}"), "");
+    let object = tools::assemble(&format!("{SET_UP}; {body}; {store}"), "gfx942");
     let (_, bindings) =
         tools::run_on(&object, [1, 64], vec![0; 256]).unwrap_or_else(|error| panic!("{error}"));
     ElementType::U32.elements(bindings.contents(0)).map(|bits| bits as u32).collect()

@@ -11,8 +11,10 @@ use waveloom_sim::{FaultKind, Options, RunError, run};
 
 use crate::{tools, trial};
 
-/// One file in this many.
-const SAMPLE: usize = 12;
+const CHIPS: [&str; 3] = ["-mcpu=gfx942", "-mcpu=gfx90a", "-mcpu=gfx906"];
+
+/// One file in this many, for each chip.
+const SAMPLE: usize = 24;
 
 /// Launches whose kernels really access memory past the end of a buffer. They must fault as they are, and pass
 /// once their buffers are longer.
@@ -28,7 +30,10 @@ const OVERRUNS: [&str; 6] = [
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for module in modules(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../test/traps")) {
-        trials.extend(["-O3", "-O0"].map(|level| launches("traps", &module, level)));
+        for chip in CHIPS {
+            let builds = ["-O3", "-O0", "-mattr=-xnack,-sramecc"];
+            trials.extend(builds.map(|option| launches("traps", &module, [chip, option])));
+        }
     }
     let cache =
         std::env::var("XDG_CACHE_HOME").unwrap_or_else(|_| shellexpand::tilde("~/.cache").into_owned());
@@ -43,12 +48,16 @@ pub fn trials() -> Vec<Trial> {
     let whole = std::env::var_os("WAVELOOM_WHOLE_CORPUS").is_some();
     for (index, module) in suite.iter().enumerate() {
         let name = stem(module);
-        if whole || index % SAMPLE == 0 || OVERRUNS.iter().any(|launch| launch.starts_with(name)) {
-            trials.push(launches("conformance", module, "-O3"));
+        for (turn, chip) in CHIPS.into_iter().enumerate() {
+            if whole || index % SAMPLE == turn || OVERRUNS.iter().any(|launch| launch.starts_with(name)) {
+                trials.push(launches("conformance", module, [chip, "-O3"]));
+            }
         }
         // This makes llc add across the lanes with DPP.
         if name.contains("atomic_add") {
-            trials.push(launches("conformance", module, "-amdgpu-atomic-optimizer-strategy=DPP"));
+            trials.extend(CHIPS.map(|chip| {
+                launches("conformance", module, [chip, "-amdgpu-atomic-optimizer-strategy=DPP"])
+            }));
         }
     }
     trials
@@ -67,10 +76,10 @@ fn stem(module: &Path) -> &str {
 }
 
 /// Runs every launch of a module.
-fn launches(suite: &str, module: &Path, option: &'static str) -> Trial {
+fn launches(suite: &str, module: &Path, options: [&'static str; 2]) -> Trial {
     let module = module.to_owned();
-    trial(format!("{suite}::{} {option}", stem(&module)), move || {
-        let object = tools::compile(&fs::read_to_string(&module).unwrap(), &[option]);
+    trial(format!("{suite}::{} {}", stem(&module), options.join(" ")), move || {
+        let object = tools::compile(&fs::read_to_string(&module).unwrap(), &options);
         for entry in fs::read_dir(module.parent().unwrap()).unwrap().map(Result::unwrap) {
             let file_name = entry.file_name().into_string().unwrap();
             let Some(name) = file_name.strip_suffix(".launch.json") else { continue };

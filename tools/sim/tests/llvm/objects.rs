@@ -118,7 +118,7 @@ fn survive_any_instruction() {
     const HOLE: u64 = 0xfeed_face_feed_face;
     let mut bytes = tools::assemble_to_bytes(
         &format!("v_mov_b32 v1, 0; v_mov_b64 v[2:3], s[4:5]; s_nop 7; .quad {HOLE}"),
-        "",
+        "gfx942",
     );
     let hole = bytes.windows(8).position(|window| window == HOLE.to_le_bytes()).unwrap();
     let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);

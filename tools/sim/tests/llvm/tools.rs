@@ -1,6 +1,8 @@
 //! Builds code objects with LLVM, and runs them.
 
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
 use std::process::Command;
 
 use waveloom_launch::{Argument, Bindings, Buffer, ElementType, Launch, Stats};
@@ -8,18 +10,31 @@ use waveloom_sim::{CodeObject, Options, RunError, run};
 
 pub const ALL: [&str; 3] = ["llc-22", "llvm-mc-22", "ld.lld-22"];
 
+/// Results are kept in the target directory, since the tools take far longer than the simulator.
 fn convert(tool: &str, options: &[&str], input: &[u8]) -> Vec<u8> {
-    let directory = tempfile::tempdir().unwrap();
+    let installed = fs::metadata(which::which(tool).unwrap()).unwrap().modified().unwrap();
+    let key = BuildHasherDefault::<DefaultHasher>::default().hash_one((tool, installed, options, input));
+    let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{tool}-{key:016x}"));
+    if let Ok(output) = fs::read(&kept) {
+        return output;
+    }
+    let directory = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let (from, to) = (directory.path().join("in"), directory.path().join("out"));
     fs::write(&from, input).unwrap();
     let output = Command::new(tool).args(options).arg(from).arg("-o").arg(&to).output().unwrap();
     assert!(output.status.success(), "{tool}: {}", String::from_utf8_lossy(&output.stderr));
-    fs::read(to).unwrap()
+    fs::rename(to, &kept).unwrap();
+    fs::read(kept).unwrap()
 }
 
 /// A relocatable object.
 pub fn llc(ir: &str, options: &[&str]) -> Vec<u8> {
-    let options = [&["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj"], options].concat();
+    let chip =
+        if options.iter().any(|option| option.starts_with("-mcpu")) { None } else { Some("-mcpu=gfx942") };
+    let options = [&["-mtriple=amdgcn-amd-amdhsa", "-filetype=obj"], chip.as_slice(), options].concat();
+    // These attributes would silently override the options.
+    let ir =
+        ir.replace("\"target-cpu\"", "\"unused-cpu\"").replace("\"target-features\"", "\"unused-features\"");
     convert("llc-22", &options, ir.as_bytes())
 }
 
@@ -33,11 +48,18 @@ pub fn compile(ir: &str, options: &[&str]) -> CodeObject {
 
 /// A kernel `k` of one buffer, whose address `body` finds in s[4:5]. Statements are separated by `;`.
 /// It has 26 SGPRs, 16 VGPRs, 8 AGPRs, 256 bytes of LDS and 16 of scratch, and its group's id in s2.
-pub fn assemble_to_bytes(body: &str, features: &str) -> Vec<u8> {
+/// `target` is a chip with its features, as in `gfx942:xnack-`. On the older chips s3 holds the wave's scratch offset.
+pub fn assemble_to_bytes(body: &str, target: &str) -> Vec<u8> {
+    let chip = target.split(':').next().unwrap();
+    let (scratch, accumulation) = match chip {
+        "gfx942" => ("enable_private_segment", ".amdhsa_accum_offset 16"),
+        "gfx90a" => ("system_sgpr_private_segment_wavefront_offset", ".amdhsa_accum_offset 16"),
+        _ => ("system_sgpr_private_segment_wavefront_offset", ""),
+    };
     let body = body.replace(';', "\n");
     let text = format!(
         r#"
-.amdgcn_target "amdgcn-amd-amdhsa--gfx942{features}"
+.amdgcn_target "amdgcn-amd-amdhsa--{target}"
 .text
 .globl k
 .protected k
@@ -55,15 +77,15 @@ s_endpgm
 .amdhsa_user_sgpr_kernarg_segment_ptr 1
 .amdhsa_group_segment_fixed_size 256
 .amdhsa_private_segment_fixed_size 16
-.amdhsa_enable_private_segment 1
+.amdhsa_{scratch} 1
 .amdhsa_float_denorm_mode_32 3
 .amdhsa_next_free_sgpr 26
 .amdhsa_next_free_vgpr 24
-.amdhsa_accum_offset 16
+{accumulation}
 .end_amdhsa_kernel
 .amdgpu_metadata
 amdhsa.version: [1, 2]
-amdhsa.target: amdgcn-amd-amdhsa--gfx942{features}
+amdhsa.target: amdgcn-amd-amdhsa--{target}
 amdhsa.kernels:
   - {{.name: k, .symbol: k.kd, .kernarg_segment_size: 8, .kernarg_segment_align: 8, .wavefront_size: 64,
      .group_segment_fixed_size: 256, .private_segment_fixed_size: 16, .sgpr_count: 32, .vgpr_count: 24,
@@ -71,15 +93,15 @@ amdhsa.kernels:
 .end_amdgpu_metadata
 "#
     );
-    let options = ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj"];
+    let options = ["-triple=amdgcn-amd-amdhsa", &format!("-mcpu={chip}"), "-filetype=obj"];
     let attributes =
-        format!("-mattr={}", features.split(':').skip(1).map(as_attribute).collect::<Vec<_>>().join(","));
+        format!("-mattr={}", target.split(':').skip(1).map(as_attribute).collect::<Vec<_>>().join(","));
     let object = convert("llvm-mc-22", &[&options[..], &[&attributes]].concat(), text.as_bytes());
     link(&object)
 }
 
-pub fn assemble(body: &str, features: &str) -> CodeObject {
-    CodeObject::parse(&assemble_to_bytes(body, features)).unwrap()
+pub fn assemble(body: &str, target: &str) -> CodeObject {
+    CodeObject::parse(&assemble_to_bytes(body, target)).unwrap()
 }
 
 /// `xnack-` as `-xnack`.

@@ -3,8 +3,8 @@
 use waveloom_gcn_isa::{Field, Format, Inst, Operand, Slot, ValueType};
 
 use crate::error::{FaultKind, Faulting, unsupported};
-use crate::memory::Space;
-use crate::wave::{LANES, Scalar, Wave, lanes_of, vector_index};
+use crate::memory::{Buffer, SCRATCH_BUFFER, Space};
+use crate::wave::{FLAT_SCRATCH, LANES, Scalar, Wave, lanes_of, vector_index};
 
 pub struct Addressing {
     format: Format,
@@ -63,7 +63,7 @@ impl Addresses {
             None => Space::of_flat(self.addresses[lane]),
         };
         let address = address.wrapping_add(self.offset).wrapping_add(offset);
-        (space, if space == Space::Lds { address & 0xffff_ffff } else { address })
+        (space, if space == Space::Global { address } else { address & 0xffff_ffff })
     }
 }
 
@@ -101,25 +101,52 @@ impl Addressing {
         let mut lanes = wave.exec();
         let (space, base) = match (self.format, self.base) {
             (Format::Ds, _) => (Some(Space::Lds), 0),
-            (Format::Flat, _) => (None, 0),
+            (Format::Flat, _) => {
+                let is_private = |lane: usize| Space::of_flat(addresses[lane]).0 == Space::Scratch;
+                if wave.pair(FLAT_SCRATCH) != wave.scratch_address && lanes_of(lanes).any(is_private) {
+                    return Err(FaultKind::OutOfBounds.because(
+                        "a flat access to scratch, but flat_scratch does not hold the wave's scratch address",
+                    ));
+                }
+                (None, 0)
+            }
             (Format::Scratch, Operand::Sgpr(_)) if self.immediate < 0 => {
                 return Err(FaultKind::OutOfBounds
                     .because("a scratch access with an SGPR base has a negative offset"));
             }
             (Format::Scratch, _) => (Some(Space::Scratch), base(ValueType::B32)),
             (Format::Mubuf, Operand::Sgpr(first)) => {
-                const ADD_THREAD_ID: u64 = 1 << 55;
-                let (start, rest) = (wave.pair(first.into()), wave.pair(usize::from(first) + 2));
-                if start >> 48 != 0 || rest & ADD_THREAD_ID != 0 {
-                    return unsupported("strided or swizzled buffers");
+                let buffer = Buffer::from_pairs(wave.pair(first.into()), wave.pair(usize::from(first) + 2));
+                let start = buffer.base + self.scalar_offset.read(wave);
+                if buffer.is_raw() {
+                    let is_outside = |&lane: &usize| {
+                        addresses[lane] + self.immediate as u64 + self.size > buffer.bytes.into()
+                    };
+                    lanes =
+                        lanes_of(lanes).filter(is_outside).fold(lanes, |lanes, lane| lanes & !(1 << lane));
+                    (Some(Space::Global), start)
+                } else {
+                    (Some(Space::Scratch), frame(wave, buffer, start)?)
                 }
-                let is_outside =
-                    |&lane: &usize| addresses[lane] + self.immediate as u64 + self.size > rest & 0xffff_ffff;
-                lanes = lanes_of(lanes).filter(is_outside).fold(lanes, |lanes, lane| lanes & !(1 << lane));
-                (Some(Space::Global), start + self.scalar_offset.read(wave))
             }
             _ => (Some(Space::Global), base(ValueType::B64)),
         };
         Ok(Addresses { lanes, space, addresses, offset: base.wrapping_add_signed(self.immediate) })
+    }
+}
+
+/// Where in each lane's scratch a swizzled buffer starts. `start` counts the bytes of the whole wave.
+fn frame(wave: &Wave, buffer: Buffer, start: u64) -> Faulting<u64> {
+    if (Buffer { base: SCRATCH_BUFFER.base, ..buffer }) != SCRATCH_BUFFER {
+        return unsupported("strided or swizzled buffers other than scratch");
+    }
+    match start.checked_sub(wave.scratch_address) {
+        Some(offset) if offset >> 32 == 0 && offset.is_multiple_of(4 * LANES as u64) => {
+            Ok(offset / LANES as u64)
+        }
+        _ => Err(FaultKind::OutOfBounds.because(format!(
+            "a scratch access starts from {start:#x}, which is no row of the wave's scratch at {:#x}",
+            wave.scratch_address
+        ))),
     }
 }
