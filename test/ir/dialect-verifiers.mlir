@@ -360,7 +360,7 @@ machine.func @f() {
 
 machine.func @f() {
   %v = machine.undef : !machine.vreg<2>
-  // expected-error @+1 {{must be a '!machine.mask'}}
+  // expected-error @+1 {{must be in scalar registers}}
   machine.divergent_br %v, ^a, ^a : !machine.vreg<2>
 ^a:
   machine.return

@@ -98,8 +98,8 @@ fn tuple(context: &Context, body: &Body, op: Op) -> Result<()> {
 }
 
 fn divergent_branch(context: &Context, body: &Body, op: Op) -> Result<()> {
-    if registers(context, body, op, body.operands(op)[0])?.class != Class::Mask {
-        bail!(body.loc(op), "the condition of a divergent branch must be a '!machine.mask'");
+    if registers(context, body, op, body.operands(op)[0])?.file() != File::Scalar {
+        bail!(body.loc(op), "the condition of a divergent branch must be in scalar registers");
     }
     Ok(())
 }
