@@ -1,7 +1,7 @@
 //! How many vector registers scalar spills may come to need. The vector file is allocated first, and leaves them free.
 //!
-//! The wave visits the blocks in layout order, so a scalar is live at most from its definition to its last use,
-//! or to the end of a loop that it enters. The masks that do not exist yet are counted by the edges that they stand for.
+//! The wave visits blocks in layout order, so a scalar is live at most from its definition to its last use, and all
+//! through any loop that holds just one of the two. The masks that do not exist yet are counted by their edges.
 
 use waveloom_core::entity::EntityRef;
 use waveloom_core::{Body, Value};
@@ -13,6 +13,9 @@ use super::Budget;
 /// For the temporaries of mask code and of vector spills, and for the room that a wide result needs.
 const MARGIN: u32 = 8;
 
+/// The first and the last of some positions. Each block's start has a position, and so has each op.
+type Stretch = (u32, u32);
+
 pub fn vectors_to_reserve(body: &Body, budget: Budget) -> u32 {
     let bound = pressure_bound(body) + MARGIN;
     // A block argument and what is passed to it can each have a slot.
@@ -21,77 +24,77 @@ pub fn vectors_to_reserve(body: &Body, budget: Budget) -> u32 {
 
 fn pressure_bound(body: &Body) -> u32 {
     let blocks = body.blocks(Body::ROOT);
-    let weight = |value: Value| match Registers::of(body.ty(value)) {
-        // A mask that crosses an edge is merged into another.
-        Some(it) if it.class == Class::Mask && body.defining_op(value).is_none() => 2 * it.size,
-        Some(it) if it.file() == File::Scalar => it.size,
-        _ => 0,
-    };
-    // The positions of each block's start and of its last op, and for a loop header, of the end of its loop.
-    let (mut starts, mut ends) = (vec![0; body.block_count()], vec![0; body.block_count()]);
-    let mut stretches = vec![(u32::MAX, 0); body.value_count()];
+    let mut extents: Vec<Stretch> = vec![(0, 0); body.block_count()];
+    let mut lives: Vec<Stretch> = vec![(u32::MAX, 0); body.value_count()];
     let mut position = 0;
     for &block in blocks {
-        starts[block.index()] = position;
+        let start = position;
         for op in body.ops(block) {
             position += 1;
-            body.all_operands(op).for_each(|value| stretches[value.index()].1 = position);
-            body.results(op).for_each(|value| stretches[value.index()] = (position, position));
+            body.all_operands(op).for_each(|value| lives[value.index()].1 = position);
+            body.results(op).for_each(|value| lives[value.index()] = (position, position));
         }
-        ends[block.index()] = position;
+        extents[block.index()] = (start, position);
         position += 1;
     }
 
-    let mut changes = vec![0_i32; position as usize + 1];
-    let mut add = |first: u32, last: u32, weight: u32| {
-        changes[first as usize] += weight as i32;
-        changes[last as usize + 1] -= weight as i32;
-    };
-    let diverges =
-        blocks.iter().filter_map(|&it| body.last_op(it)).any(|op| body.opcode(op) == machine::DIVERGENT_BR);
-    let (mut loops, mut masks): (Vec<(u32, u32)>, Vec<(u32, u32)>) = Default::default();
+    let mut branches = blocks.iter().filter_map(|&block| body.last_op(block));
+    let diverges = branches.any(|op| body.opcode(op) == machine::DIVERGENT_BR);
+    let (mut loops, mut masks) = (Loops::default(), Vec::new());
     for &block in blocks {
-        let start = starts[block.index()];
-        let sources = || body.predecessors(block).map(|source| ends[source.index()]);
+        let start = extents[block.index()].0;
+        let sources = || body.predecessors(block).map(|source| extents[source.index()].1);
         let (first, last) = (sources().fold(start, u32::min), sources().fold(start, u32::max));
         for &argument in body.args(block) {
-            stretches[argument.index()] = (first, stretches[argument.index()].1.max(last));
+            lives[argument.index()] = (first, lives[argument.index()].1.max(last));
         }
-        loops.extend((last > start).then_some((start, last)));
-        masks.extend((diverges && (first + 1 < start || last > start)).then_some((first, last)));
+        if last > start {
+            loops.push((start, last));
+        }
+        if diverges && (first + 1 < start || last > start) {
+            masks.push(((first, last), MASK_SIZE));
+        }
     }
-    // The outermost loops, in order.
-    loops.dedup_by(|inner, outer| {
-        let is_inside = inner.0 <= outer.1;
-        outer.1 = if is_inside { outer.1.max(inner.1) } else { outer.1 };
-        is_inside
-    });
-    let loop_at = |position: u32| {
-        loops
-            .get(loops.partition_point(|&(_, last)| last < position))
-            .filter(|&&(start, _)| start <= position)
+
+    let size = |value: Value| match Registers::of(body.ty(value)).filter(|it| it.file() == File::Scalar)? {
+        // A mask that crosses an edge is merged into another.
+        Registers { class: Class::Mask, size, .. } if body.defining_op(value).is_none() => Some(2 * size),
+        Registers { size, .. } => Some(size),
     };
-    for (first, last) in masks {
-        // The lanes that leave a loop are gathered over all its turns.
-        let left = loop_at(first).filter(|it| it.1 < last);
-        add(left.map_or(first, |it| it.0), last, MASK_SIZE);
-    }
-    for (index, &(first, last)) in stretches.iter().enumerate().filter(|(_, (first, last))| first <= last) {
-        let value = Value::new(index);
-        let weight = weight(value);
-        if weight == 0 {
-            continue;
-        }
-        let is_local = body
-            .defining_op(value)
-            .and_then(|op| body.block_of(op))
-            .is_some_and(|it| last <= ends[it.index()]);
-        if is_local {
-            add(first, last, weight);
-        } else {
-            add(loop_at(first).map_or(first, |it| it.0), loop_at(last).map_or(last, |it| it.1), weight);
-        }
+    let present = lives.into_iter().enumerate().filter(|(_, (first, last))| first <= last);
+    let scalars = present.filter_map(|(index, life)| Some((life, size(Value::new(index))?)));
+    let mut changes = vec![0_i32; position as usize + 1];
+    for ((first, last), size) in scalars.chain(masks) {
+        changes[loops.outermost_without(first, last).0 as usize] += size as i32;
+        changes[loops.outermost_without(last, first).1 as usize + 1] -= size as i32;
     }
     (1..changes.len()).for_each(|position| changes[position] += changes[position - 1]);
     changes.into_iter().max().unwrap_or(0) as u32
+}
+
+/// In order of their starts, each with the loop around it.
+#[derive(Default)]
+struct Loops(Vec<(Stretch, Option<usize>)>);
+
+impl Loops {
+    fn push(&mut self, stretch: Stretch) {
+        let outer = self.around(stretch.0).next();
+        self.0.push((stretch, outer));
+    }
+
+    /// The loops that hold a position, from the innermost out.
+    fn around(&self, position: u32) -> impl Iterator<Item = usize> {
+        let latest = self.0.partition_point(|&((start, _), _)| start <= position).checked_sub(1);
+        std::iter::successors(latest, |&index| self.0[index].1)
+            .filter(move |&index| position <= self.0[index].0.1)
+    }
+
+    /// The outermost loop that holds `position` but not `other`; or if there is none, the position itself.
+    fn outermost_without(&self, position: u32, other: u32) -> Stretch {
+        let stretches = self.around(position).map(|index| self.0[index].0);
+        stretches
+            .take_while(|&(start, end)| !(start..=end).contains(&other))
+            .last()
+            .unwrap_or((position, position))
+    }
 }
