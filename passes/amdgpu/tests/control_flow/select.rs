@@ -71,7 +71,10 @@ impl Selector<'_> {
             cfg::RETURN => return b.body.set_opcode(op, machine::RETURN),
             cfg::COND_BR => return select_branch(b, op),
             cfg::POISON => return b.body.set_opcode(op, machine::UNDEF),
-            cfg::GROUP_ID | cfg::LOCAL_ID => return b.body.set_opcode(op, machine::LIVE_IN),
+            cfg::GROUP_ID | cfg::LOCAL_ID => {
+                b.body.set_type(b.body.result(op, 0), Registers::of(ty).unwrap().placed(0).ty());
+                return b.body.set_opcode(op, machine::LIVE_IN);
+            }
             cfg::STORE => {
                 let value = instruction(b, Row::VMovB32, temporary, &operands[..1]);
                 (Row::DsWriteB32, vec![value, value])
