@@ -27,7 +27,9 @@ fn changed(context: &Context, text: &str, change: impl FnOnce(&mut Unit) -> Resu
 fn rewritten(rules: &str, text: &str) -> String {
     let context = toy();
     let rules = RuleSet::read(&[LoomFile::parse("rules.loom", rules.into()).unwrap()], &context).unwrap();
-    changed(&context, text, |function| rewrite_greedily(&context, &mut function.body, |_, _| Some(&rules.table), &[]))
+    changed(&context, text, |function| {
+        rewrite_greedily(&context, &mut function.body, |_, _| Some(&rules.table), &[])
+    })
 }
 
 #[test]
@@ -129,9 +131,11 @@ impl<'a> Conversion<'a> for SplitWide {
 
     fn patterns() -> Vec<Pattern<Splitter<'a>>> {
         let split = |converter: &mut Splitter<'a>, op| {
-            let (opcode, parts) = (converter.source.opcode(op), converter.all_parts(converter.source.operands(op)));
-            let halves: Parts =
-                (0..2).map(|half| converter.value(Node::new(opcode, &[parts[half], parts[half + 2]], &[Type::I32]))).collect();
+            let (opcode, parts) =
+                (converter.source.opcode(op), converter.all_parts(converter.source.operands(op)));
+            let halves: Parts = (0..2)
+                .map(|half| converter.value(Node::new(opcode, &[parts[half], parts[half + 2]], &[Type::I32])))
+                .collect();
             converter.map(converter.source.result(op, 0), &halves);
             Ok(())
         };

@@ -69,7 +69,7 @@ impl KnownBits {
             dag::PAIR => operand(0) & 0xffff_ffff | operand(1) << 32,
             dag::LOW => operand(0),
             dag::HIGH => operand(0) >> 32,
-            dag::HALF_TO_WORD => 0xffff,
+            dag::HALF_TO_WORD | dag::BFLOAT_TO_WORD => 0xffff,
             dag::LOAD => match dag::Access::from_bits(body.props(op)) {
                 dag::Access { size: size @ (1 | 2), signed: false, .. } => (1 << (8 * size)) - 1,
                 _ => all,

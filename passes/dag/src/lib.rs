@@ -10,7 +10,7 @@ mod target;
 pub use build::build_dag;
 pub use known_bits::KnownBits;
 pub use nodes::Nodes;
-pub use target::{Action, Target, check_legal};
+pub use target::{Action, Target, TypeAction, check_legal};
 use waveloom_core::pass::PassDef;
 
 /// `convert-cfg-to-dag` is not among these: each target lists it, with its own [`Target`].

@@ -67,6 +67,9 @@ impl Nodes<'_, '_> {
 
     fn legalize(&mut self, node: Node<'_>, operand: Type) -> Value {
         let target = self.0.state.target;
+        if node.opcode == dag::WIDE_PAIR {
+            return self.share(node);
+        }
         let replacement = match target.action(node.opcode, operand, node.types[0]) {
             Action::Legal => return self.share(node),
             Action::Promote => return self.promote(node, operand),
@@ -80,7 +83,7 @@ impl Nodes<'_, '_> {
 
     fn promote(&mut self, node: Node<'_>, narrow: Type) -> Value {
         let narrow = if narrow.is_float() { narrow } else { node.types[0] };
-        let wide = if narrow == Type::F16 { Type::F32 } else { Type::F64 };
+        let wide = if narrow.width() == 16 { Type::F32 } else { Type::F64 };
         let widen =
             |&value: &Value| if self.ty(value) == narrow { arith::extf(self, value, wide) } else { value };
         let operands: SmallVec<[Value; 4]> = node.operands.iter().map(widen).collect();
@@ -182,6 +185,6 @@ impl RuleHost for Nodes<'_, '_> {
 
     #[inline]
     fn constant(&mut self, value: Scalar) -> Value {
-        arith::constant(self, value.ty, value.bits as u64)
+        crate::build::number(self, value.ty, value.bits)
     }
 }

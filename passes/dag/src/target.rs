@@ -1,4 +1,4 @@
-//! What a target tells the DAG builder.
+//! What a target tells the DAG builder: a table of actions for types, and one for ops.
 
 use waveloom_core::{Body, Context, Node, Opcode, Result, Traits, Type, Value, bail};
 use waveloom_dialects::cfg::Space;
@@ -6,21 +6,42 @@ use waveloom_dialects::dag;
 
 use crate::Nodes;
 
-/// What becomes of an op on legal types. Those are `i1`, `i32`, `i64`, `f16`, `f32` and `f64`.
+/// One step from a type towards the legal ones that hold it. `i1`, `i32` and `i64` are legal on every target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TypeAction {
+    Legal,
+    /// An integer is held in this wider one, whose upper bits mean nothing.
+    Promote(Type),
+    /// An `i128` is held as two `i64`, the low one first.
+    Expand,
+    /// A vector is held as vectors of this many lanes, which fill a word.
+    Split(u32),
+    /// A vector is held in one of this many lanes, and those past its own mean nothing.
+    Widen(u32),
+    /// A vector is held as its lanes.
+    Scalarize,
+    Refuse,
+}
+
+/// What becomes of an op on legal types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     /// The target selects it.
     Legal,
     /// It is computed on the next wider float, and rounded back.
     Promote,
-    /// The generic rules write it with other ops. If none does, it is refused.
+    /// The generic rules write it with other ops, and a vector is computed lane by lane. If no rule fits, it is refused.
     Expand,
     /// [`Target::custom`] writes it with other ops, or else it is expanded.
     Custom,
 }
 
 pub trait Target {
+    /// The action for a number or a vector of numbers.
+    fn type_action(&self, ty: Type) -> TypeAction;
+
     /// The action for an op whose first operand and result have these types. With no operand both are the result's.
+    /// It is `Expand` if either is not legal.
     fn action(&self, opcode: Opcode, operand: Type, result: Type) -> Action;
 
     fn custom(&self, nodes: &mut Nodes<'_, '_>, node: Node<'_>) -> Option<Value>;
@@ -32,26 +53,25 @@ pub trait Target {
     fn capacity(&self, space: Space) -> u32;
 }
 
-#[inline]
-pub(crate) fn is_legal_type(ty: Type) -> bool {
-    matches!(ty, Type::I32 | Type::F32 | Type::I1 | Type::I64 | Type::F64 | Type::F16)
-}
-
 /// Refuses a DAG that the builder would not have made, so that selection rules need not test what is always so.
 pub fn check_legal(context: &Context, body: &Body, target: &impl Target) -> Result<()> {
-    let arguments = body.blocks(Body::ROOT).iter().flat_map(|&block| body.args(block).iter().map(move |&arg| (block, arg)));
-    if let Some((block, arg)) = arguments.into_iter().find(|&(_, arg)| !is_legal_type(body.ty(arg))) {
-        let loc = body.last_op(block).map(|op| body.loc(op)).unwrap_or_default();
-        bail!(loc, "an argument of this block has the type {}, which is not legal in a DAG", context.display(body.ty(arg)));
-    }
-    for op in body.ops_in(Body::ROOT) {
-        let (opcode, operand) = (body.opcode(op), body.operands(op).first().map(|&operand| body.ty(operand)));
-        for result in body.results(op).map(|result| body.ty(result)).filter(|&ty| !dag::is_token(ty)) {
-            let operand = operand.unwrap_or(result);
-            let is_pure = || context.traits(opcode).contains(Traits::PURE);
-            if !is_legal_type(result) || target.action(opcode, operand, result) != Action::Legal && is_pure() {
-                let (name, ty) = (context.op_name(opcode), context.display(if is_legal_type(result) { operand } else { result }));
-                bail!(body.loc(op), "'{name}' on {ty} is not legal for the target");
+    let is_legal = |ty| target.type_action(ty) == TypeAction::Legal;
+    for &block in body.blocks(Body::ROOT) {
+        if let Some(ty) = body.args(block).iter().map(|&arg| body.ty(arg)).find(|&ty| !is_legal(ty)) {
+            let (loc, ty) =
+                (body.last_op(block).map(|op| body.loc(op)).unwrap_or_default(), context.display(ty));
+            bail!(loc, "an argument of this block has the type {ty}, which is not legal for the target");
+        }
+        for op in body.ops(block) {
+            let (opcode, operand) =
+                (body.opcode(op), body.operands(op).first().map(|&operand| body.ty(operand)));
+            for result in body.results(op).map(|result| body.ty(result)).filter(|&ty| !dag::is_token(ty)) {
+                let operand = operand.unwrap_or(result);
+                let is_pure = || context.traits(opcode).contains(Traits::PURE);
+                if !is_legal(result) || target.action(opcode, operand, result) != Action::Legal && is_pure() {
+                    let ty = context.display(if is_legal(result) { operand } else { result });
+                    bail!(body.loc(op), "'{}' on {ty} is not legal for the target", context.op_name(opcode));
+                }
             }
         }
     }

@@ -156,7 +156,7 @@ impl<'a> Pattern<'a> {
     fn check_type(&mut self, names: &[String], span: Span<'_>, path: Path) -> Result<()> {
         let mut keys = Vec::new();
         for name in names {
-            let Some(ty) = Type::from_keyword(name) else { fail!(span, "unknown type '{name}'") };
+            let Some(ty) = type_named(name) else { fail!(span, "unknown type '{name}'") };
             keys.push(ty.to_bits());
         }
         if !keys.is_empty() {
@@ -191,4 +191,11 @@ pub(super) fn field<'a>(
 
 pub(super) fn bits_of(field: &FieldDef) -> Bits {
     Bits { shift: field.shift, width: field.width }
+}
+
+/// A scalar type by its keyword, or a vector as in `v2f16`.
+pub(super) fn type_named(name: &str) -> Option<Type> {
+    let Some(vector) = name.strip_prefix('v') else { return Type::from_keyword(name) };
+    let (lanes, element) = vector.split_at(vector.find(|c: char| !c.is_ascii_digit())?);
+    Some(Type::from_keyword(element)?.vector(lanes.parse::<std::num::NonZeroU16>().ok()?.get().into()))
 }

@@ -172,7 +172,7 @@ impl<'a, 'r> Replacement<'a, 'r> {
         Ok(Some(match types {
             [] => return Ok(None),
             [name] if name == "result" => TypeSource::Matched(Path::ROOT),
-            [name] if let Some(ty) = Type::from_keyword(name) => TypeSource::Exactly(ty),
+            [name] if let Some(ty) = pattern::type_named(name) => TypeSource::Exactly(ty),
             [name] if let Some(&(_, made)) = self.scope.iter().rfind(|(known, _)| known == name) => {
                 TypeSource::Made(made)
             }

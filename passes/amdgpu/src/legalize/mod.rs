@@ -1,11 +1,13 @@
 //! What GCN has and lacks, as the DAG builder needs to know it.
 
+mod actions;
+
 use waveloom_core::meaning::Scalar;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::{Node, Opcode, Result, Type, Unit, Value};
-use waveloom_dag::{Action, Nodes, Target, build_dag};
+use waveloom_dag::{Action, Nodes, Target, TypeAction, build_dag};
+use waveloom_dialects::arith;
 use waveloom_dialects::cfg::{self, Space};
-use waveloom_dialects::{alu, arith, dag, math};
 use waveloom_gcn_isa::Chip;
 
 use crate::chip_of;
@@ -42,69 +44,17 @@ const GROUP_COUNTS: u32 = 0;
 const GROUP_SIZES: u32 = 12;
 
 impl Target for Gcn {
+    #[inline]
+    fn type_action(&self, ty: Type) -> TypeAction {
+        actions::for_type(ty)
+    }
+
+    #[inline]
     fn action(&self, opcode: Opcode, operand: Type, result: Type) -> Action {
-        use Action::{Custom, Expand, Legal, Promote};
-        // The action on i32, or on any integer but i64, and then that on i64.
-        let integer = |word, wide| if result == Type::I64 { wide } else { word };
-        let float = |ty, half, single, double| match ty {
-            Type::F16 => half,
-            Type::F32 => single,
-            _ => double,
-        };
-        match opcode {
-            arith::ANDI | arith::ORI | arith::XORI | arith::SELECT if result == Type::I1 => Legal,
-            arith::SELECT => integer(Legal, Expand),
-            alu::FREEZE | cfg::BALLOT | arith::CONSTANT | cfg::UNDEF => Legal,
-            _ if operand == Type::I1 => Expand,
-            arith::ADDI | arith::SUBI | arith::SHLI | arith::SHRUI | arith::SHRSI | arith::CMPI => Legal,
-            arith::MULI | arith::ANDI | arith::ORI | arith::XORI => integer(Legal, Expand),
-            arith::MINSI | arith::MAXSI | arith::MINUI | arith::MAXUI => integer(Legal, Expand),
-            math::CTLZ | math::CTTZ | math::CTPOP | alu::BSWAP | alu::BITREVERSE | alu::FSHR => {
-                integer(Legal, Expand)
-            }
-            alu::MULHIU | alu::MULHIS => integer(Legal, Expand),
-            alu::ADDSATU | alu::ADDSATS | alu::SUBSATU | alu::SUBSATS => integer(Legal, Expand),
-            arith::DIVUI | arith::REMUI => Custom,
-
-            arith::ADDF
-            | arith::SUBF
-            | arith::MULF
-            | arith::NEGF
-            | arith::MINNUMF
-            | arith::MAXNUMF
-            | arith::CMPF => Legal,
-            math::FMA | math::ABSF | math::FLOOR | math::CEIL | math::TRUNC | math::ROUNDEVEN => Legal,
-            alu::CANONICALIZE | alu::IS_CLASS | alu::NATIVE_RCP | alu::NATIVE_RSQRT | alu::NATIVE_SQRT => {
-                Legal
-            }
-            alu::NATIVE_EXP2 | alu::NATIVE_LOG2 | alu::NATIVE_SIN | alu::NATIVE_COS => {
-                float(result, Promote, Legal, Expand)
-            }
-            alu::LDEXP | alu::FREXP_MANTISSA | alu::FREXP_EXPONENT => float(operand, Promote, Legal, Legal),
+        match (opcode, result) {
             // Exact division passes through subnormals, which a function that flushes them has only in f64.
-            arith::DIVF => float(result, Promote, if self.flushes_f32 { Promote } else { Legal }, Legal),
-            alu::DIVF_APPROX | alu::SQRT_APPROX | math::SQRT | math::RSQRT => {
-                float(result, Promote, Custom, Custom)
-            }
-            math::EXP | math::EXP2 | math::LOG | math::LOG2 | math::LOG10 | math::SIN | math::COS => {
-                float(result, Promote, Custom, Expand)
-            }
-
-            arith::EXTF | arith::TRUNCF if operand == Type::F32 || result == Type::F32 => Legal,
-            arith::SITOFP | arith::UITOFP if result == Type::F16 => Promote,
-            arith::FPTOSI | arith::FPTOUI if operand == Type::F16 => Promote,
-            arith::SITOFP | arith::UITOFP | arith::FPTOSI | arith::FPTOUI
-                if ![operand, result].contains(&Type::I64) =>
-            {
-                Legal
-            }
-
-            arith::BITCAST => Legal,
-            cfg::LOCAL_ID | cfg::GROUP_ID | cfg::LANE_ID => Legal,
-            cfg::FIRST_LANE | cfg::READ_LANE | cfg::GATHER_LANE if result == Type::I32 => Legal,
-            cfg::GROUP_SIZE | cfg::GROUP_COUNT => Custom,
-            _ if opcode.dialect() == dag::TAG => Legal,
-            _ => Expand,
+            (arith::DIVF, Type::F32) if self.flushes_f32 => Action::Promote,
+            _ => actions::for_op(opcode, operand, result),
         }
     }
 

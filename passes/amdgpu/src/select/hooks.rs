@@ -38,7 +38,7 @@ impl Externs for Selection<'_> {
         // Work on the scalar unit is better left there than folded into a vector instruction.
         let is_same_unit =
             || is_scalar(self.body(), self.part(x)) != self.state.uniformity.is_divergent(root(self));
-        self.source.has_one_use(x) && is_here && (self.source.ty(x).is_float() || is_same_unit())
+        self.source.has_one_use(x) && is_here && (self.source.ty(x).element().is_float() || is_same_unit())
     }
 
     fn possible(&self, x: Value) -> impl Into<Scalar> {

@@ -147,7 +147,7 @@ impl<'a> Conversion<'a> for Selector {
 
 /// The registers that hold a value of a legal type.
 fn dwords(ty: Type) -> u32 {
-    if ty == Type::I1 { gcn::MASK_SIZE } else { ty.width().div_ceil(32) }
+    if ty == Type::I1 { gcn::MASK_SIZE } else { (ty.width() * ty.lanes()).div_ceil(32) }
 }
 
 fn constant(selection: &mut Selection<'_>, op: Op) -> Result<()> {

@@ -20,7 +20,11 @@ pub(super) struct Instruction {
 
 /// A rule asks for glue by naming one result more than the instruction has.
 pub(super) fn instruction_for_rule(selection: &mut Selection<'_>, row: Row, node: Node<'_>) -> Op {
-    let instruction = Instruction { row, operands: node.operands.into(), modifiers: Modifiers(node.props) };
+    let instruction = Instruction {
+        row,
+        operands: node.operands.into(),
+        modifiers: Modifiers(node.props | row.info().default_modifiers.0),
+    };
     let gives_glue = node.types.len() > row.info().destinations().len();
     instruction.build(selection, gives_glue.then_some(dag::GLUE_TYPE))
 }
@@ -134,6 +138,10 @@ impl Instruction {
             let stays = match from {
                 Place::Off => true,
                 Place::In(Class::Vector) => allowed.contains(Allowed::VGPR),
+                // An inline constant would fill only the low element.
+                Place::Constant(bits) if bits != 0 && matches!(ty, ValueType::V2F16 | ValueType::V2I16) => {
+                    false
+                }
                 Place::Constant(bits) => {
                     match Operand::constant(bits as u64, ty).filter(|&operand| allowed.admits(operand)) {
                         Some(Operand::Literal(_)) => {

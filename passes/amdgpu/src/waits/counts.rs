@@ -82,7 +82,8 @@ fn step([vm, lgkm]: &mut [Scoreboard; 2], inst: &Inst) -> Wait {
         let writes_in_order = info.counters == Counters::VM && !vm.has(UNORDERED);
         wait.vm = count_for(vm, inst, !writes_in_order).unwrap_or(wait.vm);
         wait.lgkm = count_for(lgkm, inst, true).unwrap_or(wait.lgkm);
-        let may_write_global = matches!(info.format, Format::Global | Format::Flat) && info.effects.contains(Effects::STORE);
+        let may_write_global =
+            matches!(info.format, Format::Global | Format::Flat) && info.effects.contains(Effects::STORE);
         if (may_write_global || inst.op == Op::SBarrier) && lgkm.has(SCALAR_READ) {
             wait.lgkm = 0;
         }

@@ -3,10 +3,10 @@
 use smallvec::SmallVec;
 use waveloom_core::rewrite::Parts;
 use waveloom_core::{Build, Type, Value};
-use waveloom_dialects::{arith, dag};
+use waveloom_dialects::{arith, cfg, dag};
 
 use super::narrow::{extend, resize, with_number};
-use super::types;
+use super::types::{Held, Lane, Layout};
 
 /// The low `width` bits of an `i32`. The others mean nothing.
 #[derive(Clone, Copy)]
@@ -23,45 +23,95 @@ pub(super) fn word_widths(bits: u32) -> impl Iterator<Item = u32> + Clone {
     (0..bits.div_ceil(32)).map(move |index| (bits - 32 * index).min(32))
 }
 
-/// The bits of a converted value.
-pub(super) fn split(b: &mut impl Build, ty: Type, parts: &[Value]) -> Pieces {
-    let mut pieces = Pieces::new();
-    for lane in parts.chunks(types::parts_per_lane(ty)) {
-        let mut words = Parts::new();
-        for &part in lane {
-            match b.ty(part) {
-                Type::F16 => words.push(dag::half_to_word(b, part)),
-                Type::F32 => words.push(arith::bitcast(b, part, Type::I32)),
-                Type::I1 | Type::I32 => words.push(resize(b, part, Type::I32, false)),
-                _ => {
-                    let both = arith::bitcast(b, part, Type::I64);
-                    words.extend([dag::low(b, both), dag::high(b, both)]);
-                }
-            }
+/// Appends the low `width` bits of a holder or a part.
+fn push_pieces(b: &mut impl Build, value: Value, width: u32, pieces: &mut Pieces) {
+    let word = match b.ty(value) {
+        Type::I32 => value,
+        Type::F32 => arith::bitcast(b, value, Type::I32),
+        Type::F16 => dag::half_to_word(b, value),
+        Type::BF16 => dag::bfloat_to_word(b, value),
+        Type::I1 => resize(b, value, Type::I32, false),
+        ty if ty.is_vector() => cfg::bitcast(b, value, Type::I32),
+        Type::I128 => {
+            let (low, high) = (dag::wide_low(b, value), dag::wide_high(b, value));
+            push_pieces(b, low, 64, pieces);
+            return push_pieces(b, high, width - 64, pieces);
         }
-        let widths = word_widths(types::number(ty).width());
-        pieces.extend(words.into_iter().zip(widths).map(|(word, width)| Piece { word, width }));
+        _ => {
+            let both = arith::bitcast(b, value, Type::I64);
+            let words = [dag::low(b, both), dag::high(b, both)];
+            return pieces.extend(
+                words.into_iter().zip(word_widths(width)).map(|(word, width)| Piece { word, width }),
+            );
+        }
+    };
+    pieces.push(Piece { word, width });
+}
+
+/// A holder or a part whose low bits are these words.
+fn from_words(b: &mut impl Build, words: &[Value], ty: Type) -> Value {
+    match ty {
+        Type::I32 => words[0],
+        Type::F32 => arith::bitcast(b, words[0], ty),
+        Type::F16 => dag::word_to_half(b, words[0]),
+        Type::BF16 => dag::word_to_bfloat(b, words[0]),
+        Type::I1 => resize(b, words[0], ty, false),
+        _ if ty.is_vector() => cfg::bitcast(b, words[0], ty),
+        Type::I128 => {
+            let (low, high) = (from_words(b, &words[..2], Type::I64), from_words(b, &words[2..], Type::I64));
+            dag::wide_pair(b, low, high)
+        }
+        _ => {
+            let both = dag::pair(b, words[0], words[words.len() - 1]);
+            arith::bitcast(b, both, ty)
+        }
+    }
+}
+
+/// The bits of a converted value.
+pub(super) fn split(b: &mut impl Build, held: &Held) -> Pieces {
+    let (layout, mut pieces) = (held.layout, Pieces::new());
+    if layout.part.is_vector() {
+        let widths = word_widths(layout.number.width() * layout.lanes as u32);
+        held.parts.iter().zip(widths).for_each(|(&part, width)| push_pieces(b, part, width, &mut pieces));
+    } else {
+        held.lanes(b).into_iter().for_each(|lane| push_pieces(b, lane, layout.number.width(), &mut pieces));
     }
     pieces
 }
 
-/// The converted value of a type whose bits these pieces start with.
-pub(super) fn join(b: &mut impl Build, ty: Type, pieces: &[Piece]) -> Parts {
-    let (number, mut parts) = (types::number(ty), Parts::new());
-    let (holder, widths) = (types::holder(number), word_widths(number.width()));
-    let words = regroup(b, pieces, (0..ty.lanes()).flat_map(|_| widths.clone()));
-    for lane in words.chunks(widths.count()) {
-        parts.extend(lane.chunks(2).map(|words| match holder {
-            Type::F16 => dag::word_to_half(b, words[0]),
-            Type::F32 => arith::bitcast(b, words[0], holder),
-            Type::I1 | Type::I32 => resize(b, words[0], holder, false),
-            _ => {
-                let both = dag::pair(b, words[0], words[words.len() - 1]);
-                arith::bitcast(b, both, holder)
-            }
-        }));
+/// The parts of a value whose bits these pieces start with.
+pub(super) fn join(b: &mut impl Build, layout: Layout, pieces: &[Piece]) -> Parts {
+    if layout.part.is_vector() {
+        let words = regroup(b, pieces, word_widths(layout.number.width() * layout.lanes as u32));
+        return words.iter().map(|&word| from_words(b, &[word], layout.part)).collect();
     }
-    parts
+    let widths = word_widths(layout.number.width());
+    let words = regroup(b, pieces, (0..layout.lanes).flat_map(|_| widths.clone()));
+    let lanes = words.chunks(widths.count()).map(|words| from_words(b, words, layout.holder)).collect();
+    layout.parts(b, lanes)
+}
+
+/// A lane as another number of the same width.
+pub(super) fn reinterpret(b: &mut impl Build, lane: Lane, layout: Layout) -> Value {
+    let mut pieces = Pieces::new();
+    push_pieces(b, lane.value, lane.number.width(), &mut pieces);
+    from_words(b, &pieces.iter().map(|piece| piece.word).collect::<Parts>(), layout.holder)
+}
+
+/// One lane of a vector that fills a word.
+pub(super) fn unpack(b: &mut impl Build, vector: Value, index: u32) -> Value {
+    let (element, word) = (b.ty(vector).element(), cfg::bitcast(b, vector, Type::I32));
+    let word = with_number(b, arith::SHRUI, word, index * element.width());
+    from_words(b, &[word], element)
+}
+
+/// A vector that fills a word, and starts with these lanes.
+pub(super) fn pack(b: &mut impl Build, lanes: &[Value], ty: Type) -> Value {
+    let mut pieces = Pieces::new();
+    lanes.iter().for_each(|&lane| push_pieces(b, lane, ty.width(), &mut pieces));
+    let words = regroup(b, &pieces, std::iter::once(ty.width() * lanes.len() as u32));
+    from_words(b, &words, ty)
 }
 
 /// The same bits in pieces of other widths. Past the end come zeros.

@@ -9,7 +9,8 @@ use waveloom_dialects::{arith, dag};
 use super::bits::{self, Piece, Pieces};
 use super::narrow::with_number;
 use super::pointers::{add_offset, split_offset};
-use super::{Lowering, chains, types};
+use super::types::{self, Held, Layout};
+use super::{Lowering, chains};
 use crate::Nodes;
 
 /// The alignment of the block of arguments, and so the size of the loads from it.
@@ -62,7 +63,6 @@ struct Place {
 impl Place {
     /// Also builds the fence that a releasing access starts with.
     fn open(lowering: &mut Lowering<'_>, op: Op, pointer: Value, ty: Type) -> Result<Place> {
-        types::check(lowering, ty)?;
         let cfg::Access { align, volatile, invariant, nontemporal, ordering, scope, update } =
             cfg::Access::from_bits(lowering.source.props(op));
         let space = Space::of(lowering.source.ty(pointer)).unwrap_or_default();
@@ -128,6 +128,7 @@ impl Place {
 fn load(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let (source, view) = (lowering.source, cfg::LoadOp(op));
     let (result, ty) = (view.result(source), source.ty(view.result(source)));
+    let layout = Layout::of(lowering, ty)?;
     let mut place = Place::open(lowering, op, view.address(source), ty)?;
     place.access.signed = ty.width() < 32
         && !ty.is_vector()
@@ -153,7 +154,7 @@ fn load(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
         };
         pieces.extend(words.into_iter().map(|word| Piece { word, width: 8 * access.size.min(4) }));
     }
-    let parts = bits::join(lowering, ty, &pieces);
+    let parts = bits::join(lowering, layout, &pieces);
     lowering.map(result, &parts);
     place.close(lowering);
     Ok(())
@@ -210,8 +211,6 @@ pub(super) fn kernel_arguments(lowering: &mut Lowering<'_>, entry: Block) -> Res
     for (index, (&arg, argument)) in
         source.args(entry).iter().zip(&layout.0).enumerate().filter(|(_, (arg, _))| source.is_used(**arg))
     {
-        let ty = source.ty(arg);
-        types::check(lowering, ty)?;
         if attrs::of_argument(lowering.context, lowering.state.function_attrs, index)
             .has(lowering.context, attrs::BY_REFERENCE)
         {
@@ -230,7 +229,7 @@ pub(super) fn kernel_arguments(lowering: &mut Lowering<'_>, entry: Block) -> Res
                 with_number(lowering, arith::SHRUI, words[(offset - start) as usize / 4], 8 * (offset % 4));
             pieces.push(Piece { word, width: 8 * argument.size.min(4) });
         }
-        let parts = bits::join(lowering, ty, &pieces);
+        let parts = bits::join(lowering, Layout::of_value(lowering, arg)?, &pieces);
         lowering.map(arg, &parts);
     }
     Ok(())
@@ -240,8 +239,7 @@ fn store(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let (source, view) = (lowering.source, cfg::StoreOp(op));
     let (value, ty) = (view.value(source), source.ty(view.value(source)));
     let place = Place::open(lowering, op, view.address(source), ty)?;
-    let (pieces, accesses) =
-        (bits::split(lowering, ty, &Parts::from_slice(lowering.parts(value))), place.accesses(lowering));
+    let (pieces, accesses) = (bits::split(lowering, &Held::of(lowering, value)?), place.accesses(lowering));
     let words = bits::regroup(
         lowering,
         &pieces,
@@ -264,7 +262,7 @@ fn atomic(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let (source, result) = (lowering.source, lowering.source.result(op, 0));
     let (operands, number) = (source.operands(op), types::number(source.ty(result)));
     let place = Place::open(lowering, op, operands[0], source.ty(result))?;
-    if !types::is_legal(number) {
+    if !matches!(number, Type::I32 | Type::I64 | Type::F32 | Type::F64) {
         bail!(lowering.loc, "an atomic update of {} is not supported", lowering.context.display(number));
     }
     let access = dag::Access { size: place.bytes, ..place.access };

@@ -13,7 +13,6 @@ mod narrow;
 mod pointers;
 mod types;
 mod vectors;
-mod wide;
 
 use rustc_hash::FxHashMap;
 use waveloom_core::pass::{PassContext, Preserved};
@@ -29,6 +28,7 @@ use waveloom_dialects::dag;
 use self::chains::Chains;
 use self::frames::Frames;
 pub(crate) use self::memory::argument_bytes;
+pub(crate) use self::narrow::number;
 use crate::{KnownBits, Nodes, Target};
 
 pub(crate) struct DagBuilder<'a> {
@@ -110,10 +110,11 @@ impl<'a> Conversion<'a> for DagBuilder<'a> {
         let lanewise =
             Pattern::new("lane-by-lane", &[], arithmetic::lane_by_lane).when(arithmetic::is_lanewise);
         [
-            [low_half::pattern(), lanewise, control].into(),
+            [low_half::pattern(), control].into(),
             memory::patterns(),
             pointers::patterns(),
             vectors::patterns(),
+            vec![lanewise],
         ]
         .into_iter()
         .flatten()
@@ -121,7 +122,7 @@ impl<'a> Conversion<'a> for DagBuilder<'a> {
     }
 
     fn convert_type(lowering: &Lowering<'a>, value: Value) -> Result<Types> {
-        types::parts(lowering, lowering.source.ty(value))
+        Ok(types::Layout::of_value(lowering, value)?.part_types())
     }
 
     fn convert_signature(lowering: &mut Lowering<'a>, entry: Block) -> Result<()> {

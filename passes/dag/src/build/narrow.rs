@@ -3,10 +3,9 @@
 use waveloom_core::rewrite::Parts;
 use waveloom_core::{Build, Node, Opcode, Type, Value};
 use waveloom_dialects::arith::{self, CmpiProps, IntPredicate};
-use waveloom_dialects::{alu, math};
+use waveloom_dialects::{alu, dag, math};
 
-use super::arithmetic::Lane;
-use super::types;
+use super::types::{Lane, Layout};
 
 /// What an op needs in the upper bits of an operand.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,20 +46,27 @@ pub(super) fn is_logic(opcode: Opcode) -> bool {
     matches!(opcode, arith::ANDI | arith::ORI | arith::XORI | arith::SELECT | alu::FREEZE)
 }
 
-/// One lane of an op whose operands and result have at most 64 bits.
-pub(super) fn lane(b: &mut impl Build, opcode: Opcode, props: u64, operands: &[Lane], ty: Type) -> Value {
+/// One lane of an op, in the holder of its result.
+pub(super) fn lane(
+    b: &mut impl Build,
+    opcode: Opcode,
+    props: u64,
+    operands: &[Lane],
+    layout: Layout,
+) -> Value {
+    let ty = layout.number;
     let is_logic = is_logic(opcode);
     let is_test = matches!(opcode, arith::CMPI | arith::CMPF | alu::IS_CLASS);
     // Arithmetic on booleans is done on words.
-    let holder = |ty: Type, keeps_bool: bool| {
-        if ty == Type::I1 && !keeps_bool { Type::I32 } else { types::holder(ty) }
-    };
-    let result = holder(ty, is_logic || is_test || operands.is_empty());
+    let or_word =
+        |holder: Type, keeps_bool: bool| if holder == Type::I1 && !keeps_bool { Type::I32 } else { holder };
+    let result = or_word(layout.holder, is_logic || is_test || operands.is_empty());
     let (requirements, mut values, mut is_narrow) = (requirements(opcode, props), Parts::new(), result != ty);
     for (index, operand) in operands.iter().enumerate() {
-        let (upper, holder) = (requirements[index.min(requirements.len() - 1)], holder(operand.ty, is_logic));
-        let (value, width) = (resize(b, operand.parts[0], holder, false), operand.ty.width());
-        is_narrow |= holder != operand.ty;
+        let (upper, holder) =
+            (requirements[index.min(requirements.len() - 1)], or_word(b.ty(operand.value), is_logic));
+        let (value, width) = (resize(b, operand.value, holder, false), operand.number.width());
+        is_narrow |= holder != operand.number;
         values.push(match upper {
             Upper::Anything => value,
             Upper::Shifted => with_number(b, arith::SHLI, value, holder.width() - width),
@@ -78,7 +84,7 @@ pub(super) fn lane(b: &mut impl Build, opcode: Opcode, props: u64, operands: &[L
         _ if spare == 0 => plain(b, &values),
         alu::FSHL | alu::FSHR => funnel(b, opcode == alu::FSHL, &values, width),
         math::CTTZ => {
-            let stop = arith::constant_lanes(b, result, &[1 << width]);
+            let stop = number(b, result, 1 << width);
             let stopped = arith::ori(b, values[0], stop);
             plain(b, &[stopped])
         }
@@ -93,12 +99,12 @@ pub(super) fn lane(b: &mut impl Build, opcode: Opcode, props: u64, operands: &[L
             with_number(b, arith::SHRUI, value, if is_at_top { spare } else { 0 })
         }
     };
-    resize(b, value, types::holder(ty), false)
+    resize(b, value, layout.holder, false)
 }
 
 fn funnel(b: &mut impl Build, is_left: bool, operands: &[Value], width: u32) -> Value {
     let count = with_number(b, arith::REMUI, operands[2], width);
-    let whole = arith::int(b, b.ty(count), width.into());
+    let whole = number(b, b.ty(count), width.into());
     let rest = arith::subi(b, whole, count);
     let (up, down) = if is_left { (count, rest) } else { (rest, count) };
     let (high, low) = (arith::shli(b, operands[0], up), arith::shrui(b, operands[1], down));
@@ -111,7 +117,7 @@ pub(super) fn with_number(b: &mut impl Build, opcode: Opcode, value: Value, numb
         return value;
     }
     let ty = b.ty(value);
-    let number = arith::int(b, ty, number.into());
+    let number = self::number(b, ty, number.into());
     b.value(Node::new(opcode, &[value, number], &[ty]))
 }
 
@@ -126,11 +132,27 @@ pub(super) fn extend(b: &mut impl Build, value: Value, width: u32, signed: bool)
         let top = with_number(b, arith::SHLI, value, spare);
         return with_number(b, arith::SHRSI, top, spare);
     }
-    let mask = arith::constant_lanes(b, ty, &[(1 << width) - 1]);
+    let mask = number(b, ty, (1 << width) - 1);
     arith::andi(b, value, mask)
 }
 
-/// A legal integer as another.
+/// An integer lane at another width.
+pub(super) fn convert(b: &mut impl Build, from: Lane, to: Layout, signed: bool) -> Value {
+    let is_wider = from.number.width() < to.number.width();
+    let value = if is_wider { extend(b, from.value, from.number.width(), signed) } else { from.value };
+    resize(b, value, to.holder, signed)
+}
+
+/// A constant in a holder, from its low bits.
+pub(crate) fn number(b: &mut impl Build, holder: Type, bits: u128) -> Value {
+    if holder != Type::I128 {
+        return arith::constant_lanes(b, holder, &[bits]);
+    }
+    let [low, high] = [bits, bits >> 64].map(|half| number(b, Type::I64, half));
+    dag::wide_pair(b, low, high)
+}
+
+/// A holder of integers as another.
 pub(super) fn resize(b: &mut impl Build, value: Value, ty: Type, signed: bool) -> Value {
     match b.ty(value) {
         own if own == ty => value,

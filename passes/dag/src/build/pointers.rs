@@ -1,16 +1,14 @@
 //! Pointers as integers.
 
 use waveloom_core::rewrite::Pattern;
-use waveloom_core::{Body, Build, Op, Opcode, Result, Type, Value, bail};
+use waveloom_core::{Body, Build, Op, Result, Type, Value, bail};
 use waveloom_dialects::arith::{self, AddiProps, IntPredicate, Overflow};
 use waveloom_dialects::cfg::{self, Space};
 use waveloom_dialects::dag;
 
-use super::Lowering;
-use super::arithmetic::{Lane, lane_of, map_lanes, resize};
-
-/// The elementwise ops that are converted here.
-pub(super) const OWN: [Opcode; 2] = [cfg::PTR_ADD, cfg::SPACE_CAST];
+use super::arithmetic::map_lanes;
+use super::types::{Held, Layout};
+use super::{Lowering, narrow};
 
 /// A constant that an index adds moves to the end of the address if it adds no more bytes than this, so that the
 /// access can take it as an offset and share the rest with its neighbours.
@@ -63,17 +61,18 @@ fn pointer_add(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let (source, view) = (lowering.source, cfg::PtrAddOp(op));
     let (index, scale) = (view.index(source), i64::from(view.scale(source)));
     map_lanes(lowering, op, |lowering, lane, operands| {
-        let ty = operands[0].ty;
+        let ty = operands[0].number;
         let is_small =
             |&(_, _, constant): &(_, _, i64)| constant.saturating_mul(scale).unsigned_abs() <= PEELED_BYTES;
         let (index, signed, constant) =
             peel_index(source, index, ty).filter(is_small).unwrap_or((index, true, 0));
-        let (index, factor) = (lane_of(lowering, index, lane), arith::int(lowering, ty, scale));
-        let index = resize(lowering, &index, ty, signed).parts[0];
+        let (index, factor) =
+            (Held::of(lowering, index)?.lane(lowering, lane), arith::int(lowering, ty, scale));
+        let index = narrow::convert(lowering, index, Layout::of(lowering, ty)?, signed);
         let bytes = arith::muli(lowering, index, factor);
-        let (base, offset) = split_offset(lowering.body(), operands[0].parts[0]);
+        let (base, offset) = split_offset(lowering.body(), operands[0].value);
         let sum = arith::addi(lowering, base, bytes);
-        Ok(Lane::new(ty, add_offset(lowering, sum, offset.wrapping_add(constant * scale))))
+        Ok(add_offset(lowering, sum, offset.wrapping_add(constant * scale)))
     })
 }
 
@@ -82,7 +81,7 @@ fn space_cast(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let source = lowering.source;
     let [from, to] = [source.operands(op)[0], source.result(op, 0)].map(|value| Space::of(source.ty(value)));
     map_lanes(lowering, op, |b, _, operands| {
-        let address = operands[0].parts[0];
+        let address = operands[0].value;
         let converted = match (from, to) {
             (Some(space @ (Space::Shared | Space::Private)), Some(Space::Flat)) => {
                 let aperture = dag::aperture(b, space);
@@ -90,15 +89,15 @@ fn space_cast(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
             }
             (Some(Space::Flat), Some(Space::Shared | Space::Private)) => dag::low(b, address),
             _ if from == to || [from, to].iter().flatten().all(|space| space.address_type() == Type::I64) => {
-                return Ok(operands[0].clone());
+                return Ok(address);
             }
             _ => bail!(b.loc, "a pointer cannot be cast between these address spaces"),
         };
         let (ty, null) =
             (b.ty(converted), |b: &mut Lowering, ty| arith::int(b, ty, -i64::from(ty == Type::I32)));
-        let (old_null, new_null) = (null(b, operands[0].ty), null(b, ty));
+        let (old_null, new_null) = (null(b, operands[0].number), null(b, ty));
         let is_null = arith::cmpi(b, address, old_null, IntPredicate::Eq);
-        Ok(Lane::new(ty, arith::select(b, is_null, new_null, converted)))
+        Ok(arith::select(b, is_null, new_null, converted))
     })
 }
 

@@ -1,16 +1,12 @@
-//! The legal types that each type becomes.
-//!
-//! Vectors are scalarised, which gives the allocator single registers to work with. A pointer is an integer. An
-//! integer of an odd width is held in the next legal one, and its upper bits mean nothing. One of more than 64 bits
-//! is two `i64`, the low one first.
+//! The legal values that hold a value of each type, by the target's type actions; and its lanes, as numbers.
 
 use smallvec::smallvec;
-use waveloom_core::rewrite::Types;
-use waveloom_core::{Result, Type, bail};
-use waveloom_dialects::cfg;
+use waveloom_core::rewrite::{Parts, Types};
+use waveloom_core::{Build, Result, Type, Value, bail};
+use waveloom_dialects::{cfg, dag};
 
-use super::Lowering;
-pub(super) use crate::target::is_legal_type as is_legal;
+use super::{Lowering, bits};
+use crate::TypeAction;
 
 /// The most lanes in a vector. Each becomes a node, and a variable index costs one select for each.
 const MAX_LANES: u32 = 1024;
@@ -24,35 +20,119 @@ pub(super) fn number(ty: Type) -> Type {
     }
 }
 
-/// The legal type that holds a number, or each half of it.
-#[inline]
-pub(super) fn holder(number: Type) -> Type {
-    match number.width() {
-        _ if is_legal(number) => number,
-        ..32 => Type::I32,
-        _ => Type::I64,
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    pub number: Type,
+    pub lanes: usize,
+    /// The type that a lane is computed in.
+    pub holder: Type,
+    /// The legal type of the parts: the holder, half of it, or a vector of it.
+    pub part: Type,
+    count: usize,
+}
+
+impl Layout {
+    /// Refuses a type that has no legal form.
+    #[inline]
+    pub fn of(lowering: &Lowering<'_>, ty: Type) -> Result<Layout> {
+        let (number, lanes) = (number(ty), ty.lanes() as usize);
+        let mut layout = Layout { number, lanes, holder: number, part: ty.with_element(number), count: 1 };
+        if ty.lanes() > MAX_LANES {
+            bail!(lowering.loc, "a vector of more than {MAX_LANES} lanes is not supported");
+        }
+        loop {
+            let part = layout.part;
+            let (next, pieces) = match lowering.state.target.type_action(part) {
+                TypeAction::Legal => return Ok(layout),
+                TypeAction::Promote(wider) => {
+                    layout.holder = wider;
+                    (wider, 1)
+                }
+                TypeAction::Expand => (Type::I64, 2),
+                TypeAction::Split(lanes) => (part.vector(lanes), part.lanes() / lanes),
+                TypeAction::Widen(lanes) => (part.vector(lanes), 1),
+                TypeAction::Scalarize => (part.element(), part.lanes()),
+                TypeAction::Refuse => {
+                    bail!(
+                        lowering.loc,
+                        "the type {} is not supported in a kernel",
+                        lowering.context.display(ty)
+                    )
+                }
+            };
+            (layout.part, layout.count) = (next, layout.count * pieces as usize);
+        }
+    }
+
+    /// The layout of an old value.
+    #[inline]
+    pub fn of_value(lowering: &Lowering<'_>, value: Value) -> Result<Layout> {
+        Layout::of(lowering, lowering.source.ty(value))
+    }
+
+    pub fn part_types(self) -> Types {
+        smallvec![self.part; self.count]
+    }
+
+    /// One lane of the parts. A scalar serves every lane.
+    #[inline]
+    pub fn lane(self, b: &mut impl Build, parts: &[Value], index: usize) -> Value {
+        let index = index % self.lanes;
+        if self.part == self.holder {
+            parts[index]
+        } else if self.part.is_vector() {
+            let per_part = self.part.lanes() as usize;
+            bits::unpack(b, parts[index / per_part], (index % per_part) as u32)
+        } else {
+            dag::wide_pair(b, parts[2 * index], parts[2 * index + 1])
+        }
+    }
+
+    /// The parts that hold these lanes.
+    #[inline]
+    pub fn parts(self, b: &mut impl Build, lanes: Parts) -> Parts {
+        if self.part == self.holder {
+            lanes
+        } else if self.part.is_vector() {
+            lanes.chunks(self.part.lanes() as usize).map(|lanes| bits::pack(b, lanes, self.part)).collect()
+        } else {
+            lanes.iter().flat_map(|&lane| [dag::wide_low(b, lane), dag::wide_high(b, lane)]).collect()
+        }
     }
 }
 
-#[inline]
-pub(super) fn parts_per_lane(ty: Type) -> usize {
-    if ty.width() > 64 { 2 } else { 1 }
+/// A converted value.
+pub(super) struct Held {
+    pub layout: Layout,
+    pub parts: Parts,
 }
 
-/// Refuses a type that has no legal form.
-#[inline]
-pub(super) fn check(lowering: &Lowering<'_>, ty: Type) -> Result<()> {
-    let number = number(ty);
-    if !(is_legal(number) || number.is_int() && (1..=128).contains(&number.width())) {
-        bail!(lowering.loc, "the type {} is not supported in a kernel", lowering.context.display(ty));
-    }
-    if ty.lanes() > MAX_LANES {
-        bail!(lowering.loc, "a vector of more than {MAX_LANES} lanes is not supported");
-    }
-    Ok(())
+/// One lane of an operand: a number of its own type, in its holder.
+#[derive(Clone, Copy)]
+pub(super) struct Lane {
+    pub number: Type,
+    pub value: Value,
 }
 
-pub(super) fn parts(lowering: &Lowering<'_>, ty: Type) -> Result<Types> {
-    check(lowering, ty)?;
-    Ok(smallvec![holder(number(ty)); ty.lanes() as usize * parts_per_lane(ty)])
+impl Held {
+    #[inline]
+    pub fn of(lowering: &Lowering<'_>, value: Value) -> Result<Held> {
+        Ok(Held { layout: Layout::of_value(lowering, value)?, parts: lowering.parts(value).into() })
+    }
+
+    #[inline]
+    pub fn lane(&self, b: &mut impl Build, index: usize) -> Lane {
+        Lane { number: self.layout.number, value: self.layout.lane(b, &self.parts, index) }
+    }
+
+    pub fn lanes(&self, b: &mut impl Build) -> Parts {
+        (0..self.layout.lanes).map(|index| self.lane(b, index).value).collect()
+    }
+}
+
+/// Maps an old value to its lanes.
+#[inline]
+pub(super) fn map_to_lanes(lowering: &mut Lowering<'_>, value: Value, layout: Layout, lanes: Parts) {
+    let parts = layout.parts(lowering, lanes);
+    lowering.map(value, &parts);
 }

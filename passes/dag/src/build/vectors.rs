@@ -1,13 +1,13 @@
-//! Ops that move lanes or bits about. With vectors scalarised, most of them build nothing.
+//! Ops that move lanes or bits about. Where a vector is scalarised, most of them build nothing.
 
 use waveloom_core::rewrite::{Parts, Pattern};
 use waveloom_core::{Build, Node, Op, Result, Type, Value};
 use waveloom_dialects::arith::{self, IntPredicate};
 use waveloom_dialects::cfg;
 
-use super::arithmetic::{lane_of, resize};
 use super::bits::{self, Piece, Pieces};
-use super::{Lowering, types};
+use super::types::{Held, Layout, map_to_lanes};
+use super::{Lowering, narrow};
 
 pub(super) fn patterns<'a>() -> Vec<Pattern<Lowering<'a>>> {
     vec![
@@ -19,66 +19,68 @@ pub(super) fn patterns<'a>() -> Vec<Pattern<Lowering<'a>>> {
     ]
 }
 
-/// An index as a word. One that does not fit is out of range, and may pick any lane.
-fn index_word(lowering: &mut Lowering<'_>, index: Value) -> Value {
-    let index = lane_of(lowering, index, 0);
-    resize(lowering, &index, Type::I32, false).parts[0]
+/// An index as a word, and as a lane if it is constant. One that is out of range may pick any lane.
+fn index(lowering: &mut Lowering<'_>, index: Value, vector: &Held) -> Result<(Value, Option<usize>)> {
+    let (index, word) = (Held::of(lowering, index)?.lane(lowering, 0), Layout::of(lowering, Type::I32)?);
+    let index = narrow::convert(lowering, index, word, false);
+    Ok((
+        index,
+        arith::as_scalar(lowering.body(), index).map(|index| index.bits as usize % vector.layout.lanes),
+    ))
 }
 
-/// Makes `parts` those of `other` if the index is `lane`.
-fn replace_if(lowering: &mut Lowering<'_>, index: Value, lane: usize, parts: &mut [Value], other: &[Value]) {
-    let is_this = match arith::as_scalar(lowering.body(), index) {
-        Some(index) if index.bits == lane as u128 => return parts.copy_from_slice(other),
-        Some(_) => return,
-        None => {
-            let lane = arith::int(lowering, Type::I32, lane as i64);
-            arith::cmpi(lowering, index, lane, IntPredicate::Eq)
-        }
-    };
-    for (part, &other) in parts.iter_mut().zip(other) {
-        *part = arith::select(lowering, is_this, other, *part);
-    }
+fn select_at(
+    lowering: &mut Lowering<'_>,
+    index: Value,
+    lane: usize,
+    if_there: Value,
+    otherwise: Value,
+) -> Value {
+    let lane = arith::int(lowering, Type::I32, lane as i64);
+    let is_there = arith::cmpi(lowering, index, lane, IntPredicate::Eq);
+    arith::select(lowering, is_there, if_there, otherwise)
 }
 
 fn extract(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let (source, op) = (lowering.source, cfg::ExtractOp(op));
-    let (vector, index) = (op.vector(source), index_word(lowering, op.index(source)));
-    let lanes = source.ty(vector).lanes() as usize;
-    let known = arith::as_scalar(lowering.body(), index).map(|index| index.bits as usize % lanes);
-    let mut picked = lane_of(lowering, vector, known.unwrap_or(0)).parts;
-    for lane in (1..lanes).filter(|_| known.is_none()) {
-        let other = lane_of(lowering, vector, lane);
-        replace_if(lowering, index, lane, &mut picked, &other.parts);
+    let (vector, result) = (Held::of(lowering, op.vector(source))?, op.result(source));
+    let (index, known) = index(lowering, op.index(source), &vector)?;
+    let mut picked = vector.lane(lowering, known.unwrap_or(0)).value;
+    for lane in (1..vector.layout.lanes).filter(|_| known.is_none()) {
+        let other = vector.lane(lowering, lane).value;
+        picked = select_at(lowering, index, lane, other, picked);
     }
-    lowering.map(op.result(source), &picked);
+    map_to_lanes(lowering, result, Layout::of_value(lowering, result)?, Parts::from_slice(&[picked]));
     Ok(())
 }
 
 fn insert(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let (source, op) = (lowering.source, cfg::InsertOp(op));
-    let (value, index) =
-        (lane_of(lowering, op.value(source), 0).parts, index_word(lowering, op.index(source)));
-    let mut parts = Parts::from_slice(lowering.parts(op.vector(source)));
-    for (lane, parts) in parts.chunks_mut(value.len()).enumerate() {
-        replace_if(lowering, index, lane, parts, &value);
+    let (vector, value) = (Held::of(lowering, op.vector(source))?, Held::of(lowering, op.value(source))?);
+    let (index, known) = index(lowering, op.index(source), &vector)?;
+    let (mut lanes, value) = (vector.lanes(lowering), value.lane(lowering, 0).value);
+    match known {
+        Some(lane) => lanes[lane] = value,
+        None => lanes
+            .iter_mut()
+            .enumerate()
+            .for_each(|(lane, old)| *old = select_at(lowering, index, lane, value, *old)),
     }
-    lowering.map(op.result(source), &parts);
+    map_to_lanes(lowering, op.result(source), vector.layout, lanes);
     Ok(())
 }
 
 fn shuffle(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
-    let (source, result) = (lowering.source, lowering.source.result(op, 0));
-    let (ty, both) = (source.ty(result), lowering.all_parts(source.operands(op)));
-    types::check(lowering, ty)?;
-    let (count, mut parts) = (types::parts_per_lane(ty), Parts::new());
-    for &lane in source.attrs(op).ints(lowering.context, "mask").unwrap_or_default() {
-        match both.chunks(count).nth(lane as usize) {
-            Some(lane) => parts.extend_from_slice(lane),
-            None => parts
-                .extend(std::iter::repeat_n(cfg::undef(lowering, types::holder(types::number(ty))), count)),
-        }
-    }
-    lowering.map(result, &parts);
+    let (source, view) = (lowering.source, cfg::ShuffleOp(op));
+    let both = [Held::of(lowering, view.first(source))?, Held::of(lowering, view.second(source))?];
+    let (layout, mask) =
+        (Layout::of_value(lowering, view.result(source))?, source.attrs(op).ints(lowering.context, "mask"));
+    let pick = |&lane: &u64| match both.get(lane as usize / both[0].layout.lanes) {
+        Some(vector) => vector.lane(lowering, lane as usize).value,
+        None => cfg::undef(lowering, layout.holder),
+    };
+    let lanes = mask.unwrap_or_default().iter().map(pick).collect();
+    map_to_lanes(lowering, view.result(source), layout, lanes);
     Ok(())
 }
 
@@ -89,12 +91,11 @@ fn through_bits(
     change: impl Fn(&mut Lowering<'_>, Value) -> Value,
 ) -> Result<()> {
     let (source, result) = (lowering.source, lowering.source.result(op, 0));
-    let (input, ty) = (source.operands(op)[0], source.ty(result));
-    types::check(lowering, ty)?;
-    let pieces = bits::split(lowering, source.ty(input), &Parts::from_slice(lowering.parts(input)));
+    let (input, layout) = (Held::of(lowering, source.operands(op)[0])?, Layout::of_value(lowering, result)?);
+    let pieces = bits::split(lowering, &input);
     let pieces: Pieces =
         pieces.iter().map(|&piece| Piece { word: change(lowering, piece.word), ..piece }).collect();
-    let parts = bits::join(lowering, ty, &pieces);
+    let parts = bits::join(lowering, layout, &pieces);
     lowering.map(result, &parts);
     Ok(())
 }
