@@ -1,4 +1,4 @@
-; RUN: waveloom compile %s --emit dag --verify-each | FileCheck %s --implicit-check-not=vector< --implicit-check-not=': i8'
+; RUN: waveloom compile %s --emit dag --verify-each | FileCheck %s --implicit-check-not='vector<' --implicit-check-not=': i8'
 target triple = "amdgcn-amd-amdhsa"
 
 ; A vector is scalarised between one wide load and one wide store, and the store follows the load's chain.

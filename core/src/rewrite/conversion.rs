@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Converter, Pattern, Rules};
 use crate::meaning::Scalar;
-use crate::{Block, Body, Build, Context, Node, Op, Result, Type, Unit, Value, builtin};
+use crate::{Block, Body, Build, Context, Node, Op, Opcode, Result, Type, Unit, Value, builtin};
 
 /// The values that one value became.
 pub type Parts = SmallVec<[Value; 4]>;
@@ -70,6 +70,12 @@ pub trait Conversion<'a>: Sized {
     fn build_value(converter: &mut Converter<'a, Self>, node: Node<'_>) -> Value {
         let op = Self::build_op(converter, node);
         converter.body().result(op, 0)
+    }
+
+    /// Whether rules may build this op. Those that would are passed over.
+    #[inline]
+    fn can_build(_converter: &Converter<'a, Self>, _opcode: Opcode) -> bool {
+        true
     }
 
     /// Builds a constant for a rule.

@@ -9,7 +9,8 @@ use super::{Conversion, Legality, Parts, Pattern, RuleHost, Types};
 use crate::analysis::ReversePostOrder;
 use crate::meaning::Scalar;
 use crate::{
-    Block, Body, Build, Context, Cursor, Diagnostic, Edge, Loc, Node, Op, Region, Result, Traits, Unit, Value,
+    Block, Body, Build, Context, Cursor, Diagnostic, Edge, Loc, Node, Op, Opcode, Region, Result, Traits,
+    Unit, Value,
 };
 
 /// What patterns get. As a [`Build`] it builds in the new body, with the location of the op being converted.
@@ -346,5 +347,10 @@ impl<'a, C: Conversion<'a>> RuleHost for Converter<'a, C> {
     #[inline]
     fn constant(&mut self, value: Scalar) -> Value {
         C::build_constant(self, value)
+    }
+
+    #[inline]
+    fn can_build(&self, opcode: Opcode) -> bool {
+        C::can_build(self, opcode)
     }
 }

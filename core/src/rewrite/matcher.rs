@@ -1,6 +1,6 @@
 //! Walking a rule table's decision tree, and evaluating terms on what a pattern matched.
 
-use super::table::{Capture, Decision, Path, RuleDef, Run, Subject};
+use super::table::{Capture, Decision, Path, RuleDef, Run, Step, Subject};
 use super::{RuleHost, RuleTable, Rules, constant_of};
 use crate::dialect::FieldDef;
 use crate::meaning::{Environment, Scalar, evaluate};
@@ -31,7 +31,11 @@ impl<H: RuleHost> Rules<'_, H> {
                     let definition = &table.rules[rule as usize];
                     let holds =
                         |condition| site.evaluate(definition, condition).is_some_and(|value| value.bits != 0);
-                    if definition.condition.0 == definition.condition.1 || holds(definition.condition) {
+                    let is_missing =
+                        |step: &Step| matches!(*step, Step::Op { opcode, .. } if !host.can_build(opcode));
+                    if (definition.condition.0 == definition.condition.1 || holds(definition.condition))
+                        && !definition.steps.of(&table.steps).iter().any(is_missing)
+                    {
                         return Some(rule as usize);
                     }
                     otherwise

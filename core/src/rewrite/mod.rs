@@ -20,7 +20,7 @@ pub use pattern::{Match, Pattern, always, require};
 pub use table::RuleTable;
 
 use crate::meaning::Scalar;
-use crate::{Body, Build, Node, Value};
+use crate::{Body, Build, Node, Opcode, Value};
 
 /// What a rule runs on: where its pattern looks, and where its replacement is built.
 pub trait RuleHost: Build {
@@ -31,6 +31,12 @@ pub trait RuleHost: Build {
     fn translate(&mut self, value: Value) -> Value;
 
     fn constant(&mut self, value: Scalar) -> Value;
+
+    /// A rule does not apply if its replacement has an op that this declines, such as one that a chip lacks.
+    #[inline]
+    fn can_build(&self, _opcode: Opcode) -> bool {
+        true
+    }
 }
 
 /// A table of rules, with the Rust functions that it declares `extern`. The generated `rules()` makes one.

@@ -60,6 +60,10 @@ pub struct Chip {
     pub packed_work_item_ids: bool,
     /// Whether the hardware sets the scratch base itself.
     pub architected_scratch: bool,
+    /// Whether a wave must have no memory access in flight when it reaches a barrier.
+    pub drains_before_barrier: bool,
+    /// Whether a 64-bit shift goes wrong when its count is in the last vector register that the wave has.
+    pub misreads_last_shift_count: bool,
     /// The bytes past the end of the code that instruction prefetch may read.
     pub prefetch_bytes: u32,
     /// How assembly spells the fields `Sc0`, `Nt` and `Sc1`, where the chip has them.
@@ -101,6 +105,8 @@ impl Chip {
         scratch_bytes: 8191 * 1024 / 64,
         packed_work_item_ids: true,
         architected_scratch: true,
+        drains_before_barrier: false,
+        misreads_last_shift_count: false,
         prefetch_bytes: 1024,
         cache_bit_names: [Some("sc0"), Some("nt"), Some("sc1")],
         wait_states: WaitStates {
@@ -119,6 +125,7 @@ impl Chip {
         id: Chips::GFX90A,
         e_flags: 0x53f,
         architected_scratch: false,
+        misreads_last_shift_count: true,
         cache_bit_names: [Some("glc"), Some("slc"), None],
         wait_states: WaitStates {
             sgpr_to_valu: 0,
@@ -141,6 +148,8 @@ impl Chip {
         aligned_vector_tuples: false,
         waves_per_simd: 10,
         packed_work_item_ids: false,
+        drains_before_barrier: true,
+        misreads_last_shift_count: false,
         prefetch_bytes: 0,
         wait_states: WaitStates { dot: 0, ..Chip::GFX90A.wait_states },
         latencies: [1, 4, 2, 4, 8, 16, 8, 5, 5, 80],

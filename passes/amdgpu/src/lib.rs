@@ -5,17 +5,20 @@ mod exec_masks;
 mod legalize;
 mod listing;
 mod registers;
+mod scratch;
 mod select;
 mod target;
 mod waits;
 
 pub use emit::{Program, Resources};
 pub use exec_masks::LOWER_EXEC_MASKS;
-pub use target::chip_of;
+pub use target::{TargetId, chip_of};
 pub use waits::{INSERT_WAIT_COUNTS, INSERT_WAIT_STATES};
 
 pub const PASSES: &[waveloom_core::pass::PassDef] = &[
+    legalize::EXPAND_TO_LOOPS,
     legalize::CONVERT_CFG_TO_DAG,
+    scratch::INSERT_SCRATCH_SETUP,
     select::SELECT_GCN,
     registers::REGALLOC,
     LOWER_EXEC_MASKS,

@@ -1,6 +1,7 @@
 //! Passes on the cfg level.
 
 mod inline;
+mod loop_expansion;
 mod promote_allocas;
 mod structurize;
 mod uniformity;
@@ -8,6 +9,7 @@ mod uniformity;
 use waveloom_core::pass::PassDef;
 
 pub use inline::INLINE;
+pub use loop_expansion::expand_to_loops;
 pub use promote_allocas::PROMOTE_ALLOCAS;
 pub use structurize::{STRUCTURIZE, check_structurized};
 pub use uniformity::{PRINT_UNIFORMITY, Uniformity};

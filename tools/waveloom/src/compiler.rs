@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Instant;
 
-use waveloom_amdgpu::{Program, Resources, chip_of};
+use waveloom_amdgpu::{Program, Resources, TargetId};
 use waveloom_core::diagnostic::Source;
 use waveloom_core::pass::{OptionValue, Pipeline, Registry, RunOptions, Timing, Workers};
 use waveloom_core::text::{ParseOptions, Parser};
@@ -189,8 +189,8 @@ impl<'a> Compiler<'a> {
             }
             module.attrs.set_string(context, attrs::TARGET, target);
         }
-        let chip = chip_of(context, &module.attrs, module.loc)?;
-        module.attrs.set_string(context, attrs::TARGET, chip.name);
+        let target = TargetId::of(context, &module.attrs, module.loc)?;
+        module.attrs.set_string(context, attrs::TARGET, target.to_string());
         Ok(())
     }
 

@@ -7,10 +7,10 @@ use waveloom_dialects::{cfg, dag, kernel, machine};
 pub const DEFAULT_PIPELINE: &str = "builtin.module(
     kernel.func(convert-kernel-to-cfg),
     inline,
-    cfg.func(promote-allocas, structurize, convert-cfg-to-dag),
+    cfg.func(promote-allocas, expand-to-loops, structurize, convert-cfg-to-dag),
     dag.func(select-gcn, linearize),
     machine.func(
-        regalloc{file=vector}, lower-exec-masks, regalloc{file=scalar}, lower-moves,
+        regalloc{file=vector}, lower-exec-masks, regalloc{file=scalar}, lower-moves, insert-scratch-setup,
         insert-wait-counts, insert-wait-states
     )
 )";

@@ -3,7 +3,7 @@
 use waveloom_dialects::gcn::Inputs;
 use waveloom_gcn_isa::Chip;
 
-use super::kernel::{Kernel, work_item_dimensions};
+use super::kernel::Kernel;
 
 pub const SIZE: usize = 64;
 /// Where the distance from the descriptor to the entry lies, as 64 bits.
@@ -45,7 +45,7 @@ pub fn settings(chip: &Chip, kernel: &Kernel) -> impl Iterator<Item = Setting> {
         input("system_sgpr_workgroup_id_x", RSRC2 + 7, Inputs::GROUP_ID_X),
         input("system_sgpr_workgroup_id_y", RSRC2 + 8, Inputs::GROUP_ID_Y),
         input("system_sgpr_workgroup_id_z", RSRC2 + 9, Inputs::GROUP_ID_Z),
-        plain("system_vgpr_workitem_id", RSRC2 + 11, work_item_dimensions(inputs) - 1),
+        plain("system_vgpr_workitem_id", RSRC2 + 11, inputs.local_ids() - 1),
         blocks("next_free_vgpr", RSRC1, resources.vgprs, resources.vgprs, chip.vgpr_granule),
         blocks("next_free_sgpr", RSRC1 + 6, resources.sgprs - chip.extra_sgprs, resources.sgprs, 8),
         plain("float_denorm_mode_32", RSRC1 + 16, if kernel.flushes_f32 { 0 } else { KEEP_SUBNORMALS }),
@@ -55,8 +55,21 @@ pub fn settings(chip: &Chip, kernel: &Kernel) -> impl Iterator<Item = Setting> {
     ];
     let offset = kernel.accumulation_offset;
     let accumulation = (chip.agprs > 0).then(|| blocks("accum_offset", RSRC3, offset, offset, 4));
-    let scratch = (resources.scratch_bytes > 0).then(|| plain("enable_private_segment", RSRC2, 1));
-    common.into_iter().chain(accumulation).chain(scratch)
+    let enable = if chip.architected_scratch {
+        "enable_private_segment"
+    } else {
+        "system_sgpr_private_segment_wavefront_offset"
+    };
+    let scratch = (resources.scratch_bytes > 0).then(|| plain(enable, RSRC2, 1));
+    let bases = [
+        input("user_sgpr_private_segment_buffer", PROPERTIES, Inputs::SCRATCH_BUFFER),
+        input("user_sgpr_flat_scratch_init", PROPERTIES + 5, Inputs::FLAT_SCRATCH),
+    ];
+    common
+        .into_iter()
+        .chain(accumulation)
+        .chain(scratch)
+        .chain(bases.into_iter().filter(|base| base.value != 0))
 }
 
 /// The descriptor of a kernel whose entry lies `entry` bytes after it.

@@ -193,7 +193,7 @@ pub fn write(program: &Program) -> Vec<u8> {
         e_type: elf::ET_DYN,
         e_machine: elf::EM_AMDGPU,
         e_entry: 0,
-        e_flags: program.chip.e_flags,
+        e_flags: program.target.e_flags(),
     };
     w.write_file_header(&header).expect("a vector takes any size");
     w.write_align_program_headers();

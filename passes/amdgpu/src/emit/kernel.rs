@@ -4,7 +4,7 @@ use waveloom_core::{Context, Result, Unit, bail};
 use waveloom_dialects::cfg::{KernelArguments, attrs};
 use waveloom_dialects::gcn::Inputs;
 use waveloom_dialects::machine;
-use waveloom_gcn_isa::{Chip, RegisterFile, Usage};
+use waveloom_gcn_isa::{Chip, Inst, Latency, Operand, RegisterFile, Usage};
 
 use super::can_export;
 use super::code::Code;
@@ -72,9 +72,8 @@ impl<'a> Kernel<'a> {
         let number =
             |name| attributes.int(context, name).map_or(0, |value| value.try_into().unwrap_or(u32::MAX));
         let (lds_bytes, scratch_bytes) = (number(attrs::SHARED_SIZE), number(attrs::PRIVATE_SIZE));
-        let scratch_limit = if chip.architected_scratch { chip.scratch_bytes } else { 0 };
         for (kind, used, limit) in
-            [("shared", lds_bytes, chip.lds_bytes), ("private", scratch_bytes, scratch_limit)]
+            [("shared", lds_bytes, chip.lds_bytes), ("private", scratch_bytes, chip.scratch_bytes)]
         {
             if used > limit {
                 bail!(
@@ -88,12 +87,12 @@ impl<'a> Kernel<'a> {
         let code = Code::new(context, chip, function, variables)?;
         let inputs = Inputs::of(context, attributes);
         // The hardware writes the inputs whether or not an instruction names them.
-        let input_vgprs = if chip.packed_work_item_ids { 1 } else { work_item_dimensions(inputs) };
+        let input_vgprs = if chip.packed_work_item_ids { 1 } else { inputs.local_ids() };
         let named_vgprs = code.registers(RegisterFile::Vector).max(input_vgprs);
+        let named_vgprs = named_vgprs + u32::from(shifts_by_last_register(chip, &code, named_vgprs));
         let agprs = code.registers(RegisterFile::Accumulation);
         let vgprs = chip.vector_registers(named_vgprs, agprs);
-        let sgprs =
-            code.registers(RegisterFile::Scalar).max(inputs.sgpr_of(Inputs::LOCAL_ID_Y)) + chip.extra_sgprs;
+        let sgprs = code.registers(RegisterFile::Scalar).max(inputs.sgprs()) + chip.extra_sgprs;
         let max_group_size = attrs::max_group_size(context, attributes);
         if chip.waves_by_vgprs(vgprs) * chip.simds * chip.wave_size < max_group_size {
             bail!(
@@ -137,6 +136,12 @@ impl<'a> Kernel<'a> {
     }
 }
 
-pub fn work_item_dimensions(inputs: Inputs) -> u32 {
-    if inputs.contains(Inputs::LOCAL_ID_Z) { 3 } else { 1 + u32::from(inputs.contains(Inputs::LOCAL_ID_Y)) }
+/// Whether a 64-bit shift has its count in the last register that would be allocated, where the chip misreads it.
+fn shifts_by_last_register(chip: &Chip, code: &Code, vgprs: u32) -> bool {
+    let is_last = |inst: &Inst| {
+        inst.info().latency == Latency::Shift64 && inst.sources[0] == Operand::Vgpr((vgprs - 1) as u8)
+    };
+    chip.misreads_last_shift_count
+        && vgprs.is_multiple_of(chip.vgpr_granule)
+        && code.listing.entries.iter().any(|entry| is_last(&entry.inst))
 }

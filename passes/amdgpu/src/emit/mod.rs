@@ -18,7 +18,7 @@ use waveloom_gcn_isa::Chip;
 use self::kernel::Kernel;
 pub use self::kernel::Resources;
 use self::variables::Variables;
-use crate::target::chip_of;
+use crate::TargetId;
 
 /// A kernel's entry is aligned to this many bytes.
 const ENTRY_ALIGNMENT: usize = 256;
@@ -30,6 +30,7 @@ const PADDING: u32 = 0xbf80_0000;
 /// The kernels and variables of a module, encoded but not yet placed.
 pub struct Program<'a> {
     chip: &'static Chip,
+    target: TargetId,
     kernels: Vec<Kernel<'a>>,
     variables: Variables<'a>,
 }
@@ -39,7 +40,7 @@ impl<'a> Program<'a> {
     /// place. Nothing can call its other functions, so they are left out. `in_parallel` shares the kernels among
     /// the threads of the current rayon pool.
     pub fn new(context: &'a Context, module: &'a Unit, in_parallel: bool) -> Result<Program<'a>> {
-        let chip = chip_of(context, &module.attrs, module.loc)?;
+        let target @ TargetId { chip, .. } = TargetId::of(context, &module.attrs, module.loc)?;
         let variables = Variables::of(context, module)?;
         let is_kernel = |unit: &&Unit| unit.attrs.has(context, attrs::KERNEL) && unit.body.entry().is_some();
         let functions: Vec<&Unit> = module.children().map(|(_, unit)| unit).filter(is_kernel).collect();
@@ -59,7 +60,7 @@ impl<'a> Program<'a> {
                 bail!(function.loc, "the kernel's descriptor needs the name '{}'", kernel.descriptor_name);
             }
         }
-        Ok(Program { chip, kernels, variables })
+        Ok(Program { chip, target, kernels, variables })
     }
 
     /// Each kernel's name and what it uses, in the module's order.
@@ -78,7 +79,7 @@ impl<'a> Program<'a> {
     }
 
     fn target_id(&self) -> String {
-        format!("amdgcn-amd-amdhsa--{}", self.chip.name)
+        format!("amdgcn-amd-amdhsa--{}", self.target)
     }
 }
 

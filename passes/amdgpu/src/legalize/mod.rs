@@ -11,6 +11,7 @@ use waveloom_dialects::cfg::{self, Space};
 use waveloom_gcn_isa::Chip;
 
 use crate::chip_of;
+use crate::select::has_native_atomic;
 
 waveloom_core::include_loom!("legalize");
 
@@ -19,10 +20,23 @@ pub const CONVERT_CFG_TO_DAG: PassDef = PassDef {
     summary: "Builds a combined and legal DAG for each block of a kernel",
     anchor: Some(cfg::FUNC),
     options: &[],
-    create: |_| Box::new(run),
+    create: |_| Box::new(convert_to_dag),
 };
 
-fn run(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+pub const EXPAND_TO_LOOPS: PassDef = PassDef {
+    name: "expand-to-loops",
+    summary: "Writes float remainders, and the atomic updates that the chip lacks, as loops",
+    anchor: Some(cfg::FUNC),
+    options: &[],
+    create: |_| Box::new(expand_to_loops),
+};
+
+fn expand_to_loops(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+    let chip = chip_of(pass.context, pass.parent_attrs, unit.loc)?;
+    waveloom_cfg::expand_to_loops(pass.context, &mut unit.body, |body, op| has_native_atomic(chip, body, op))
+}
+
+fn convert_to_dag(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let target = Gcn::for_kernel(unit, pass)?;
     build_dag(unit, pass, &target)
 }
@@ -71,7 +85,7 @@ impl Target for Gcn {
     }
 
     fn access_size(&self, space: Space, align: u32, remaining: u32) -> u32 {
-        access_size(space, align, remaining)
+        access_size(self.chip, space, align, remaining)
     }
 
     fn capacity(&self, space: Space) -> u32 {
@@ -80,11 +94,13 @@ impl Target for Gcn {
 }
 
 /// The most of `remaining` bytes that one vector memory instruction takes.
-pub(crate) fn access_size(space: Space, align: u32, remaining: u32) -> u32 {
+pub(crate) fn access_size(chip: &Chip, space: Space, align: u32, remaining: u32) -> u32 {
     let widest = match space {
         Space::Global | Space::Constant => 16,
         _ if align < 4 => align,
-        Space::Private => 16,
+        Space::Private if chip.architected_scratch => 16,
+        // A buffer interleaves the lanes word by word.
+        Space::Private => 4,
         // LDS moves two aligned elements at once.
         Space::Shared => 2 * align.min(8),
         Space::Flat | Space::Region => align.min(16),

@@ -10,16 +10,21 @@ use waveloom_regalloc::{Constraints, RegisterSet, SpillAccess, Target};
 
 use super::budget::registers_in_use;
 use super::{Budget, constraints};
+use crate::scratch;
 
 struct ScalarFile {
     chip: &'static Chip,
+    /// The registers below this one hold the scratch descriptor.
+    first: u32,
     count: u32,
     /// The vector register that holds slot 0. It takes a walk to find, so that waits for the first spill.
     first_vector: OnceCell<u32>,
 }
 
 pub fn allocate(context: &Context, function: &mut Unit, budget: Budget, check: bool) -> Result<()> {
-    let file = ScalarFile { chip: budget.chip, count: budget.scalars, first_vector: OnceCell::new() };
+    let first =
+        if scratch::uses_buffer(context, budget.chip, function) { scratch::DESCRIPTOR_SIZE } else { 0 };
+    let file = ScalarFile { chip: budget.chip, first, count: budget.scalars, first_vector: OnceCell::new() };
     let outcome = waveloom_regalloc::allocate(context, function, &file, check)?;
     let Some(first_vector) = file.first_vector.get() else { return Ok(()) };
     let needed = first_vector + outcome.slots.div_ceil(budget.chip.wave_size);
@@ -34,11 +39,11 @@ pub fn allocate(context: &Context, function: &mut Unit, budget: Budget, check: b
     Ok(())
 }
 
-fn with_vcc(count: u32) -> RegisterSet {
-    (0..count).chain(gcn::VCC_NUMBER..gcn::VCC_NUMBER + gcn::MASK_SIZE).collect()
-}
-
 impl ScalarFile {
+    fn with_vcc(&self, count: u32) -> RegisterSet {
+        (self.first..count).chain(gcn::VCC_NUMBER..gcn::VCC_NUMBER + gcn::MASK_SIZE).collect()
+    }
+
     /// The vector register and the lane of a slot.
     fn lane(&self, builder: &mut Builder<'_>, slot: u32) -> [Value; 2] {
         let first =
@@ -61,14 +66,16 @@ impl Target for ScalarFile {
     }
 
     fn budget(&self) -> RegisterSet {
-        with_vcc(self.count)
+        self.with_vcc(self.count)
     }
 
     /// Scalar registers are free until they cost a wave.
     fn allowance(&self, peak_pressure: u32) -> RegisterSet {
         let waves = |count: u32| self.chip.waves_by_sgprs(count + self.chip.extra_sgprs);
-        let least = peak_pressure.saturating_sub(gcn::MASK_SIZE);
-        with_vcc((least..=self.count).rev().find(|&count| waves(count) == waves(least)).unwrap_or(self.count))
+        let least = self.first + peak_pressure.saturating_sub(gcn::MASK_SIZE);
+        self.with_vcc(
+            (least..=self.count).rev().find(|&count| waves(count) == waves(least)).unwrap_or(self.count),
+        )
     }
 
     fn alignment(&self, size: u32) -> u32 {

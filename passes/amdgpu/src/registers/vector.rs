@@ -1,5 +1,6 @@
 //! The vector file. It spills to scratch memory, after the function's private variables.
 
+use smallvec::SmallVec;
 use waveloom_core::{Body, Build, Builder, Context, Op, Result, Type, Unit, Value, bail};
 use waveloom_dialects::cfg::attrs::PRIVATE_SIZE;
 use waveloom_dialects::gcn::{self, isa};
@@ -8,6 +9,7 @@ use waveloom_gcn_isa::{Chip, Field, Format, Modifiers, RegisterFile};
 use waveloom_regalloc::{Constraints, RegisterSet, SpillAccess, Target};
 
 use super::{Budget, constraints, scalar_demand};
+use crate::scratch;
 
 const SLOT_BYTES: u32 = 4;
 /// How far above the peak pressure the count may go to save moves, unless that costs a wave.
@@ -24,20 +26,18 @@ pub fn allocate(context: &Context, function: &mut Unit, budget: Budget, check: b
     let chip = budget.chip;
     let private_size = function.attrs.int(context, PRIVATE_SIZE).unwrap_or(0);
     let spill_area = private_size.min(chip.scratch_bytes.into()).next_multiple_of(SLOT_BYTES.into()) as u32;
-    let count = budget.vectors.saturating_sub(scalar_demand::vectors_to_reserve(&function.body, budget));
+    // Any spill would take the scratch descriptor's registers from the scalars.
+    let scalars =
+        budget.scalars.saturating_sub(if chip.architected_scratch { 0 } else { scratch::DESCRIPTOR_SIZE });
+    // Emission adds a register after one that a shift would misread.
+    let reserved = scalar_demand::vectors_to_reserve(&function.body, Budget { scalars, ..budget });
+    let count = budget.vectors.saturating_sub(reserved.max(chip.misreads_last_shift_count.into()));
     let file = VectorFile { chip, budget: (0..count).collect(), spill_area };
     let outcome = waveloom_regalloc::allocate(context, function, &file, check)?;
     if outcome.slots == 0 {
         return Ok(());
     }
-    let (needed, size) = (outcome.peak_pressure, spill_area + outcome.slots * SLOT_BYTES);
-    if !chip.architected_scratch {
-        bail!(
-            function.loc,
-            "{needed} live vector registers exceed the budget of {count}, and {} cannot spill",
-            chip.name
-        );
-    }
+    let size = spill_area + outcome.slots * SLOT_BYTES;
     if size > chip.scratch_bytes {
         bail!(
             function.loc,
@@ -51,29 +51,40 @@ pub fn allocate(context: &Context, function: &mut Unit, budget: Budget, check: b
 }
 
 impl VectorFile {
-    /// The absent vector address, the scalar base and the offset of a slot.
-    fn address(&self, builder: &mut Builder<'_>, slot: u32) -> (Value, Value, Modifiers) {
+    /// A buffer's scalar offset counts the bytes of the whole wave.
+    fn base_scale(&self) -> u32 {
+        if self.chip.architected_scratch { 1 } else { self.chip.wave_size }
+    }
+
+    /// Builds a store of `data` to a slot, or with none a load. Its scalar base or offset is its last source.
+    fn access(&self, builder: &mut Builder<'_>, results: &[Type], data: Option<Value>, slot: u32) -> Op {
         let address = self.spill_area + slot * SLOT_BYTES;
         let offset = address % (*Format::Scratch.offset_range().end() as u32 + 1);
-        let off = machine::off(builder);
-        let mut base = off;
+        let (off, mut base) =
+            (machine::off(builder), machine::imm(builder, ((address - offset) * self.base_scale()).into()));
         if offset != address {
-            let constant = machine::imm(builder, (address - offset).into());
-            let moved = gcn::build(
-                builder,
-                isa::Op::SMovB32,
-                &[Class::Scalar.sized(1)],
-                &[constant],
-                Modifiers::NONE,
-            );
+            let moved =
+                gcn::build(builder, isa::Op::SMovB32, &[Class::Scalar.sized(1)], &[base], Modifiers::NONE);
             base = builder.body().result(moved, 0);
         }
-        (off, base, Modifiers::NONE.with(Field::Offset, offset as i32))
+        let (row, sources) = match self.chip.architected_scratch {
+            true => {
+                let row = if data.is_some() { isa::Op::ScratchStoreDword } else { isa::Op::ScratchLoadDword };
+                (row, [Some(off), data, None, Some(if offset == address { off } else { base })])
+            }
+            false => {
+                let row = if data.is_some() { isa::Op::BufferStoreDword } else { isa::Op::BufferLoadDword };
+                (row, [data, Some(off), Some(machine::reg(builder, scratch::DESCRIPTOR)), Some(base)])
+            }
+        };
+        let sources: SmallVec<[Value; 4]> = sources.into_iter().flatten().collect();
+        gcn::build(builder, row, results, &sources, Modifiers::NONE.with(Field::Offset, offset as i32))
     }
 
     fn slot_of(&self, body: &Body, op: Op) -> Option<u32> {
         let base = body.defining_op(*body.operands(op).last()?)?;
-        let base = constraints::moved_constant(body, base, [isa::Op::SMovB32; 2]).unwrap_or(0) as u32;
+        let base = constraints::moved_constant(body, base, [isa::Op::SMovB32; 2]).unwrap_or(0) as u32
+            / self.base_scale();
         let address = base.checked_add_signed(Modifiers(body.props(op)).get(Field::Offset))?;
         Some(address.checked_sub(self.spill_area)? / SLOT_BYTES)
     }
@@ -106,22 +117,21 @@ impl Target for VectorFile {
     }
 
     fn store(&self, builder: &mut Builder<'_>, value: Value, slot: u32) {
-        let (off, base, offset) = self.address(builder, slot);
-        gcn::build(builder, isa::Op::ScratchStoreDword, &[], &[off, value, base], offset);
+        self.access(builder, &[], Some(value), slot);
     }
 
     fn load(&self, builder: &mut Builder<'_>, ty: Type, slot: u32) -> Value {
-        let (off, base, offset) = self.address(builder, slot);
-        let load = gcn::build(builder, isa::Op::ScratchLoadDword, &[ty], &[off, base], offset);
+        let load = self.access(builder, &[ty], None, slot);
         builder.body().result(load, 0)
     }
 
     fn spill_access(&self, body: &Body, op: Op) -> Option<SpillAccess> {
         Some(match gcn::row(body.opcode(op))? {
-            isa::Op::ScratchStoreDword => {
-                SpillAccess::Store { value: body.operands(op)[1], slot: self.slot_of(body, op)? }
+            row @ (isa::Op::ScratchStoreDword | isa::Op::BufferStoreDword) => {
+                let value = body.operands(op)[row.info().source_index(isa::Slot::Data0)?];
+                SpillAccess::Store { value, slot: self.slot_of(body, op)? }
             }
-            isa::Op::ScratchLoadDword => {
+            isa::Op::ScratchLoadDword | isa::Op::BufferLoadDword => {
                 SpillAccess::Load { result: body.result(op, 0), slot: self.slot_of(body, op)? }
             }
             _ => return None,

@@ -1,16 +1,18 @@
-//! Atomic updates, fences and barriers, by gfx942's memory model.
+//! Atomic updates, fences and barriers, by each chip's memory model.
 
 use waveloom_core::rewrite::Parts;
-use waveloom_core::{Build, Op, Result, Value, bail};
-use waveloom_dialects::cfg::{Scope, Space, Update};
+use waveloom_core::{Body, Build, Op, Result, Value, bail};
+use waveloom_dialects::cfg::{self, Scope, Space, Update};
 use waveloom_dialects::dag;
 use waveloom_dialects::machine::File;
-use waveloom_gcn_isa::{Field, Modifiers, Op as Row, Wait};
+use waveloom_gcn_isa::{Chip, Field, Modifiers, Op as Row, Wait};
 
 use super::Selection;
 use super::memory::Accessor;
 use super::operands::Instruction;
 use super::placement::tuple;
+
+const EVERYTHING: Wait = Wait { vm: 0, lgkm: 0, ..Wait::NONE };
 
 /// An update's name in a flat or global instruction, then its name and its type's letter in an LDS instruction.
 fn names(update: Update) -> Option<(&'static str, &'static str, char)> {
@@ -32,12 +34,29 @@ fn names(update: Update) -> Option<(&'static str, &'static str, char)> {
     })
 }
 
-fn row(access: dag::Access, compares: bool, returns: bool) -> Option<Row> {
+/// Whether one instruction does a `cfg` atomic op.
+pub(crate) fn is_native(chip: &Chip, body: &Body, op: Op) -> bool {
+    let (cfg::Access { scope, update, .. }, ty) =
+        (cfg::Access::from_bits(body.props(op)), body.ty(body.result(op, 0)));
+    let (space, size) =
+        (Space::of(body.ty(body.operands(op)[0])).unwrap_or_default(), cfg::byte_size(ty) as u32);
+    let access = dag::Access { space, size, scope, update, ..Default::default() };
+    matches!(size, 4 | 8)
+        && !ty.is_vector()
+        && row(chip, access, body.opcode(op) == cfg::COMPARE_EXCHANGE, true).is_some()
+}
+
+fn row(chip: &Chip, access: dag::Access, compares: bool, returns: bool) -> Option<Row> {
     let (name, lds_name, letter) = if compares { ("cmpswap", "cmpst", 'b') } else { names(access.update)? };
     let (returns, bits) = (if returns { "_rtn" } else { "" }, 8 * access.size);
+    // The bus to the host can only add, exchange and compare. Before caches had scopes, float updates also went wrong
+    // in memory that is shared with the host, and flushed subnormals.
+    let may_fail = match letter {
+        'f' => access.scope == Scope::System || !has_scoped_caches(chip),
+        _ => access.scope == Scope::System && !matches!(name, "add" | "swap" | "cmpswap"),
+    };
     let ty = match (letter, bits) {
-        // The bus to the host has no float atomics.
-        ('f', _) if access.scope == Scope::System && access.space != Space::Shared => return None,
+        _ if may_fail && access.space != Space::Shared => return None,
         ('f', _) => format!("_f{bits}"),
         (_, 64) => "_x2".to_owned(),
         _ => String::new(),
@@ -48,17 +67,24 @@ fn row(access: dag::Access, compares: bool, returns: bool) -> Option<Row> {
         Space::Shared => format!("ds_{lds_name}{returns}_{letter}{bits}"),
         _ => return None,
     })
+    .filter(|&row| chip.has(row))
+}
+
+/// Whether an access says how far its effect must reach, rather than only bypassing the nearest cache.
+pub(super) fn has_scoped_caches(chip: &Chip) -> bool {
+    chip.has(Row::BufferInv)
 }
 
 pub(super) fn update(selection: &mut Selection<'_>, op: Op) -> Result<()> {
     let (source, mut accessor) = (selection.source, Accessor::new(selection, op)?);
     let (access, old, compares) =
         (accessor.access, source.result(op, 1), source.opcode(op) == dag::COMPARE_EXCHANGE);
-    let Some(row) = row(access, compares, source.is_used(old)).or_else(|| row(access, compares, true)) else {
+    let row = |returns| row(selection.state.chip, access, compares, returns);
+    let Some(row) = row(source.is_used(old)).or_else(|| row(true)) else {
         let (update, space, scope) = (access.update, access.space, access.scope);
         let what =
             format!("the atomic update '{update:?}' of {space:?} memory at {scope:?} scope").to_lowercase();
-        bail!(selection.loc, "{what} is not supported");
+        bail!(selection.loc, "{what} has no instruction; run 'expand-to-loops' first");
     };
     let data = match *selection.all_parts(&source.operands(op)[2..]) {
         [expected, new] if access.space != Space::Shared => {
@@ -92,13 +118,22 @@ pub(super) fn fence(selection: &mut Selection<'_>, op: Op) -> Result<()> {
         // A group's waves share one vector cache, which keeps their global accesses in order.
         Scope::Group => chain = wait(selection, chain, Wait { lgkm: 0, ..Wait::NONE }),
         Scope::Device | Scope::System => {
-            let bits = Modifiers::NONE.with(Field::Sc1, 1).with(Field::Sc0, (scope == Scope::System).into());
-            if ordering.releases() {
+            let (chip, is_system) = (selection.state.chip, scope == Scope::System);
+            let is_scoped = has_scoped_caches(chip);
+            let bits = Modifiers::NONE
+                .with(Field::Sc1, is_scoped.into())
+                .with(Field::Sc0, (is_scoped && is_system).into());
+            if ordering.releases() && chip.has(Row::BufferWbl2) && (is_scoped || is_system) {
                 chain = chained(selection, chain, Row::BufferWbl2, bits);
             }
-            chain = wait(selection, chain, Wait { vm: 0, lgkm: 0, ..Wait::NONE });
-            if ordering.acquires() {
-                chain = chained(selection, chain, Row::BufferInv, bits);
+            chain = wait(selection, chain, EVERYTHING);
+            let invalidations =
+                [(Row::BufferInv, true), (Row::BufferInvl2, is_system), (Row::BufferWbinvl1Vol, true)];
+            for (row, _) in invalidations
+                .into_iter()
+                .filter(|&(row, wanted)| ordering.acquires() && wanted && chip.has(row))
+            {
+                chain = chained(selection, chain, row, bits);
             }
         }
     }
@@ -108,7 +143,11 @@ pub(super) fn fence(selection: &mut Selection<'_>, op: Op) -> Result<()> {
 
 pub(super) fn barrier(selection: &mut Selection<'_>, op: Op) -> Result<()> {
     let (source, view) = (selection.source, dag::BarrierOp(op));
-    let chain = chained(selection, selection.part(view.chain(source)), Row::SBarrier, Modifiers::NONE);
+    let mut chain = selection.part(view.chain(source));
+    if selection.state.chip.drains_before_barrier {
+        chain = wait(selection, chain, EVERYTHING);
+    }
+    let chain = chained(selection, chain, Row::SBarrier, Modifiers::NONE);
     selection.map(view.next(source), &[chain]);
     Ok(())
 }

@@ -5,7 +5,7 @@ use waveloom_dialects::cfg::{self, Axis, Space};
 use waveloom_dialects::dag;
 use waveloom_dialects::gcn::{self, Inputs};
 use waveloom_dialects::machine::{self, Class, Registers};
-use waveloom_gcn_isa::{Op as Row, Operand};
+use waveloom_gcn_isa::{Chip, Op as Row, Operand};
 
 use super::Selection;
 use super::operands::Instruction;
@@ -14,28 +14,33 @@ use super::placement::{halves, immediate};
 pub(super) const ROOTS: &[Opcode] =
     &[cfg::LOCAL_ID, cfg::GROUP_ID, dag::ARGUMENTS, dag::ADDRESS, dag::APERTURE];
 
-/// The local ids share one register, with this many bits each.
+/// Only `insert-scratch-setup` reads these.
+const FOR_SCRATCH: Inputs = Inputs::SCRATCH_BUFFER.union(Inputs::FLAT_SCRATCH);
+
+/// Where the local ids share one register, each has this many bits.
 const LOCAL_ID_BITS: i64 = 10;
 
 /// The values at the start of the entry block.
 #[derive(Default)]
 pub(super) struct LiveIns {
     scalar: Vec<(Inputs, Value)>,
-    /// The packed local ids, the name of exec, and the absent operand.
-    fixed: Option<[Value; 3]>,
+    /// One register with all the local ids, or one for each.
+    local_ids: Vec<Value>,
+    /// The name of exec, and the absent operand.
+    fixed: Option<[Value; 2]>,
 }
 
 impl LiveIns {
-    fn fixed(&self) -> [Value; 3] {
+    fn fixed(&self) -> [Value; 2] {
         self.fixed.expect("the entry block has started")
     }
 
     pub fn exec(&self) -> Value {
-        self.fixed()[1]
+        self.fixed()[0]
     }
 
     pub fn off(&self) -> Value {
-        self.fixed()[2]
+        self.fixed()[1]
     }
 }
 
@@ -48,26 +53,31 @@ fn input_of(body: &Body, op: Op) -> Inputs {
         cfg::LOCAL_ID => {
             [Inputs::empty(), Inputs::LOCAL_ID_Y, Inputs::LOCAL_ID_Y | Inputs::LOCAL_ID_Z][axis()]
         }
+        dag::APERTURE if dag::ApertureOp(op).space(body) == Space::Private => Inputs::FLAT_SCRATCH,
         _ => Inputs::empty(),
     }
 }
 
-pub(super) fn used(body: &Body) -> Inputs {
-    body.ops_in(Body::ROOT).map(|op| input_of(body, op)).collect()
+/// Whether a kernel spills is not known yet, so it always asks for what scratch memory needs.
+pub(super) fn used(chip: &Chip, body: &Body) -> Inputs {
+    let all =
+        body.ops_in(Body::ROOT).map(|op| input_of(body, op)).collect::<Inputs>() | Inputs::SCRATCH_BUFFER;
+    if chip.architected_scratch { all.difference(FOR_SCRATCH) } else { all }
 }
 
 pub(super) fn define(selection: &mut Selection<'_>) {
     let inputs = selection.state.inputs;
-    for input in inputs.difference(Inputs::LOCAL_ID_Y | Inputs::LOCAL_ID_Z) {
-        let size = if input == Inputs::ARGUMENTS { 2 } else { 1 };
+    for input in inputs.difference(FOR_SCRATCH | Inputs::LOCAL_ID_Y | Inputs::LOCAL_ID_Z) {
+        let size = input.size();
         let registers = Registers { class: Class::Scalar, size, at: Some(inputs.sgpr_of(input)) };
         let value = machine::live_in(selection, registers.ty());
         selection.state.live_ins.scalar.push((input, value));
     }
-    let local_ids =
-        machine::live_in(selection, Registers { class: Class::Vector, size: 1, at: Some(0) }.ty());
-    selection.state.live_ins.fixed =
-        Some([local_ids, machine::reg(selection, gcn::EXEC), machine::off(selection)]);
+    let count = if selection.state.chip.packed_work_item_ids { 1 } else { inputs.local_ids() };
+    let local_id =
+        |at| machine::live_in(selection, Registers { class: Class::Vector, size: 1, at: Some(at) }.ty());
+    selection.state.live_ins.local_ids = (0..count).map(local_id).collect();
+    selection.state.live_ins.fixed = Some([machine::reg(selection, gcn::EXEC), machine::off(selection)]);
 }
 
 pub(super) fn input(selection: &mut Selection<'_>, op: Op) -> Result<()> {
@@ -114,11 +124,12 @@ fn unpinned(selection: &mut Selection<'_>, live_in: Value) -> Value {
 }
 
 fn local_id(selection: &mut Selection<'_>, axis: Axis) -> Value {
-    let packed = selection.state.live_ins.fixed()[0];
+    let registers = &selection.state.live_ins.local_ids;
     // The ids that the descriptor does not enable are 0.
-    if !selection.state.inputs.contains(Inputs::LOCAL_ID_Y) {
-        return unpinned(selection, packed);
+    if registers.len() as u32 == selection.state.inputs.local_ids() {
+        return unpinned(selection, registers[axis as usize]);
     }
+    let packed = registers[0];
     let [first, width] = [axis as i64 * LOCAL_ID_BITS, LOCAL_ID_BITS].map(|bits| immediate(selection, bits));
     Instruction::new(Row::VBfeU32, &[packed, first, width]).value(selection)
 }

@@ -4,11 +4,13 @@
 //! and that each value has a register class: scalar where it is uniform and the scalar unit can compute it.
 //! What a rule folded into its user is still selected, and left for `linearize` to drop.
 
+mod addresses;
 mod atomics;
 mod control;
 mod hooks;
 mod inputs;
 mod memory;
+mod memory_rows;
 mod operands;
 mod placement;
 
@@ -18,13 +20,14 @@ use waveloom_cfg::{Uniformity, check_structurized};
 use waveloom_core::meaning::Scalar;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::rewrite::{Conversion, Converter, Legality, Parts, Pattern, Rules, Types, convert};
-use waveloom_core::{Block, Node, Op, Result, Type, Unit, Value, bail};
+use waveloom_core::{Block, Node, Op, Opcode, Result, Type, Unit, Value, bail};
 use waveloom_dag::{KnownBits, check_legal};
 use waveloom_dialects::gcn::{self, Inputs};
 use waveloom_dialects::machine::{Class, Registers};
 use waveloom_dialects::{arith, cfg, dag};
 use waveloom_gcn_isa::Chip;
 
+pub(crate) use self::atomics::is_native as has_native_atomic;
 use self::hooks::Signed;
 use self::inputs::LiveIns;
 use self::placement::RecentCopies;
@@ -39,6 +42,7 @@ pub const SELECT_GCN: PassDef = PassDef {
 };
 
 struct Selector {
+    chip: &'static Chip,
     uniformity: Uniformity,
     known_bits: KnownBits,
     inputs: Inputs,
@@ -54,12 +58,10 @@ type Selection<'a> = Converter<'a, Selector>;
 
 fn select(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let (context, target @ Gcn { chip, .. }) = (pass.context, &Gcn::for_kernel(unit, pass)?);
-    if **chip != Chip::GFX942 {
-        bail!(unit.loc, "code for {} cannot be generated: the one supported target is gfx942", chip.name);
-    }
     check_legal(context, &unit.body, target)?;
     check_structurized(context, unit, &mut pass.analyses)?;
     let selector = Selector {
+        chip,
         uniformity: Uniformity::with_marked_branches(
             context,
             unit,
@@ -68,7 +70,7 @@ fn select(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
             |_, _| false,
         ),
         known_bits: KnownBits::new(context, &unit.attrs),
-        inputs: inputs::used(&unit.body),
+        inputs: inputs::used(chip, &unit.body),
         live_ins: LiveIns::default(),
         immediates: FxHashMap::default(),
         signed: FxHashMap::default(),
@@ -131,6 +133,10 @@ impl<'a> Conversion<'a> for Selector {
         }
         inputs::define(selection);
         Ok(())
+    }
+
+    fn can_build(selection: &Selection<'a>, opcode: Opcode) -> bool {
+        gcn::row(opcode).is_none_or(|row| selection.state.chip.has(row))
     }
 
     fn build_op(selection: &mut Selection<'a>, node: Node<'_>) -> Op {

@@ -46,7 +46,7 @@ impl Instruction {
         (op, selection.body().result(op, selection.body().results(op).len() - 1))
     }
 
-    fn build(mut self, selection: &mut Selection<'_>, token: Option<waveloom_core::Type>) -> Op {
+    pub fn build(mut self, selection: &mut Selection<'_>, token: Option<waveloom_core::Type>) -> Op {
         let mut types: Types =
             self.row.info().destinations().iter().map(gcn::result_type).chain(token).collect();
         if self.row.info().unit() == Unit::Vector {
@@ -95,6 +95,7 @@ impl Instruction {
             return;
         }
         match (self.row, info.swapped) {
+            (Row::VFmaF32, _) if !selection.state.chip.has(Row::VFmaakF32) => {}
             (Row::VFmaF32, _) if is_vector(0) && is_literal(1) && is_vector(2) => self.row = Row::VFmamkF32,
             (Row::VFmaF32, _) if is_vector(0) && is_vector(1) && is_literal(2) => self.row = Row::VFmaakF32,
             (_, Some(swapped)) if is_vector(0) && is_literal(1) => {

@@ -104,6 +104,7 @@ pub(super) fn in_file(selection: &mut Selection<'_>, value: Value, file: File, s
 fn copy(selection: &mut Selection<'_>, value: Value, class: Class, size: u32) -> Value {
     let from = place(selection.body(), value);
     let is_whole = match from {
+        _ if class == Class::Vector && !selection.state.chip.has(Row::VMovB64) => false,
         Place::Constant(bits) if class == Class::Vector => is_inline_constant(bits as u64, ValueType::B64),
         Place::Constant(bits) => Operand::constant(bits as u64, ValueType::B64).is_some(),
         _ => class == Class::Vector,

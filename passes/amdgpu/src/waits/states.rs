@@ -17,8 +17,8 @@ use waveloom_gcn_isa::{
 
 use super::insert_before;
 use super::scoreboard::{EXEC, M0, REGISTER_KEYS, Scoreboard, keys, reads, solve, writes};
+use crate::TargetId;
 use crate::listing::{Link, Listing};
-use crate::target::chip_of;
 
 pub const INSERT_WAIT_STATES: PassDef = PassDef {
     name: "insert-wait-states",
@@ -61,7 +61,8 @@ const SET_TO_REGISTER_ACCESS: u8 = 2;
 const LONGEST: u8 = 5;
 
 fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
-    let chip = &chip_of(pass.context, pass.parent_attrs, function.loc)?.wait_states;
+    let target = TargetId::of(pass.context, pass.parent_attrs, function.loc)?;
+    let (chip, may_replay) = (&target.chip.wait_states, target.xnack != Some(false));
     let listing = Listing::of(pass.context, function)?;
     let mut padding = vec![0; listing.entries.len()];
     let boards =
@@ -70,7 +71,7 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         for (entry, padding) in listing.entries[block.clone()].iter().zip(&mut padding[block]) {
             let inst = &entry.inst;
             let missing = missing_wait_states(hazards, chip, inst);
-            let must_break = extend_clause(clause, inst, missing > 0);
+            let must_break = may_replay && extend_clause(clause, inst, missing > 0);
             *padding = missing.max(must_break.into());
             // Only three bits of the immediate count on every chip.
             let own = if inst.op == Op::SNop { inst.modifiers.get(Field::Imm16) as u32 % 8 + 1 } else { 1 };

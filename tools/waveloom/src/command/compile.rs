@@ -4,11 +4,10 @@ use std::mem::ManuallyDrop;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use clap::builder::PossibleValuesParser;
+use waveloom_amdgpu::TargetId;
 use waveloom_core::pass::Registry;
 use waveloom_core::text::{self, PrintOptions};
-use waveloom_core::{Context, Result, Unit};
-use waveloom_dialects::gcn::isa::Chip;
+use waveloom_core::{Context, Loc, Result, Unit};
 
 use super::{Failure, Outcome, files, report_timings};
 use crate::{CompileOptions, Compiler, Level};
@@ -51,8 +50,8 @@ enum Emit {
 /// The options that `run` shares.
 #[derive(clap::Args)]
 pub(super) struct Options {
-    /// The chip [default: the one that the input names, or gfx942]
-    #[arg(long, value_name = "CHIP", value_parser = PossibleValuesParser::new(Chip::ALL.map(|chip| chip.name)))]
+    /// gfx942, gfx90a or gfx906, with any features, as in gfx90a:sramecc+:xnack- [default: the one that the input names, or gfx942]
+    #[arg(long, value_name = "CHIP", value_parser = |text: &str| TargetId::parse(text, Loc::UNKNOWN).map(|target| target.to_string()))]
     target: Option<String>,
     /// Run these passes instead of the default ones
     #[arg(long, value_name = "SPEC")]
