@@ -29,7 +29,7 @@ pub struct EdgeCode {
 #[derive(Debug)]
 pub struct Edges {
     pub code: Vec<EdgeCode>,
-    /// For each atom, whether it ever changes register.
+    /// For each atom, whether it ever changes register, or leaves its own and comes back.
     pub is_moved: Vec<bool>,
     /// The problem's slots, and those that edges borrow.
     pub slot_count: u32,
@@ -72,7 +72,11 @@ pub fn resolve(
             let stores = stored.iter().zip(&edge.stores).map(|(&from, &(slot, _))| (from, slot)).collect();
             let busy = registers_among(from) | branch_reads;
             let mut sequence = Sequence { actions: Vec::new(), next_slot: problem.slot_count };
-            sequence.fill_slots(stores, &mut transfers, (target.budget() - busy).first(), busy);
+            if let Some(borrowed) = sequence.fill_slots(stores, &mut transfers, target.budget(), busy) {
+                let atoms = liveness.at_entry(problem, edge.target).zip(passed);
+                let restored = atoms.filter(|&(_, &from)| from == Place::Register(borrowed));
+                restored.for_each(|(atom, _)| edges.is_moved[atom.index()] = true);
+            }
             sequence.fill_registers(&transfers);
             edges.slot_count = edges.slot_count.max(sequence.next_slot);
 
@@ -109,13 +113,14 @@ impl Sequence {
     }
 
     /// Does the stores. Slots that are both read and written are saved first, and `transfers` read the saved copies.
+    /// From slot to slot they need a register. If none is free, it borrows and restores one, and says which.
     fn fill_slots(
         &mut self,
         mut stores: Vec<(Place, u32)>,
         transfers: &mut [(Place, u32)],
-        free: Option<u32>,
+        budget: RegisterSet,
         busy: RegisterSet,
-    ) {
+    ) -> Option<u32> {
         let mut written: Vec<u32> = stores.iter().map(|&(_, slot)| slot).collect();
         written.sort_unstable();
         let mut through_register = Vec::new();
@@ -135,9 +140,12 @@ impl Sequence {
                 Place::Undefined => {}
             }
         }
+        let mut borrowed = None;
         if !through_register.is_empty() {
+            let free = (budget - busy).first();
             let register = free.or(busy.first()).expect("a budget has a register");
-            let saved = free.is_none().then(|| self.borrow_slot());
+            borrowed = free.is_none().then_some(register);
+            let saved = borrowed.map(|_| self.borrow_slot());
             self.actions.extend(saved.map(|slot| Action::Store { from: register, slot }));
             for (from, slot) in through_register {
                 self.actions
@@ -146,6 +154,7 @@ impl Sequence {
             self.actions.extend(saved.map(|slot| Action::Reload { from: Backing::Slot(slot), to: register }));
         }
         self.actions.extend(direct);
+        borrowed
     }
 
     fn fill_registers(&mut self, transfers: &[(Place, u32)]) {

@@ -258,8 +258,9 @@ impl Rewriter<'_> {
 
     fn leave(&mut self, index: usize) {
         let (edge, code) = (&self.problem.edges[index], &self.edges.code[index]);
-        let (arrival, saved) = (self.arrivals[index], code.is_split.then(|| self.holders));
-        self.go_before(self.builder.body.edge_op(arrival));
+        // What happens in an edge's own block is hidden from the other edges.
+        let saved = code.is_split.then(|| Box::new(self.holders));
+        self.go_before(self.builder.body.edge_op(self.arrivals[index]));
         for action in &code.actions {
             match *action {
                 Action::Moves(ref moves) => self.copy(moves.iter().copied()),
@@ -273,7 +274,7 @@ impl Rewriter<'_> {
             expected.map(|(&to, &from)| self.holders[to as usize].filter(|_| from != Place::Undefined)),
         );
         if let Some(holders) = saved {
-            self.holders = holders;
+            self.holders = *holders;
         }
     }
 

@@ -116,7 +116,7 @@ impl Generator<'_> {
         let value = match self.pick(|it| it.class == class && it.size == size).filter(|_| !self.one_in(5)) {
             Some(value) => return value,
             None if class == Class::Mask => {
-                let source = match self.one_in(3) {
+                let source = match size == gcn::MASK_SIZE && self.one_in(3) {
                     true => machine::reg(&mut self.builder, gcn::EXEC),
                     false => self.value_of(Class::Scalar.sized(size)),
                 };

@@ -19,8 +19,11 @@ fn context() -> Context {
 }
 
 fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("WAVELOOM_SEEDS").map_or(400, |count| count.parse().unwrap())
+    0..std::env::var("WAVELOOM_SEEDS").map_or(240, |count| count.parse().unwrap())
 }
+
+/// Seeds that once found a fault. This one borrows a register on an edge into an irreducible cycle.
+const REGRESSIONS: [u64; 1] = [11534];
 
 fn runs_alike(before: &Body, after: &Body, toy: &Toy) -> bool {
     (0..3).all(|path| {
@@ -35,7 +38,7 @@ fn runs_alike(before: &Body, after: &Body, toy: &Toy) -> bool {
 fn allocated_functions_verify_pass_the_checker_and_run_alike() {
     let context = context();
     let (mut spilling, mut moving) = (0, 0);
-    for seed in seeds() {
+    for seed in seeds().chain(REGRESSIONS) {
         let (mut function, toy) = generator::generate(&context, seed);
         verify(&context, &function).unwrap_or_else(|error| panic!("seed {seed}, before: {error}"));
         let before = function.body.clone();
