@@ -5,6 +5,7 @@ fn main() {
         "src/alu/alu.loom",
         "src/cfg/cfg.loom",
         "src/dag/dag.loom",
+        "src/amdgpu/amdgpu.loom",
         "src/kernel/kernel.loom",
         "src/machine/machine.loom",
     ]);

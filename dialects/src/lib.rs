@@ -3,6 +3,7 @@
 //! Each module is generated from the `.loom` file beside it, and adds what a declaration cannot say.
 
 pub mod alu;
+pub mod amdgpu;
 pub mod arith;
 pub mod cfg;
 pub mod dag;
@@ -22,6 +23,7 @@ pub fn register(context: &mut Context) -> Result<()> {
         kernel::dialect,
         cfg::dialect,
         dag::dialect,
+        amdgpu::dialect,
         machine::dialect,
         gcn::dialect,
     ];

@@ -7,6 +7,7 @@ fn main() -> waveloom_core::Result<()> {
         "src/select/scalar.loom",
         "src/select/vector.loom",
         "src/select/float.loom",
+        "src/select/intrinsics.loom",
     ];
     waveloom_gen::build::rules("select", &select, &context);
     Ok(())

@@ -81,7 +81,9 @@ primitives! {
     FSqrt "fsqrt" (1);
     /// Elementary functions, computed in `f64` and then rounded. A turn is 2π radians.
     FRsqrt "frsqrt" FExp "fexp" FExp2 "fexp2" FLog "flog" FLog2 "flog2" FLog10 "flog10" FSin "fsin" FCos "fcos"
-    FSinTurns "fsin_turns" FCosTurns "fcos_turns" (1);
+    FExp10 "fexp10" FSinTurns "fsin_turns" FCosTurns "fcos_turns" (1);
+    /// C's `pow`, computed in `f64` and then rounded.
+    FPow "fpow" (2);
     /// The two results of C's `frexp`. The exponent is a literal, and 0 for an infinity or NaN.
     FMantissa "fmantissa" FExponent "fexponent" (1);
     /// The first argument times 2 to the power of the second, a signed integer.

@@ -13,6 +13,7 @@ mod inst;
 mod layout;
 mod modifiers;
 mod operand;
+mod patterns;
 mod print;
 mod rows;
 mod shrink;
@@ -29,6 +30,7 @@ pub use info::{
 pub use inst::{Encoding, Inst, Register, RegisterFile, sources_fit};
 pub use modifiers::{Field, Fields, Modifiers};
 pub use operand::{Operand, ValueType, is_inline_constant};
+pub use patterns::{dpp_source, is_dpp_control, swizzle_sources, two_over_pi_segment};
 pub use print::Text;
 pub use table::Op;
 pub use wait::Wait;

@@ -1,9 +1,9 @@
 //! From an op to an instruction with physical operands, and the checks that an op can become one.
 
 use waveloom_core::{Body, Context, Op, Result, Value, bail};
-use waveloom_gcn_isa::{Inst, Modifiers, Operand, ValueType};
+use waveloom_gcn_isa::{Encoding, Implicit, Inst, Modifiers, Operand, ValueType};
 
-use super::row;
+use super::{M0, is_dpp, row};
 use crate::dag;
 use crate::machine::{self, File, Registers};
 
@@ -27,6 +27,9 @@ pub fn operand(body: &Body, value: Value, ty: ValueType) -> Option<Operand> {
 pub fn instruction(body: &Body, op: Op) -> Result<Option<Inst>> {
     let Some(row) = row(body.opcode(op)) else { return Ok(None) };
     let mut inst = Inst { modifiers: Modifiers(body.props(op)), ..Inst::new(row, &[], &[]) };
+    if is_dpp(row.info(), inst.modifiers) {
+        inst.encoding = Encoding::Dpp;
+    }
     let destinations = inst.destinations.iter_mut().zip(row.info().destinations()).zip(body.results(op));
     let sources = inst.sources.iter_mut().zip(row.info().sources()).zip(body.operands(op).iter().copied());
     for ((slot, position), value) in destinations.chain(sources) {
@@ -47,7 +50,15 @@ pub(super) fn verify(_: &Context, body: &Body, op: Op) -> Result<()> {
     let (info, name, loc) = (row.info(), row.name(), body.loc(op));
     let is_named = |&value: &Value| body.ty(value) != machine::FLAG_TYPE && !dag::is_token(body.ty(value));
     let destinations: Vec<Value> = body.results(op).take_while(is_named).collect();
-    let sources: Vec<Value> = body.operands(op).iter().copied().take_while(is_named).collect();
+    let mut sources: Vec<Value> = body.operands(op).iter().copied().take_while(is_named).collect();
+    let is_dpp = is_dpp(info, Modifiers(body.props(op)));
+    let is_word = |value: &mut Value| {
+        Registers::of(body.ty(*value)).is_some_and(|it| it.file() == File::Vector && it.size == 1)
+    };
+    if is_dpp && sources.pop_if(is_word).is_none() {
+        bail!(loc, "with DPP, the last operand of 'gcn.{name}' is the old value of its result");
+    }
+    sources.pop_if(|last| info.reads.contains(Implicit::M0) && body.ty(*last) == M0);
     let (wanted_destinations, wanted_sources) = (info.destinations().len(), info.sources().len());
     if destinations.len() != wanted_destinations || sources.len() != wanted_sources {
         bail!(loc, "'gcn.{name}' has {wanted_destinations} destinations and {wanted_sources} sources");
@@ -74,7 +85,8 @@ pub(super) fn verify(_: &Context, body: &Body, op: Op) -> Result<()> {
             );
         }
     }
-    let allowed = info.fields.iter().fold(0, |all, field| all | field.mask());
+    let fields = if is_dpp { info.fields_in(Encoding::Dpp) } else { info.fields };
+    let allowed = fields.iter().fold(0, |all, field| all | field.mask());
     if body.props(op) & !allowed != 0 {
         bail!(loc, "'gcn.{name}' has a modifier that does not apply to it");
     }

@@ -2,6 +2,8 @@
 //!
 //! An op's results are the row's destinations, its operands the row's sources, and its properties the modifiers.
 //! After those may come a flag, if the instruction writes or reads SCC; and at the dag level, a chain.
+//! Two kinds of instruction take one operand more than their row. One with a `row_mask` is in the DPP encoding, and takes
+//! the value that stays in the lanes which it does not write. One that reads m0 may take that register.
 //! Exec is read implicitly. An instruction that names it has an operand or a result of type [`EXEC`].
 
 mod inputs;
@@ -27,6 +29,13 @@ pub const MASK: Type = Class::Mask.sized(MASK_SIZE);
 pub const VCC_NUMBER: u32 = 106;
 pub const EXEC_NUMBER: u32 = 126;
 pub const EXEC: Type = Registers { class: Class::Mask, size: MASK_SIZE, at: Some(EXEC_NUMBER) }.ty();
+pub const M0: Type = Registers { class: Class::Scalar, size: 1, at: Some(124) }.ty();
+
+/// Whether an instruction with these modifiers is in the DPP encoding.
+#[inline]
+pub fn is_dpp(info: &Info, modifiers: Modifiers) -> bool {
+    info.has_encoding(isa::Encoding::Dpp) && modifiers.has(Field::RowMask)
+}
 
 #[inline]
 pub const fn opcode(op: isa::Op) -> Opcode {
@@ -116,7 +125,9 @@ fn fields(info: &Info) -> &'static [FieldDef] {
         }};
     }
     match info.unit() {
-        isa::Unit::Vector => family!(Neg, Abs, Clamp, Omod, OpSel, OpSelHi, NegHi),
+        isa::Unit::Vector => {
+            family!(Neg, Abs, Clamp, Omod, OpSel, OpSelHi, NegHi, DppCtrl, RowMask, BankMask, BoundCtrl)
+        }
         isa::Unit::Scalar => family!(Imm16),
         _ if info.fields.contains(Field::Offset0) => family!(Offset0, Offset1),
         _ => family!(Offset, Sc0, Sc1, Nt),

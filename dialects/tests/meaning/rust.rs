@@ -95,6 +95,8 @@ fn native_floats() {
             ("math.rsqrt", wide.sqrt().recip() as f32, 0.0),
             ("math.exp", a.exp(), 1e-6),
             ("math.exp2", a.exp2(), 1e-6),
+            ("alu.exp10", 10_f32.powf(a), 1e-6),
+            ("math.powf", a.powf(b), 1e-6),
             ("math.log", a.ln(), 1e-6),
             ("math.log2", a.log2(), 1e-6),
             ("math.log10", a.log10(), 1e-6),

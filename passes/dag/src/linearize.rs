@@ -8,7 +8,7 @@ use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::rewrite::Parts;
 use waveloom_core::transform::{is_pure, remove_dead_code};
 use waveloom_core::{Block, Body, Cursor, Op, Result, Unit, bail};
-use waveloom_dialects::{alu, arith, cfg, dag, machine, math};
+use waveloom_dialects::{alu, amdgpu, arith, cfg, dag, machine, math};
 
 pub const LINEARIZE: PassDef = PassDef {
     name: "linearize",
@@ -29,7 +29,8 @@ fn linearize(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
                 dag::ENTRY | dag::JOIN | dag::ROOT => body.erase(op),
                 dag::COND_BR => body.set_opcode(op, machine::COND_BR),
                 opcode
-                    if [dag::TAG, cfg::TAG, arith::TAG, math::TAG, alu::TAG].contains(&opcode.dialect()) =>
+                    if [dag::TAG, amdgpu::TAG, cfg::TAG, arith::TAG, math::TAG, alu::TAG]
+                        .contains(&opcode.dialect()) =>
                 {
                     bail!(body.loc(op), "'{}' has not been selected", context.op_name(opcode))
                 }

@@ -41,7 +41,8 @@ pub trait Target {
     fn type_action(&self, ty: Type) -> TypeAction;
 
     /// The action for an op whose first operand and result have these types. With no operand both are the result's.
-    /// It is `Expand` if either is not legal.
+    /// It is `Expand` if either is not legal. An op with effects that is legal on two chains becomes a node with a chain
+    /// before its operands and its results.
     fn action(&self, opcode: Opcode, operand: Type, result: Type) -> Action;
 
     fn custom(&self, nodes: &mut Nodes<'_, '_>, node: Node<'_>) -> Option<Value>;

@@ -13,6 +13,7 @@ const LEAST_ALIGNMENT: u64 = 16;
 pub(crate) struct Arguments {
     pub address: u64,
     pub hidden_address: u64,
+    pub packet_address: u64,
     /// Where the first `local_bytes` argument points.
     pub dynamic_shared: Option<u32>,
     /// The bytes of each parameter of the kernel's first block.
@@ -78,7 +79,16 @@ impl Arguments {
             }
         }
         let hidden_address = address + u64::from(layout.hidden_offset());
-        Ok(Arguments { address, hidden_address, dynamic_shared: local.first().copied(), parameters })
+        let size = |name| function.attrs.int(context, name).unwrap_or(0) as u32;
+        let packet = launch.packet(size(attrs::PRIVATE_SIZE), size(attrs::SHARED_SIZE), address);
+        let packet_address = bindings.memory.map("the dispatch packet", packet, Access::ReadOnly);
+        Ok(Arguments {
+            address,
+            hidden_address,
+            packet_address,
+            dynamic_shared: local.first().copied(),
+            parameters,
+        })
     }
 }
 

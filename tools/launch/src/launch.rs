@@ -72,6 +72,18 @@ pub enum Bound {
 }
 
 impl Launch {
+    /// The launch as an `hsa_kernel_dispatch_packet_t`.
+    pub fn packet(&self, scratch_bytes: u32, lds_bytes: u32, kernarg_address: u64) -> Vec<u8> {
+        const KERNEL_DISPATCH: u32 = 2;
+        let [x, y, z] = self.block;
+        let [width, height, depth] = [0, 1, 2].map(|axis| self.grid[axis] * self.block[axis]);
+        let header = KERNEL_DISPATCH | self.dimensions() << 16;
+        let dwords =
+            [header, x | y << 16, z, width, height, depth, scratch_bytes, lds_bytes].map(u32::to_le_bytes);
+        let pointers = [0, kernarg_address, 0, 0].map(u64::to_le_bytes);
+        [dwords.as_flattened(), pointers.as_flattened()].concat()
+    }
+
     /// Work-items in one group.
     pub fn group_size(&self) -> u32 {
         self.block.iter().product()

@@ -3,7 +3,7 @@
 use waveloom_core::{Opcode, Type};
 use waveloom_dag::Action::{self, Custom as C, Expand as E, Legal as L, Promote as P};
 use waveloom_dag::TypeAction;
-use waveloom_dialects::{alu, arith, cfg, dag, math};
+use waveloom_dialects::{alu, amdgpu, arith, cfg, dag, math};
 
 /// Two halves in one register. Wider packed arithmetic is not formed, as it ties registers into aligned pairs.
 const V2F16: Type = Type::F16.vector(2);
@@ -33,7 +33,9 @@ fn column(ty: Type) -> Option<usize> {
 
 #[inline]
 pub(super) fn for_op(opcode: Opcode, operand: Type, result: Type) -> Action {
-    let (Some(from), Some(to)) = (column(operand), column(result)) else { return E };
+    let (Some(from), Some(to)) = (column(operand), column(result)) else {
+        return if operand == dag::CHAIN_TYPE && crate::select::EFFECTS.contains(&opcode) { L } else { E };
+    };
     match (opcode, operand, result) {
         (arith::EXTF, Type::F16, Type::F32) | (arith::EXTF, Type::F32, Type::F64) => L,
         (arith::TRUNCF, Type::F32, Type::F16) | (arith::TRUNCF, Type::F64, Type::F32) => L,
@@ -77,6 +79,7 @@ fn row(opcode: Opcode) -> [Action; 8] {
         | math::SQRT | math::RSQRT                              => [E, E,  E,  P,  P,   C,  C,  E],
         math::EXP | math::EXP2 | math::LOG | math::LOG2
         | math::LOG10 | math::SIN | math::COS                   => [E, E,  E,  P,  P,   C,  E,  E],
+        math::POWF | alu::EXP10                                 => [E, E,  E,  P,  P,   C,  E,  E],
         math::ROUND | arith::MINIMUMF | arith::MAXIMUMF         => [E, E,  E,  E,  P,   E,  E,  E],
 
         arith::SELECT                                           => [L, L,  E,  L,  L,   L,  L,  L],
@@ -87,6 +90,11 @@ fn row(opcode: Opcode) -> [Action; 8] {
         cfg::LOCAL_ID | cfg::GROUP_ID | cfg::LANE_ID
         | cfg::FIRST_LANE | cfg::READ_LANE | cfg::GATHER_LANE   => [E, L,  E,  E,  E,   E,  E,  E],
         cfg::GROUP_SIZE | cfg::GROUP_COUNT                      => [E, C,  E,  E,  E,   E,  E,  E],
+
+        amdgpu::WAVE_SIZE                                       => [E, C,  E,  E,  E,   E,  E,  E],
+        amdgpu::MEDIAN                                          => [E, E,  E,  L,  E,   L,  E,  E],
+        amdgpu::FRACT | amdgpu::DIV_FIXUP                       => [E, E,  E,  L,  E,   L,  L,  E],
+        _ if opcode.dialect() == amdgpu::TAG                    => [E, L,  L,  E,  E,   L,  L,  E],
         _ if opcode.dialect() == dag::TAG                       => [L; 8],
         _                                                       => [E; 8],
     }

@@ -6,8 +6,8 @@ use waveloom_core::meaning::Scalar;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::{Node, Opcode, Result, Type, Unit, Value};
 use waveloom_dag::{Action, Nodes, Target, TypeAction, build_dag};
-use waveloom_dialects::arith;
 use waveloom_dialects::cfg::{self, Space};
+use waveloom_dialects::{amdgpu, arith};
 use waveloom_gcn_isa::Chip;
 
 use crate::chip_of;
@@ -80,6 +80,7 @@ impl Target for Gcn {
                 Some(size) => arith::int(nodes, Type::I32, size.into()),
                 None => nodes.hidden_argument(GROUP_SIZES + 2 * axis() as u32, 2),
             }),
+            amdgpu::WAVE_SIZE => Some(arith::int(nodes, Type::I32, self.chip.wave_size.into())),
             _ => rules().apply(nodes, node),
         }
     }

@@ -24,6 +24,9 @@ pub fn of(body: &Body, op: Op) -> Constraints {
     for (index, _) in info.destinations().iter().enumerate().filter(|(_, it)| it.slot == Slot::MaskOut) {
         constraints.results[index] = of_mask(body, op, info);
     }
+    if gcn::is_dpp(info, isa::Modifiers(body.props(op))) {
+        constraints.results[0] = Constraint::Tied(info.sources().len() as u8);
+    }
     if matches!(row, isa::Op::VFmaF32 | isa::Op::VFmaF64) && body.props(op) == 0 {
         // With its addend's registers, it becomes the shorter `v_fmac`.
         constraints.results[0] = Constraint::Reuses(2);

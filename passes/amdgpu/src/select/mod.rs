@@ -9,6 +9,7 @@ mod atomics;
 mod control;
 mod hooks;
 mod inputs;
+mod intrinsics;
 mod memory;
 mod memory_rows;
 mod operands;
@@ -24,12 +25,13 @@ use waveloom_core::{Block, Node, Op, Opcode, Result, Type, Unit, Value, bail};
 use waveloom_dag::{KnownBits, check_legal};
 use waveloom_dialects::gcn::{self, Inputs};
 use waveloom_dialects::machine::{Class, Registers};
-use waveloom_dialects::{arith, cfg, dag};
+use waveloom_dialects::{amdgpu, arith, cfg, dag};
 use waveloom_gcn_isa::Chip;
 
 pub(crate) use self::atomics::is_native as has_native_atomic;
 use self::hooks::Signed;
 use self::inputs::LiveIns;
+pub(crate) use self::intrinsics::EFFECTS;
 use self::placement::RecentCopies;
 use crate::legalize::Gcn;
 
@@ -104,6 +106,8 @@ impl<'a> Conversion<'a> for Selector {
             Pattern::new("atomic", &[dag::ATOMIC_UPDATE, dag::COMPARE_EXCHANGE], atomics::update),
             Pattern::new("fence", &[dag::FENCE], atomics::fence),
             Pattern::new("barrier", &[dag::BARRIER], atomics::barrier),
+            Pattern::new("effect", EFFECTS, intrinsics::effect),
+            Pattern::new("dpp", &[amdgpu::DPP], intrinsics::dpp),
         ]
     }
 

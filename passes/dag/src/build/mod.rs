@@ -6,6 +6,7 @@
 mod arithmetic;
 mod bits;
 mod chains;
+mod effects;
 mod frames;
 mod low_half;
 mod memory;
@@ -114,7 +115,7 @@ impl<'a> Conversion<'a> for DagBuilder<'a> {
             memory::patterns(),
             pointers::patterns(),
             vectors::patterns(),
-            vec![lanewise],
+            vec![lanewise, effects::pattern()],
         ]
         .into_iter()
         .flatten()

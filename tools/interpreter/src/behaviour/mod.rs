@@ -1,6 +1,7 @@
 //! What each op does, where a term cannot say it.
 
 mod access;
+mod amdgpu;
 mod arithmetic;
 mod control;
 mod place;
@@ -87,7 +88,7 @@ impl Behaviour {
             cfg::READ_LANE | kernel::READ_LANE => wave::read_lane,
             cfg::GATHER_LANE | kernel::GATHER_LANE => wave::gather_lane,
 
-            _ => unknown,
+            _ => amdgpu::behaviour(opcode).unwrap_or(unknown),
         })
     }
 }

@@ -39,7 +39,7 @@ pub fn place(
     let (kernarg, lds_bytes) =
         kernarg(chip, kernel, launch, &bindings.arguments, queue_address).map_err(refused)?;
     let kernarg_address = bindings.memory.map("the kernarg segment", kernarg.clone(), Access::ReadOnly);
-    let packet = packet(launch, scratch_bytes, lds_bytes, kernarg_address);
+    let packet = launch.packet(scratch_bytes, lds_bytes, kernarg_address);
     let packet_address = bindings.memory.map("the dispatch packet", packet, Access::ReadOnly);
     let (lds_bytes, scratch_bytes) = (lds_bytes as usize, scratch_bytes as usize);
     Ok(Arguments { kernarg, kernarg_address, packet_address, queue_address, lds_bytes, scratch_bytes })
@@ -170,16 +170,4 @@ fn hidden_value(kind: &str, launch: &Launch, dynamic_lds: u64, queue_address: u6
 fn queue() -> Vec<u8> {
     let apertures = [LDS_APERTURE, SCRATCH_APERTURE].map(|base| ((base >> 32) as u32).to_le_bytes());
     [&[0; 64], apertures.as_flattened()].concat()
-}
-
-/// An `hsa_kernel_dispatch_packet_t`.
-fn packet(launch: &Launch, scratch_bytes: u32, lds_bytes: u32, kernarg_address: u64) -> Vec<u8> {
-    const KERNEL_DISPATCH: u32 = 2;
-    let [x, y, z] = launch.block;
-    let [width, height, depth] = [0, 1, 2].map(|axis| launch.grid[axis] * launch.block[axis]);
-    let header = KERNEL_DISPATCH | launch.dimensions() << 16;
-    let dwords =
-        [header, x | y << 16, z, width, height, depth, scratch_bytes, lds_bytes].map(u32::to_le_bytes);
-    let pointers = [0, kernarg_address, 0, 0].map(u64::to_le_bytes);
-    [dwords.as_flattened(), pointers.as_flattened()].concat()
 }

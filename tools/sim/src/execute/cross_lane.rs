@@ -1,6 +1,6 @@
 //! Instructions that move values between lanes, or between registers without computing anything.
 
-use waveloom_gcn_isa::{Field, Inst, Op};
+use waveloom_gcn_isa::{Field, Inst, Op, dpp_source, swizzle_sources};
 
 use super::{Action, on_wave, scalar_destination, scalar_source};
 use crate::error::{Faulting, unsupported};
@@ -35,12 +35,9 @@ pub fn action(inst: &Inst) -> Option<Faulting<Action>> {
             lanes_of(exec).for_each(|lane| received[addressed(wave, lane)] = wave.vectors[second][lane]);
             blend(&mut wave.vectors[target], &received, exec);
         }),
-        Op::DsSwizzleB32 => match offset {
-            0..0x8000 => gather(target, first, move |_, lane| {
-                lane & 32 | ((lane & offset | offset >> 5) ^ offset >> 10) & 31
-            }),
-            0x8000..0xc000 => gather(target, first, move |_, lane| quad_source(offset, lane)),
-            _ => return Some(unsupported("the rotate and FFT modes of `ds_swizzle_b32`")),
+        Op::DsSwizzleB32 => match swizzle_sources(offset) {
+            Some(sources) => gather(target, first, move |_, lane| sources[lane].into()),
+            None => return Some(unsupported("the rotate and FFT modes of `ds_swizzle_b32`")),
         },
         _ => return None,
     }))
@@ -54,11 +51,6 @@ fn gather(target: usize, data: usize, source: impl Fn(&Wave, usize) -> usize + '
         let received: Lanes = std::array::from_fn(|lane| read(source(wave, lane)));
         blend(&mut wave.vectors[target], &received, exec);
     })
-}
-
-/// `selectors` has two bits for each lane of a quad.
-fn quad_source(selectors: usize, lane: usize) -> usize {
-    lane & !3 | selectors >> (2 * (lane & 3)) & 3
 }
 
 /// The lane shuffle that a DPP instruction applies to its first source.
@@ -78,28 +70,9 @@ impl Dpp {
             modifiers.bit(Field::RowMask, lane / 16) && modifiers.bit(Field::BankMask, lane / 4 % 4)
         };
         Self {
-            sources: std::array::from_fn(|lane| Self::source(control, lane).map(|source| source as u8)),
+            sources: std::array::from_fn(|lane| dpp_source(control, lane).map(|source| source as u8)),
             enabled: (0..LANES).filter(is_enabled).fold(0, |mask, lane| mask | 1 << lane),
             zero_fills: modifiers.has(Field::BoundCtrl),
-        }
-    }
-
-    fn source(control: usize, lane: usize) -> Option<usize> {
-        let (row, column, amount) = (lane & !15, lane & 15, control & 15);
-        match control {
-            0..=0xff => Some(quad_source(control, lane)),
-            0x101..=0x10f => (column + amount < 16).then_some(lane + amount),
-            0x111..=0x11f => column.checked_sub(amount).map(|column| row + column),
-            0x121..=0x12f => Some(row + (column + 16 - amount) % 16),
-            0x130 => (lane + 1 < LANES).then_some(lane + 1),
-            0x134 => Some((lane + 1) % LANES),
-            0x138 => lane.checked_sub(1),
-            0x13c => Some((lane + LANES - 1) % LANES),
-            0x140 => Some(lane ^ 15),
-            0x141 => Some(lane ^ 7),
-            0x142 => row.checked_sub(1),
-            0x143 => (lane >= 32).then_some(31),
-            _ => None,
         }
     }
 

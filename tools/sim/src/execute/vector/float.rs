@@ -157,33 +157,7 @@ fn cube_face(x: f32, y: f32, z: f32) -> [f32; 4] {
     }
 }
 
-/// The first 1,201 bits of 2/pi after the point.
-const TWO_OVER_PI: [u64; 19] = [
-    0xa2f9836e4e441529,
-    0xfc2757d1f534ddc0,
-    0xdb6295993c439041,
-    0xfe5163abdebbc561,
-    0xb7246e3a424dd2e0,
-    0x06492eea09d1921c,
-    0xfe1deb1cb129a73e,
-    0xe88235f52ebb4484,
-    0xe99c7026b45f7e41,
-    0x3991d639835339f4,
-    0x9c845f8bbdf9283b,
-    0x1ff897ffde05980f,
-    0xef2f118b5a0a6d1f,
-    0x6d367ecf27cb09b7,
-    0x4f463f669e5fea2d,
-    0x7527bac7ebe5f17b,
-    0x3d0739f78a5292ea,
-    0x6bfb5fb11f8d5d08,
-    0x56033046fc7b0000,
-];
-
-/// 53 bits of 2/pi, from where they matter for reducing `angle`.
 fn two_over_pi_segment(angle: f64, segment: u32) -> f64 {
-    let skipped = (segment & 31) as usize * 53 + (angle.exponent() - 1077).max(0) as usize;
-    let word = |index: usize| u128::from(TWO_OVER_PI.get(skipped / 64 + index).copied().unwrap_or(0));
-    let bits = (word(0) << 64 | word(1)) << (skipped % 64) >> (128 - 53);
-    libm::scalbn(bits as f64, if angle.exponent() >= 1968 { 128 } else { 0 } - 53 - skipped as i32)
+    let (bits, exponent) = waveloom_gcn_isa::two_over_pi_segment(angle, segment);
+    libm::scalbn(bits as f64, exponent)
 }

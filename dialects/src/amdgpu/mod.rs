@@ -1,0 +1,23 @@
+//! The intrinsics of AMDGPU.
+
+use waveloom_core::dialect::{Dialect, Verify};
+use waveloom_core::{Body, Context, Op, Result, bail};
+use waveloom_gcn_isa::is_dpp_control;
+
+waveloom_core::include_loom!("amdgpu");
+
+/// The immediates of `trap`.
+pub const ABORT: u32 = 2;
+pub const BREAKPOINT: u32 = 3;
+
+pub fn dialect() -> Dialect {
+    declared().with_interface(DPP, Verify(verify_dpp))
+}
+
+fn verify_dpp(_: &Context, body: &Body, op: Op) -> Result<()> {
+    let control = DppOp(op).control(body);
+    if !is_dpp_control(control as usize) {
+        bail!(body.loc(op), "the DPP control {control:#x} is not supported");
+    }
+    Ok(())
+}
