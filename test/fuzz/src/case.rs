@@ -1,0 +1,97 @@
+//! A generated kernel, and the comparison of two runs of it.
+
+use std::num::NonZeroUsize;
+use std::panic::catch_unwind;
+
+use waveloom::{CompileOptions, Compiler, Language};
+use waveloom_launch::{Bindings, Launch};
+use waveloom_sim::CodeObject;
+
+use crate::generate::{Element, OUTPUT};
+use crate::llc;
+
+pub struct Case {
+    /// A module of LLVM IR.
+    pub ir: String,
+    pub launch: Launch,
+    pub max_vgprs: Option<u32>,
+    /// What each work-item writes to its row of the output buffer.
+    pub(crate) observations: Vec<Observation>,
+    pub(crate) row_bytes: usize,
+}
+
+/// One lane of a value, and where it is in a row.
+pub(crate) struct Observation {
+    pub name: String,
+    pub element: Element,
+    pub offset: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    Waveloom,
+    /// Tells a fault of the compiler from one of the simulator, the interpreter or the generator.
+    Llc,
+}
+
+/// Far more than any generated kernel needs, and soon reached by a wrong loop.
+const STEP_LIMIT: u64 = 5_000_000;
+
+impl Case {
+    /// Says how the code fails to compile, faults, or differs from the interpreter.
+    pub fn check(&self, backend: Backend) -> Result<(), String> {
+        let run = || self.compare(&self.interpret()?, &self.simulate(&self.compile(backend)?)?);
+        catch_unwind(run).unwrap_or_else(|_| Err("panicked".into()))
+    }
+
+    fn interpret(&self) -> Result<Bindings, String> {
+        let (context, mut bindings) = (waveloom::standard_context(), self.launch.bind());
+        let mut run = || {
+            let mut compiler = Compiler::new(&context, &waveloom::standard_passes(), CompileOptions::default())?;
+            let module = compiler.read(context.add_source("kernel.ll", self.ir.clone())?, Language::LlvmIr)?;
+            waveloom_interpreter::run(&context, &module, &self.launch, &mut bindings, &Default::default())
+        };
+        run().map_err(|error| format!("in the interpreter: {}", error.render(&context)))?;
+        Ok(bindings)
+    }
+
+    fn compile(&self, backend: Backend) -> Result<Vec<u8>, String> {
+        if backend == Backend::Llc {
+            return llc::compile(&self.ir).map_err(|error| error.to_string());
+        }
+        let (context, max_vgprs) = (waveloom::standard_context(), self.max_vgprs);
+        let options =
+            CompileOptions { max_vgprs, threads: Some(NonZeroUsize::MIN), verify_each: true, ..Default::default() };
+        Compiler::new(&context, &waveloom::standard_passes(), options)
+            .and_then(|mut compiler| compiler.compile("kernel.ll", &*self.ir, Language::LlvmIr))
+            .map(|object| object.bytes)
+            .map_err(|error| error.render(&context))
+    }
+
+    fn simulate(&self, object: &[u8]) -> Result<Bindings, String> {
+        let (object, mut bindings) = (CodeObject::parse(object).map_err(|it| it.to_string())?, self.launch.bind());
+        waveloom_sim::run(&object, &self.launch, &mut bindings, &waveloom_sim::Options { step_limit: STEP_LIMIT })
+            .map_err(|error| error.to_string())?;
+        Ok(bindings)
+    }
+
+    /// All NaNs are equal, and everything else must have the same bits.
+    fn compare(&self, expected: &Bindings, actual: &Bindings) -> Result<(), String> {
+        for &Observation { ref name, element, offset } in &self.observations {
+            let [expected, actual] = [expected, actual]
+                .map(|run| run.contents(OUTPUT).chunks(self.row_bytes).map(move |row| element.read(&row[offset..])));
+            for (item, (expected, actual)) in expected.zip(actual).enumerate() {
+                if expected != actual && !(element.is_nan(expected) && element.is_nan(actual)) {
+                    return Err(format!("{name} is {actual:#x} in work-item {item}, and should be {expected:#x}"));
+                }
+            }
+        }
+        for argument in (0..self.launch.arguments.len()).filter(|&argument| argument != OUTPUT) {
+            let mut bytes = expected.contents(argument).iter().zip(actual.contents(argument)).enumerate();
+            if let Some((at, (expected, actual))) = bytes.find(|(_, (expected, actual))| expected != actual) {
+                return Err(format!("byte {at} of argument {argument} is {actual:#x}, and should be {expected:#x}"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,59 @@
+//! Moving lanes and bits about.
+
+use super::Generator;
+use super::types::{Element, I32, Type};
+use super::writer::Value;
+
+impl Generator {
+    pub(super) fn vector(&mut self) {
+        let ty = self.type_where(|ty| ty.length.is_some());
+        let vector = self.operand(ty);
+        let result = match self.rng.u8(..9) {
+            0 | 1 => {
+                let index = self.lane_index(ty);
+                self.out.value(ty.scalar(), format_args!("extractelement {vector}, {index}"))
+            }
+            2 | 3 => {
+                let (lane, index) = (self.operand(ty.scalar()), self.lane_index(ty));
+                self.out.value(ty, format_args!("insertelement {vector}, {lane}, {index}"))
+            }
+            4 => {
+                let (other, length) = (self.operand(ty), Some(self.vector_length()));
+                let mask = Value::constant(Type { length, ..I32 }, || self.rng.u128(..u128::from(2 * ty.lanes())));
+                self.out.value(Type { length, ..ty }, format_args!("shufflevector {vector}, {other}, {mask}"))
+            }
+            5 => self.reduction(&vector),
+            _ => {
+                let source = if self.one_in(3) { self.operand(ty.scalar()) } else { vector };
+                let (bits, shape) = (self.out.settle(&source), self.shape_of(source.ty.bits()));
+                self.out.cast("bitcast", &bits, shape.unwrap_or(source.ty))
+            }
+        };
+        self.offer(result);
+    }
+
+    fn lane_index(&mut self, ty: Type) -> Value {
+        let width = self.pick(&[8, 16, 32, 32, 64]);
+        self.below(Type::int(width), ty.lanes())
+    }
+
+    fn reduction(&mut self, vector: &Value) -> Value {
+        let ty = vector.ty;
+        let op = self.word(match ty.is_float() {
+            true => "fminimum fmaximum fadd fmul",
+            false => "add mul and or xor smin smax umin umax",
+        });
+        let start = matches!(op, "fadd" | "fmul").then(|| self.operand(ty.scalar()));
+        let arguments: Vec<_> = start.iter().chain([vector]).collect();
+        self.out.overloaded(ty.scalar(), &format!("vector.reduce.{op}"), &[ty], &arguments)
+    }
+
+    /// Some type of so many bits.
+    fn shape_of(&mut self, bits: u32) -> Option<Type> {
+        let elements = (1..=128).map(Element::Int).chain([16, 32, 64].map(Element::Float));
+        let shapes = elements.filter(|element| bits.is_multiple_of(element.width()) && bits / element.width() <= 16);
+        let element = self.rng.choice(shapes.collect::<Vec<_>>())?;
+        let lanes = bits / element.width();
+        Some(Type { element, length: (lanes > 1 || self.one_in(4)).then_some(lanes) })
+    }
+}
