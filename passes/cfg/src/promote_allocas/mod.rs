@@ -17,7 +17,7 @@ use waveloom_core::entity::SecondaryMap;
 use waveloom_core::entity::packed_option::PackedOption;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::transform::remove_unreachable_blocks;
-use waveloom_core::{Block, Body, Build, Builder, Op, Props, Result, Type, Unit, Value};
+use waveloom_core::{Block, Body, Build, Builder, Node, Op, Props, Result, Type, Unit, Value};
 use waveloom_dialects::arith;
 use waveloom_dialects::cfg::{self, PtrAddProps};
 
@@ -86,14 +86,16 @@ impl Rewriter {
             (Action::Lanes { variable, shift }, cfg::LOAD, &[pointer]) => {
                 let vector = self.variables.read(b.body, block, variable);
                 let count = cfg::bit_size(b.ty(b.body.result(op, 0))) / cfg::bit_size(b.ty(vector).element());
-                let indices = self.indices(b, pointer, shift, count as usize);
+                let indices = self.indices(b, pointer, vector, shift, count as usize);
                 let lanes: Lanes = indices.into_iter().map(|index| cfg::extract(b, vector, index)).collect();
                 replace_load(b, op, &lanes);
             }
             (Action::Lanes { variable, shift }, _, &[value, pointer]) => {
                 let mut vector = self.variables.read(b.body, block, variable);
                 let lanes = split(b, value, self.variables.ty(variable).element());
-                for (index, lane) in self.indices(b, pointer, shift, lanes.len()).into_iter().zip(lanes) {
+                for (index, lane) in
+                    self.indices(b, pointer, vector, shift, lanes.len()).into_iter().zip(lanes)
+                {
                     vector = cfg::insert(b, vector, lane, index);
                 }
                 self.variables.write(block, variable, vector);
@@ -123,25 +125,27 @@ impl Rewriter {
         *computed = computed.expand().map_or(step, |earlier| arith::addi(b, earlier, step)).into();
     }
 
-    /// The indices of the consecutive lanes that an access touches.
-    fn indices(&self, b: &mut Builder<'_>, pointer: Value, shift: u32, count: usize) -> Lanes {
-        let add = |b: &mut Builder<'_>, computed: Option<Value>, constant: i32| match computed {
-            Some(computed) if constant == 0 => computed,
+    /// The indices of the consecutive lanes of a vector that an access touches.
+    fn indices(&self, b: &mut Builder<'_>, pointer: Value, vector: Value, shift: u32, count: usize) -> Lanes {
+        let with = |b: &mut Builder<'_>, opcode, value: Value, number: i32| match number {
+            0 if opcode != arith::ANDI => value,
             _ => {
-                let constant = arith::int(b, Type::I32, constant.into());
-                computed.map_or(constant, |computed| arith::addi(b, computed, constant))
+                let number = arith::int(b, Type::I32, number.into());
+                b.value(Node::new(opcode, &[value, number], &[Type::I32]))
             }
         };
-        let (computed, constant) = self.offsets[pointer];
-        let (computed, constant) = match computed.expand() {
-            Some(computed) if shift > 0 => {
-                let (offset, shift) =
-                    (add(b, Some(computed), constant), arith::int(b, Type::I32, shift.into()));
-                (Some(arith::shrui(b, offset, shift)), 0)
-            }
-            computed => (computed, constant >> shift),
+        // An offset in bytes wraps at 32 bits, so the top bits of one in larger units mean nothing.
+        let mask = b.ty(vector).lanes().next_power_of_two() as i32 - 1;
+        let ((computed, constant), lanes) = (self.offsets[pointer], 0..count as i32);
+        let Some(computed) = computed.expand() else {
+            return lanes
+                .map(|lane| arith::int(b, Type::I32, ((constant >> shift & mask) + lane).into()))
+                .collect();
         };
-        (0..count as i32).map(|lane| add(b, computed, constant.wrapping_add(lane))).collect()
+        let steps = [(arith::ADDI, constant), (arith::SHRUI, shift as i32), (arith::ANDI, mask)];
+        let first =
+            steps.into_iter().fold(computed, |value, (opcode, number)| with(b, opcode, value, number));
+        lanes.map(|lane| with(b, arith::ADDI, first, lane)).collect()
     }
 }
 
