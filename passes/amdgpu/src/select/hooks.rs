@@ -2,7 +2,7 @@
 
 use waveloom_core::meaning::Scalar;
 use waveloom_core::{Body, Build, Type, Value};
-use waveloom_dialects::machine::{Class, File};
+use waveloom_dialects::machine::{self, Class, File};
 use waveloom_dialects::{alu, arith, math};
 use waveloom_gcn_isa::{Op as Row, ValueType};
 
@@ -64,6 +64,17 @@ impl Externs for Selection<'_> {
 
     fn flag(&mut self, condition: Value) -> Value {
         control::flag(self, condition)
+    }
+
+    fn freeze(&mut self, x: Value) -> Value {
+        let body = self.body();
+        let is_undefined = |&value: &Value| place(body, value) == Place::Undefined;
+        let pair = body.defining_op(x).filter(|&op| body.opcode(op) == machine::COMBINE);
+        if pair.is_some_and(|op| body.operands(op).iter().any(is_undefined)) {
+            let [low, high] = halves(self, x).map(|half| self.freeze(half));
+            return self.pair(low, high);
+        }
+        if is_undefined(&x) { immediate(self, 0) } else { x }
     }
 
     fn ballot(&mut self, condition: Value) -> Value {
