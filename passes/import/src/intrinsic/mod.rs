@@ -47,9 +47,7 @@ fn accepts(intrinsic: Intrinsic, inputs: &[Type], results: &[Type]) -> bool {
         (ReduceInts(_), &[vector], &[ty]) => is_int(ty) && is_lane_of(ty, vector),
         (ReduceFloats(_), &[vector], &[ty]) => is_float(ty) && is_lane_of(ty, vector),
         (Accumulate(_), &[start, vector], &[ty]) => is_float(ty) && start == ty && is_lane_of(ty, vector),
-        (Ldexp, &[ty, exponent], &[result]) => {
-            ty == result && is_exponent_of(exponent, ty) && exponent.width() <= 32
-        }
+        (Ldexp, &[ty, exponent], &[result]) => ty == result && is_exponent_of(exponent, ty),
         (Frexp, &[ty], &[mantissa, exponent]) => ty == mantissa && is_exponent_of(exponent, ty),
         (IsClass, &[ty, Type::I32], &[result]) => is_float(ty) && result == ty.with_element(Type::I1),
         (PointerMask, &[ty, mask], &[result]) => {
@@ -125,7 +123,14 @@ impl Reader<'_> {
             ReduceFloats(opcode) => out.reduce(opcode, flags, None, arguments[0]),
             Accumulate(opcode) => out.reduce(opcode, flags, Some(arguments[0]), arguments[1]),
             Ldexp => {
-                let exponent = out.resize(arguments[1], results[0].with_element(Type::I32), arith::EXTSI);
+                let mut exponent = arguments[1];
+                if out.ty(exponent).width() > 32 {
+                    let [least, greatest] =
+                        [i32::MIN, i32::MAX].map(|end| out.int_like(exponent, end.into()));
+                    let above = arith::maxsi(out, exponent, least);
+                    exponent = arith::minsi(out, above, greatest);
+                }
+                let exponent = out.resize(exponent, results[0].with_element(Type::I32), arith::EXTSI);
                 alu::ldexp(out, arguments[0], exponent)
             }
             Frexp => {
