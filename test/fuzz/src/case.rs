@@ -47,8 +47,10 @@ impl Case {
     fn interpret(&self) -> Result<Bindings, String> {
         let (context, mut bindings) = (waveloom::standard_context(), self.launch.bind());
         let mut run = || {
-            let mut compiler = Compiler::new(&context, &waveloom::standard_passes(), CompileOptions::default())?;
-            let module = compiler.read(context.add_source("kernel.ll", self.ir.clone())?, Language::LlvmIr)?;
+            let mut compiler =
+                Compiler::new(&context, &waveloom::standard_passes(), CompileOptions::default())?;
+            let module =
+                compiler.read(context.add_source("kernel.ll", self.ir.clone())?, Language::LlvmIr)?;
             waveloom_interpreter::run(&context, &module, &self.launch, &mut bindings, &Default::default())
         };
         run().map_err(|error| format!("in the interpreter: {}", error.render(&context)))?;
@@ -60,8 +62,12 @@ impl Case {
             return llc::compile(&self.ir).map_err(|error| error.to_string());
         }
         let (context, max_vgprs) = (waveloom::standard_context(), self.max_vgprs);
-        let options =
-            CompileOptions { max_vgprs, threads: Some(NonZeroUsize::MIN), verify_each: true, ..Default::default() };
+        let options = CompileOptions {
+            max_vgprs,
+            threads: Some(NonZeroUsize::MIN),
+            verify_each: true,
+            ..Default::default()
+        };
         Compiler::new(&context, &waveloom::standard_passes(), options)
             .and_then(|mut compiler| compiler.compile("kernel.ll", &*self.ir, Language::LlvmIr))
             .map(|object| object.bytes)
@@ -69,27 +75,38 @@ impl Case {
     }
 
     fn simulate(&self, object: &[u8]) -> Result<Bindings, String> {
-        let (object, mut bindings) = (CodeObject::parse(object).map_err(|it| it.to_string())?, self.launch.bind());
-        waveloom_sim::run(&object, &self.launch, &mut bindings, &waveloom_sim::Options { step_limit: STEP_LIMIT })
-            .map_err(|error| error.to_string())?;
+        let (object, mut bindings) =
+            (CodeObject::parse(object).map_err(|it| it.to_string())?, self.launch.bind());
+        waveloom_sim::run(
+            &object,
+            &self.launch,
+            &mut bindings,
+            &waveloom_sim::Options { step_limit: STEP_LIMIT },
+        )
+        .map_err(|error| error.to_string())?;
         Ok(bindings)
     }
 
     /// All NaNs are equal, and everything else must have the same bits.
     fn compare(&self, expected: &Bindings, actual: &Bindings) -> Result<(), String> {
         for &Observation { ref name, element, offset } in &self.observations {
-            let [expected, actual] = [expected, actual]
-                .map(|run| run.contents(OUTPUT).chunks(self.row_bytes).map(move |row| element.read(&row[offset..])));
+            let [expected, actual] = [expected, actual].map(|run| {
+                run.contents(OUTPUT).chunks(self.row_bytes).map(move |row| element.read(&row[offset..]))
+            });
             for (item, (expected, actual)) in expected.zip(actual).enumerate() {
                 if expected != actual && !(element.is_nan(expected) && element.is_nan(actual)) {
-                    return Err(format!("{name} is {actual:#x} in work-item {item}, and should be {expected:#x}"));
+                    return Err(format!(
+                        "{name} is {actual:#x} in work-item {item}, and should be {expected:#x}"
+                    ));
                 }
             }
         }
         for argument in (0..self.launch.arguments.len()).filter(|&argument| argument != OUTPUT) {
             let mut bytes = expected.contents(argument).iter().zip(actual.contents(argument)).enumerate();
             if let Some((at, (expected, actual))) = bytes.find(|(_, (expected, actual))| expected != actual) {
-                return Err(format!("byte {at} of argument {argument} is {actual:#x}, and should be {expected:#x}"));
+                return Err(format!(
+                    "byte {at} of argument {argument} is {actual:#x}, and should be {expected:#x}"
+                ));
             }
         }
         Ok(())

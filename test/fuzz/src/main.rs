@@ -50,7 +50,10 @@ fn main() -> io::Result<ExitCode> {
         if let Some(directory) = &args.keep {
             fs::create_dir_all(directory)?;
             fs::write(directory.join(format!("{seed}.ll")), &case.ir)?;
-            fs::write(directory.join(format!("{seed}.launch.json")), case.launch.to_json(&case.launch.bind()))?;
+            fs::write(
+                directory.join(format!("{seed}.launch.json")),
+                case.launch.to_json(&case.launch.bind()),
+            )?;
         } else if shortest.as_ref().is_none_or(|shortest| case.ir.len() < shortest.ir.len()) {
             shortest = Some(case);
         }

@@ -9,14 +9,21 @@ impl Generator {
     pub(super) fn atomic(&mut self) {
         let ty = Type::int(self.pick(&[32, 64]));
         let (bytes, value) = (ty.element.bytes(), self.operand(ty));
-        let scope = self.pick(&["", "syncscope(\"agent\") ", "syncscope(\"workgroup\") ", "syncscope(\"wavefront\") "]);
+        let scope = self.pick(&[
+            "",
+            "syncscope(\"agent\") ",
+            "syncscope(\"workgroup\") ",
+            "syncscope(\"wavefront\") ",
+        ]);
         let ordering = self.word("monotonic monotonic acquire release acq_rel seq_cst");
         if self.one_in(3) {
             // Every work-item updates one of two cells, with an op that commutes.
-            let (op, contents) = (self.word("add sub and or xor min max umin umax"), self.edge_bytes(ty.element, 2));
+            let (op, contents) =
+                (self.word("add sub and or xor min max umin umax"), self.edge_bytes(ty.element, 2));
             let (cells, index) = (self.writable(&contents), self.below(ty, 2));
             let address = self.out.index(&cells, &index, bytes);
-            self.out.value(ty, format_args!("atomicrmw {op} {address}, {value} syncscope(\"agent\") {ordering}"));
+            self.out
+                .value(ty, format_args!("atomicrmw {op} {address}, {value} syncscope(\"agent\") {ordering}"));
             return;
         }
         let address = self.own_address(&[Space::Global, Space::Shared], bytes, bytes);
@@ -31,18 +38,21 @@ impl Generator {
             }
             1 => {
                 let ordering = self.word("monotonic release seq_cst");
-                self.out.effect(format_args!("store atomic {value}, {address} {scope}{ordering}, align {bytes}"));
+                self.out
+                    .effect(format_args!("store atomic {value}, {address} {scope}{ordering}, align {bytes}"));
             }
             _ => {
                 let op = self.word("xchg add sub and or xor min max umin umax uinc_wrap udec_wrap");
-                let old = self.out.value(ty, format_args!("atomicrmw {op} {address}, {value} {scope}{ordering}"));
+                let old =
+                    self.out.value(ty, format_args!("atomicrmw {op} {address}, {value} {scope}{ordering}"));
                 if self.one_in(2) {
                     self.offer(old);
                 }
             }
         }
         let ordering = self.word("monotonic acquire seq_cst");
-        let new = self.out.value(ty, format_args!("load atomic {ty}, {address} {scope}{ordering}, align {bytes}"));
+        let new =
+            self.out.value(ty, format_args!("load atomic {ty}, {address} {scope}{ordering}, align {bytes}"));
         self.offer(new);
     }
 }

@@ -16,8 +16,12 @@ const MAX_DEPTH: u32 = 3;
 type Graph = Vec<Vec<usize>>;
 
 /// `if`, `if` with `else`, `do`-`while`, and a `switch`. Lanes are sure to meet again at their last block.
-const STRUCTURED: [&[&[usize]]; 4] =
-    [&[&[1, 2], &[2], &[]], &[&[1, 2], &[3], &[3], &[]], &[&[1], &[2, 1], &[]], &[&[1, 2, 3, 2], &[3], &[3], &[]]];
+const STRUCTURED: [&[&[usize]]; 4] = [
+    &[&[1, 2], &[2], &[]],
+    &[&[1, 2], &[3], &[3], &[]],
+    &[&[1], &[2, 1], &[]],
+    &[&[1, 2, 3, 2], &[3], &[3], &[]],
+];
 
 struct Phi {
     value: Value,
@@ -66,7 +70,8 @@ impl Generator {
 
     fn any_graph(&mut self) -> Graph {
         let last = self.rng.usize(2..8);
-        let mut graph: Graph = (0..last).map(|block| vec![self.rng.usize(block + 1..=last.min(block + 3))]).collect();
+        let mut graph: Graph =
+            (0..last).map(|block| vec![self.rng.usize(block + 1..=last.min(block + 3))]).collect();
         for block in 1..=last {
             if !graph.iter().flatten().any(|&successor| successor == block) {
                 graph[self.rng.usize(..block)].push(block);
@@ -151,13 +156,20 @@ impl Generator {
     }
 
     /// For each edge. Two edges to one block must pass the same values.
-    fn incoming_values(&mut self, blocks: &[Block], successors: &[usize], counter: &Value) -> Vec<Vec<Value>> {
+    fn incoming_values(
+        &mut self,
+        blocks: &[Block],
+        successors: &[usize],
+        counter: &Value,
+    ) -> Vec<Vec<Value>> {
         let mut all: Vec<Vec<Value>> = Vec::new();
         for successor in successors {
-            let earlier = successors.iter().position(|other| other == successor).and_then(|edge| all.get(edge));
+            let earlier =
+                successors.iter().position(|other| other == successor).and_then(|edge| all.get(edge));
             all.push(earlier.cloned().unwrap_or_else(|| {
                 let others = blocks[*successor].phis[1..].iter();
-                let others = others.map(|phi| self.with_spread(phi.spread, |this| this.operand(phi.value.ty)));
+                let others =
+                    others.map(|phi| self.with_spread(phi.spread, |this| this.operand(phi.value.ty)));
                 [counter.clone()].into_iter().chain(others).collect()
             }));
         }
@@ -173,7 +185,8 @@ impl Generator {
         spread: Spread,
         (counter, laps): (&Value, i64),
     ) -> String {
-        let labels: Vec<_> = successors.iter().map(|&block| format!("label %{}", blocks[block].label)).collect();
+        let labels: Vec<_> =
+            successors.iter().map(|&block| format!("label %{}", blocks[block].label)).collect();
         let loops = successors.iter().any(|&successor| successor <= index);
         let may_go_on = loops.then(|| self.out.compare("ule", counter, &Value::int(I32, laps)));
         self.spread = spread.min(self.any_spread().max(self.any_spread()));
@@ -182,7 +195,11 @@ impl Generator {
             [first, second] if !self.one_in(8) => {
                 let mut condition = self.condition(BOOL);
                 if let Some(may_go_on) = may_go_on {
-                    condition = if self.one_in(4) { may_go_on } else { self.out.binary("and", &condition, &may_go_on) };
+                    condition = if self.one_in(4) {
+                        may_go_on
+                    } else {
+                        self.out.binary("and", &condition, &may_go_on)
+                    };
                 }
                 if self.one_in(2) {
                     return format!("br {condition}, {second}, {first}");
@@ -191,10 +208,14 @@ impl Generator {
             }
             _ => {
                 let ty = Type::int(self.pick(&[8, 32, 32, 64]));
-                let (choice, lowest) = (self.below(ty, labels.len() as u32 + 1), self.pick(&[0, -2, 126, i32::MAX.into()]));
-                let choice = may_go_on.map_or(choice.clone(), |it| self.out.select(&it, &choice, &Value::int(ty, 0)));
+                let (choice, lowest) =
+                    (self.below(ty, labels.len() as u32 + 1), self.pick(&[0, -2, 126, i32::MAX.into()]));
+                let choice =
+                    may_go_on.map_or(choice.clone(), |it| self.out.select(&it, &choice, &Value::int(ty, 0)));
                 let choice = self.out.with_number("add", &choice, lowest);
-                let cases = (1..).zip(&labels[1..]).map(|(case, label)| format!("{}, {label}", Value::int(ty, lowest + case)));
+                let cases = (1..)
+                    .zip(&labels[1..])
+                    .map(|(case, label)| format!("{}, {label}", Value::int(ty, lowest + case)));
                 format!("switch {choice}, {} [ {} ]", labels[0], cases.collect::<Vec<_>>().join(" "))
             }
         }
@@ -202,7 +223,8 @@ impl Generator {
 
     fn early_return(&mut self) {
         let [first, second] = [0; 2].map(|_| self.condition(BOOL));
-        let (leaves, [exit, rest]) = (self.out.binary("and", &first, &second), [0; 2].map(|_| self.out.fresh("b")));
+        let (leaves, [exit, rest]) =
+            (self.out.binary("and", &first, &second), [0; 2].map(|_| self.out.fresh("b")));
         self.out.effect(format_args!("br {leaves}, label %{exit}, label %{rest}"));
         self.start_block(&exit);
         let ty = self.any_type();

@@ -21,7 +21,8 @@ impl Generator {
             5 | 6 => self.rounded_to_integer(ty),
             7..13 => self.float_intrinsic(ty),
             _ => {
-                let (op, left, right) = (self.word("fadd fsub fmul fdiv fdiv"), self.signed(ty), self.signed(ty));
+                let (op, left, right) =
+                    (self.word("fadd fsub fmul fdiv fdiv"), self.signed(ty), self.signed(ty));
                 self.out.binary(op, &left, &right)
             }
         };
@@ -53,7 +54,8 @@ impl Generator {
             self.out.compare("ogt", &value, &Value::splat(ty, floor)),
             self.out.compare("olt", &value, &Value::splat(ty, limit)),
         );
-        let (fits, converted) = (self.out.binary("and", &is_above, &is_below), self.out.cast(op, &value, integer));
+        let (fits, converted) =
+            (self.out.binary("and", &is_above, &is_below), self.out.cast(op, &value, integer));
         self.out.select(&fits, &converted, &Value::int(integer, 1))
     }
 
@@ -98,6 +100,11 @@ impl Generator {
     }
 
     fn is_class(&mut self, value: &Value, classes: i64) -> Value {
-        self.out.overloaded(value.ty.with_int(1), "is.fpclass", &[value.ty], &[value, &Value::int(I32, classes)])
+        self.out.overloaded(
+            value.ty.with_int(1),
+            "is.fpclass",
+            &[value.ty],
+            &[value, &Value::int(I32, classes)],
+        )
     }
 }

@@ -113,10 +113,16 @@ impl Generator {
         let (stored, is_divergent) = (ty.widened(), self.spread == Spread::Divergent);
         let value = if ty.length.is_none() && !ty.is_float() && self.one_in(8) {
             self.id()
-        } else if !is_divergent && stored.width() <= 64 && self.frame.parameters.len() < 24 && self.one_in(2) {
-            let bytes = self.edge_bytes(ty.element, ty.lanes() as usize);
+        } else if !is_divergent && stored.width() <= 64 && self.frame.parameters.len() < 24 && self.one_in(2)
+        {
+            let mut bytes = self.edge_bytes(ty.element, ty.lanes() as usize);
+            let stored = if ty.length.is_none() && ty.width() <= 8 && self.one_in(2) { ty } else { stored };
+            if stored.width() < 8 {
+                bytes[0] &= ty.element.all_ones() as u8;
+            }
             let suits = |it: &ElementType| it.size() == ty.element.bytes() && it.is_float() == ty.is_float();
-            let element = ElementType::ALL.into_iter().find(suits).expect("launches have every ordinary number");
+            let element =
+                ElementType::ALL.into_iter().find(suits).expect("launches have every ordinary number");
             Value { ty: stored, name: self.parameter(stored, Argument::Value { element, bytes }) }
         } else {
             let count = if is_divergent { self.frame.work_items() } else { 1 };
@@ -145,7 +151,8 @@ impl Generator {
         let address = self.out.offset(&Pointer::named(Space::Global, "%row"), start as i64);
         self.out.store(&stored, &address, 4);
         for lane in 0..ty.lanes() as usize {
-            let name = if ty.length.is_some() { format!("{}[{lane}]", value.name) } else { value.name.clone() };
+            let name =
+                if ty.length.is_some() { format!("{}[{lane}]", value.name) } else { value.name.clone() };
             let offset = start + lane * ty.element.bytes();
             self.frame.observations.push(Observation { name, element: ty.element, offset });
         }
@@ -171,11 +178,13 @@ impl Generator {
     pub(super) fn finish(mut self, seed: u64) -> Case {
         let body = std::mem::take(&mut self.out.lines).join("\n");
         self.ids();
-        let max_vgprs = (self.has(Feature::Pressure) && !self.one_in(4)).then(|| self.rng.u32(16..64));
+        let max_vgprs = (self.has(Feature::Pressure) && !self.one_in(4)).then(|| self.rng.u32(20..64));
         let flushing = self.pick(&["ieee,ieee", "ieee,ieee", "preserve-sign,preserve-sign"]);
-        let (aliasing, size_metadata) = (self.pick(&["", "noalias "]), self.pick(&["", " !reqd_work_group_size !0"]));
+        let (aliasing, size_metadata) =
+            (self.pick(&["", "noalias "]), self.pick(&["", " !reqd_work_group_size !0"]));
         let output = vec![0; self.frame.row_bytes * self.frame.work_items()];
-        let Frame { groups, block, input, work, parameters, prologue, observations, row_bytes, .. } = self.frame;
+        let Frame { groups, block, input, work, parameters, prologue, observations, row_bytes, .. } =
+            self.frame;
 
         let buffers = [
             (Space::Global, "%out", output),

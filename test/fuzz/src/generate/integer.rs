@@ -46,7 +46,8 @@ impl Generator {
         // Any divisor that is safe for every dividend; a boolean has none if it is signed.
         let mut is_safe = |bits: &u128| *bits != 0 && !(is_signed && *bits == all_ones);
         if ty.width() > 1 && self.one_in(2) {
-            let mut numbers = std::iter::repeat_with(|| ty.element.edge_value(&mut self.rng)).filter(&mut is_safe);
+            let mut numbers =
+                std::iter::repeat_with(|| ty.element.edge_value(&mut self.rng)).filter(&mut is_safe);
             let divisor = Value::constant(ty, || numbers.next().expect("it never ends"));
             return self.out.binary(op, &dividend, &divisor);
         }
@@ -55,8 +56,10 @@ impl Generator {
         if !is_signed {
             return self.out.binary(op, &dividend, &divisor);
         }
-        let (is_least, negates) =
-            (self.out.compare("eq", &dividend, &least), self.out.compare("eq", &divisor, &Value::int(ty, -1)));
+        let (is_least, negates) = (
+            self.out.compare("eq", &dividend, &least),
+            self.out.compare("eq", &divisor, &Value::int(ty, -1)),
+        );
         let overflows = self.out.binary("and", &is_least, &negates);
         let dividend = self.out.select(&overflows, &Value::int(ty, 0), &dividend);
         self.out.binary(op, &dividend, &divisor)
@@ -64,9 +67,11 @@ impl Generator {
 
     /// An op that reports overflow, or one that promises none and is used only where that is true.
     fn checked(&mut self, ty: Type) -> Value {
-        let (sign, op, [left, right]) = (self.word("s u"), self.word("add sub mul"), self.operands(ty));
+        let op = self.word(if ty.width() <= 64 { "add sub mul" } else { "add sub" });
+        let (sign, [left, right]) = (self.word("s u"), self.operands(ty));
         let name = format!("{sign}{op}.with.overflow");
-        let [wrapped, overflows] = self.out.intrinsic_pair([ty, ty.with_int(1)], &name, &[ty], &[&left, &right]);
+        let [wrapped, overflows] =
+            self.out.intrinsic_pair([ty, ty.with_int(1)], &name, &[ty], &[&left, &right]);
         if self.one_in(2) {
             self.offer(overflows);
             return wrapped;
@@ -107,7 +112,11 @@ impl Generator {
         let mask = Value::splat(ty, ty.element.all_ones() >> up);
         let (inner, outer, last) = match self.rng.u8(..7) {
             0 => (self.out.with_number("lshr", &a, down), "and", mask),
-            1 => (self.out.with_number("shl", &a, up), self.word("ashr lshr"), Value::int(ty, self.pick(&[up, down]))),
+            1 => (
+                self.out.with_number("shl", &a, up),
+                self.word("ashr lshr"),
+                Value::int(ty, self.pick(&[up, down])),
+            ),
             2 => (self.out.with_number("shl", &a, up % 6), self.word("add or"), b),
             3 => {
                 let inverse = self.out.with_number("xor", &c, -1);
@@ -118,7 +127,8 @@ impl Generator {
                 (self.out.binary("and", &difference, &c), "xor", b)
             }
             _ => {
-                let (narrow, extension) = (ty.with_int(self.pick(&[8, 16, 24, 25, 31, 32, 33])), self.word("zext sext"));
+                let (narrow, extension) =
+                    (ty.with_int(self.pick(&[8, 16, 24, 25, 31, 32, 33])), self.word("zext sext"));
                 let [a, b] = [a, b].map(|value| {
                     let cut = self.out.resize(extension, &value, narrow);
                     self.out.resize(extension, &cut, ty)

@@ -34,7 +34,8 @@ impl Generator {
             }
             _ => {
                 let address = self.own_address(self.spaces, bytes, align);
-                let mut value = self.out.value(ty, format_args!("load {volatile}{ty}, {address}, align {align}"));
+                let mut value =
+                    self.out.value(ty, format_args!("load {volatile}{ty}, {address}, align {align}"));
                 if !ty.is_float() && ty.width() < 64 && self.one_in(3) {
                     value = self.out.cast("sext", &value, ty.with_int(64));
                 }
@@ -52,7 +53,9 @@ impl Generator {
         }
         let name = self.out.fresh("@table");
         let text: String = bytes.iter().map(|byte| format!("\\{byte:02X}")).collect();
-        let definition = format!("{name} = internal addrspace(4) constant [{ARENA_BYTES} x i8] c\"{text}\", align {ALIGN}");
+        let definition = format!(
+            "{name} = internal addrspace(4) constant [{ARENA_BYTES} x i8] c\"{text}\", align {ALIGN}"
+        );
         self.out.declarations.insert(definition);
         Pointer { space: Space::Constant, name }
     }
@@ -61,10 +64,15 @@ impl Generator {
     pub(super) fn shared(&mut self, bytes: usize) -> Pointer {
         if self.one_in(3) {
             let ty = format!("{} align {ALIGN}", Space::Shared);
-            return Pointer { space: Space::Shared, name: self.parameter(ty, Argument::Local { bytes: bytes as u32 }) };
+            return Pointer {
+                space: Space::Shared,
+                name: self.parameter(ty, Argument::Local { bytes: bytes as u32 }),
+            };
         }
         let name = self.out.fresh("@shared");
-        self.out.declarations.insert(format!("{name} = internal addrspace(3) global [{bytes} x i8] poison, align {ALIGN}"));
+        self.out
+            .declarations
+            .insert(format!("{name} = internal addrspace(3) global [{bytes} x i8] poison, align {ALIGN}"));
         Pointer { space: Space::Shared, name }
     }
 
@@ -80,7 +88,8 @@ impl Generator {
         if space != Space::Global {
             let words = self.out.load(Type { length: Some(ARENA_BYTES as u32 / 4), ..I32 }, &arena, ALIGN);
             arena = if space == Space::Private {
-                self.out.pointer(space, format_args!("alloca [{ARENA_BYTES} x i8], align {ALIGN}, addrspace(5)"))
+                self.out
+                    .pointer(space, format_args!("alloca [{ARENA_BYTES} x i8], align {ALIGN}, addrspace(5)"))
             } else {
                 let all = self.shared(self.frame.group_size() * ARENA_BYTES);
                 self.out.index(&all, &local_id(), ARENA_BYTES)
@@ -128,10 +137,12 @@ impl Generator {
             let extension = if error < 0 { "sext" } else { self.word("zext sext") };
             index = self.out.cast(extension, &index, I64);
         }
-        let distances = [0, 0, 1, 4, 16, 252, 1020, 2048, 4095, 4096, 4100, 65535, 65536, 1 << 20, 1 << 31, 1 << 33];
+        let distances =
+            [0, 0, 1, 4, 16, 252, 1020, 2048, 4095, 4096, 4100, 65535, 65536, 1 << 20, 1 << 31, 1 << 33];
         let detour = self.pick(&distances) * self.pick(&[1, -1]);
         let away = self.out.offset(base, -detour - error * align as i64);
-        let away = if self.one_in(2) { self.out.pointer(away.space, format_args!("freeze {away}")) } else { away };
+        let away =
+            if self.one_in(2) { self.out.pointer(away.space, format_args!("freeze {away}")) } else { away };
         let indexed = self.out.index(&away, &index, align);
         self.out.offset(&indexed, detour)
     }
@@ -152,7 +163,8 @@ impl Generator {
                 ("memcpy", Some(self.within(&table, bytes, align)))
             }
         };
-        let spaces: String = [&to].into_iter().chain(&from).map(|it| format!(".p{}", it.space as u8)).collect();
+        let spaces: String =
+            [&to].into_iter().chain(&from).map(|it| format!(".p{}", it.space as u8)).collect();
         let (ty, source) = match from {
             Some(from) => (from.space.to_string(), format!("align {align} {}", from.name)),
             None => ("i8".into(), self.operand(Type::int(8)).name),

@@ -23,7 +23,11 @@ pub struct Entry {
 
 impl Generator {
     pub(super) fn any_spread(&mut self) -> Spread {
-        if self.rng.u8(..8) < self.divergence { Spread::Divergent } else { self.pick(&[Spread::Uniform, Spread::Subtle]) }
+        if self.rng.u8(..8) < self.divergence {
+            Spread::Divergent
+        } else {
+            self.pick(&[Spread::Uniform, Spread::Subtle])
+        }
     }
 
     /// Runs a part of a statement with another spread.
@@ -54,7 +58,8 @@ impl Generator {
 
     fn take_where(&mut self, suits: impl Fn(Type) -> bool) -> Option<Value> {
         let is_candidate = |entry: &Entry| entry.spread <= self.spread && suits(entry.value.ty);
-        let candidates: Vec<_> = (0..self.pool.len()).rev().filter(|&at| is_candidate(&self.pool[at])).collect();
+        let candidates: Vec<_> =
+            (0..self.pool.len()).rev().filter(|&at| is_candidate(&self.pool[at])).collect();
         let latest = *candidates.first()?;
         let index = if self.one_in(2) { latest } else { self.pick(&candidates) };
         self.pool[index].is_used |= !self.has(Feature::Pressure) || self.one_in(2);
@@ -74,8 +79,10 @@ impl Generator {
         let known = match self.rng.u8(..8) {
             0 => None,
             1 | 2 if !ty.is_float() => {
-                let (other, extension) =
-                    (self.take_where(|other| other.with(ty.element) == ty && !other.is_float()), self.word("zext sext"));
+                let (other, extension) = (
+                    self.take_where(|other| other.with(ty.element) == ty && !other.is_float()),
+                    self.word("zext sext"),
+                );
                 other.map(|other| self.out.resize(extension, &other, ty))
             }
             _ => self.take_where(|other| other == ty),

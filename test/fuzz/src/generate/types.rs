@@ -82,7 +82,9 @@ impl Element {
             _ => largest / 2 + rng.i32(-2..4),
         };
         let mantissa = if rng.u8(..4) == 0 { 0 } else { edge_bits(rng, self.mantissa_width()) };
-        rng.u128(..2) << (width - 1) | (exponent.clamp(0, largest) as u128) << self.mantissa_width() | mantissa
+        rng.u128(..2) << (width - 1)
+            | (exponent.clamp(0, largest) as u128) << self.mantissa_width()
+            | mantissa
     }
 
     pub fn literal(self, bits: u128) -> String {

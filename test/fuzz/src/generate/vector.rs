@@ -8,7 +8,7 @@ impl Generator {
     pub(super) fn vector(&mut self) {
         let ty = self.type_where(|ty| ty.length.is_some());
         let vector = self.operand(ty);
-        let result = match self.rng.u8(..9) {
+        let result = match self.rng.u8(..10) {
             0 | 1 => {
                 let index = self.lane_index(ty);
                 self.out.value(ty.scalar(), format_args!("extractelement {vector}, {index}"))
@@ -19,10 +19,12 @@ impl Generator {
             }
             4 => {
                 let (other, length) = (self.operand(ty), Some(self.vector_length()));
-                let mask = Value::constant(Type { length, ..I32 }, || self.rng.u128(..u128::from(2 * ty.lanes())));
+                let mask =
+                    Value::constant(Type { length, ..I32 }, || self.rng.u128(..u128::from(2 * ty.lanes())));
                 self.out.value(Type { length, ..ty }, format_args!("shufflevector {vector}, {other}, {mask}"))
             }
             5 => self.reduction(&vector),
+            6 => self.partly_poison(ty),
             _ => {
                 let source = if self.one_in(3) { self.operand(ty.scalar()) } else { vector };
                 let (bits, shape) = (self.out.settle(&source), self.shape_of(source.ty.bits()));
@@ -35,6 +37,22 @@ impl Generator {
     fn lane_index(&mut self, ty: Type) -> Value {
         let width = self.pick(&[8, 16, 32, 32, 64]);
         self.below(Type::int(width), ty.lanes())
+    }
+
+    /// Zeros, as the difference of two uses of one frozen value.
+    fn partly_poison(&mut self, ty: Type) -> Value {
+        let (lane, index) = (self.operand(ty.scalar()), self.rng.u32(..ty.lanes()));
+        let vector = self.out.value(ty, format_args!("insertelement {ty} poison, {lane}, i32 {index}"));
+        let shape = self.shape_of(ty.bits()).unwrap_or(ty);
+        let bits = self.out.cast("bitcast", &vector, shape);
+        let frozen = self.out.value(shape, format_args!("freeze {bits}"));
+        let frozen = self.out.cast("bitcast", &frozen, shape.with_int(shape.width()));
+        let other = self.variable(frozen.ty);
+        let (sum, other_again) =
+            (self.out.binary("add", &other, &frozen), self.out.binary("xor", &other, &frozen));
+        let (first, second) =
+            (self.out.binary("xor", &other_again, &frozen), self.out.binary("sub", &sum, &frozen));
+        self.out.binary("sub", &first, &second)
     }
 
     fn reduction(&mut self, vector: &Value) -> Value {
@@ -51,7 +69,8 @@ impl Generator {
     /// Some type of so many bits.
     fn shape_of(&mut self, bits: u32) -> Option<Type> {
         let elements = (1..=128).map(Element::Int).chain([16, 32, 64].map(Element::Float));
-        let shapes = elements.filter(|element| bits.is_multiple_of(element.width()) && bits / element.width() <= 16);
+        let shapes =
+            elements.filter(|element| bits.is_multiple_of(element.width()) && bits / element.width() <= 16);
         let element = self.rng.choice(shapes.collect::<Vec<_>>())?;
         let lanes = bits / element.width();
         Some(Type { element, length: (lanes > 1 || self.one_in(4)).then_some(lanes) })

@@ -146,7 +146,13 @@ impl Writer {
         format!("call {result} @llvm.{name}({})", arguments.join(", "))
     }
 
-    fn call_on(&mut self, result: impl Display, name: &str, overloads: &[Type], arguments: &[&Value]) -> String {
+    fn call_on(
+        &mut self,
+        result: impl Display,
+        name: &str,
+        overloads: &[Type],
+        arguments: &[&Value],
+    ) -> String {
         let name = overloads.iter().fold(name.to_owned(), |name, ty| format!("{name}.{}", ty.suffix()));
         let arguments: Vec<_> = arguments.iter().map(|value| (value.ty.to_string(), &*value.name)).collect();
         self.call(result, &name, &arguments)
@@ -163,7 +169,13 @@ impl Writer {
         self.overloaded(arguments[0].ty, name, &[arguments[0].ty], arguments)
     }
 
-    pub fn intrinsic_pair(&mut self, types: [Type; 2], name: &str, overloads: &[Type], arguments: &[&Value]) -> [Value; 2] {
+    pub fn intrinsic_pair(
+        &mut self,
+        types: [Type; 2],
+        name: &str,
+        overloads: &[Type],
+        arguments: &[&Value],
+    ) -> [Value; 2] {
         let call = self.call_on(format!("{{ {}, {} }}", types[0], types[1]), name, overloads, arguments);
         self.pair(types, call)
     }
@@ -171,7 +183,9 @@ impl Writer {
     /// The two members of the struct that an instruction gives.
     pub fn pair(&mut self, types: [Type; 2], text: impl Display) -> [Value; 2] {
         let (both, [first, second]) = (self.define(text), types);
-        [0, 1].map(|index| self.value(types[index], format_args!("extractvalue {{ {first}, {second} }} {both}, {index}")))
+        [0, 1].map(|index| {
+            self.value(types[index], format_args!("extractvalue {{ {first}, {second} }} {both}, {index}"))
+        })
     }
 
     /// `index` times `scale` bytes further on.
