@@ -1,25 +1,28 @@
 //! The float operations that have one right result.
 
 use super::Generator;
-use super::types::{I32, Type};
+use super::types::{Element, I32, Type};
 use super::writer::Value;
 
 impl Generator {
     pub(super) fn float(&mut self) {
         let ty = self.type_where(Type::is_float);
-        let result = match self.rng.u8(..18) {
+        let result = match self.rng.u8(..19) {
             0 | 1 => return self.choice(ty),
             2 => {
                 let (value, other) = (self.operand(ty), ty.with(self.float_element()));
+                // No cast leads from one format to another of the same width.
+                let other = if other.width() == ty.width() { ty.with(Element::Float(64)) } else { other };
                 self.out.cast(if other.width() < ty.width() { "fptrunc" } else { "fpext" }, &value, other)
             }
             3 | 4 => {
-                let (op, integer) = (self.word("sitofp uitofp"), ty.with_int(self.int_width().min(64)));
+                let (op, integer) = (self.word("sitofp uitofp"), ty.with_int(self.int_width()));
                 let value = self.operand(integer);
                 self.out.cast(op, &value, ty)
             }
             5 | 6 => self.rounded_to_integer(ty),
             7..13 => self.float_intrinsic(ty),
+            13 => self.contraction(ty),
             _ => {
                 let (op, left, right) =
                     (self.word("fadd fsub fmul fdiv fdiv"), self.signed(ty), self.signed(ty));
@@ -41,9 +44,19 @@ impl Generator {
         value
     }
 
+    /// The product is exact, so it does not matter whether the two ops are fused.
+    fn contraction(&mut self, ty: Type) -> Value {
+        let factors = self.operands(ty.with_int(3));
+        let [left, right] = factors.map(|factor| self.out.cast("sitofp", &factor, ty));
+        let mut terms = [self.out.binary("fmul contract", &left, &right), self.signed(ty)];
+        self.rng.shuffle(&mut terms);
+        let op = self.pick(&["fadd contract", "fsub contract"]);
+        self.out.binary(op, &terms[0], &terms[1])
+    }
+
     fn rounded_to_integer(&mut self, ty: Type) -> Value {
         let (op, value) = (self.word("fptosi fptoui"), self.signed(ty));
-        let integer = ty.with_int(self.int_width().min(64));
+        let integer = ty.with_int(self.int_width());
         if self.one_in(3) {
             return self.out.overloaded(integer, &format!("{op}.sat"), &[integer, ty], &[&value]);
         }

@@ -120,7 +120,8 @@ impl Generator {
             if stored.width() < 8 {
                 bytes[0] &= ty.element.all_ones() as u8;
             }
-            let suits = |it: &ElementType| it.size() == ty.element.bytes() && it.is_float() == ty.is_float();
+            let is_ieee = matches!(ty.element, Element::Float(_));
+            let suits = |it: &ElementType| it.size() == ty.element.bytes() && it.is_float() == is_ieee;
             let element =
                 ElementType::ALL.into_iter().find(suits).expect("launches have every ordinary number");
             Value { ty: stored, name: self.parameter(stored, Argument::Value { element, bytes }) }

@@ -11,7 +11,7 @@ impl Generator {
             0 | 1 => return self.choice(ty),
             2 | 3 => self.conversion(ty),
             4..7 => self.shift(ty),
-            7 | 8 if ty.width() <= 64 => self.division(ty),
+            7 | 8 => self.division(ty),
             9 => self.checked(ty),
             10..14 => self.integer_intrinsic(ty),
             14 => self.idiom(ty),
@@ -67,7 +67,7 @@ impl Generator {
 
     /// An op that reports overflow, or one that promises none and is used only where that is true.
     fn checked(&mut self, ty: Type) -> Value {
-        let op = self.word(if ty.width() <= 64 { "add sub mul" } else { "add sub" });
+        let op = self.word("add sub mul");
         let (sign, [left, right]) = (self.word("s u"), self.operands(ty));
         let name = format!("{sign}{op}.with.overflow");
         let [wrapped, overflows] =

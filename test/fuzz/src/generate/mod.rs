@@ -136,7 +136,7 @@ impl Generator {
     }
 
     fn float_element(&mut self) -> Element {
-        Element::Float(self.pick(&[16, 32, 32, 64]))
+        if self.one_in(4) { Element::Float(32) } else { self.pick(&types::FLOATS) }
     }
 
     fn vector_length(&mut self) -> u32 {

@@ -8,6 +8,7 @@ use fastrand::Rng;
 pub enum Element {
     Int(u32),
     Float(u32),
+    BFloat,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,14 +18,23 @@ pub struct Type {
     pub length: Option<u32>,
 }
 
+pub const FLOATS: [Element; 4] =
+    [Element::BFloat, Element::Float(16), Element::Float(32), Element::Float(64)];
+
 pub const BOOL: Type = Type::int(1);
 pub const I32: Type = Type::int(32);
 pub const I64: Type = Type::int(64);
 
 impl Element {
     pub fn width(self) -> u32 {
-        let (Element::Int(width) | Element::Float(width)) = self;
-        width
+        match self {
+            Element::Int(width) | Element::Float(width) => width,
+            Element::BFloat => 16,
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        !matches!(self, Element::Int(_))
     }
 
     /// The size of the smallest ordinary number that holds it.
@@ -41,9 +51,10 @@ impl Element {
     }
 
     fn mantissa_width(self) -> u32 {
-        match self.width() {
-            16 => 10,
-            32 => 23,
+        match self {
+            Element::BFloat => 7,
+            Element::Float(16) => 10,
+            Element::Float(32) => 23,
             _ => 52,
         }
     }
@@ -53,7 +64,7 @@ impl Element {
     }
 
     pub fn is_nan(self, bits: u128) -> bool {
-        matches!(self, Element::Float(_)) && bits & self.all_ones() >> 1 > self.infinity()
+        self.is_float() && bits & self.all_ones() >> 1 > self.infinity()
     }
 
     pub fn quiet_nan(self) -> u128 {
@@ -68,7 +79,10 @@ impl Element {
 
     /// Mostly a number at which some operation changes its behaviour.
     pub fn edge_value(self, rng: &mut Rng) -> u128 {
-        let Element::Float(width) = self else { return edge_bits(rng, self.width()) };
+        let width = self.width();
+        if !self.is_float() {
+            return edge_bits(rng, width);
+        }
         let largest = (self.infinity() >> self.mantissa_width()) as i32;
         // The ends of the integers, and of the narrower floats.
         let landmarks = [-150, -149, -126, -25, -24, -14, 7, 10, 15, 23, 31, 47, 52, 63, 127];
@@ -91,6 +105,7 @@ impl Element {
         match self {
             Element::Int(1) => (bits & 1 == 1).to_string(),
             Element::Int(width) => ((bits << (128 - width)) as i128 >> (128 - width)).to_string(),
+            Element::BFloat => format!("0xR{bits:04X}"),
             Element::Float(16) => format!("0xH{bits:04X}"),
             Element::Float(32) => format!("0x{:016X}", f64::from(f32::from_bits(bits as u32)).to_bits()),
             Element::Float(_) => format!("0x{bits:016X}"),
@@ -135,7 +150,7 @@ impl Type {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self.element, Element::Float(_))
+        self.element.is_float()
     }
 
     pub fn scalar(self) -> Type {
@@ -158,7 +173,11 @@ impl Type {
     /// As it appears in the name of an intrinsic.
     pub fn suffix(self) -> String {
         let length = self.length.map(|length| format!("v{length}")).unwrap_or_default();
-        format!("{length}{}{}", if self.is_float() { 'f' } else { 'i' }, self.width())
+        match self.element {
+            Element::Int(width) => format!("{length}i{width}"),
+            Element::Float(width) => format!("{length}f{width}"),
+            Element::BFloat => format!("{length}bf16"),
+        }
     }
 }
 
@@ -167,6 +186,7 @@ impl Display for Type {
         match (self.length, self.element) {
             (Some(length), _) => write!(f, "<{length} x {}>", self.scalar()),
             (_, Element::Int(width)) => write!(f, "i{width}"),
+            (_, Element::BFloat) => f.write_str("bfloat"),
             (_, Element::Float(16)) => f.write_str("half"),
             (_, Element::Float(32)) => f.write_str("float"),
             (_, Element::Float(_)) => f.write_str("double"),

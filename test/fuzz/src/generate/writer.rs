@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-use super::types::{Element, Type};
+use super::types::Type;
 
 /// An operand. It prints with its type.
 #[derive(Clone, Debug)]
@@ -133,7 +133,9 @@ impl Writer {
 
     /// The value with one and the same NaN for any, whose sign and payload are otherwise the target's choice.
     pub fn settle(&mut self, value: &Value) -> Value {
-        let Element::Float(_) = value.ty.element else { return value.clone() };
+        if !value.ty.is_float() {
+            return value.clone();
+        }
         let is_nan = self.compare("uno", value, value);
         self.select(&is_nan, &Value::splat(value.ty, value.ty.element.quiet_nan()), value)
     }

@@ -1,0 +1,34 @@
+//! A quick slice of what `waveloom-fuzz` runs.
+
+use clap::ValueEnum;
+use waveloom_fuzz::{Backend, Feature, generate};
+
+fn check(features: &[Feature], seeds: u64, size: u32) {
+    for seed in 0..seeds {
+        let case = generate(seed, features, size);
+        case.check(Backend::Waveloom).unwrap_or_else(|failure| panic!("{failure}\n{}", case.ir));
+    }
+}
+
+#[test]
+fn each_feature_alone() {
+    Feature::value_variants().iter().for_each(|&feature| check(&[feature], 40, 12));
+}
+
+#[test]
+fn features_together() {
+    check(Feature::value_variants(), 200, 48);
+}
+
+#[test]
+fn a_seed_always_gives_the_same_case() {
+    let [first, second] = [0; 2].map(|_| generate(7, Feature::value_variants(), 64));
+    assert_eq!((first.ir, first.launch), (second.ir, second.launch));
+}
+
+#[test]
+fn a_case_that_cannot_run_fails() {
+    let mut case = generate(0, &[Feature::Integers], 8);
+    case.max_vgprs = Some(1);
+    assert!(case.check(Backend::Waveloom).unwrap_err().contains("too small"));
+}
