@@ -10,14 +10,7 @@ use waveloom_interpreter::{Options, run};
 use waveloom_launch::Launch;
 
 /// These launches give a buffer that is shorter than what their kernel reads or writes.
-const OUT_OF_BOUNDS: &[&str] = &[
-    "bswap.7",
-    "clz-optimizations.10",
-    "clz-optimizations.11",
-    "constant-load.0",
-    "pyrit-wpa-psk.1",
-    "vload-short-local.3",
-];
+const OUT_OF_BOUNDS: &str = include_str!("../../../test/corpus/overruns.txt");
 /// These index a table with the conversion of an infinity or NaN, and then discard what they read.
 const POISON_ADDRESS: &[&str] = &[
     "float-cosh.0",
@@ -85,7 +78,7 @@ fn run_directory(directory: &Path) -> Result<(), Failed> {
                 Err(failure) if failure.message().is_some_and(|message| message.contains(cause)) => Ok(0),
                 other => Err(format!("expected '{cause}', not {other:?}").into()),
             };
-            let outcome = if is_among(OUT_OF_BOUNDS) {
+            let outcome = if is_among(&Vec::from_iter(OUT_OF_BOUNDS.lines())) {
                 faults_with("is out of bounds")
             } else if is_among(POISON_ADDRESS) {
                 faults_with("the address is poison").and_then(|_| check(&path, true))

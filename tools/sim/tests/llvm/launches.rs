@@ -18,14 +18,7 @@ const SAMPLE: usize = 24;
 
 /// Launches whose kernels really access memory past the end of a buffer. They must fault as they are, and pass
 /// once their buffers are longer.
-const OVERRUNS: [&str; 6] = [
-    "bswap.7",
-    "clz-optimizations.10",
-    "clz-optimizations.11",
-    "constant-load.0",
-    "pyrit-wpa-psk.1",
-    "vload-short-local.3",
-];
+const OVERRUNS: &str = include_str!("../../../../test/corpus/overruns.txt");
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
@@ -49,7 +42,7 @@ pub fn trials() -> Vec<Trial> {
     for (index, module) in suite.iter().enumerate() {
         let name = stem(module);
         for (turn, chip) in CHIPS.into_iter().enumerate() {
-            if whole || index % SAMPLE == turn || OVERRUNS.iter().any(|launch| launch.starts_with(name)) {
+            if whole || index % SAMPLE == turn || OVERRUNS.lines().any(|launch| launch.starts_with(name)) {
                 trials.push(launches("conformance", module, [chip, "-O3"]));
             }
         }
@@ -87,7 +80,7 @@ fn launches(suite: &str, module: &Path, options: [&'static str; 2]) -> Trial {
                 continue;
             }
             let mut launch = Launch::parse(&fs::read_to_string(entry.path()).unwrap()).unwrap();
-            if OVERRUNS.contains(&name) {
+            if OVERRUNS.lines().any(|launch| launch == name) {
                 let outcome = run(&object, &launch, &mut launch.bind(), &Options::default());
                 assert!(
                     matches!(outcome, Err(RunError::Fault(fault)) if fault.kind == FaultKind::OutOfBounds),

@@ -1,0 +1,51 @@
+//! The whole compiler on whole programs: the traps, the examples and the corpus.
+//!
+//! What needs the corpus or LLVM's tools is reported as ignored without them, unless `WAVELOOM_NO_SKIP` is set.
+
+mod encoding;
+mod input;
+mod launches;
+mod stages;
+
+use std::path::Path;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+
+use crate::input::Input;
+
+type Check = fn(&Input) -> Result<(), Failed>;
+
+fn main() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let corpus = shellexpand::env("${XDG_CACHE_HOME:-~/.cache}/waveloom-corpus/amdgcn").unwrap();
+    let corpus = Path::new(&*shellexpand::tilde(&corpus)).to_owned();
+    let [traps, examples] = ["test/traps", "docs/examples"].map(|path| root.join(path));
+    let [apps, conformance] = ["apps", "conformance"].map(|suite| corpus.join(suite));
+
+    let checks: [(&str, Check, &[&Path], &[&str]); 6] = [
+        ("simulated", launches::simulate, &[&traps, &examples, &conformance], &[]),
+        ("simulated_in_32_vgprs", launches::simulate_in_few_registers, &[&traps, &examples], &[]),
+        ("interpreted", launches::interpret_each_level, &[&traps, &examples], &[]),
+        ("resumed", stages::resume_at_each_level, &[&traps, &examples, &apps], &[]),
+        ("threaded", stages::vary_threads, &[&apps], &[]),
+        ("encoded", encoding::compare_with_llvm, &[&traps, &examples, &apps], &encoding::TOOLS),
+    ];
+    let (may_skip, mut trials) = (std::env::var_os("WAVELOOM_NO_SKIP").is_none(), Vec::new());
+    for (name, check, suites, tools) in checks {
+        for suite in suites {
+            let (name, inputs) =
+                (format!("{name}::{}", suite.file_name().unwrap().display()), Input::all_in(suite));
+            if inputs.is_empty() {
+                let missing = || Err("there is no such suite; test/corpus/build makes the corpus".into());
+                trials.push(
+                    Trial::test(&name, missing).with_ignored_flag(may_skip && suite.starts_with(&corpus)),
+                );
+            }
+            let skips = may_skip && tools.iter().any(|tool| which::which(tool).is_err());
+            trials.extend(inputs.into_iter().map(|input| {
+                Trial::test(format!("{name}::{}", input.name), move || check(&input)).with_ignored_flag(skips)
+            }));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
