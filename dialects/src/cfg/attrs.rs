@@ -11,7 +11,8 @@ pub const KERNEL: &str = "kernel";
 pub const GROUP_SIZE: &str = "group_size";
 /// The most work-items in a group; see [`max_group_size`].
 pub const MAX_GROUP_SIZE: &str = "max_group_size";
-/// Marks a function whose `f32` arithmetic may flush subnormal operands and results to zero.
+/// Marks a function whose `f32` arithmetic may flush subnormal operands and results to zero. So may its `bf16`
+/// arithmetic, which is done in `f32`.
 pub const FLUSH_F32: &str = "flush_f32";
 /// Marks a function whose blocks and branches are as `structurize` leaves them.
 pub const STRUCTURIZED: &str = "structurized";
