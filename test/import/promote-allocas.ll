@@ -22,8 +22,10 @@ join:
 ; CHECK-LABEL: @indexed(
 ; CHECK-SAME: [[I:%[a-z0-9]+]]: i32, [[J:%[a-z0-9]+]]: i32
 ; CHECK-NEXT: cfg.undef : vector<16xf32>
-; CHECK: [[V:%.+]] = cfg.insert {{.*}}[[[I]] : i32]
-; CHECK-NEXT: cfg.extract [[V]][[[J]] : i32]
+; CHECK: [[TO:%.+]] = arith.andi [[I]],
+; CHECK: [[V:%.+]] = cfg.insert {{.*}}[[[TO]] : i32]
+; CHECK: [[FROM:%.+]] = arith.andi [[J]],
+; CHECK-NEXT: cfg.extract [[V]][[[FROM]] : i32]
 define float @indexed(i32 %i, i32 %j) {
   %a = alloca [16 x float], addrspace(5)
   %p = getelementptr float, ptr addrspace(5) %a, i32 %i

@@ -13,6 +13,8 @@ use crate::llc;
 pub struct Case {
     /// A module of LLVM IR.
     pub ir: String,
+    /// The chip that it names.
+    pub target: &'static str,
     pub launch: Launch,
     pub max_vgprs: Option<u32>,
     /// What each work-item writes to its row of the output buffer.
@@ -59,7 +61,7 @@ impl Case {
 
     fn compile(&self, backend: Backend) -> Result<Vec<u8>, String> {
         if backend == Backend::Llc {
-            return llc::compile(&self.ir).map_err(|error| error.to_string());
+            return llc::compile(&self.ir, self.target).map_err(|error| error.to_string());
         }
         let (context, max_vgprs) = (waveloom::standard_context(), self.max_vgprs);
         let options = CompileOptions {

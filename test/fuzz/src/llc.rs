@@ -4,8 +4,8 @@ use std::error::Error;
 use std::fs;
 use std::process::Command;
 
-pub fn compile(ir: &str) -> Result<Vec<u8>, Box<dyn Error>> {
-    let options = ["-O3", "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj"];
+pub fn compile(ir: &str, chip: &str) -> Result<Vec<u8>, Box<dyn Error>> {
+    let options = ["-O3", "-mtriple=amdgcn-amd-amdhsa", "-mcpu", chip, "-filetype=obj"];
     convert("ld.lld-22", &["-shared"], &convert("llc-22", &options, ir.as_bytes())?)
 }
 

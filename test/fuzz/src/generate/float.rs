@@ -24,8 +24,11 @@ impl Generator {
             7..13 => self.float_intrinsic(ty),
             13 => self.contraction(ty),
             _ => {
-                let (op, left, right) =
-                    (self.word("fadd fsub fmul fdiv fdiv"), self.signed(ty), self.signed(ty));
+                let (op, left, right) = (
+                    self.word("fadd fsub fmul fadd fsub fmul fdiv fdiv fdiv frem"),
+                    self.signed(ty),
+                    self.signed(ty),
+                );
                 self.out.binary(op, &left, &right)
             }
         };

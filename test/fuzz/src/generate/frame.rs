@@ -22,6 +22,8 @@ const DATA_LAYOUT: &str = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:
 pub struct Frame {
     groups: u32,
     block: [u32; 3],
+    /// Whether `f32` subnormals count as 0.
+    pub flushes: bool,
     /// The contents of `%in`, which is also `%constants`, and those of `%work`, which the kernel may change.
     input: Vec<u8>,
     work: Vec<u8>,
@@ -41,6 +43,7 @@ impl Frame {
         Frame {
             groups: 1 + u32::from(rng.u8(..4) == 0),
             block: blocks[rng.usize(..blocks.len())],
+            flushes: rng.u8(..4) == 0,
             input: Vec::new(),
             work: Vec::new(),
             parameters: Vec::new(),
@@ -180,7 +183,8 @@ impl Generator {
         let body = std::mem::take(&mut self.out.lines).join("\n");
         self.ids();
         let max_vgprs = (self.has(Feature::Pressure) && !self.one_in(4)).then(|| self.rng.u32(20..64));
-        let flushing = self.pick(&["ieee,ieee", "ieee,ieee", "preserve-sign,preserve-sign"]);
+        let flushing = if self.frame.flushes { "preserve-sign" } else { "ieee" };
+        let target = self.word("gfx942 gfx942 gfx90a gfx906");
         let (aliasing, size_metadata) =
             (self.pick(&["", "noalias "]), self.pick(&["", " !reqd_work_group_size !0"]));
         let output = vec![0; self.frame.row_bytes * self.frame.work_items()];
@@ -207,11 +211,11 @@ impl Generator {
              define amdgpu_kernel void @k({parameters}) #0{size_metadata} {{\n\
              entry:\n{entry}\n  br label %start\nstart:\n{body}\n  ret void\n}}\n\n\
              {declarations}\n\n\
-             attributes #0 = {{ \"denormal-fp-math-f32\"=\"{flushing}\" \"amdgpu-flat-work-group-size\"=\"{size},{size}\" }}\n\
+             attributes #0 = {{ \"target-cpu\"=\"{target}\" \"denormal-fp-math-f32\"=\"{flushing}\" \"amdgpu-flat-work-group-size\"=\"{size},{size}\" }}\n\
              !0 = !{{i32 {x}, i32 {y}, i32 {z}}}\n",
             size = x * y * z
         );
         let launch = Launch { kernel: "k".into(), grid: [groups, 1, 1], block, arguments };
-        Case { ir, launch, max_vgprs, observations, row_bytes }
+        Case { ir, target, launch, max_vgprs, observations, row_bytes }
     }
 }

@@ -135,8 +135,14 @@ impl Generator {
         self.pick(&[1, 3, 8, 16, 24, 32, 32, 32, 48, 64, 64, 100, 128])
     }
 
+    /// The interpreter does not flush `bf16` along with `f32`, where a target may.
+    fn floats(&self) -> &'static [Element] {
+        let all = &[Element::BFloat, Element::Float(16), Element::Float(32), Element::Float(64)];
+        &all[usize::from(self.frame.flushes)..]
+    }
+
     fn float_element(&mut self) -> Element {
-        if self.one_in(4) { Element::Float(32) } else { self.pick(&types::FLOATS) }
+        if self.one_in(4) { Element::Float(32) } else { self.pick(self.floats()) }
     }
 
     fn vector_length(&mut self) -> u32 {

@@ -18,9 +18,6 @@ pub struct Type {
     pub length: Option<u32>,
 }
 
-pub const FLOATS: [Element; 4] =
-    [Element::BFloat, Element::Float(16), Element::Float(32), Element::Float(64)];
-
 pub const BOOL: Type = Type::int(1);
 pub const I32: Type = Type::int(32);
 pub const I64: Type = Type::int(64);

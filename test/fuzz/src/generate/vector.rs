@@ -1,7 +1,7 @@
 //! Moving lanes and bits about.
 
 use super::Generator;
-use super::types::{Element, FLOATS, I32, Type};
+use super::types::{Element, I32, Type};
 use super::writer::Value;
 
 impl Generator {
@@ -68,7 +68,7 @@ impl Generator {
 
     /// Some type of so many bits.
     fn shape_of(&mut self, bits: u32) -> Option<Type> {
-        let elements = (1..=128).map(Element::Int).chain(FLOATS);
+        let elements = (1..=128).map(Element::Int).chain(self.floats().iter().copied());
         let shapes =
             elements.filter(|element| bits.is_multiple_of(element.width()) && bits / element.width() <= 16);
         let element = self.rng.choice(shapes.collect::<Vec<_>>())?;
