@@ -74,8 +74,9 @@ fn remainders(b: &mut Builder<'_>, op: Op) -> Value {
 /// Takes away multiples of the divisor, each time nearly as many bits' worth as the type holds. Every step is exact.
 fn remainder(b: &mut Builder<'_>, operands: [Value; 2]) -> Value {
     let ty = b.ty(operands[0]);
-    if ty.width() == 16 {
-        let wide = operands.map(|operand| arith::extf(b, operand, Type::F32));
+    // A step may leave a subnormal on the way to a normal result, so none is done in a type that may flush it.
+    if ty != Type::F64 {
+        let wide = operands.map(|operand| arith::extf(b, operand, Type::F64));
         let rest = remainder(b, wide);
         return arith::truncf(b, rest, ty);
     }
@@ -87,11 +88,10 @@ fn remainder(b: &mut Builder<'_>, operands: [Value; 2]) -> Value {
     let is_defined = arith::andi(b, is_finite, can_divide);
     let first = arith::select(b, is_defined, dividend, nan);
     let divisor_exponent = alu::frexp_exponent(b, divisor, Type::I32);
-    let digits = if ty == Type::F32 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
     let rest = repeat(b, first, |b, rest| {
         let exponent = alu::frexp_exponent(b, rest, Type::I32);
         let gap = arith::subi(b, exponent, divisor_exponent);
-        let excess = with_number(b, arith::SUBI, gap, i64::from(digits) - 4);
+        let excess = with_number(b, arith::SUBI, gap, i64::from(f64::MANTISSA_DIGITS) - 4);
         let shift = with_number(b, arith::MAXSI, excess, 0);
         let scaled = alu::ldexp(b, divisor, shift);
         let quotient = arith::divf(b, rest, scaled);
