@@ -36,7 +36,8 @@ impl Generator {
                 let exchange = format!("cmpxchg {address}, {expected}, {value} {scope}{ordering} monotonic");
                 self.out.pair([ty, BOOL], exchange).into_iter().for_each(|result| self.offer(result));
             }
-            2 if ty.width() >= 16 => {
+            // Whether an atomic update flushes is open.
+            2 if ty.width() >= 16 && !self.frame.flushes => {
                 let length = (ty.width() > 16 && self.one_in(4)).then_some(2);
                 let float = Type { element: Element::Float(ty.width() / length.unwrap_or(1)), length };
                 let (op, value) = (self.word("xchg fadd fadd fsub fmin fmax"), self.operand(float));
