@@ -100,6 +100,16 @@ impl Launch {
         (0..depth).flat_map(move |z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])))
     }
 
+    pub fn group_count(&self) -> u64 {
+        self.grid.into_iter().map(u64::from).product()
+    }
+
+    /// The id of the group with this index, x varying fastest.
+    pub fn group(&self, index: u64) -> [u32; 3] {
+        let [width, height, _] = self.grid.map(u64::from);
+        [index % width, index / width % height, index / (width * height)].map(|id| id as u32)
+    }
+
     /// The id within its group of the work-item with this index, x varying fastest.
     pub fn work_item(&self, index: u32) -> [u32; 3] {
         let [width, height, _] = self.block;

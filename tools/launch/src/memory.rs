@@ -106,8 +106,14 @@ impl Memory {
         self.modify(address, bytes.len()).map(|target| target.copy_from_slice(bytes))
     }
 
+    /// Whether the segment nearest to `address` may be written.
+    pub fn is_writable(&self, address: u64) -> bool {
+        self.segments.get(slot(address)).is_some_and(|segment| segment.access == Access::ReadWrite)
+    }
+
+    /// Why an access is refused, given that it is.
     #[cold]
-    fn refusal(&self, address: u64, size: usize) -> MemoryError {
+    pub fn refusal(&self, address: u64, size: usize) -> MemoryError {
         let Some((index, offset)) = self.locate(address) else {
             return MemoryError::Unmapped { address, size };
         };

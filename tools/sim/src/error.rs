@@ -39,6 +39,10 @@ pub enum FaultKind {
     BrokenClause,
     /// A scalar load of memory written during the dispatch.
     StaleScalarLoad,
+    /// A value from uninitialised storage decides an address, a branch or exec.
+    Undefined,
+    /// Two waves race on LDS.
+    Race,
     Trap,
     StepLimit,
 }

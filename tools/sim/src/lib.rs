@@ -3,9 +3,10 @@
 //! The simulator sees only the bytes of a code object, and faults on whatever the hardware would leave
 //! undefined. [`run`] sets up a dispatch (`dispatch`) and steps its waves (`wave`) through a `program`, in which
 //! each instruction is decoded once into a closure that gives its meaning (`execute`) and the facts that the
-//! `check`s need.
+//! `check`s and the cycle model (`timing`) need.
 
 mod check;
+mod coverage;
 mod dispatch;
 mod error;
 mod execute;
@@ -13,10 +14,13 @@ mod garbage;
 mod memory;
 mod object;
 mod program;
+mod timing;
 mod wave;
 
-pub use dispatch::{Options, run};
+pub use coverage::Coverage;
+pub use dispatch::{Options, Order, Report, run, simulate};
 pub use error::{Fault, FaultKind, RunError};
+pub use memory::{Contents, Writes, Written};
 pub use object::{
-    ArgumentMetadata, CodeObject, Descriptor, Function, Kernel, KernelMetadata, ObjectError, UserSgpr,
+    ArgumentMetadata, CodeObject, Descriptor, Kernel, KernelMetadata, ObjectError, Symbol, UserSgpr,
 };

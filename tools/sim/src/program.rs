@@ -1,24 +1,21 @@
 //! The code, with each instruction decoded the first time that a wave reaches it.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
-use waveloom_gcn_isa::{Chip, DecodeError, Effects, Illegal, Inst, Op, Unit, decode};
+use waveloom_gcn_isa::{Chip, DecodeError, Effects, Illegal, Inst, decode};
 
 use crate::check::{self, Allocation};
 use crate::error::{FaultKind, Faulting};
 use crate::execute::{self, Action, Environment};
 use crate::object::{CodeObject, Descriptor, Image};
+use crate::timing::Cost;
 use crate::wave::Mode;
-
-/// A wave issues at most once in this many cycles.
-pub const CYCLES_PER_SLOT: u64 = 4;
 
 pub struct Instruction {
     pub action: Action,
     pub facts: check::Facts,
     pub size: u64,
-    /// Cycles until the wave can issue again.
-    pub issue_cycles: u64,
+    pub cost: Cost,
     /// 1 for a branch.
     pub branches: u64,
 }
@@ -30,7 +27,7 @@ pub struct Program<'a> {
     start: u64,
     pub environment: Environment,
     /// One for each dword of the code.
-    decoded: Vec<OnceCell<Box<Instruction>>>,
+    decoded: Vec<OnceLock<Box<Instruction>>>,
 }
 
 impl<'a> Program<'a> {
@@ -48,8 +45,13 @@ impl<'a> Program<'a> {
             mode: Mode(descriptor.mode()),
             sramecc: object.may_have_sramecc(),
         };
-        let decoded = std::iter::repeat_with(OnceCell::new).take(code.len() / 4).collect();
+        let decoded = std::iter::repeat_with(OnceLock::new).take(code.len() / 4).collect();
         Self { object, code, start: image.code.start as u64, environment, decoded }
+    }
+
+    /// The addresses of the code.
+    pub fn range(&self) -> std::ops::Range<u64> {
+        self.start..self.start + self.code.len() as u64
     }
 
     #[inline]
@@ -70,16 +72,11 @@ impl<'a> Program<'a> {
     fn prepare(&self, offset: usize) -> Faulting<Box<Instruction>> {
         let inst = self.decode(offset)?;
         check::statically(&inst, &self.environment)?;
-        let slots = match inst.info().unit() {
-            _ if inst.op == Op::SNop => check::wait_states(&inst),
-            Unit::Scalar | Unit::Vector => self.environment.chip.latency(inst.op).into(),
-            Unit::ScalarMemory | Unit::Lds | Unit::VectorMemory => 1,
-        };
         Ok(Box::new(Instruction {
             action: execute::action(&inst, &self.environment)?,
             facts: check::Facts::of(&inst, &self.environment),
             size: inst.size().into(),
-            issue_cycles: slots * CYCLES_PER_SLOT,
+            cost: Cost::of(&inst, self.environment.chip),
             branches: inst.info().effects.contains(Effects::BRANCH).into(),
         }))
     }

@@ -1,8 +1,11 @@
 //! The architectural state of a wave.
 
+use std::ops::{Deref, DerefMut, Range};
+
 use waveloom_gcn_isa::{Operand, ValueType};
 
-use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE};
+use crate::garbage;
+use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE, Scratch, Word};
 
 pub const LANES: usize = 64;
 /// One vector register.
@@ -13,25 +16,104 @@ pub const SCALARS: usize = 128;
 pub const FLAT_SCRATCH: usize = 102;
 pub const VCC: usize = 106;
 pub const M0: usize = 124;
+/// No register has this number, so it stands for SCC where registers are listed.
+pub const SCC: usize = 125;
 pub const EXEC: usize = 126;
 /// Where the AGPRs start in [`Wave::vectors`].
 pub const FIRST_AGPR: usize = 256;
 
 pub struct Wave {
+    /// Its place in its group.
+    pub index: usize,
     /// The address of the next instruction, within the code object.
     pub pc: u64,
     pub scalars: [u32; SCALARS],
     pub scc: bool,
-    pub vectors: Vec<Lanes>,
+    pub undefined: UndefinedScalars,
+    pub vectors: Vectors,
     pub mode: Mode,
     /// Whether `s_set_gpr_idx_on` is in force.
     pub indexing: bool,
-    /// Each lane's scratch in turn.
-    pub scratch: Vec<u8>,
+    pub scratch: Scratch,
     /// Where that scratch lies in global memory, for the chips on which the kernel must work this out.
     pub scratch_address: u64,
     /// Simulated cycles since the wave started.
     pub cycles: u64,
+    /// Counts instructions, and goes on counting when the next group reuses the wave.
+    pub steps: u64,
+}
+
+/// Which bits of the scalar registers uninitialised storage has decided.
+pub struct UndefinedScalars {
+    /// A bit for each register that has such bits, with SCC as register [`SCC`].
+    pub registers: u128,
+    /// Only meaningful for those registers.
+    pub bits: [u32; SCALARS],
+}
+
+/// The vector registers. It dereferences to their values, and also knows their undefined bits.
+pub struct Vectors {
+    values: Vec<Lanes>,
+    /// For each register, the lanes that have undefined bits.
+    pub undefined_lanes: Vec<u64>,
+    /// Only meaningful in those lanes.
+    pub undefined_bits: Vec<Lanes>,
+}
+
+impl Deref for Vectors {
+    type Target = [Lanes];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Lanes] {
+        &self.values
+    }
+}
+
+impl DerefMut for Vectors {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Lanes] {
+        &mut self.values
+    }
+}
+
+impl Vectors {
+    pub fn new(count: usize) -> Self {
+        Self {
+            values: vec![[0; LANES]; count],
+            undefined_lanes: vec![0; count],
+            undefined_bits: vec![[0; LANES]; count],
+        }
+    }
+
+    pub fn make_uninitialised(&mut self, registers: Range<usize>) {
+        self.values[registers.clone()].as_flattened_mut().fill(garbage::DWORD);
+        self.undefined_bits[registers.clone()].as_flattened_mut().fill(garbage::DWORD);
+        self.undefined_lanes[registers].fill(u64::MAX);
+    }
+
+    #[inline(always)]
+    pub fn word(&self, register: usize, lane: usize) -> Word {
+        let is_defined = self.undefined_lanes[register] >> lane & 1 == 0;
+        Word {
+            bits: self.values[register][lane],
+            undefined: if is_defined { 0 } else { self.undefined_bits[register][lane] },
+        }
+    }
+
+    /// [`Self::note_puts`] must follow.
+    #[inline(always)]
+    pub fn put(&mut self, register: usize, lane: usize, word: Word) {
+        self.values[register][lane] = word.bits;
+        self.undefined_bits[register][lane] = word.undefined;
+    }
+
+    /// Brings `undefined_lanes` up to date for lanes whose `undefined_bits` were just set.
+    #[inline]
+    pub fn note_puts(&mut self, register: usize, lanes: u64) {
+        let undefined =
+            compress(&self.undefined_bits[register].map(|bits| if bits == 0 { 0 } else { u32::MAX }));
+        self.undefined_lanes[register] = self.undefined_lanes[register] & !lanes | undefined & lanes;
+    }
 }
 
 /// The MODE register.

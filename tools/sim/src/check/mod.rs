@@ -7,15 +7,18 @@
 mod clauses;
 mod hazards;
 mod registers;
+mod undefined;
 mod waits;
 
 use waveloom_gcn_isa::Inst;
 
 pub use hazards::wait_states;
 pub use registers::Allocation;
+pub use undefined::Touched;
 
 use crate::error::Faulting;
 use crate::execute::Environment;
+use crate::wave::Wave;
 
 /// Checks what does not depend on the path to an instruction.
 pub fn statically(inst: &Inst, environment: &Environment) -> Faulting {
@@ -27,16 +30,20 @@ pub fn statically(inst: &Inst, environment: &Environment) -> Faulting {
 pub struct Facts {
     waits: waits::Facts,
     hazards: hazards::Facts,
-    clause: Option<clauses::Member>,
+    clause: Option<Box<clauses::Member>>,
+    sgprs: registers::ScalarUse,
+    pub undefined: undefined::Facts,
 }
 
 impl Facts {
     pub fn of(inst: &Inst, environment: &Environment) -> Self {
-        let clause = clauses::Member::of(inst).filter(|_| environment.xnack);
+        let clause = clauses::Member::of(inst).filter(|_| environment.xnack).map(Box::new);
         Self {
-            waits: waits::Facts::of(inst, environment.chip),
+            waits: waits::Facts::of(inst),
             hazards: hazards::Facts::of(inst, environment.chip),
             clause,
+            sgprs: registers::ScalarUse::of(inst, environment.allocation),
+            undefined: undefined::Facts::of(inst),
         }
     }
 }
@@ -46,6 +53,7 @@ pub struct Checker {
     outstanding: waits::Outstanding,
     history: hazards::History,
     clause: clauses::Clause,
+    sgprs: registers::ScalarUse,
 }
 
 impl Checker {
@@ -54,20 +62,28 @@ impl Checker {
             outstanding: waits::Outstanding::new(),
             history: hazards::History::new(),
             clause: clauses::Clause::default(),
+            sgprs: registers::ScalarUse::default(),
         }
     }
 
     /// Forgets the past, in constant time.
-    pub fn restart(&mut self) {
-        self.outstanding.restart();
+    pub fn restart(&mut self, wave: &Wave) {
+        self.outstanding.restart(wave.steps);
+        self.sgprs = registers::ScalarUse::default();
         self.history.restart();
         self.clause.end();
     }
 
-    /// Checks the instruction at `address` and records it. An `s_waitcnt` advances `cycles` by its stall.
+    /// The wave's last step whose LDS access is guaranteed done.
+    pub fn lds_finished(&self) -> u64 {
+        self.outstanding.lds_finished()
+    }
+
+    /// Checks the instruction at `address`, which is the wave's `step`th, and records it.
     #[inline]
-    pub fn step(&mut self, facts: &Facts, address: u64, cycles: &mut u64) -> Faulting {
-        self.outstanding.step(&facts.waits, address, cycles)?;
+    pub fn step(&mut self, facts: &Facts, address: u64, step: u64) -> Faulting {
+        self.outstanding.step(&facts.waits, address, step)?;
+        self.sgprs.add(facts.sgprs)?;
         self.history.step(&facts.hazards, address)?;
         match &facts.clause {
             Some(member) => self.clause.extend(member, address),

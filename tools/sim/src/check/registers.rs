@@ -12,6 +12,8 @@ use crate::wave::{EXEC, FIRST_AGPR, FLAT_SCRATCH, M0, SCALARS, VCC};
 #[derive(Clone, Copy)]
 pub struct Allocation {
     pub sgprs: usize,
+    /// With those that may lie behind vcc, the xnack mask and flat scratch.
+    pub all_sgprs: usize,
     pub vgprs: usize,
     pub agprs: usize,
 }
@@ -29,6 +31,7 @@ impl Allocation {
         };
         Self {
             sgprs: (descriptor.scalar_registers() - special).min(chip.sgprs) as usize,
+            all_sgprs: descriptor.scalar_registers() as usize,
             vgprs: vgprs as usize,
             agprs: descriptor.vector_registers(chip).saturating_sub(vgprs).min(chip.agprs) as usize,
         }
@@ -54,6 +57,48 @@ impl Allocation {
             let message =
                 format!("{prefix}{} is beyond the {allocated} {kind} that the descriptor allocates", end - 1);
             return Err(FaultKind::Unallocated.because(message));
+        }
+        Ok(())
+    }
+}
+
+/// On the chips that reserve no SGPRs for them, vcc and flat scratch take the top of the allocation once used.
+#[derive(Clone, Copy, Default)]
+pub struct ScalarUse {
+    /// How many of the top six SGPRs are used by their number, and by a special name.
+    numbered: u8,
+    named: u8,
+}
+
+impl ScalarUse {
+    const SHARED: u8 = 6;
+
+    pub fn of(inst: &Inst, allocation: Allocation) -> Self {
+        let read = inst.read_registers().flat_map(Cell::of).chain(Cell::implicit(inst.info().reads));
+        let mut used = Self::default();
+        for cell in read.chain(Cell::written_by(inst)).map(Cell::index) {
+            match cell & !1 {
+                0..FLAT_SCRATCH => {
+                    used.numbered =
+                        used.numbered
+                            .max((cell + 1 + usize::from(Self::SHARED)).saturating_sub(allocation.all_sgprs)
+                                as u8)
+                }
+                FLAT_SCRATCH => used.named = Self::SHARED,
+                VCC => used.named = used.named.max(2),
+                _ => {}
+            }
+        }
+        used
+    }
+
+    #[inline]
+    pub fn add(&mut self, other: Self) -> Faulting {
+        *self = Self { numbered: self.numbered.max(other.numbered), named: self.named.max(other.named) };
+        if self.numbered + self.named > Self::SHARED {
+            return Err(FaultKind::Unallocated.because(
+                "the descriptor allocates too few SGPRs for vcc or flat scratch as well as the numbered ones",
+            ));
         }
         Ok(())
     }

@@ -5,11 +5,10 @@
 //! Scalar memory and flat operations finish in any order, so only a count of 0 guarantees them, and they
 //! never count towards the N.
 
-use waveloom_gcn_isa::{Chip, Counters, Field, Implicit, Inst, Op, Slot, Unit, Wait};
+use waveloom_gcn_isa::{Counters, Field, Implicit, Inst, Op, Slot, Unit, Wait};
 
 use super::registers::Cell;
 use crate::error::{Cause, FaultKind, Faulting};
-use crate::program::CYCLES_PER_SLOT;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Queue {
@@ -30,23 +29,21 @@ pub struct Facts {
 #[derive(Clone, Copy)]
 enum Role {
     Plain,
-    Issues { queue: Queue, latency: u64 },
+    Issues(Queue),
     Waits(Wait),
 }
 
 impl Facts {
-    pub fn of(inst: &Inst, chip: &Chip) -> Self {
+    pub fn of(inst: &Inst) -> Self {
         let info = inst.info();
-        let issues =
-            |queue| Role::Issues { queue, latency: u64::from(chip.latency(inst.op)) * CYCLES_PER_SLOT };
         let role = match info.counters {
             _ if inst.op == Op::SWaitcnt => {
                 Role::Waits(Wait::from_immediate(inst.modifiers.get(Field::Imm16) as u16))
             }
-            Counters::VM => issues(VectorMemory),
-            Counters::LGKM if info.unit() == Unit::Lds => issues(Lds),
-            Counters::LGKM => issues(ScalarMemory),
-            counters if counters.is_all() => issues(Flat),
+            Counters::VM => Role::Issues(VectorMemory),
+            Counters::LGKM if info.unit() == Unit::Lds => Role::Issues(Lds),
+            Counters::LGKM => Role::Issues(ScalarMemory),
+            counters if counters.is_all() => Role::Issues(Flat),
             _ => Role::Plain,
         };
         // A tied source is among the writes. No load can write exec or m0.
@@ -57,14 +54,6 @@ impl Facts {
             .chain(Cell::implicit(info.reads & Implicit::VCC));
         Self { reads: reads.collect(), writes: Cell::written_by(inst).collect(), role }
     }
-}
-
-#[derive(Clone, Copy)]
-struct Operation {
-    /// Its place among all the memory operations of the wave, from 1.
-    sequence: u64,
-    /// The simulated cycle in which it finishes.
-    finish: u64,
 }
 
 /// The last load to a register.
@@ -80,19 +69,21 @@ const REMEMBERED: usize = 64;
 
 /// The latest operations of a queue.
 struct Recent {
-    operations: [Operation; REMEMBERED],
+    /// Their sequence numbers, which are the steps of the wave that issued them.
+    operations: [u64; REMEMBERED],
     count: usize,
 }
 
 impl Recent {
     /// The operation that has `later` operations after it.
-    fn back(&self, later: u8) -> Option<Operation> {
+    fn back(&self, later: u8) -> Option<u64> {
         self.count.checked_sub(usize::from(later) + 1).map(|index| self.operations[index % REMEMBERED])
     }
 }
 
 pub struct Outstanding {
-    sequence: u64,
+    /// Whether any operation may be outstanding.
+    is_busy: bool,
     loads: Vec<Load>,
     recent: [Recent; 4],
     /// For each queue, the sequence number up to which everything is guaranteed done.
@@ -103,41 +94,33 @@ pub struct Outstanding {
 
 impl Outstanding {
     pub fn new() -> Self {
-        let recent = std::array::from_fn(|_| Recent {
-            operations: [Operation { sequence: 0, finish: 0 }; REMEMBERED],
-            count: 0,
-        });
+        let recent = std::array::from_fn(|_| Recent { operations: [0; REMEMBERED], count: 0 });
         let loads = vec![Load { sequence: 0, address: 0, queue: Flat }; Cell::COUNT];
-        Self { sequence: 0, loads, recent, guaranteed: [0; 4], vm_drained: 0 }
+        Self { is_busy: false, loads, recent, guaranteed: [0; 4], vm_drained: 0 }
     }
 
-    pub fn restart(&mut self) {
-        self.guaranteed = [self.sequence; 4];
-        self.vm_drained = self.sequence;
+    pub fn restart(&mut self, sequence: u64) {
+        (self.guaranteed, self.vm_drained, self.is_busy) = ([sequence; 4], sequence, false);
         self.recent.iter_mut().for_each(|recent| recent.count = 0);
     }
 
+    pub fn lds_finished(&self) -> u64 {
+        self.guaranteed[Lds as usize]
+    }
+
     #[inline]
-    pub fn step(&mut self, facts: &Facts, address: u64, cycles: &mut u64) -> Faulting {
-        let is_pending = |load: Load| load.sequence > self.guaranteed[load.queue as usize];
-        if let Some(&cell) = facts.reads.iter().find(|cell| is_pending(self.loads[cell.index()])) {
-            return Err(self.too_early(cell, "read"));
-        }
-        // A load may follow another to the same register if they finish in order.
-        let follows = |load: Load| matches!(facts.role, Role::Issues { queue: queue @ (VectorMemory | Lds), .. } if queue == load.queue);
-        let overwrites = |load: Load| is_pending(load) && !follows(load);
-        if let Some(&cell) = facts.writes.iter().find(|cell| overwrites(self.loads[cell.index()])) {
-            return Err(self.too_early(cell, "written"));
+    pub fn step(&mut self, facts: &Facts, address: u64, sequence: u64) -> Faulting {
+        if self.is_busy {
+            self.check_registers(facts)?;
         }
         match facts.role {
             Role::Plain => {}
-            Role::Waits(wait) => self.wait(wait, cycles),
-            Role::Issues { queue, latency } => {
-                self.sequence += 1;
-                let (sequence, recent) = (self.sequence, &mut self.recent[queue as usize]);
-                recent.operations[recent.count % REMEMBERED] =
-                    Operation { sequence, finish: *cycles + latency };
+            Role::Waits(wait) => self.wait(wait, sequence),
+            Role::Issues(queue) => {
+                let recent = &mut self.recent[queue as usize];
+                recent.operations[recent.count % REMEMBERED] = sequence;
                 recent.count += 1;
+                self.is_busy = true;
                 for cell in &facts.writes {
                     self.loads[cell.index()] = Load { sequence, address: address as u32, queue };
                 }
@@ -146,30 +129,44 @@ impl Outstanding {
         Ok(())
     }
 
-    fn wait(&mut self, wait: Wait, cycles: &mut u64) {
-        let mut stall_for = |queue: Queue, later| {
-            let operation = self.recent[queue as usize].back(later)?;
-            *cycles = operation.finish.max(*cycles);
-            Some(operation.sequence)
-        };
+    #[inline]
+    fn check_registers(&self, facts: &Facts) -> Faulting {
+        let is_pending = |load: Load| load.sequence > self.guaranteed[load.queue as usize];
+        if let Some(&cell) = facts.reads.iter().find(|cell| is_pending(self.loads[cell.index()])) {
+            return Err(self.too_early(cell, "read"));
+        }
+        // A load may follow another to the same register if they finish in order.
+        let follows = |load: Load| matches!(facts.role, Role::Issues(queue @ (VectorMemory | Lds)) if queue == load.queue);
+        let overwrites = |load: Load| is_pending(load) && !follows(load);
+        match facts.writes.iter().find(|cell| overwrites(self.loads[cell.index()])) {
+            Some(&cell) => Err(self.too_early(cell, "written")),
+            None => Ok(()),
+        }
+    }
+
+    fn wait(&mut self, wait: Wait, sequence: u64) {
         for (queue, count, no_wait) in
             [(VectorMemory, wait.vm, Wait::NONE.vm), (Lds, wait.lgkm, Wait::NONE.lgkm)]
         {
             if count != no_wait
-                && let Some(sequence) = stall_for(queue, count)
+                && let Some(done) = self.recent[queue as usize].back(count)
             {
-                self.guaranteed[queue as usize] = sequence.max(self.guaranteed[queue as usize]);
+                self.guaranteed[queue as usize] = done.max(self.guaranteed[queue as usize]);
             }
         }
         if wait.vm == 0 {
-            stall_for(Flat, 0);
-            self.vm_drained = self.sequence;
+            self.vm_drained = sequence;
         }
         if wait.lgkm == 0 {
-            stall_for(ScalarMemory, 0);
-            self.guaranteed[ScalarMemory as usize] = self.sequence;
+            self.guaranteed[ScalarMemory as usize] = sequence;
+            self.guaranteed[Lds as usize] = sequence;
         }
         self.guaranteed[Flat as usize] = self.vm_drained.min(self.guaranteed[ScalarMemory as usize]);
+        self.is_busy = self
+            .recent
+            .iter()
+            .zip(self.guaranteed)
+            .any(|(recent, done)| recent.back(0).is_some_and(|last| last > done));
     }
 
     #[cold]
@@ -177,8 +174,7 @@ impl Outstanding {
         let load = self.loads[cell.index()];
         let count = |no_wait: u8| {
             let recent = &self.recent[load.queue as usize];
-            let is_later =
-                |later| recent.back(later).is_some_and(|operation| operation.sequence > load.sequence);
+            let is_later = |later| recent.back(later).is_some_and(|operation| operation > load.sequence);
             (0..no_wait - 1).take_while(|&later| is_later(later)).count()
         };
         let needed = match load.queue {

@@ -95,8 +95,7 @@ fn kernarg(
     if explicit.len() != given.len() {
         return Err(format!("it takes {} arguments, but the launch gives {}", explicit.len(), given.len()));
     }
-    let mut segment = vec![0; size.next_multiple_of(ALIGNMENT) as usize];
-    garbage::fill_bytes(&mut segment);
+    let mut segment = garbage::DWORD.to_le_bytes().repeat(size.next_multiple_of(ALIGNMENT) as usize / 4);
     let mut put = |slot: &ArgumentMetadata, bytes: &[u8]| {
         let place = segment[..size as usize]
             .get_mut(slot.offset as usize..)

@@ -1,33 +1,88 @@
-//! Runs a launch: one group after another, the waves of a group taking turns.
+//! Runs a launch: places its `arguments`, works out how its waves `start`, and runs the `grid` of `group`s.
 
 mod arguments;
+mod grid;
+mod group;
 mod start;
+
+use std::num::NonZeroUsize;
 
 use waveloom_launch::{Bindings, Launch, Stats};
 
 use self::start::Start;
-use crate::check::Checker;
-use crate::error::{Cause, Fault, FaultKind, Faulting, RunError, refuse};
-use crate::execute::{Flow, Shared};
-use crate::garbage;
-use crate::memory::Memories;
+use crate::coverage::Coverage;
+use crate::error::{RunError, refuse};
+use crate::memory::{Backing, Contents, Writes};
 use crate::object::{CodeObject, Kernel};
 use crate::program::Program;
-use crate::wave::{LANES, Wave};
+use crate::timing::{Demand, Residency};
 
-/// Instructions in a wave's turn. Turns end so that a wave which spins on another's store sees it.
-const TURN: u64 = 4096;
-
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// The most instructions that the waves of one group may execute between them.
-    pub step_limit: u64,
+/// The order in which waves run. A correct kernel works in any, unless its waves wait for each other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Order {
+    /// Groups go from first to last. Their waves take turns, so one that spins on another's store sees it.
+    #[default]
+    Turns,
+    /// Each wave runs until it meets a barrier, so the order does not depend on the length of the code.
+    Forward,
+    /// As `Forward`, but from the last group and the last wave to the first.
+    Backward,
 }
 
-impl Default for Options {
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// The most instructions that the waves of one group may execute between them.
+    pub step_limit: u64,
+    /// Host threads, or one for each core. Nothing but the speed depends on it.
+    pub threads: Option<NonZeroUsize>,
+    pub order: Order,
+    /// For kernels whose waves synchronise through LDS without barriers.
+    pub allow_races: bool,
+    /// Makes memory exist, with these contents, wherever no buffer is near.
+    pub elsewhere: Option<Contents<'a>>,
+    /// Is told now and then how many groups are done.
+    pub progress: Option<&'a (dyn Fn(u64) + Sync)>,
+}
+
+impl Default for Options<'_> {
     fn default() -> Self {
-        Self { step_limit: 100_000_000 }
+        Self {
+            step_limit: 100_000_000,
+            threads: None,
+            order: Order::default(),
+            allow_races: false,
+            elsewhere: None,
+            progress: None,
+        }
     }
+}
+
+/// A launch that ran to its end.
+pub struct Report {
+    pub stats: Stats,
+    pub writes: Writes,
+    pub coverage: Coverage,
+    /// What is added to an address within the code object.
+    pub load_address: u64,
+    residency: Residency,
+    demand: Demand,
+}
+
+impl Report {
+    /// The simulated cycles of a launch with `copies` groups like each of this one's.
+    pub fn cycles_of_copies(&self, copies: u64) -> u64 {
+        self.residency.cycles(self.demand, copies)
+    }
+}
+
+/// What stays the same for all groups.
+struct Dispatch<'a> {
+    launch: &'a Launch,
+    options: &'a Options<'a>,
+    program: Program<'a>,
+    start: Start,
+    backing: Backing<'a>,
+    lds_bytes: usize,
 }
 
 /// Runs `launch`, whose arguments are `bindings`, and leaves the results in their memory.
@@ -37,6 +92,18 @@ pub fn run(
     bindings: &mut Bindings,
     options: &Options,
 ) -> Result<Stats, RunError> {
+    let report = simulate(object, launch, bindings, options)?;
+    report.writes.apply(&mut bindings.memory).or_else(|error| refuse(error.to_string()))?;
+    Ok(report.stats)
+}
+
+/// As [`run`], but reports what the launch wrote and leaves its buffers as they were.
+pub fn simulate(
+    object: &CodeObject,
+    launch: &Launch,
+    bindings: &mut Bindings,
+    options: &Options,
+) -> Result<Report, RunError> {
     let Some(image) = &object.image else {
         return refuse("the code object is relocatable: link it first, as with `ld.lld -shared`");
     };
@@ -47,35 +114,14 @@ pub fn run(
     let arguments = arguments::place(chip, kernel, launch, bindings)?;
     let program = Program::new(object, image, chip, &kernel.descriptor);
     let start = Start::new(kernel, launch, &arguments, &program.environment)?;
-    let memories = Memories::new(&mut bindings.memory, image, arguments.lds_bytes)
+    let backing = Backing::new(&mut bindings.memory, image, options.elsewhere)
         .or_else(|error| refuse(error.to_string()))?;
-    let mut shared = Shared::new(memories);
-    let waves = (launch.group_size() as usize).div_ceil(LANES);
-    let mut slots: Vec<_> = (0..waves)
-        .map(|_| Slot { wave: start.allocate(), checker: Checker::new(), state: Flow::End, address: 0 })
-        .collect();
-    let mut stats = Stats::default();
-    for group in launch.groups() {
-        garbage::fill_bytes(&mut shared.memories.lds);
-        for (index, slot) in slots.iter_mut().enumerate() {
-            start.initialise(&mut slot.wave, group, index);
-            slot.checker.restart();
-            slot.state = Flow::Next;
-        }
-        stats += run_group(&program, &mut shared, &mut slots, options).map_err(|(wave, cause)| {
-            RunError::Fault(Box::new(Fault {
-                kind: cause.kind,
-                message: cause.message,
-                kernel: launch.kernel.clone(),
-                group,
-                wave,
-                lane: cause.lane.map(|lane| (lane, launch.work_item((wave * LANES + lane) as u32))),
-                instruction: program.describe(slots[wave].address),
-                earlier: cause.earlier.map(|address| program.describe(address)),
-            }))
-        })?;
-    }
-    Ok(stats)
+    let (load_address, lds_bytes) = (backing.load_address, arguments.lds_bytes);
+    let (tally, writes) = Dispatch { launch, options, program, start, backing, lds_bytes }.run_grid()?;
+    let residency = Residency::of(chip, &kernel.descriptor, lds_bytes as u32, launch.group_size());
+    let group::Tally { instructions, branches, demand, coverage } = tally;
+    let stats = Stats { cycles: residency.cycles(demand, 1), instructions, branches };
+    Ok(Report { stats, writes, coverage, load_address, residency, demand })
 }
 
 fn find_kernel<'a>(object: &'a CodeObject, name: &str) -> Result<&'a Kernel, RunError> {
@@ -85,64 +131,4 @@ fn find_kernel<'a>(object: &'a CodeObject, name: &str) -> Result<&'a Kernel, Run
         let more = if object.kernels.len() > LISTED { " and more" } else { "" };
         refuse(format!("the code object has no kernel {name:?}; it has {names:?}{more}"))
     })
-}
-
-/// A wave of the running group. Its storage is reused by the next group.
-struct Slot {
-    wave: Wave,
-    checker: Checker,
-    /// How its last instruction ended.
-    state: Flow,
-    /// The address of that instruction.
-    address: u64,
-}
-
-/// Runs the waves to their end, or returns the index of the one that faulted.
-fn run_group(
-    program: &Program,
-    shared: &mut Shared,
-    slots: &mut [Slot],
-    options: &Options,
-) -> Result<Stats, (usize, Box<Cause>)> {
-    let mut stats = Stats::default();
-    while slots.iter().any(|slot| slot.state != Flow::End) {
-        // A wave that has ended no longer holds a barrier up.
-        if slots.iter().all(|slot| slot.state != Flow::Next) {
-            slots
-                .iter_mut()
-                .filter(|slot| slot.state == Flow::Barrier)
-                .for_each(|slot| slot.state = Flow::Next);
-        }
-        for (index, slot) in slots.iter_mut().enumerate().filter(|(_, slot)| slot.state == Flow::Next) {
-            let steps = TURN.min(options.step_limit - stats.instructions);
-            if steps == 0 {
-                slot.address = slot.wave.pc;
-                let message = format!("the group is still running after {} instructions", options.step_limit);
-                return Err((index, FaultKind::StepLimit.because(message)));
-            }
-            stats += slot.take_turn(program, shared, steps).map_err(|cause| (index, cause))?;
-        }
-    }
-    Ok(stats)
-}
-
-impl Slot {
-    fn take_turn(&mut self, program: &Program, shared: &mut Shared, steps: u64) -> Faulting<Stats> {
-        let mut stats = Stats::default();
-        let started = self.wave.cycles;
-        while self.state == Flow::Next && stats.instructions < steps {
-            let previous = std::mem::replace(&mut self.address, self.wave.pc);
-            let instruction = program.fetch(self.address).map_err(|cause| match cause.kind {
-                FaultKind::OutOfBounds if self.wave.cycles > 0 => cause.after(previous),
-                _ => cause,
-            })?;
-            self.checker.step(&instruction.facts, self.address, &mut self.wave.cycles)?;
-            self.wave.pc += instruction.size;
-            self.wave.cycles += instruction.issue_cycles;
-            self.state = (instruction.action)(&mut self.wave, shared)?;
-            stats.instructions += 1;
-            stats.branches += instruction.branches;
-        }
-        Ok(Stats { cycles: self.wave.cycles - started, ..stats })
-    }
 }

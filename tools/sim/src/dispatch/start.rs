@@ -8,9 +8,11 @@ use crate::check::Allocation;
 use crate::error::{RunError, refuse};
 use crate::execute::Environment;
 use crate::garbage;
-use crate::memory::{SCRATCH_BUFFER, little_endian};
+use crate::memory::{SCRATCH_BUFFER, Scratch, little_endian};
 use crate::object::{Descriptor, Kernel, UserSgpr};
-use crate::wave::{EXEC, FIRST_AGPR, FLAT_SCRATCH, LANES, Lanes, Mode, SCALARS, Wave};
+use crate::wave::{
+    EXEC, FIRST_AGPR, FLAT_SCRATCH, LANES, Lanes, Mode, SCALARS, UndefinedScalars, Vectors, Wave,
+};
 
 const MAX_USER_SGPRS: usize = 16;
 const ENTRY_ALIGNMENT: u64 = 256;
@@ -100,54 +102,70 @@ impl Start {
         Ok(Self { chip, descriptor, allocation, entry, user_sgprs, scratch_bytes, work_items, group_size })
     }
 
-    /// Storage for a wave, to be initialised.
-    pub fn allocate(&self) -> Wave {
+    pub fn waves(&self) -> usize {
+        self.work_items.len()
+    }
+
+    /// Storage for the `index`th wave of each group, to be initialised.
+    pub fn allocate(&self, index: usize) -> Wave {
         let Allocation { vgprs, agprs, .. } = self.allocation;
+        let scratch_offset = (index + 1) * (self.scratch_bytes * LANES).next_multiple_of(1024);
         Wave {
+            index,
             pc: 0,
             scalars: [0; SCALARS],
             scc: false,
-            vectors: vec![[0; LANES]; if agprs == 0 { vgprs } else { FIRST_AGPR + agprs }],
+            undefined: UndefinedScalars { registers: 0, bits: [0; SCALARS] },
+            vectors: Vectors::new(if agprs == 0 { vgprs } else { FIRST_AGPR + agprs }),
             mode: Mode(0),
             indexing: false,
-            scratch: vec![0; self.scratch_bytes * LANES],
-            scratch_address: 0,
+            scratch: Scratch::new(self.scratch_bytes),
+            scratch_address: SCRATCH_BUFFER.base + scratch_offset as u64,
             cycles: 0,
+            steps: 0,
         }
     }
 
-    /// Makes `wave` the `index`th wave of `group`.
-    pub fn initialise(&self, wave: &mut Wave, group: [u32; 3], index: usize) {
+    /// Makes `wave` a wave of `group`.
+    pub fn initialise(&self, wave: &mut Wave, group: [u32; 3]) {
+        let index = wave.index;
         (wave.pc, wave.cycles, wave.indexing) = (self.entry, 0, false);
         wave.mode = Mode(self.descriptor.mode());
-        wave.scc = index.is_multiple_of(2);
-        garbage::fill_dwords(&mut wave.scalars);
-        garbage::fill_dwords(wave.vectors[..self.allocation.vgprs].as_flattened_mut());
-        garbage::fill_dwords(wave.vectors.get_mut(FIRST_AGPR..).unwrap_or_default().as_flattened_mut());
-        garbage::fill_bytes(&mut wave.scratch);
+        (wave.scalars, wave.scc) = ([garbage::DWORD; SCALARS], true);
+        wave.undefined = UndefinedScalars { registers: u128::MAX, bits: wave.scalars };
+        wave.vectors.make_uninitialised(0..self.allocation.vgprs);
+        if self.allocation.agprs != 0 {
+            wave.vectors.make_uninitialised(FIRST_AGPR..FIRST_AGPR + self.allocation.agprs);
+        }
+        wave.scratch.restart();
 
-        wave.scalars[..self.user_sgprs.len()].copy_from_slice(&self.user_sgprs);
+        define(wave, 0, self.user_sgprs.iter().copied());
         let group_info = u32::from(index == 0) << 31 | self.work_items.len() as u32;
         let ids = group.into_iter().zip(self.descriptor.group_ids());
-        let scratch_offset = (index + 1) * (self.scratch_bytes * LANES).next_multiple_of(1024);
-        wave.scratch_address = SCRATCH_BUFFER.base + scratch_offset as u64;
+        let scratch_offset = wave.scratch_address - SCRATCH_BUFFER.base;
         let passes_offset = self.descriptor.scratch_enabled() && !self.chip.architected_scratch;
         let rest =
             [(group_info, self.descriptor.group_info_enabled()), (scratch_offset as u32, passes_offset)];
         let system = ids.chain(rest).filter(|&(_, enabled)| enabled);
-        for (register, (value, _)) in
-            wave.scalars[self.descriptor.user_sgpr_count() as usize..].iter_mut().zip(system)
-        {
-            *register = value;
-        }
+        define(wave, self.descriptor.user_sgpr_count() as usize, system.map(|(value, _)| value));
 
         let lanes = LANES.min(self.group_size - index * LANES);
-        wave.set_pair(EXEC, u64::MAX >> (LANES - lanes));
+        let (exec, halves) = (u64::MAX >> (LANES - lanes), |pair: u64| [pair as u32, (pair >> 32) as u32]);
+        define(wave, EXEC, halves(exec));
         if self.chip.architected_scratch {
-            wave.set_pair(FLAT_SCRATCH, wave.scratch_address);
+            define(wave, FLAT_SCRATCH, halves(wave.scratch_address));
         }
-        for (register, ids) in wave.vectors.iter_mut().zip(&self.work_items[index]) {
-            register[..lanes].copy_from_slice(&ids[..lanes]);
+        for (register, ids) in self.work_items[index].iter().enumerate() {
+            wave.vectors[register][..lanes].copy_from_slice(&ids[..lanes]);
+            wave.vectors.undefined_lanes[register] = !exec;
         }
+    }
+}
+
+/// Sets the scalar registers from `first` on.
+fn define(wave: &mut Wave, first: usize, values: impl IntoIterator<Item = u32>) {
+    for (register, value) in (first..).zip(values) {
+        wave.scalars[register] = value;
+        wave.undefined.registers &= !(1 << register);
     }
 }

@@ -21,7 +21,7 @@ pub fn action(inst: &Inst, environment: &Environment) -> Option<Faulting<Action>
         Op::SGetpcB64 | Op::SSetpcB64 | Op::SSwappcB64 => {
             let jumps = inst.op != Op::SGetpcB64;
             faulting(move |wave, shared| {
-                let (base, target) = (shared.memories.load_address, source.read(wave));
+                let (base, target) = (shared.global.backing.load_address, source.read(wave));
                 destination.write(wave, base + wave.pc);
                 if jumps {
                     wave.pc = target.wrapping_sub(base);
@@ -39,7 +39,7 @@ pub fn action(inst: &Inst, environment: &Environment) -> Option<Faulting<Action>
         _ if inst.info().format == Format::Mubuf && inst.info().effects == Effects::OTHER => on_wave(|_| {}),
         Op::SDcacheWb | Op::SDcacheWbVol => on_wave(|_| {}),
         Op::SDcacheInv | Op::SDcacheInvVol => faulting(|_, shared| {
-            shared.memories.invalidate_scalar_cache();
+            shared.global.scalar_cache_is_fresh = true;
             Ok(())
         }),
         Op::SMemtime | Op::SMemrealtime => on_wave(move |wave| destination.write(wave, wave.cycles)),
@@ -61,7 +61,7 @@ pub fn action(inst: &Inst, environment: &Environment) -> Option<Faulting<Action>
     }))
 }
 
-fn branch(inst: &Inst, is_taken: impl Fn(&Wave) -> bool + 'static) -> Action {
+fn branch(inst: &Inst, is_taken: impl Fn(&Wave) -> bool + Send + Sync + 'static) -> Action {
     let distance = i64::from(inst.simm16()) * 4;
     on_wave(move |wave| {
         if is_taken(wave) {

@@ -44,7 +44,11 @@ pub fn action(inst: &Inst) -> Option<Faulting<Action>> {
 }
 
 /// Each active lane reads another, and gets 0 from one that is inactive.
-fn gather(target: usize, data: usize, source: impl Fn(&Wave, usize) -> usize + 'static) -> Action {
+fn gather(
+    target: usize,
+    data: usize,
+    source: impl Fn(&Wave, usize) -> usize + Send + Sync + 'static,
+) -> Action {
     on_wave(move |wave| {
         let exec = wave.exec();
         let read = |from: usize| if exec >> from & 1 != 0 { wave.vectors[data][from] } else { 0 };

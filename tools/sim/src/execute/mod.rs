@@ -12,9 +12,10 @@ mod vector;
 
 use waveloom_gcn_isa::{Chip, Inst, Unit};
 
-use crate::check::Allocation;
+use crate::check::{Allocation, Touched};
 use crate::error::{Faulting, unsupported};
-use crate::memory::Memories;
+use crate::memory::{Global, Lds};
+use crate::timing::Traffic;
 use crate::wave::{Mode, Scalar, Wave};
 
 /// How an instruction leaves its wave.
@@ -39,18 +40,21 @@ pub struct Environment {
 
 /// What an instruction may use besides its wave.
 pub struct Shared<'a> {
-    pub memories: Memories<'a>,
+    pub global: Global<'a>,
+    pub lds: Lds,
+    pub traffic: Traffic,
+    pub touched: Touched,
     alu: Box<vector::Alu>,
 }
 
 impl<'a> Shared<'a> {
-    pub fn new(memories: Memories<'a>) -> Self {
-        Self { memories, alu: Box::default() }
+    pub fn new(global: Global<'a>, lds: Lds) -> Self {
+        Self { global, lds, traffic: Traffic::new(), touched: Touched::default(), alu: Box::default() }
     }
 }
 
 /// Executes one instruction. The wave's `pc` is already past it.
-pub type Action = Box<dyn Fn(&mut Wave, &mut Shared) -> Faulting<Flow>>;
+pub type Action = Box<dyn Fn(&mut Wave, &mut Shared) -> Faulting<Flow> + Send + Sync>;
 
 pub fn action(inst: &Inst, environment: &Environment) -> Faulting<Action> {
     if let Some(action) = control::action(inst, environment).or_else(|| cross_lane::action(inst)) {
@@ -64,7 +68,7 @@ pub fn action(inst: &Inst, environment: &Environment) -> Faulting<Action> {
 }
 
 /// An action that touches only the wave, and cannot fault.
-fn on_wave(effect: impl Fn(&mut Wave) + 'static) -> Action {
+fn on_wave(effect: impl Fn(&mut Wave) + Send + Sync + 'static) -> Action {
     Box::new(move |wave, _| {
         effect(wave);
         Ok(Flow::Next)
@@ -72,7 +76,7 @@ fn on_wave(effect: impl Fn(&mut Wave) + 'static) -> Action {
 }
 
 /// An action that goes on to the next instruction unless it faults.
-fn faulting(effect: impl Fn(&mut Wave, &mut Shared) -> Faulting + 'static) -> Action {
+fn faulting(effect: impl Fn(&mut Wave, &mut Shared) -> Faulting + Send + Sync + 'static) -> Action {
     Box::new(move |wave, shared| effect(wave, shared).map(|()| Flow::Next))
 }
 
@@ -115,7 +119,7 @@ mod tests {
 
     #[test]
     fn every_op_has_a_meaning() {
-        let allocation = Allocation { sgprs: 102, vgprs: 256, agprs: 256 };
+        let allocation = Allocation { sgprs: 102, all_sgprs: 112, vgprs: 256, agprs: 256 };
         let environment =
             Environment { chip: &Chip::GFX942, allocation, mode: Mode(0x3f0), xnack: true, sramecc: true };
         let operands = |positions: &[OperandInfo]| -> Vec<_> {

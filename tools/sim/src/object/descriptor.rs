@@ -67,6 +67,11 @@ impl Descriptor {
         (field(self.rsrc1, 6, 4) / 2 + 1) * 16
     }
 
+    /// The SGPRs that count towards occupancy, which the descriptor gives in eights.
+    pub fn counted_scalar_registers(&self) -> u32 {
+        (field(self.rsrc1, 6, 4) + 1) * 8
+    }
+
     /// The MODE register at entry: rounding in 3:0, denormals in 7:4, `dx10_clamp` in 8 and `ieee` in 9.
     pub fn mode(&self) -> u32 {
         field(self.rsrc1, 12, 8) | field(self.rsrc1, 21, 1) << 8 | field(self.rsrc1, 23, 1) << 9

@@ -65,6 +65,9 @@ pub struct ArgumentMetadata {
     /// `by_value`, `global_buffer`, `dynamic_shared_pointer`, `hidden_block_count_x`, ...
     #[serde(rename = ".value_kind")]
     pub kind: String,
+    /// The type in the source, such as `float4*`, if the compiler passed it on.
+    #[serde(rename = ".type_name")]
+    pub type_name: Option<String>,
     #[serde(rename = ".pointee_align")]
     pub pointee_alignment: Option<u32>,
 }

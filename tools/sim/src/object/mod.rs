@@ -12,7 +12,7 @@ use object::elf::{self, FileHeader64};
 use object::read::elf::{ElfFile64, FileHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use thiserror::Error;
-use waveloom_gcn_isa::Chip;
+use waveloom_gcn_isa::{Chip, Inst, decode};
 
 pub use descriptor::{Descriptor, UserSgpr};
 pub(crate) use image::Image;
@@ -47,7 +47,9 @@ pub struct CodeObject {
     /// In the metadata's order.
     pub kernels: Vec<Kernel>,
     /// Every function, kernels included, in the symbol table's order.
-    pub functions: Vec<Function>,
+    pub functions: Vec<Symbol>,
+    /// The symbols of data, descriptors included.
+    pub variables: Vec<Symbol>,
     pub(crate) image: Option<Image>,
 }
 
@@ -60,9 +62,9 @@ pub struct Kernel {
     pub(crate) descriptor_address: u64,
 }
 
-/// A function symbol.
+/// A function or a variable.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Function {
+pub struct Symbol {
     pub name: String,
     pub address: u64,
     pub size: u64,
@@ -80,12 +82,14 @@ impl CodeObject {
         }
         let metadata = metadata::read(&file)?;
         let mut symbols = HashMap::new();
-        let mut functions = Vec::new();
+        let (mut functions, mut variables) = (Vec::new(), Vec::new());
         // Like the HSA loader, this looks in `.symtab`, not `.dynsym`.
         for symbol in file.symbols().filter(|symbol| symbol.is_definition()) {
             let (name, address, size) = (symbol.name()?, symbol.address(), symbol.size());
-            if symbol.kind() == SymbolKind::Text {
-                functions.push(Function { name: name.to_owned(), address, size });
+            match symbol.kind() {
+                SymbolKind::Text => functions.push(Symbol { name: name.to_owned(), address, size }),
+                SymbolKind::Data => variables.push(Symbol { name: name.to_owned(), address, size }),
+                _ => {}
             }
             symbols.insert(name, symbol);
         }
@@ -112,6 +116,7 @@ impl CodeObject {
             flags: header.e_flags(LittleEndian),
             kernels: metadata.kernels.into_iter().map(kernel).collect::<Result<_, _>>()?,
             functions,
+            variables,
             image: (header.e_type(LittleEndian) == elf::ET_DYN).then(|| Image::read(&file)).transpose()?,
         })
     }
@@ -123,6 +128,21 @@ impl CodeObject {
     /// Bytes of code in all functions, without padding.
     pub fn code_size(&self) -> u64 {
         self.functions.iter().fold(0, |total, function| total.saturating_add(function.size))
+    }
+
+    /// What the loader puts at an address within the object, and after it.
+    pub fn contents(&self, address: u64) -> &[u8] {
+        self.image.as_ref().and_then(|image| image.bytes.get(address as usize..)).unwrap_or_default()
+    }
+
+    /// The instructions of a loadable object's function with their addresses, as far as they can be decoded.
+    pub fn instructions(&self, function: &Symbol) -> impl Iterator<Item = (u64, Inst)> {
+        let (mut address, end) = (function.address, function.address.saturating_add(function.size));
+        std::iter::from_fn(move || {
+            let inst = decode(self.contents(address), self.chip().filter(|_| address < end)?).ok()?;
+            address += u64::from(inst.size());
+            Some((address - u64::from(inst.size()), inst))
+        })
     }
 
     /// The chip that the ELF header names, if it is a known one.

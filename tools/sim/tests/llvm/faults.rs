@@ -13,7 +13,7 @@ const CASES: &[(&str, FaultKind, &str)] = &[
     ("global_end", OutOfBounds, "global_load_dword v2, v1, s[4:5] offset:{509|508}"),
     ("global_start", OutOfBounds, "global_store_byte v1, v1, s[4:5] offset:{-1|0}"),
     ("dropped_carry", OutOfBounds, "s_add_u32 s4, s4, 256; {|s_addc_u32 s5, s5, 0}; s_load_dword s6, s[4:5], 0"),
-    ("inactive_lanes", OutOfBounds, "s_mov_b64 exec, {1|0}; global_load_dword v2, v[4:5], off"),
+    ("inactive_lanes", OutOfBounds, "v_mov_b64 v[4:5], 0; s_mov_b64 exec, {1|0}; global_load_dword v2, v[4:5], off"),
     ("scalar_with_no_lanes", OutOfBounds, "s_mov_b64 exec, 0; s_load_dword s6, s[4:5], {512|508}"),
     ("lds", OutOfBounds, "ds_read2_b32 v[2:3], v1 offset1:{64|63}"),
     ("scratch", OutOfBounds, "scratch_store_dword v1, v1, off offset:{16|12}"),
@@ -68,26 +68,69 @@ const CASES: &[(&str, FaultKind, &str)] = &[
     ("vector", BrokenClause, "global_load_dword v2, v1, s[4:5]; {|s_nop 0}; global_load_dword v1, v1, s[4:5]"),
     ("scalar", BrokenClause, "s_load_dword s6, s[4:5], 0; s_load_dword {s4|s7}, s[0:1], 0"),
     ("swapped", StaleScalarLoad, "global_atomic_{swap v1, v2|cmpswap v1, v[2:3]}, s[4:5]; s_waitcnt 0; s_load_dword s6, s[4:5], 0"),
+    ("another_chips", WrongChip, "{.long 0x2c040301|v_fmac_f32 v2, v1, v1}"),
+
+    ("vgpr_address", Undefined, "v_and_b32 v2, {4|0}, v9; global_load_dword v2, v2, s[4:5]"),
+    ("sgpr_address", Undefined, "s_and_b32 s6, s9, {4|0}; s_load_dword s6, s[4:5], s6"),
+    ("in_some_lanes", Undefined, "s_mov_b64 exec, 3; v_mov_b32 v2, 0; s_mov_b64 exec, {7|2}; v_and_b32 v2, 4, v2; ds_read_b32 v3, v2"),
+    ("branch", Undefined, "s_cmp_eq_u32 {s9|s2}, 0; s_cbranch_scc1 on; s_nop 0; on:"),
+    ("exec", Undefined, "v_cmp_eq_u32 vcc, 0, {v9|v0}; s_and_saveexec_b64 s[6:7], vcc"),
+    ("mask_bits", Undefined, "s_andn2_b64 s[6:7], s[6:7], {1|exec}; s_and_b64 exec, exec, s[6:7]"),
+    ("unused_high_half", Undefined, "v_mov_b32 v2, 0; v_mad_u64_u32 v[2:3], vcc, v1, v1, v[2:3]; v_and_b32 v4, 4, {v3|v2}; ds_read_b32 v4, v4"),
+    ("spilled_sgpr", Undefined, "v_writelane_b32 v9, 0, 1; s_nop 0; v_readlane_b32 s6, v9, {2|1}; s_and_b32 s6, s6, 4; s_load_dword s6, s[4:5], s6"),
+    ("lds_byte", Undefined, "ds_write_b8 v1, v1; ds_read_{u16|u8} v2, v1; s_waitcnt 0; v_cmpx_eq_u32 vcc, 0, v2"),
+    ("through_scratch", Undefined, "scratch_store_dword off, {v9|v1}, off; s_nop 0; scratch_load_dword v2, off, off; s_waitcnt 0; v_cmpx_eq_u32 vcc, 0, v2"),
+    ("through_global", Undefined, "global_store_dword v1, {v9|v1}, s[4:5]; global_load_dword v2, v1, s[4:5]; s_waitcnt 0; v_cmpx_eq_u32 vcc, 0, v2"),
+    ("other_half_with_sramecc", Undefined, "v_mov_b32 v2, 0; global_load_{short_d16|ushort} v2, v1, s[4:5]; s_waitcnt 0; v_cmpx_eq_u32 vcc, 0, v2"),
+
+    ("two_stores", Race, "ds_write_b32 v1, {v0|v1}"),
+    ("bytes_of_one_dword", Race, "v_lshrrev_b32 v2, {7|6}, v0; ds_write_b8 v2, v0"),
+    ("store_then_load", Race, "v_xor_b32 v2, 64, v0; ds_write_b8 v0, v0; s_waitcnt 0; {|s_barrier}; ds_read_u8 v3, v2"),
+    ("load_then_store", Race, "v_xor_b32 v2, 64, v0; ds_read_u8 v3, v2; s_waitcnt 0; {|s_barrier}; ds_write_b8 v0, v0"),
+    ("store_in_flight", Race, "v_xor_b32 v2, 64, v0; ds_write_b8 v0, v0; {|s_waitcnt lgkmcnt(0)}; s_barrier; ds_read_u8 v3, v2"),
+    ("store_and_atomic", Race, "ds_write_b32 v1, v1; s_waitcnt 0; {|s_barrier}; ds_add_u32 v1, v0"),
+
     ("stored", StaleScalarLoad, "global_store_byte v1, v1, s[4:5] offset:7; s_waitcnt 0; s_load_dword s6, s[4:5], {4|8}"),
 ];
 
+/// As `CASES`, for other targets. The kernel's own scratch descriptor is completed by `SCRATCH`.
+#[rustfmt::skip]
+const OTHER_TARGETS: &[(&str, &str, FaultKind, &str)] = &[
+    // v_mov_b64 v[2:3], 0 and v_accvgpr_mov_b32 a0, a0.
+    ("gfx90a", "wide_move", WrongChip, "{.long 0x7e047080|}"),
+    ("gfx906", "agprs", WrongChip, "{.long 0x7e00a500|}"),
+    ("gfx906", "vgpr", Unallocated, "v_mov_b32 {v24|v23}, 0"),
+    ("gfx906:xnack-", "vcc_on_top", Unallocated, "s_mov_b32 {s30|s29}, 0; s_mov_b64 vcc, 0"),
+    ("gfx90a", "flat_scratch_on_top", Unallocated, "s_mov_b32 {s26|s25}, 0; s_mov_b32 flat_scratch_lo, 0"),
+    ("gfx90a", "wave_offset", OutOfBounds, "SCRATCH; {|s_add_u32 s8, s8, s3; s_addc_u32 s9, s9, 0}; buffer_store_dword v1, off, s[8:11], 0"),
+    ("gfx906", "stack_pointer", OutOfBounds, "SCRATCH; s_add_u32 s8, s8, s3; s_addc_u32 s9, s9, 0; s_movk_i32 s6, {1024|768}; buffer_store_dword v1, off, s[8:11], s6"),
+    ("gfx906", "flat_scratch", OutOfBounds, "SCRATCH; {|s_add_u32 flat_scratch_lo, s8, s3; s_addc_u32 flat_scratch_hi, 0x7f00, 0}; s_mov_b64 s[6:7], src_private_base; v_mov_b32 v2, 0; v_mov_b32 v3, s7; flat_store_dword v[2:3], v1"),
+    ("gfx906", "wide_store", Hazard, "global_store_dwordx3 v1, v[2:4], s[4:5]; {|s_nop 0}; v_mov_b32 v4, 0"),
+    ("gfx906", "div_fmas", Hazard, "v_cmp_eq_u32 vcc, 0, v1; {v_div_fmas_f32 v2, v1, v1, v1|v_cndmask_b32 v2, v1, v1, vcc}"),
+    ("gfx90a", "shift_amount", Hazard, "v_lshlrev_b64 v[2:3], {v15|v14}, v[0:1]"),
+    ("gfx90a", "dot", Hazard, "v_dot4_u32_u8 v2, v1, v1, v1; s_nop {1|2}; v_mov_b32 v3, v2"),
+];
+
+const SCRATCH: &str =
+    "s_mov_b32 s8, 0xfffffc00; s_mov_b32 s9, 0x80007f00; s_mov_b32 s10, -1; s_mov_b32 s11, 0xe00000";
+
 pub fn trials() -> Vec<Trial> {
-    let cases = CASES.iter().map(|&(name, kind, program)| {
-        trial(format!("faults::{kind:?}::{name}"), move || {
+    let cases = CASES.iter().map(|&(name, kind, program)| ("gfx942", name, kind, program));
+    let cases = cases.chain(OTHER_TARGETS.iter().copied()).map(|(target, name, kind, program)| {
+        trial(format!("faults::{kind:?}::{name} on {target}"), move || {
+            let program = program.replace("SCRATCH", SCRATCH);
             let (before, rest) = program.split_once('{').unwrap();
             let (choices, after) = rest.split_once('}').unwrap();
             let (faulting, clean) = choices.split_once('|').unwrap();
-            let fault = outcome(&format!("{before}{faulting}{after}"), "gfx942").unwrap_err();
+            let fault = outcome(&format!("{before}{faulting}{after}"), target).unwrap_err();
             assert_eq!(fault.kind, kind, "{fault}");
-            outcome(&format!("{before}{clean}{after}"), "gfx942").unwrap();
+            outcome(&format!("{before}{clean}{after}"), target).unwrap();
         })
     });
     let others = [
         trial("faults::say_where", say_where),
         trial("faults::name_the_earlier_instruction", name_the_earlier_instruction),
-        trial("faults::clauses_need_xnack", clauses_need_xnack),
-        trial("stats::follow_the_model", stats_follow_the_model),
-        trial("waves::take_turns", waves_take_turns),
+        trial("faults::need_their_feature", need_their_feature),
     ];
     cases.chain(others).collect()
 }
@@ -123,27 +166,12 @@ fn name_the_earlier_instruction() {
     assert!(fault.earlier.unwrap().ends_with("(k+0x10): ds_read_b32 v2, v1"));
 }
 
-fn clauses_need_xnack() {
+fn need_their_feature() {
+    let half = "v_mov_b32 v2, 0; global_load_short_d16 v2, v1, s[4:5]; s_waitcnt 0; v_cmpx_eq_u32 vcc, 0, v2";
+    assert_eq!(outcome(half, "gfx906:sramecc+").unwrap_err().kind, Undefined);
+    outcome(half, "gfx906:sramecc-").unwrap();
+
     let clause = "global_load_dword v2, v1, s[4:5]; global_load_dword v1, v1, s[4:5]";
     assert_eq!(outcome(clause, "gfx942:xnack+").unwrap_err().kind, BrokenClause);
     outcome(clause, "gfx942:xnack-").unwrap();
-}
-
-fn stats_follow_the_model() {
-    let stats = outcome(
-        "global_load_dword v2, v1, s[4:5]; v_rcp_f32 v3, v1; s_waitcnt vmcnt(0); s_branch 0",
-        "gfx942",
-    )
-    .unwrap();
-    // In slots: the scalar load 5, its wait 1, the move 1, the load 80 (which hides v_rcp), its wait 1, the
-    // branch 8 and the end 1.
-    assert_eq!(stats, Stats { cycles: 4 * 97 * 4, instructions: 4 * 8, branches: 4 });
-}
-
-/// The first wave spins until the second has stored.
-fn waves_take_turns() {
-    let body =
-        "v_readfirstlane_b32 s6, v0; s_cmp_eq_u32 s6, 0; s_cbranch_scc1 spin; ds_write_b32 v1, v1; s_endpgm;
-        spin: ds_read_b32 v2, v1; s_waitcnt 0; v_cmp_ne_u32 vcc, 0, v2; s_cbranch_vccnz spin; s_barrier";
-    assert!(outcome(body, "gfx942").unwrap().branches > 4);
 }

@@ -11,7 +11,7 @@ use waveloom_sim::{FaultKind, Options, RunError, run};
 
 use crate::{tools, trial};
 
-const CHIPS: [&str; 3] = ["-mcpu=gfx942", "-mcpu=gfx90a", "-mcpu=gfx906"];
+pub const CHIPS: [&str; 3] = ["-mcpu=gfx942", "-mcpu=gfx90a", "-mcpu=gfx906"];
 
 /// One file in this many, for each chip.
 const SAMPLE: usize = 24;
@@ -22,15 +22,13 @@ const OVERRUNS: &str = include_str!("../../../../test/corpus/overruns.txt");
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    for module in modules(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../test/traps")) {
+    for module in traps() {
         for chip in CHIPS {
             let builds = ["-O3", "-O0", "-mattr=-xnack,-sramecc"];
             trials.extend(builds.map(|option| launches("traps", &module, [chip, option])));
         }
     }
-    let cache =
-        std::env::var("XDG_CACHE_HOME").unwrap_or_else(|_| shellexpand::tilde("~/.cache").into_owned());
-    let suite = modules(&Path::new(&cache).join("waveloom-corpus/amdgcn/conformance"));
+    let suite = conformance();
     trials.push(
         Trial::test("conformance::is_built", {
             let is_built = !suite.is_empty();
@@ -38,11 +36,13 @@ pub fn trials() -> Vec<Trial> {
         })
         .with_ignored_flag(suite.is_empty()),
     );
-    let whole = std::env::var_os("WAVELOOM_WHOLE_CORPUS").is_some();
     for (index, module) in suite.iter().enumerate() {
         let name = stem(module);
         for (turn, chip) in CHIPS.into_iter().enumerate() {
-            if whole || index % SAMPLE == turn || OVERRUNS.lines().any(|launch| launch.starts_with(name)) {
+            if is_whole_corpus()
+                || index % SAMPLE == turn
+                || OVERRUNS.lines().any(|launch| launch.starts_with(name))
+            {
                 trials.push(launches("conformance", module, [chip, "-O3"]));
             }
         }
@@ -54,6 +54,33 @@ pub fn trials() -> Vec<Trial> {
         }
     }
     trials
+}
+
+pub fn is_whole_corpus() -> bool {
+    std::env::var_os("WAVELOOM_WHOLE_CORPUS").is_some()
+}
+
+pub fn traps() -> Vec<PathBuf> {
+    modules(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../test/traps"))
+}
+
+pub fn conformance() -> Vec<PathBuf> {
+    let cache =
+        std::env::var("XDG_CACHE_HOME").unwrap_or_else(|_| shellexpand::tilde("~/.cache").into_owned());
+    modules(&Path::new(&cache).join("waveloom-corpus/amdgcn/conformance"))
+}
+
+/// A module's launches with their names, in order of name.
+pub fn launches_of(module: &Path) -> Vec<(String, Launch)> {
+    let launch = |entry: std::io::Result<fs::DirEntry>| {
+        let path = entry.unwrap().path();
+        let name = path.file_name()?.to_str()?.strip_suffix(".launch.json")?;
+        (name.rsplit_once('.')?.0 == stem(module))
+            .then(|| (name.to_owned(), Launch::parse(&fs::read_to_string(&path).unwrap()).unwrap()))
+    };
+    let mut launches: Vec<_> = fs::read_dir(module.parent().unwrap()).unwrap().filter_map(launch).collect();
+    launches.sort_by(|a, b| a.0.cmp(&b.0));
+    launches
 }
 
 fn modules(directory: &Path) -> Vec<PathBuf> {
@@ -73,13 +100,7 @@ fn launches(suite: &str, module: &Path, options: [&'static str; 2]) -> Trial {
     let module = module.to_owned();
     trial(format!("{suite}::{} {}", stem(&module), options.join(" ")), move || {
         let object = tools::compile(&fs::read_to_string(&module).unwrap(), &options);
-        for entry in fs::read_dir(module.parent().unwrap()).unwrap().map(Result::unwrap) {
-            let file_name = entry.file_name().into_string().unwrap();
-            let Some(name) = file_name.strip_suffix(".launch.json") else { continue };
-            if name.rsplit_once('.').unwrap().0 != stem(&module) {
-                continue;
-            }
-            let mut launch = Launch::parse(&fs::read_to_string(entry.path()).unwrap()).unwrap();
+        for (name, mut launch) in launches_of(&module) {
             if OVERRUNS.lines().any(|launch| launch == name) {
                 let outcome = run(&object, &launch, &mut launch.bind(), &Options::default());
                 assert!(

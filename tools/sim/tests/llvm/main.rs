@@ -4,14 +4,25 @@ mod arithmetic;
 mod faults;
 mod instructions;
 mod launches;
+mod mutations;
 mod objects;
+mod threads;
+mod timing;
 mod tools;
 
 use libtest_mimic::{Arguments, Trial};
 
 fn main() {
-    let trials =
-        [arithmetic::trials, faults::trials, instructions::trials, launches::trials, objects::trials];
+    let trials = [
+        arithmetic::trials,
+        faults::trials,
+        instructions::trials,
+        launches::trials,
+        mutations::trials,
+        objects::trials,
+        threads::trials,
+        timing::trials,
+    ];
     let lacks_tools = tools::ALL.iter().any(|tool| which::which(tool).is_err());
     let trials = trials.iter().flat_map(|trials| trials()).map(|trial| {
         let lacks_something = lacks_tools || trial.has_ignored_flag();

@@ -46,6 +46,7 @@ pub fn trials() -> Vec<Trial> {
     vec![
         trial("objects::read_alike_before_and_after_linking", read_alike_before_and_after_linking),
         trial("objects::pass_arguments", pass_arguments),
+        trial("objects::load_device_variables", load_device_variables),
         trial("objects::refuse_misfits", refuse_misfits),
         trial("objects::survive_damage", survive_damage),
         trial("objects::survive_any_instruction", survive_any_instruction),
@@ -55,7 +56,8 @@ pub fn trials() -> Vec<Trial> {
 fn outcome(object: &CodeObject, launch: &str) -> Result<usize, String> {
     let launch = Launch::parse(launch).unwrap();
     let mut bindings = launch.bind();
-    run(object, &launch, &mut bindings, &Options { step_limit: 1000 }).map_err(|error| error.to_string())?;
+    run(object, &launch, &mut bindings, &Options { step_limit: 1000, ..Options::default() })
+        .map_err(|error| error.to_string())?;
     launch.check(&bindings).map_err(|error| error.to_string())
 }
 
@@ -74,6 +76,28 @@ fn read_alike_before_and_after_linking() {
 
 fn pass_arguments() {
     assert_eq!(outcome(&tools::compile(MODULE, &[]), LAUNCH), Ok(8));
+}
+
+/// Pointers in data need both kinds of relocation, and the zeroed variable lies in `.bss`.
+fn load_device_variables() {
+    let module = "
+        @hidden = internal addrspace(1) global i32 5
+        @visible = addrspace(1) global i32 30
+        @zeroed = protected addrspace(1) global [300 x i32] zeroinitializer
+        @table = protected addrspace(1) externally_initialized global [2 x ptr addrspace(1)] [ptr addrspace(1) @hidden, ptr addrspace(1) @visible]
+        define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+          %lane = call i32 @llvm.amdgcn.workitem.id.x()
+          %entry = getelementptr ptr addrspace(1), ptr addrspace(1) @table, i32 %lane
+          %pointer = load ptr addrspace(1), ptr addrspace(1) %entry
+          %value = load i32, ptr addrspace(1) %pointer
+          %last = getelementptr i32, ptr addrspace(1) @zeroed, i32 299
+          %before = atomicrmw add ptr addrspace(1) %last, i32 %value monotonic
+          %sum = load volatile i32, ptr addrspace(1) %last
+          store i32 %sum, ptr addrspace(1) %out
+          ret void
+        }";
+    let (_, bindings) = tools::run_on(&tools::compile(module, &[]), [1, 2], vec![0; 4]).unwrap();
+    assert_eq!(bindings.contents(0), [35, 0, 0, 0]);
 }
 
 fn refuse_misfits() {

@@ -111,13 +111,18 @@ fn as_attribute(feature: &str) -> String {
 }
 
 /// Runs a kernel `k` whose only argument is a buffer with these contents.
-pub fn run_on(
+pub fn run_on(object: &CodeObject, shape: [u32; 2], bytes: Vec<u8>) -> Result<(Stats, Bindings), RunError> {
+    run_with(object, shape, bytes, Options { step_limit: 100_000, ..Options::default() })
+}
+
+pub fn run_with(
     object: &CodeObject,
     [groups, block]: [u32; 2],
     bytes: Vec<u8>,
+    options: Options,
 ) -> Result<(Stats, Bindings), RunError> {
     let arguments = vec![Argument::Buffer(Buffer { element: ElementType::U8, bytes, expectation: None })];
     let launch = Launch { kernel: "k".to_owned(), grid: [groups, 1, 1], block: [block, 1, 1], arguments };
     let mut bindings = launch.bind();
-    run(object, &launch, &mut bindings, &Options { step_limit: 100_000 }).map(|stats| (stats, bindings))
+    run(object, &launch, &mut bindings, &options).map(|stats| (stats, bindings))
 }

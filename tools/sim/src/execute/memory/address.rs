@@ -18,52 +18,21 @@ pub struct Addressing {
 }
 
 pub struct Addresses {
-    /// The lanes that access memory.
-    pub lanes: u64,
-    /// `None` if the address decides.
-    space: Option<Space>,
-    /// Without `offset`.
-    addresses: [u64; LANES],
-    offset: u64,
+    /// The lanes that access each [`Space`].
+    lanes: [u64; 3],
+    pub of_lane: [u64; LANES],
 }
 
 impl Addresses {
-    /// Calls `access` with each lane and its address. Each space gets a loop of its own, with no test inside.
-    #[inline(always)]
-    pub fn try_each(&self, offset: u64, mut access: impl FnMut(usize, (Space, u64)) -> Faulting) -> Faulting {
-        match self.space {
-            Some(Space::Global) => self.try_each_in(Some(Space::Global), offset, &mut access),
-            Some(Space::Lds) => self.try_each_in(Some(Space::Lds), offset, &mut access),
-            other => self.try_each_in(other, offset, &mut access),
-        }
+    #[inline]
+    pub fn lanes_in(&self, space: Space) -> u64 {
+        self.lanes[space as usize]
     }
 
-    #[inline(always)]
-    fn try_each_in(
-        &self,
-        space: Option<Space>,
-        offset: u64,
-        access: &mut impl FnMut(usize, (Space, u64)) -> Faulting,
-    ) -> Faulting {
-        for lane in lanes_of(self.lanes) {
-            access(lane, self.locate(space, lane % LANES, offset)).map_err(|cause| cause.in_lane(lane))?;
-        }
-        Ok(())
-    }
-
-    pub fn of(&self, lane: usize, offset: u64) -> (Space, u64) {
-        self.locate(self.space, lane, offset)
-    }
-
-    #[inline(always)]
-    fn locate(&self, space: Option<Space>, lane: usize, offset: u64) -> (Space, u64) {
-        // The aperture is chosen before the offset is added.
-        let (space, address) = match space {
-            Some(space) => (space, self.addresses[lane]),
-            None => Space::of_flat(self.addresses[lane]),
-        };
-        let address = address.wrapping_add(self.offset).wrapping_add(offset);
-        (space, if space == Space::Global { address } else { address & 0xffff_ffff })
+    /// The lanes that access memory.
+    #[inline]
+    pub fn lanes(&self) -> u64 {
+        self.lanes.into_iter().fold(0, |all, lanes| all | lanes)
     }
 }
 
@@ -100,21 +69,13 @@ impl Addressing {
         let base = |ty| Scalar::new(self.base, ty).read(wave);
         let mut lanes = wave.exec();
         let (space, base) = match (self.format, self.base) {
-            (Format::Ds, _) => (Some(Space::Lds), 0),
-            (Format::Flat, _) => {
-                let is_private = |lane: usize| Space::of_flat(addresses[lane]).0 == Space::Scratch;
-                if wave.pair(FLAT_SCRATCH) != wave.scratch_address && lanes_of(lanes).any(is_private) {
-                    return Err(FaultKind::OutOfBounds.because(
-                        "a flat access to scratch, but flat_scratch does not hold the wave's scratch address",
-                    ));
-                }
-                (None, 0)
-            }
+            (Format::Ds, _) => (Space::Lds, 0),
+            (Format::Flat, _) => return self.flat(wave, addresses),
             (Format::Scratch, Operand::Sgpr(_)) if self.immediate < 0 => {
                 return Err(FaultKind::OutOfBounds
                     .because("a scratch access with an SGPR base has a negative offset"));
             }
-            (Format::Scratch, _) => (Some(Space::Scratch), base(ValueType::B32)),
+            (Format::Scratch, _) => (Space::Scratch, base(ValueType::B32)),
             (Format::Mubuf, Operand::Sgpr(first)) => {
                 let buffer = Buffer::from_pairs(wave.pair(first.into()), wave.pair(usize::from(first) + 2));
                 let start = buffer.base + self.scalar_offset.read(wave);
@@ -124,14 +85,29 @@ impl Addressing {
                     };
                     lanes =
                         lanes_of(lanes).filter(is_outside).fold(lanes, |lanes, lane| lanes & !(1 << lane));
-                    (Some(Space::Global), start)
+                    (Space::Global, start)
                 } else {
-                    (Some(Space::Scratch), frame(wave, buffer, start)?)
+                    (Space::Scratch, frame(wave, buffer, start)?)
                 }
             }
-            _ => (Some(Space::Global), base(ValueType::B64)),
+            _ => (Space::Global, base(ValueType::B64)),
         };
-        Ok(Addresses { lanes, space, addresses, offset: base.wrapping_add_signed(self.immediate) })
+        let offset = base.wrapping_add_signed(self.immediate);
+        let mut by_space = [0; 3];
+        by_space[space as usize] = lanes;
+        Ok(Addresses { lanes: by_space, of_lane: addresses.map(|address| address.wrapping_add(offset)) })
+    }
+
+    /// The aperture is chosen before the offset is added.
+    fn flat(&self, wave: &Wave, addresses: [u64; LANES]) -> Faulting<Addresses> {
+        let mut lanes = [0; 3];
+        lanes_of(wave.exec()).for_each(|lane| lanes[Space::of_flat(addresses[lane]) as usize] |= 1 << lane);
+        if lanes[Space::Scratch as usize] != 0 && wave.pair(FLAT_SCRATCH) != wave.scratch_address {
+            return Err(FaultKind::OutOfBounds.because(
+                "a flat access to scratch, but flat_scratch does not hold the wave's scratch address",
+            ));
+        }
+        Ok(Addresses { lanes, of_lane: addresses.map(|address| address.wrapping_add_signed(self.immediate)) })
     }
 }
 

@@ -3,12 +3,11 @@
 use half::{bf16, f16};
 use waveloom_gcn_isa::{Inst, Slot, Unit};
 
-use super::address::Addressing;
-use super::{has_two_addresses, parts};
+use super::{Part, Transfer, has_two_addresses, into_action};
 use crate::error::{FaultKind, Faulting};
-use crate::execute::{Action, faulting, no_meaning, sign_extend};
-use crate::memory::{Memories, little_endian};
-use crate::wave::{Wave, lanes_of, vector_index};
+use crate::execute::{Action, no_meaning, sign_extend};
+use crate::memory::{Access, Storage, Word};
+use crate::wave::{Vectors, vector_index};
 
 #[derive(Clone, Copy)]
 struct Inputs {
@@ -81,42 +80,63 @@ pub fn action(inst: &Inst) -> Faulting<Action> {
     };
     let is_cmpswap = info.unit() != Unit::Lds && name.contains("cmpswap");
     let dwords = usize::from(inst.source_dwords(data)) >> u32::from(is_cmpswap);
-    let (parts, addressing) = (parts(inst, dwords), Addressing::new(inst, 4 * dwords));
-    let second = match vector_index(inst.source(Slot::Data1)) {
-        Some(second) if !has_two_addresses(inst) => second,
-        _ => parts[0].data + if is_cmpswap { dwords } else { 0 },
+    let second = match (vector_index(inst.source(Slot::Data1)), vector_index(inst.sources[data])) {
+        (Some(second), _) if !has_two_addresses(inst) => second,
+        (_, first) => first.unwrap_or(0) + if is_cmpswap { dwords } else { 0 },
     };
+    let access = if is_cmpswap { Access::CompareAndSwap } else { Access::Atomic };
     let returns = !info.destinations().is_empty();
-    Ok(faulting(move |wave, shared| {
-        let addresses = addressing.compute(wave)?;
-        for lane in lanes_of(addresses.lanes) {
-            let read = |wave: &Wave, first: usize| {
-                wave.vectors[first..][..dwords]
-                    .iter()
-                    .rfold(0, |value, register| value << 32 | u64::from(register[lane]))
-            };
-            let mut results = [0; 2];
-            for (part, old) in parts.iter().zip(&mut results) {
-                let (data, second) = (read(wave, part.data), read(wave, second));
-                let (place @ (_, address), size) = (addresses.of(lane, part.offset), 4 * dwords);
-                if !address.is_multiple_of(size as u64) {
-                    let message =
-                        format!("{size}-byte atomic at {address:#x}, which is not aligned to its size");
-                    return Err(FaultKind::Misaligned.because(message).in_lane(lane));
-                }
-                let modify = if is_cmpswap { Memories::modify_by_comparing } else { Memories::modify };
-                let bytes = modify(&mut shared.memories, &mut wave.scratch, lane, place, size)
-                    .map_err(|cause| cause.in_lane(lane))?;
-                *old = little_endian(bytes);
-                let new = meaning(Inputs { old: *old, data, second, bits: 8 * size as u32 });
-                bytes.copy_from_slice(&new.to_le_bytes()[..size]);
-            }
-            for (part, old) in parts.iter().zip(results).filter(|_| returns) {
-                for (dword, register) in wave.vectors[part.result..][..dwords].iter_mut().enumerate() {
-                    register[lane] = (old >> (32 * dword)) as u32;
-                }
-            }
+    Ok(match dwords {
+        1 => into_action(inst, Atomic::<1> { meaning, second, access, returns }),
+        _ => into_action(inst, Atomic::<2> { meaning, second, access, returns }),
+    })
+}
+
+struct Atomic<const DWORDS: usize> {
+    meaning: fn(Inputs) -> u64,
+    /// The first register of the second data operand.
+    second: usize,
+    access: Access,
+    returns: bool,
+}
+
+impl<const DWORDS: usize> Transfer for Atomic<DWORDS> {
+    const ACCESS: Access = Access::Atomic;
+
+    fn size(&self) -> usize {
+        4 * DWORDS
+    }
+
+    fn lane(
+        &self,
+        memory: &mut impl Storage,
+        registers: &mut Vectors,
+        part: Part,
+        lane: usize,
+        address: u64,
+    ) -> Faulting {
+        let size = self.size();
+        if !address.is_multiple_of(size as u64) {
+            let message = format!("{size}-byte atomic at {address:#x}, which is not aligned to its size");
+            return Err(FaultKind::Misaligned.because(message));
+        }
+        let old = memory.load::<DWORDS>(lane, address, size)?;
+        let [data, second] = [part.data, self.second]
+            .map(|first| std::array::from_fn(|index| registers.word(first + index, lane)));
+        let compute = |value: fn(Word) -> u32| {
+            let [old, data, second] = [old, data, second]
+                .map(|words| words.into_iter().rfold(0, |bits, word| bits << 32 | u64::from(value(word))));
+            (self.meaning)(Inputs { old, data, second, bits: 8 * size as u32 })
+        };
+        // As in `check::undefined`, the bits that change when the undefined inputs do are undefined.
+        let bits = compute(|word| word.bits);
+        let undefined = bits ^ compute(|word| word.bits ^ word.undefined);
+        let new = [0, 32]
+            .map(|shift| Word { bits: (bits >> shift) as u32, undefined: (undefined >> shift) as u32 });
+        memory.store(lane, address, size, &new[..DWORDS], self.access)?;
+        for (index, word) in old.into_iter().enumerate().filter(|_| self.returns) {
+            registers.put(part.result + index, lane, word);
         }
         Ok(())
-    }))
+    }
 }

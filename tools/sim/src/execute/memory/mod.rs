@@ -6,11 +6,10 @@ mod atomic;
 use waveloom_gcn_isa::{Effects, Field, Inst, Operand, Slot, Unit, ValueType};
 
 use self::address::{Addresses, Addressing};
-use super::{Action, Environment, faulting, no_meaning, sign_extend};
+use super::{Action, Environment, Shared, faulting, no_meaning, sign_extend};
 use crate::error::{FaultKind, Faulting};
-use crate::garbage;
-use crate::memory::{Memories, little_endian};
-use crate::wave::{Scalar, Wave, lanes_of, vector_index};
+use crate::memory::{Access, Space, Storage, Word};
+use crate::wave::{Scalar, Vectors, Wave, lanes_of, vector_index};
 
 pub fn action(inst: &Inst, environment: &Environment) -> Faulting<Action> {
     let effects = inst.info().effects;
@@ -18,7 +17,10 @@ pub fn action(inst: &Inst, environment: &Environment) -> Faulting<Action> {
         (Unit::ScalarMemory, true, false) => scalar_load(inst),
         (Unit::ScalarMemory, ..) | (_, false, false) => no_meaning(inst),
         (_, true, true) => atomic::action(inst),
-        (_, loads, _) => Ok(transfer(inst, loads, environment)),
+        _ => Ok(match inst.info().source_index(Slot::Data0) {
+            Some(data) => store(inst, data, environment),
+            None => load(inst, environment),
+        }),
     }
 }
 
@@ -38,7 +40,7 @@ fn scalar_load(inst: &Inst) -> Faulting<Action> {
             return Err(FaultKind::Misaligned
                 .because(format!("scalar load at {address:#x}, which is not dword-aligned")));
         }
-        shared.memories.scalar_load(address, &mut wave.scalars[registers.clone()])
+        shared.global.scalar_load(address, &mut wave.scalars[registers.clone()])
     }))
 }
 
@@ -72,9 +74,133 @@ fn has_two_addresses(inst: &Inst) -> bool {
     inst.info().fields.contains(Field::Offset0)
 }
 
-/// An access of less than a dword.
+/// What an instruction does for each lane, in whichever memory the lane's address lies.
+trait Transfer: Send + Sync + 'static {
+    const ACCESS: Access;
+
+    /// Bytes that a lane accesses.
+    fn size(&self) -> usize;
+    fn lane(
+        &self,
+        memory: &mut impl Storage,
+        registers: &mut Vectors,
+        part: Part,
+        lane: usize,
+        address: u64,
+    ) -> Faulting;
+}
+
+fn into_action<T: Transfer>(inst: &Inst, transfer: T) -> Action {
+    let (size, dwords) = (transfer.size(), transfer.size().div_ceil(4));
+    let (addressing, parts) = (Addressing::new(inst, size), parts(inst, dwords));
+    let has_result = !inst.info().destinations().is_empty();
+    faulting(move |wave, shared| {
+        let (addresses, exec) = (addressing.compute(wave)?, wave.exec());
+        for &part in &parts {
+            in_each_space(&transfer, wave, shared, &addresses, part)?;
+            for register in (part.result..part.result + dwords).filter(|_| has_result) {
+                // A buffer load reads 0 outside its descriptor's range.
+                lanes_of(exec & !addresses.lanes())
+                    .for_each(|lane| wave.vectors.put(register, lane, Word::default()));
+                wave.vectors.note_puts(register, exec);
+            }
+        }
+        Ok(())
+    })
+}
+
+#[inline(always)]
+fn in_each_space<T: Transfer>(
+    transfer: &T,
+    wave: &mut Wave,
+    shared: &mut Shared,
+    addresses: &Addresses,
+    part: Part,
+) -> Faulting {
+    let (of_lane, dwords) = (&addresses.of_lane, transfer.size().div_ceil(4));
+    if let lanes @ 1.. = addresses.lanes_in(Space::Global) {
+        each_lane(transfer, &mut shared.global, &mut wave.vectors, addresses, lanes, part)?;
+        shared.traffic.global(of_lane, lanes, T::ACCESS);
+    }
+    if let lanes @ 1.. = addresses.lanes_in(Space::Lds) {
+        each_lane(transfer, shared.lds.serve(wave), &mut wave.vectors, addresses, lanes, part)?;
+        shared.traffic.lds(of_lane, lanes, dwords, T::ACCESS);
+    }
+    if let lanes @ 1.. = addresses.lanes_in(Space::Scratch) {
+        each_lane(transfer, &mut wave.scratch, &mut wave.vectors, addresses, lanes, part)?;
+        shared.traffic.scratch(of_lane, lanes, dwords);
+    }
+    Ok(())
+}
+
+/// Each transfer and memory gets a loop of its own, with no test of either inside.
+#[inline(never)]
+fn each_lane(
+    transfer: &impl Transfer,
+    memory: &mut impl Storage,
+    registers: &mut Vectors,
+    addresses: &Addresses,
+    lanes: u64,
+    part: Part,
+) -> Faulting {
+    for lane in lanes_of(lanes) {
+        let address = addresses.of_lane[lane].wrapping_add(part.offset);
+        transfer.lane(memory, registers, part, lane, address).map_err(|cause| cause.in_lane(lane))?;
+    }
+    Ok(())
+}
+
+struct Load<const DWORDS: usize>;
+
+impl<const DWORDS: usize> Transfer for Load<DWORDS> {
+    const ACCESS: Access = Access::Load;
+
+    fn size(&self) -> usize {
+        4 * DWORDS
+    }
+
+    #[inline(always)]
+    fn lane(
+        &self,
+        memory: &mut impl Storage,
+        registers: &mut Vectors,
+        part: Part,
+        lane: usize,
+        address: u64,
+    ) -> Faulting {
+        for (index, word) in memory.load::<DWORDS>(lane, address, 4 * DWORDS)?.into_iter().enumerate() {
+            registers.put(part.result + index, lane, word);
+        }
+        Ok(())
+    }
+}
+
+struct Store<const DWORDS: usize>;
+
+impl<const DWORDS: usize> Transfer for Store<DWORDS> {
+    const ACCESS: Access = Access::Store;
+
+    fn size(&self) -> usize {
+        4 * DWORDS
+    }
+
+    #[inline(always)]
+    fn lane(
+        &self,
+        memory: &mut impl Storage,
+        registers: &mut Vectors,
+        part: Part,
+        lane: usize,
+        address: u64,
+    ) -> Faulting {
+        let words: [_; DWORDS] = std::array::from_fn(|index| registers.word(part.data + index, lane));
+        memory.store(lane, address, 4 * DWORDS, &words, Access::Store)
+    }
+}
+
+/// A load or a store of less than a dword.
 #[derive(Clone, Copy)]
-struct Narrow {
+struct Narrow<const LOADS: bool> {
     bytes: usize,
     signed: bool,
     /// The bits of the register that a load replaces, and where the value starts.
@@ -84,7 +210,7 @@ struct Narrow {
     keeps_rest: bool,
 }
 
-impl Narrow {
+impl<const LOADS: bool> Narrow<LOADS> {
     fn of(name: &str, environment: &Environment) -> Option<Self> {
         let (bytes, signed) = name.split('_').find_map(|word| match word {
             "byte" | "ubyte" | "b8" | "u8" => Some((1, false)),
@@ -97,97 +223,55 @@ impl Narrow {
         let field = if name.contains("_d16") { 0xffff << shift } else { u32::MAX };
         Some(Self { bytes, signed, field, shift, keeps_rest: !environment.sramecc })
     }
+}
 
-    fn load(self, wave: &mut Wave, memories: &Memories, addresses: &Addresses, part: Part) -> Faulting {
-        addresses.try_each(0, |lane, place| {
-            let value = little_endian(memories.read(&wave.scratch, lane, place, self.bytes)?);
-            let value = if self.signed { sign_extend(value, 8 * self.bytes as u32) as u64 } else { value };
-            let register = &mut wave.vectors[part.result][lane];
-            let rest = if self.keeps_rest { *register } else { garbage::dword(lane) };
-            *register = rest & !self.field | (value as u32) << self.shift & self.field;
-            Ok(())
-        })
+impl<const LOADS: bool> Transfer for Narrow<LOADS> {
+    const ACCESS: Access = if LOADS { Access::Load } else { Access::Store };
+
+    fn size(&self) -> usize {
+        self.bytes
     }
 
-    fn store(self, wave: &mut Wave, memories: &mut Memories, addresses: &Addresses, part: Part) -> Faulting {
-        addresses.try_each(0, |lane, place| {
-            let value = (wave.vectors[part.data][lane] >> self.shift).to_le_bytes();
-            memories
-                .modify(&mut wave.scratch, lane, place, self.bytes)?
-                .copy_from_slice(&value[..self.bytes]);
-            Ok(())
-        })
-    }
-}
-
-fn load<const DWORDS: usize>(
-    wave: &mut Wave,
-    memories: &mut Memories,
-    addresses: &Addresses,
-    part: Part,
-) -> Faulting {
-    let (registers, memories) = (&mut wave.vectors[part.result..][..DWORDS], &*memories);
-    addresses.try_each(
-        part.offset,
-        #[inline(always)]
-        |lane, place| {
-            let bytes = memories.read(&wave.scratch, lane, place, 4 * DWORDS)?;
-            for (register, dword) in registers.iter_mut().zip(bytes.as_chunks().0) {
-                register[lane] = u32::from_le_bytes(*dword);
-            }
-            Ok(())
-        },
-    )
-}
-
-fn store<const DWORDS: usize>(
-    wave: &mut Wave,
-    memories: &mut Memories,
-    addresses: &Addresses,
-    part: Part,
-) -> Faulting {
-    let registers = &wave.vectors[part.data..][..DWORDS];
-    addresses.try_each(
-        part.offset,
-        #[inline(always)]
-        |lane, place| {
-            let bytes = memories.modify(&mut wave.scratch, lane, place, 4 * DWORDS)?;
-            for (register, dword) in registers.iter().zip(bytes.as_chunks_mut().0) {
-                *dword = register[lane].to_le_bytes();
-            }
-            Ok(())
-        },
-    )
-}
-
-/// A load or a store.
-fn transfer(inst: &Inst, loads: bool, environment: &Environment) -> Action {
-    let info = inst.info();
-    let dwords = match info.source_index(Slot::Data0) {
-        Some(data) => usize::from(inst.source_dwords(data)),
-        None => usize::from(info.destinations()[0].dwords()) >> u32::from(has_two_addresses(inst)),
-    };
-    let (narrow, parts) = (Narrow::of(inst.op.name(), environment), parts(inst, dwords));
-    let addressing = Addressing::new(inst, narrow.map_or(4 * dwords, |narrow| narrow.bytes));
-    let widths = if loads {
-        [load::<1>, load::<2>, load::<3>, load::<4>]
-    } else {
-        [store::<1>, store::<2>, store::<3>, store::<4>]
-    };
-    let whole = widths[dwords - 1];
-    faulting(move |wave, shared| {
-        let (addresses, memories) = (addressing.compute(wave)?, &mut shared.memories);
-        for &part in &parts {
-            match narrow {
-                None => whole(wave, memories, &addresses, part)?,
-                Some(narrow) if loads => narrow.load(wave, memories, &addresses, part)?,
-                Some(narrow) => narrow.store(wave, memories, &addresses, part)?,
-            }
-            // A buffer load reads 0 outside its descriptor's range.
-            for lane in lanes_of(wave.exec() & !addresses.lanes).filter(|_| loads) {
-                wave.vectors[part.result..][..dwords].iter_mut().for_each(|register| register[lane] = 0);
-            }
+    #[inline(always)]
+    fn lane(
+        &self,
+        memory: &mut impl Storage,
+        registers: &mut Vectors,
+        part: Part,
+        lane: usize,
+        address: u64,
+    ) -> Faulting {
+        if !LOADS {
+            let word = registers.word(part.data, lane).map(|bits| bits >> self.shift);
+            return memory.store(lane, address, self.bytes, &[word], Access::Store);
         }
+        let [word] = memory.load(lane, address, self.bytes)?;
+        let extend = |bits: u32| {
+            if self.signed { sign_extend(bits.into(), 8 * self.bytes as u32) as u32 } else { bits }
+        };
+        let rest = if self.keeps_rest { registers.word(part.result, lane) } else { Word::UNINITIALISED };
+        registers.put(part.result, lane, rest.merge(word.map(|bits| extend(bits) << self.shift), self.field));
         Ok(())
-    })
+    }
+}
+
+fn load(inst: &Inst, environment: &Environment) -> Action {
+    let dwords = inst.info().destinations()[0].dwords() >> u32::from(has_two_addresses(inst));
+    match (Narrow::<true>::of(inst.op.name(), environment), dwords) {
+        (Some(narrow), _) => into_action(inst, narrow),
+        (_, 1) => into_action(inst, Load::<1>),
+        (_, 2) => into_action(inst, Load::<2>),
+        (_, 3) => into_action(inst, Load::<3>),
+        _ => into_action(inst, Load::<4>),
+    }
+}
+
+fn store(inst: &Inst, data: usize, environment: &Environment) -> Action {
+    match (Narrow::<false>::of(inst.op.name(), environment), inst.source_dwords(data)) {
+        (Some(narrow), _) => into_action(inst, narrow),
+        (_, 1) => into_action(inst, Store::<1>),
+        (_, 2) => into_action(inst, Store::<2>),
+        (_, 3) => into_action(inst, Store::<3>),
+        _ => into_action(inst, Store::<4>),
+    }
 }

@@ -1,6 +1,6 @@
 //! Vector comparisons.
 
-use super::lanes::{Element, Meaning, Unflushed, lanes};
+use super::lanes::{Element, Meaning, Reusable, Unflushed, lanes};
 use super::precision::{Float, Half};
 
 pub fn meaning(condition: &str, suffix: &str) -> Option<Meaning> {
@@ -24,7 +24,7 @@ pub fn meaning(condition: &str, suffix: &str) -> Option<Meaning> {
 /// Every condition is one of a few tests or its negation, which is why the negated ones hold for a NaN.
 fn compare<T: Element, Key: PartialOrd>(
     condition: &str,
-    key: impl Fn(T) -> Key + Copy + 'static,
+    key: impl Fn(T) -> Key + Reusable,
 ) -> Option<Meaning> {
     let (test, negated) = match condition {
         "ne" => ("eq", true),

@@ -6,14 +6,14 @@
 use std::f64::consts::TAU;
 
 use super::division;
-use super::lanes::{Meaning, lanes};
+use super::lanes::{Meaning, Reusable, lanes};
 use super::precision::Float;
 
-fn unary<F: Float>(function: impl Fn(f64) -> f64 + Copy + 'static) -> Meaning {
+fn unary<F: Float>(function: impl Fn(f64) -> f64 + Reusable) -> Meaning {
     lanes(move |a: F| F::round(function(a.wide())))
 }
 
-fn binary<F: Float>(function: impl Fn(f64, f64) -> f64 + Copy + 'static) -> Meaning {
+fn binary<F: Float>(function: impl Fn(f64, f64) -> f64 + Reusable) -> Meaning {
     lanes(move |a: F, b: F| F::round(function(a.wide(), b.wide())))
 }
 

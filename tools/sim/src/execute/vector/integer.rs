@@ -1,6 +1,6 @@
 //! Vector integer and bit operations. The `clamp` modifier makes an arithmetic result saturate.
 
-use super::lanes::{Alu, Element, Meaning, lanes};
+use super::lanes::{Alu, Element, Meaning, Reusable, lanes};
 use crate::execute::{low_bits, sign_extend};
 use crate::wave::{LANES, Lanes};
 
@@ -38,7 +38,7 @@ macro_rules! integer {
 integer!(u16, i16, u32, i32);
 
 /// An op given by its exact result. Each choice of `clamp` gets a loop of its own, so the plain one stays narrow.
-fn binary<S: Integer, R: Integer>(clamp: bool, exact: impl Fn(i64, i64) -> i64 + Copy + 'static) -> Meaning {
+fn binary<S: Integer, R: Integer>(clamp: bool, exact: impl Fn(i64, i64) -> i64 + Reusable) -> Meaning {
     if clamp {
         lanes(move |a: S, b: S| R::saturate(exact(a.into(), b.into())))
     } else {
@@ -47,10 +47,7 @@ fn binary<S: Integer, R: Integer>(clamp: bool, exact: impl Fn(i64, i64) -> i64 +
 }
 
 /// `a * b + c`, with each factor narrowed by `factor`.
-fn multiply_add<S: Integer, R: Integer>(
-    clamp: bool,
-    factor: impl Fn(i64) -> i64 + Copy + 'static,
-) -> Meaning {
+fn multiply_add<S: Integer, R: Integer>(clamp: bool, factor: impl Fn(i64) -> i64 + Reusable) -> Meaning {
     let exact =
         move |a: S, b: S, c: R| factor(a.into()).wrapping_mul(factor(b.into())).wrapping_add(c.into());
     if clamp {
@@ -61,7 +58,7 @@ fn multiply_add<S: Integer, R: Integer>(
 }
 
 /// A shift by the first source. That is nearly always one amount for all lanes, which makes a much faster loop.
-fn shift<T: Element>(bits: u32, by: impl Fn(T, u32) -> T + Copy + 'static) -> Meaning {
+fn shift<T: Element>(bits: u32, by: impl Fn(T, u32) -> T + Reusable) -> Meaning {
     let general = lanes(move |amount: u32, value: T| by(value, amount & (bits - 1)));
     let run = Box::new(move |alu: &mut Alu| {
         let [amounts, values, ..] = &alu.sources;

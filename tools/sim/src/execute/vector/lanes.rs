@@ -142,10 +142,15 @@ impl<T: Element> Element for Unflushed<T> {
 
 /// What an op computes, from the sources of an [`Alu`] into its result.
 pub struct Meaning {
-    pub run: Box<dyn Fn(&mut Alu)>,
+    pub run: Box<dyn Fn(&mut Alu) + Send + Sync>,
     pub sources: [Option<Precision>; 4],
     pub result: Option<Precision>,
 }
+
+/// A function that can be copied into a meaning, which all threads share.
+pub trait Reusable: Copy + Send + Sync + 'static {}
+
+impl<T: Copy + Send + Sync + 'static> Reusable for T {}
 
 /// A function on one lane's values. The types of its parameters say how the sources are read.
 pub trait PerLane<Signature> {
@@ -160,7 +165,7 @@ macro_rules! per_lane {
     ($($source:ident $index:literal),*) => {
         impl<Function, $($source: Element,)* R: Element> PerLane<($($source,)* R)> for Function
         where
-            Function: Fn($($source),*) -> R + Copy + 'static,
+            Function: Fn($($source),*) -> R + Reusable,
         {
             fn into_meaning(self) -> Meaning {
                 let mut sources = [None; 4];
