@@ -70,7 +70,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     if failed.is_empty() { Ok(()) } else { Err("some files were neither compiled nor refused".into()) }
 }
 
-fn sibling_waveloom() -> Result<PathBuf> {
+pub fn sibling_waveloom() -> Result<PathBuf> {
     let path = std::env::current_exe()?.with_file_name("waveloom");
     if !path.is_file() {
         return Err(

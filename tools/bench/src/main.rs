@@ -2,9 +2,12 @@
 
 mod compile;
 mod corpus;
+mod diff;
+mod objects;
 mod process;
 mod report;
 mod resources;
+mod simulate;
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -16,11 +19,15 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 enum Command {
     Compile(compile::Args),
+    Diff(diff::Args),
+    Simulate(simulate::Args),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Compile(args) => compile::run(&args, &mut std::io::stdout()),
+        Command::Diff(args) => diff::run(&args, &mut std::io::stdout()),
+        Command::Simulate(args) => simulate::run(&args, &mut std::io::stdout()),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,0 +1,147 @@
+//! Our results and simulated cycles beside llc's, on kernels that come with no inputs.
+//!
+//! Two compilers may rightly differ where the IR grants float freedom. So results are compared on copies without
+//! it, and cycles are taken from the originals.
+
+use crate::compile::sibling_waveloom;
+use crate::objects::{Llvm, read_module};
+use crate::report::mean_ratio;
+use crate::{Result, corpus};
+use rayon::prelude::*;
+use regex::Regex;
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use waveloom_diff::{Comparison, Options, Verdict, compare};
+
+/// For modules that use `exp`, `log`, `sin` and their kin, whose last bits no compiler promises.
+const TOLERANCE: f64 = 1e-4;
+
+/// Compare results and simulated cycles with `llc -O3`, as `waveloom diff` does
+#[derive(clap::Args)]
+pub struct Args {
+    /// LLVM IR files [default: the corpus's apps]
+    files: Vec<PathBuf>,
+    /// The compiler to check [default: the waveloom beside this program]
+    #[arg(long, value_name = "PATH")]
+    waveloom: Option<PathBuf>,
+    #[command(flatten)]
+    llvm: Llvm,
+    /// Chooses the arguments and the contents of memory
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Also list the kernels that are the same
+    #[arg(long)]
+    kernels: bool,
+}
+
+/// A is llc's build and B is ours.
+struct Row {
+    comparison: Comparison,
+    needs_tolerance: bool,
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
+    let waveloom = args.waveloom.clone().map_or_else(sibling_waveloom, Ok)?;
+    let files = if args.files.is_empty() { corpus::apps()? } else { args.files.clone() };
+    let outcomes: Vec<_> = files
+        .par_iter()
+        .with_max_len(1)
+        .map(|file| compare_file(file, &waveloom, args).map_err(|it| it.to_string()))
+        .collect();
+    let (mut rows, mut unbuilt) = (Vec::new(), 0);
+    for (file, outcome) in files.iter().zip(outcomes) {
+        let name = file.file_stem().unwrap_or_default().display();
+        if let Err(error) = &outcome {
+            unbuilt += 1;
+            writeln!(out, "{name} was not built: {error}")?;
+        }
+        for row in outcome.into_iter().flatten() {
+            if args.kernels || row.needs_tolerance || row.comparison.verdict != Verdict::Same {
+                let note =
+                    if row.needs_tolerance { format!(", within {TOLERANCE:e}") } else { String::new() };
+                writeln!(out, "{name} {}{note}", row.comparison)?;
+            }
+            rows.push(row);
+        }
+    }
+
+    let count = |name| rows.iter().filter(|row| row.comparison.verdict.name() == name).count();
+    let [same, different, inconclusive] = ["same", "different", "inconclusive"].map(count);
+    let tolerated = rows.iter().filter(|row| row.needs_tolerance).count();
+    writeln!(
+        out,
+        "\n{} kernels: {same} same ({tolerated} with a tolerance), {different} different, {inconclusive} inconclusive; {unbuilt} files not built",
+        rows.len()
+    )?;
+    let conclusive = rows.iter().map(|row| &row.comparison).filter(|it| it.verdict == Verdict::Same);
+    let cycles: Vec<_> =
+        conclusive.filter_map(|it| it.cycles).map(|[theirs, ours]| [ours as f64, theirs as f64]).collect();
+    if let Some(mean) = mean_ratio(cycles.iter().copied()) {
+        let worst = cycles.iter().map(|[ours, theirs]| ours / theirs).fold(0.0, f64::max);
+        writeln!(
+            out,
+            "Simulated cycles of {} kernels, as multiples of llc's: geometric mean {mean:.3}, worst {worst:.2}",
+            cycles.len()
+        )?;
+    }
+    if different + unbuilt == 0 { Ok(()) } else { Err("some kernels differ or were not built".into()) }
+}
+
+fn compare_file(file: &Path, waveloom: &Path, args: &Args) -> Result<Vec<Row>> {
+    let build = |module: &str| -> Result<_> {
+        let ours = args.llvm.compile_with(waveloom, module)?;
+        Ok([args.llvm.compile(module)?, ours])
+    };
+    let original = read_module(file)?;
+    let exact = without_float_freedom(&original)?;
+    let (exacts, originals) = (build(&exact)?, (exact != original).then(|| build(&original)).transpose()?);
+    let approximates = Regex::new(r"@llvm\.(amdgcn\.)?(exp|log|sin|cos|tan|pow)")?.is_match(&exact);
+    let row = |kernel| {
+        let with = |tolerance| compare(exacts.each_ref(), kernel, Options { seed: args.seed, tolerance });
+        let mut row = Row { comparison: with(None), needs_tolerance: false };
+        if approximates && matches!(row.comparison.verdict, Verdict::Different(_)) {
+            let comparison = with(Some(TOLERANCE));
+            row = Row { needs_tolerance: comparison.verdict == Verdict::Same, comparison };
+        }
+        if let (Some(originals), Some(inputs), Some(_)) =
+            (&originals, &row.comparison.inputs, row.comparison.cycles)
+        {
+            let [theirs, ours] = originals.each_ref().map(|object| inputs.cycles(object));
+            row.comparison.cycles =
+                theirs.as_ref().ok().zip(ours.as_ref().ok()).map(|(&theirs, &ours)| [theirs, ours]);
+            if let (Verdict::Same, Ok(_), Err(error)) = (&row.comparison.verdict, theirs, ours) {
+                row.comparison.verdict =
+                    Verdict::Different(format!("our build of the original does not run: {error}"));
+            }
+        }
+        row
+    };
+    Ok(waveloom_diff::kernels(exacts.each_ref()).into_iter().map(row).collect())
+}
+
+/// Removes fast-math flags and `!fpmath`, and makes `fmuladd` an `fma`.
+fn without_float_freedom(module: &str) -> Result<String> {
+    let freedom = Regex::new(
+        r" (fast|nnan|ninf|nsz|arcp|contract|afn|reassoc)\b| nofpclass\([a-z ]*\)|, !fpmath ![0-9]+",
+    )?;
+    let module = freedom.replace_all(module, "").replace("@llvm.fmuladd.", "@llvm.fma.");
+    let mut declared = HashSet::new();
+    let is_kept = |line: &&str| {
+        !line.starts_with("declare")
+            || declared
+                .insert(line.split('@').nth(1).and_then(|rest| rest.split('(').next()).map(str::to_owned))
+    };
+    Ok(module.split_inclusive('\n').filter(is_kept).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn float_freedom_is_removed() {
+        let module = "%a = fdiv nnan afn float %fast, 2.0, !fpmath !7\n%b = call fast float @llvm.fmuladd.f32(float nofpclass(nan inf) %a)\n\
+                      declare float @llvm.fma.f32(float)\ndeclare float @llvm.fmuladd.f32(float) #1\n";
+        let exact = "%a = fdiv float %fast, 2.0\n%b = call float @llvm.fma.f32(float %a)\ndeclare float @llvm.fma.f32(float)\n";
+        assert_eq!(super::without_float_freedom(module).unwrap(), exact);
+    }
+}

@@ -1,0 +1,70 @@
+//! Loadable code objects from either compiler, for the benchmarks that run them.
+
+use crate::{Result, process};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use waveloom_sim::CodeObject;
+
+#[derive(clap::Args)]
+pub struct Llvm {
+    /// The chip to compile for
+    #[arg(long, value_name = "CHIP", default_value = "gfx942")]
+    target: String,
+    /// LLVM's compiler
+    #[arg(long, value_name = "PATH", default_value = "llc-22")]
+    llc: PathBuf,
+    /// What links its objects
+    #[arg(long, value_name = "PATH", default_value = "ld.lld-22")]
+    linker: PathBuf,
+}
+
+/// A module's text, without the attributes that would silently override the choice of chip.
+pub fn read_module(file: &Path) -> Result<String> {
+    let text = std::fs::read_to_string(file)
+        .map_err(|error| format!("cannot read `{}`: {error}", file.display()))?;
+    Ok(regex::Regex::new(r#" "target-(cpu|features)"="[^"]*""#)?.replace_all(&text, "").into_owned())
+}
+
+impl Llvm {
+    pub fn compile(&self, module: &str) -> Result<CodeObject> {
+        build(module, |input, output| {
+            let (chip, object) = (format!("-mcpu={}", self.target), output.with_extension("o"));
+            check(
+                Command::new(&self.llc)
+                    .args(["-O3", &chip, "-filetype=obj"])
+                    .arg(input)
+                    .arg("-o")
+                    .arg(&object),
+            )?;
+            check(Command::new(&self.linker).arg("-shared").arg(object).arg("-o").arg(output))
+        })
+    }
+
+    /// Our build for the same chip.
+    pub fn compile_with(&self, waveloom: &Path, module: &str) -> Result<CodeObject> {
+        build(module, |input, output| {
+            check(
+                Command::new(waveloom)
+                    .arg("compile")
+                    .arg(input)
+                    .arg("-o")
+                    .arg(output)
+                    .args(["--target", &self.target]),
+            )
+        })
+    }
+}
+
+fn build(module: &str, compile: impl Fn(&Path, &Path) -> Result<()>) -> Result<CodeObject> {
+    let directory = tempfile::tempdir()?;
+    let [input, output] = ["module.ll", "module.hsaco"].map(|name| directory.path().join(name));
+    std::fs::write(&input, module)?;
+    compile(&input, &output)?;
+    Ok(CodeObject::parse(&std::fs::read(output)?)?)
+}
+
+fn check(command: &mut Command) -> Result<()> {
+    process::measure(command)?
+        .map(drop)
+        .map_err(|failure| format!("{}: {}", failure.status, failure.message).into())
+}
