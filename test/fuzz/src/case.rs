@@ -83,7 +83,7 @@ impl Case {
             &object,
             &self.launch,
             &mut bindings,
-            &waveloom_sim::Options { step_limit: STEP_LIMIT },
+            &waveloom_sim::Options { step_limit: STEP_LIMIT, ..Default::default() },
         )
         .map_err(|error| error.to_string())?;
         Ok(bindings)

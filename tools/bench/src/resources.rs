@@ -26,7 +26,7 @@ pub struct ObjectResources {
 
 pub fn read(path: &Path) -> Result<ObjectResources> {
     let object = CodeObject::parse(&std::fs::read(path)?)?;
-    let chip = Chip::from_name(object.chip()).ok_or_else(|| format!("unknown target `{}`", object.target))?;
+    let chip = object.chip().ok_or_else(|| format!("unknown target `{}`", object.target))?;
     let mut whole = Resources {
         vgprs: 0,
         sgprs: 0,

@@ -79,7 +79,7 @@ impl Inputs {
     fn shape(&mut self, group_size: u32, dimensions: usize, groups: u32) {
         let signature = &self.signature;
         let size = group_size.min(signature.max_group_size);
-        let side = |root| 1 << (size.ilog2() / root);
+        let side = |root: u32| 1u32 << (size.ilog2() / root);
         self.block = signature.required_block.unwrap_or(match dimensions.min(signature.block_dimensions) {
             1 => [size, 1, 1],
             2 => [size / side(2), side(2), 1],

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use waveloom::Context;
-use waveloom::command::{Outcome, compile, finish, opt, run};
+use waveloom::command::{Outcome, compile, diff, finish, opt, run};
 use waveloom::pass::Registry;
 use waveloom_lit::{driver, filecheck};
 
@@ -15,6 +15,7 @@ use waveloom_lit::{driver, filecheck};
 enum Command {
     Compile(compile::Args),
     Run(run::Args),
+    Diff(diff::Args),
     Opt(opt::Args),
     Lit(driver::Args),
     Filecheck(filecheck::Args),
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
     match Command::parse() {
         Command::Compile(args) => with_compiler(compile::run, &args),
         Command::Run(args) => with_compiler(run::run, &args),
+        Command::Diff(args) => with_compiler(diff::run, &args),
         Command::Opt(args) => with_compiler(opt::run, &args),
         Command::Lit(args) => driver::run(&args),
         Command::Filecheck(args) => filecheck::run(&args),

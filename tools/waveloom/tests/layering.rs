@@ -93,6 +93,15 @@ fn the_simulator_knows_neither_the_ir_nor_a_pass() {
 }
 
 #[test]
+fn diff_knows_only_code_objects() {
+    assert_knows_only(
+        "waveloom-diff",
+        RUN_OR_BUILD_TIME,
+        &["waveloom-gcn-isa", "waveloom-launch", "waveloom-sim"],
+    );
+}
+
+#[test]
 fn the_interpreter_knows_no_pass() {
     let allowed = [crates_in("core"), crates_in("dialects"), vec!["waveloom-launch"]].concat();
     assert_knows_only("waveloom-interpreter", RUN_OR_BUILD_TIME, &allowed);

@@ -17,6 +17,7 @@ use crate::memory::Writes;
 
 /// Instructions that a batch should have: many beside the cost of setting it up.
 const BATCH_INSTRUCTIONS: u64 = 100_000;
+const MAX_THREADS: usize = 256;
 const BATCHES_PER_THREAD: usize = 4;
 
 impl Dispatch<'_> {
@@ -25,7 +26,8 @@ impl Dispatch<'_> {
             .options
             .threads
             .or_else(|| std::thread::available_parallelism().ok())
-            .map_or(1, NonZeroUsize::get);
+            .map_or(1, NonZeroUsize::get)
+            .min(MAX_THREADS);
         let (mut tally, mut writes) = (Tally::new(&self.program), Writes::default());
         let (groups, mut pool) = (self.launch.group_count(), None);
         while tally.demand.groups < groups {

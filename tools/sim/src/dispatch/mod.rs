@@ -104,12 +104,7 @@ pub fn simulate(
     bindings: &mut Bindings,
     options: &Options,
 ) -> Result<Report, RunError> {
-    let Some(image) = &object.image else {
-        return refuse("the code object is relocatable: link it first, as with `ld.lld -shared`");
-    };
-    let Some(chip) = object.chip() else {
-        return refuse(format!("the simulator does not know the chip of {:?}", object.target));
-    };
+    let (image, chip) = object.loadable()?;
     let kernel = find_kernel(object, &launch.kernel)?;
     let arguments = arguments::place(chip, kernel, launch, bindings)?;
     let program = Program::new(object, image, chip, &kernel.descriptor);

@@ -14,6 +14,8 @@ use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use thiserror::Error;
 use waveloom_gcn_isa::{Chip, Inst, decode};
 
+use crate::error::{RunError, refuse};
+
 pub use descriptor::{Descriptor, UserSgpr};
 pub(crate) use image::Image;
 pub use metadata::{ArgumentMetadata, KernelMetadata};
@@ -148,6 +150,19 @@ impl CodeObject {
     /// The chip that the ELF header names, if it is a known one.
     pub fn chip(&self) -> Option<&'static Chip> {
         Chip::from_e_flags(self.flags)
+    }
+
+    /// The chip, if the simulator can run this object.
+    pub fn runnable_on(&self) -> Result<&'static Chip, RunError> {
+        self.loadable().map(|(_, chip)| chip)
+    }
+
+    pub(crate) fn loadable(&self) -> Result<(&Image, &'static Chip), RunError> {
+        match (&self.image, self.chip()) {
+            (Some(image), Some(chip)) => Ok((image, chip)),
+            (None, _) => refuse("the code object is relocatable: link it first, as with `ld.lld -shared`"),
+            (_, None) => refuse(format!("the simulator does not know the chip of {:?}", self.target)),
+        }
     }
 
     /// Whether a page fault may replay the code: xnack is "on" or "any".

@@ -8,8 +8,9 @@ use waveloom_amdgpu::TargetId;
 use waveloom_core::pass::Registry;
 use waveloom_core::text::{self, PrintOptions};
 use waveloom_core::{Context, Loc, Result, Unit};
+use waveloom_sim::CodeObject;
 
-use super::{Failure, Outcome, files, report_timings};
+use super::{Failure, Outcome, about, files, report_timings};
 use crate::{CompileOptions, Compiler, Level};
 
 /// Compile kernels to an AMDGPU code object
@@ -47,12 +48,12 @@ enum Emit {
     Machine,
 }
 
-/// The options that `run` shares.
-#[derive(clap::Args)]
+/// The options that `run` and `diff` share.
+#[derive(Clone, clap::Args)]
 pub(super) struct Options {
     /// gfx942, gfx90a or gfx906, with any features, as in gfx90a:sramecc+:xnack- [default: the one that the input names, or gfx942]
     #[arg(long, value_name = "CHIP", value_parser = |text: &str| TargetId::parse(text, Loc::UNKNOWN).map(|target| target.to_string()))]
-    target: Option<String>,
+    pub target: Option<String>,
     /// Run these passes instead of the default ones
     #[arg(long, value_name = "SPEC")]
     pub pass_pipeline: Option<String>,
@@ -62,9 +63,9 @@ pub(super) struct Options {
     /// Use at most this many vector registers, and spill the rest
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_vgprs: Option<u32>,
-    /// How many threads may compile [default: one for each core]
+    /// How many threads may work [default: one for each core]
     #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    pub threads: Option<NonZeroUsize>,
     /// Report the time that each step takes
     #[arg(long)]
     timing: bool,
@@ -84,6 +85,21 @@ impl Options {
             verify_each: self.verify_each,
         };
         Compiler::new(context, passes, options)
+    }
+
+    /// Reads a code object, or compiles one.
+    pub fn code_object(&self, context: &Context, passes: &Registry, path: &Path) -> Result<CodeObject> {
+        let bytes = if files::is_code_object(path) {
+            files::read(path)?
+        } else {
+            let mut compiler = self.compiler(context, passes)?;
+            let mut module = read(context, &mut compiler, path)?;
+            compiler.lower(&mut module, Level::Machine)?;
+            let bytes = compiler.encode(&module, |program| program.object())?;
+            self.report_timings(&mut compiler);
+            bytes
+        };
+        CodeObject::parse(&bytes).map_err(|error| about(path, error))
     }
 
     pub fn report_timings(&self, compiler: &mut Compiler<'_>) {

@@ -1,12 +1,16 @@
 //! The subcommands of `waveloom`, for that program and for others that add dialects and passes to it.
 
 pub mod compile;
+pub mod diff;
 mod expectations;
 mod files;
 pub mod opt;
+mod progress;
 pub mod run;
 
+use std::fmt::Display;
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -50,6 +54,11 @@ pub fn finish(context: &Context, outcome: Outcome) -> ExitCode {
 /// Writes to standard error. If that is closed, there is nowhere left to say so.
 fn report(text: &str) {
     let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+/// An error that concerns a whole file.
+fn about(path: &Path, error: impl Display) -> Diagnostic {
+    Diagnostic::error(Loc::UNKNOWN, format!("{}: {error}", files::name_of(path)))
 }
 
 fn report_timings(timings: &[Timing]) {

@@ -1,16 +1,15 @@
 //! `waveloom run`.
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use waveloom_core::pass::Registry;
-use waveloom_core::{Context, Diagnostic, Loc, Result};
+use waveloom_core::{Context, Diagnostic, Result};
 use waveloom_dialects::gcn::isa::{Chip, Usage};
 use waveloom_launch::{Bindings, Launch, Stats};
-use waveloom_sim::{CodeObject, KernelMetadata};
+use waveloom_sim::KernelMetadata;
 
-use super::{Failure, Outcome, compile, files, report};
-use crate::Level;
+use super::progress::Progress;
+use super::{Failure, Outcome, about, compile, files, report};
 
 /// Run a kernel, and check its results against a launch file
 #[derive(clap::Args)]
@@ -36,6 +35,9 @@ pub struct Args {
     /// In the interpreter, let arithmetic that would give poison give a value
     #[arg(long)]
     ignore_poison: bool,
+    /// On the simulator, let waves synchronise through LDS without barriers
+    #[arg(long)]
+    allow_races: bool,
     #[command(flatten)]
     options: compile::Options,
 }
@@ -90,11 +92,6 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
     Ok(())
 }
 
-/// An error that concerns a whole file.
-fn about(path: &Path, error: impl Display) -> Diagnostic {
-    Diagnostic::error(Loc::UNKNOWN, format!("{}: {error}", files::name_of(path)))
-}
-
 impl Job<'_> {
     fn interpret(&self, bindings: &mut Bindings) -> Result<(Stats, String)> {
         let Job { context, passes, args, launch } = *self;
@@ -113,8 +110,15 @@ impl Job<'_> {
 
     fn simulate(&self, bindings: &mut Bindings) -> Result<(Stats, String)> {
         let input = &self.args.input;
-        let object = CodeObject::parse(&self.object_bytes()?).map_err(|error| about(input, error))?;
-        let mut options = waveloom_sim::Options::default();
+        let object = self.args.options.code_object(self.context, self.passes, input)?;
+        let progress = Progress::new(self.launch.group_count(), "groups");
+        let show = |done| progress.set(done);
+        let mut options = waveloom_sim::Options {
+            threads: self.args.options.threads,
+            allow_races: self.args.allow_races,
+            progress: Some(&show),
+            ..Default::default()
+        };
         options.step_limit = self.args.max_steps.unwrap_or(options.step_limit);
         let stats =
             waveloom_sim::run(&object, self.launch, bindings, &options).map_err(|it| about(input, it))?;
@@ -128,19 +132,6 @@ impl Job<'_> {
                 "{resources}  {cycles} simulated cycles, {instructions} instructions, {branches} branches\n"
             ),
         ))
-    }
-
-    fn object_bytes(&self) -> Result<Vec<u8>> {
-        let Job { context, passes, args, .. } = *self;
-        if files::is_code_object(&args.input) {
-            return files::read(&args.input);
-        }
-        let mut compiler = args.options.compiler(context, passes)?;
-        let mut module = compile::read(context, &mut compiler, &args.input)?;
-        compiler.lower(&mut module, Level::Machine)?;
-        let bytes = compiler.encode(&module, |program| program.object())?;
-        args.options.report_timings(&mut compiler);
-        Ok(bytes)
     }
 
     fn resources(&self, kernel: &KernelMetadata, chip: &Chip) -> String {
