@@ -28,6 +28,8 @@ pub enum Illegal {
     ConstantBus,
     #[error("the data and the result must be in the same register file")]
     MixedFiles,
+    #[error("the result must be exactly the accumulator, or apart from it")]
+    PartialOverlap,
     #[error("the modifier `{}` is out of range", .0.name())]
     ModifierRange(Field),
     #[error("a modifier is set that does not apply")]
@@ -82,7 +84,22 @@ impl Inst {
                 return Err(Illegal::MixedFiles);
             }
         }
+        if info.format == Format::Matrix {
+            self.check_accumulator()?;
+        }
         self.check_modifiers(chip)
+    }
+
+    fn check_accumulator(&self) -> Result<(), Illegal> {
+        match [self.destinations[0], self.sources[2]].map(|it| Register::of(it, self.source_dwords(2))) {
+            [Some(result), Some(sums)] if result.file != sums.file => Err(Illegal::MixedFiles),
+            [Some(result), Some(sums)]
+                if self.info().early_clobber && result != sums && result.overlaps(sums) =>
+            {
+                Err(Illegal::PartialOverlap)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Checks that the encoding has room for this kind of operand.

@@ -68,6 +68,8 @@ pub struct Chip {
     pub prefetch_bytes: u32,
     /// How assembly spells the fields `Sc0`, `Nt` and `Sc1`, where the chip has them.
     pub cache_bit_names: [Option<&'static str>; 3],
+    /// Whether single-block matrix instructions on elements of under 32 bits run twice as fast as the others.
+    pub fast_narrow_matrices: bool,
     pub wait_states: WaitStates,
     /// Issue slots of four cycles, indexed by [`Latency`].
     latencies: [u8; 10],
@@ -109,6 +111,7 @@ impl Chip {
         misreads_last_shift_count: false,
         prefetch_bytes: 1024,
         cache_bit_names: [Some("sc0"), Some("nt"), Some("sc1")],
+        fast_narrow_matrices: true,
         wait_states: WaitStates {
             sgpr_to_valu: 2,
             exec_to_lane_access: 4,
@@ -127,6 +130,7 @@ impl Chip {
         architected_scratch: false,
         misreads_last_shift_count: true,
         cache_bit_names: [Some("glc"), Some("slc"), None],
+        fast_narrow_matrices: false,
         wait_states: WaitStates {
             sgpr_to_valu: 0,
             exec_to_lane_access: 0,
@@ -174,7 +178,7 @@ impl Chip {
     /// Issue slots of four cycles until the result is ready. Those of memory ops are estimates.
     pub fn latency(&self, op: Op) -> u32 {
         let class: Latency = op.info().latency;
-        self.latencies[class as usize].into()
+        op.info().shape.map_or(self.latencies[class as usize], |shape| self.passes(shape)).into()
     }
 
     /// What the first register of a tuple must be a multiple of.

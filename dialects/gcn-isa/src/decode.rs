@@ -57,7 +57,10 @@ fn identify(word: u64, chip: &Chip) -> Option<(Op, Encoding)> {
             0x140..0x1c0 => (Format::Vop1, Encoding::E64),
             _ => (Format::Vop3, Encoding::E64),
         },
-        0x1a7 => (Format::Vop3p, Encoding::E64),
+        0x1a7 => match Bits(16, 7).get(word) {
+            0..62 | 88 | 89 => (Format::Vop3p, Encoding::E64),
+            _ => (Format::Matrix, Encoding::E64),
+        },
         0x1b0..0x1b8 => (Format::Ds, Encoding::Fixed),
         0x1b8..0x1c0 => {
             let segments = [Format::Flat, Format::Scratch, Format::Global];
@@ -89,9 +92,11 @@ fn read_fields(op: Op, encoding: Encoding, mut word: u64) -> (Inst, u64) {
         }
         inst = inst.with(field, inst.modifiers.get(field) | value << first_bit);
     }
-    let in_agprs = layout.accumulation.is_some_and(|shift| word >> shift & 1 != 0);
-    let read =
-        |position: &OperandInfo| Some(read_operand(word, layout.place(position.slot)?, position, in_agprs));
+    let read = |position: &OperandInfo| {
+        let place = layout.place(position.slot)?;
+        let in_agprs = layout.accumulation_bit(place).is_some_and(|shift| word >> shift & 1 != 0);
+        Some(read_operand(word, place, position, in_agprs))
+    };
     for (destination, position) in inst.destinations.iter_mut().zip(info.destinations()) {
         *destination = read(position).unwrap_or(Operand::Off);
     }
@@ -123,6 +128,7 @@ fn read_operand(word: u64, place: Place, position: &OperandInfo, in_agprs: bool)
     let code = match place {
         Place::CodeOrOff(bits) if bits.get(word) == OFF_CODE => return Operand::Off,
         Place::Code(bits) | Place::CodeOrOff(bits) => bits.get(word),
+        Place::Factor(shift, _) => Bits(shift, 9).get(word),
         Place::Aligned(bits, alignment) => bits.get(word) * u64::from(alignment),
         Place::Number(shift) if position.allowed == Allowed::SGPR => Bits(shift, 8).get(word),
         Place::Optional(_, present) if word >> present & 1 == 0 => return Operand::Off,

@@ -16,10 +16,9 @@ pub(crate) fn bits_of(inst: &Inst) -> u64 {
     let layout = layout(info.format, inst.encoding);
     let mut word = fixed_bits(inst.op, inst.encoding);
     for (operand, position) in inst.operands() {
-        if let Some(place) = layout.place(position.slot) {
-            word |= operand_bits(operand, place, inst.modifiers);
-        }
-        match (operand, layout.accumulation) {
+        let Some(place) = layout.place(position.slot) else { continue };
+        word |= operand_bits(operand, place, inst.modifiers);
+        match (operand, layout.accumulation_bit(place)) {
             (Operand::Literal(literal), _) => word |= u64::from(literal) << 32,
             (Operand::Agpr(_), Some(shift)) => word |= 1 << shift,
             _ => {}
@@ -45,6 +44,7 @@ fn operand_bits(operand: Operand, place: Place, modifiers: Modifiers) -> u64 {
         Place::Code(bits) | Place::CodeOrOff(bits) => bits.put(code),
         Place::Aligned(bits, alignment) => bits.put(code >> alignment.ilog2()),
         Place::Number(shift) => Bits(shift, 8).put(code),
+        Place::Factor(shift, _) => Bits(shift, 9).put(code),
         Place::Optional(..) if operand == Operand::Off => 0,
         Place::Optional(shift, present) => Bits(shift, 8).put(code) | 1 << present,
         Place::Sdwa(shift, is_scalar) => Bits(shift, 8).put(code) | u64::from(code < 256) << is_scalar,

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::{Chips, Encoding, Field, Fields, Modifiers, Op, Operand, ValueType};
+use crate::{Chips, Encoding, Field, Fields, Modifiers, Op, Operand, Shape, ValueType};
 
 /// An instruction's family. `Vop1`, `Vop2` and `Vopc` ops have several [`Encoding`]s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +18,8 @@ pub enum Format {
     Vopc,
     Vop3,
     Vop3p,
+    /// The variant of VOP3P for matrix multiply-adds.
+    Matrix,
     Ds,
     Flat,
     Global,
@@ -40,7 +42,7 @@ impl Format {
         match self {
             Self::Sop1 | Self::Sop2 | Self::Sopk | Self::Sopc | Self::Sopp => Unit::Scalar,
             Self::Smem => Unit::ScalarMemory,
-            Self::Vop1 | Self::Vop2 | Self::Vopc | Self::Vop3 | Self::Vop3p => Unit::Vector,
+            Self::Vop1 | Self::Vop2 | Self::Vopc | Self::Vop3 | Self::Vop3p | Self::Matrix => Unit::Vector,
             Self::Ds => Unit::Lds,
             Self::Flat | Self::Global | Self::Scratch | Self::Mubuf => Unit::VectorMemory,
         }
@@ -209,6 +211,8 @@ pub struct Info {
     pub counters: Counters,
     pub latency: Latency,
     pub hazard: HazardClass,
+    /// For a matrix instruction.
+    pub shape: Option<Shape>,
     /// The modifiers that apply, outside the SDWA and DPP encodings.
     pub fields: Fields,
     pub default_modifiers: Modifiers,

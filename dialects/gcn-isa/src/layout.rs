@@ -34,6 +34,8 @@ pub(crate) enum Place {
     Optional(u8, u8),
     /// Its code's low byte at the first shift; the bit at the second says that it is no vector register.
     Sdwa(u8, u8),
+    /// A matrix instruction's A or B: its code at the first shift; the bit at the second says that it is an AGPR.
+    Factor(u8, u8),
     /// The mask that an SDWA compare writes: zero for vcc.
     SdwaMask,
     /// The register offset of a scalar load, which shares its bits with the immediate.
@@ -56,6 +58,12 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    /// The bit that makes the operand in a place an accumulation register.
+    #[inline]
+    pub fn accumulation_bit(&self, place: Place) -> Option<u8> {
+        if let Place::Factor(_, bit) = place { Some(bit) } else { self.accumulation }
+    }
+
     /// `None` for a tied source.
     #[inline]
     pub fn place(&self, slot: Slot) -> Option<Place> {
@@ -229,6 +237,17 @@ const VOP3P: Layout = Layout {
     ],
     ..plain(0xd380_0000, Bits(16, 7), E64)
 };
+const MATRIX: Layout = Layout {
+    operands: &[
+        (Destination, Place::Number(0)),
+        (Source0, Place::Factor(32, 59)),
+        (Source1, Place::Factor(41, 60)),
+        (Source2, code(50, 9)),
+    ],
+    fields: &[whole(Cbsz, 8), whole(Abid, 11), whole(Blgp, 61)],
+    accumulation: Some(15),
+    ..VOP3P
+};
 
 const DS: Layout = Layout {
     prefix: 0xd800_0000,
@@ -298,6 +317,7 @@ pub(crate) fn layout(format: Format, encoding: Encoding) -> &'static Layout {
         (Format::Vopc, _) => &VOPC_E64,
         (Format::Vop1 | Format::Vop2 | Format::Vop3, _) => &VOP3,
         (Format::Vop3p, _) => &VOP3P,
+        (Format::Matrix, _) => &MATRIX,
         (Format::Ds, _) => &DS,
         (Format::Flat, _) => &FLAT,
         (Format::Global, _) => &GLOBAL,

@@ -11,6 +11,7 @@ mod encode;
 mod info;
 mod inst;
 mod layout;
+mod matrix;
 mod modifiers;
 mod operand;
 mod patterns;
@@ -28,6 +29,7 @@ pub use info::{
     Allowed, Counters, Effects, Format, HazardClass, Implicit, Info, Latency, OperandInfo, Slot, Unit,
 };
 pub use inst::{Encoding, Inst, Register, RegisterFile, sources_fit};
+pub use matrix::{Element, MATRIX_LANES, Shape};
 pub use modifiers::{Field, Fields, Modifiers};
 pub use operand::{Operand, ValueType, is_inline_constant};
 pub use patterns::{dpp_source, is_dpp_control, swizzle_sources, two_over_pi_segment};

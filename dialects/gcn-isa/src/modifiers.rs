@@ -77,6 +77,12 @@ fields! {
     BankMask "bank_mask" 45 4 false;
     /// DPP: a missing source lane reads 0 rather than disabling the write.
     BoundCtrl "bound_ctrl" 49 1 false;
+    /// Matrix: each run of `2^cbsz` blocks shares one A.
+    Cbsz "cbsz" 32 3 false;
+    /// Matrix: the block of each run whose A that is.
+    Abid "abid" 35 4 false;
+    /// Matrix: which lanes B is read from. For `f64` on gfx942 it negates A, B and C instead, one bit each.
+    Blgp "blgp" 39 3 false;
 }
 
 impl Field {

@@ -13,6 +13,7 @@ pub enum ValueType {
     B128,
     B256,
     B512,
+    B1024,
     F16,
     F32,
     /// A literal is the high half.
@@ -20,6 +21,8 @@ pub enum ValueType {
     V2I16,
     V2F16,
     V2F32,
+    /// A matrix accumulator, in which a constant stands for each element.
+    V4F64,
     /// One bit per lane, in scalar registers.
     Mask,
 }
@@ -57,8 +60,9 @@ impl ValueType {
             Self::B64 | Self::I64 | Self::F64 | Self::V2F32 | Self::Mask => 2,
             Self::B96 => 3,
             Self::B128 => 4,
-            Self::B256 => 8,
+            Self::B256 | Self::V4F64 => 8,
             Self::B512 => 16,
+            Self::B1024 => 32,
         }
     }
 
@@ -70,7 +74,7 @@ impl ValueType {
     const fn constant_bits(self) -> u32 {
         match self {
             Self::B16 | Self::F16 => 16,
-            Self::B64 | Self::I64 | Self::F64 | Self::Mask => 64,
+            Self::B64 | Self::I64 | Self::F64 | Self::V4F64 | Self::Mask => 64,
             _ => 32,
         }
     }
@@ -82,7 +86,7 @@ impl ValueType {
     const fn inline_floats(self) -> &'static [u64; 9] {
         match self {
             Self::F16 | Self::V2F16 => &INLINE_F16,
-            Self::B64 | Self::I64 | Self::F64 | Self::Mask => &INLINE_F64,
+            Self::B64 | Self::I64 | Self::F64 | Self::V4F64 | Self::Mask => &INLINE_F64,
             _ => &INLINE_F32,
         }
     }

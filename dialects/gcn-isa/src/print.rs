@@ -3,8 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::{
-    Chip, Effects, Encoding, Field, Format, HazardClass, Inst, Op, Operand, OperandInfo, Register,
-    RegisterFile, Slot, ValueType, Wait, is_inline_constant,
+    Chip, Chips, Effects, Encoding, Field, Format, HazardClass, Inst, Op, Operand, OperandInfo, Register,
+    RegisterFile, Shape, Slot, ValueType, Wait, is_inline_constant,
 };
 
 /// The name of a scalar register outside s0 to s101.
@@ -99,7 +99,7 @@ impl Display for Text<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let inst = self.inst;
         let info = inst.info();
-        f.write_str(inst.op.mnemonic())?;
+        self.mnemonic(f)?;
         f.write_str(match inst.encoding {
             Encoding::E32 if info.has_encoding(Encoding::E64) => "_e32",
             Encoding::E64 if info.has_encoding(Encoding::E32) => "_e64",
@@ -128,12 +128,38 @@ impl Display for Text<'_> {
             Format::Smem | Format::Ds | Format::Flat | Format::Global | Format::Scratch | Format::Mubuf => {
                 self.memory_modifiers(f)
             }
+            Format::Matrix => self.matrix_modifiers(f),
             _ => self.vector_modifiers(f),
         }
     }
 }
 
 impl Text<'_> {
+    fn mnemonic(&self, f: &mut Formatter) -> fmt::Result {
+        let (name, info) = (self.inst.op.mnemonic(), self.inst.info());
+        if info.format != Format::Matrix || self.chip.id == Chips::GFX942 || info.chips == Chips::GFX90A {
+            return f.write_str(name);
+        }
+        // gfx90a leaves out the number of blocks, and has no underscore before the input type.
+        let mut words = name.split('_');
+        let input = words.next_back().unwrap_or_default();
+        write!(f, "{}{input}", words.take(4).collect::<Vec<_>>().join("_"))
+    }
+
+    fn matrix_modifiers(&self, f: &mut Formatter) -> fmt::Result {
+        let modifiers = self.inst.modifiers;
+        let negates = self.chip.id == Chips::GFX942 && self.inst.info().shape.is_some_and(Shape::is_double);
+        for field in self.inst.info().fields.iter().filter(|&field| modifiers.has(field)) {
+            let bits = modifiers.get(field);
+            if field == Field::Blgp && negates {
+                write!(f, " neg:[{},{},{}]", bits & 1, bits >> 1 & 1, bits >> 2)?;
+            } else {
+                write!(f, " {}:{bits}", field.name())?;
+            }
+        }
+        Ok(())
+    }
+
     fn operand(
         &self,
         f: &mut Formatter,
@@ -266,7 +292,8 @@ impl Text<'_> {
 
 fn constant(f: &mut Formatter, operand: Operand, position: &OperandInfo) -> fmt::Result {
     const FLOATS: [&str; 9] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
-    let is_wide = position.dwords() == 2 && position.ty != ValueType::V2F32;
+    let is_wide =
+        position.dwords() == 2 && position.ty != ValueType::V2F32 || position.ty == ValueType::V4F64;
     match (operand, operand.value(position.ty)) {
         (Operand::Inline(248), _) if is_wide => f.write_str("0.15915494309189532"),
         (Operand::Inline(code @ 240..=248), _) => f.write_str(FLOATS[usize::from(code - 240)]),

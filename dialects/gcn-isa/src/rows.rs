@@ -3,8 +3,8 @@
 use crate::Field::*;
 use crate::ValueType::{self, *};
 use crate::{
-    Allowed, Chips, Counters, Effects, Encoding, Field, Fields, Format, HazardClass, Implicit, Info, Latency,
-    Modifiers, Op, OperandInfo, Slot, Unit,
+    Allowed, Chips, Counters, Effects, Element, Encoding, Field, Fields, Format, HazardClass, Implicit, Info,
+    Latency, Modifiers, Op, OperandInfo, Shape, Slot, Unit,
 };
 
 const SCALAR_SOURCE: Allowed = Allowed::SGPR.union(Allowed::INLINE).union(Allowed::LITERAL);
@@ -42,6 +42,7 @@ const fn row(format: Format, opcode: u16) -> Info {
         counters,
         latency,
         hazard: HazardClass::Plain,
+        shape: None,
         fields: Fields::NONE,
         default_modifiers: Modifiers::NONE,
         encodings: 1 << Encoding::Fixed as u8,
@@ -170,6 +171,29 @@ pub(crate) const fn packed(opcode: u16, destinations: &[ValueType], sources: &[V
 /// `v_fma_mix*`: `op_sel_hi` marks the sources that are f16, and `op_sel` picks their half.
 pub(crate) const fn mixed(opcode: u16, destination: ValueType) -> Info {
     vop3p(opcode, &[destination], &[F16, F16, F16]).fields(&[Neg, Abs, Clamp, OpSel, OpSelHi])
+}
+
+/// A matrix multiply-add, by its size, depth and blocks. A result of more than four registers is written while the
+/// sources are still being read, so it must be exactly C or apart from all of them.
+pub(crate) const fn matrix(opcode: u16, [size, depth, blocks]: [u8; 3], inputs: [Element; 2]) -> Info {
+    let shape = Shape { size, depth, blocks, inputs };
+    let input = if shape.input_dwords() == 1 { B32 } else { B64 };
+    let sums = match shape.result_dwords() {
+        2 => F64,
+        4 => B128,
+        8 => V4F64,
+        16 => B512,
+        _ => B1024,
+    };
+    let info = row(Format::Matrix, opcode)
+        .results(&[sums], VECTOR_DATA)
+        .source(input, VECTOR_DATA, Slot::Source0)
+        .source(input, VECTOR_DATA, Slot::Source1)
+        .source(sums, VECTOR_DATA.union(Allowed::INLINE), Slot::Source2)
+        .fields(&[Cbsz, Abid, Blgp])
+        .effects(Effects::CONVERGENT)
+        .encodings(&[Encoding::E64]);
+    Info { shape: Some(shape), early_clobber: sums.dwords() > 4, ..info }
 }
 
 /// A multiply-add whose source `constant` is a literal.

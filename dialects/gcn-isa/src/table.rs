@@ -6,7 +6,7 @@ use crate::HazardClass::*;
 use crate::Latency::*;
 use crate::ValueType::*;
 use crate::rows::*;
-use crate::{Allowed, Chips, Counters, Effects, Encoding, Format, Implicit, Info, Slot};
+use crate::{Allowed, Chips, Counters, Effects, Element, Encoding, Format, Implicit, Info, Slot};
 
 const GFX90A: Chips = Chips::GFX90A;
 const GFX942: Chips = Chips::GFX942;
@@ -55,9 +55,16 @@ impl Op {
 
     /// The ops that have this opcode on some chip.
     pub(crate) fn with_opcode(format: Format, opcode: u16) -> impl DoubleEndedIterator<Item = Op> {
-        let wanted = key(format, opcode);
-        let start = TABLE.partition_point(|info| key(info.format, info.opcode) < wanted);
-        let end = TABLE.partition_point(|info| key(info.format, info.opcode) <= wanted);
+        Op::between(key(format, opcode), key(format, opcode))
+    }
+
+    pub(crate) fn with_format(format: Format) -> impl Iterator<Item = Op> {
+        Op::between(key(format, 0), key(format, u16::MAX))
+    }
+
+    fn between(first: u32, last: u32) -> impl DoubleEndedIterator<Item = Op> {
+        let start = TABLE.partition_point(|info| key(info.format, info.opcode) < first);
+        let end = TABLE.partition_point(|info| key(info.format, info.opcode) <= last);
         Op::ALL[start..end].iter().copied()
     }
 
@@ -755,6 +762,45 @@ instructions! {
     VPkMovB32 "v_pk_mov_b32" packed(51, &[V2F32], &[V2F32, V2F32]).on(CDNA);
     VAccvgprReadB32 "v_accvgpr_read_b32" vop3p(88, &[B32], &[B32]).only(0, AGPR).on(CDNA);
     VAccvgprWriteB32 "v_accvgpr_write_b32" vop3p(89, &[B32], &[B32]).result_in(AGPR).on(CDNA);
+
+    // Matrix
+    VMfmaF3232x32x1F32 "v_mfma_f32_32x32x1_2b_f32" matrix(64, [32, 1, 2], [Element::F32; 2]).on(CDNA);
+    VMfmaF3216x16x1F32 "v_mfma_f32_16x16x1_4b_f32" matrix(65, [16, 1, 4], [Element::F32; 2]).on(CDNA);
+    VMfmaF324x4x1F32 "v_mfma_f32_4x4x1_16b_f32" matrix(66, [4, 1, 16], [Element::F32; 2]).on(CDNA);
+    VMfmaF3232x32x2F32 "v_mfma_f32_32x32x2_f32" matrix(68, [32, 2, 1], [Element::F32; 2]).on(CDNA);
+    VMfmaF3216x16x4F32 "v_mfma_f32_16x16x4_f32" matrix(69, [16, 4, 1], [Element::F32; 2]).on(CDNA);
+    VMfmaF3232x32x4F16 "v_mfma_f32_32x32x4_2b_f16" matrix(72, [32, 4, 2], [Element::F16; 2]).on(CDNA);
+    VMfmaF3216x16x4F16 "v_mfma_f32_16x16x4_4b_f16" matrix(73, [16, 4, 4], [Element::F16; 2]).on(CDNA);
+    VMfmaF324x4x4F16 "v_mfma_f32_4x4x4_16b_f16" matrix(74, [4, 4, 16], [Element::F16; 2]).on(CDNA);
+    VMfmaF3232x32x8F16 "v_mfma_f32_32x32x8_f16" matrix(76, [32, 8, 1], [Element::F16; 2]).on(CDNA);
+    VMfmaF3216x16x16F16 "v_mfma_f32_16x16x16_f16" matrix(77, [16, 16, 1], [Element::F16; 2]).on(CDNA);
+    VMfmaI3232x32x4I8 "v_mfma_i32_32x32x4_2b_i8" matrix(80, [32, 4, 2], [Element::I8; 2]).on(CDNA);
+    VMfmaI3216x16x4I8 "v_mfma_i32_16x16x4_4b_i8" matrix(81, [16, 4, 4], [Element::I8; 2]).on(CDNA);
+    VMfmaI324x4x4I8 "v_mfma_i32_4x4x4_16b_i8" matrix(82, [4, 4, 16], [Element::I8; 2]).on(CDNA);
+    VMfmaI3232x32x8I8 "v_mfma_i32_32x32x8i8" matrix(84, [32, 8, 1], [Element::I8; 2]).on(GFX90A);
+    VMfmaI3216x16x16I8 "v_mfma_i32_16x16x16i8" matrix(85, [16, 16, 1], [Element::I8; 2]).on(GFX90A);
+    VMfmaI3232x32x16I8 "v_mfma_i32_32x32x16_i8" matrix(86, [32, 16, 1], [Element::I8; 2]).on(GFX942);
+    VMfmaI3216x16x32I8 "v_mfma_i32_16x16x32_i8" matrix(87, [16, 32, 1], [Element::I8; 2]).on(GFX942);
+    VMfmaF3232x32x4Bf16 "v_mfma_f32_32x32x4_2b_bf16" matrix(93, [32, 4, 2], [Element::Bf16; 2]).on(GFX942);
+    VMfmaF3216x16x4Bf16 "v_mfma_f32_16x16x4_4b_bf16" matrix(94, [16, 4, 4], [Element::Bf16; 2]).on(GFX942);
+    VMfmaF324x4x4Bf16 "v_mfma_f32_4x4x4_16b_bf16" matrix(95, [4, 4, 16], [Element::Bf16; 2]).on(GFX942);
+    VMfmaF3232x32x8Bf16 "v_mfma_f32_32x32x8_bf16" matrix(96, [32, 8, 1], [Element::Bf16; 2]).on(GFX942);
+    VMfmaF3216x16x16Bf16 "v_mfma_f32_16x16x16_bf16" matrix(97, [16, 16, 1], [Element::Bf16; 2]).on(GFX942);
+    VMfmaF3232x32x4Bf16Of1k "v_mfma_f32_32x32x4bf16_1k" matrix(99, [32, 4, 2], [Element::Bf16; 2]).on(GFX90A);
+    VMfmaF3216x16x4Bf16Of1k "v_mfma_f32_16x16x4bf16_1k" matrix(100, [16, 4, 4], [Element::Bf16; 2]).on(GFX90A);
+    VMfmaF324x4x4Bf16Of1k "v_mfma_f32_4x4x4bf16_1k" matrix(101, [4, 4, 16], [Element::Bf16; 2]).on(GFX90A);
+    VMfmaF3232x32x8Bf16Of1k "v_mfma_f32_32x32x8bf16_1k" matrix(102, [32, 8, 1], [Element::Bf16; 2]).on(GFX90A);
+    VMfmaF3216x16x16Bf16Of1k "v_mfma_f32_16x16x16bf16_1k" matrix(103, [16, 16, 1], [Element::Bf16; 2]).on(GFX90A);
+    VMfmaF6416x16x4F64 "v_mfma_f64_16x16x4_f64" matrix(110, [16, 4, 1], [Element::F64; 2]).on(CDNA);
+    VMfmaF644x4x4F64 "v_mfma_f64_4x4x4_4b_f64" matrix(111, [4, 4, 4], [Element::F64; 2]).on(CDNA);
+    VMfmaF3216x16x32Bf8Bf8 "v_mfma_f32_16x16x32_bf8_bf8" matrix(112, [16, 32, 1], [Element::Bf8; 2]).on(GFX942);
+    VMfmaF3216x16x32Bf8Fp8 "v_mfma_f32_16x16x32_bf8_fp8" matrix(113, [16, 32, 1], [Element::Bf8, Element::Fp8]).on(GFX942);
+    VMfmaF3216x16x32Fp8Bf8 "v_mfma_f32_16x16x32_fp8_bf8" matrix(114, [16, 32, 1], [Element::Fp8, Element::Bf8]).on(GFX942);
+    VMfmaF3216x16x32Fp8Fp8 "v_mfma_f32_16x16x32_fp8_fp8" matrix(115, [16, 32, 1], [Element::Fp8; 2]).on(GFX942);
+    VMfmaF3232x32x16Bf8Bf8 "v_mfma_f32_32x32x16_bf8_bf8" matrix(116, [32, 16, 1], [Element::Bf8; 2]).on(GFX942);
+    VMfmaF3232x32x16Bf8Fp8 "v_mfma_f32_32x32x16_bf8_fp8" matrix(117, [32, 16, 1], [Element::Bf8, Element::Fp8]).on(GFX942);
+    VMfmaF3232x32x16Fp8Bf8 "v_mfma_f32_32x32x16_fp8_bf8" matrix(118, [32, 16, 1], [Element::Fp8, Element::Bf8]).on(GFX942);
+    VMfmaF3232x32x16Fp8Fp8 "v_mfma_f32_32x32x16_fp8_fp8" matrix(119, [32, 16, 1], [Element::Fp8; 2]).on(GFX942);
 
     // DS
     DsAddU32 "ds_add_u32" ds(0, ATOMIC, &[], &[B32]);

@@ -7,6 +7,7 @@ use waveloom_gcn_isa::{
     Chip, Chips, Effects, Encoding, Field, Format, HazardClass, Inst, Op, Operand, Slot, Unit,
 };
 
+use super::matrix::InFlight;
 use super::registers::Cell;
 use crate::error::{Cause, FaultKind, Faulting};
 use crate::execute::Environment;
@@ -63,6 +64,9 @@ pub struct Facts {
     needs: Box<[Need]>,
     stamps: Box<[u16]>,
     wait_states: u64,
+    is_matrix: bool,
+    /// For the rules of matrix instructions, which are seldom needed.
+    whole: Box<(Inst, &'static Chip)>,
 }
 
 /// The wait states that an instruction provides.
@@ -71,12 +75,14 @@ pub fn wait_states(inst: &Inst) -> u64 {
 }
 
 impl Facts {
-    pub fn of(inst: &Inst, chip: &Chip) -> Self {
+    pub fn of(inst: &Inst, chip: &'static Chip) -> Self {
         Self {
             op: inst.op,
             needs: needs(inst, chip).into(),
             stamps: stamps(inst).into(),
             wait_states: wait_states(inst),
+            is_matrix: inst.info().shape.is_some(),
+            whole: Box::new((*inst, chip)),
         }
     }
 }
@@ -107,7 +113,7 @@ fn needs(inst: &Inst, chip: &Chip) -> Vec<Need> {
                 (Unit::Vector, true, Slot::Vcc) => need(VectorWrite, cell, [4; 3], None),
                 (Unit::Vector, true, _) => need(VectorWrite, cell, [0, 0, 2], None),
                 (Unit::Vector, false, slot) => {
-                    if is_dpp {
+                    if is_dpp || info.shape.is_some() {
                         need(VectorWrite, cell, [2; 3], None);
                     } else if is_lane_access && slot == Slot::Source0 {
                         need(VectorWrite, cell, [0, 0, 1], None);
@@ -148,6 +154,8 @@ fn needs(inst: &Inst, chip: &Chip) -> Vec<Need> {
     for cell in Cell::EXEC {
         if is_dpp || info.unit() == Unit::VectorMemory {
             need(VectorWrite, cell, [5; 3], None);
+        } else if info.shape.is_some() {
+            need(VectorWrite, cell, [4; 3], None);
         } else if is_lane_access {
             need(VectorWrite, cell, [0, 0, 4], None);
         }
@@ -184,7 +192,7 @@ fn stamps(inst: &Inst) -> Vec<u16> {
     let info = inst.info();
     let mut stamps = Vec::new();
     for cell in Cell::written_by(inst) {
-        let is_vector = info.unit() == Unit::Vector;
+        let is_vector = info.unit() == Unit::Vector && info.shape.is_none();
         let events = [
             (VectorWrite, is_vector),
             (TranscendentalWrite, info.hazard == HazardClass::Transcendental),
@@ -229,6 +237,7 @@ struct Stamp {
 pub struct History {
     time: u64,
     stamps: Vec<Stamp>,
+    matrices: InFlight,
 }
 
 impl History {
@@ -236,6 +245,7 @@ impl History {
         Self {
             time: LONG_AGO,
             stamps: vec![Stamp { time: 0, address: 0, op: Op::SNop }; Cell::COUNT * EVENTS],
+            matrices: InFlight::default(),
         }
     }
 
@@ -245,11 +255,9 @@ impl History {
 
     #[inline]
     pub fn step(&mut self, facts: &Facts, address: u64) -> Faulting {
-        for need in &facts.needs {
-            let stamp = self.stamps[usize::from(need.event.on(need.cell))];
-            if self.time - stamp.time < need.wait_states.into() && need.unless != Some(stamp.op) {
-                return Err(too_close(need, self.time - stamp.time).after(stamp.address.into()));
-            }
+        facts.needs.iter().try_for_each(|need| self.check(need))?;
+        if facts.is_matrix || !self.matrices.is_empty() {
+            self.step_near_matrix(&facts.whole.0, facts.whole.1, address)?;
         }
         self.time += facts.wait_states;
         for &index in &facts.stamps {
@@ -257,6 +265,29 @@ impl History {
                 Stamp { time: self.time, address: address as u32, op: facts.op };
         }
         Ok(())
+    }
+
+    #[inline]
+    fn check(&self, need: &Need) -> Faulting {
+        let stamp = self.stamps[usize::from(need.event.on(need.cell))];
+        if self.time - stamp.time < need.wait_states.into() && need.unless != Some(stamp.op) {
+            return Err(too_close(need, self.time - stamp.time).after(stamp.address.into()));
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn step_near_matrix(&mut self, inst: &Inst, chip: &Chip, address: u64) -> Faulting {
+        // An f64 matrix instruction hides the VALU write before it from gfx90a's own interlock.
+        if chip.id == Chips::GFX90A
+            && matches!(inst.info().unit(), Unit::Lds | Unit::VectorMemory)
+            && self.matrices.ends_with_double(self.time)
+        {
+            for cell in inst.read_registers().flat_map(Cell::of) {
+                self.check(&Need { event: VectorWrite, cell, wait_states: 2, unless: None })?;
+            }
+        }
+        self.matrices.step(chip, inst, self.time, address)
     }
 }
 

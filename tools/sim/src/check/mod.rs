@@ -6,6 +6,7 @@
 
 mod clauses;
 mod hazards;
+mod matrix;
 mod registers;
 mod undefined;
 mod waits;

@@ -6,6 +6,7 @@
 
 mod control;
 mod cross_lane;
+mod matrix;
 mod memory;
 mod scalar;
 mod vector;
@@ -58,6 +59,9 @@ pub type Action = Box<dyn Fn(&mut Wave, &mut Shared) -> Faulting<Flow> + Send + 
 
 pub fn action(inst: &Inst, environment: &Environment) -> Faulting<Action> {
     if let Some(action) = control::action(inst, environment).or_else(|| cross_lane::action(inst)) {
+        return action;
+    }
+    if let Some(action) = matrix::action(inst, environment) {
         return action;
     }
     match inst.info().unit() {
