@@ -1,5 +1,7 @@
 //! The intrinsics of AMDGPU.
 
+mod matrix;
+
 use waveloom_core::dialect::{Dialect, Verify};
 use waveloom_core::{Body, Context, Op, Result, bail};
 use waveloom_gcn_isa::is_dpp_control;
@@ -11,7 +13,7 @@ pub const ABORT: u32 = 2;
 pub const BREAKPOINT: u32 = 3;
 
 pub fn dialect() -> Dialect {
-    declared().with_interface(DPP, Verify(verify_dpp))
+    declared().with_interface(DPP, Verify(verify_dpp)).with_interface(MFMA, Verify(matrix::verify))
 }
 
 fn verify_dpp(_: &Context, body: &Body, op: Op) -> Result<()> {

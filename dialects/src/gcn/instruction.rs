@@ -7,12 +7,21 @@ use super::{M0, is_dpp, row};
 use crate::dag;
 use crate::machine::{self, File, Registers};
 
+#[inline]
+fn register(file: File, number: u8) -> Operand {
+    match file {
+        File::Vector => Operand::Vgpr(number),
+        File::Accumulation => Operand::Agpr(number),
+        File::Scalar => Operand::Sgpr(number),
+    }
+}
+
 /// What an allocated value is as an operand of type `ty`; `None` if it has no registers or cannot be encoded.
 #[inline]
 pub fn operand(body: &Body, value: Value, ty: ValueType) -> Option<Operand> {
     if let Some(registers) = Registers::of(body.ty(value)) {
         let at = u8::try_from(registers.at?).ok()?;
-        return Some(if registers.file() == File::Vector { Operand::Vgpr(at) } else { Operand::Sgpr(at) });
+        return Some(register(registers.file(), at));
     }
     let op = body.defining_op(value)?;
     match body.opcode(op) {
@@ -73,8 +82,7 @@ pub(super) fn verify(_: &Context, body: &Body, op: Op) -> Result<()> {
     {
         let fits = match Registers::of(body.ty(value)) {
             Some(registers) => {
-                let kind = if registers.file() == File::Vector { Operand::Vgpr(0) } else { Operand::Sgpr(0) };
-                registers.size == size.into() && position.allowed.admits(kind)
+                registers.size == size.into() && position.allowed.admits(register(registers.file(), 0))
             }
             None => operand(body, value, position.ty).is_some_and(|operand| position.allowed.admits(operand)),
         };

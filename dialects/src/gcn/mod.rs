@@ -54,6 +54,7 @@ pub fn result_type(destination: &OperandInfo) -> Type {
     let class = match destination.ty {
         ValueType::Mask => Class::Mask,
         _ if destination.allowed.contains(isa::Allowed::VGPR) => Class::Vector,
+        _ if destination.allowed == isa::Allowed::AGPR => Class::Accumulation,
         _ => Class::Scalar,
     };
     class.sized(destination.dwords().into())
@@ -125,6 +126,7 @@ fn fields(info: &Info) -> &'static [FieldDef] {
         }};
     }
     match info.unit() {
+        _ if info.shape.is_some() => family!(Cbsz, Abid, Blgp),
         isa::Unit::Vector => {
             family!(Neg, Abs, Clamp, Omod, OpSel, OpSelHi, NegHi, DppCtrl, RowMask, BankMask, BoundCtrl)
         }

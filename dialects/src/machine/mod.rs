@@ -15,6 +15,10 @@ pub fn dialect() -> Dialect {
 pub mod attrs {
     /// Marks a function in wave form.
     pub const WAVE_FORM: &str = "wave_form";
+    /// Marks a function with matrix instructions, until the file of their sums has been chosen.
+    pub const UNPLACED_SUMS: &str = "unplaced_sums";
+    /// How many accumulation registers it has then been given.
+    pub const ACCUMULATORS: &str = "accumulators";
     /// How many registers' worth of vector and of scalar values were spilled.
     pub const VECTOR_SPILLS: &str = "vector_spills";
     pub const SCALAR_SPILLS: &str = "scalar_spills";
@@ -23,6 +27,7 @@ pub mod attrs {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
     Vector,
+    Accumulation,
     Scalar,
     Mask,
 }
@@ -31,7 +36,30 @@ pub enum Class {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum File {
     Vector,
+    Accumulation,
     Scalar,
+}
+
+impl File {
+    /// Whether each lane has its own registers.
+    #[inline]
+    pub const fn is_per_lane(self) -> bool {
+        !matches!(self, File::Scalar)
+    }
+
+    /// The class of its plain registers.
+    #[inline]
+    pub const fn class(self) -> Class {
+        match self {
+            File::Vector => Class::Vector,
+            File::Accumulation => Class::Accumulation,
+            File::Scalar => Class::Scalar,
+        }
+    }
+
+    pub const fn name(self) -> &'static str {
+        ["vector", "accumulation", "scalar"][self as usize]
+    }
 }
 
 /// Any of the register types, unpacked.
@@ -48,6 +76,7 @@ impl Class {
     pub const fn file(self) -> File {
         match self {
             Class::Vector => File::Vector,
+            Class::Accumulation => File::Accumulation,
             Class::Scalar | Class::Mask => File::Scalar,
         }
     }
@@ -68,6 +97,8 @@ impl Registers {
             Registers { class: Class::Scalar, size, at }
         } else if let Some(MaskType { size, at }) = MaskType::of(ty) {
             Registers { class: Class::Mask, size, at }
+        } else if let Some(AregType { size, at }) = AregType::of(ty) {
+            Registers { class: Class::Accumulation, size, at }
         } else {
             return None;
         })
@@ -78,6 +109,7 @@ impl Registers {
         let Registers { class, size, at } = self;
         match class {
             Class::Vector => VregType { size, at }.ty(),
+            Class::Accumulation => AregType { size, at }.ty(),
             Class::Scalar => SregType { size, at }.ty(),
             Class::Mask => MaskType { size, at }.ty(),
         }

@@ -30,7 +30,7 @@ pub use check::check;
 pub use parallel_move::{Sequential, sequentialise};
 pub use register_set::RegisterSet;
 pub use target::{Constraint, Constraints, SpillAccess, Target};
-use waveloom_core::{Context, Result, Unit};
+use waveloom_core::{Body, Context, Result, Unit};
 
 use crate::assign::Assignment;
 use crate::liveness::Liveness;
@@ -82,6 +82,12 @@ pub fn allocate(
         check(&before, body, target)?;
     }
     Ok(Outcome { peak_pressure, moves, spilled: problem.spilled, slots: edges.slot_count })
+}
+
+/// The most registers of the target's file that are live at once. It requires what [`allocate`] does.
+pub fn peak_pressure(context: &Context, body: &mut Body, target: &dyn Target) -> Result<u32> {
+    prepare::prepare(context, body, target);
+    Ok(Liveness::of(&Problem::read(body, target)?).peak)
 }
 
 fn colour(problem: &Problem, liveness: &Liveness, target: &dyn Target) -> Result<Assignment, problem::Stuck> {

@@ -10,7 +10,8 @@ pub const DEFAULT_PIPELINE: &str = "builtin.module(
     cfg.func(promote-allocas, expand-to-loops, structurize, convert-cfg-to-dag),
     dag.func(select-gcn, linearize),
     machine.func(
-        regalloc{file=vector}, lower-exec-masks, regalloc{file=scalar}, lower-moves, insert-scratch-setup,
+        regalloc{file=accumulation}, regalloc{file=vector}, lower-exec-masks, regalloc{file=scalar},
+        lower-moves, insert-scratch-setup,
         insert-wait-counts, insert-wait-states
     )
 )";

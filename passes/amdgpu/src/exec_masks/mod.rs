@@ -17,9 +17,9 @@ mod variables;
 mod waiting;
 mod wave_graph;
 
-use waveloom_core::analysis::LayoutCycles;
+use waveloom_core::analysis::{Cycles, LayoutCycles};
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
-use waveloom_core::{AttrData, Body, Result, Unit, bail};
+use waveloom_core::{AttrData, Block, Body, Result, Unit, bail};
 use waveloom_dialects::machine;
 
 use lane_graph::LaneGraph;
@@ -31,6 +31,24 @@ pub const LOWER_EXEC_MASKS: PassDef = PassDef {
     options: &[],
     create: |_| Box::new(lower),
 };
+
+/// In lane form, the blocks where lanes may be waiting while one of the `chosen` blocks runs.
+pub(crate) fn waiting_places(
+    body: &Body,
+    cycles: &Cycles,
+    chosen: impl Fn(Block) -> bool,
+) -> Result<Vec<Block>> {
+    let mut ends = body.blocks(Body::ROOT).iter().filter_map(|&block| body.last_op(block));
+    if !ends.any(|op| body.opcode(op) == machine::DIVERGENT_BR) {
+        return Ok(Vec::new());
+    }
+    let lanes = LaneGraph::new(body, cycles)?;
+    let (frontiers, mut is_place) = (waiting::Frontiers::new(&lanes), vec![false; lanes.positions().len()]);
+    for at in lanes.positions().filter(|&at| chosen(lanes.block(at))) {
+        frontiers.during(at).iter().for_each(|place| is_place[place as usize] = true);
+    }
+    Ok(lanes.positions().filter(|&at| is_place[at as usize]).map(|at| lanes.block(at)).collect())
+}
 
 fn lower(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let context = pass.context;

@@ -4,7 +4,7 @@ use waveloom_core::analysis::{BlockOrder, Cycles, Dominance, Lists};
 use waveloom_core::entity::SecondaryMap;
 use waveloom_core::transform::{SsaUpdater, UseSite};
 use waveloom_core::{Block, Body, Build, Builder, Context, Node, Op, Result, Type, Value, bail};
-use waveloom_dialects::machine::{self, File, Registers};
+use waveloom_dialects::machine::{self, Registers};
 
 /// Builds in front of a block's terminator.
 pub(super) fn at_end<'a>(context: &'a Context, body: &'a mut Body, block: Block) -> Builder<'a> {
@@ -16,8 +16,8 @@ pub(super) fn undef_at_end(context: &Context, body: &mut Body, block: Block, ty:
     machine::undef(&mut at_end(context, body, block), ty)
 }
 
-fn file_of(body: &Body, value: Value) -> Option<File> {
-    Registers::of(body.ty(value)).map(Registers::file)
+fn is_per_lane(body: &Body, value: Value) -> bool {
+    Registers::of(body.ty(value)).is_some_and(|registers| registers.file().is_per_lane())
 }
 
 /// Names the registers of a vector value, which each lane keeps whatever way the wave goes.
@@ -36,7 +36,7 @@ pub(super) fn drop_vector_arguments(context: &Context, body: &mut Body) -> Resul
         let block = body.blocks(Body::ROOT)[index];
         let first = body.first_op(block).expect("each block has a terminator");
         body.retain_args(block, |body, arg| {
-            let is_vector = file_of(body, arg) == Some(File::Vector);
+            let is_vector = is_per_lane(body, arg);
             dropped.extend(is_vector.then_some((first, arg)));
             !is_vector && body.is_used(arg)
         });
@@ -81,7 +81,7 @@ pub(super) fn restore_dominance(context: &Context, body: &mut Body) -> Result<()
         let is_operand =
             |&op: &Op| matches!(body.opcode(op), machine::UNDEF | machine::REG | machine::IMM | machine::OFF);
         let operand = body.defining_op(value).filter(is_operand).map(|op| (body.opcode(op), body.props(op)));
-        if operand.is_none() && file_of(body, value) != Some(File::Vector) {
+        if operand.is_none() && !is_per_lane(body, value) {
             let cycles =
                 cycles.get_or_insert_with(|| Cycles::of_order(body, BlockOrder::layout(body, Body::ROOT)));
             let home = body.defining_block(value).expect("a stray use has a definition");

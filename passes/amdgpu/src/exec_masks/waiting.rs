@@ -27,6 +27,10 @@ impl Waiting {
         self.0.first().copied()
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = Position> + '_ {
+        self.0.iter().copied()
+    }
+
     pub fn contains(&self, at: Position) -> bool {
         self.0.binary_search(&at).is_ok()
     }

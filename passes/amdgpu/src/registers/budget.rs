@@ -2,7 +2,7 @@
 
 use waveloom_core::{Body, Context, Unit};
 use waveloom_dialects::cfg::attrs;
-use waveloom_dialects::machine::{File, Registers};
+use waveloom_dialects::machine::{self, File, Registers};
 use waveloom_gcn_isa::Chip;
 
 /// This leaves every chip a register above the allocation, through which `lower-moves` can break a cycle.
@@ -11,6 +11,9 @@ pub const MOST_SCALARS: u32 = 96;
 #[derive(Clone, Copy)]
 pub struct Budget {
     pub chip: &'static Chip,
+    /// Vector and accumulation registers together.
+    pub both_files: u32,
+    /// What the accumulation registers leave.
     pub vectors: u32,
     /// Without vcc.
     pub scalars: u32,
@@ -27,8 +30,15 @@ impl Budget {
     ) -> Budget {
         let waves =
             attrs::max_group_size(context, &function.attrs).div_ceil(chip.wave_size).div_ceil(chip.simds);
-        let vectors = max_vgprs.min(chip.vgprs_for_waves(waves).min(chip.vgprs).into()) as u32;
-        Budget { chip, vectors, scalars: max_sgprs.min(MOST_SCALARS.into()) as u32 }
+        let both_files = max_vgprs.min(chip.vgprs_for_waves(waves).into()) as u32;
+        let vectors = match function.attrs.int(context, machine::attrs::ACCUMULATORS) {
+            None | Some(0) => both_files.min(chip.vgprs),
+            // Accumulators start at a multiple of 4, and `lower-moves` swaps them through a spare vector register.
+            Some(used) => {
+                (u64::from(both_files).saturating_sub(used) as u32 & !3).min(chip.vgprs).saturating_sub(1)
+            }
+        };
+        Budget { chip, both_files, vectors, scalars: max_sgprs.min(MOST_SCALARS.into()) as u32 }
     }
 }
 

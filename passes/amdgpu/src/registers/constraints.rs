@@ -31,6 +31,10 @@ pub fn of(body: &Body, op: Op) -> Constraints {
         // With its addend's registers, it becomes the shorter `v_fmac`.
         constraints.results[0] = Constraint::Reuses(2);
     }
+    if info.shape.is_some() && bits_of(body, body.operands(op)[2]).is_none() {
+        // Only a sum that stays in place can be added to again without waiting.
+        constraints.results[0] = Constraint::Tied(2);
+    }
     constraints
 }
 

@@ -1,8 +1,10 @@
 //! `regalloc`: register allocation for GCN. docs/register-allocation.md gives the design.
 //!
-//! Requires lane form for the vector file, and wave form for the scalar file.
+//! Requires lane form for the accumulation file and then the vector file, and wave form for the scalar file.
 //! Ensures that each value of the file has its registers in its type, within the function's budget.
 
+mod accumulation;
+mod accumulators;
 mod budget;
 mod constraints;
 mod moves;
@@ -12,6 +14,7 @@ mod vector;
 
 use budget::Budget;
 pub use moves::LOWER_MOVES;
+use waveloom_core::analysis::LayoutCycles;
 use waveloom_core::pass::{OptionDef, OptionKind, Options, Pass, PassContext, PassDef, Preserved};
 use waveloom_core::{Result, Unit, bail};
 use waveloom_dialects::machine::{self, File};
@@ -26,12 +29,12 @@ pub const REGALLOC: PassDef = PassDef {
         OptionDef {
             name: "file",
             summary: "The register file",
-            kind: OptionKind::Choice(&["vector", "scalar"]),
+            kind: OptionKind::Choice(&["vector", "accumulation", "scalar"]),
         },
         OptionDef {
             name: "max-vgprs",
-            summary: "The most vector registers to use",
-            kind: OptionKind::Int(256),
+            summary: "The most vector and accumulation registers to use",
+            kind: OptionKind::Int(512),
         },
         OptionDef {
             name: "max-sgprs",
@@ -57,7 +60,11 @@ struct Allocate {
 impl Allocate {
     fn new(options: &Options) -> Allocate {
         Allocate {
-            file: if options.choice("file") == "vector" { File::Vector } else { File::Scalar },
+            file: match options.choice("file") {
+                "vector" => File::Vector,
+                "accumulation" => File::Accumulation,
+                _ => File::Scalar,
+            },
             max_vgprs: options.int("max-vgprs"),
             max_sgprs: options.int("max-sgprs"),
             check: options.bool("check"),
@@ -68,13 +75,24 @@ impl Allocate {
 impl Pass for Allocate {
     fn run(&self, function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         let context = pass.context;
+        match (self.file, function.attrs.has(context, machine::attrs::UNPLACED_SUMS)) {
+            (File::Accumulation, false) => return Ok(Preserved::Everything),
+            (File::Vector, true) => {
+                bail!(function.loc, "matrix instructions need 'regalloc{{file=accumulation}}' to run first")
+            }
+            _ => {}
+        }
         let chip = chip_of(context, pass.parent_attrs, function.loc)?;
         let budget = Budget::new(context, function, chip, self.max_vgprs, self.max_sgprs);
         match (self.file, function.attrs.has(context, machine::attrs::WAVE_FORM)) {
             (File::Vector, false) => vector::allocate(context, function, budget, self.check)?,
             (File::Scalar, true) => scalar::allocate(context, function, budget, self.check)?,
-            (File::Vector, true) => {
-                bail!(function.loc, "vector registers are allocated before 'lower-exec-masks'")
+            (File::Accumulation, false) => {
+                let cycles = pass.analysis::<LayoutCycles>(function);
+                accumulation::allocate(context, function, &cycles.0, budget, self.check)?
+            }
+            (file @ (File::Vector | File::Accumulation), true) => {
+                bail!(function.loc, "{} registers are allocated before 'lower-exec-masks'", file.name())
             }
             (File::Scalar, false) => {
                 bail!(function.loc, "scalar registers are allocated after 'lower-exec-masks'")

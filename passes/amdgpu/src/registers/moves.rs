@@ -1,13 +1,13 @@
 //! `lower-moves`: turns copies, combines and splits into instructions.
 //!
-//! Requires that both files are allocated. Ensures that the copies, combines and splits that remain move nothing.
+//! Requires that all files are allocated. Ensures that the copies, combines and splits that remain move nothing.
 //! The moves leave SCC alone, and the scalar ones do not depend on exec.
 
 use smallvec::SmallVec;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::{Body, Builder, Op, Result, Type, Unit, Value, bail};
 use waveloom_dialects::gcn::{self, isa};
-use waveloom_dialects::machine::{self, Class, File, Registers};
+use waveloom_dialects::machine::{self, File, Registers};
 use waveloom_gcn_isa::{Chip, Modifiers, Operand, ValueType};
 use waveloom_regalloc::{RegisterSet, Sequential, sequentialise};
 
@@ -40,7 +40,7 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let chip = chip_of(pass.context, pass.parent_attrs, function.loc)?;
     let body = &mut function.body;
     let is_move = |&op: &Op| matches!(body.opcode(op), machine::COPY | machine::COMBINE | machine::SPLIT);
-    let mut spare = None;
+    let (mut spare, mut spare_vector) = (None, None);
     for op in body.ops_in(Body::ROOT).filter(is_move).collect::<Vec<Op>>() {
         let transfers = transfers(body, op)?;
         if transfers.is_empty() {
@@ -53,7 +53,15 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
                 bail!(body.loc(op), "this move needs a spare scalar register, and none is left");
             }
         }
+        // Nor does any swap accumulators.
+        if transfers.iter().filter(|transfer| transfer.file == File::Accumulation).count() > 1 {
+            let spare = *spare_vector.get_or_insert_with(|| registers_in_use(body, File::Vector, chip.vgprs));
+            if spare >= chip.vgprs {
+                bail!(body.loc(op), "this move needs a spare vector register, and none is left");
+            }
+        }
         let mut mover = Mover { builder: Builder::before(pass.context, body, op), chip };
+        mover.move_all(&transfers, File::Accumulation, spare_vector);
         // The vector moves go first, as they may read scalars.
         mover.move_all(&transfers, File::Vector, None);
         mover.move_all(&transfers, File::Scalar, spare);
@@ -107,8 +115,8 @@ fn transfers(body: &Body, op: Op) -> Result<SmallVec<[Transfer; 8]>> {
             };
             match from.filter(|&from| from != Source::Register(file, to)) {
                 None => {}
-                Some(Source::Register(File::Vector, _)) if file == File::Scalar => {
-                    bail!(body.loc(op), "a vector register cannot be copied to a scalar one")
+                Some(Source::Register(own, _)) if own != file && own.is_per_lane() => {
+                    bail!(body.loc(op), "a {} register cannot be copied to a {} one", own.name(), file.name())
                 }
                 Some(from) => transfers.push(Transfer { from, file, to }),
             }
@@ -124,7 +132,7 @@ struct Mover<'a> {
 
 impl Mover<'_> {
     fn move_all(&mut self, transfers: &[Transfer], file: File, spare: Option<u32>) {
-        let in_pairs = file == File::Scalar || self.chip.has(isa::Op::VMovB64);
+        let in_pairs = file == File::Scalar || file == File::Vector && self.chip.has(isa::Op::VMovB64);
         let mut within: SmallVec<[(u32, u32); 8]> = SmallVec::new();
         let mut from_outside: SmallVec<[(u32, Source); 8]> = SmallVec::new();
         for transfer in transfers.iter().filter(|transfer| transfer.file == file) {
@@ -134,10 +142,13 @@ impl Mover<'_> {
             }
         }
         if !within.is_empty() {
-            sequentialise(&within, in_pairs, spare, |step| match step {
+            sequentialise(&within, in_pairs, spare.filter(|_| file == File::Scalar), |step| match step {
                 Sequential::Move { from, to, size } => {
                     let source = self.name(file, from, size);
                     self.emit(file, to, size, source);
+                }
+                Sequential::Swap(a, b) if file == File::Accumulation => {
+                    self.swap_accumulators(a, b, spare.expect("a cycle has two moves or more"))
                 }
                 Sequential::Swap(a, b) => {
                     let (sources, types) =
@@ -155,6 +166,14 @@ impl Mover<'_> {
             self.emit(file, to, size, source);
             rest = &rest[size as usize..];
         }
+    }
+
+    fn swap_accumulators(&mut self, a: u32, b: u32, spare: u32) {
+        let (first, saved) = (self.name(File::Accumulation, a, 1), [ty(File::Vector, spare, 1)]);
+        let read = gcn::build(&mut self.builder, isa::Op::VAccvgprReadB32, &saved, &[first], Modifiers::NONE);
+        let (saved, second) = (self.builder.body.result(read, 0), self.name(File::Accumulation, b, 1));
+        self.emit(File::Accumulation, a, 1, second);
+        self.emit(File::Accumulation, b, 1, saved);
     }
 
     /// The operand for `first`, or for it and `next` together if one move can take both; and its size.
@@ -184,7 +203,10 @@ impl Mover<'_> {
     }
 
     fn emit(&mut self, file: File, to: u32, size: u32, source: Value) {
+        let from = Registers::of(self.builder.body.ty(source)).map(Registers::file);
         let moves = match file {
+            File::Accumulation if from == Some(file) => [isa::Op::VAccvgprMovB32; 2],
+            File::Accumulation => [isa::Op::VAccvgprWriteB32; 2],
             File::Vector => [isa::Op::VMovB32, isa::Op::VMovB64],
             File::Scalar => [isa::Op::SMovB32, isa::Op::SMovB64],
         };
@@ -199,6 +221,5 @@ impl Mover<'_> {
 }
 
 fn ty(file: File, first: u32, size: u32) -> Type {
-    let class = if file == File::Vector { Class::Vector } else { Class::Scalar };
-    Registers { class, size, at: Some(first) }.ty()
+    Registers { class: file.class(), size, at: Some(first) }.ty()
 }

@@ -17,22 +17,49 @@ const SLACK: u32 = 2;
 
 struct VectorFile {
     chip: &'static Chip,
+    /// Accumulators are aligned and spilled as vectors are.
+    file: File,
     budget: RegisterSet,
     /// The address of slot 0.
     spill_area: u32,
 }
 
 pub fn allocate(context: &Context, function: &mut Unit, budget: Budget, check: bool) -> Result<()> {
+    let count = available(&function.body, budget);
+    allocate_file(context, function, budget.chip, File::Vector, count, check)
+}
+
+/// Whether the vector values need no spills.
+pub fn fits(context: &Context, body: &mut Body, budget: Budget) -> Result<bool> {
+    let count = available(body, budget);
+    let file =
+        VectorFile { chip: budget.chip, file: File::Vector, budget: (0..count).collect(), spill_area: 0 };
+    Ok(waveloom_regalloc::peak_pressure(context, body, &file)? + SLACK <= count)
+}
+
+/// The vector registers that are left for values.
+fn available(body: &Body, budget: Budget) -> u32 {
     let chip = budget.chip;
-    let private_size = function.attrs.int(context, PRIVATE_SIZE).unwrap_or(0);
-    let spill_area = private_size.min(chip.scratch_bytes.into()).next_multiple_of(SLOT_BYTES.into()) as u32;
     // Any spill would take the scratch descriptor's registers from the scalars.
     let scalars =
         budget.scalars.saturating_sub(if chip.architected_scratch { 0 } else { scratch::DESCRIPTOR_SIZE });
     // Emission adds a register after one that a shift would misread.
-    let reserved = scalar_demand::vectors_to_reserve(&function.body, Budget { scalars, ..budget });
-    let count = budget.vectors.saturating_sub(reserved.max(chip.misreads_last_shift_count.into()));
-    let file = VectorFile { chip, budget: (0..count).collect(), spill_area };
+    let reserved = scalar_demand::vectors_to_reserve(body, Budget { scalars, ..budget });
+    budget.vectors.saturating_sub(reserved.max(chip.misreads_last_shift_count.into()))
+}
+
+/// Allocates the first `count` registers of the vector or the accumulation file.
+pub fn allocate_file(
+    context: &Context,
+    function: &mut Unit,
+    chip: &'static Chip,
+    file: File,
+    count: u32,
+    check: bool,
+) -> Result<()> {
+    let private_size = function.attrs.int(context, PRIVATE_SIZE).unwrap_or(0);
+    let spill_area = private_size.min(chip.scratch_bytes.into()).next_multiple_of(SLOT_BYTES.into()) as u32;
+    let file = VectorFile { chip, file, budget: (0..count).collect(), spill_area };
     let outcome = waveloom_regalloc::allocate(context, function, &file, check)?;
     if outcome.slots == 0 {
         return Ok(());
@@ -46,7 +73,12 @@ pub fn allocate(context: &Context, function: &mut Unit, budget: Budget, check: b
         );
     }
     function.attrs.set_int(context, PRIVATE_SIZE, size.into());
-    function.attrs.set_int(context, machine::attrs::VECTOR_SPILLS, outcome.spilled.into());
+    let earlier = function.attrs.int(context, machine::attrs::VECTOR_SPILLS).unwrap_or(0);
+    function.attrs.set_int(
+        context,
+        machine::attrs::VECTOR_SPILLS,
+        earlier.saturating_add(outcome.spilled.into()),
+    );
     Ok(())
 }
 
@@ -92,7 +124,7 @@ impl VectorFile {
 
 impl Target for VectorFile {
     fn file(&self) -> File {
-        File::Vector
+        self.file
     }
 
     fn budget(&self) -> RegisterSet {
@@ -113,7 +145,11 @@ impl Target for VectorFile {
     }
 
     fn constant(&self, body: &Body, op: Op) -> Option<u64> {
-        constraints::moved_constant(body, op, [isa::Op::VMovB32, isa::Op::VMovB64])
+        let moves = match self.file {
+            File::Accumulation => [isa::Op::VAccvgprWriteB32; 2],
+            _ => [isa::Op::VMovB32, isa::Op::VMovB64],
+        };
+        constraints::moved_constant(body, op, moves)
     }
 
     fn store(&self, builder: &mut Builder<'_>, value: Value, slot: u32) {

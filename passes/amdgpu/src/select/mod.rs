@@ -10,6 +10,7 @@ mod control;
 mod hooks;
 mod inputs;
 mod intrinsics;
+mod matrix;
 mod memory;
 mod memory_rows;
 mod operands;
@@ -21,10 +22,10 @@ use waveloom_cfg::{Uniformity, check_structurized};
 use waveloom_core::meaning::Scalar;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::rewrite::{Conversion, Converter, Legality, Parts, Pattern, Rules, Types, convert};
-use waveloom_core::{Block, Node, Op, Opcode, Result, Type, Unit, Value, bail};
+use waveloom_core::{AttrData, Block, Node, Op, Opcode, Result, Type, Unit, Value, bail};
 use waveloom_dag::{KnownBits, check_legal};
 use waveloom_dialects::gcn::{self, Inputs};
-use waveloom_dialects::machine::{Class, Registers};
+use waveloom_dialects::machine::{self, Class, Registers};
 use waveloom_dialects::{amdgpu, arith, cfg, dag};
 use waveloom_gcn_isa::Chip;
 
@@ -53,6 +54,7 @@ struct Selector {
     /// The results of `negf` and `absf`, which users may take as modifiers.
     signed: FxHashMap<Value, Signed>,
     copies: RecentCopies,
+    has_matrices: bool,
 }
 
 /// What rules, hooks and patterns work on.
@@ -77,10 +79,14 @@ fn select(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         immediates: FxHashMap::default(),
         signed: FxHashMap::default(),
         copies: RecentCopies::default(),
+        has_matrices: false,
     };
-    let (body, Selector { inputs, .. }) = convert(context, unit, selector)?;
+    let (body, Selector { inputs, has_matrices, .. }) = convert(context, unit, selector)?;
     unit.body = body;
     inputs.record(context, &mut unit.attrs);
+    if has_matrices {
+        unit.attrs.set(context, machine::attrs::UNPLACED_SUMS, AttrData::Unit);
+    }
     Ok(Preserved::Nothing)
 }
 
@@ -104,6 +110,7 @@ impl<'a> Conversion<'a> for Selector {
             Pattern::new("terminator", &[cfg::BR, cfg::COND_BR, cfg::RETURN], control::terminator),
             Pattern::new("input", inputs::ROOTS, inputs::input),
             Pattern::new("atomic", &[dag::ATOMIC_UPDATE, dag::COMPARE_EXCHANGE], atomics::update),
+            Pattern::new("matrix", &[amdgpu::MFMA], matrix::multiply_add),
             Pattern::new("fence", &[dag::FENCE], atomics::fence),
             Pattern::new("barrier", &[dag::BARRIER], atomics::barrier),
             Pattern::new("effect", EFFECTS, intrinsics::effect),
@@ -167,7 +174,7 @@ fn constant(selection: &mut Selection<'_>, op: Op) -> Result<()> {
         Some(value) => Selector::build_constant(selection, value),
         // A uniform boolean must have all of its bits equal.
         None if ty == Type::I1 => placement::immediate(selection, 0),
-        None => waveloom_dialects::machine::undef(selection, Class::Scalar.sized(dwords(ty))),
+        None => machine::undef(selection, Class::Scalar.sized(dwords(ty))),
     };
     selection.map(result, &[value]);
     Ok(())

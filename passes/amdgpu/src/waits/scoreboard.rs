@@ -12,7 +12,7 @@ use waveloom_gcn_isa::{Implicit, Inst, Operand, Register, RegisterFile};
 use crate::listing::Listing;
 
 /// Room for a register file, and for a tuple that runs past its end.
-const FILE_KEYS: usize = 256 + 16;
+const FILE_KEYS: usize = 256 + 32;
 /// The keys that one kind of event about registers needs.
 pub const REGISTER_KEYS: usize = 3 * FILE_KEYS;
 

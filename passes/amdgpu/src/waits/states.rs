@@ -16,6 +16,7 @@ use waveloom_gcn_isa::{
 };
 
 use super::insert_before;
+use super::matrix::MatrixHazards;
 use super::scoreboard::{EXEC, M0, REGISTER_KEYS, Scoreboard, keys, reads, solve, writes};
 use crate::TargetId;
 use crate::listing::{Link, Listing};
@@ -59,33 +60,44 @@ const VGPR_TO_DPP: u8 = 2;
 const M0_TO_EARLY_READ: u8 = 1;
 const SET_TO_REGISTER_ACCESS: u8 = 2;
 const LONGEST: u8 = 5;
+/// The wait states that one `s_nop` can give.
+const LONGEST_NOP: u8 = 8;
 
 fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let target = TargetId::of(pass.context, pass.parent_attrs, function.loc)?;
     let (chip, may_replay) = (&target.chip.wait_states, target.xnack != Some(false));
     let listing = Listing::of(pass.context, function)?;
     let mut padding = vec![0; listing.entries.len()];
-    let boards =
-        [Scoreboard::new(REGISTER_SET.end, LONGEST), Scoreboard::new(CLAUSE_OVERWRITES_ITS_SOURCE.end, 0)];
+    let matrices = MatrixHazards::of(target.chip, &listing, VALU_WRITE, REGISTER_SET.end);
+    let (key_count, longest) =
+        matrices.as_ref().map_or((REGISTER_SET.end, LONGEST), |it| (it.end_key(), MatrixHazards::LONGEST));
+    let boards = [Scoreboard::new(key_count, longest), Scoreboard::new(CLAUSE_OVERWRITES_ITS_SOURCE.end, 0)];
     solve(&function.body, &listing, boards, |[hazards, clause], block| {
         for (entry, padding) in listing.entries[block.clone()].iter().zip(&mut padding[block]) {
             let inst = &entry.inst;
-            let missing = missing_wait_states(hazards, chip, inst);
+            let after_matrices = matrices.as_ref().map_or(0, |it| it.missing_wait_states(hazards, inst));
+            let missing = missing_wait_states(hazards, chip, inst).max(after_matrices);
             let must_break = may_replay && extend_clause(clause, inst, missing > 0);
             *padding = missing.max(must_break.into());
             // Only three bits of the immediate count on every chip.
             let own = if inst.op == Op::SNop { inst.modifiers.get(Field::Imm16) as u32 % 8 + 1 } else { 1 };
             hazards.advance(u32::from(*padding) + own);
-            record_hazards(hazards, inst);
+            match &matrices {
+                Some(matrices) if inst.info().shape.is_some() => matrices.record(hazards, inst),
+                _ => record_hazards(hazards, inst),
+            }
             // A wave that takes this branch never sees the one after it.
             if matches!(entry.link, Link::Label(_)) {
                 break;
             }
         }
-        hazards.retire(LONGEST);
+        hazards.retire(longest);
     });
     for (entry, &padding) in listing.entries.iter().zip(&padding).filter(|&(_, &padding)| padding > 0) {
-        insert_before(pass.context, &mut function.body, entry.op, Op::SNop, u16::from(padding) - 1);
+        for rest in (1..=padding).rev().step_by(LONGEST_NOP.into()) {
+            let immediate = u16::from(rest.min(LONGEST_NOP)) - 1;
+            insert_before(pass.context, &mut function.body, entry.op, Op::SNop, immediate);
+        }
     }
     Ok(Preserved::ControlFlow)
 }

@@ -9,6 +9,7 @@ mod chains;
 mod effects;
 mod frames;
 mod low_half;
+mod matrix;
 mod memory;
 mod narrow;
 mod pointers;
@@ -111,7 +112,7 @@ impl<'a> Conversion<'a> for DagBuilder<'a> {
         let lanewise =
             Pattern::new("lane-by-lane", &[], arithmetic::lane_by_lane).when(arithmetic::is_lanewise);
         [
-            [low_half::pattern(), control].into(),
+            [low_half::pattern(), matrix::pattern(), control].into(),
             memory::patterns(),
             pointers::patterns(),
             vectors::patterns(),

@@ -1,6 +1,7 @@
 //! Intrinsics: the signature that each must be called with, and the ops that it becomes.
 
 mod expansions;
+mod matrix;
 mod table;
 
 use smallvec::SmallVec;
@@ -57,6 +58,7 @@ fn accepts(intrinsic: Intrinsic, inputs: &[Type], results: &[Type]) -> bool {
             is_address(to) && is_address(from) && length.is_int()
         }
         (Fill, &[to, Type::I8, length, Type::I1], []) => is_address(to) && length.is_int(),
+        (MultiplyAdd(shape), _, &[ty]) => matrix::accepts(shape, inputs, ty),
         (HiddenArguments, [], &[ty]) => ty == Space::Constant.ptr(),
         (Coordinate(..), [], [Type::I32])
         | (Barrier | WaveBarrier, [], [])
@@ -168,6 +170,7 @@ impl Reader<'_> {
                 let mask = cfg::ballot(out, arguments[0]);
                 out.resize(mask, results[0], arith::EXTUI)
             }
+            MultiplyAdd(shape) => self.multiply_add(shape, call, results[0])?,
             FirstLane => cfg::first_lane(out, arguments[0]),
             ReadLane => cfg::read_lane(out, arguments[0], arguments[1]),
             Permute => {

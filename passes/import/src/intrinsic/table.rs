@@ -48,6 +48,7 @@ pub enum Intrinsic {
     Barrier,
     WaveBarrier,
     Ballot,
+    MultiplyAdd(waveloom_dialects::gcn::isa::Shape),
     FirstLane,
     ReadLane,
     Permute,
@@ -81,6 +82,7 @@ pub fn named(loc: Loc, name: &[u8]) -> Result<Intrinsic> {
         Some(stem) => amdgcn(stem),
         None => stem.strip_prefix(b"llvm.").and_then(generic),
     };
+    let found = found.or_else(|| super::matrix::shape_named(name).map(Intrinsic::MultiplyAdd));
     let Some(intrinsic) = found else { bail!(loc, "the intrinsic '@{}' is not supported", Shown(name)) };
     Ok(intrinsic)
 }

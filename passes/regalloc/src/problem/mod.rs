@@ -9,7 +9,6 @@ use std::ops::Range;
 pub use loops::Loops;
 use smallvec::SmallVec;
 use waveloom_core::{Block, Body, Context, Diagnostic, Edge, Op, Value};
-use waveloom_dialects::machine::File;
 
 use crate::{Constraint, RegisterSet, Target};
 
@@ -269,7 +268,7 @@ pub struct Stuck(pub Op);
 
 impl Stuck {
     pub fn report(self, context: &Context, body: &Body, target: &dyn Target) -> Diagnostic {
-        let file = if target.file() == File::Vector { "vector" } else { "scalar" };
+        let file = target.file().name();
         let (name, count) = (context.op_name(body.opcode(self.0)), target.budget().len());
         Diagnostic::error(
             body.loc(self.0),

@@ -17,8 +17,7 @@ pub struct Values {
 
 impl Values {
     pub fn new(file: File) -> Values {
-        let class = if file == File::Vector { Class::Vector } else { Class::Scalar };
-        Values { class, splits: SecondaryMap::new() }
+        Values { class: file.class(), splits: SecondaryMap::new() }
     }
 
     pub fn single(&self, register: u32) -> Registers {

@@ -4,6 +4,7 @@ mod access;
 mod amdgpu;
 mod arithmetic;
 mod control;
+mod matrix;
 mod place;
 mod pointer;
 mod structured;
@@ -88,6 +89,7 @@ impl Behaviour {
             cfg::READ_LANE | kernel::READ_LANE => wave::read_lane,
             cfg::GATHER_LANE | kernel::GATHER_LANE => wave::gather_lane,
 
+            waveloom_dialects::amdgpu::MFMA => matrix::multiply_add,
             _ => amdgpu::behaviour(opcode).unwrap_or(unknown),
         })
     }

@@ -1,0 +1,56 @@
+//! The accumulation file. Sums stay in vector registers, where every instruction can use them, unless one of these
+//! holds:
+//!
+//! - The vector file is too small, and the kernel's groups leave room for more registers than it has.
+//! - A matrix instruction may run while other lanes wait with vector values. It ignores exec, so it would overwrite
+//!   those that share its result's registers. It is safe in a file where no waiting lane keeps anything.
+
+use waveloom_core::analysis::{Cycles, Liveness};
+use waveloom_core::{Body, Context, Result, Unit};
+use waveloom_dialects::machine::{self, File, Registers};
+
+use super::accumulators::{Values, is_matrix, move_sums};
+use super::budget::registers_in_use;
+use super::{Budget, vector};
+use crate::exec_masks::waiting_places;
+
+/// A group whose budget is small keeps this fraction of it for the vector file.
+const VECTOR_SHARE: u32 = 4;
+
+pub fn allocate(
+    context: &Context,
+    function: &mut Unit,
+    cycles: &Cycles,
+    budget: Budget,
+    check: bool,
+) -> Result<()> {
+    let body = &mut function.body;
+    let exposed = exposed_values(body, cycles)?;
+    let is_cramped = |body: &mut Body| -> Result<bool> {
+        Ok(budget.both_files > budget.vectors && !vector::fits(context, body, budget)?)
+    };
+    if exposed.values().any(|&is_exposed| is_exposed) || is_cramped(body)? {
+        move_sums(context, body, &exposed)?;
+    }
+    let count = budget.chip.agprs.min(budget.both_files - budget.both_files / VECTOR_SHARE);
+    vector::allocate_file(context, function, budget.chip, File::Accumulation, count, check)?;
+    let used = registers_in_use(&function.body, File::Accumulation, count);
+    function.attrs.remove(context, machine::attrs::UNPLACED_SUMS);
+    function.attrs.set_int(context, machine::attrs::ACCUMULATORS, used.into());
+    Ok(())
+}
+
+/// The vector values that lanes may be waiting with while a matrix instruction runs.
+fn exposed_values(body: &Body, cycles: &Cycles) -> Result<Values> {
+    let mut exposed = Values::new();
+    let places = waiting_places(body, cycles, |block| body.ops(block).any(|op| is_matrix(body, op)))?;
+    if !places.is_empty() {
+        let is_vector = |value| Registers::of(body.ty(value)).is_some_and(|it| it.file().is_per_lane());
+        let liveness = Liveness::new(body, Body::ROOT, is_vector);
+        for block in places {
+            let held = liveness.live_in(block).iter().chain(body.args(block));
+            held.filter(|&&value| is_vector(value)).for_each(|&value| exposed[value] = true);
+        }
+    }
+    Ok(exposed)
+}
