@@ -12,7 +12,7 @@ cfg.func @sources(%global: !cfg.ptr<global>, %flat: !cfg.ptr<flat>) attributes {
   %sum = arith.addi %x, %y : i32
   %first = cfg.first_lane %sum : i32
   %plain = cfg.load %global {align = 4} : !cfg.ptr<global> -> i32
-  // CHECK: cfg.load {{.*}}uniformity.divergent, volatile
+  // CHECK: cfg.load {{.*}} {align = 4, volatile}
   %volatile = cfg.load %global {align = 4, volatile} : !cfg.ptr<global> -> i32
   // CHECK: cfg.load {{.*}}uniformity.divergent{{.*}}flat
   %maybe_private = cfg.load %flat {align = 4} : !cfg.ptr<flat> -> i32

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use super::{ConfiguredPass, Pass, PassContext, Pipeline, Preserved, Step, Workers};
+use super::{ConfiguredPass, Pass, PassContext, Pipeline, Preserved, Remarks, Step, Workers};
 use crate::{Attributes, Context, Loc, Opcode, Result, SymbolTable, Unit, bail};
 
 /// Sees a pass's spec, and the unit as the pass left it.
@@ -19,6 +19,7 @@ pub struct RunOptions<'a> {
     pub verify_each: bool,
     /// With this, everything runs on one thread, so that the calls come in order.
     pub after_pass: Option<Observer<'a>>,
+    pub remarks: Option<&'a Remarks>,
 }
 
 /// The time that one pass of a pipeline took, summed over all units and threads.
@@ -90,8 +91,11 @@ impl<'a> Nest<'a> {
     }
 }
 
-impl Manager<'_> {
-    fn run_tasks(&self, tasks: &[Task<'_>], unit: &mut Unit, shared: &mut PassContext<'_>) -> Result<()> {
+impl<'a> Manager<'a> {
+    fn run_tasks<'p>(&self, tasks: &[Task<'_>], unit: &mut Unit, shared: &mut PassContext<'p>) -> Result<()>
+    where
+        'a: 'p,
+    {
         for task in tasks {
             match task {
                 Task::Nests(nests) => {
@@ -100,6 +104,7 @@ impl Manager<'_> {
                 }
                 Task::Pass { configured, pass, nanoseconds } => {
                     self.check_anchor(configured, unit)?;
+                    shared.remarks = self.options.remarks.map(|remarks| (remarks, configured.def.name));
                     let start = Instant::now();
                     let preserved = pass.run(unit, shared)?;
                     shared.analyses.invalidate(preserved);

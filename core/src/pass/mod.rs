@@ -5,6 +5,7 @@ mod definition;
 mod manager;
 mod pipeline;
 mod registry;
+mod remarks;
 mod spec;
 mod workers;
 
@@ -13,11 +14,12 @@ pub use definition::{OptionDef, OptionKind, OptionValue, Options, PassDef};
 pub use manager::{Observer, RunOptions, Timing};
 pub use pipeline::{ConfiguredPass, Pipeline, Step};
 pub use registry::Registry;
+pub use remarks::{Remark, Remarks};
 pub use workers::Workers;
 
 use std::rc::Rc;
 
-use crate::{Attributes, Context, Result, SymbolTable, Unit};
+use crate::{Attributes, Context, Loc, Result, SymbolTable, Unit};
 
 /// The passes that serve any dialect.
 pub const PASSES: &[PassDef] = &[crate::rewrite::CANONICALIZE, crate::transform::DCE];
@@ -41,6 +43,8 @@ pub struct PassContext<'a> {
     /// The attributes of the enclosing unit, which record the target.
     pub parent_attrs: &'a Attributes,
     pub analyses: Analyses,
+    /// Where remarks go, if anyone wants them, and the pass that is running.
+    remarks: Option<(&'a Remarks, &'static str)>,
 }
 
 impl<'a> PassContext<'a> {
@@ -49,7 +53,15 @@ impl<'a> PassContext<'a> {
         symbols: &'a SymbolTable,
         parent_attrs: &'a Attributes,
     ) -> PassContext<'a> {
-        PassContext { context, symbols, parent_attrs, analyses: Analyses::default() }
+        PassContext { context, symbols, parent_attrs, analyses: Analyses::default(), remarks: None }
+    }
+
+    /// Says what the pass did or declined to do, and why. The message is made only if remarks are wanted.
+    #[inline]
+    pub fn remark(&self, loc: Loc, message: impl FnOnce() -> String) {
+        if let Some((remarks, pass)) = self.remarks {
+            remarks.push(Remark { pass, loc, message: message() });
+        }
     }
 
     /// An analysis of the unit, from the cache if the passes since it was computed have preserved it.

@@ -1,5 +1,6 @@
 //! Passes on the cfg level.
 
+mod drawing;
 mod inline;
 mod loop_expansion;
 mod promote_allocas;
@@ -8,6 +9,7 @@ mod uniformity;
 
 use waveloom_core::pass::PassDef;
 
+pub use drawing::Drawings;
 pub use inline::INLINE;
 pub use loop_expansion::expand_to_loops;
 pub use promote_allocas::PROMOTE_ALLOCAS;

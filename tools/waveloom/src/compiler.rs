@@ -11,7 +11,7 @@ use waveloom_core::verify::verify;
 use waveloom_core::{Context, Loc, Result, Unit, bail};
 use waveloom_dialects::cfg::attrs;
 
-use crate::{DEFAULT_PIPELINE, Level};
+use crate::{DEFAULT_PIPELINE, Level, Reports};
 
 /// The allocator's option that limits vector registers.
 const MAX_VGPRS: &str = "max-vgprs";
@@ -64,6 +64,8 @@ pub struct CodeObject {
 /// # Ok::<(), waveloom::Diagnostic>(())
 /// ```
 pub struct Compiler<'a> {
+    /// Set the ones that are wanted before compiling, and read them afterwards.
+    pub reports: Reports,
     context: &'a Context,
     pipeline: Pipeline,
     options: CompileOptions,
@@ -85,6 +87,7 @@ impl<'a> Compiler<'a> {
             bail!(Loc::UNKNOWN, "no pass in the pipeline takes '{MAX_VGPRS}'");
         }
         Ok(Compiler {
+            reports: Reports::default(),
             context,
             pipeline,
             workers: Workers::new(options.threads),
@@ -202,9 +205,9 @@ impl<'a> Compiler<'a> {
         let options = RunOptions {
             workers: Some(&self.workers),
             verify_each: self.options.verify_each,
-            after_pass: None,
+            ..RunOptions::default()
         };
-        self.timings.extend(pipeline.run(self.context, module, options)?);
+        self.timings.extend(self.reports.run(&pipeline, self.context, module, options)?);
         Ok(())
     }
 }

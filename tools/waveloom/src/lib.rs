@@ -5,9 +5,11 @@
 pub mod command;
 mod compiler;
 mod levels;
+mod reports;
 
 pub use compiler::{CodeObject, CompileOptions, Compiler, Language};
 pub use levels::{DEFAULT_PIPELINE, Level};
+pub use reports::Reports;
 pub use waveloom_amdgpu as amdgpu;
 pub use waveloom_core::*;
 pub use waveloom_dialects as dialects;

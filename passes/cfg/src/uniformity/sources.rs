@@ -1,7 +1,7 @@
 //! Where divergence starts.
 
 use waveloom_core::{Body, Context, Op, Traits, Unit, Value};
-use waveloom_dialects::cfg::{self, Ordering, Space};
+use waveloom_dialects::cfg::{self, Space};
 use waveloom_dialects::dag;
 
 use super::spread::Spread;
@@ -68,13 +68,12 @@ impl<'a> Sources<'a> {
         match body.opcode(op) {
             cfg::LOCAL_ID => self.group_size.get(cfg::LocalIdOp(op).axis(body) as usize) != Some(&1),
             cfg::LOAD => {
-                let access = cfg::Access::from_bits(body.props(op));
                 let space = Space::of(body.ty(body.operands(op)[0]));
-                access.volatile || access.ordering != Ordering::None || space.is_none_or(may_be_private)
+                space.is_none_or(may_be_private)
             }
             dag::LOAD => {
                 let access = dag::Access::from_bits(body.props(op));
-                access.volatile || access.atomic || may_be_private(access.space)
+                may_be_private(access.space)
             }
             opcode => self.context.traits(opcode).intersects(Traits::DIVERGENT | Traits::UNREGISTERED),
         }

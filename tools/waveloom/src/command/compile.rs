@@ -10,6 +10,7 @@ use waveloom_core::text::{self, PrintOptions};
 use waveloom_core::{Context, Loc, Result, Unit};
 use waveloom_sim::CodeObject;
 
+use super::reports::ReportOptions;
 use super::{Failure, Outcome, about, files, report_timings};
 use crate::{CompileOptions, Compiler, Level};
 
@@ -72,6 +73,8 @@ pub(super) struct Options {
     /// Verify the IR after each pass
     #[arg(long)]
     verify_each: bool,
+    #[command(flatten)]
+    reports: ReportOptions,
 }
 
 impl Options {
@@ -84,7 +87,9 @@ impl Options {
             threads: self.threads,
             verify_each: self.verify_each,
         };
-        Compiler::new(context, passes, options)
+        let mut compiler = Compiler::new(context, passes, options)?;
+        compiler.reports = self.reports.start();
+        Ok(compiler)
     }
 
     /// Reads a code object, or compiles one.
@@ -96,16 +101,18 @@ impl Options {
             let mut module = read(context, &mut compiler, path)?;
             compiler.lower(&mut module, Level::Machine)?;
             let bytes = compiler.encode(&module, |program| program.object())?;
-            self.report_timings(&mut compiler);
+            self.report(context, &mut compiler)?;
             bytes
         };
         CodeObject::parse(&bytes).map_err(|error| about(path, error))
     }
 
-    pub fn report_timings(&self, compiler: &mut Compiler<'_>) {
+    /// Gives the reports that were asked for.
+    pub fn report(&self, context: &Context, compiler: &mut Compiler<'_>) -> Result<()> {
         if self.timing {
             report_timings(&compiler.take_timings());
         }
+        self.reports.finish(context, &compiler.reports)
     }
 }
 
@@ -150,6 +157,6 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
         _ => text::print(context, &module, PrintOptions::default()).into_bytes(),
     };
     files::write(&output, &bytes)?;
-    args.options.report_timings(&mut compiler);
+    args.options.report(context, &mut compiler)?;
     Ok(())
 }

@@ -6,6 +6,7 @@ mod expectations;
 mod files;
 pub mod opt;
 mod progress;
+mod reports;
 pub mod run;
 
 use std::fmt::Display;

@@ -10,7 +10,9 @@ use waveloom_core::text::{self, ParseOptions, PrintOptions};
 use waveloom_core::verify::verify;
 use waveloom_core::{Context, Result, Unit};
 
+use super::reports::ReportOptions;
 use super::{Failure, Outcome, expectations, files, report, report_timings};
+use crate::Reports;
 use crate::compiler::{Language, timed};
 
 const SPLIT_MARKER: &str = "// -----";
@@ -52,6 +54,8 @@ pub struct Args {
     /// Succeed only if the errors are those that `expected-error` comments name
     #[arg(long)]
     verify_diagnostics: bool,
+    #[command(flatten)]
+    reports: ReportOptions,
 }
 
 pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
@@ -60,9 +64,17 @@ pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
     let marker = if language == Language::LlvmIr { LLVM_SPLIT_MARKER } else { SPLIT_MARKER };
     let source = files::read_source(context, &args.input)?;
     let (mut outputs, mut errors, mut timings) = (Vec::new(), Vec::new(), Vec::new());
+    let reports = args.reports.start();
     for part in parts(&source.text, args.split_input_file.then_some(marker)) {
-        let error = match transform(context, &pipeline, (language, source), part.clone(), args, &mut timings)
-        {
+        let error = match transform(
+            context,
+            &pipeline,
+            (language, source),
+            part.clone(),
+            args,
+            &reports,
+            &mut timings,
+        ) {
             Ok(output) => {
                 outputs.push(output);
                 None
@@ -79,6 +91,7 @@ pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
         let output = outputs.into_iter().reduce(|all, next| all + SPLIT_MARKER + "\n" + &next);
         files::write(&args.output, output.unwrap_or_default().as_bytes())?;
     }
+    args.reports.finish(context, &reports)?;
     if args.timing {
         report_timings(&timings);
     }
@@ -98,6 +111,7 @@ fn transform(
     (language, source): (Language, &Source),
     part: Range<usize>,
     args: &Args,
+    reports: &Reports,
     timings: &mut Vec<Timing>,
 ) -> Result<String> {
     let options = ParseOptions { allow_unregistered: args.allow_unregistered_dialect };
@@ -113,10 +127,11 @@ fn transform(
     };
     let workers = Workers::new(args.threads);
     let after_pass = args.mlir_print_ir_after_all.then_some(&dump as Observer);
-    timings.extend(pipeline.run(
+    timings.extend(reports.run(
+        pipeline,
         context,
         &mut module,
-        RunOptions { workers: Some(&workers), verify_each: true, after_pass },
+        RunOptions { workers: Some(&workers), verify_each: true, after_pass, remarks: None },
     )?);
     let output = timed(timings, "print", || text::print(context, &module, options));
     if !args.split_input_file {

@@ -100,7 +100,7 @@ impl Job<'_> {
         if args.options.pass_pipeline.is_some() {
             compiler.run_pipeline(&mut module)?;
         }
-        args.options.report_timings(&mut compiler);
+        args.options.report(context, &mut compiler)?;
         let mut options = waveloom_interpreter::Options::default();
         options.step_limit = args.max_steps.unwrap_or(options.step_limit);
         options.ignore_poison = args.ignore_poison;
