@@ -260,10 +260,24 @@ impl Reader<'_> {
 
     #[inline]
     pub(crate) fn ty(&mut self) -> Result<Ty> {
-        match self.lexer.peek() {
+        let ty = match self.lexer.peek() {
             b'<' if !self.lexer.rest().starts_with(b"<{") => self.vector_type().map(Ty::Single),
             b'<' | b'{' | b'[' | b'%' => self.nested(Self::aggregate_type),
             _ => self.scalar_type().map(Ty::Single),
+        }?;
+        if matches!(self.lexer.peek(), b'*' | b'a') { self.typed_pointer(ty) } else { Ok(ty) }
+    }
+
+    /// The rest of `T*` or `T addrspace(N)*`, which LLVM still reads as an opaque pointer.
+    fn typed_pointer(&mut self, mut ty: Ty) -> Result<Ty> {
+        loop {
+            let has_space = self.lexer.rest().starts_with(b"addrspace(");
+            let space = if has_space { self.address_space()? } else { None };
+            if space.is_none() && self.lexer.peek() != b'*' {
+                return Ok(ty);
+            }
+            self.lexer.expect(b'*')?;
+            ty = Ty::Single(space.unwrap_or(Space::Flat).ptr());
         }
     }
 
@@ -358,9 +372,6 @@ impl Reader<'_> {
             },
         };
         self.lexer.advance(word.len());
-        if self.lexer.peek() == b'*' {
-            bail!(loc, "typed pointers are not supported: use 'ptr'");
-        }
         Ok(ty)
     }
 

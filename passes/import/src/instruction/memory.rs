@@ -92,10 +92,14 @@ impl Reader<'_> {
                 bail!(loc, "a dynamic alloca is not supported: this one's size is not a constant");
             }
         }
-        if space != Space::Private {
-            bail!(loc, "an alloca must be in 'addrspace(5)'");
+        let address =
+            cfg::alloca(&mut self.out, Space::Private.ptr(), variable_size(loc, size, align)?, align);
+        match space {
+            Space::Private => Ok(address),
+            // Front ends that know no data layout write these.
+            Space::Flat => Ok(cfg::space_cast(&mut self.out, address, space.ptr())),
+            _ => bail!(loc, "an alloca must be in 'addrspace(5)', or flat"),
         }
-        Ok(cfg::alloca(&mut self.out, space.ptr(), variable_size(loc, size, align)?, align))
     }
 
     pub(super) fn load(&mut self, parts: &mut Parts) -> Result<Ty> {
