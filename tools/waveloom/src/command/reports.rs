@@ -7,7 +7,7 @@ use waveloom_core::{Context, Result};
 use super::{files, report};
 use crate::Reports;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct ReportOptions {
     /// Say what each optimisation did or declined to do, and why
     #[arg(long)]
