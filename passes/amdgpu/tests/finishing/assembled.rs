@@ -50,7 +50,9 @@ fn module(context: &Context, chip: &Chip) -> Unit {
         let attributes = &mut kernel.attrs;
         attributes.set_string(context, builtin::SYMBOL_NAME, name);
         attributes.set_int(context, attrs::SHARED_SIZE, 100 * u64::from(index));
-        Inputs::from_bits_truncate(index * 21).record(context, attributes);
+        Inputs::from_bits_truncate(u16::from(index) * 164)
+            .difference(Inputs::FLAT_SCRATCH)
+            .record(context, attributes);
         if index % 2 == 1 {
             attributes.set_ints(context, attrs::GROUP_SIZE, [16, 4, 1]);
             attributes.set(context, attrs::HIDDEN_ARGUMENTS, AttrData::Unit);
