@@ -2,8 +2,9 @@
 
 use waveloom_core::{Body, Context, Unit};
 use waveloom_dialects::cfg::attrs;
+use waveloom_dialects::gcn;
 use waveloom_dialects::machine::{self, File, Registers};
-use waveloom_gcn_isa::Chip;
+use waveloom_gcn_isa::{Chip, Latency};
 
 /// This leaves every chip a register above the allocation, through which `lower-moves` can break a cycle.
 pub const MOST_SCALARS: u32 = 96;
@@ -38,8 +39,17 @@ impl Budget {
                 (u64::from(both_files).saturating_sub(used) as u32 & !3).min(chip.vgprs).saturating_sub(1)
             }
         };
+        // Emission allocates one more register if a 64-bit shift has its count in the last, so there must be one.
+        let is_full =
+            chip.misreads_last_shift_count && vectors > 0 && vectors.is_multiple_of(chip.vgpr_granule);
+        let vectors = vectors - u32::from(is_full && has_wide_shift(&function.body));
         Budget { chip, both_files, vectors, scalars: max_sgprs.min(MOST_SCALARS.into()) as u32 }
     }
+}
+
+fn has_wide_shift(body: &Body) -> bool {
+    let mut rows = body.ops_in(Body::ROOT).filter_map(|op| gcn::row(body.opcode(op)));
+    rows.any(|row| row.info().latency == Latency::Shift64)
 }
 
 /// One more than the highest register of a file, below `limit`, that the function names.
