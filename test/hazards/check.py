@@ -113,6 +113,15 @@ def spell(wait: dict[str, int]) -> str:
 NO_WAIT = counts("S_WAITCNT 65535")
 
 
+def merged_counts(module: Module, number: int) -> Iterator[dict[str, int]]:
+    """One of our waits, and what it becomes as LLVM merges those right after it into it."""
+    merged = NO_WAIT
+    while "S_WAITCNT " in (line := module.lines[number - 1]):
+        merged = {name: min(count, merged[name]) for name, count in counts(line).items()}
+        yield merged
+        number += 1
+
+
 def findings(module: Module, output: str) -> Iterator[str]:
     added: list[str] = []
     unseen = set(module.origins)
@@ -128,7 +137,7 @@ def findings(module: Module, output: str) -> Iterator[str]:
             if added:
                 yield module.report(number, f"LLVM adds `{'; '.join(added)}` before this")
                 added = []
-            if is_wait and counts(text) != counts(module.lines[number - 1]):
+            if is_wait and counts(text) not in merged_counts(module, number):
                 yield module.report(number, f"LLVM makes this `{spell(counts(text))}`")
     for number in sorted(unseen):
         # LLVM merges adjacent waits.

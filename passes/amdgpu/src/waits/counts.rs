@@ -30,12 +30,14 @@ const LOADING: usize = 0;
 const UNORDERED: Range<usize> = REGISTER_KEYS..REGISTER_KEYS + 1;
 /// The event that a scalar load has yet to read memory. It takes another path there than a store, which could pass it.
 const SCALAR_READ: Range<usize> = UNORDERED.end..UNORDERED.end + 1;
+/// The event that a flat access is in flight. Like LLVM, we trust neither counter until both have let it go.
+const FLAT_ACCESS: Range<usize> = SCALAR_READ.end..SCALAR_READ.end + 1;
 
 fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let listing = Listing::of(pass.context, function)?;
     let mut needed = vec![Wait::NONE; listing.entries.len()];
     // A counter's largest value means no wait, so ages stop one short of it.
-    let boards = [Wait::NONE.vm, Wait::NONE.lgkm].map(|none| Scoreboard::new(SCALAR_READ.end, none - 1));
+    let boards = [Wait::NONE.vm, Wait::NONE.lgkm].map(|none| Scoreboard::new(FLAT_ACCESS.end, none - 1));
     solve(&function.body, &listing, boards, |boards, block| {
         for (entry, needed) in listing.entries[block.clone()].iter().zip(&mut needed[block]) {
             *needed = step(boards, &entry.inst);
@@ -80,8 +82,9 @@ fn step([vm, lgkm]: &mut [Scoreboard; 2], inst: &Inst) -> Wait {
     } else {
         // Vector loads write in the order of their issue, so one need not wait to overwrite another.
         let writes_in_order = info.counters == Counters::VM && !vm.has(UNORDERED);
-        wait.vm = count_for(vm, inst, !writes_in_order).unwrap_or(wait.vm);
-        wait.lgkm = count_for(lgkm, inst, true).unwrap_or(wait.lgkm);
+        let trusted = |count| if vm.has(FLAT_ACCESS) || lgkm.has(FLAT_ACCESS) { 0 } else { count };
+        wait.vm = count_for(vm, inst, !writes_in_order).map_or(wait.vm, trusted);
+        wait.lgkm = count_for(lgkm, inst, true).map_or(wait.lgkm, trusted);
         let may_write_global =
             matches!(info.format, Format::Global | Format::Flat) && info.effects.contains(Effects::STORE);
         if (may_write_global || inst.op == Op::SBarrier) && lgkm.has(SCALAR_READ) {
@@ -102,8 +105,10 @@ fn step([vm, lgkm]: &mut [Scoreboard; 2], inst: &Inst) -> Wait {
             if matches!(info.format, Format::Smem | Format::Flat | Format::Sopp) {
                 board.record(UNORDERED);
             }
-            if info.format == Format::Smem {
-                board.record(SCALAR_READ);
+            match info.format {
+                Format::Smem => board.record(SCALAR_READ),
+                Format::Flat => board.record(FLAT_ACCESS),
+                _ => {}
             }
         }
     }

@@ -35,8 +35,9 @@ const TRANSCENDENTAL_WRITE: usize = REGISTER_KEYS;
 const PARTIAL_WRITE: usize = 2 * REGISTER_KEYS;
 const DOT_WRITE: usize = 3 * REGISTER_KEYS;
 const WIDE_STORE_DATA: usize = 4 * REGISTER_KEYS;
-const M0_WRITE: Range<usize> = flag(5, 0);
-const REGISTER_SET: Range<usize> = flag(5, 1);
+const LOAD_ISSUE: usize = 5 * REGISTER_KEYS;
+const M0_WRITE: Range<usize> = flag(6, 0);
+const REGISTER_SET: Range<usize> = flag(6, 1);
 
 // What the present clause holds: a run of adjacent scalar, or of adjacent vector, memory instructions.
 const CLAUSE_READ: usize = 0;
@@ -166,6 +167,10 @@ fn vector_hazards(chip: &WaitStates, inst: &Inst, mut need: impl FnMut(u8, Range
         }
     }
     if is_dpp {
+        // LLVM keeps the same distance from a load, though its result has been waited for.
+        for register in inst.read_registers().chain(inst.written_registers()) {
+            need(VGPR_TO_DPP, keys(LOAD_ISSUE, register));
+        }
         need(EXEC_TO_DPP, keys(VALU_WRITE, EXEC));
     } else if is_lane_access {
         need(chip.exec_to_lane_access, keys(VALU_WRITE, EXEC));
@@ -184,6 +189,9 @@ fn writes_part(inst: &Inst) -> bool {
 
 fn record_hazards(hazards: &mut Scoreboard, inst: &Inst) {
     let info = inst.info();
+    if matches!(info.unit(), Executor::Lds | Executor::VectorMemory) {
+        inst.written_registers().for_each(|register| hazards.record(keys(LOAD_ISSUE, register)));
+    }
     match info.unit() {
         Executor::Vector => {
             let is_partial = writes_part(inst);

@@ -5,7 +5,7 @@ use waveloom_core::pass::{Options, PassContext, PassDef};
 use waveloom_core::{Attributes, Body, Builder, Context, Cursor, Loc, SymbolTable, Type, Unit};
 use waveloom_dialects::machine::{self, Class, Registers};
 use waveloom_dialects::{cfg, gcn};
-use waveloom_gcn_isa::{Chip, Inst, Operand, decode};
+use waveloom_gcn_isa::{Chip, Encoding, Inst, Operand, decode};
 
 /// Instructions, then a branch to each of up to two blocks.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,6 +24,7 @@ fn register_type(operand: Operand, dwords: u8) -> Option<Type> {
     let (class, first) = match operand {
         Operand::Sgpr(first) => (Class::Scalar, first),
         Operand::Vgpr(first) => (Class::Vector, first),
+        Operand::Agpr(first) => (Class::Accumulation, first),
         _ => return None,
     };
     Some(Registers { class, size: dwords.into(), at: Some(first.into()) }.ty())
@@ -40,10 +41,13 @@ fn instruction(b: &mut Builder, inst: &Inst) {
             _ => machine::off(b),
         }
     };
-    let sources: Vec<_> = inst.sources.iter().zip(info.sources()).enumerate().map(source).collect();
+    let mut sources: Vec<_> = inst.sources.iter().zip(info.sources()).enumerate().map(source).collect();
     let results = inst.destinations.iter().zip(info.destinations());
     let results: Vec<_> =
         results.filter_map(|(&operand, position)| register_type(operand, position.dwords())).collect();
+    if inst.encoding == Encoding::Dpp {
+        sources.push(machine::reg(b, results[0]));
+    }
     gcn::build(b, inst.op, &results, &sources, inst.modifiers);
 }
 
@@ -64,11 +68,17 @@ pub fn kernel(context: &Context, blocks: &[Block]) -> Unit {
     kernel
 }
 
+/// Runs a pass on a kernel of a module with these attributes.
+pub fn run_on(context: &Context, pass: &PassDef, kernel: &mut Unit, module: &Attributes) {
+    let symbols = SymbolTable::default();
+    let mut surroundings = PassContext::new(context, &symbols, module);
+    (pass.create)(&Options::defaults(pass)).run(kernel, &mut surroundings).unwrap();
+}
+
 /// The blocks after a pass.
 pub fn run(context: &Context, pass: &PassDef, blocks: &[Block]) -> Vec<Block> {
-    let (mut kernel, symbols) = (kernel(context, blocks), SymbolTable::default());
-    let mut surroundings = PassContext::new(context, &symbols, Attributes::EMPTY);
-    (pass.create)(&Options::defaults(pass)).run(&mut kernel, &mut surroundings).unwrap();
+    let mut kernel = kernel(context, blocks);
+    run_on(context, pass, &mut kernel, Attributes::EMPTY);
     let body = &kernel.body;
     let read = |(&handle, block): (_, &Block)| Block {
         code: body.ops(handle).filter_map(|op| gcn::instruction(body, op).unwrap()).collect(),
