@@ -1,8 +1,11 @@
 //! Passes on the cfg level.
 
+mod alias;
 mod drawing;
 mod inline;
+mod jumps;
 mod loop_expansion;
+mod merge_cfg;
 mod promote_allocas;
 mod structurize;
 mod uniformity;
@@ -12,8 +15,9 @@ use waveloom_core::pass::PassDef;
 pub use drawing::Drawings;
 pub use inline::INLINE;
 pub use loop_expansion::expand_to_loops;
+pub use merge_cfg::MERGE_CFG;
 pub use promote_allocas::PROMOTE_ALLOCAS;
 pub use structurize::{STRUCTURIZE, check_structurized};
 pub use uniformity::{PRINT_UNIFORMITY, Uniformity};
 
-pub const PASSES: &[PassDef] = &[INLINE, PRINT_UNIFORMITY, PROMOTE_ALLOCAS, STRUCTURIZE];
+pub const PASSES: &[PassDef] = &[INLINE, MERGE_CFG, PRINT_UNIFORMITY, PROMOTE_ALLOCAS, STRUCTURIZE];

@@ -4,12 +4,12 @@ use waveloom_core::{Body, Build, Op, Opcode, Result, Value, bail};
 use waveloom_dialects::cfg::{self, Axis, Space};
 use waveloom_dialects::dag;
 use waveloom_dialects::gcn::{self, Inputs};
-use waveloom_dialects::machine::{self, Class, Registers};
+use waveloom_dialects::machine::{self, Class, File, Registers};
 use waveloom_gcn_isa::{Chip, Op as Row, Operand};
 
 use super::Selection;
 use super::operands::Instruction;
-use super::placement::{halves, immediate};
+use super::placement::{halves, immediate, in_file};
 
 pub(super) const ROOTS: &[Opcode] =
     &[cfg::LOCAL_ID, cfg::GROUP_ID, dag::ARGUMENTS, dag::ADDRESS, dag::APERTURE];
@@ -83,7 +83,14 @@ pub(super) fn define(selection: &mut Selection<'_>) {
 pub(super) fn input(selection: &mut Selection<'_>, op: Op) -> Result<()> {
     let source = selection.source;
     let value = match source.opcode(op) {
-        cfg::LOCAL_ID => local_id(selection, cfg::LocalIdOp(op).axis(source)),
+        cfg::LOCAL_ID => {
+            let id = local_id(selection, cfg::LocalIdOp(op).axis(source));
+            if selection.state.uniformity.is_divergent(source.result(op, 0)) {
+                id
+            } else {
+                in_file(selection, id, File::Scalar, 1)
+            }
+        }
         dag::ADDRESS => {
             machine::address(selection, Class::Scalar.sized(2), dag::AddressOp(op).global(source))
         }

@@ -66,13 +66,7 @@ fn select(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     check_structurized(context, unit, &mut pass.analyses)?;
     let selector = Selector {
         chip,
-        uniformity: Uniformity::with_marked_branches(
-            context,
-            unit,
-            &mut pass.analyses,
-            |_, _| false,
-            |_, _| false,
-        ),
+        uniformity: Uniformity::with_marked_branches(context, unit, &mut pass.analyses),
         known_bits: KnownBits::new(context, &unit.attrs),
         inputs: inputs::used(chip, &unit.body),
         live_ins: LiveIns::default(),

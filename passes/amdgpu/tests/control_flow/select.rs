@@ -19,8 +19,7 @@ struct Selector<'a> {
 }
 
 pub fn to_lane_form(context: &Context, unit: &mut Unit, rng: &mut Rng) {
-    let uniformity =
-        Uniformity::with_marked_branches(context, unit, &mut Analyses::default(), |_, _| false, |_, _| false);
+    let uniformity = Uniformity::with_marked_branches(context, unit, &mut Analyses::default());
     unit.opcode = machine::FUNC;
     let mut selector = Selector { context, body: &mut unit.body, registers: 0 };
     let blocks = selector.body.blocks(Body::ROOT).to_vec();

@@ -3,14 +3,11 @@
 use smallvec::SmallVec;
 use waveloom_core::entity::SecondaryMap;
 use waveloom_core::transform::remove_unreachable_blocks;
-use waveloom_core::{
-    Block, Body, Builder, Context, Cursor, Edge, Op, Result, Traits, Type, Unit, Value, bail,
-};
+use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Op, Result, Traits, Type, Unit, bail};
 use waveloom_dialects::{arith, cfg};
 
 use super::switches;
-
-pub(super) type Values = SmallVec<[Value; 8]>;
+use crate::jumps::{Values, jump_along, replace_with_jump};
 
 pub(super) fn simplify(context: &Context, unit: &mut Unit) -> Result<()> {
     let body = &mut unit.body;
@@ -108,18 +105,6 @@ fn only_possible_edge(body: &Body, op: Op, dead_ends: &SecondaryMap<Block, bool>
         None if dead_ends[body.edge_target(if_false)] => Some(if_true),
         None => dead_ends[body.edge_target(if_true)].then_some(if_false),
     }
-}
-
-/// Replaces a terminator with a jump.
-fn replace_with_jump(context: &Context, body: &mut Body, op: Op, target: Block, args: &[Value]) {
-    cfg::br(&mut Builder::before(context, body, op), (target, args));
-    body.erase(op);
-}
-
-/// Replaces a terminator with a jump along one of its edges.
-pub(super) fn jump_along(context: &Context, body: &mut Body, edge: Edge) {
-    let args = Values::from_slice(body.edge_args(edge));
-    replace_with_jump(context, body, body.edge_op(edge), body.edge_target(edge), &args);
 }
 
 /// An `unreachable` that is still there may as well return.

@@ -34,7 +34,7 @@ pub fn check_structurized(context: &Context, unit: &Unit, analyses: &mut Analyse
         return Ok(());
     }
 
-    let uniformity = Uniformity::with_marked_branches(context, unit, analyses, |_, _| false, |_, _| false);
+    let uniformity = Uniformity::with_marked_branches(context, unit, analyses);
     let divergent = DivergentCycles::new(cycles, &uniformity);
     let has_divergent_cycles = !divergent.is_empty();
     for &block in cycles.order().iter() {

@@ -60,13 +60,7 @@ impl Pass for Structurize {
                 uniformity
             } else {
                 mark_branches(&mut unit.body, |_| true);
-                Uniformity::with_marked_branches(
-                    context,
-                    unit,
-                    &mut pass.analyses,
-                    |_, _| false,
-                    |_, _| false,
-                )
+                Uniformity::with_marked_branches(context, unit, &mut pass.analyses)
             };
             exits::close_cycles(context, &mut unit.body, cycles, &uniformity);
         }

@@ -6,7 +6,7 @@ use waveloom_core::{Block, Body, Build, Builder, Context, Cursor, Edge, Op, Valu
 use waveloom_dialects::arith::{self, IntPredicate};
 use waveloom_dialects::cfg;
 
-use super::branches::{Values, jump_along};
+use crate::jumps::{Values, jump_along};
 
 /// Up to this many cases are tested one after another.
 const CHAIN_LENGTH: usize = 3;

@@ -17,7 +17,7 @@ use waveloom_core::{Block, Body, Context, Op, Unit, Value};
 use waveloom_dialects::cfg;
 
 pub use print::PRINT_UNIFORMITY;
-use sources::Sources;
+use sources::Among;
 pub(crate) use sources::is_constant;
 use spread::{Branches, Spread};
 
@@ -32,26 +32,20 @@ pub struct Uniformity {
 impl Uniformity {
     /// Takes each branch to be divergent if its condition is.
     pub fn new(context: &Context, unit: &Unit, cycles: &Cycles) -> Uniformity {
-        let mut spread = Spread::new(context, &unit.body, cycles, Branches::FollowConditions);
-        Sources::of(context, unit).seed(&mut spread, |_, _| false, |_, _| false);
-        spread.finish()
+        Spread::new(context, unit, cycles, Branches::FollowConditions, Among::Wave).finish()
     }
 
-    /// For a function laid out by `structurize`: takes a branch to be divergent exactly if it is marked so, and adds
-    /// the results of the ops, and the block arguments, that the closures accept to the sources of divergence.
+    /// As [`Self::new`], but a value or a branch is uniform only if all the waves of a work-group agree on it.
+    pub fn across_group(context: &Context, unit: &Unit, cycles: &Cycles) -> Uniformity {
+        Spread::new(context, unit, cycles, Branches::FollowConditions, Among::Group).finish()
+    }
+
+    /// For a function laid out by `structurize`: takes a branch to be divergent exactly if it is marked so.
     ///
     /// The cycles come from the layout, so that exchanging a branch's targets does not change them.
-    pub fn with_marked_branches(
-        context: &Context,
-        unit: &Unit,
-        analyses: &mut Analyses,
-        is_source: impl Fn(&Body, Op) -> bool,
-        is_source_argument: impl Fn(&Body, Value) -> bool,
-    ) -> Uniformity {
+    pub fn with_marked_branches(context: &Context, unit: &Unit, analyses: &mut Analyses) -> Uniformity {
         let cycles = analyses.get::<LayoutCycles>(context, unit);
-        let mut spread = Spread::new(context, &unit.body, &cycles.0, Branches::AsMarked);
-        Sources::of(context, unit).seed(&mut spread, is_source, is_source_argument);
-        spread.finish()
+        Spread::new(context, unit, &cycles.0, Branches::AsMarked, Among::Wave).finish()
     }
 
     /// False for a value that was made after the analysis.

@@ -1,7 +1,8 @@
 //! `print-uniformity`: writes the analysis into the IR as attributes, so that printing the IR shows it.
 
-use waveloom_core::pass::{PassContext, PassDef, Preserved};
-use waveloom_core::{AttrData, Body, Op, Result, Unit};
+use waveloom_core::analysis::Cycles;
+use waveloom_core::pass::{OptionDef, OptionKind, PassContext, PassDef, Preserved};
+use waveloom_core::{AttrData, Body, Context, Op, Unit};
 
 use super::Uniformity;
 
@@ -16,13 +17,23 @@ pub const PRINT_UNIFORMITY: PassDef = PassDef {
     name: "print-uniformity",
     summary: "Marks divergent values, branches and cycles with `uniformity.*` attributes",
     anchor: None,
-    options: &[],
-    create: |_| Box::new(annotate),
+    options: &[OptionDef {
+        name: "among",
+        summary: "The work-items that must agree",
+        kind: OptionKind::Choice(&["wave", "group"]),
+    }],
+    create: |options| {
+        let analyse =
+            if options.choice("among") == "group" { Uniformity::across_group } else { Uniformity::new };
+        Box::new(move |unit: &mut Unit, pass: &mut PassContext<'_>| {
+            let uniformity = analyse(pass.context, unit, &pass.analysis::<Cycles>(unit));
+            annotate(pass.context, &mut unit.body, &uniformity);
+            Ok(Preserved::ControlFlow)
+        })
+    },
 };
 
-fn annotate(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
-    let (context, uniformity) = (pass.context, pass.analysis::<Uniformity>(unit));
-    let body = &mut unit.body;
+fn annotate(context: &Context, body: &mut Body, uniformity: &Uniformity) {
     for op in body.ops_in(Body::ROOT).collect::<Vec<Op>>() {
         let ended = body.block_of(op).filter(|_| body.next(op).is_none());
         if body.results(op).any(|result| uniformity.is_divergent(result))
@@ -40,5 +51,4 @@ fn annotate(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
             body.attrs_mut(op).set(context, DIVERGENT_EXIT, AttrData::Unit);
         }
     }
-    Ok(Preserved::ControlFlow)
 }

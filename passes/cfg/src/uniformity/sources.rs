@@ -1,45 +1,50 @@
-//! Where divergence starts.
+//! Where divergence starts, and where it stops.
 
 use waveloom_core::{Body, Context, Op, Traits, Unit, Value};
-use waveloom_dialects::cfg::{self, Space};
+use waveloom_dialects::arith::{self, IntPredicate};
+use waveloom_dialects::cfg::{self, Axis, Space};
 use waveloom_dialects::dag;
 
 use super::spread::Spread;
 
+/// Every target's waves are a power of two of at most this many lanes.
+const WIDEST_WAVE: u64 = 64;
+
+/// The work-items that a value is compared among.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Among {
+    Wave,
+    Group,
+}
+
+#[derive(Clone, Copy)]
 pub(super) struct Sources<'a> {
     context: &'a Context,
     body: &'a Body,
+    among: Among,
     group_size: &'a [u64],
     is_kernel: bool,
 }
 
 impl<'a> Sources<'a> {
-    pub fn of(context: &'a Context, unit: &'a Unit) -> Sources<'a> {
+    pub fn of(context: &'a Context, unit: &'a Unit, among: Among) -> Sources<'a> {
         Sources {
             context,
             body: &unit.body,
+            among,
             group_size: unit.attrs.ints(context, cfg::attrs::GROUP_SIZE).unwrap_or(&[]),
             is_kernel: unit.attrs.has(context, cfg::attrs::KERNEL),
         }
     }
 
-    /// Marks the sources, with those that the closures add.
-    pub fn seed(
-        &self,
-        spread: &mut Spread<'_>,
-        is_source: impl Fn(&Body, Op) -> bool,
-        is_source_argument: impl Fn(&Body, Value) -> bool,
-    ) {
+    pub fn seed(&self, spread: &mut Spread<'_>) {
         let body = self.body;
-        for (index, &block) in body.blocks(Body::ROOT).iter().enumerate() {
-            let are_from_callers = index == 0 && !self.is_kernel;
-            for &arg in
-                body.args(block).iter().filter(|&&arg| are_from_callers || is_source_argument(body, arg))
-            {
-                spread.mark_value(arg);
+        for &block in body.blocks(Body::ROOT) {
+            if Some(block) == body.entry() && !self.is_kernel {
+                body.args(block).iter().for_each(|&arg| spread.mark_value(arg));
             }
             for op in body.ops(block) {
-                if self.is_source(op) || is_source(body, op) {
+                if self.is_source(op) {
                     spread.mark_results(op);
                 }
                 if !body.is_plain(op) {
@@ -63,19 +68,66 @@ impl<'a> Sources<'a> {
 
     #[inline]
     fn is_source(&self, op: Op) -> bool {
-        let body = self.body;
-        let may_be_private = |space| matches!(space, Space::Private | Space::Flat);
+        let (body, traits) = (self.body, self.context.traits(self.body.opcode(op)));
+        // Waves run at different times, so they may see different contents.
+        let differs = |space, invariant: bool| {
+            matches!(space, Space::Private | Space::Flat)
+                || self.among == Among::Group && !invariant && space != Space::Constant
+        };
         match body.opcode(op) {
-            cfg::LOCAL_ID => self.group_size.get(cfg::LocalIdOp(op).axis(body) as usize) != Some(&1),
-            cfg::LOAD => {
-                let space = Space::of(body.ty(body.operands(op)[0]));
-                space.is_none_or(may_be_private)
+            cfg::LOCAL_ID => {
+                let axis = cfg::LocalIdOp(op).axis(body) as usize;
+                self.group_size.get(axis) != Some(&1) && !self.fills_waves(axis)
             }
-            dag::LOAD => {
-                let access = dag::Access::from_bits(body.props(op));
-                may_be_private(access.space)
-            }
-            opcode => self.context.traits(opcode).intersects(Traits::DIVERGENT | Traits::UNREGISTERED),
+            cfg::LOAD => Space::of(body.ty(body.operands(op)[0]))
+                .is_none_or(|space| differs(space, cfg::LoadOp(op).invariant(body))),
+            dag::LOAD => differs(dag::LoadOp(op).space(body), dag::LoadOp(op).invariant(body)),
+            _ if self.among == Among::Group && traits.contains(Traits::UNIFORM) => true,
+            _ => traits.intersects(Traits::DIVERGENT | Traits::UNREGISTERED),
+        }
+    }
+
+    /// Whether the work-items along the first so many axes make whole waves, which then agree along the others.
+    fn fills_waves(&self, axes: usize) -> bool {
+        let count = |sizes: &[u64]| sizes.iter().fold(1_u64, |all, &size| all.wrapping_mul(size));
+        self.among == Among::Wave
+            && self.group_size.get(..axes).is_some_and(|sizes| count(sizes).is_multiple_of(WIDEST_WAVE))
+    }
+
+    /// Whether an op's results are uniform although an operand is not.
+    #[inline]
+    pub fn is_sink(&self, op: Op) -> bool {
+        self.context.traits(self.body.opcode(op)).contains(Traits::UNIFORM)
+            || !self.group_size.is_empty() && self.tells_waves_apart(op)
+    }
+
+    /// Whether the op reads only the bits of the local id in x that number the wave.
+    fn tells_waves_apart(&self, op: Op) -> bool {
+        let (body, &[id, other]) = (self.body, self.body.operands(op)) else { return false };
+        let is_x = |value: Value| {
+            body.defining_op(value).is_some_and(|op| {
+                body.opcode(op) == cfg::LOCAL_ID && cfg::LocalIdOp(op).axis(body) == Axis::X
+            })
+        };
+        let is_in_order = self.fills_waves(1)
+            || self.among == Among::Wave && self.group_size[1..].iter().all(|&size| size == 1);
+        let Some(number) = arith::as_scalar(body, other)
+            .filter(|_| is_in_order && is_x(id))
+            .map(|number| number.bits as u64)
+        else {
+            return false;
+        };
+        match body.opcode(op) {
+            arith::SHRUI | arith::SHRSI => number >= WIDEST_WAVE.ilog2().into(),
+            arith::ANDI | arith::DIVUI => number.is_multiple_of(WIDEST_WAVE),
+            arith::CMPI => match arith::CmpiOp(op).predicate(body) {
+                IntPredicate::Ult | IntPredicate::Slt | IntPredicate::Uge | IntPredicate::Sge => {
+                    number.is_multiple_of(WIDEST_WAVE)
+                }
+                IntPredicate::Eq | IntPredicate::Ne => false,
+                _ => (number + 1).is_multiple_of(WIDEST_WAVE),
+            },
+            _ => false,
         }
     }
 }

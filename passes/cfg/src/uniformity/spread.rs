@@ -4,10 +4,11 @@ use std::collections::BinaryHeap;
 
 use waveloom_core::analysis::{Cycle, Cycles};
 use waveloom_core::entity::SecondaryMap;
-use waveloom_core::{Block, Body, Context, Op, Traits, Use, Value};
+use waveloom_core::{Block, Body, Context, Op, Traits, Unit, Use, Value};
 use waveloom_dialects::dag;
 
 use super::joins::{Joins, Meeting};
+use super::sources::{Among, Sources};
 use super::{Uniformity, is_constant, is_marked};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,6 +22,7 @@ pub(super) struct Spread<'a> {
     body: &'a Body,
     cycles: &'a Cycles,
     mode: Branches,
+    sources: Sources<'a>,
     found: Uniformity,
     /// The block argument that each use on an edge feeds.
     receivers: SecondaryMap<Use, Option<Value>>,
@@ -32,14 +34,22 @@ pub(super) struct Spread<'a> {
 }
 
 impl<'a> Spread<'a> {
-    pub fn new(context: &'a Context, body: &'a Body, cycles: &'a Cycles, mode: Branches) -> Spread<'a> {
+    pub fn new(
+        context: &'a Context,
+        unit: &'a Unit,
+        cycles: &'a Cycles,
+        mode: Branches,
+        among: Among,
+    ) -> Spread<'a> {
+        let (body, sources) = (&unit.body, Sources::of(context, unit, among));
         let found = Uniformity {
             values: SecondaryMap::with_capacity(body.value_count()),
             branches: SecondaryMap::new(),
             exits: SecondaryMap::new(),
         };
         let (receivers, values, branches, exits) = Default::default();
-        let mut spread = Spread { context, body, cycles, mode, found, receivers, values, branches, exits };
+        let mut spread =
+            Spread { context, body, cycles, mode, sources, found, receivers, values, branches, exits };
         for &block in cycles.order().iter() {
             for &edge in body.outgoing(block) {
                 for (slot, &arg) in body.edge_uses(edge).zip(body.args(body.edge_target(edge))) {
@@ -50,6 +60,7 @@ impl<'a> Spread<'a> {
                 spread.mark_branch(block);
             }
         }
+        sources.seed(&mut spread);
         spread
     }
 
@@ -79,7 +90,7 @@ impl<'a> Spread<'a> {
         if let Some(&Some(arg)) = self.receivers.get(slot) {
             self.mark_value(arg);
         } else if self.body.results(op).len() > 0 {
-            if !self.context.traits(self.body.opcode(op)).contains(Traits::UNIFORM) {
+            if !self.sources.is_sink(op) {
                 self.mark_results(op);
             }
         } else if self.mode == Branches::FollowConditions

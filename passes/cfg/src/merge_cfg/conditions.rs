@@ -1,0 +1,190 @@
+//! What one condition says about another.
+
+use smallvec::SmallVec;
+use waveloom_core::meaning::Scalar;
+use waveloom_core::{Body, Type, Value};
+use waveloom_dialects::alu;
+use waveloom_dialects::arith::{self, IntPredicate};
+
+/// How many levels of `and`, `or` and `not` are looked through.
+const DEPTH: u32 = 3;
+
+/// A boolean as a function of others.
+pub(super) enum Logic {
+    Not(Value),
+    /// `and` if `absorbing` is false, `or` if it is true: either operand having that value gives the result.
+    Either {
+        operands: [Value; 2],
+        absorbing: bool,
+        is_lazy: bool,
+    },
+    Atom,
+}
+
+pub(super) fn logic(body: &Body, value: Value) -> Logic {
+    let Some(op) = body.defining_op(value).filter(|_| body.ty(value) == Type::I1) else { return Logic::Atom };
+    let constant = |value| arith::as_scalar(body, value).map(|constant| constant.bits != 0);
+    match (body.opcode(op), body.operands(op)) {
+        (arith::XORI, &[operand, ones] | &[ones, operand]) if constant(ones) == Some(true) => {
+            Logic::Not(operand)
+        }
+        (opcode @ (arith::ANDI | arith::ORI), &[a, b]) => {
+            Logic::Either { operands: [a, b], absorbing: opcode == arith::ORI, is_lazy: false }
+        }
+        (arith::SELECT, &[a, b, no]) if constant(no) == Some(false) => {
+            Logic::Either { operands: [a, b], absorbing: false, is_lazy: true }
+        }
+        (arith::SELECT, &[a, yes, b]) if constant(yes) == Some(true) => {
+            Logic::Either { operands: [a, b], absorbing: true, is_lazy: true }
+        }
+        _ => Logic::Atom,
+    }
+}
+
+/// The booleans whose values follow from one's: itself, and the parts of an `and` that holds or an `or` that does not.
+pub(super) fn consequences(body: &Body, value: Value, holds: bool) -> SmallVec<[(Value, bool); 4]> {
+    let (mut all, mut next) = (SmallVec::<[(Value, bool); 4]>::from_elem((value, holds), 1), 0);
+    while let Some(&(value, holds)) = all.get(next).filter(|_| next < 1 << DEPTH) {
+        match logic(body, value) {
+            Logic::Not(operand) => all.push((operand, !holds)),
+            Logic::Either { operands, absorbing, .. } if holds != absorbing => {
+                all.extend(operands.map(|part| (part, holds)))
+            }
+            // Poison may be taken to be whatever it was frozen to.
+            _ => all.extend(
+                body.defining_op(value)
+                    .filter(|&op| body.opcode(op) == alu::FREEZE)
+                    .map(|op| (body.operands(op)[0], holds)),
+            ),
+        }
+        next += 1;
+    }
+    all
+}
+
+/// The value of a condition, given those of some booleans.
+pub(super) fn decide(body: &Body, condition: Value, known: &[(Value, bool)]) -> Option<bool> {
+    decide_within(body, condition, known, DEPTH)
+}
+
+fn decide_within(body: &Body, condition: Value, known: &[(Value, bool)], depth: u32) -> Option<bool> {
+    if let Some(&(_, holds)) = known.iter().find(|&&(value, _)| value == condition) {
+        return Some(holds);
+    }
+    let part = |operand| decide_within(body, operand, known, depth.checked_sub(1)?);
+    match logic(body, condition) {
+        Logic::Not(operand) => part(operand).map(|holds| !holds),
+        Logic::Either { operands, absorbing, .. } => match operands.map(part) {
+            parts if parts.contains(&Some(absorbing)) => Some(absorbing),
+            [first, second] => first.and(second),
+        },
+        Logic::Atom => {
+            let test = Comparison::of(body, condition)?;
+            known
+                .iter()
+                .find_map(|&(value, holds)| Comparison::of(body, value)?.assuming(holds).decides(body, test))
+        }
+    }
+}
+
+/// A comparison, as the set of relations between its operands in which it holds.
+#[derive(Clone, Copy)]
+struct Comparison {
+    operands: [Value; 2],
+    relations: u8,
+    order: Order,
+}
+
+// The first three are also the bits of a float predicate's number in LLVM.
+const EQUAL: u8 = 1;
+const GREATER: u8 = 2;
+const LESS: u8 = 4;
+const UNORDERED: u8 = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
+    /// Equality means the same in both orders of integers.
+    Either,
+    Signed,
+    Unsigned,
+    Float,
+}
+
+impl Comparison {
+    fn of(body: &Body, value: Value) -> Option<Comparison> {
+        use IntPredicate::*;
+        let op = body.defining_op(value)?;
+        let (relations, order) = match body.opcode(op) {
+            arith::CMPI => match arith::CmpiOp(op).predicate(body) {
+                Eq => (EQUAL, Order::Either),
+                Ne => (LESS | GREATER, Order::Either),
+                predicate => {
+                    let relations = [LESS, LESS | EQUAL, GREATER, GREATER | EQUAL]
+                        [(predicate as usize - Slt as usize) % 4];
+                    (relations, if predicate < Ult { Order::Signed } else { Order::Unsigned })
+                }
+            },
+            // The predicates are numbered as LLVM's are, but that `uno` has moved from 8 to 14.
+            arith::CMPF => match arith::CmpfOp(op).predicate(body) as u8 {
+                14 => (UNORDERED, Order::Float),
+                number @ 8..14 => (number + 1, Order::Float),
+                number => (number, Order::Float),
+            },
+            _ => return None,
+        };
+        let comparison =
+            Comparison { operands: [0, 1].map(|index| body.operands(op)[index]), relations, order };
+        Some(if arith::as_scalar(body, comparison.operands[0]).is_some() {
+            comparison.swapped()
+        } else {
+            comparison
+        })
+    }
+
+    fn swapped(self) -> Comparison {
+        let relations = self.relations & (EQUAL | UNORDERED)
+            | (self.relations & LESS) >> 1
+            | (self.relations & GREATER) << 1;
+        Comparison { operands: [self.operands[1], self.operands[0]], relations, ..self }
+    }
+
+    /// The comparison that holds if this one has the given value.
+    fn assuming(self, holds: bool) -> Comparison {
+        let all = EQUAL | GREATER | LESS | if self.order == Order::Float { UNORDERED } else { 0 };
+        Comparison { relations: if holds { self.relations } else { all & !self.relations }, ..self }
+    }
+
+    /// The value of `test`, given that this comparison holds.
+    fn decides(self, body: &Body, test: Comparison) -> Option<bool> {
+        let test = if test.operands[0] == self.operands[0] { test } else { test.swapped() };
+        let order = match (self.order, test.order) {
+            (Order::Either, order) | (order, Order::Either) => order,
+            (own, other) => (own == other).then_some(own)?,
+        };
+        if test.operands[0] != self.operands[0] {
+            return None;
+        }
+        let bounds = [self, test].map(|comparison| arith::as_scalar(body, comparison.operands[1]));
+        let possible = match bounds {
+            _ if self.operands[1] == test.operands[1] => self.relations,
+            [Some(own), Some(other)] if own == other => self.relations,
+            [Some(own), Some(other)] if order != Order::Float => self.relations_to(own, other, order),
+            _ => return None,
+        };
+        if possible & !test.relations == 0 {
+            Some(true)
+        } else {
+            (possible & test.relations == 0).then_some(false)
+        }
+    }
+
+    /// How the left operand may relate to `other`, given how it relates to a different constant, its own.
+    fn relations_to(self, own: Scalar, other: Scalar, order: Order) -> u8 {
+        let number =
+            |constant: Scalar| if order == Order::Signed { constant.signed() } else { constant.bits as i128 };
+        let (towards, away) = if number(other) > number(own) { (GREATER, LESS) } else { (LESS, GREATER) };
+        let has_room_between = number(other).abs_diff(number(own)) > 1;
+        let stays_short = self.relations & (away | EQUAL) != 0 || has_room_between;
+        (if stays_short { away } else { 0 }) | if self.relations & towards != 0 { towards | EQUAL } else { 0 }
+    }
+}
