@@ -5,7 +5,7 @@
 module attributes {waveloom.target = "gfx90a"} {
   machine.func @shifts() {
     %wide = machine.live_in : !machine.vreg<2, 0>
-    // expected-error @+1 {{this input arrives beyond the budget of 7 registers}}
+    // expected-error @+1 {{this input arrives beyond the budget of 6 registers}}
     %count = machine.live_in : !machine.vreg<1, 7>
     %shifted = gcn.v_lshlrev_b64 %count, %wide : !machine.vreg<2>
     machine.return
