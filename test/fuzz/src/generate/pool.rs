@@ -124,7 +124,10 @@ impl Generator {
             true => "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true",
             false => "eq ne ult ule ugt uge slt sle sgt sge",
         });
-        self.out.compare(predicate, &left, &right)
+        // A later branch may test it again.
+        let value = self.out.compare(predicate, &left, &right);
+        self.pool.push(Entry { value: value.clone(), spread: self.spread, is_used: true });
+        value
     }
 
     /// A comparison or a select.
