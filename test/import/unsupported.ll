@@ -22,8 +22,8 @@ define void @f(i32 %x, i1 %c, ptr addrspace(1) %p) {
 ; -----
 
 define void @f(i32 %x, i1 %c, ptr addrspace(1) %p) {
-  ; expected-error @+1 {{the intrinsic '@llvm.pow.f32' is not supported}}
-  %a = call float @llvm.pow.f32(float 1.0, float 2.0)
+  ; expected-error @+1 {{the intrinsic '@llvm.atan2.f32' is not supported}}
+  %a = call float @llvm.atan2.f32(float 1.0, float 2.0)
   ret void
 }
 
@@ -104,8 +104,8 @@ define void @f(i32 %x, i1 %c, ptr addrspace(1) %p) {
 ; -----
 
 define void @f(i32 %x, i1 %c, ptr addrspace(1) %p) {
-  ; expected-error @+1 {{'atomicrmw usub_sat'}}
-  %a = atomicrmw usub_sat ptr addrspace(1) %p, i32 1 monotonic
+  ; expected-error @+1 {{'atomicrmw uadd_sat'}}
+  %a = atomicrmw uadd_sat ptr addrspace(1) %p, i32 1 monotonic
   ret void
 }
 
@@ -130,8 +130,40 @@ target datalayout = "E-p:64:64"
 
 ; -----
 
-; expected-error @+1 {{a pointer in an initialiser}}
-@g = addrspace(1) global ptr addrspace(1) @g
+; expected-error @+1 {{this initialiser is not supported}}
+@g = addrspace(1) global ptr addrspacecast (ptr addrspace(3) @s to ptr)
+@s = addrspace(3) global i32 poison
+
+; -----
+
+; expected-error @+1 {{the address of the function '@f'}}
+@g = addrspace(1) global ptr @f
+define void @f() {
+  ret void
+}
+
+; -----
+
+define void @f(i32 %x) {
+  ; expected-error @+1 {{the DPP control 0x100 is not supported}}
+  %a = call i32 @llvm.amdgcn.mov.dpp.i32(i32 %x, i32 256, i32 15, i32 15, i1 true)
+  ret void
+}
+
+; -----
+
+define void @f(i32 %x) {
+  ; expected-error @+1 {{3 is not a predicate of '@llvm.amdgcn.icmp.i64.i32'}}
+  %a = call i64 @llvm.amdgcn.icmp.i64.i32(i32 %x, i32 %x, i32 3)
+  ret void
+}
+
+; -----
+
+; expected-error @+1 {{the target feature '+wavefrontsize32' is not supported}}
+define void @f() "target-features"="+wavefrontsize32" {
+  ret void
+}
 
 ; -----
 

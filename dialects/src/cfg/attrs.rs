@@ -16,6 +16,9 @@ pub const MAX_GROUP_SIZE: &str = "max_group_size";
 pub const FLUSH_F32: &str = "flush_f32";
 /// Marks a function whose blocks and branches are as `structurize` leaves them.
 pub const STRUCTURIZED: &str = "structurized";
+/// The hidden arguments that a kernel may read besides those that describe the launch, named as in a code object's
+/// metadata. The runtime provides only those that are asked for.
+pub const RUNTIME_ARGUMENTS: &str = "runtime_arguments";
 
 // From the dag level on.
 

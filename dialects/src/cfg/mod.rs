@@ -2,10 +2,12 @@
 
 mod arguments;
 pub mod attrs;
+mod pointers;
 mod syntax;
 pub(crate) mod verify;
 
 pub use arguments::{Argument, ArgumentKind, KernelArguments};
+pub use pointers::Pointer;
 use waveloom_core::Type;
 use waveloom_core::dialect::Dialect;
 
@@ -67,7 +69,12 @@ impl Update {
     pub fn admits(self, ty: Type) -> bool {
         match self {
             Update::Exchange => true,
-            Update::Fadd | Update::Fsub | Update::Fmax | Update::Fmin => ty.element().is_float(),
+            Update::Fadd
+            | Update::Fsub
+            | Update::Fmax
+            | Update::Fmin
+            | Update::Fmaximum
+            | Update::Fminimum => ty.element().is_float(),
             _ => ty.is_int(),
         }
     }

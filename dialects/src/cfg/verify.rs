@@ -146,6 +146,9 @@ fn address_of(around: &Surroundings<'_>, op: Op) -> Result<()> {
 
 fn global(context: &Context, body: &Body, op: Op) -> Result<()> {
     let (GlobalProps { space, size, .. }, loc) = (GlobalOp(op).props(body), body.loc(op));
+    if !Pointer::all_in(context, body, op)?.is_empty() && space == Space::Shared {
+        bail!(loc, "shared memory cannot have initial pointers");
+    }
     match (space, body.attrs(op).bytes(context, "data")) {
         (Space::Flat | Space::Region | Space::Private, _) => {
             bail!(loc, "a variable must be in global, constant or shared memory")

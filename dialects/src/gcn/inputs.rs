@@ -9,7 +9,9 @@ bitflags! {
     pub struct Inputs: u16 {
         /// The descriptor of scratch memory, on chips that do not set its base themselves.
         const SCRATCH_BUFFER = 1 << 0;
+        const DISPATCH_PACKET = 1 << 1;
         const ARGUMENTS = 1 << 2;
+        const DISPATCH_ID = 1 << 3;
         /// The base for reaching scratch memory through flat addresses, on those same chips.
         const FLAT_SCRATCH = 1 << 4;
         const GROUP_ID_X = 1 << 5;

@@ -7,7 +7,7 @@ use waveloom_core::{
 use super::buffer::is_data;
 use super::*;
 use crate::arith;
-use crate::cfg::{Ordering, Space, Update};
+use crate::cfg::{Ordering, Space};
 
 pub(super) fn function(context: &Context, function: &Unit) -> Result<()> {
     let (loc, body) = (function.loc, &function.body);
@@ -54,9 +54,8 @@ pub(super) fn access(context: &Context, body: &Body, op: Op) -> Result<()> {
     }
     let (takes_float, takes_integer) =
         match (opcode == ATOMIC_UPDATE).then(|| AtomicUpdateOp(op).update(body)) {
-            Some(Update::Exchange) => (true, true),
-            Some(Update::Fadd | Update::Fsub | Update::Fmax | Update::Fmin) => (true, false),
-            _ => (false, true),
+            Some(update) => (update.admits(Type::F32), update.admits(Type::I32)),
+            None => (false, true),
         };
     if space == Space::Private {
         bail!(loc, "an atomic op needs a global or a shared buffer");

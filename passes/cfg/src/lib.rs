@@ -2,6 +2,7 @@
 
 mod alias;
 mod drawing;
+mod infer_address_spaces;
 mod inline;
 mod jumps;
 mod loop_expansion;
@@ -13,6 +14,7 @@ mod uniformity;
 use waveloom_core::pass::PassDef;
 
 pub use drawing::Drawings;
+pub use infer_address_spaces::INFER_ADDRESS_SPACES;
 pub use inline::INLINE;
 pub use loop_expansion::expand_to_loops;
 pub use merge_cfg::MERGE_CFG;
@@ -20,4 +22,5 @@ pub use promote_allocas::PROMOTE_ALLOCAS;
 pub use structurize::{STRUCTURIZE, check_structurized};
 pub use uniformity::{PRINT_UNIFORMITY, Uniformity};
 
-pub const PASSES: &[PassDef] = &[INLINE, MERGE_CFG, PRINT_UNIFORMITY, PROMOTE_ALLOCAS, STRUCTURIZE];
+pub const PASSES: &[PassDef] =
+    &[INFER_ADDRESS_SPACES, INLINE, MERGE_CFG, PRINT_UNIFORMITY, PROMOTE_ALLOCAS, STRUCTURIZE];

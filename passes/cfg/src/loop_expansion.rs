@@ -177,6 +177,13 @@ fn updated(b: &mut Builder<'_>, op: Op, old: Value) -> Value {
             let next = with_number(b, arith::SUBI, old, 1);
             return arith::minui(b, next, value);
         }
+        Update::SubCond => {
+            let (fits, rest) = (arith::cmpi(b, old, value, IntPredicate::Uge), arith::subi(b, old, value));
+            return arith::select(b, fits, rest, old);
+        }
+        Update::SubSat => waveloom_dialects::alu::SUBSATU,
+        Update::Fmaximum => arith::MAXIMUMF,
+        Update::Fminimum => arith::MINIMUMF,
         Update::Add => arith::ADDI,
         Update::Sub => arith::SUBI,
         Update::And => arith::ANDI,

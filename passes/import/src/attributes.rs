@@ -21,7 +21,22 @@ pub struct FunctionAttributes {
     pub max_group_size: Option<u64>,
     pub flushes_f32: bool,
     pub processor: Option<(Loc, Vec<u8>)>,
+    /// The settings of [`FEATURES`].
+    features: [Option<bool>; 2],
+    /// Whether the function promises not to read each of [`RUNTIME_ARGUMENTS`].
+    unread: [bool; 4],
 }
+
+/// The features that are part of a target's name, in their order there.
+const FEATURES: [&str; 2] = ["sramecc", "xnack"];
+
+/// The hidden arguments that the runtime provides on request, each after the attribute that declines it.
+const RUNTIME_ARGUMENTS: [(&[u8], &str); 4] = [
+    (b"amdgpu-no-hostcall-ptr", "hidden_hostcall_buffer"),
+    (b"amdgpu-no-multigrid-sync-arg", "hidden_multigrid_sync_arg"),
+    (b"amdgpu-no-heap-ptr", "hidden_heap_v1"),
+    (b"amdgpu-no-queue-ptr", "hidden_queue_ptr"),
+];
 
 /// The `attributes #N = { .. }` of a module. Only those of defined functions are read.
 #[derive(Default)]
@@ -42,6 +57,39 @@ impl FunctionAttributes {
         self.max_group_size = other.max_group_size.or(self.max_group_size);
         self.flushes_f32 |= other.flushes_f32;
         self.processor = other.processor.clone().or(self.processor.take());
+        self.features = std::array::from_fn(|index| other.features[index].or(self.features[index]));
+        self.unread = std::array::from_fn(|index| other.unread[index] || self.unread[index]);
+    }
+
+    /// The processor with its features, as in `gfx942:sramecc+:xnack-`.
+    pub fn target(&self) -> Option<(Loc, Vec<u8>)> {
+        let (loc, mut name) = self.processor.clone()?;
+        for (feature, setting) in FEATURES.into_iter().zip(self.features) {
+            if let Some(is_on) = setting {
+                name.extend(format!(":{feature}{}", if is_on { '+' } else { '-' }).bytes());
+            }
+        }
+        Some((loc, name))
+    }
+
+    pub fn runtime_arguments(&self) -> impl Iterator<Item = &'static str> {
+        RUNTIME_ARGUMENTS
+            .into_iter()
+            .zip(self.unread)
+            .filter(|&(_, is_unread)| !is_unread)
+            .map(|((_, name), _)| name)
+    }
+
+    fn set_feature(&mut self, loc: Loc, feature: &[u8]) -> Result<()> {
+        if feature == b"+wavefrontsize32" || feature == b"+tgsplit" {
+            bail!(loc, "the target feature '{}' is not supported", Shown(feature));
+        }
+        if let [sign @ (b'+' | b'-'), name @ ..] = feature
+            && let Some(index) = FEATURES.iter().position(|known| known.as_bytes() == name)
+        {
+            self.features[index] = Some(*sign == b'+');
+        }
+        Ok(())
     }
 }
 
@@ -159,6 +207,12 @@ impl Reader<'_> {
         let value = if self.lexer.eat(b'=') { self.lexer.string()? } else { b"" };
         match (key, value) {
             (b"target-cpu", _) => attributes.processor = Some((loc, unescape(value).into_owned())),
+            (b"target-features", _) => value
+                .split(|&byte| byte == b',')
+                .try_for_each(|feature| attributes.set_feature(loc, feature))?,
+            _ if let Some(index) = RUNTIME_ARGUMENTS.iter().position(|&(declines, _)| declines == key) => {
+                attributes.unread[index] = true
+            }
             (b"amdgpu-flat-work-group-size", _) => {
                 let greatest =
                     value.rsplit(|&byte| byte == b',').next().and_then(|text| decimal(text.trim_ascii()));

@@ -1,13 +1,17 @@
-//! Global variables, whose initialisers become bytes.
+//! Global variables, whose initialisers become bytes and pointers.
 
-use waveloom_core::{AttrData, Body, Build, Builder, Cursor, Loc, Node, Result, Type, bail, builtin};
-use waveloom_dialects::cfg::{self, GlobalProps, Space};
+use waveloom_core::{
+    AttrData, Body, Build, Builder, Cursor, Loc, Name, Node, Result, Type, Value, bail, builtin,
+};
+use waveloom_dialects::arith;
+use waveloom_dialects::cfg::{self, GlobalProps, Pointer, Space};
 
+use crate::instruction::kind_of;
 use crate::lexer::Shown;
 use crate::literal::Filler;
 use crate::metadata::Attachments;
 use crate::module::Symbol;
-use crate::types::{Class, Ty};
+use crate::types::Ty;
 use crate::{Reader, limits};
 
 /// The size of a variable, if it is within the limits.
@@ -19,6 +23,13 @@ pub fn variable_size(loc: Loc, size: u64, align: u32) -> Result<u32> {
         bail!(loc, "the alignment of a variable is limited to {}", limits::VARIABLE_ALIGN);
     }
     Ok(size as u32)
+}
+
+#[derive(Default)]
+struct Contents {
+    /// It reaches only as far as the last byte that is not 0.
+    data: Vec<u8>,
+    pointers: Vec<Pointer>,
 }
 
 impl Reader<'_> {
@@ -33,10 +44,10 @@ impl Reader<'_> {
         let is_external = matches!(self.lexer.peek_word(), b"external" | b"extern_weak");
         self.linkage_and_convention()?;
         let space = self.address_space()?.unwrap_or(Space::Flat);
-        self.lexer.eat_word("externally_initialized");
+        let is_set_by_host = self.lexer.eat_word("externally_initialized");
         let constant = match self.lexer.peek_word() {
             b"global" => false,
-            b"constant" => true,
+            b"constant" => !is_set_by_host,
             word @ (b"alias" | b"ifunc" | b"thread_local" | b"appending") => {
                 bail!(self.lexer.loc(), "'{}' is not supported", Shown(word))
             }
@@ -51,16 +62,17 @@ impl Reader<'_> {
             bail!(loc, "a global variable in address space {} is not supported", space as u32);
         }
         let ty = self.ty()?;
-        let (layout, mut data) = (self.types.layout(ty), Vec::new());
+        let (layout, mut contents) = (self.types.layout(ty), Contents::default());
         variable_size(loc, layout.size, 1)?;
         if space != Space::Shared {
-            self.initialiser(ty, 0, &mut data)?;
+            self.initialiser(ty, 0, &mut contents)?;
         } else if !is_external && matches!(self.filler(), None | Some(Filler::Zero)) {
             bail!(loc, "an initialiser for shared memory is not supported");
         }
         let align = self.global_properties()?.unwrap_or(layout.align);
         let size = variable_size(loc, layout.size, align)?;
         self.define_symbol(name, loc, Symbol::Variable(space))?;
+        self.symbols.has_dynamic_shared |= space == Space::Shared && size == 0;
 
         let mut builder = Builder::new(self.context, module, at, loc);
         let op = builder.op(Node::new(cfg::GLOBAL, &[], &[]).with_props(GlobalProps {
@@ -71,9 +83,10 @@ impl Reader<'_> {
         }));
         let attrs = module.attrs_mut(op);
         attrs.set_string(self.context, builtin::SYMBOL_NAME, self.context.text(name));
-        if !data.is_empty() {
-            attrs.set(self.context, "data", AttrData::String(data.into()));
+        if !contents.data.is_empty() {
+            attrs.set(self.context, "data", AttrData::String(contents.data.into()));
         }
+        Pointer::record(self.context, &contents.pointers, attrs);
         Ok(())
     }
 
@@ -97,31 +110,74 @@ impl Reader<'_> {
         Ok(align)
     }
 
-    /// Writes a constant at an offset. `data` reaches only as far as the last byte that is not 0.
-    fn initialiser(&mut self, ty: Ty, offset: u64, data: &mut Vec<u8>) -> Result<()> {
+    /// Writes a constant at an offset.
+    fn initialiser(&mut self, ty: Ty, offset: u64, contents: &mut Contents) -> Result<()> {
         if self.filler().is_some() {
             return Ok(());
         }
         if let Ty::Single(ty) = ty {
-            return self.single_initialiser(ty, offset, data);
+            return self.single_initialiser(ty, offset, contents);
         }
         let Some(bytes) = self.byte_string(ty)? else {
-            return self
-                .members(ty, |reader, member| reader.initialiser(member.ty, offset + member.offset, data));
+            return self.members(ty, |reader, member| {
+                reader.initialiser(member.ty, offset + member.offset, contents)
+            });
         };
-        (offset..).zip(bytes).for_each(|(offset, byte)| write_bits(data, offset * 8, byte.into()));
+        (offset..)
+            .zip(bytes)
+            .for_each(|(offset, byte)| write_bits(&mut contents.data, offset * 8, byte.into()));
         Ok(())
     }
 
-    fn single_initialiser(&mut self, ty: Type, offset: u64, data: &mut Vec<u8>) -> Result<()> {
-        if Class::of(ty) == Class::Pointer && self.lexer.peek_word() != b"null" {
-            bail!(self.lexer.loc(), "a pointer in an initialiser is not supported");
+    fn single_initialiser(&mut self, ty: Type, offset: u64, contents: &mut Contents) -> Result<()> {
+        if self.lexer.peek() != b'@' && kind_of(self.lexer.peek_word()).is_none() {
+            for (lane, &bits) in (0..ty.lanes()).zip(self.lanes(ty, 0)?.iter().cycle()) {
+                write_bits(&mut contents.data, offset * 8 + u64::from(lane * ty.width()), bits);
+            }
+            return Ok(());
         }
-        for (lane, &bits) in (0..ty.lanes()).zip(self.lanes(ty, 0)?.iter().cycle()) {
-            write_bits(data, offset * 8 + u64::from(lane * ty.width()), bits);
+        // Between functions the emitter is empty, and it is left so.
+        let (loc, value) = (self.lexer.loc(), self.value(ty)?);
+        let address = constant_address(&self.out.body, value);
+        self.out.finish(|_| true);
+        match address {
+            Some((Some(to), addend)) => contents.pointers.push(Pointer { offset: offset as u32, to, addend }),
+            Some((None, bits)) => write_bits(&mut contents.data, offset * 8, bits.into()),
+            None => bail!(
+                loc,
+                "this initialiser is not supported: it is no number, nor an address in global or constant memory"
+            ),
         }
         Ok(())
     }
+}
+
+/// A constant expression as a number, which is added to the address of a variable if there is one.
+fn constant_address(body: &Body, value: Value) -> Option<(Option<Name>, u64)> {
+    let (op, width) = (body.defining_op(value)?, cfg::bit_size(body.ty(value)));
+    if body.ty(value).is_vector() || width > 64 {
+        return None;
+    }
+    let all_ones = |value| u64::MAX >> (64 - cfg::bit_size(body.ty(value)));
+    let (variable, number) = match (body.opcode(op), body.operands(op)) {
+        (cfg::ADDRESS_OF, _) => (Some(cfg::AddressOfOp(op).global(body)), 0),
+        (cfg::PTR_TO_INT | cfg::INT_TO_PTR, &[from]) => constant_address(body, from)?,
+        (cfg::SPACE_CAST, &[from]) => {
+            let null = |value| if all_ones(value) == u64::MAX { 0 } else { all_ones(value) };
+            match constant_address(body, from)? {
+                address if all_ones(from) == all_ones(value) => address,
+                address => (address == (None, null(from))).then_some((None, null(value)))?,
+            }
+        }
+        (cfg::PTR_ADD, &[base, index]) => {
+            let (variable, start) = constant_address(body, base)?;
+            let (index, scale) =
+                (arith::as_scalar(body, index)?.signed() as u64, cfg::PtrAddOp(op).scale(body));
+            (variable, start.wrapping_add(index.wrapping_mul(scale.into())))
+        }
+        _ => (None, arith::as_scalar(body, value)?.bits as u64),
+    };
+    (variable.is_none() || width == 64).then_some((variable, number & all_ones(value)))
 }
 
 /// Sets bits from a position on, lowest first. Lanes need not be whole bytes.

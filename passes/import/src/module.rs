@@ -26,6 +26,7 @@ pub struct Symbols {
     defined: FxHashMap<Name, (Loc, Symbol)>,
     uses: Vec<(Name, Loc, Symbol)>,
     pub uses_hidden_arguments: bool,
+    pub has_dynamic_shared: bool,
 }
 
 impl Symbols {
@@ -173,7 +174,15 @@ impl Reader<'_> {
                 unit.attrs.set_ints(context, attrs::GROUP_SIZE, self.group_size(node)?);
             }
             cfg::KernelArguments::of(context, &unit)?;
-            if let Some((loc, processor)) = attributes.processor {
+            if self.symbols.uses_hidden_arguments {
+                let size = self.symbols.has_dynamic_shared.then_some("hidden_dynamic_lds_size");
+                let string = |name: &str| context.attr(AttrData::String(name.as_bytes().into()));
+                let names: Vec<_> = attributes.runtime_arguments().chain(size).map(string).collect();
+                if !names.is_empty() {
+                    unit.attrs.set(context, attrs::RUNTIME_ARGUMENTS, AttrData::Array(names.into()));
+                }
+            }
+            if let Some((loc, processor)) = attributes.target() {
                 if let Some(other) =
                     module.attrs.bytes(context, attrs::TARGET).filter(|&other| other != processor)
                 {

@@ -14,7 +14,7 @@ pub(crate) struct Arguments {
     pub address: u64,
     pub hidden_address: u64,
     pub packet_address: u64,
-    /// Where the first `local_bytes` argument points.
+    /// Where dynamic shared memory starts, or else where the first `local_bytes` argument points.
     pub dynamic_shared: Option<u32>,
     /// The bytes of each parameter of the kernel's first block.
     pub parameters: Vec<Vec<u8>>,
@@ -30,7 +30,8 @@ impl Arguments {
         shared: &mut Objects,
     ) -> Result<Arguments> {
         let (loc, layout) = (function.loc, layout(context, function)?);
-        if layout.0.len() != bindings.arguments.len() {
+        let (given, dynamic) = Bound::split_dynamic(&bindings.arguments, layout.0.len());
+        if layout.0.len() != given.len() {
             bail!(
                 loc,
                 "the kernel takes {} arguments, but the launch gives {}",
@@ -38,10 +39,10 @@ impl Arguments {
                 bindings.arguments.len()
             );
         }
-        let local = place_shared(context, function, &layout, &bindings.arguments, shared)
+        let local = place_shared(context, function, &layout, given, dynamic, shared)
             .map_err(|full| Diagnostic::error(loc, full))?;
         let (mut block, mut parameters) = (vec![0; layout.hidden_offset() as usize], Vec::new());
-        let mut addresses = local.iter();
+        let mut addresses = local.iter().skip(dynamic.iter().len());
         for (index, (argument, given)) in layout.0.iter().zip(&bindings.arguments).enumerate() {
             let size = argument.size as usize;
             let mut bytes = match (argument.kind, given) {
@@ -100,7 +101,7 @@ fn layout(context: &Context, function: &Unit) -> Result<KernelArguments> {
     KernelArguments::of(context, &Unit { attrs, ..Unit::new(function.opcode, function.loc) })
 }
 
-/// The address of each `local_bytes` argument.
+/// The address of the dynamic shared memory if there is any, and then of each `local_bytes` argument.
 ///
 /// At the dag level, shared memory is one object at 0: the static bytes, then these. Above it the object at 0 is empty,
 /// and each of these is an object of its own.
@@ -109,12 +110,14 @@ fn place_shared(
     function: &Unit,
     layout: &KernelArguments,
     given: &[Bound],
+    dynamic: Option<u32>,
     shared: &mut Objects,
 ) -> Result<Vec<u32>, String> {
     let requests = layout.0.iter().zip(given).filter_map(|(argument, given)| match *given {
         Bound::Local { bytes } => Some((u64::from(bytes), u64::from(argument.align))),
         _ => None,
     });
+    let requests = dynamic.map(|bytes| (bytes.into(), LEAST_ALIGNMENT)).into_iter().chain(requests);
     if function.opcode != dag::FUNC {
         shared.push(0, 1)?;
         return requests.map(|(size, align)| shared.push(size, align)).collect();

@@ -2,7 +2,7 @@
 
 use waveloom_core::entity::SecondaryMap;
 use waveloom_core::{Context, Diagnostic, Loc, Name, Op, Result, SymbolTable, Traits, Unit, bail};
-use waveloom_dialects::cfg::{self, GlobalOp, Space};
+use waveloom_dialects::cfg::{self, GlobalOp, Pointer, Space};
 use waveloom_launch::{Access, Memory, limits};
 
 use crate::arguments::Arguments;
@@ -15,6 +15,8 @@ pub(crate) struct Symbols<'c> {
     /// A function's index, or a variable's address.
     places: SecondaryMap<Op, Option<u64>>,
     global_bytes: u64,
+    /// The variables whose pointers are still to be written, each after its address.
+    unfilled: Vec<(u64, Op)>,
     /// The functions referred to so far.
     pub functions: Vec<&'c Unit>,
 }
@@ -28,6 +30,7 @@ impl<'c> Symbols<'c> {
             table,
             places: SecondaryMap::new(),
             global_bytes: 0,
+            unfilled: Vec::new(),
             functions: Vec::new(),
         })
     }
@@ -46,8 +49,31 @@ impl<'c> Symbols<'c> {
         Some(*index as usize)
     }
 
-    /// The address of a variable, in its own space.
+    /// The address of a variable, in its own space. Those that it points to get their places too.
     pub fn variable(
+        &mut self,
+        name: Name,
+        loc: Loc,
+        arguments: &Arguments,
+        (global, shared): (&mut Memory, &mut Objects),
+    ) -> Result<u64> {
+        let address = self.place(name, loc, arguments, (global, shared))?;
+        while let Some((start, op)) = self.unfilled.pop() {
+            let body = &self.module.body;
+            for pointer in Pointer::all_in(self.context, body, op)? {
+                let target = self.place(pointer.to, body.loc(op), arguments, (global, shared))?;
+                let bytes = target.wrapping_add(pointer.addend).to_le_bytes();
+                global.write(start + u64::from(pointer.offset), &bytes).expect("it is within the variable");
+            }
+            let variable = GlobalOp(op).props(body);
+            if variable.constant || variable.space == Space::Constant {
+                global.protect(start, Access::ReadOnly);
+            }
+        }
+        Ok(address)
+    }
+
+    fn place(
         &mut self,
         name: Name,
         loc: Loc,
@@ -75,16 +101,13 @@ impl<'c> Symbols<'c> {
             _ if self.global_bytes + size > limits::BUFFER_BYTES => {
                 bail!(symbol.loc, "the interpreter has room for {} bytes of variables", limits::BUFFER_BYTES)
             }
-            (space, _) => {
+            _ => {
                 self.global_bytes += size;
                 let mut bytes = symbol.attrs.bytes(self.context, "data").unwrap_or_default().to_vec();
                 bytes.resize(size as usize, 0);
-                let is_constant = variable.constant || space == Space::Constant;
-                global.map(
-                    format!("@{text}"),
-                    bytes,
-                    if is_constant { Access::ReadOnly } else { Access::ReadWrite },
-                )
+                let address = global.map(format!("@{text}"), bytes, Access::ReadWrite);
+                self.unfilled.push((address, symbol.op));
+                address
             }
         };
         self.places[symbol.op] = Some(address);

@@ -71,6 +71,16 @@ pub enum Bound {
     },
 }
 
+impl Bound {
+    /// The arguments of a kernel that takes `count`, and the bytes of dynamic shared memory that one more may ask for.
+    pub fn split_dynamic(all: &[Bound], count: usize) -> (&[Bound], Option<u32>) {
+        match all.split_at_checked(count) {
+            Some((own, &[Bound::Local { bytes }])) => (own, Some(bytes)),
+            _ => (all, None),
+        }
+    }
+}
+
 impl Launch {
     /// The launch as an `hsa_kernel_dispatch_packet_t`.
     pub fn packet(&self, scratch_bytes: u32, lds_bytes: u32, kernarg_address: u64) -> Vec<u8> {

@@ -7,7 +7,9 @@ use waveloom_dialects::{cfg, dag, kernel, machine};
 pub const DEFAULT_PIPELINE: &str = "builtin.module(
     kernel.func(convert-kernel-to-cfg),
     inline,
-    cfg.func(promote-allocas, expand-to-loops, merge-cfg, structurize, convert-cfg-to-dag),
+    cfg.func(
+        promote-allocas, infer-address-spaces, expand-to-loops, merge-cfg, structurize, convert-cfg-to-dag
+    ),
     dag.func(select-gcn, linearize),
     machine.func(
         regalloc{file=accumulation}, regalloc{file=vector}, lower-exec-masks, regalloc{file=scalar},

@@ -2,12 +2,13 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use waveloom_dialects::cfg::Pointer;
 use waveloom_gcn_isa::Register;
 
 use super::code::Reference;
 use super::kernel::Kernel;
 use super::metadata::Metadata;
-use super::variables::{Section, Variable};
+use super::variables::{Section, Variable, Variables};
 use super::{CACHE_LINE, ENTRY_ALIGNMENT, PADDING, Program, descriptor};
 use crate::listing::Link;
 
@@ -34,7 +35,7 @@ impl Display for Assembly<'_> {
         }
         writeln!(f, "\t.p2align {}", program.variables.alignment_of(Section::ReadOnly).ilog2())?;
         for (index, variable) in program.variables.all.iter().enumerate() {
-            self::variable(f, index, variable)?;
+            self::variable(f, &program.variables, index, variable)?;
         }
         writeln!(f, "\n\t.amdgpu_metadata\n{}\n\t.end_amdgpu_metadata", Metadata::of(program).to_yaml())
     }
@@ -93,7 +94,7 @@ impl Assembly<'_> {
     }
 }
 
-fn variable(f: &mut Formatter, index: usize, variable: &Variable) -> fmt::Result {
+fn variable(f: &mut Formatter, all: &Variables, index: usize, variable: &Variable) -> fmt::Result {
     let section = match variable.section {
         Section::ReadOnly => ".rodata, \"a\", @progbits",
         Section::Writable => ".data, \"aw\", @progbits",
@@ -104,8 +105,19 @@ fn variable(f: &mut Formatter, index: usize, variable: &Variable) -> fmt::Result
         define(f, name, "object", variable.size)?;
     }
     writeln!(f, ".Lvariable{index}:")?;
-    data(f, variable.data)?;
-    match variable.size - variable.data.len() {
+    let mut done = 0;
+    for &pointer in &variable.pointers {
+        contents(f, variable, done..pointer.offset as usize)?;
+        writeln!(f, "\t.quad .Lvariable{}{:+}", all.target_of(pointer), pointer.addend as i64)?;
+        done = (pointer.offset + Pointer::SIZE) as usize;
+    }
+    contents(f, variable, done..variable.size)
+}
+
+fn contents(f: &mut Formatter, variable: &Variable, range: std::ops::Range<usize>) -> fmt::Result {
+    let stored = variable.data.get(range.start..range.end.min(variable.data.len())).unwrap_or_default();
+    data(f, stored)?;
+    match range.len() - stored.len() {
         0 => Ok(()),
         rest => writeln!(f, "\t.zero {rest}"),
     }

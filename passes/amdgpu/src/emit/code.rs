@@ -48,9 +48,7 @@ impl Code {
         for entry in &listing.entries {
             let (inst, loc) = (&entry.inst, || function.body.loc(entry.op));
             if let Link::AddressLow(name) = entry.link {
-                let Some(variable) = variables.index_of(name) else {
-                    bail!(loc(), "'@{}' is not a variable in global or constant memory", context.text(name));
-                };
+                let variable = variables.index_of(context, name, loc())?;
                 references.push(Reference { offset: bytes.len(), variable });
             }
             if let Err(illegal) = encode(inst, chip, &mut bytes) {

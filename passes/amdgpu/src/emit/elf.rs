@@ -1,15 +1,15 @@
-//! A program as a shared object with no relocations, laid out as a linker would.
+//! A program as a shared object laid out as a linker would. Only pointers in variables need relocating.
 //!
 //! Three segments follow each other in the file: read-only, code, writable. Each is loaded one page further on
 //! than the one before, so that no page has two sets of permissions.
 
 use object::write::StringId;
-use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, SectionIndex, Sym, Writer};
+use object::write::elf::{FileHeader, ProgramHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
 use object::{Endianness, elf};
 
 use super::code::Reference;
 use super::metadata::Metadata;
-use super::variables::{PAGE, Section};
+use super::variables::{PAGE, Section, Variable};
 use super::{CACHE_LINE, ENTRY_ALIGNMENT, PADDING, Program, descriptor};
 
 const OS_ABI_HSA: u8 = 64;
@@ -17,7 +17,11 @@ const OS_ABI_HSA: u8 = 64;
 const ABI_VERSION: u8 = 3;
 const NOTE_OWNER: &[u8; 8] = b"AMDGPU\0\0";
 const NT_AMDGPU_METADATA: u32 = 32;
+const R_AMDGPU_RELATIVE64: u32 = 13;
+const RELOCATION_BYTES: usize = 24;
 const DYNAMIC_ENTRIES: usize = 7;
+/// Those that the dynamic section has besides if there are relocations.
+const RELOCATION_ENTRIES: usize = 3;
 const SYMBOL_BYTES: u64 = 24;
 /// A Bloom filter of one word, as the format needs one; the loader itself reads `.symtab`.
 const BLOOM_WORDS: u32 = 1;
@@ -104,6 +108,11 @@ impl Parts {
             Section::Zeroed => (&self.bss, 0),
         }
     }
+
+    fn address_of(&self, variable: &Variable) -> usize {
+        let (part, start) = self.of(variable.section);
+        part.address() + start + variable.offset
+    }
 }
 
 struct Symbol<'a> {
@@ -133,10 +142,15 @@ pub fn write(program: &Program) -> Vec<u8> {
     let w = &mut writer;
     w.reserve_null_section_index();
     let mut note_part = Part::new(w, ".note", elf::SHT_NOTE, 0, 4, note.len());
-    w.reserve_dynsym_section_index();
+    let dynsym_index = w.reserve_dynsym_section_index();
     w.reserve_gnu_hash_section_index();
     w.reserve_hash_section_index();
     w.reserve_dynstr_section_index();
+    let pointers: usize = variables.all.iter().map(|variable| variable.pointers.len()).sum();
+    let relocations_name = (pointers > 0).then(|| {
+        w.reserve_section_index();
+        w.add_section_name(b".rela.dyn")
+    });
     let rodata_size = constants + variables.size_of(Section::ReadOnly);
     let rodata = Part::new(w, ".rodata", elf::SHT_PROGBITS, 0, constant_alignment, rodata_size);
     let text_part = Part::new(w, ".text", elf::SHT_PROGBITS, elf::SHF_EXECINSTR, ENTRY_ALIGNMENT, text.len());
@@ -176,9 +190,10 @@ pub fn write(program: &Program) -> Vec<u8> {
     let gnu_hash = w.reserve_gnu_hash(BLOOM_WORDS, buckets, count) as u64;
     let hash = w.reserve_hash(buckets, count + 1) as u64;
     let dynstr = w.reserve_dynstr() as u64;
+    let relocations = if pointers > 0 { w.reserve_relocations(pointers, true) } else { 0 };
     parts.rodata.reserve(w);
     parts.text.reserve(w);
-    let dynamic = w.reserve_dynamic(DYNAMIC_ENTRIES);
+    let dynamic = w.reserve_dynamic(DYNAMIC_ENTRIES + if pointers > 0 { RELOCATION_ENTRIES } else { 0 });
     let dynamic_size = w.reserved_len() - dynamic;
     parts.data.reserve(w);
     parts.bss.reserve(w);
@@ -229,11 +244,22 @@ pub fn write(program: &Program) -> Vec<u8> {
     });
     w.write_hash(buckets, count + 1, |index| Some(elf::hash(symbols[index.checked_sub(1)? as usize].name)));
     w.write_dynstr();
+    if pointers > 0 {
+        write_relocations(w, program, &parts);
+    }
     parts.rodata.write(w, &rodata_bytes(program, &parts, &entries));
     link(program, &parts, &entries, &mut text);
     parts.text.write(w, &text);
     w.write_align_dynamic();
     let dynstr_size = w.dynstr_len() as u64;
+    if pointers > 0 {
+        let entries: [_; RELOCATION_ENTRIES] = [
+            (elf::DT_RELA, relocations),
+            (elf::DT_RELASZ, pointers * RELOCATION_BYTES),
+            (elf::DT_RELAENT, RELOCATION_BYTES),
+        ];
+        entries.into_iter().for_each(|(tag, value)| w.write_dynamic(tag, value as u64));
+    }
     let entries: [_; DYNAMIC_ENTRIES] = [
         (elf::DT_SYMTAB, dynsym),
         (elf::DT_SYMENT, SYMBOL_BYTES),
@@ -257,6 +283,20 @@ pub fn write(program: &Program) -> Vec<u8> {
     w.write_gnu_hash_section_header(gnu_hash);
     w.write_hash_section_header(hash);
     w.write_dynstr_section_header(dynstr);
+    if relocations_name.is_some() {
+        w.write_section_header(&SectionHeader {
+            name: relocations_name,
+            sh_type: elf::SHT_RELA,
+            sh_flags: elf::SHF_ALLOC.into(),
+            sh_addr: relocations as u64,
+            sh_offset: relocations as u64,
+            sh_size: (pointers * RELOCATION_BYTES) as u64,
+            sh_link: dynsym_index.0,
+            sh_info: 0,
+            sh_addralign: 8,
+            sh_entsize: RELOCATION_BYTES as u64,
+        });
+    }
     parts.rodata.write_header(w);
     parts.text.write_header(w);
     w.write_dynamic_section_header(address(elf::SHF_WRITE, dynamic) as u64);
@@ -291,13 +331,24 @@ fn link(program: &Program, parts: &Parts, entries: &[usize], text: &mut [u8]) {
     for (kernel, entry) in program.kernels.iter().zip(entries) {
         for reference in &kernel.code.references {
             let variable = &program.variables.all[reference.variable];
-            let (part, start) = parts.of(variable.section);
             let at = entry + reference.offset;
-            let distance =
-                (part.address() + start + variable.offset) as i64 - (parts.text.address() + at) as i64;
+            let distance = parts.address_of(variable) as i64 - (parts.text.address() + at) as i64;
             for (literal, half) in Reference::LITERALS.into_iter().zip(distance.to_le_bytes().chunks(4)) {
                 text[at + literal..][..4].copy_from_slice(half);
             }
+        }
+    }
+}
+
+fn write_relocations(writer: &mut Writer<'_>, program: &Program, parts: &Parts) {
+    let variables = &program.variables;
+    writer.write_align_relocation();
+    for variable in &variables.all {
+        for &pointer in &variable.pointers {
+            let target = parts.address_of(&variables.all[variables.target_of(pointer)]) as u64;
+            let r_offset = parts.address_of(variable) as u64 + u64::from(pointer.offset);
+            let r_addend = target.wrapping_add(pointer.addend) as i64;
+            writer.write_relocation(true, &Rel { r_offset, r_sym: 0, r_type: R_AMDGPU_RELATIVE64, r_addend });
         }
     }
 }

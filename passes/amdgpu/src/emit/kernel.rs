@@ -1,6 +1,6 @@
 //! One kernel: its code, and what the runtime must know to launch it.
 
-use waveloom_core::{Context, Result, Unit, bail};
+use waveloom_core::{AttrData, Context, Result, Unit, bail};
 use waveloom_dialects::cfg::{KernelArguments, attrs};
 use waveloom_dialects::gcn::Inputs;
 use waveloom_dialects::machine;
@@ -39,6 +39,7 @@ pub struct Kernel<'a> {
     pub inputs: Inputs,
     pub arguments: KernelArguments,
     pub has_hidden_arguments: bool,
+    pub runtime_arguments: Vec<&'a [u8]>,
     pub max_group_size: u32,
     pub group_size: Option<&'a [u64]>,
     pub flushes_f32: bool,
@@ -119,6 +120,7 @@ impl<'a> Kernel<'a> {
             accumulation_offset: chip.accumulation_offset(named_vgprs),
             inputs,
             arguments: KernelArguments::of(context, function)?,
+            runtime_arguments: strings(context, attributes.data(context, attrs::RUNTIME_ARGUMENTS)),
             has_hidden_arguments: attributes.has(context, attrs::HIDDEN_ARGUMENTS),
             max_group_size,
             group_size,
@@ -144,4 +146,12 @@ fn shifts_by_last_register(chip: &Chip, code: &Code, vgprs: u32) -> bool {
     chip.misreads_last_shift_count
         && vgprs.is_multiple_of(chip.vgpr_granule)
         && code.listing.entries.iter().any(|entry| is_last(&entry.inst))
+}
+
+/// The strings in an array attribute.
+fn strings<'a>(context: &'a Context, array: Option<&AttrData>) -> Vec<&'a [u8]> {
+    let Some(AttrData::Array(entries)) = array else { return Vec::new() };
+    let text =
+        |&entry| if let AttrData::String(text) = context.attr_data(entry) { Some(&text[..]) } else { None };
+    entries.iter().filter_map(text).collect()
 }

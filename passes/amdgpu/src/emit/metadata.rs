@@ -23,6 +23,15 @@ const HIDDEN: [(&str, u32, u32); 13] = [
     ("hidden_grid_dims", 64, 2),
 ];
 
+/// Those that a kernel has only if it lists them.
+const ON_REQUEST: [(&str, u32, u32); 5] = [
+    ("hidden_hostcall_buffer", 80, 8),
+    ("hidden_multigrid_sync_arg", 88, 8),
+    ("hidden_heap_v1", 96, 8),
+    ("hidden_dynamic_lds_size", 120, 4),
+    ("hidden_queue_ptr", 200, 8),
+];
+
 /// Keys are in alphabetical order at every level, as the assembler writes them.
 #[derive(Serialize)]
 pub struct Metadata<'a> {
@@ -130,10 +139,14 @@ fn arguments(kernel: &Kernel) -> Vec<ArgumentEntry> {
         };
         ArgumentEntry { space, offset, pointee_alignment, size, kind }
     });
-    let hidden = HIDDEN.into_iter().filter(|_| kernel.has_hidden_arguments).map(|(kind, offset, size)| {
-        let offset = kernel.arguments.hidden_offset() + offset;
-        ArgumentEntry { space: None, offset, pointee_alignment: None, size, kind }
-    });
+    let requested =
+        ON_REQUEST.into_iter().filter(|(kind, ..)| kernel.runtime_arguments.contains(&kind.as_bytes()));
+    let hidden = HIDDEN.into_iter().chain(requested).filter(|_| kernel.has_hidden_arguments).map(
+        |(kind, offset, size)| {
+            let offset = kernel.arguments.hidden_offset() + offset;
+            ArgumentEntry { space: None, offset, pointee_alignment: None, size, kind }
+        },
+    );
     explicit.chain(hidden).collect()
 }
 

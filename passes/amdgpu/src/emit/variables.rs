@@ -1,8 +1,8 @@
 //! The variables that live in the code object.
 
 use rustc_hash::FxHashMap;
-use waveloom_core::{Body, Context, Name, Result, Unit, bail, builtin};
-use waveloom_dialects::cfg::{self, Space};
+use waveloom_core::{Body, Context, Loc, Name, Result, Unit, bail, builtin};
+use waveloom_dialects::cfg::{self, Pointer, Space};
 
 use super::can_export;
 
@@ -30,6 +30,8 @@ pub struct Variable<'a> {
     pub align: usize,
     /// The first bytes. The rest are 0.
     pub data: &'a [u8],
+    /// In the order of their offsets. The loader writes them.
+    pub pointers: Vec<Pointer>,
 }
 
 #[derive(Default)]
@@ -43,7 +45,7 @@ pub struct Variables<'a> {
 impl<'a> Variables<'a> {
     pub fn of(context: &'a Context, module: &Unit) -> Result<Variables<'a>> {
         let mut variables = Variables::default();
-        let body = &module.body;
+        let (body, mut targets) = (&module.body, Vec::new());
         for op in body.ops_in(Body::ROOT) {
             if body.opcode(op) != cfg::GLOBAL {
                 continue;
@@ -62,7 +64,14 @@ impl<'a> Variables<'a> {
             if align > PAGE {
                 bail!(loc, "a variable can be aligned to at most {PAGE} bytes");
             }
+            let mut pointers = Pointer::all_in(context, body, op)?;
+            pointers.sort_by_key(|pointer| pointer.offset);
+            if pointers.windows(2).any(|pair| pair[0].offset + Pointer::SIZE > pair[1].offset) {
+                bail!(loc, "two of the variable's pointers overlap");
+            }
+            targets.extend(pointers.iter().map(|pointer| (pointer.to, loc)));
             let (section, limit) = match global.constant {
+                _ if !pointers.is_empty() => (Section::Writable, STORED_LIMIT),
                 true => (Section::ReadOnly, STORED_LIMIT),
                 false if data.iter().all(|&byte| byte == 0) => (Section::Zeroed, ZEROED_LIMIT),
                 false => (Section::Writable, STORED_LIMIT),
@@ -82,14 +91,26 @@ impl<'a> Variables<'a> {
                 size,
                 align,
                 data,
+                pointers,
             });
+        }
+        for (name, loc) in targets {
+            variables.index_of(context, name, loc)?;
         }
         Ok(variables)
     }
 
     /// The variable's place in [`Self::all`].
-    pub fn index_of(&self, name: Name) -> Option<usize> {
-        self.by_name.get(&name).copied()
+    pub fn index_of(&self, context: &Context, name: Name, loc: Loc) -> Result<usize> {
+        let Some(&index) = self.by_name.get(&name) else {
+            bail!(loc, "'@{}' is not a variable in global or constant memory", context.text(name));
+        };
+        Ok(index)
+    }
+
+    /// The same for the variable that one of these points to.
+    pub fn target_of(&self, pointer: Pointer) -> usize {
+        self.by_name[&pointer.to]
     }
 
     pub fn in_section(&self, section: Section) -> impl Iterator<Item = &Variable<'a>> {

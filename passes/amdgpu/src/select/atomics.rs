@@ -30,7 +30,7 @@ fn names(update: Update) -> Option<(&'static str, &'static str, char)> {
         Update::IncWrap => ("inc", "inc", 'u'),
         Update::DecWrap => ("dec", "dec", 'u'),
         Update::Fadd => ("add", "add", 'f'),
-        Update::Nand | Update::Fsub | Update::Fmax | Update::Fmin => return None,
+        _ => return None,
     })
 }
 

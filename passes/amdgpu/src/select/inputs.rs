@@ -2,17 +2,24 @@
 
 use waveloom_core::{Body, Build, Op, Opcode, Result, Value, bail};
 use waveloom_dialects::cfg::{self, Axis, Space};
-use waveloom_dialects::dag;
 use waveloom_dialects::gcn::{self, Inputs};
 use waveloom_dialects::machine::{self, Class, File, Registers};
+use waveloom_dialects::{amdgpu, dag};
 use waveloom_gcn_isa::{Chip, Op as Row, Operand};
 
 use super::Selection;
 use super::operands::Instruction;
 use super::placement::{halves, immediate, in_file};
 
-pub(super) const ROOTS: &[Opcode] =
-    &[cfg::LOCAL_ID, cfg::GROUP_ID, dag::ARGUMENTS, dag::ADDRESS, dag::APERTURE];
+pub(super) const ROOTS: &[Opcode] = &[
+    cfg::LOCAL_ID,
+    cfg::GROUP_ID,
+    dag::ARGUMENTS,
+    dag::ADDRESS,
+    dag::APERTURE,
+    amdgpu::DISPATCH_PACKET,
+    amdgpu::DISPATCH_ID,
+];
 
 /// Only `insert-scratch-setup` reads these.
 const FOR_SCRATCH: Inputs = Inputs::SCRATCH_BUFFER.union(Inputs::FLAT_SCRATCH);
@@ -49,6 +56,8 @@ fn input_of(body: &Body, op: Op) -> Inputs {
     let axis = || cfg::LocalIdOp(op).axis(body) as usize;
     match body.opcode(op) {
         dag::ARGUMENTS => Inputs::ARGUMENTS,
+        amdgpu::DISPATCH_PACKET => Inputs::DISPATCH_PACKET,
+        amdgpu::DISPATCH_ID => Inputs::DISPATCH_ID,
         cfg::GROUP_ID => [Inputs::GROUP_ID_X, Inputs::GROUP_ID_Y, Inputs::GROUP_ID_Z][axis()],
         cfg::LOCAL_ID => {
             [Inputs::empty(), Inputs::LOCAL_ID_Y, Inputs::LOCAL_ID_Y | Inputs::LOCAL_ID_Z][axis()]

@@ -240,6 +240,10 @@ impl Reader<'_> {
             b"umin" => Update::Umin,
             b"uinc_wrap" => Update::IncWrap,
             b"udec_wrap" => Update::DecWrap,
+            b"usub_cond" => Update::SubCond,
+            b"usub_sat" => Update::SubSat,
+            b"fmaximum" => Update::Fmaximum,
+            b"fminimum" => Update::Fminimum,
             b"fadd" => Update::Fadd,
             b"fsub" => Update::Fsub,
             b"fmax" => Update::Fmax,
@@ -250,7 +254,7 @@ impl Reader<'_> {
         self.lexer.expect(b',')?;
         let ty = match update {
             Update::Exchange => self.single_type()?,
-            Update::Fadd | Update::Fsub | Update::Fmax | Update::Fmin => self.type_of_class(Class::Float)?,
+            _ if update.admits(Type::F32) => self.type_of_class(Class::Float)?,
             _ => self.scalar_of_class(Class::Int)?,
         };
         let value = self.value(ty)?;

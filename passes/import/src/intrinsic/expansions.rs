@@ -1,5 +1,6 @@
 //! The intrinsics that take several ops.
 
+use waveloom_core::meaning::Scalar;
 use waveloom_core::{Build, Opcode, Type, Value};
 use waveloom_dialects::arith::{self, FloatPredicate, IntPredicate};
 use waveloom_dialects::{alu, cfg, math};
@@ -49,6 +50,45 @@ impl Emitter<'_> {
             }
         };
         (result, overflows)
+    }
+
+    /// `back` is the shift to the right that restores the value unless bits were lost.
+    pub(super) fn saturating_shift(&mut self, value: Value, count: Value, back: Opcode) -> Value {
+        let (shifted, mut limit) = (arith::shli(self, value, count), self.int_like(value, -1));
+        if back == arith::SHRSI {
+            let (one, top) =
+                (self.int_like(value, 1), self.int_like(value, i64::from(self.ty(value).width()) - 1));
+            let (greatest, sign) = (arith::shrui(self, limit, one), arith::shrsi(self, value, top));
+            limit = arith::xori(self, greatest, sign);
+        }
+        let restored = self.apply(back, &[shifted, count], 0);
+        let fits = arith::cmpi(self, restored, value, IntPredicate::Eq);
+        arith::select(self, fits, shifted, limit)
+    }
+
+    fn float_like(&mut self, like: Value, number: f64) -> Value {
+        let ty = self.ty(like);
+        arith::constant_lanes(self, ty, &[Scalar::from_f64(ty.element(), number).bits])
+    }
+
+    /// Squares and multiplies, for each bit of the exponent that may be set.
+    pub(super) fn integer_power(&mut self, base: Value, exponent: Value, flags: u64) -> Value {
+        let known = arith::as_scalar(&self.body, exponent).map(Scalar::signed);
+        let bits =
+            known.map_or(self.ty(exponent).width(), |known| 128 - known.unsigned_abs().leading_zeros());
+        let (one, zero) = (self.float_like(base, 1.0), self.int_like(exponent, 0));
+        let (mut power, mut square, magnitude) = (one, base, math::absi(self, exponent));
+        for bit in 0..bits {
+            let shift = self.int_like(exponent, bit.into());
+            let rest = arith::shrui(self, magnitude, shift);
+            let (is_set, product) =
+                (arith::trunci(self, rest, Type::I1), self.apply(arith::MULF, &[power, square], flags));
+            power = arith::select(self, is_set, product, power);
+            square = self.apply(arith::MULF, &[square, square], flags);
+        }
+        let is_negative = arith::cmpi(self, exponent, zero, IntPredicate::Slt);
+        let inverse = self.apply(arith::DIVF, &[one, power], flags);
+        arith::select(self, is_negative, inverse, power)
     }
 
     /// Combines the lanes in order.

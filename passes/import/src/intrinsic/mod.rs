@@ -1,5 +1,6 @@
 //! Intrinsics: the signature that each must be called with, and the ops that it becomes.
 
+mod amdgcn;
 mod expansions;
 mod matrix;
 mod table;
@@ -29,6 +30,14 @@ fn accepts(intrinsic: Intrinsic, inputs: &[Type], results: &[Type]) -> bool {
     let is_lane_of = |lane, vector: Type| vector.is_vector() && vector.element() == lane;
     let is_exponent_of = |exponent: Type, ty| is_float(ty) && is_int(exponent) && same_shape(ty, exponent);
     match (intrinsic, inputs, results) {
+        (Amdgcn(intrinsic), ..) => intrinsic.accepts(inputs, results),
+        (Unknown, [_], [Type::I1]) => true,
+        (ObjectSize, &[address, Type::I1, _, _], &[ty]) => is_address(address) && ty.is_int(),
+        (SaturatingShift(_), _, &[ty]) => is_int(ty) && are(2, ty),
+        (Both(..), &[ty], &[first, second]) => is_float(ty) && ty == first && ty == second,
+        (IntegerPower, &[ty, exponent], &[result]) => {
+            is_float(ty) && ty == result && matches!(exponent, Type::I16 | Type::I32)
+        }
         (Identity, &[ty, ..], &[result])
         | (FirstLane, &[ty], &[result])
         | (ReadLane, &[ty, Type::I32], &[result]) => ty == result,
@@ -105,6 +114,19 @@ impl Reader<'_> {
         let result = match intrinsic {
             Dropped => return Ok(()),
             Identity => arguments[0],
+            Amdgcn(intrinsic) => return self.amdgcn(intrinsic, call, results, parts),
+            Unknown => arith::int(out, Type::I1, 0),
+            // An unknown size is 0 where the least is asked for, and otherwise the greatest number.
+            ObjectSize => {
+                let size = self.immediate(call, 1)? as i64 - 1;
+                arith::int(&mut self.out, results[0], size)
+            }
+            SaturatingShift(back) => out.saturating_shift(arguments[0], arguments[1], back),
+            Both(first, second) => {
+                parts.push(out.apply(first, arguments, flags));
+                out.apply(second, arguments, flags)
+            }
+            IntegerPower => out.integer_power(arguments[0], arguments[1], flags),
             Int(opcode, _) | Unflagged(opcode) => out.apply(opcode, arguments, 0),
             IntWithFlag(opcode) => out.apply(opcode, &arguments[..1], 0),
             Float(opcode, _) => out.apply(opcode, arguments, flags),

@@ -3,8 +3,9 @@
 use waveloom_core::{Loc, Opcode, Result, bail};
 use waveloom_dialects::arith::{self, IntPredicate};
 use waveloom_dialects::cfg::{self, Axis};
-use waveloom_dialects::{alu, math};
+use waveloom_dialects::{alu, amdgpu, math};
 
+use super::amdgcn::{self, Amdgcn};
 use crate::lexer::Shown;
 
 #[derive(Clone, Copy)]
@@ -34,6 +35,14 @@ pub enum Intrinsic {
     ReduceFloats(Opcode),
     /// A reduction from a given first value, in the order of the lanes.
     Accumulate(Opcode),
+    /// A shift to the left that saturates, with the shift to the right that undoes it.
+    SaturatingShift(Opcode),
+    /// Two ops on one float.
+    Both(Opcode, Opcode),
+    IntegerPower,
+    /// A question to the optimiser, which has the answer "no".
+    Unknown,
+    ObjectSize,
     Ldexp,
     Frexp,
     FrexpExponent,
@@ -54,6 +63,7 @@ pub enum Intrinsic {
     Permute,
     /// The ones in a mask below this lane, for the 32 lanes from the given one on.
     CountBelow(i64),
+    Amdgcn(Amdgcn),
 }
 
 #[derive(Clone, Copy)]
@@ -79,7 +89,14 @@ fn without_types(mut name: &[u8]) -> &[u8] {
 pub fn named(loc: Loc, name: &[u8]) -> Result<Intrinsic> {
     let stem = without_types(name);
     let found = match stem.strip_prefix(b"llvm.amdgcn.") {
-        Some(stem) => amdgcn(stem),
+        Some(stem) => amdgcn(stem).or_else(|| {
+            // Some of these names end in what looks like a type, as `mul.i24` does.
+            let full = &name[b"llvm.amdgcn.".len()..];
+            (stem.len()..=full.len())
+                .filter(|&end| matches!(full.get(end), None | Some(b'.')))
+                .find_map(|end| amdgcn::named(&full[..end]))
+                .map(Intrinsic::Amdgcn)
+        }),
         None => stem.strip_prefix(b"llvm.").and_then(generic),
     };
     let found = found.or_else(|| super::matrix::shape_named(name).map(Intrinsic::MultiplyAdd));
@@ -103,11 +120,27 @@ fn generic(stem: &[u8]) -> Option<Intrinsic> {
         | b"donothing"
         | b"sideeffect"
         | b"prefetch"
+        | b"var.annotation"
+        | b"stacksave"
+        | b"stackrestore"
         | b"fake.use" => Dropped,
-        b"expect" | b"expect.with.probability" | b"launder.invariant.group" | b"strip.invariant.group" => {
-            Identity
-        }
+        b"annotation"
+        | b"ptr.annotation"
+        | b"ssa.copy"
+        | b"expect"
+        | b"expect.with.probability"
+        | b"launder.invariant.group"
+        | b"strip.invariant.group" => Identity,
 
+        b"is.constant" => Unknown,
+        b"objectsize" => ObjectSize,
+        b"trap" => Amdgcn(amdgcn::Amdgcn::Preset(amdgpu::TRAP, amdgpu::ABORT, &[])),
+        b"debugtrap" => Amdgcn(amdgcn::Amdgcn::Preset(amdgpu::TRAP, amdgpu::BREAKPOINT, &[])),
+        b"readcyclecounter" => Amdgcn(amdgcn::named(b"s.memtime")?),
+        b"readsteadycounter" => Amdgcn(amdgcn::named(b"s.memrealtime")?),
+
+        b"ushl.sat" => SaturatingShift(arith::SHRUI),
+        b"sshl.sat" => SaturatingShift(arith::SHRSI),
         b"smin" => Int(arith::MINSI, 2),
         b"smax" => Int(arith::MAXSI, 2),
         b"umin" => Int(arith::MINUI, 2),
@@ -153,6 +186,11 @@ fn generic(stem: &[u8]) -> Option<Intrinsic> {
         b"log10" => Float(math::LOG10, 1),
         b"sin" => Float(math::SIN, 1),
         b"cos" => Float(math::COS, 1),
+        b"pow" => Float(math::POWF, 2),
+        b"powi" => IntegerPower,
+        b"exp10" => Unflagged(alu::EXP10),
+        b"sincos" => Both(math::SIN, math::COS),
+        b"arithmetic.fence" => Unflagged(alu::FREEZE),
         b"canonicalize" => Unflagged(alu::CANONICALIZE),
         b"lround" | b"llround" => RoundToInt(math::ROUND),
         b"lrint" | b"llrint" => RoundToInt(math::ROUNDEVEN),
@@ -198,7 +236,13 @@ fn amdgcn(stem: &[u8]) -> Option<Intrinsic> {
         b"implicitarg.ptr" => HiddenArguments,
         b"s.barrier" => Barrier,
         b"wave.barrier" => WaveBarrier,
-        b"sched.barrier" | b"sched.group.barrier" | b"iglp.opt" | b"s.setprio" => Dropped,
+        b"sched.barrier"
+        | b"sched.group.barrier"
+        | b"iglp.opt"
+        | b"s.nop"
+        | b"s.incperflevel"
+        | b"s.decperflevel"
+        | b"s.setprio" => Dropped,
         b"ballot" => Ballot,
         b"readfirstlane" => FirstLane,
         b"readlane" => ReadLane,
@@ -215,6 +259,7 @@ fn amdgcn(stem: &[u8]) -> Option<Intrinsic> {
         b"frexp.mant" => Unflagged(alu::FREXP_MANTISSA),
         b"frexp.exp" => FrexpExponent,
         b"class" => IsClass,
+        b"ldexp" => Ldexp,
         _ => return None,
     })
 }

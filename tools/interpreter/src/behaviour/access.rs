@@ -107,6 +107,13 @@ fn updated(update: Update, old: Scalar, value: Scalar) -> u128 {
         Update::DecWrap => {
             return if old.bits == 0 || old.bits > value.bits { value.bits } else { old.bits - 1 };
         }
+        Update::SubCond => return old.bits.checked_sub(value.bits).unwrap_or(old.bits),
+        Update::SubSat => return old.bits.saturating_sub(value.bits),
+        Update::Fmaximum | Update::Fminimum
+            if [old, value].iter().any(|it| it.as_f64().is_some_and(f64::is_nan)) =>
+        {
+            Primitive::FAdd
+        }
         Update::Add => Primitive::Add,
         Update::Sub => Primitive::Sub,
         Update::And => Primitive::And,
@@ -118,8 +125,8 @@ fn updated(update: Update, old: Scalar, value: Scalar) -> u128 {
         Update::Umin => Primitive::UMin,
         Update::Fadd => Primitive::FAdd,
         Update::Fsub => Primitive::FSub,
-        Update::Fmax => Primitive::FMax,
-        Update::Fmin => Primitive::FMin,
+        Update::Fmax | Update::Fmaximum => Primitive::FMax,
+        Update::Fmin | Update::Fminimum => Primitive::FMin,
     };
     primitive.of(&[old, value]).expect("these primitives are total").bits
 }

@@ -92,6 +92,7 @@ fn kernarg(
     }
     let (hidden, explicit): (Vec<_>, Vec<_>) =
         kernel.metadata.arguments.iter().partition(|slot| slot.is_hidden());
+    let (given, dynamic_lds) = Bound::split_dynamic(given, explicit.len());
     if explicit.len() != given.len() {
         return Err(format!("it takes {} arguments, but the launch gives {}", explicit.len(), given.len()));
     }
@@ -106,7 +107,7 @@ fn kernarg(
         Ok::<_, String>(())
     };
     let static_lds = u64::from(kernel.descriptor.lds_bytes);
-    let mut lds = static_lds;
+    let mut lds = static_lds + u64::from(dynamic_lds.unwrap_or(0));
     for (index, (slot, value)) in explicit.into_iter().zip(given).enumerate() {
         match (&*slot.kind, slot.size as usize, value) {
             ("global_buffer", 8, Bound::Buffer(address)) => put(slot, &address.to_le_bytes())?,

@@ -11,13 +11,13 @@ use waveloom_core::{Context, Loc, Result, Unit};
 use waveloom_sim::CodeObject;
 
 use super::reports::ReportOptions;
-use super::{Failure, Outcome, about, files, report_timings};
+use super::{Failure, Outcome, about, clang, files, report_timings};
 use crate::{CompileOptions, Compiler, Level};
 
 /// Compile kernels to an AMDGPU code object
 #[derive(clap::Args)]
 pub struct Args {
-    /// A .mlir or .ll file, or `-` for MLIR on standard input
+    /// A .mlir, .ll, .cl or .hip file, or `-` for MLIR on standard input
     #[arg(value_name = "IN", required_unless_present = "print_pipeline")]
     input: Option<PathBuf>,
     /// Where to write [default: standard output for text, and IN's stem with .hsaco for an object]
@@ -75,6 +75,8 @@ pub(super) struct Options {
     verify_each: bool,
     #[command(flatten)]
     reports: ReportOptions,
+    #[command(flatten)]
+    clang: clang::Options,
 }
 
 impl Options {
@@ -98,7 +100,7 @@ impl Options {
             files::read(path)?
         } else {
             let mut compiler = self.compiler(context, passes)?;
-            let mut module = read(context, &mut compiler, path)?;
+            let mut module = read(context, &mut compiler, path, self)?;
             compiler.lower(&mut module, Level::Machine)?;
             let bytes = compiler.encode(&module, |program| program.object())?;
             self.report(context, &mut compiler)?;
@@ -121,9 +123,10 @@ pub(super) fn read(
     context: &Context,
     compiler: &mut Compiler<'_>,
     path: &Path,
+    options: &Options,
 ) -> Result<ManuallyDrop<Unit>> {
-    let language = files::language_of(path)?;
-    compiler.read(files::read_source(context, path)?, language).map(ManuallyDrop::new)
+    let (source, language) = files::read_input(context, path, &options.clang, options.target.as_deref())?;
+    compiler.read(source, language).map(ManuallyDrop::new)
 }
 
 pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
@@ -143,7 +146,7 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
         (None, ..) => standard_output.into(),
     };
 
-    let mut module = read(context, &mut compiler, input)?;
+    let mut module = read(context, &mut compiler, input, &args.options)?;
     let level = match args.emit {
         Emit::Kernel => Level::Kernel,
         Emit::Cfg => Level::Cfg,

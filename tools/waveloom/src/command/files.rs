@@ -7,6 +7,7 @@ use std::path::Path;
 use waveloom_core::diagnostic::Source;
 use waveloom_core::{Context, Diagnostic, Loc, Result, bail};
 
+use super::clang;
 use crate::Language;
 
 pub fn is_standard_stream(path: &Path) -> bool {
@@ -17,14 +18,25 @@ pub fn is_code_object(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "hsaco")
 }
 
-pub fn language_of(path: &Path) -> Result<Language> {
-    match path.extension().and_then(|extension| extension.to_str()) {
-        Some("ll") => Ok(Language::LlvmIr),
-        Some(extension @ ("cl" | "hip" | "bc" | "hsaco")) => {
-            bail!(Loc::UNKNOWN, "{}: the input must be .mlir or .ll, not .{extension}", name_of(path))
+/// An input as text that the compiler reads, which clang makes of OpenCL and HIP.
+pub(super) fn read_input<'c>(
+    context: &'c Context,
+    path: &Path,
+    clang: &clang::Options,
+    target: Option<&str>,
+) -> Result<(&'c Source, Language)> {
+    let language = match path.extension().and_then(|extension| extension.to_str()) {
+        _ if clang::is_for_clang(path) => {
+            let name = format!("<LLVM IR of {}>", name_of(path));
+            return Ok((source_of(context, name, clang.translate(path, target)?)?, Language::LlvmIr));
         }
-        _ => Ok(Language::Mlir),
-    }
+        Some("ll" | "bc") => Language::LlvmIr,
+        Some("hsaco") => {
+            bail!(Loc::UNKNOWN, "{}: the input must be .mlir, .ll, .cl or .hip, not .hsaco", name_of(path))
+        }
+        _ => Language::Mlir,
+    };
+    Ok((read_source(context, path)?, language))
 }
 
 /// What messages call an input.
@@ -45,15 +57,19 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub fn read_source<'c>(context: &'c Context, path: &Path) -> Result<&'c Source> {
-    let text = String::from_utf8(read(path)?).or_else(|error| {
+    source_of(context, name_of(path), read(path)?)
+}
+
+fn source_of(context: &Context, name: String, bytes: Vec<u8>) -> Result<&Source> {
+    let text = String::from_utf8(bytes).or_else(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let source = context.add_source(name_of(path), String::from_utf8_lossy(valid).into_owned())?;
+        let source = context.add_source(name.clone(), String::from_utf8_lossy(valid).into_owned())?;
         if error.as_bytes().starts_with(b"BC\xc0\xde") {
             bail!(source.loc(0), "LLVM bitcode is not supported: turn it into text with llvm-dis");
         }
         bail!(source.loc(valid.len()), "the input is not text: this byte is not valid UTF-8")
     })?;
-    context.add_source(name_of(path), text)
+    context.add_source(name, text)
 }
 
 /// Replaces a regular file at once, so that it is never seen half written. Anything else is written to directly.

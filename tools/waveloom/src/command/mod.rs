@@ -1,5 +1,6 @@
 //! The subcommands of `waveloom`, for that program and for others that add dialects and passes to it.
 
+mod clang;
 pub mod compile;
 pub mod diff;
 mod expectations;

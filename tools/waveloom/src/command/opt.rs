@@ -21,7 +21,7 @@ const LLVM_SPLIT_MARKER: &str = "; -----";
 /// Read IR, run passes on it, and print it
 #[derive(clap::Args)]
 pub struct Args {
-    /// A .mlir or .ll file, or `-` for MLIR on standard input
+    /// A .mlir, .ll, .cl or .hip file, or `-` for MLIR on standard input
     #[arg(value_name = "IN", default_value = "-")]
     input: PathBuf,
     /// Where to print
@@ -56,13 +56,14 @@ pub struct Args {
     verify_diagnostics: bool,
     #[command(flatten)]
     reports: ReportOptions,
+    #[command(flatten)]
+    clang: super::clang::Options,
 }
 
 pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
     let pipeline = Pipeline::parse(context, registry, &args.pass_pipeline)?;
-    let language = files::language_of(&args.input)?;
+    let (source, language) = files::read_input(context, &args.input, &args.clang, None)?;
     let marker = if language == Language::LlvmIr { LLVM_SPLIT_MARKER } else { SPLIT_MARKER };
-    let source = files::read_source(context, &args.input)?;
     let (mut outputs, mut errors, mut timings) = (Vec::new(), Vec::new(), Vec::new());
     let reports = args.reports.start();
     for part in parts(&source.text, args.split_input_file.then_some(marker)) {

@@ -14,7 +14,7 @@ use super::{Failure, Outcome, about, compile, files, report};
 /// Run a kernel, and check its results against a launch file
 #[derive(clap::Args)]
 pub struct Args {
-    /// A .mlir, .ll or .hsaco file, or `-` for MLIR on standard input
+    /// A .mlir, .ll, .cl, .hip or .hsaco file, or `-` for MLIR on standard input
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// The kernel's grid, arguments and expected results, as JSON
@@ -96,7 +96,7 @@ impl Job<'_> {
     fn interpret(&self, bindings: &mut Bindings) -> Result<(Stats, String)> {
         let Job { context, passes, args, launch } = *self;
         let mut compiler = args.options.compiler(context, passes)?;
-        let mut module = compile::read(context, &mut compiler, &args.input)?;
+        let mut module = compile::read(context, &mut compiler, &args.input, &args.options)?;
         if args.options.pass_pipeline.is_some() {
             compiler.run_pipeline(&mut module)?;
         }

@@ -1,0 +1,173 @@
+//! Running clang, which turns OpenCL C and HIP into self-contained LLVM IR.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use waveloom_core::{Diagnostic, Loc, Result, bail};
+use waveloom_dialects::gcn::isa::Chip;
+
+use super::{files, report};
+
+/// The newest first.
+const PROGRAMS: [&str; 3] = ["clang-22", "clang-19", "clang"];
+const LIBCLC: &str = "/usr/lib/clc/amdgcn-amd-amdhsa.bc";
+const LIBCLC_OVERRIDES: &str = include_str!("libclc.cl");
+const HIP_ADDITIONS: &str = include_str!("hip.cl");
+const HIP_MACROS: &str = include_str!("hip.h");
+
+/// How clang's errors say that a part of ROCm is missing.
+const NO_LIBRARIES: &str = "cannot find ROCm device library";
+const NO_HEADERS: [&str; 2] = ["cannot find HIP runtime", "'hip/hip_runtime.h' file not found"];
+
+const GET_LIBRARIES: &str =
+    "install rocm-device-libs, and set HIP_DEVICE_LIB_PATH to the directory with ocml.bc";
+
+#[derive(Clone, clap::Args)]
+#[group(id = "clang-options")]
+pub(super) struct Options {
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<OsString>,
+    /// Search a directory for headers
+    #[arg(short = 'I', value_name = "DIR")]
+    include: Vec<OsString>,
+    /// Pass an argument to clang, such as -O0 or -ffast-math; may be repeated
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    clang_arg: Vec<OsString>,
+    /// The clang to run [default: the first of clang-22, clang-19 and clang on the PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    clang: Option<PathBuf>,
+}
+
+pub(super) fn is_for_clang(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "cl" || extension == "hip")
+}
+
+/// One program, for one target.
+struct Clang<'a> {
+    program: PathBuf,
+    /// For the files that we add to the input.
+    directory: tempfile::TempDir,
+    target: &'a str,
+    options: &'a Options,
+}
+
+impl Options {
+    /// The IR of a source file. What clang says about that goes to standard error.
+    pub fn translate(&self, path: &Path, target: Option<&str>) -> Result<Vec<u8>> {
+        let name = files::name_of(path);
+        let found = || PROGRAMS.iter().find_map(|program| which::which(program).ok());
+        let Some(program) = self.clang.clone().or_else(found) else {
+            bail!(Loc::UNKNOWN, "{name} needs clang, and none of {} is on the PATH", PROGRAMS.join(", "));
+        };
+        let directory = tempfile::tempdir().map_err(|error| {
+            Diagnostic::error(Loc::UNKNOWN, format!("cannot make a temporary directory: {error}"))
+        })?;
+        let clang = Clang { program, directory, target: target.unwrap_or(Chip::GFX942.name), options: self };
+        let is_hip = path.extension().is_some_and(|extension| extension == "hip");
+        let mut output = match is_hip {
+            true => clang.translate_with(clang.hip()?, HIP_ADDITIONS, None, path)?,
+            false => clang.translate(clang.opencl(), path)?,
+        };
+        if !is_hip && fails_with(&output, NO_LIBRARIES) {
+            if !Path::new(LIBCLC).exists() {
+                bail!(Loc::UNKNOWN, "{name} needs OpenCL's builtins: install libclc, or {GET_LIBRARIES}");
+            }
+            let mut command = clang.opencl();
+            // libclc's triple is spelled a little differently.
+            command.args(["-nogpulib", "-Wno-linker-warnings"]);
+            output = clang.translate_with(command, LIBCLC_OVERRIDES, Some(Path::new(LIBCLC)), path)?;
+        }
+        report(&String::from_utf8_lossy(&output.stderr));
+        if NO_HEADERS.iter().any(|error| fails_with(&output, error)) {
+            bail!(Loc::UNKNOWN, "{name} needs HIP's headers: install libamdhip64-dev, or set ROCM_PATH");
+        }
+        if fails_with(&output, NO_LIBRARIES) {
+            bail!(Loc::UNKNOWN, "{name} needs ROCm's device libraries for {}: {GET_LIBRARIES}", clang.target);
+        }
+        if !output.status.success() {
+            bail!(Loc::UNKNOWN, "{} could not compile {name} ({})", clang.program.display(), output.status);
+        }
+        Ok(output.stdout)
+    }
+}
+
+fn fails_with(output: &Output, error: &str) -> bool {
+    !output.status.success() && String::from_utf8_lossy(&output.stderr).contains(error)
+}
+
+impl Clang<'_> {
+    fn opencl(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(["-x", "cl", "--target=amdgcn-amd-amdhsa", &format!("-mcpu={}", self.target)]);
+        command
+    }
+
+    fn hip(&self) -> Result<Command> {
+        let mut command = Command::new(&self.program);
+        command.args(["-x", "hip", "--offload-device-only", "--no-gpu-bundle-output"]);
+        command
+            .args([&format!("--offload-arch={}", self.target), "-include"])
+            .arg(self.file("hip.h", HIP_MACROS)?);
+        Ok(command)
+    }
+
+    fn file(&self, name: &str, text: &str) -> Result<PathBuf> {
+        let path = self.directory.path().join(name);
+        files::write(&path, text.as_bytes()).map(|()| path)
+    }
+
+    fn run(&self, command: &mut Command) -> Result<Output> {
+        let failure = |error| format!("cannot run {}: {error}", self.program.display());
+        command.stdin(Stdio::null()).output().map_err(|error| Diagnostic::error(Loc::UNKNOWN, failure(error)))
+    }
+
+    /// The user's arguments come last, so that they win.
+    fn translate(&self, mut command: Command, path: &Path) -> Result<Output> {
+        command.args(["-O3", "-S", "-emit-llvm", "-o", "-"]);
+        for (flag, values) in [("-D", &self.options.define), ("-I", &self.options.include)] {
+            command
+                .args(values.iter().map(|value| [flag.as_ref(), &**value].into_iter().collect::<OsString>()));
+        }
+        // clang would take such a name for an option, or for a file of them.
+        let is_special =
+            path.as_os_str().as_encoded_bytes().first().is_some_and(|first| b"-@".contains(first));
+        self.run(
+            command
+                .args(&self.options.clang_arg)
+                .arg(Path::new(if is_special { "." } else { "" }).join(path)),
+        )
+    }
+
+    /// Also links the functions of an OpenCL text, and then those that are still missing from a library.
+    fn translate_with(
+        &self,
+        mut command: Command,
+        text: &str,
+        library: Option<&Path>,
+        path: &Path,
+    ) -> Result<Output> {
+        let source = self.file("builtins.cl", text)?;
+        let bitcode = source.with_extension("bc");
+        let flags = [
+            "-nogpulib",
+            "-O3",
+            "-Xclang",
+            "-mcode-object-version=none",
+            "-Xclang",
+            "-disable-llvm-passes",
+            "-c",
+            "-emit-llvm",
+            "-o",
+        ];
+        let output = self.run(self.opencl().args(flags).args([&bitcode, &source]))?;
+        if !output.status.success() {
+            return Ok(output);
+        }
+        for library in [&*bitcode].into_iter().chain(library) {
+            command.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(library);
+        }
+        self.translate(command, path)
+    }
+}
