@@ -11,7 +11,7 @@ use super::{View, condition};
 /// How many dominators up a join is looked for, how many edges it may have, and how many blocks a region.
 const MAX_DISTANCE: usize = 8;
 const MAX_EDGES: usize = 16;
-const MAX_BLOCKS: usize = 48;
+pub(super) const MAX_BLOCKS: usize = 48;
 
 pub(super) type Blocks = SmallVec<[Block; 8]>;
 
@@ -55,7 +55,7 @@ pub(super) fn find(body: &Body, view: &View, facts: &Facts, branch: Block) -> Op
         let value = [true, false].into_iter().find(|&value| values.contains(&Some(value)))?;
         let edges = body.incoming(join).iter().zip(&values).filter(|&(_, &known)| known == Some(value));
         let fork = view.dominance.immediate_dominator(join)?;
-        let middle = between(body, join, branch)
+        let middle = between(body, join, &[branch], MAX_BLOCKS)
             .map(|inner| [join].into_iter().chain(inner).chain((branch != join).then_some(branch)).collect());
         let (edges, is_total) = (edges.map(|(&edge, _)| edge).collect(), !values.contains(&None));
         Some(Candidate {
@@ -63,7 +63,7 @@ pub(super) fn find(body: &Body, view: &View, facts: &Facts, branch: Block) -> Op
             join,
             branch,
             middle,
-            first_arms: between(body, fork, join),
+            first_arms: between(body, fork, &[join], MAX_BLOCKS),
             edges,
             value,
             is_total,
@@ -71,22 +71,21 @@ pub(super) fn find(body: &Body, view: &View, facts: &Facts, branch: Block) -> Op
     })
 }
 
-/// The blocks on the paths from `top` to `bottom`, which it dominates, without those two; `None` if there are many.
-pub(super) fn between(body: &Body, top: Block, bottom: Block) -> Option<Blocks> {
-    let (mut blocks, mut next) = (Blocks::from_slice(&[bottom]), 0);
-    while let Some(&block) = blocks.get(next).filter(|&&block| block != top) {
-        for source in body.predecessors(block).filter(|&source| source != top) {
+/// The blocks on the paths from `top` to any of `ends`, which it dominates, without those; `None` past a limit.
+pub(super) fn between(body: &Body, top: Block, ends: &[Block], limit: usize) -> Option<Blocks> {
+    let (mut blocks, mut next) = (Blocks::from_slice(ends), 0);
+    while let Some(&block) = blocks.get(next) {
+        for source in body.predecessors(block).filter(|&source| source != top && block != top) {
             if !blocks.contains(&source) {
                 blocks.push(source);
             }
-            if blocks.len() > MAX_BLOCKS {
+            if blocks.len() > limit {
                 return None;
             }
         }
         next += 1;
     }
-    blocks.remove(0);
-    Some(blocks)
+    Some(blocks[ends.len()..].into())
 }
 
 /// Whether every path from `top` through `arms` stays in them until it comes to `bottom`.

@@ -10,6 +10,7 @@ mod copying;
 mod facts;
 mod guards;
 mod motion;
+mod profit;
 mod threading;
 mod unswitching;
 
@@ -23,6 +24,7 @@ use waveloom_core::{Block, Body, Context, Op, Result, Traits, Unit, Value};
 use waveloom_dialects::cfg;
 
 use self::facts::Facts;
+use self::profit::Profit;
 use crate::Uniformity;
 use crate::jumps::remove_jumps;
 
@@ -38,7 +40,7 @@ pub const MERGE_CFG: PassDef = PassDef {
         },
         OptionDef {
             name: "max-unswitch",
-            summary: "The most ops in a loop that is copied to take a uniform branch out of it",
+            summary: "The most ops to copy for each uniform branch that is taken out of them",
             kind: OptionKind::Int(256),
         },
     ],
@@ -52,8 +54,6 @@ pub const MERGE_CFG: PassDef = PassDef {
 
 /// A round can uncover work for the next, but seldom more than twice.
 const ROUNDS: usize = 6;
-/// A function may grow by its own size, or by this many ops if it is smaller.
-const LEAST_GROWTH: usize = 256;
 
 struct MergeCfg {
     max_copy: usize,
@@ -74,14 +74,15 @@ struct View {
 impl Pass for MergeCfg {
     fn run(&self, unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         let (context, mut preserved) = (pass.context, Preserved::Everything);
-        let mut growth = unit.body.op_count().max(LEAST_GROWTH);
+        let mut profit = None;
         for _ in 0..ROUNDS {
             let Some(view) = View::of(&unit.body) else { break };
+            let profit = profit.get_or_insert_with(|| Profit::new(context, &unit.body, &view));
             let facts = Facts::of(&unit.body, &view);
             let has_changed = facts::fold_known_branches(unit, pass, &view, &facts)
-                || threading::merge_branches(unit, pass, &view, &facts, self.max_copy, &mut growth)
+                || threading::merge_branches(unit, pass, &view, &facts, self.max_copy, profit)
                 || guards::split_shared_guards(unit, pass, &view)
-                || unswitching::unswitch_loops(unit, pass, &view, self.max_unswitch, &mut growth);
+                || unswitching::unswitch(unit, pass, &view, self.max_unswitch, profit);
             if !has_changed {
                 break;
             }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use waveloom_core::{Block, Body, Context, Cursor, Edge, Op, Traits, Unit, Value};
 use waveloom_dialects::cfg;
 
-use super::candidates::{Blocks, Candidate, between, is_closed};
+use super::candidates::{Blocks, Candidate, MAX_BLOCKS, between, is_closed};
 use super::{View, terminator};
 use crate::alias::Footprint;
 
@@ -87,7 +87,7 @@ impl Motion {
         let rejoin =
             rejoin.filter(|&block| view.dominance.strictly_dominates(join, block) && same_iteration(block));
         let second_arms = rejoin.and_then(|rejoin| {
-            between(body, join, rejoin).filter(|arms| is_closed(body, join, arms, rejoin))
+            between(body, join, &[rejoin], MAX_BLOCKS).filter(|arms| is_closed(body, join, arms, rejoin))
         });
         let (mut above, mut below) =
             (Arms::of(context, body, first_arms), Arms::of(context, body, second_arms.as_ref()));

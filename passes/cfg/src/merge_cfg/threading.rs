@@ -10,6 +10,7 @@ use super::candidates::{self, Blocks, Candidate};
 use super::copying::Copy;
 use super::facts::Facts;
 use super::motion::{Hoisted, Motion};
+use super::profit::Profit;
 use super::{View, size, terminator};
 use crate::jumps::jump_along;
 
@@ -26,7 +27,7 @@ pub(super) fn merge_branches(
     view: &View,
     facts: &Facts,
     max_copy: usize,
-    growth: &mut usize,
+    profit: &mut Profit,
 ) -> bool {
     let context = pass.context;
     let decline = |body: &Body, branch, reason: &str| {
@@ -57,14 +58,12 @@ pub(super) fn merge_branches(
             .filter(|&block| !is_copied[block]);
         let motion =
             is_divergent.then(|| Motion::plan(context, unit, view, &candidate, rejoin, &hoisted)).transpose();
-        let motion = match motion {
-            Ok(_) if size(&unit.body, &middle) > *growth => Err("the function has grown enough"),
-            other => other,
-        };
+        let copied = size(&unit.body, &middle) - 1;
+        let motion = motion.and_then(|motion| profit.pay(view, candidate.branch, 1, copied).map(|()| motion));
         let (body, Candidate { fork, branch, .. }) = (&mut unit.body, &candidate);
         let Ok(motion) = motion.map_err(|reason| decline(body, *branch, reason)) else { continue };
         let moved = motion.map_or(0, |motion| motion.apply(body, &mut hoisted));
-        let (copied, first) = (size(body, &middle) - 1, body.loc(terminator(body, *fork)));
+        let (copied, first) = (copied - moved, body.loc(terminator(body, *fork)));
         pass.remark(body.loc(terminator(body, *branch)), || {
             let first =
                 context.position(first).map_or("above".to_owned(), |at| format!("at line {}", at.line));
@@ -74,7 +73,6 @@ pub(super) fn merge_branches(
             );
             format!("merged{paths} with the {kind} branch {first}, moving {moved} ops and copying {copied}")
         });
-        *growth -= copied;
         thread(context, body, view, &candidate, &middle, &mut updater);
         middle.iter().for_each(|&block| is_copied[block] = true);
         has_changed = true;

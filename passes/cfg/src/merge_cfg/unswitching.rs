@@ -1,90 +1,139 @@
-//! Taking a branch on a uniform condition that a loop does not change out of it, into a choice between two copies.
+//! Testing a uniform condition once, before two copies of the code that tests it again and again: a loop that does not
+//! change it, or a stretch of code that has it at several places.
 
-use waveloom_core::analysis::Cycle;
+use rustc_hash::FxHashMap;
+use waveloom_core::entity::SecondaryMap;
 use waveloom_core::pass::PassContext;
 use waveloom_core::transform::SsaUpdater;
-use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Unit};
+use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Unit, Value};
 use waveloom_dialects::{alu, cfg};
 
+use super::candidates::between;
 use super::copying::Copy;
+use super::profit::Profit;
 use super::{View, condition, size, terminator};
 use crate::jumps::jump_along;
 
-pub(super) fn unswitch_loops(
+/// Fewer branches than this save too little outside a loop, where the new one runs as often as they do.
+const LEAST_REPEATS: usize = 3;
+const MAX_BLOCKS: usize = 128;
+
+/// Blocks that are entered only at the first, with the branches among them that test one value from outside.
+struct Region {
+    blocks: Vec<Block>,
+    branches: Vec<Block>,
+}
+
+pub(super) fn unswitch(
     unit: &mut Unit,
     pass: &PassContext<'_>,
     view: &View,
     max_size: usize,
-    growth: &mut usize,
+    profit: &mut Profit,
 ) -> bool {
-    let (context, body, cycles) = (pass.context, &unit.body, &view.cycles);
-    let mut chosen: Vec<(Cycle, Block)> = Vec::new();
-    for &branch in &view.branches {
-        let Some(cycle) = cycles.innermost(branch).filter(|&cycle| cycles.is_reducible(cycle)) else {
-            continue;
-        };
-        let tested = condition(body, branch).and_then(|tested| body.defining_block(tested));
-        // The chosen loops follow each other in the order, and none holds another.
-        let is_apart =
-            chosen.last().is_none_or(|&(last, _)| cycles.span(last).end <= cycles.span(cycle).start);
-        if !is_apart
-            || tested.is_none_or(|block| cycles.contains(cycle, block))
-            || view.across_wave(context, unit).has_divergent_branch(branch)
-        {
+    let (context, body) = (pass.context, &unit.body);
+    // The branches on each value within each loop, in the order of their first.
+    let (mut groups, mut places): (Vec<(Value, Vec<Block>)>, _) = (Vec::new(), FxHashMap::default());
+    for (branch, tested) in
+        view.branches.iter().filter_map(|&branch| Some((branch, condition(body, branch)?)))
+    {
+        let place = *places.entry((tested, view.cycles.innermost(branch))).or_insert(groups.len());
+        groups.extend((place == groups.len()).then(|| (tested, Vec::new())));
+        groups[place].1.push(branch);
+    }
+
+    let (mut chosen, mut is_taken) = (Vec::new(), SecondaryMap::<Block, bool>::new());
+    for (tested, branches) in groups {
+        let (first, home) = (branches[0], body.defining_block(tested).expect("the value is in a block"));
+        let cycle = view
+            .cycles
+            .innermost(first)
+            .filter(|&cycle| view.cycles.is_reducible(cycle) && !view.cycles.contains(cycle, home));
+        let is_divergent = |&branch: &Block| view.across_wave(context, unit).has_divergent_branch(branch);
+        if cycle.is_none() && branches.len() < LEAST_REPEATS || branches.iter().any(is_divergent) {
             continue;
         }
-        let blocks = cycles.blocks(cycle);
-        let ops = (blocks.len() <= max_size)
-            .then(|| size(body, blocks))
-            .filter(|&ops| ops <= max_size.min(*growth));
-        let verdict = match ops.map(|ops| (ops, view.forbids_copying(context, unit, blocks, branch))) {
-            None => Err("the loop is too large to copy"),
-            Some((_, Some(reason))) => Err(reason),
-            Some((ops, None)) => Ok(ops),
+        let found = match cycle {
+            Some(cycle) => Some(view.cycles.blocks(cycle))
+                .filter(|blocks| blocks.len() <= max_size)
+                .map(|blocks| (blocks.to_vec(), branches)),
+            None => stretch(body, view, home, &branches),
         };
-        pass.remark(body.loc(terminator(body, branch)), || match verdict {
-            Ok(ops) => format!(
-                "unswitched: this uniform branch now stands before two copies of its loop of {ops} ops"
-            ),
+        let verdict = found.ok_or("there is too much to copy").and_then(|(blocks, branches)| {
+            let (ops, saved) = (size(body, &blocks), branches.len() - usize::from(cycle.is_none()));
+            if ops > max_size * branches.len() {
+                return Err("there is too much to copy");
+            }
+            let may_run_once =
+                |cycle| view.across_wave(context, unit).has_divergent_exit(view.cycles.header(cycle));
+            if saved == 1 && cycle.is_some_and(may_run_once) {
+                return Err("the loop may stride over the work-items and run only once");
+            }
+            view.forbids_copying(context, unit, &blocks, first).map_or(Ok(()), Err)?;
+            if is_taken[home] || blocks.iter().any(|&block| is_taken[block]) {
+                return Err("another condition is being taken out of the same code");
+            }
+            profit.pay(view, first, saved, ops)?;
+            Ok((ops, Region { blocks, branches }))
+        });
+        pass.remark(body.loc(terminator(body, first)), || match &verdict {
+            Ok((ops, _)) if cycle.is_some() => format!("unswitched: this uniform condition is tested before two copies of its loop of {ops} ops"),
+            Ok((ops, region)) => format!("unswitched: {} branches on this uniform condition become one, before two copies of {ops} ops", region.branches.len()),
             Err(reason) => format!("not unswitched: {reason}"),
         });
-        if let Ok(ops) = verdict {
-            *growth -= ops;
-            chosen.push((cycle, branch));
+        if let Ok((_, region)) = verdict {
+            region.blocks.iter().for_each(|&block| is_taken[block] = true);
+            is_taken[home] = true;
+            chosen.push(region);
         }
     }
     let mut updater = SsaUpdater::default();
-    chosen
-        .iter()
-        .rev()
-        .for_each(|&(cycle, branch)| unswitch(context, &mut unit.body, view, cycle, branch, &mut updater));
+    chosen.iter().for_each(|region| region.duplicate(context, &mut unit.body, view, &mut updater));
     !chosen.is_empty()
 }
 
-fn unswitch(
-    context: &Context,
-    body: &mut Body,
-    view: &View,
-    cycle: Cycle,
-    branch: Block,
-    updater: &mut SsaUpdater,
-) {
-    let (header, op) = (view.cycles.header(cycle), terminator(body, branch));
-    let is_entry = |&edge: &Edge| !view.cycles.contains(cycle, body.edge_source(edge));
-    let entries: Vec<Edge> = body.incoming(header).iter().copied().filter(is_entry).collect();
-    let (copy, choice) = (Copy::of(body, view, view.cycles.blocks(cycle)), body.add_block(Body::ROOT));
-    let args: Vec<_> = (0..body.args(header).len())
-        .map(|index| body.add_arg(choice, body.ty(body.args(header)[index])))
-        .collect();
-    entries.into_iter().for_each(|edge| body.set_edge_target(edge, choice));
-
-    let (tested, loc) = (body.operands(op)[0], body.loc(op));
-    let builder = &mut Builder::new(context, body, Cursor::End(choice), loc);
-    // The loop might never have come to the branch, so the condition may be poison.
-    let frozen = alu::freeze(builder, tested);
-    cfg::cond_br(builder, frozen, (copy.block(header), &args), (header, &args));
-    for (side, block) in [copy.block(branch), branch].into_iter().enumerate() {
-        jump_along(context, body, body.outgoing(block)[side]);
+/// The blocks of one iteration that lead to as many of the branches as have a dominator below the value's own block.
+fn stretch(body: &Body, view: &View, home: Block, branches: &[Block]) -> Option<(Vec<Block>, Vec<Block>)> {
+    let (mut top, mut count) = (branches[branches.len() - 1], 0);
+    for &branch in branches.iter().rev() {
+        let above = view.dominance.common_dominator(top, branch);
+        if above == home
+            || view.cycles.innermost(above) != view.cycles.innermost(branch)
+            || view.cycles.headed_by(above).is_some()
+        {
+            break;
+        }
+        (top, count) = (above, count + 1);
     }
-    copy.repair(context, body, updater);
+    let branches =
+        branches.get(branches.len() - count..).filter(|branches| branches.len() >= LEAST_REPEATS)?;
+    let inner = between(body, top, branches, MAX_BLOCKS)?;
+    let ends = branches.iter().copied().filter(|&branch| branch != top);
+    Some(([top].into_iter().chain(inner).chain(ends).collect(), branches.to_vec()))
+}
+
+impl Region {
+    fn duplicate(&self, context: &Context, body: &mut Body, view: &View, updater: &mut SsaUpdater) {
+        let top = self.blocks[0];
+        let is_entry = |&edge: &Edge| !self.blocks.contains(&body.edge_source(edge));
+        let entries: Vec<Edge> = body.incoming(top).iter().copied().filter(is_entry).collect();
+        let (copy, choice) = (Copy::of(body, view, &self.blocks), body.add_block(Body::ROOT));
+        let args: Vec<Value> = (0..body.args(top).len())
+            .map(|index| body.add_arg(choice, body.ty(body.args(top)[index])))
+            .collect();
+        entries.into_iter().for_each(|edge| body.set_edge_target(edge, choice));
+
+        let first = terminator(body, self.branches[0]);
+        let (tested, loc) = (body.operands(first)[0], body.loc(first));
+        let builder = &mut Builder::new(context, body, Cursor::End(choice), loc);
+        // Control might never have come to a branch on it, so it may be poison.
+        let frozen = alu::freeze(builder, tested);
+        cfg::cond_br(builder, frozen, (copy.block(top), &args), (top, &args));
+        for &branch in &self.branches {
+            for (side, block) in [copy.block(branch), branch].into_iter().enumerate() {
+                jump_along(context, body, body.outgoing(block)[side]);
+            }
+        }
+        copy.repair(context, body, updater);
+    }
 }

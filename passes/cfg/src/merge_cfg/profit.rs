@@ -1,0 +1,70 @@
+//! Whether the branches that a copy saves are worth the code that it adds.
+
+use waveloom_core::analysis::Cycles;
+use waveloom_core::{Block, Body, Context, Traits};
+
+use super::View;
+
+// Costs, in issue slots.
+const BRANCH: u64 = 9;
+const MEMORY_ACCESS: u64 = 12;
+/// How many times a loop is taken to run, and the depth past which nests are not told apart.
+const TRIPS: u64 = 8;
+const DEEPEST: u32 = 6;
+/// A copy must save a share of the function's time that is at least its share of the code divided by this.
+const CODE_PER_TIME: u64 = 64;
+/// A copy of no more ops than this costs about what the branch did.
+const NEGLIGIBLE: usize = 8;
+/// A function may grow by its own size, or by this many ops if it is smaller.
+const LEAST_GROWTH: usize = 256;
+
+pub(super) struct Profit {
+    /// The function's estimated time, and its ops.
+    time: u64,
+    ops: u64,
+    growth_left: usize,
+}
+
+fn frequency(cycles: &Cycles, block: Block) -> u64 {
+    TRIPS.pow(cycles.depth(block).min(DEEPEST))
+}
+
+impl Profit {
+    pub fn new(context: &Context, body: &Body, view: &View) -> Profit {
+        let (mut time, mut ops) = (0, 0);
+        for &block in view.cycles.order().iter() {
+            let frequency = frequency(&view.cycles, block);
+            for op in body.ops(block) {
+                let touches_memory =
+                    context.traits(body.opcode(op)).intersects(Traits::READS_MEMORY | Traits::WRITES_MEMORY);
+                let cost = if body.edges(op).len() > 1 {
+                    BRANCH
+                } else if touches_memory {
+                    MEMORY_ACCESS
+                } else {
+                    1
+                };
+                (time, ops) = (time + frequency * cost, ops + 1);
+            }
+        }
+        Profit { time, ops, growth_left: LEAST_GROWTH.max(ops as usize) }
+    }
+
+    /// Takes a copy of so many ops from the budget, if it is worth the branches that it saves in a block like `place`.
+    pub fn pay(
+        &mut self,
+        view: &View,
+        place: Block,
+        branches: usize,
+        ops: usize,
+    ) -> Result<(), &'static str> {
+        let saved = u128::from(BRANCH * branches as u64 * frequency(&view.cycles, place));
+        if ops > NEGLIGIBLE
+            && saved * u128::from(self.ops * CODE_PER_TIME) < ops as u128 * u128::from(self.time)
+        {
+            return Err("the branch takes too little of the function's time to pay for the copy");
+        }
+        self.growth_left = self.growth_left.checked_sub(ops).ok_or("the function has grown enough")?;
+        Ok(())
+    }
+}
