@@ -2,7 +2,7 @@
 // RUN:   | FileCheck %s --implicit-check-not=uniformity.
 
 // CHECK-LABEL: @sources
-cfg.func @sources(%global: !cfg.ptr<global>, %flat: !cfg.ptr<flat>) attributes {kernel, group_size = array<i32: 64, 1, 2>} {
+cfg.func @sources(%global: !cfg.ptr<global>, %flat: !cfg.ptr<flat>) attributes {kernel, group_size = array<i32: 32, 1, 2>} {
   // CHECK: cfg.local_id x {uniformity.divergent}
   %x = cfg.local_id x
   %y = cfg.local_id y

@@ -106,7 +106,7 @@ pub(super) fn load(selection: &mut Selection<'_>, op: Op) -> Result<()> {
     // The scalar cache does not see what the kernel writes, and reads only whole words.
     let is_scalar_load = access.invariant
         && matches!(access.space, Space::Global | Space::Constant)
-        && (access.align | access.size | access.offset as u32) % 4 == 0
+        && (access.align | access.size | access.offset as u32).is_multiple_of(4)
         && is_scalar(selection.body(), selection.part(accessor.address));
 
     // Words at either end that nothing uses are not loaded.

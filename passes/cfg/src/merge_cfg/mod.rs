@@ -117,6 +117,11 @@ impl View {
         })
     }
 
+    /// False for a block that the round has made.
+    fn knows(&self, block: Block) -> bool {
+        self.cycles.order().position(block).is_some()
+    }
+
     /// Call this, and [`Self::across_group`], before the round changes anything.
     fn across_wave(&self, context: &Context, unit: &Unit) -> &Uniformity {
         self.across_wave.get_or_init(|| Uniformity::new(context, unit, &self.cycles))

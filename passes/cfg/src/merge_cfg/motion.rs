@@ -177,7 +177,7 @@ impl Motion {
 
 /// Whether one block dominates another that the view knows.
 fn is_under(view: &View, top: Block, block: Block) -> bool {
-    view.dominance.is_reachable(block) && view.dominance.dominates(top, block)
+    view.knows(block) && view.dominance.dominates(top, block)
 }
 
 /// The work-items for which the second condition has one value.
@@ -200,7 +200,7 @@ impl Side {
             .any(|&edge| body.edge_source(edge) != candidate.fork);
         let target = body.edge_target(edge);
         // A later merge may have left a join with this edge alone, so the view is asked.
-        let own_block = (view.dominance.is_reachable(target) && !view.is_join[target]).then_some(target);
+        let own_block = (view.knows(target) && !view.is_join[target]).then_some(target);
         Side { has_first_arm, has_second_arm: own_block.is_some(), edge, own_block }
     }
 }

@@ -18,6 +18,8 @@ use crate::jumps::jump_along;
 struct Merge {
     candidate: Candidate,
     middle: Blocks,
+    /// The blocks that lead to the join.
+    sources: Blocks,
     is_divergent: bool,
 }
 
@@ -48,8 +50,9 @@ pub(super) fn merge_branches(
     let (mut is_copied, mut hoisted, mut updater) =
         (SecondaryMap::<Block, bool>::new(), Hoisted::default(), SsaUpdater::default());
     let mut has_changed = false;
-    for Merge { candidate, middle, is_divergent } in merges.into_iter().rev() {
-        if middle.iter().any(|&block| is_copied[block]) {
+    for Merge { candidate, middle, sources, is_divergent } in merges.into_iter().rev() {
+        // What is known of the edges into the join must still cover them all.
+        if middle.iter().chain(&sources).any(|&block| is_copied[block]) {
             continue;
         }
         let rejoin = after
@@ -112,7 +115,7 @@ fn judge(
     if is_divergent && middle.len() > 1 {
         return Err("the branches between would run twice");
     }
-    Ok(Merge { candidate, middle, is_divergent })
+    Ok(Merge { sources: unit.body.predecessors(candidate.join).collect(), candidate, middle, is_divergent })
 }
 
 fn thread(

@@ -45,15 +45,22 @@ impl Generator {
         if self.depth == MAX_DEPTH {
             return self.integer();
         }
+        if self.theme.is_none() && self.one_in(3) {
+            return self.repeated_branches();
+        }
         // After a divergent return it is open where the other lanes meet again.
         let is_uniform = self.spread == Spread::Uniform && self.company == Company::Group;
-        if self.one_in(10) && (is_uniform || self.depth == 0 || !self.has(Feature::Waves)) {
+        if self.theme.is_none()
+            && self.one_in(10)
+            && (is_uniform || self.depth == 0 || !self.has(Feature::Waves))
+        {
             self.company = if is_uniform { Company::Group } else { Company::Unknown };
             return self.early_return();
         }
-        let is_structured = self.one_in(2);
+        let is_structured = self.one_in(2) || self.theme.is_some() && !self.one_in(4);
+        let shapes = if self.theme.is_some() { self.pick(&[1, 1, 2, 3]) } else { STRUCTURED.len() };
         let graph = match is_structured {
-            true => self.pick(&STRUCTURED).iter().map(|successors| successors.to_vec()).collect(),
+            true => self.pick(&STRUCTURED[..shapes]).iter().map(|successors| successors.to_vec()).collect(),
             false => self.any_graph(),
         };
         let (outer, spread) = (self.company, self.spread);
@@ -98,7 +105,15 @@ impl Generator {
             if successors.is_empty() {
                 break;
             }
-            let count = self.rng.u32(..4);
+            // Branches merge only if little lies between them.
+            let most = if self.theme.is_none() {
+                3
+            } else if index == 0 {
+                self.pick(&[0, 0, 1])
+            } else {
+                1
+            };
+            let count = self.rng.u32(..=most);
             self.statements(count);
             if successors.iter().any(|&successor| successor <= index) {
                 counter = self.out.with_number("add", &counter, 1);
@@ -193,13 +208,16 @@ impl Generator {
         match &labels[..] {
             [only] => format!("br {only}"),
             [first, second] if !self.one_in(8) => {
-                let mut condition = self.condition(BOOL);
+                let mut condition = self.branch_condition(spread);
                 if let Some(may_go_on) = may_go_on {
                     condition = if self.one_in(4) {
                         may_go_on
                     } else {
                         self.out.binary("and", &condition, &may_go_on)
                     };
+                }
+                if self.theme.is_some() && !loops {
+                    return format!("br {condition}, {first}, {second}");
                 }
                 if self.one_in(2) {
                     return format!("br {condition}, {second}, {first}");

@@ -11,6 +11,7 @@ mod frame;
 mod integer;
 mod memory;
 mod pool;
+mod repeated;
 mod types;
 mod vector;
 mod wave;
@@ -68,6 +69,8 @@ struct Generator {
     block: String,
     /// How many graphs of blocks it is in.
     depth: u32,
+    /// What the branches test, within a row of repeated ones.
+    theme: Option<repeated::Theme>,
     statements_left: u32,
 }
 
@@ -89,6 +92,7 @@ pub fn generate(seed: u64, features: &[Feature], size: u32) -> Case {
         company: Company::Group,
         block: "start".into(),
         depth: 0,
+        theme: None,
     };
     generator.palette = (0..generator.rng.usize(1..5)).map(|_| generator.fresh_type()).collect();
     generator.statements(u32::MAX);
