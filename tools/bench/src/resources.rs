@@ -3,7 +3,7 @@
 use crate::Result;
 use std::collections::BTreeMap;
 use std::path::Path;
-use waveloom_gcn_isa::{Chip, Usage};
+use waveloom_gcn_isa::Usage;
 use waveloom_sim::{CodeObject, KernelMetadata};
 
 #[derive(Clone, Copy)]
