@@ -31,6 +31,7 @@ use Event::*;
 const EVENTS: usize = SetRegister as usize + 1;
 /// More wait states than any rule asks for.
 const LONG_AGO: u64 = 32;
+const LONGEST_NEED: u64 = 5;
 
 impl Event {
     fn on(self, cell: Cell) -> u16 {
@@ -63,10 +64,19 @@ pub struct Facts {
     op: Op,
     needs: Box<[Need]>,
     stamps: Box<[u16]>,
+    /// Whether it needs distance from an everyday event, and whether it stamps any other kind.
+    needs_everyday: bool,
+    stamps_rare: bool,
     wait_states: u64,
     is_matrix: bool,
     /// For the rules of matrix instructions, which are seldom needed.
     whole: Box<(Inst, &'static Chip)>,
+}
+
+/// Whether a stamp is a plain write of a vector register. Few rules concern those, and few instructions make any
+/// other, so most of the time there is nothing to look up.
+fn is_everyday(stamp: u16) -> bool {
+    stamp % EVENTS as u16 == VectorWrite as u16 && !Cell(stamp / EVENTS as u16).is_scalar()
 }
 
 /// The wait states that an instruction provides.
@@ -76,10 +86,14 @@ pub fn wait_states(inst: &Inst) -> u64 {
 
 impl Facts {
     pub fn of(inst: &Inst, chip: &'static Chip) -> Self {
+        let (needs, stamps) = (needs(inst, chip), stamps(inst));
+        debug_assert!(needs.iter().all(|need| u64::from(need.wait_states) <= LONGEST_NEED));
         Self {
             op: inst.op,
-            needs: needs(inst, chip).into(),
-            stamps: stamps(inst).into(),
+            needs_everyday: needs.iter().any(|need| is_everyday(need.event.on(need.cell))),
+            stamps_rare: !stamps.iter().copied().all(is_everyday),
+            needs: needs.into(),
+            stamps: stamps.into(),
             wait_states: wait_states(inst),
             is_matrix: inst.info().shape.is_some(),
             whole: Box::new((*inst, chip)),
@@ -236,6 +250,8 @@ struct Stamp {
 
 pub struct History {
     time: u64,
+    /// From this time on, only everyday stamps can be too young.
+    quiet_from: u64,
     stamps: Vec<Stamp>,
     matrices: InFlight,
 }
@@ -244,6 +260,7 @@ impl History {
     pub fn new() -> Self {
         Self {
             time: LONG_AGO,
+            quiet_from: 0,
             stamps: vec![Stamp { time: 0, address: 0, op: Op::SNop }; Cell::COUNT * EVENTS],
             matrices: InFlight::default(),
         }
@@ -255,11 +272,16 @@ impl History {
 
     #[inline]
     pub fn step(&mut self, facts: &Facts, address: u64) -> Faulting {
-        facts.needs.iter().try_for_each(|need| self.check(need))?;
+        if facts.needs_everyday || self.time < self.quiet_from {
+            facts.needs.iter().try_for_each(|need| self.check(need))?;
+        }
         if facts.is_matrix || !self.matrices.is_empty() {
             self.step_near_matrix(&facts.whole.0, facts.whole.1, address)?;
         }
         self.time += facts.wait_states;
+        if facts.stamps_rare {
+            self.quiet_from = self.time + LONGEST_NEED;
+        }
         for &index in &facts.stamps {
             self.stamps[usize::from(index)] =
                 Stamp { time: self.time, address: address as u32, op: facts.op };

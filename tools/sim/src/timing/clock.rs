@@ -23,6 +23,8 @@ pub struct Cost {
 enum Role {
     Plain,
     Waits(Wait),
+    /// It waits for the matrix core, and the wave goes on while that works.
+    Multiplies,
     /// It finishes `latency` cycles after it has been served.
     Accesses {
         unit: Unit,
@@ -43,6 +45,9 @@ impl Cost {
             }
             (_, Unit::Scalar) if info.effects.contains(Effects::BRANCH) => Self { issue: latency, ..scalar },
             (_, Unit::Scalar) => scalar,
+            _ if info.shape.is_some() => {
+                Self { station: Station::Matrix, busy: latency, role: Role::Multiplies, ..scalar }
+            }
             (_, Unit::Vector) => {
                 Self { issue: latency, station: Station::Vector, busy: latency, role: Role::Plain }
             }
@@ -81,16 +86,22 @@ pub struct Clock {
     lgkm: Counter,
     /// When LDS and the memory pipe have served the wave's last access.
     served: [u64; 2],
+    /// When the matrix core has done its last instruction.
+    multiplied: u64,
 }
 
 impl Clock {
-    pub const START: Self = Self { vm: Counter::EMPTY, lgkm: Counter::EMPTY, served: [0; 2] };
+    pub const START: Self = Self { vm: Counter::EMPTY, lgkm: Counter::EMPTY, served: [0; 2], multiplied: 0 };
 
     /// Moves `now` past an instruction that has just been executed, and takes its traffic.
     #[inline(always)]
     pub fn advance(&mut self, now: &mut u64, cost: &Cost, traffic: &mut Traffic, demand: &mut Demand) {
         match cost.role {
             Role::Plain => {}
+            Role::Multiplies => {
+                *now = self.multiplied.max(*now);
+                self.multiplied = *now + cost.busy;
+            }
             Role::Waits(wait) => {
                 let vm = if wait.vm == Wait::NONE.vm { 0 } else { self.vm.reaches(wait.vm) };
                 let lgkm = if wait.lgkm == Wait::NONE.lgkm { 0 } else { self.lgkm.reaches(wait.lgkm) };
@@ -127,6 +138,6 @@ impl Clock {
 
     /// When a wave that ends at `now` gives up its place: it does not wait for its last stores to arrive.
     pub fn end(&self, now: u64) -> u64 {
-        self.served.into_iter().fold(now, u64::max)
+        self.served.into_iter().fold(now.max(self.multiplied), u64::max)
     }
 }

@@ -16,12 +16,13 @@ pub use traffic::Traffic;
 /// A part of a compute unit that serves one wave at a time.
 #[derive(Clone, Copy)]
 enum Station {
-    /// Each SIMD has its own vector ALU, and its own turn at the scalar unit.
+    /// Each SIMD has its own vector ALU and matrix core, and its own turn at the scalar unit.
     Scalar,
     Vector,
+    Matrix,
     /// The whole unit shares these.
     Lds,
     Memory,
 }
 
-const STATIONS: usize = 4;
+const STATIONS: usize = 5;

@@ -67,7 +67,7 @@ impl Residency {
         let waves = (resident * self.waves_per_group) as f64;
         let (on_simd, on_unit) = ((waves / self.simds as f64 - 1.0).max(0.0), waves - 1.0);
         let held = demand.busy.map(|busy| busy as f64 / (demand.groups * self.waves_per_group) as f64);
-        let stations = [on_simd, on_simd, on_unit, on_unit].into_iter().zip(held);
+        let stations = [on_simd, on_simd, on_simd, on_unit, on_unit].into_iter().zip(held);
         let alone = demand.alone as f64 / demand.groups as f64;
         let mut low = stations.clone().map(|(rivals, held)| rivals * held).fold(alone, f64::max);
         let mut high = alone + stations.clone().map(|(rivals, held)| (rivals + 1.0) * held).sum::<f64>();

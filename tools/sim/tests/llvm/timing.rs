@@ -36,6 +36,7 @@ pub fn trials() -> Vec<Trial> {
     });
     let others = [
         trial("timing::one_wave", one_wave),
+        trial("timing::the_matrix_core_works_beside_the_wave", the_matrix_core_works_beside_the_wave),
         trial("timing::a_barrier_waits_for_the_last_wave", a_barrier_waits_for_the_last_wave),
         trial("timing::resident_waves_hide_latency", resident_waves_hide_latency),
         trial("timing::resident_waves_share_the_alus", resident_waves_share_the_alus),
@@ -55,6 +56,19 @@ const LOAD: &str =
 fn one_wave() {
     // The scalar load 20, its wait 4, the move 4, the load 324 (which hides v_rcp), its wait 4, the branch 32, the end 4.
     assert_eq!(stats(LOAD, [1, 64], 0), Stats { cycles: 392, instructions: 8, branches: 1 });
+}
+
+/// Each multiply takes 8 passes of 4 cycles, which hide the move after it.
+fn the_matrix_core_works_beside_the_wave() {
+    let cycles = |count| {
+        stats(
+            &format!(".rept {count}; v_mfma_f32_16x16x4_f32 a[0:3], v0, v0, a[0:3]; v_mov_b32 v1, 0; .endr"),
+            [1, 64],
+            0,
+        )
+        .cycles
+    };
+    assert_eq!(cycles(11) - cycles(1), 10 * 32);
 }
 
 /// One wave is slow before the barrier and the other after it, so their delays add up.

@@ -5,9 +5,12 @@
 
 use std::f64::consts::TAU;
 
+use multiversion::multiversion;
+
 use super::division;
-use super::lanes::{Meaning, Reusable, lanes};
+use super::lanes::{Alu, Element, Meaning, Reusable, lanes};
 use super::precision::Float;
+use crate::wave::LANES;
 
 fn unary<F: Float>(function: impl Fn(f64) -> f64 + Reusable) -> Meaning {
     lanes(move |a: F| F::round(function(a.wide())))
@@ -42,7 +45,11 @@ pub fn meaning<F: Float>(stem: &str, ieee: bool) -> Option<Meaning> {
         "sub" => binary::<F>(|a, b| a - b),
         "subrev" => binary::<F>(|a, b| b - a),
         "mul" => binary::<F>(|a, b| a * b),
-        "fma" | "fmac" | "fmaak" | "fmamk" => lanes(fma::<F>),
+        "fma" | "fmac" | "fmaak" | "fmamk" => match F::BITS {
+            16 => lanes(fma::<F>),
+            32 => Meaning { run: Box::new(fuse_singles), ..lanes(fma::<F>) },
+            _ => Meaning { run: Box::new(fuse_doubles), ..lanes(fma::<F>) },
+        },
         "mad" | "mac" | "madak" | "madmk" => lanes(|a: F, b: F, c: F| unfused(a, b, c, |a, b| a * b)),
         "min" => lanes(min),
         "max" => lanes(max),
@@ -98,6 +105,23 @@ pub fn single(name: &str) -> Option<Meaning> {
         "trig_preop_f64" => lanes(two_over_pi_segment),
         _ => return None,
     })
+}
+
+// Multiply-adds are the bulk of many kernels, and far faster with the host's own, which gives the same bits.
+#[multiversion(targets("x86_64+avx2+fma"))]
+fn fuse_singles(alu: &mut Alu) {
+    for lane in 0..LANES {
+        let [a, b, c, _] = &alu.sources;
+        f32::get(a, lane).mul_add(f32::get(b, lane), f32::get(c, lane)).put(&mut alu.result, lane);
+    }
+}
+
+#[multiversion(targets("x86_64+avx2+fma"))]
+fn fuse_doubles(alu: &mut Alu) {
+    for lane in 0..LANES {
+        let [a, b, c, _] = &alu.sources;
+        f64::get(a, lane).mul_add(f64::get(b, lane), f64::get(c, lane)).put(&mut alu.result, lane);
+    }
 }
 
 #[inline(always)]
