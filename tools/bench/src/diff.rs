@@ -13,9 +13,13 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use waveloom_diff::{Comparison, Options, Verdict, compare};
+use waveloom_sim::CodeObject;
 
 /// For modules that use `exp`, `log`, `sin` and their kin, whose last bits no compiler promises.
 const TOLERANCE: f64 = 1e-4;
+const TOLERATED: &str = "with a tolerance";
+/// llc 22 drops the `fneg` of a bitcast `select` of integer vectors, which libclc's `sin` has. It keeps a scalar one.
+const SCALARIZED: &str = "once scalarized for llc";
 
 /// Compare results and simulated cycles with `llc -O3`, as `waveloom diff` does
 #[derive(clap::Args)]
@@ -38,7 +42,8 @@ pub struct Args {
 /// A is llc's build and B is ours.
 struct Row {
     comparison: Comparison,
-    needs_tolerance: bool,
+    /// What it took for the two to agree.
+    allowance: Option<&'static str>,
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
@@ -57,9 +62,8 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
             writeln!(out, "{name} was not built: {error}")?;
         }
         for row in outcome.into_iter().flatten() {
-            if args.kernels || row.needs_tolerance || row.comparison.verdict != Verdict::Same {
-                let note =
-                    if row.needs_tolerance { format!(", within {TOLERANCE:e}") } else { String::new() };
+            if args.kernels || row.allowance.is_some() || row.comparison.verdict != Verdict::Same {
+                let note = row.allowance.map(|allowance| format!(", {allowance}")).unwrap_or_default();
                 writeln!(out, "{name} {}{note}", row.comparison)?;
             }
             rows.push(row);
@@ -68,10 +72,12 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
 
     let count = |name| rows.iter().filter(|row| row.comparison.verdict.name() == name).count();
     let [same, different, inconclusive] = ["same", "different", "inconclusive"].map(count);
-    let tolerated = rows.iter().filter(|row| row.needs_tolerance).count();
+    let [tolerated, scalarized] =
+        [TOLERATED, SCALARIZED].map(|it| rows.iter().filter(|row| row.allowance == Some(it)).count());
     writeln!(
         out,
-        "\n{} kernels: {same} same ({tolerated} with a tolerance), {different} different, {inconclusive} inconclusive; {unbuilt} files not built",
+        "\n{} kernels: {same} same ({tolerated} {TOLERATED}, {scalarized} {SCALARIZED}), \
+         {different} different, {inconclusive} inconclusive; {unbuilt} files not built",
         rows.len()
     )?;
     let conclusive = rows.iter().map(|row| &row.comparison).filter(|it| it.verdict == Verdict::Same);
@@ -97,12 +103,20 @@ fn compare_file(file: &Path, waveloom: &Path, args: &Args) -> Result<Vec<Row>> {
     let exact = without_float_freedom(&original)?;
     let (exacts, originals) = (build(&exact)?, (exact != original).then(|| build(&original)).transpose()?);
     let approximates = Regex::new(r"@llvm\.(amdgcn\.)?(exp|log|sin|cos|tan|pow)")?.is_match(&exact);
-    let row = |kernel| {
-        let with = |tolerance| compare(exacts.each_ref(), kernel, Options { seed: args.seed, tolerance });
-        let mut row = Row { comparison: with(None), needs_tolerance: false };
-        if approximates && matches!(row.comparison.verdict, Verdict::Different(_)) {
-            let comparison = with(Some(TOLERANCE));
-            row = Row { needs_tolerance: comparison.verdict == Verdict::Same, comparison };
+    let row = |kernel| -> Result<Row> {
+        let with = |theirs: &CodeObject, tolerance| {
+            compare([theirs, &exacts[1]], kernel, Options { seed: args.seed, tolerance })
+        };
+        let mut row = Row { comparison: with(&exacts[0], None), allowance: None };
+        if let Verdict::Different(_) = row.comparison.verdict {
+            let scalarized = args.llvm.compile(&args.llvm.scalarize(&exact)?)?;
+            let retries = [(&scalarized, None, SCALARIZED), (&exacts[0], Some(TOLERANCE), TOLERATED)];
+            let retries = retries.into_iter().filter(|(_, tolerance, _)| approximates || tolerance.is_none());
+            let mut retries = retries.map(|(theirs, tolerance, allowance)| Row {
+                comparison: with(theirs, tolerance),
+                allowance: Some(allowance),
+            });
+            row = retries.find(|row| row.comparison.verdict == Verdict::Same).unwrap_or(row);
         }
         if let (Some(originals), Some(inputs), Some(_)) =
             (&originals, &row.comparison.inputs, row.comparison.cycles)
@@ -115,17 +129,20 @@ fn compare_file(file: &Path, waveloom: &Path, args: &Args) -> Result<Vec<Row>> {
                     Verdict::Different(format!("our build of the original does not run: {error}"));
             }
         }
-        row
+        Ok(row)
     };
-    Ok(waveloom_diff::kernels(exacts.each_ref()).into_iter().map(row).collect())
+    waveloom_diff::kernels(exacts.each_ref()).into_iter().map(row).collect()
 }
 
-/// Removes fast-math flags and `!fpmath`, and makes `fmuladd` an `fma`.
+/// Removes fast-math flags and `!fpmath`, makes `fmuladd` an `fma`, and pins the `undef` that pads a float vector.
 fn without_float_freedom(module: &str) -> Result<String> {
     let freedom = Regex::new(
         r" (fast|nnan|ninf|nsz|arcp|contract|afn|reassoc)\b| nofpclass\([a-z ]*\)|, !fpmath ![0-9]+",
     )?;
-    let module = freedom.replace_all(module, "").replace("@llvm.fmuladd.", "@llvm.fma.");
+    let module = freedom
+        .replace_all(module, "")
+        .replace("@llvm.fmuladd.", "@llvm.fma.")
+        .replace("float undef>", "float 0.0>");
     let mut declared = HashSet::new();
     let is_kept = |line: &&str| {
         !line.starts_with("declare")

@@ -13,6 +13,9 @@ pub struct Llvm {
     /// LLVM's compiler
     #[arg(long, value_name = "PATH", default_value = "llc-22")]
     llc: PathBuf,
+    /// LLVM's optimiser
+    #[arg(long, value_name = "PATH", default_value = "opt-22")]
+    opt: PathBuf,
     /// What links its objects
     #[arg(long, value_name = "PATH", default_value = "ld.lld-22")]
     linker: PathBuf,
@@ -40,6 +43,14 @@ impl Llvm {
         })
     }
 
+    /// The module with its vector operations split into scalar ones.
+    pub fn scalarize(&self, module: &str) -> Result<String> {
+        let bytes = convert(module, |input, output| {
+            check(Command::new(&self.opt).args(["-S", "-passes=scalarizer"]).arg(input).arg("-o").arg(output))
+        })?;
+        Ok(String::from_utf8(bytes)?)
+    }
+
     /// Our build for the same chip.
     pub fn compile_with(&self, waveloom: &Path, module: &str) -> Result<CodeObject> {
         build(module, |input, output| {
@@ -56,11 +67,15 @@ impl Llvm {
 }
 
 fn build(module: &str, compile: impl Fn(&Path, &Path) -> Result<()>) -> Result<CodeObject> {
+    Ok(CodeObject::parse(&convert(module, compile)?)?)
+}
+
+fn convert(module: &str, run: impl Fn(&Path, &Path) -> Result<()>) -> Result<Vec<u8>> {
     let directory = tempfile::tempdir()?;
     let [input, output] = ["module.ll", "module.hsaco"].map(|name| directory.path().join(name));
     std::fs::write(&input, module)?;
-    compile(&input, &output)?;
-    Ok(CodeObject::parse(&std::fs::read(output)?)?)
+    run(&input, &output)?;
+    Ok(std::fs::read(output)?)
 }
 
 fn check(command: &mut Command) -> Result<()> {

@@ -62,7 +62,7 @@ pub struct Comparison {
 }
 
 /// The names of the kernels that either object has, A's first.
-pub fn kernels<'a>([a, b]: [&'a CodeObject; 2]) -> Vec<&'a str> {
+pub fn kernels([a, b]: [&CodeObject; 2]) -> Vec<&str> {
     let only_in_b = b.kernels.iter().filter(|kernel| a.kernel(&kernel.metadata.name).is_none());
     a.kernels.iter().chain(only_in_b).map(|kernel| &*kernel.metadata.name).collect()
 }

@@ -69,7 +69,8 @@ const ALL_BYTES: Bytes = 15;
 
 #[inline(always)]
 fn bits_of(bytes: Bytes) -> u32 {
-    (u32::from(bytes) * 0x20_4081 & 0x0101_0101) * 0xff
+    // The product has a copy of each bit at the bottom of its byte.
+    ((u32::from(bytes) * 0x20_4081) & 0x0101_0101) * 0xff
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,0 +1,47 @@
+//! Runs the benchmarks that execute code, with llc standing in for our compiler.
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+/// Called as `compile FILE -o OUT --target CHIP`. It compiles one of the traps wrongly.
+const STAND_IN: &str = r#"#!/bin/sh
+sed -e '/^define.*@phi_swap/,/^}/s/= add/= sub/' "$2" | llc-22 -O3 -mcpu="$6" -filetype=obj -o "$4.o" && ld.lld-22 -shared "$4.o" -o "$4"
+"#;
+
+fn main() -> ExitCode {
+    let lacks_tools = ["llc-22", "ld.lld-22", "opt-22"].iter().any(|tool| which::which(tool).is_err());
+    let ignored = lacks_tools && !waveloom_lit::driver::skips_are_forbidden();
+    let trials = [Trial::test("diff", diff), Trial::test("simulate", simulate)];
+    let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
+    libtest_mimic::run(&arguments, trials.map(|trial| trial.with_ignored_flag(ignored)).into()).exit_code()
+}
+
+fn check(arguments: &[&str], status: i32, checks: &str) -> Result<(), Failed> {
+    let traps = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../test/traps");
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_waveloom-bench")).args(arguments).current_dir(traps).output()?;
+    waveloom_lit::filecheck::check(checks, &String::from_utf8(output.stdout)?, &Default::default())?;
+    assert_eq!(output.status.code(), Some(status));
+    Ok(())
+}
+
+fn diff() -> Result<(), Failed> {
+    let directory = tempfile::tempdir()?;
+    let stand_in = directory.path().join("stand-in");
+    std::fs::write(&stand_in, STAND_IN)?;
+    std::fs::set_permissions(&stand_in, PermissionsExt::from_mode(0o755))?;
+    let checks = "CHECK: phi-swap phi_swap: different
+                  CHECK: 2 kernels: 1 same ({{.*}}), 1 different, 0 inconclusive
+                  CHECK: geometric mean 1.000";
+    check(&["diff", "phi-swap.ll", "subdword-sign.ll", "--waveloom", &stand_in.to_string_lossy()], 1, checks)
+}
+
+fn simulate() -> Result<(), Failed> {
+    check(
+        &["simulate", "phi-swap.ll", "--instructions=300000"],
+        0,
+        "CHECK: All kernels together\nCHECK: 1 kernels; 0 more",
+    )
+}
