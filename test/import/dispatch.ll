@@ -74,6 +74,10 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %seventeen, ptr addrspac
   %other = getelementptr i32, ptr addrspace(1) %counts, i32 1
   %old0 = atomicrmw usub_cond ptr addrspace(1) %counts, i32 %seventeen monotonic
   %old1 = atomicrmw usub_sat ptr addrspace(1) %other, i32 %seventeen monotonic
+  %up = getelementptr i32, ptr addrspace(1) %counts, i32 2
+  %down = getelementptr i32, ptr addrspace(1) %counts, i32 3
+  %raised = call i32 @llvm.amdgcn.atomic.inc.i32.p1i32(ptr addrspace(1) %up, i32 %seventeen, i32 0, i32 1, i1 false)
+  %lowered = call i32 @llvm.amdgcn.atomic.dec.i32.p1i32(ptr addrspace(1) %down, i32 %seventeen, i32 0, i32 1, i1 false)
   %f1 = getelementptr float, ptr addrspace(1) %floats, i32 1
   %f2 = getelementptr float, ptr addrspace(1) %floats, i32 2
   %f3 = getelementptr float, ptr addrspace(1) %floats, i32 3

@@ -43,12 +43,15 @@ impl Reader<'_> {
         }
         let is_external = matches!(self.lexer.peek_word(), b"external" | b"extern_weak");
         self.linkage_and_convention()?;
+        if self.lexer.eat_word("alias") {
+            return self.alias(name, loc);
+        }
         let space = self.address_space()?.unwrap_or(Space::Flat);
         let is_set_by_host = self.lexer.eat_word("externally_initialized");
         let constant = match self.lexer.peek_word() {
             b"global" => false,
             b"constant" => !is_set_by_host,
-            word @ (b"alias" | b"ifunc" | b"thread_local" | b"appending") => {
+            word @ (b"ifunc" | b"thread_local" | b"appending") => {
                 bail!(self.lexer.loc(), "'{}' is not supported", Shown(word))
             }
             _ => return Err(self.lexer.expected("'global' or 'constant'")),
@@ -88,6 +91,20 @@ impl Reader<'_> {
         }
         Pointer::record(self.context, &contents.pointers, attrs);
         Ok(())
+    }
+
+    /// `T (..), ptr @function`, which is how clang names one constructor after another.
+    fn alias(&mut self, name: Name, loc: Loc) -> Result<()> {
+        self.return_type()?;
+        if self.lexer.peek() != b'(' {
+            bail!(loc, "an 'alias' is supported only for a function");
+        }
+        self.lexer.skip_brackets()?;
+        self.lexer.expect(b',')?;
+        self.ty()?;
+        let function = self.symbol_name()?;
+        self.symbols.aliases.insert(name, self.symbols.aliased(function));
+        self.define_symbol(name, loc, Symbol::External)
     }
 
     /// Reads what follows the initialiser, and returns the alignment if that is stated.

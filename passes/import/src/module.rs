@@ -25,11 +25,17 @@ pub enum Symbol {
 pub struct Symbols {
     defined: FxHashMap<Name, (Loc, Symbol)>,
     uses: Vec<(Name, Loc, Symbol)>,
+    /// The other names of functions.
+    pub aliases: FxHashMap<Name, Name>,
     pub uses_hidden_arguments: bool,
     pub has_dynamic_shared: bool,
 }
 
 impl Symbols {
+    pub fn aliased(&self, name: Name) -> Name {
+        self.aliases.get(&name).copied().unwrap_or(name)
+    }
+
     pub fn use_variable(&mut self, name: Name, loc: Loc, space: Space) {
         self.uses.push((name, loc, Symbol::Variable(space)));
     }

@@ -5,6 +5,10 @@
 struct Range {
   int first, step;
 };
+struct Twice {
+  __device__ Twice(int half);
+  int value;
+};
 struct Sums {
   int values[6];
 };
@@ -14,15 +18,19 @@ __device__ int table[4] = {10, 20, 30, 40};
 __device__ int *cursor = &table[2];
 __constant__ int factor = SCALE;
 
+// Without optimisation, this constructor is called through an alias.
+__device__ Twice::Twice(int half) : value(2 * half) {}
+
 __device__ __noinline__ Sums doubled(Sums sums) {
-  for (int &value : sums.values) value *= 2;
+  for (int &value : sums.values) value = Twice(value).value;
   return sums;
 }
 
 extern "C" __global__ void features(int *out, float *roots, double *sines, Range range) {
   extern __shared__ int dynamic[];
   const int id = threadIdx.x, size = blockDim.x;
-  assert(size == 4);
+  assert(size == 4 && __any(id == 3));
+  asm volatile("" ::: "memory");
   if (range.step < 0) printf("a step of %d\n", range.step);
 
   dynamic[id] = range.first + id * range.step;

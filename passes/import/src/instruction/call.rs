@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use waveloom_core::{Build, Loc, Result, Type, bail};
 use waveloom_dialects::arith::FastMath;
-use waveloom_dialects::cfg;
+use waveloom_dialects::cfg::{self, Ordering, Scope};
 
 use crate::Reader;
 use crate::intrinsic;
@@ -34,26 +34,48 @@ impl Reader<'_> {
             self.lexer.skip_brackets()?;
         }
         let loc = self.lexer.loc();
+        let is_assembly = self.lexer.peek() != b'@';
         let callee = match self.lexer.peek() {
             b'%' => bail!(loc, "an indirect call is not supported"),
-            _ if self.lexer.eat_word("asm") => bail!(loc, "inline assembly is not supported"),
+            _ if self.lexer.eat_word("asm") => b"asm",
             _ => self.lexer.name(b'@')?,
         };
         let mut call = Call { loc, callee, fast_math, returns, arguments: Parts::new(), aligns: [1; 2] };
-        if callee.starts_with(b"llvm.") {
+        if is_assembly {
+            self.empty_assembly(&mut call, parts)?;
+        } else if callee.starts_with(b"llvm.") {
             self.intrinsic(intrinsic::named(loc, callee)?, &mut call, parts)?;
         } else {
             self.arguments(&mut call)?;
             let inputs: SmallVec<[Type; 8]> =
                 call.arguments.iter().map(|&argument| self.out.ty(argument)).collect();
             let results: SmallVec<[Type; 4]> = self.types.leaves(returns).iter().map(|&(ty, _)| ty).collect();
-            let name = self.intern_symbol(loc, callee)?;
+            let name = self.symbols.aliased(self.intern_symbol(loc, callee)?);
             self.symbols.use_function(name, loc, self.signature(&inputs, returns));
             let op = cfg::call(&mut self.out, &call.arguments, &results, name);
             parts.extend(self.out.body.results(op.0));
         }
         self.call_attributes()?;
         Ok(has_result.then_some(returns))
+    }
+
+    /// Assembly with no instructions only holds an optimiser back: it keeps accesses on their side, or passes a value on.
+    fn empty_assembly(&mut self, call: &mut Call<'_>, parts: &mut Parts) -> Result<()> {
+        self.lexer.eat_word("sideeffect");
+        if self.lexer.peek() != b'"' || !self.lexer.string()?.trim_ascii().is_empty() {
+            bail!(call.loc, "inline assembly is not supported");
+        }
+        self.lexer.expect(b',')?;
+        let constraints = self.lexer.string()?;
+        self.arguments(call)?;
+        match (call.returns, constraints, &call.arguments[..]) {
+            (returns, ..) if returns == Ty::VOID => {
+                cfg::fence(&mut self.out, Ordering::AcqRel, Scope::Item);
+            }
+            (Ty::Single(ty), b"=v,0" | b"=s,0", &[value]) if self.out.ty(value) == ty => parts.push(value),
+            _ => bail!(call.loc, "inline assembly is not supported with these constraints"),
+        }
+        Ok(())
     }
 
     pub(crate) fn arguments(&mut self, call: &mut Call<'_>) -> Result<()> {

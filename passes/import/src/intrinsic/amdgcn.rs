@@ -44,7 +44,7 @@ pub enum Amdgcn {
         has_old: bool,
     },
     DivScale,
-    /// What clang 19 writes for some of the hardware's float atomics.
+    /// What clang 19 and HIP 5 write for some atomics. One that states its ordering gets the strongest, as in LLVM.
     Atomic(Update),
 }
 
@@ -109,6 +109,8 @@ pub fn named(stem: &[u8]) -> Option<Amdgcn> {
         b"update.dpp" => Dpp { has_old: true },
         b"mov.dpp" => Dpp { has_old: false },
 
+        b"atomic.inc" => Atomic(Update::IncWrap),
+        b"atomic.dec" => Atomic(Update::DecWrap),
         b"global.atomic.fadd" | b"flat.atomic.fadd" => Atomic(Update::Fadd),
         b"global.atomic.fmin" | b"flat.atomic.fmin" => Atomic(Update::Fmin),
         b"global.atomic.fmax" | b"flat.atomic.fmax" => Atomic(Update::Fmax),
@@ -156,8 +158,8 @@ impl Amdgcn {
             (DivScale, &[ty, other, Type::I1], &[result, Type::I1]) => {
                 matches!(ty, Type::F32 | Type::F64) && ty == other && ty == result
             }
-            (Atomic(update), &[address, ty], &[result]) => {
-                [Space::Flat.ptr(), Space::Global.ptr()].contains(&address)
+            (Atomic(update), &[address, ty] | &[address, ty, Type::I32, Type::I32, Type::I1], &[result]) => {
+                [Space::Flat, Space::Global, Space::Shared].map(Space::ptr).contains(&address)
                     && update.admits(ty)
                     && ty == result
             }
@@ -216,7 +218,7 @@ impl Reader<'_> {
                 let align = cfg::byte_size(results[0]).next_power_of_two() as u32;
                 let access = Access {
                     update,
-                    ordering: Ordering::Relaxed,
+                    ordering: if arguments.len() > 2 { Ordering::SeqCst } else { Ordering::Relaxed },
                     scope: Scope::Device,
                     ..Access::aligned(align)
                 };
