@@ -4,6 +4,7 @@ mod compile;
 mod corpus;
 mod diff;
 mod objects;
+mod passes;
 mod process;
 mod report;
 mod resources;
@@ -20,6 +21,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Command {
     Compile(compile::Args),
     Diff(diff::Args),
+    Passes(passes::Args),
     Simulate(simulate::Args),
 }
 
@@ -27,6 +29,7 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Compile(args) => compile::run(&args, &mut std::io::stdout()),
         Command::Diff(args) => diff::run(&args, &mut std::io::stdout()),
+        Command::Passes(args) => passes::run(&args, &mut std::io::stdout()),
         Command::Simulate(args) => simulate::run(&args, &mut std::io::stdout()),
     };
     match result {

@@ -53,17 +53,15 @@ impl Llvm {
 
     /// Our build for the same chip.
     pub fn compile_with(&self, waveloom: &Path, module: &str) -> Result<CodeObject> {
-        build(module, |input, output| {
-            check(
-                Command::new(waveloom)
-                    .arg("compile")
-                    .arg(input)
-                    .arg("-o")
-                    .arg(output)
-                    .args(["--target", &self.target]),
-            )
-        })
+        compile(waveloom, module, &[format!("--target={}", self.target)])
     }
+}
+
+/// Our build, with these options of `waveloom compile`.
+pub fn compile(waveloom: &Path, module: &str, options: &[String]) -> Result<CodeObject> {
+    build(module, |input, output| {
+        check(Command::new(waveloom).arg("compile").arg(input).arg("-o").arg(output).args(options))
+    })
 }
 
 fn build(module: &str, compile: impl Fn(&Path, &Path) -> Result<()>) -> Result<CodeObject> {

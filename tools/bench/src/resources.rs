@@ -6,7 +6,7 @@ use std::path::Path;
 use waveloom_gcn_isa::Usage;
 use waveloom_sim::{CodeObject, KernelMetadata};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Resources {
     /// Accumulation registers included.
     pub vgprs: u32,
@@ -25,7 +25,10 @@ pub struct ObjectResources {
 }
 
 pub fn read(path: &Path) -> Result<ObjectResources> {
-    let object = CodeObject::parse(&std::fs::read(path)?)?;
+    of(&CodeObject::parse(&std::fs::read(path)?)?)
+}
+
+pub fn of(object: &CodeObject) -> Result<ObjectResources> {
     let chip = object.chip().ok_or_else(|| format!("unknown target `{}`", object.target))?;
     let mut whole = Resources {
         vgprs: 0,

@@ -4,7 +4,7 @@ use std::fmt;
 use std::num::NonZeroUsize;
 
 use fastrand::Rng;
-use waveloom_launch::{Bindings, Bound, ElementType, Launch, Memory};
+use waveloom_launch::{Bindings, Bound, ElementType, Launch, Memory, Stats};
 use waveloom_sim::{CodeObject, Options, Order, Report, RunError};
 
 use crate::contents::Contents;
@@ -128,7 +128,13 @@ impl Inputs {
 
     /// The simulated cycles of another build of the kernel, as a comparison counts them.
     pub fn cycles(&self, object: &CodeObject) -> Result<u64, RunError> {
-        Ok(self.run_alone(object, Order::Forward, Options::default().step_limit)?.cycles_of_copies(COPIES))
+        Ok(self.stats(object)?.cycles)
+    }
+
+    /// Those cycles, with the other counts of one launch.
+    pub fn stats(&self, object: &CodeObject) -> Result<Stats, RunError> {
+        let report = self.run_alone(object, Order::Forward, Options::default().step_limit)?;
+        Ok(Stats { cycles: report.cycles_of_copies(COPIES), ..report.stats })
     }
 
     fn argument(&self, index: usize, parameter: Parameter) -> Bound {
