@@ -10,7 +10,7 @@ use super::types::{BOOL, I32, Type};
 use super::writer::Value;
 use super::{Company, Feature, Generator};
 
-const MAX_DEPTH: u32 = 3;
+pub(super) const MAX_DEPTH: u32 = 3;
 
 /// The successors of each block. The first of them is a later block.
 type Graph = Vec<Vec<usize>>;
@@ -154,7 +154,7 @@ impl Generator {
         Block { label: self.out.fresh("b"), phis, position: 0, offers: Vec::new() }
     }
 
-    fn start_block(&mut self, label: &str) {
+    pub(super) fn start_block(&mut self, label: &str) {
         self.out.lines.push(format!("{label}:"));
         self.block = label.into();
     }

@@ -12,6 +12,7 @@ mod integer;
 mod memory;
 mod pool;
 mod repeated;
+mod twins;
 mod types;
 mod vector;
 mod wave;
@@ -35,6 +36,8 @@ pub enum Feature {
     Memory,
     Atomics,
     Control,
+    /// Branches whose arms are nearly the same
+    Twins,
     /// Wave operations and barriers
     Waves,
     /// Many live values, and a limit on registers
@@ -112,6 +115,7 @@ impl Generator {
                 Feature::Memory => self.memory(),
                 Feature::Atomics => self.atomic(),
                 Feature::Control => self.control(),
+                Feature::Twins => self.twins(),
                 Feature::Waves => self.wave(),
                 Feature::Pressure => self.pressure(),
             }
