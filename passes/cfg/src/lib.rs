@@ -6,6 +6,7 @@ mod infer_address_spaces;
 mod inline;
 mod jumps;
 mod loop_expansion;
+mod meld;
 mod merge_cfg;
 mod promote_allocas;
 mod structurize;
@@ -17,10 +18,11 @@ pub use drawing::Drawings;
 pub use infer_address_spaces::INFER_ADDRESS_SPACES;
 pub use inline::INLINE;
 pub use loop_expansion::expand_to_loops;
+pub use meld::MELD;
 pub use merge_cfg::MERGE_CFG;
 pub use promote_allocas::PROMOTE_ALLOCAS;
 pub use structurize::{STRUCTURIZE, check_structurized};
 pub use uniformity::{PRINT_UNIFORMITY, Uniformity};
 
 pub const PASSES: &[PassDef] =
-    &[INFER_ADDRESS_SPACES, INLINE, MERGE_CFG, PRINT_UNIFORMITY, PROMOTE_ALLOCAS, STRUCTURIZE];
+    &[INFER_ADDRESS_SPACES, INLINE, MELD, MERGE_CFG, PRINT_UNIFORMITY, PROMOTE_ALLOCAS, STRUCTURIZE];

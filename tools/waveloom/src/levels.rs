@@ -8,7 +8,8 @@ pub const DEFAULT_PIPELINE: &str = "builtin.module(
     kernel.func(convert-kernel-to-cfg),
     inline,
     cfg.func(
-        promote-allocas, infer-address-spaces, expand-to-loops, merge-cfg, structurize, convert-cfg-to-dag
+        promote-allocas, infer-address-spaces, expand-to-loops, merge-cfg, meld, structurize,
+        convert-cfg-to-dag
     ),
     dag.func(select-gcn, linearize),
     machine.func(

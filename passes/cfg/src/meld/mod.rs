@@ -1,0 +1,261 @@
+//! `meld`: runs once what the two arms of a divergent branch have in common. docs/melding.md describes it.
+//!
+//! Requires a `cfg.func`. Ensures that each work-item does what it did, with its memory accesses in their order and
+//! none added. Blocks that hold a convergent op, a call, a fence or an atomic or volatile access are never melded, and
+//! the same lanes meet in them as before. A function with an irreducible cycle is left alone.
+//!
+//! The pass works in rounds, since one meld can make the next possible. For each pair of arms that [`shapes`] finds,
+//! [`partners`] decides which ops become one, [`schedule`] puts both arms in one order, [`profit`] decides whether
+//! that pays, and [`rewrite`] builds it.
+
+mod alignment;
+mod kinds;
+mod partners;
+mod profit;
+mod rewrite;
+mod schedule;
+mod selection;
+mod shapes;
+
+use std::cell::LazyCell;
+use std::rc::Rc;
+
+use waveloom_core::analysis::{Cycles, Dominance};
+use waveloom_core::pass::{OptionDef, OptionKind, Pass, PassContext, PassDef, Preserved};
+use waveloom_core::transform::remove_unreachable_blocks;
+use waveloom_core::{Block, Body, Context, Cursor, Loc, Result, Unit};
+use waveloom_dialects::cfg;
+
+use crate::uniformity::Uniformity;
+use kinds::Kinds;
+use partners::Partners;
+use profit::Estimate;
+use schedule::Step;
+use shapes::{Finder, Form, Shape};
+
+const fn switch(name: &'static str, summary: &'static str) -> OptionDef {
+    OptionDef { name, summary, kind: OptionKind::Bool(true) }
+}
+
+pub const MELD: PassDef = PassDef {
+    name: "meld",
+    summary: "Runs once what the two arms of a divergent branch have in common",
+    anchor: Some(cfg::FUNC),
+    options: &[
+        switch("if-convert", "Run short arms for all lanes, and select their results"),
+        switch("fuse", "Meld two arms of one block each"),
+        switch("regions", "Meld two arms of several blocks that have the same shape"),
+        switch("hoist", "Meld the starts of two arms that go on differently"),
+        switch("tails", "Meld the ends of two paths that lead to the same blocks"),
+        OptionDef {
+            name: "extra-registers",
+            summary: "The most registers that a meld may need beyond what its arms did",
+            kind: OptionKind::Int(4),
+        },
+    ],
+    create: |options| {
+        Box::new(Meld {
+            if_convert: options.bool("if-convert"),
+            fuse: options.bool("fuse"),
+            regions: options.bool("regions"),
+            hoist: options.bool("hoist"),
+            tails: options.bool("tails"),
+            extra_registers: options.int("extra-registers"),
+        })
+    },
+};
+
+/// A chain of `else if` takes one round for each link.
+const MOST_ROUNDS: usize = 8;
+
+/// The two arms, as indices into each pair. The left one runs where the condition holds.
+const SIDES: [usize; 2] = [0, 1];
+
+struct Meld {
+    if_convert: bool,
+    fuse: bool,
+    regions: bool,
+    hoist: bool,
+    tails: bool,
+    extra_registers: u64,
+}
+
+/// All that there is to know about one meld before the IR changes.
+struct Plan {
+    shape: Shape,
+    partners: Partners,
+    /// For each of the shape's pairs of blocks.
+    steps: Vec<Vec<Step>>,
+    estimate: Estimate,
+}
+
+/// Why two arms stay apart.
+enum Refusal {
+    Pinned(waveloom_core::Opcode),
+    TooLarge,
+    NothingShared,
+    Unprofitable(Estimate),
+    Registers(Estimate),
+}
+
+impl Pass for Meld {
+    fn run(&self, unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+        let mut preserved = Preserved::Everything;
+        if unit.body.blocks(Body::ROOT).len() < 2 {
+            return Ok(preserved);
+        }
+        let cycles = pass.analysis::<Cycles>(unit);
+        // Which block heads an irreducible cycle, and so which lanes meet in it, depends on the branches before it.
+        if !cycles.iter().all(|cycle| cycles.is_reducible(cycle)) {
+            return Ok(preserved);
+        }
+        if cycles.order().len() < unit.body.blocks(Body::ROOT).len() {
+            remove_unreachable_blocks(&mut unit.body);
+            preserved = Preserved::Nothing;
+            pass.analyses.invalidate(preserved);
+        }
+        let mut refusals = Vec::new();
+        for _ in 0..MOST_ROUNDS {
+            refusals.clear();
+            if !self.round(unit, pass, &mut refusals) {
+                break;
+            }
+            join_straight_lines(&mut unit.body);
+            unit.attrs.remove(pass.context, cfg::attrs::STRUCTURIZED);
+            preserved = Preserved::Nothing;
+            pass.analyses.invalidate(preserved);
+        }
+        for (loc, refusal) in refusals {
+            pass.remark(loc, || format!("not melded: {}", refusal.describe(pass.context)));
+        }
+        Ok(preserved)
+    }
+}
+
+impl Meld {
+    /// Makes the melds that pay and have no block in common, and tells whether there were any.
+    fn round(&self, unit: &mut Unit, pass: &mut PassContext<'_>, refusals: &mut Vec<(Loc, Refusal)>) -> bool {
+        let context = pass.context;
+        let cycles = pass.analysis::<Cycles>(unit);
+        let dominance = pass.analysis::<Dominance>(unit);
+        let finder = Finder { context, body: &unit.body, cycles: &cycles, dominance: &dominance };
+        let uniformity: LazyCell<Rc<Uniformity>, _> = LazyCell::new(|| pass.analysis::<Uniformity>(unit));
+
+        let mut plans = Vec::new();
+        let mut taken = vec![false; unit.body.block_count()];
+        for &block in cycles.order().iter() {
+            for choices in finder.shapes_at(block) {
+                let mut first_refusal = None;
+                for shape in choices {
+                    let is_taken = shape.blocks(finder.body).any(|block| taken[block.as_u32() as usize]);
+                    if is_taken || !self.allows(shape.form) || !finder.is_divergent(&shape, &uniformity) {
+                        continue;
+                    }
+                    let loc = shape.loc(finder.body);
+                    let kinds = Kinds { context, body: finder.body, uniformity: &uniformity };
+                    match self.plan(&kinds, &cycles, shape) {
+                        Ok(plan) => {
+                            plan.shape.blocks(finder.body).for_each(|it| taken[it.as_u32() as usize] = true);
+                            plans.push((loc, plan));
+                            first_refusal = None;
+                            break;
+                        }
+                        Err(refusal) => first_refusal = first_refusal.or(Some((loc, refusal))),
+                    }
+                }
+                refusals.extend(first_refusal);
+            }
+        }
+
+        drop(uniformity);
+        for (loc, plan) in &plans {
+            pass.remark(*loc, || format!("{}: {}", plan.shape.form.describe(), plan.estimate));
+            rewrite::apply(context, &mut unit.body, &dominance, plan, *loc);
+        }
+        !plans.is_empty()
+    }
+
+    fn allows(&self, form: Form) -> bool {
+        match form {
+            Form::Conversion => self.if_convert,
+            // If-conversion also takes two arms, but pairs none of their ops.
+            Form::Fusion => self.fuse || self.if_convert,
+            Form::Regions => self.regions,
+            Form::Hoisting => self.hoist,
+            Form::Tails => self.tails,
+        }
+    }
+
+    fn plan(
+        &self,
+        kinds: &Kinds<'_>,
+        cycles: &Cycles,
+        mut shape: Shape,
+    ) -> std::result::Result<Plan, Refusal> {
+        kinds.check(&shape)?;
+        let mut partners = Partners::default();
+        if shape.form != Form::Fusion || self.fuse {
+            partners.find(kinds, &shape);
+        }
+        let steps: Vec<_> = (0..shape.pairs.len())
+            .map(|index| schedule::merge(kinds, &shape, index, &mut partners))
+            .collect();
+        let estimate = Estimate::of(kinds, cycles, &shape, &partners, &steps);
+        if estimate.shared_ops == 0 && shape.form == Form::Fusion {
+            shape.form = Form::Conversion;
+        }
+        let is_pointless = match shape.form {
+            Form::Conversion => estimate.guards > 0 || !self.if_convert,
+            Form::Hoisting | Form::Tails => estimate.shared_ops == 0,
+            // The block that only one arm leads to may use its values, so these cannot be under a guard.
+            Form::Fusion | Form::Regions => estimate.guards > 0 && shape.has_one_sided_way(),
+        };
+        if is_pointless {
+            Err(Refusal::NothingShared)
+        } else if estimate.gain() <= 0 {
+            Err(Refusal::Unprofitable(estimate))
+        } else if estimate.extra_registers > self.extra_registers {
+            Err(Refusal::Registers(estimate))
+        } else {
+            Ok(Plan { shape, partners, steps, estimate })
+        }
+    }
+}
+
+impl Refusal {
+    fn describe(&self, context: &Context) -> String {
+        match self {
+            Refusal::Pinned(opcode) => {
+                format!("an arm holds a '{}' that must stay where it is", context.op_name(*opcode))
+            }
+            Refusal::TooLarge => format!("the arms have over {} ops", kinds::MOST_OPS),
+            Refusal::NothingShared => "the arms share nothing, and cannot run for all lanes".into(),
+            Refusal::Unprofitable(estimate) => format!("it would not pay ({estimate})"),
+            Refusal::Registers(estimate) => {
+                format!("it would take {} more registers", estimate.extra_registers)
+            }
+        }
+    }
+}
+
+/// Drops the blocks that melding emptied, and appends each block that only a jump leads to to the jump's own.
+fn join_straight_lines(body: &mut Body) {
+    let only_successor = |body: &Body, block: Block| {
+        let jump = body.last_op(block).filter(|&op| body.opcode(op) == cfg::BR)?;
+        Some(body.edges(jump)[0]).filter(|&edge| body.incoming(body.edge_target(edge)).len() == 1)
+    };
+    let mut kept = body.blocks(Body::ROOT).to_vec();
+    kept.retain(|&block| match *body.incoming(block) {
+        [edge] => only_successor(body, body.edge_source(edge)).is_none(),
+        _ => body.first_op(block).is_some(),
+    });
+    for &block in &kept {
+        while let Some(edge) = only_successor(body, block) {
+            let next = body.edge_target(edge);
+            rewrite::forward_arguments(body, edge);
+            body.erase(body.edge_op(edge));
+            body.move_ops(body.first_op(next).expect("it has a terminator"), Cursor::End(block));
+        }
+    }
+    body.set_blocks(Body::ROOT, kept);
+}

@@ -1,0 +1,224 @@
+//! The cost model: what a meld saves, what it adds, and how many more registers it needs.
+
+use std::fmt;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use waveloom_core::analysis::Cycles;
+use waveloom_core::{Op, Type, Value};
+
+use super::SIDES;
+use super::kinds::{BRANCH, Cost, Kinds, MASKING, as_leaf, registers};
+use super::partners::{Partners, conditions};
+use super::schedule::Step;
+use super::shapes::{BlockPair, Entry, Form, Shape};
+
+/// The most arithmetic that a wave runs without lanes rather than branch past it.
+const MOST_UNSKIPPED: Cost = 6;
+/// How often a loop is taken to go round.
+const TRIPS: Cost = 8;
+
+#[derive(Default)]
+pub(super) struct Estimate {
+    pub shared_ops: usize,
+    pub guards: usize,
+    selects: usize,
+    /// What a wave with lanes in both arms no longer runs twice.
+    shared: Cost,
+    /// What every wave saves in branches and masks, less what it pays for selects and guards.
+    overhead_saved: Cost,
+    /// What a wave with no lanes in an arm used to skip, and now runs.
+    speculated: Cost,
+    pub extra_registers: u64,
+}
+
+impl Estimate {
+    pub fn of(
+        kinds: &Kinds<'_>,
+        cycles: &Cycles,
+        shape: &Shape,
+        partners: &Partners,
+        steps: &[Vec<Step>],
+    ) -> Estimate {
+        let mut counter = Counter {
+            kinds,
+            shape,
+            partners,
+            estimate: Estimate::default(),
+            selected: FxHashSet::default(),
+            times: 1,
+        };
+        let depth = |pair: &BlockPair| pair.blocks[0].map_or(0, |block| cycles.depth(block));
+        let outside = depth(&shape.pairs[0]) - u32::from(shape.starts_with_loop);
+        counter.count_entry();
+        for (pair, steps) in shape.pairs.iter().zip(steps) {
+            counter.times = TRIPS.pow(depth(pair).saturating_sub(outside).min(2));
+            counter.count_pair(pair, steps);
+        }
+        let mut estimate = counter.estimate;
+        if estimate.gain() > 0 {
+            let extra = shape
+                .pairs
+                .iter()
+                .zip(steps)
+                .map(|(pair, steps)| extra_registers(kinds, partners, pair, steps));
+            estimate.extra_registers = extra.max().unwrap_or(0);
+        }
+        estimate
+    }
+
+    /// The cost saved by four waves: two with lanes in both arms, and one with lanes in each arm alone.
+    pub fn gain(&self) -> Cost {
+        2 * self.shared + 4 * self.overhead_saved - self.speculated
+    }
+}
+
+impl fmt::Display for Estimate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Estimate { shared_ops, selects, guards, .. } = self;
+        write!(f, "ops shared {shared_ops}, selects {selects}, guards {guards}, cycles saved {}", self.gain())
+    }
+}
+
+struct Counter<'a> {
+    kinds: &'a Kinds<'a>,
+    shape: &'a Shape,
+    partners: &'a Partners,
+    estimate: Estimate,
+    selected: FxHashSet<[Value; 2]>,
+    /// How often the pair at hand runs.
+    times: Cost,
+}
+
+impl Counter<'_> {
+    fn is_skipped(&self, ops: impl Iterator<Item = Op>) -> bool {
+        let mut cost = 0;
+        ops.into_iter().any(|op| {
+            cost += self.kinds.cost(op);
+            cost > MOST_UNSKIPPED || !self.kinds.is_speculable(op)
+        })
+    }
+
+    /// Whether a wave with no lanes in this arm branches past it.
+    fn is_arm_skipped(&self, side: usize) -> bool {
+        let block = self.shape.pairs[0].blocks[side];
+        self.shape.starts_with_loop
+            || block.is_some_and(|block| self.kinds.body.outgoing(block).len() > 1)
+            || self.is_skipped(self.shape.pairs.iter().flat_map(|pair| self.kinds.ops(pair.blocks[side])))
+    }
+
+    fn count_entry(&mut self) {
+        let arm = |side: usize| match self.shape.pairs[0].blocks[side] {
+            Some(_) => MASKING + if self.is_arm_skipped(side) { BRANCH } else { 0 },
+            None => 0,
+        };
+        self.estimate.overhead_saved += match (self.shape.form, self.shape.entry) {
+            (Form::Hoisting, _) => 0,
+            (_, Entry::Branch(_)) => 1 + arm(0) + arm(1),
+            (_, Entry::Below(_)) => -MASKING,
+        };
+    }
+
+    fn count_pair(&mut self, pair: &BlockPair, steps: &[Step]) {
+        let (kinds, body) = (self.kinds, self.kinds.body);
+        let skipped = SIDES.map(|side| self.is_arm_skipped(side));
+        for step in steps {
+            match step {
+                &Step::Shared(ops) => {
+                    self.estimate.shared_ops += 1;
+                    self.estimate.shared += self.times * kinds.cost(ops[0]).min(kinds.cost(ops[1]));
+                    self.partners.operands(body, ops).into_iter().for_each(|values| self.select(values));
+                }
+                &Step::Speculated(side, op) if skipped[side] => {
+                    self.estimate.speculated += self.times * kinds.cost(op)
+                }
+                Step::Guarded(gap) => {
+                    let arms = gap.iter().filter(|ops| !ops.is_empty()).count() as Cost;
+                    self.estimate.guards += 1;
+                    self.estimate.overhead_saved -= self.times * (1 + arms * (MASKING + BRANCH));
+                }
+                Step::Speculated(..) | Step::Left(_) => {}
+            }
+        }
+        match conditions(body, pair) {
+            Some(conditions) => {
+                self.estimate.shared += self.times * (MASKING + BRANCH);
+                self.select(conditions);
+            }
+            None if pair.ways.len() == 2 => self.estimate.overhead_saved -= 1,
+            None => {}
+        }
+        for &way in &pair.ways {
+            for passed in self.partners.passed(body, way) {
+                if let [Some(left), Some(right)] = passed {
+                    self.select([left, right]);
+                }
+            }
+        }
+    }
+
+    fn select(&mut self, values: [Value; 2]) {
+        let (kinds, body) = (self.kinds, self.kinds.body);
+        if kinds.are_equal(values)
+            || self.partners.of_value(body, values[0]) == Some(values[1])
+            || !self.selected.insert(values)
+        {
+            return;
+        }
+        let is_outer =
+            |value| body.defining_block(value).is_none_or(|block| self.shape.position(block).is_none());
+        let times = if values.into_iter().all(is_outer) { 1 } else { self.times };
+        let is_leaf = |value| as_leaf(kinds.context, body, value).is_some();
+        // A select reads no scalar register but its condition, so a uniform value is copied first.
+        let copies =
+            values.iter().filter(|&&value| !kinds.uniformity.is_divergent(value) && !is_leaf(value)).count();
+        let cost = match body.ty(values[0]) {
+            Type::I1 if values.into_iter().any(is_leaf) => 1,
+            Type::I1 => 3,
+            ty => registers(ty) * (1 + copies as Cost),
+        };
+        self.estimate.selects += 1;
+        self.estimate.overhead_saved -= times * cost;
+    }
+}
+
+/// How many more vector registers are live at once in the melded block than in either block, or on the way in.
+fn extra_registers(kinds: &Kinds<'_>, partners: &Partners, pair: &BlockPair, steps: &[Step]) -> u64 {
+    let body = kinds.body;
+    // The most that is live within these sides of the steps, and what is live at their start.
+    let pressure = |sides: &[usize]| {
+        let name = |value: Value| partners.of_value(body, value).map_or(value, |partner| partner.min(value));
+        let size = |value: Value| match body.ty(value) {
+            Type::I1 => 0,
+            ty if kinds.uniformity.is_divergent(value) || sides.len() == 2 && name(value) != value => {
+                registers(ty)
+            }
+            _ => 0,
+        };
+        let mut live = FxHashMap::<Value, Cost>::default();
+        let (mut now, mut peak) = (0, 0);
+        let mut visit = |op: Op| {
+            now -= body.results(op).filter_map(|result| live.remove(&name(result))).sum::<Cost>();
+            for operand in body.all_operands(op) {
+                live.entry(name(operand)).or_insert_with(|| {
+                    now += size(operand);
+                    size(operand)
+                });
+            }
+            peak = peak.max(now);
+        };
+        let exits = pair.ways.iter().flat_map(|way| sides.iter().filter_map(|&side| way.0[side]));
+        exits.for_each(|edge| visit(body.edge_op(edge)));
+        for (step, &side) in steps.iter().rev().flat_map(|step| sides.iter().map(move |side| (step, side))) {
+            match step {
+                Step::Shared(ops) => visit(ops[side]),
+                &Step::Speculated(own, op) if own == side => visit(op),
+                Step::Guarded(gap) | Step::Left(gap) => gap[side].iter().rev().for_each(|&op| visit(op)),
+                Step::Speculated(..) => {}
+            }
+        }
+        (peak, now)
+    };
+    let (melded, on_entry) = pressure(&SIDES);
+    let before = on_entry.max(pressure(&[0]).0).max(pressure(&[1]).0);
+    (melded - before).max(0) as u64
+}
