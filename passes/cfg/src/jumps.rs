@@ -21,22 +21,36 @@ pub(crate) fn jump_along(context: &Context, body: &mut Body, edge: Edge) {
 /// Joins each block to a predecessor that only jumps to it, and leads edges past the blocks that do nothing but jump.
 /// Every block must be reachable.
 pub(crate) fn remove_jumps(body: &mut Body) {
+    join_blocks(body);
     let mut blocks = body.blocks(Body::ROOT).to_vec();
-    for &block in &blocks {
-        while let Some(edge) = jump(body, block).filter(|&edge| is_only_way(body, edge)) {
-            let (next, op) = (body.edge_target(edge), body.edge_op(edge));
-            for index in 0..body.args(next).len() {
-                body.replace_all_uses(body.args(next)[index], body.edge_args(edge)[index]);
-            }
-            body.erase(op);
-            body.move_ops(body.first_op(next).expect("each block has a terminator"), Cursor::End(block));
-        }
-    }
     for &block in blocks.iter().skip(1) {
         bypass(body, block);
     }
     blocks.retain(|&block| body.first_op(block).is_some());
     body.set_blocks(Body::ROOT, blocks);
+}
+
+/// The first half of [`remove_jumps`]. It also drops empty blocks, which nothing may lead to.
+pub(crate) fn join_blocks(body: &mut Body) {
+    let mut blocks = body.blocks(Body::ROOT).to_vec();
+    for &block in &blocks {
+        while let Some(edge) = jump(body, block).filter(|&edge| is_only_way(body, edge)) {
+            let (next, op) = (body.edge_target(edge), body.edge_op(edge));
+            forward_arguments(body, edge);
+            body.erase(op);
+            body.move_ops(body.first_op(next).expect("each block has a terminator"), Cursor::End(block));
+        }
+    }
+    blocks.retain(|&block| body.first_op(block).is_some());
+    body.set_blocks(Body::ROOT, blocks);
+}
+
+/// Replaces the arguments of a block that only this edge leads to with the values that it passes.
+pub(crate) fn forward_arguments(body: &mut Body, edge: Edge) {
+    let block = body.edge_target(edge);
+    for index in 0..body.args(block).len() {
+        body.replace_all_uses(body.args(block)[index], body.edge_args(edge)[index]);
+    }
 }
 
 fn jump(body: &Body, block: Block) -> Option<Edge> {

@@ -9,6 +9,7 @@
 //! that pays, and [`rewrite`] builds it.
 
 mod alignment;
+mod boundary;
 mod kinds;
 mod partners;
 mod profit;
@@ -23,9 +24,10 @@ use std::rc::Rc;
 use waveloom_core::analysis::{Cycles, Dominance};
 use waveloom_core::pass::{OptionDef, OptionKind, Pass, PassContext, PassDef, Preserved};
 use waveloom_core::transform::remove_unreachable_blocks;
-use waveloom_core::{Block, Body, Context, Cursor, Loc, Result, Unit};
+use waveloom_core::{Block, Body, Context, Loc, Opcode, Result, Unit};
 use waveloom_dialects::cfg;
 
+use crate::jumps::join_blocks;
 use crate::uniformity::Uniformity;
 use kinds::Kinds;
 use partners::Partners;
@@ -91,10 +93,11 @@ struct Plan {
 
 /// Why two arms stay apart.
 enum Refusal {
-    Pinned(waveloom_core::Opcode),
+    Pinned(Opcode),
     TooLarge,
     NothingShared,
     Unprofitable(Estimate),
+    Risky(Estimate),
     Registers(Estimate),
 }
 
@@ -120,7 +123,8 @@ impl Pass for Meld {
             if !self.round(unit, pass, &mut refusals) {
                 break;
             }
-            join_straight_lines(&mut unit.body);
+            // An emptied arm keeps its block: without it, its copies would wait for a hoisted load in all lanes.
+            join_blocks(&mut unit.body);
             unit.attrs.remove(pass.context, cfg::attrs::STRUCTURIZED);
             preserved = Preserved::Nothing;
             pass.analyses.invalidate(preserved);
@@ -148,12 +152,17 @@ impl Meld {
                 let mut first_refusal = None;
                 for shape in choices {
                     let is_taken = shape.blocks(finder.body).any(|block| taken[block.as_u32() as usize]);
-                    if is_taken || !self.allows(shape.form) || !finder.is_divergent(&shape, &uniformity) {
+                    if is_taken || !self.allows(shape.form) {
+                        continue;
+                    }
+                    let mut branches = finder.deciding_blocks(&shape);
+                    branches.retain(|block| uniformity.has_divergent_branch(*block));
+                    if branches.is_empty() {
                         continue;
                     }
                     let loc = shape.loc(finder.body);
                     let kinds = Kinds { context, body: finder.body, uniformity: &uniformity };
-                    match self.plan(&kinds, &cycles, shape) {
+                    match self.plan(&kinds, &cycles, shape, &branches) {
                         Ok(plan) => {
                             plan.shape.blocks(finder.body).for_each(|it| taken[it.as_u32() as usize] = true);
                             plans.push((loc, plan));
@@ -191,6 +200,7 @@ impl Meld {
         kinds: &Kinds<'_>,
         cycles: &Cycles,
         mut shape: Shape,
+        branches: &[Block],
     ) -> std::result::Result<Plan, Refusal> {
         kinds.check(&shape)?;
         let mut partners = Partners::default();
@@ -210,10 +220,19 @@ impl Meld {
             // The block that only one arm leads to may use its values, so these cannot be under a guard.
             Form::Fusion | Form::Regions => estimate.guards > 0 && shape.has_one_sided_way(),
         };
+        let conditions = branches
+            .iter()
+            .filter_map(|&block| kinds.body.last_op(block))
+            .map(|op| kinds.body.operands(op)[0]);
+        // Joining two tests saves a branch whether or not the lanes agree, and no more.
+        let is_rarely_mixed =
+            || shape.has_one_sided_way() || boundary::is_boundary_test(kinds, cycles, conditions);
         if is_pointless {
             Err(Refusal::NothingShared)
         } else if estimate.gain() <= 0 {
             Err(Refusal::Unprofitable(estimate))
+        } else if estimate.is_risky(is_rarely_mixed) {
+            Err(Refusal::Risky(estimate))
         } else if estimate.extra_registers > self.extra_registers {
             Err(Refusal::Registers(estimate))
         } else {
@@ -231,31 +250,13 @@ impl Refusal {
             Refusal::TooLarge => format!("the arms have over {} ops", kinds::MOST_OPS),
             Refusal::NothingShared => "the arms share nothing, and cannot run for all lanes".into(),
             Refusal::Unprofitable(estimate) => format!("it would not pay ({estimate})"),
+            Refusal::Risky(estimate) => format!(
+                "a wave whose lanes agree would run {} more vector instructions",
+                estimate.added_work()
+            ),
             Refusal::Registers(estimate) => {
                 format!("it would take {} more registers", estimate.extra_registers)
             }
         }
     }
-}
-
-/// Drops the blocks that melding emptied, and appends each block that only a jump leads to to the jump's own.
-fn join_straight_lines(body: &mut Body) {
-    let only_successor = |body: &Body, block: Block| {
-        let jump = body.last_op(block).filter(|&op| body.opcode(op) == cfg::BR)?;
-        Some(body.edges(jump)[0]).filter(|&edge| body.incoming(body.edge_target(edge)).len() == 1)
-    };
-    let mut kept = body.blocks(Body::ROOT).to_vec();
-    kept.retain(|&block| match *body.incoming(block) {
-        [edge] => only_successor(body, body.edge_source(edge)).is_none(),
-        _ => body.first_op(block).is_some(),
-    });
-    for &block in &kept {
-        while let Some(edge) = only_successor(body, block) {
-            let next = body.edge_target(edge);
-            rewrite::forward_arguments(body, edge);
-            body.erase(body.edge_op(edge));
-            body.move_ops(body.first_op(next).expect("it has a terminator"), Cursor::End(block));
-        }
-    }
-    body.set_blocks(Body::ROOT, kept);
 }

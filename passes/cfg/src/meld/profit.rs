@@ -6,14 +6,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use waveloom_core::analysis::Cycles;
 use waveloom_core::{Op, Type, Value};
 
+use waveloom_dialects::cfg;
+
 use super::SIDES;
 use super::kinds::{BRANCH, Cost, Kinds, MASKING, as_leaf, registers};
 use super::partners::{Partners, conditions};
 use super::schedule::Step;
+use super::selection::MOST_SELECTED_EARLY;
 use super::shapes::{BlockPair, Entry, Form, Shape};
 
 /// The most arithmetic that a wave runs without lanes rather than branch past it.
 const MOST_UNSKIPPED: Cost = 6;
+/// The most vector work that a meld which shares nothing may add to a wave whose lanes agree.
+const MOST_ADDED: Cost = 4;
 /// How often a loop is taken to go round.
 const TRIPS: Cost = 8;
 
@@ -28,6 +33,9 @@ pub(super) struct Estimate {
     overhead_saved: Cost,
     /// What a wave with no lanes in an arm used to skip, and now runs.
     speculated: Cost,
+    /// The vector instructions that selects and the copies around guards add, and those that each arm adds to a wave that used to skip it.
+    selecting: Cost,
+    unskipped: [Cost; 2],
     pub extra_registers: u64,
 }
 
@@ -46,6 +54,7 @@ impl Estimate {
             estimate: Estimate::default(),
             selected: FxHashSet::default(),
             times: 1,
+            selected_early: 0,
         };
         let depth = |pair: &BlockPair| pair.blocks[0].map_or(0, |block| cycles.depth(block));
         let outside = depth(&shape.pairs[0]) - u32::from(shape.starts_with_loop);
@@ -66,6 +75,17 @@ impl Estimate {
         estimate
     }
 
+    /// The most vector work that is added to a wave whose lanes all take one arm.
+    pub fn added_work(&self) -> Cost {
+        self.selecting + self.unskipped[0].max(self.unskipped[1])
+    }
+
+    /// Whether such a wave would lose too much. Where other waves hide its branches, it gains nothing in return.
+    pub fn is_risky(&self, is_rarely_mixed: impl FnOnce() -> bool) -> bool {
+        let added = self.added_work();
+        added > MOST_ADDED + self.shared / 2 || added > self.shared / 32 && is_rarely_mixed()
+    }
+
     /// The cost saved by four waves: two with lanes in both arms, and one with lanes in each arm alone.
     pub fn gain(&self) -> Cost {
         2 * self.shared + 4 * self.overhead_saved - self.speculated
@@ -80,6 +100,8 @@ impl fmt::Display for Estimate {
 }
 
 struct Counter<'a> {
+    /// The registers taken by values that are selected once, before the arms.
+    selected_early: Cost,
     kinds: &'a Kinds<'a>,
     shape: &'a Shape,
     partners: &'a Partners,
@@ -129,11 +151,22 @@ impl Counter<'_> {
                     self.partners.operands(body, ops).into_iter().for_each(|values| self.select(values));
                 }
                 &Step::Speculated(side, op) if skipped[side] => {
-                    self.estimate.speculated += self.times * kinds.cost(op)
+                    let cost = self.times * kinds.cost(op);
+                    let is_vector =
+                        |&value: &Value| body.ty(value) != Type::I1 && kinds.uniformity.is_divergent(value);
+                    self.estimate.speculated += cost;
+                    if body.operands(op).iter().any(is_vector) {
+                        self.estimate.unskipped[side] += cost;
+                    }
                 }
                 Step::Guarded(gap) => {
                     let arms = gap.iter().filter(|ops| !ops.is_empty()).count() as Cost;
                     self.estimate.guards += 1;
+                    self.estimate.selecting += self.times * MOST_ADDED;
+                    // A load under a guard no longer overlaps with those around it.
+                    let loads = gap.iter().flatten().filter(|&&op| body.opcode(op) == cfg::LOAD);
+                    self.estimate.overhead_saved -=
+                        self.times * loads.map(|&op| kinds.cost(op)).max().unwrap_or(0);
                     self.estimate.overhead_saved -= self.times * (1 + arms * (MASKING + BRANCH));
                 }
                 Step::Speculated(..) | Step::Left(_) => {}
@@ -166,7 +199,11 @@ impl Counter<'_> {
         }
         let is_outer =
             |value| body.defining_block(value).is_none_or(|block| self.shape.position(block).is_none());
-        let times = if values.into_iter().all(is_outer) { 1 } else { self.times };
+        let is_early = values.into_iter().all(is_outer) && self.selected_early < MOST_SELECTED_EARLY;
+        let times = if is_early { 1 } else { self.times };
+        if is_early {
+            self.selected_early += registers(body.ty(values[0]));
+        }
         let is_leaf = |value| as_leaf(kinds.context, body, value).is_some();
         // A select reads no scalar register but its condition, so a uniform value is copied first.
         let copies =
@@ -177,6 +214,9 @@ impl Counter<'_> {
             ty => registers(ty) * (1 + copies as Cost),
         };
         self.estimate.selects += 1;
+        if body.ty(values[0]) != Type::I1 {
+            self.estimate.selecting += times * cost;
+        }
         self.estimate.overhead_saved -= times * cost;
     }
 }

@@ -10,6 +10,7 @@ use super::schedule::Step;
 use super::selection::Selection;
 use super::shapes::{BlockPair, Entry, Form, Way};
 use super::{Plan, SIDES};
+use crate::jumps::forward_arguments;
 
 /// Melds two arms, and leaves their blocks empty. `dominance` may be older than the other melds of the round: they
 /// change no block of this one, and no dominance among the blocks whose values it can use.
@@ -44,14 +45,6 @@ pub(super) fn apply(context: &Context, body: &mut Body, dominance: &Dominance, p
     }
     for op in rewriter.obsolete {
         body.erase(op);
-    }
-}
-
-/// Replaces the arguments of a block that only this edge leads to with the values that it passes.
-pub(super) fn forward_arguments(body: &mut Body, edge: Edge) {
-    let block = body.edge_target(edge);
-    for index in 0..body.args(block).len() {
-        body.replace_all_uses(body.args(block)[index], body.edge_args(edge)[index]);
     }
 }
 

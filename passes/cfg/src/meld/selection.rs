@@ -2,11 +2,15 @@
 
 use rustc_hash::FxHashMap;
 use waveloom_core::analysis::Dominance;
-use waveloom_core::{Block, Body, Build, Builder, Cursor, Edge, Node, Type, Value};
+use waveloom_core::{Block, Body, Build, Builder, Cursor, Edge, Node, Op, Type, Value};
 use waveloom_dialects::{arith, cfg};
 
 use super::SIDES;
-use super::kinds::{are_equal, as_leaf};
+use super::kinds::{Cost, are_equal, as_leaf, registers};
+use crate::jumps::Values;
+
+/// The most registers to spend on selecting values once before the arms, rather than where they are used.
+pub(super) const MOST_SELECTED_EARLY: Cost = 6;
 
 /// Where the lanes of both arms meet after running apart.
 struct Meeting {
@@ -18,7 +22,7 @@ struct Meeting {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Scope {
     Meeting(usize),
-    /// Throughout the inner pairs.
+    /// Throughout the melded code.
     Start,
     /// Within an inner pair, or before them.
     Pair(Option<usize>),
@@ -37,6 +41,7 @@ pub(super) struct Selection<'a> {
     made: FxHashMap<(Scope, [Option<Value>; 2]), Value>,
     /// The pair being built, once past the block where melded code starts, and that block.
     inner: Option<(usize, Block)>,
+    selected_early: Cost,
 }
 
 impl<'a> Selection<'a> {
@@ -55,6 +60,7 @@ impl<'a> Selection<'a> {
             meeting_after: FxHashMap::default(),
             made: FxHashMap::default(),
             inner: None,
+            selected_early: 0,
         }
     }
 
@@ -99,8 +105,10 @@ impl<'a> Selection<'a> {
     pub fn reach(&mut self, b: &mut Builder<'_>, side: usize, value: Value) -> Value {
         match self.hidden_by(b, value) {
             None => value,
-            Some(_) if as_leaf(b.context, b.body, value).is_some() => copy_leaf(b, value),
-            Some(meeting) => self.pass(b, meeting, SIDES.map(|it| (it == side).then_some(value))),
+            Some(meeting) => match as_leaf(b.context, b.body, value) {
+                Some(leaf) => copy(b, leaf),
+                None => self.pass(b, meeting, SIDES.map(|it| (it == side).then_some(value))),
+            },
         }
     }
 
@@ -123,23 +131,51 @@ impl<'a> Selection<'a> {
         let is_free = |value| self.is_outer(b, value) || as_leaf(b.context, b.body, value).is_some();
         let can_pass =
             |meeting| SIDES.into_iter().all(|side| hidden[side] == Some(meeting) || is_free(both[side]));
-        let mut meetings = hidden.into_iter().flatten().chain(self.above.map(|_| 0));
-        if let Some(meeting) = meetings.find(|&meeting| can_pass(meeting)) {
+        if let Some(meeting) = hidden.into_iter().flatten().find(|&meeting| can_pass(meeting)) {
             return self.pass(b, meeting, values);
         }
 
-        let start = self.inner.filter(|_| both.into_iter().all(|value| self.is_outer(b, value)));
-        let scope = if start.is_some() { Scope::Start } else { Scope::Pair(self.inner.map(|(at, _)| at)) };
-        let key = (scope, values);
-        if let Some(&made) = self.made.get(&key) {
+        let here = Scope::Pair(self.inner.map(|(position, _)| position));
+        if let Some(&made) = [Scope::Start, here].iter().find_map(|&scope| self.made.get(&(scope, values))) {
             return made;
         }
-        let [left, right] = SIDES.map(|side| self.reach(b, side, both[side]));
-        let condition = self.condition(b);
-        let at = start.map_or(b.at, |(_, start)| Cursor::before_terminator(b.body, start));
-        let made = arith::select(&mut Builder::new(b.context, b.body, at, b.loc), condition, left, right);
-        self.made.insert(key, made);
+        let is_early = both.into_iter().all(|value| self.is_outer(b, value))
+            && self.selected_early < MOST_SELECTED_EARLY;
+        let (scope, made) = match (is_early, self.above, self.inner) {
+            (true, Some(_), _) => (Scope::Start, self.pass(b, 0, values)),
+            (true, None, Some((_, start))) => {
+                let at = Cursor::before_terminator(b.body, start);
+                (Scope::Start, self.select(&mut Builder::new(b.context, b.body, at, b.loc), both))
+            }
+            _ => (here, self.select(b, both)),
+        };
+        if scope == Scope::Start {
+            self.selected_early += registers(b.ty(made));
+        }
+        self.made.insert((scope, values), made);
         made
+    }
+
+    fn select(&mut self, b: &mut Builder<'_>, values: [Value; 2]) -> Value {
+        let [left, right] = SIDES.map(|side| {
+            // An address with a constant offset took no register so far. Made here, it takes one only briefly.
+            let is_offset = |&op: &Op| {
+                b.body.opcode(op) == cfg::PTR_ADD
+                    && b.body.block_of(op).map(Cursor::End) != Some(b.at)
+                    && as_leaf(b.context, b.body, b.body.operands(op)[1]).is_some()
+            };
+            match b
+                .body
+                .defining_op(values[side])
+                .filter(is_offset)
+                .filter(|_| self.is_outer(b, values[side]))
+            {
+                Some(op) => copy(b, op),
+                None => self.reach(b, side, values[side]),
+            }
+        });
+        let condition = self.condition(b);
+        arith::select(b, condition, left, right)
     }
 
     /// An argument of a meeting, for which each edge passes its arm's value.
@@ -151,8 +187,7 @@ impl<'a> Selection<'a> {
                 let jump = b.body.edge_op(edge);
                 let mut b = Builder::before(b.context, b.body, jump);
                 let value = match value {
-                    Some(value) if as_leaf(b.context, b.body, value).is_some() => copy_leaf(&mut b, value),
-                    Some(value) => value,
+                    Some(value) => as_leaf(b.context, b.body, value).map_or(value, |leaf| copy(&mut b, leaf)),
                     None => cfg::poison(&mut b, ty),
                 };
                 b.body.push_edge_arg(edge, value);
@@ -162,7 +197,8 @@ impl<'a> Selection<'a> {
     }
 }
 
-fn copy_leaf(b: &mut Builder<'_>, value: Value) -> Value {
-    let op = b.body.defining_op(value).expect("a leaf is an op");
-    b.value(Node::new(b.body.opcode(op), &[], &[b.ty(value)]).with_props(b.body.props(op)))
+/// Makes an op with one result again, at the builder's place.
+fn copy(b: &mut Builder<'_>, op: Op) -> Value {
+    let (operands, types) = (Values::from_slice(b.body.operands(op)), b.body.result_types(op));
+    b.value(Node::new(b.body.opcode(op), &operands, &types).with_props(b.body.props(op)))
 }

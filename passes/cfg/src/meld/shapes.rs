@@ -7,7 +7,6 @@ use waveloom_dialects::cfg;
 
 use super::SIDES;
 use super::kinds::is_speculable;
-use crate::uniformity::Uniformity;
 
 /// The most blocks in an arm.
 const MOST_BLOCKS: usize = 24;
@@ -138,17 +137,24 @@ impl Finder<'_> {
         found
     }
 
-    /// Whether the lanes of one wave may be in both arms.
-    pub fn is_divergent(&self, shape: &Shape, uniformity: &Uniformity) -> bool {
+    /// The blocks whose branches decide which arm a lane takes. One must diverge for a wave to run both.
+    pub fn deciding_blocks(&self, shape: &Shape) -> SmallVec<[Block; 4]> {
         match shape.entry {
-            Entry::Branch(branch) => {
-                self.body.block_of(branch).is_some_and(|block| uniformity.has_divergent_branch(block))
-            }
+            Entry::Branch(branch) => self.body.block_of(branch).into_iter().collect(),
             Entry::Below(above) => {
-                let starts = shape.pairs[0].blocks.into_iter().flatten();
-                let shared = starts.filter(|&start| self.dominance.immediate_dominator(start) == Some(above));
-                let mut deciding = shared.flat_map(|start| self.body.predecessors(start)).chain([above]);
-                deciding.any(|block| uniformity.has_divergent_branch(block))
+                let is_shared = |&start: &Block| {
+                    self.dominance.immediate_dominator(start) == Some(above)
+                        && self.body.incoming(start).len() <= MOST_TAILS
+                };
+                let shared = shape.pairs[0].blocks.into_iter().flatten().filter(is_shared);
+                shared
+                    .flat_map(|start| {
+                        self.body
+                            .predecessors(start)
+                            .filter(move |&source| !self.dominance.dominates(start, source))
+                    })
+                    .chain([above])
+                    .collect()
             }
         }
     }
