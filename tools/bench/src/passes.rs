@@ -304,3 +304,47 @@ fn report_regressions(kernels: &[Kernel], out: &mut dyn Write) -> Result<()> {
     }
     Ok(writeln!(out)?)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Builds with the same cycles have the same code.
+    fn kernel(name: &str, cycles: [u8; 5], default_waves: u32) -> Kernel {
+        let build = |(index, cycles): (usize, u8)| Build {
+            code: vec![cycles],
+            resources: Resources {
+                vgprs: 8,
+                sgprs: 8,
+                waves: if index == DEFAULT { default_waves } else { 8 },
+                scratch_bytes: 0,
+                code_bytes: 4,
+            },
+            stats: Some(Stats { cycles: cycles.into(), instructions: 1, branches: 1 }),
+        };
+        Kernel {
+            name: name.into(),
+            builds: cycles.into_iter().enumerate().map(build).collect(),
+            difference: None,
+        }
+    }
+
+    #[test]
+    fn the_report_gives_means_and_regressions() {
+        let kernels = [
+            kernel("faster", [20, 20, 200, 200, 20], 8),
+            kernel("slower", [125, 125, 100, 100, 125], 7),
+            kernel("same", [50; 5], 8),
+        ];
+        let args =
+            Args { directories: Vec::new(), apps: false, waveloom: None, builds: false, changed: false };
+        let mut out = Vec::new();
+        report(&kernels, &args, &mut out).unwrap();
+        let checks = "CHECK: | faster | 1.000 | 10.000 | 10.000 | 1.000 | 10.000 | 1.000 | 200 / 20 |
+                      CHECK: | meld | 3 | 2.000 | 0.500 |
+                      CHECK: | meld, where it changes the code | 2 | 2.828 | 0.354 |
+                      CHECK: meld: 1 over 2% slower (the worst is slower, by 25.0%); waves lost by slower";
+        waveloom_lit::filecheck::check(checks, &String::from_utf8(out).unwrap(), &Default::default())
+            .unwrap();
+    }
+}

@@ -220,13 +220,9 @@ impl Meld {
             // The block that only one arm leads to may use its values, so these cannot be under a guard.
             Form::Fusion | Form::Regions => estimate.guards > 0 && shape.has_one_sided_way(),
         };
-        let conditions = branches
-            .iter()
-            .filter_map(|&block| kinds.body.last_op(block))
-            .map(|op| kinds.body.operands(op)[0]);
-        // Joining two tests saves a branch whether or not the lanes agree, and no more.
-        let is_rarely_mixed =
-            || shape.has_one_sided_way() || boundary::is_boundary_test(kinds, cycles, conditions);
+        let conditions = branches.iter().filter_map(|&block| boundary::condition(kinds.body, block));
+
+        let is_rarely_mixed = || boundary::is_boundary_test(kinds, conditions);
         if is_pointless {
             Err(Refusal::NothingShared)
         } else if estimate.gain() <= 0 {

@@ -9,6 +9,7 @@ use waveloom_core::{Block, Body, Definition, Op, Traits, Value};
 
 use super::SIDES;
 use super::alignment::align;
+use super::boundary::condition;
 use super::kinds::{BRANCH, Kinds, MASKING};
 use super::shapes::{BlockPair, Shape, Way};
 
@@ -22,7 +23,7 @@ pub(super) struct Partners {
 
 /// What the blocks of a pair branch on, if both do.
 pub(super) fn conditions(body: &Body, pair: &BlockPair) -> Option<[Value; 2]> {
-    let [left, right] = pair.blocks.map(|block| body.operands(body.last_op(block?)?).first().copied());
+    let [left, right] = pair.blocks.map(|block| condition(body, block?));
     (pair.ways.len() == 2).then_some([left?, right?])
 }
 
