@@ -6,6 +6,7 @@ fn main() {
         "src/cfg/cfg.loom",
         "src/dag/dag.loom",
         "src/amdgpu/amdgpu.loom",
+        "src/ptx/ptx.loom",
         "src/kernel/kernel.loom",
         "src/machine/machine.loom",
     ]);

@@ -11,6 +11,7 @@ pub mod gcn;
 pub mod kernel;
 pub mod machine;
 pub mod math;
+pub mod ptx;
 
 use waveloom_core::{Context, Result};
 
@@ -26,6 +27,7 @@ pub fn register(context: &mut Context) -> Result<()> {
         amdgpu::dialect,
         machine::dialect,
         gcn::dialect,
+        ptx::dialect,
     ];
     dialects.into_iter().try_for_each(|dialect| context.register(dialect()))
 }

@@ -1,7 +1,6 @@
 fn main() -> waveloom_core::Result<()> {
     let mut context = waveloom_core::Context::new();
     waveloom_dialects::register(&mut context)?;
-    waveloom_gen::build::rules("legalize", &["src/legalize/custom.loom"], &context);
     let select = [
         "src/select/common.loom",
         "src/select/scalar.loom",

@@ -4,8 +4,9 @@ fn main() -> waveloom_core::Result<()> {
     waveloom_gen::build::rules("combine", &["src/rules/combine.loom"], &context);
     waveloom_gen::build::rules(
         "expand",
-        &["src/rules/expand_integer.loom", "src/rules/expand_float.loom"],
+        &["src/rules/expand_integer.loom", "src/rules/expand_float.loom", "src/rules/expand_exponent.loom"],
         &context,
     );
+    waveloom_gen::build::rules("approximate", &["src/rules/approximate.loom"], &context);
     Ok(())
 }

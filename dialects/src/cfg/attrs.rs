@@ -30,6 +30,9 @@ pub const HIDDEN_ARGUMENTS: &str = "hidden_arguments";
 pub const SHARED_SIZE: &str = "shared_size";
 /// The bytes of private memory for each work-item, from address 0.
 pub const PRIVATE_SIZE: &str = "private_size";
+/// On a kernel whose frames and arguments are reached by name: the alignment of the frames. The two sizes above then
+/// count from each `dag.frame`, and an argument that points to shared memory is an offset in the dynamic one.
+pub const FRAME_ALIGN: &str = "frame_align";
 
 // On arguments, in `arg_attrs`.
 

@@ -4,10 +4,12 @@ mod arguments;
 pub mod attrs;
 mod pointers;
 mod syntax;
+mod vendor;
 pub(crate) mod verify;
 
 pub use arguments::{Argument, ArgumentKind, KernelArguments};
 pub use pointers::Pointer;
+pub use vendor::Vendor;
 use waveloom_core::Type;
 use waveloom_core::dialect::Dialect;
 

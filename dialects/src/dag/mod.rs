@@ -1,6 +1,6 @@
 //! The `dag` dialect.
 
-mod verify;
+pub(crate) mod verify;
 
 use waveloom_core::dialect::Dialect;
 

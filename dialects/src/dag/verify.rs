@@ -12,6 +12,8 @@ pub(super) fn attach(dialect: Dialect) -> Dialect {
         .into_iter()
         .fold(dialect, |dialect, opcode| dialect.with_interface(opcode, Verify(access)))
         .with_interface(APERTURE, Verify(aperture))
+        .with_interface(TO_FLAT, Verify(aperture))
+        .with_interface(FROM_FLAT, Verify(aperture))
         .with_interface(ADDRESS, VerifyInUnit(address))
         .with_interface(FUNC, VerifyUnit(function))
 }
@@ -42,7 +44,7 @@ fn function(context: &Context, function: &Unit) -> Result<()> {
     Ok(())
 }
 
-fn address(around: &Surroundings<'_>, op: Op) -> Result<()> {
+pub(crate) fn address(around: &Surroundings<'_>, op: Op) -> Result<()> {
     let body = &around.unit.body;
     let variable = cfg::verify::variable(around, op, AddressOp(op).global(body))?;
     if cfg::GlobalProps::from_bits(variable.props).space == Space::Shared {

@@ -50,7 +50,8 @@ fn block(context: &Context, body: &Body, block: Block) -> Result<()> {
             bail!(loc, "the flag that this op reads is from another block, or has been overwritten");
         }
         flag = body.results(op).find(is_flag).or(flag.filter(|_| opcode != ADDRESS));
-        for &edge in body.edges(op) {
+        // An instruction set with typed registers has its own branches.
+        for &edge in body.edges(op).iter().filter(|_| opcode.dialect() == TAG) {
             body.edge_args(edge)
                 .iter()
                 .try_for_each(|&value| registers(context, body, op, value).map(drop))?;

@@ -12,12 +12,11 @@ mod waits;
 
 pub use emit::{Program, Resources};
 pub use exec_masks::LOWER_EXEC_MASKS;
+pub use legalize::{convert_to_dag, expand_to_loops};
 pub use target::{TargetId, chip_of};
 pub use waits::{INSERT_WAIT_COUNTS, INSERT_WAIT_STATES};
 
 pub const PASSES: &[waveloom_core::pass::PassDef] = &[
-    legalize::EXPAND_TO_LOOPS,
-    legalize::CONVERT_CFG_TO_DAG,
     scratch::INSERT_SCRATCH_SETUP,
     select::SELECT_GCN,
     registers::REGALLOC,

@@ -21,8 +21,16 @@ pub use loop_expansion::expand_to_loops;
 pub use meld::MELD;
 pub use merge_cfg::MERGE_CFG;
 pub use promote_allocas::PROMOTE_ALLOCAS;
-pub use structurize::{STRUCTURIZE, check_structurized};
+pub use structurize::{SIMPLIFY_BRANCHES, STRUCTURIZE, check_structurized};
 pub use uniformity::{PRINT_UNIFORMITY, Uniformity};
 
-pub const PASSES: &[PassDef] =
-    &[INFER_ADDRESS_SPACES, INLINE, MELD, MERGE_CFG, PRINT_UNIFORMITY, PROMOTE_ALLOCAS, STRUCTURIZE];
+pub const PASSES: &[PassDef] = &[
+    INFER_ADDRESS_SPACES,
+    INLINE,
+    MELD,
+    MERGE_CFG,
+    PRINT_UNIFORMITY,
+    PROMOTE_ALLOCAS,
+    SIMPLIFY_BRANCHES,
+    STRUCTURIZE,
+];

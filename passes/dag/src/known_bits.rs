@@ -79,6 +79,7 @@ impl KnownBits {
                 up_to(Some(u64::from(self.group_limits[axis as usize]) - 1), 0)
             }
             cfg::LANE_ID => 63,
+            cfg::GROUP_SIZE => up_to(self.group_limits.into_iter().max().map(u64::from), 0),
             _ => all,
         }
     }

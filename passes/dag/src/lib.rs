@@ -13,5 +13,5 @@ pub use nodes::Nodes;
 pub use target::{Action, Target, TypeAction, check_legal};
 use waveloom_core::pass::PassDef;
 
-/// `convert-cfg-to-dag` is not among these: each target lists it, with its own [`Target`].
+/// `convert-cfg-to-dag` is not among these: it is [`build_dag`] with the [`Target`] that the module names.
 pub const PASSES: &[PassDef] = &[linearize::LINEARIZE];

@@ -8,7 +8,7 @@ use waveloom_core::{Body, Build, Context, Cursor, Diagnostic, Node, Op, Traits, 
 use waveloom_dialects::{arith, cfg, dag};
 
 use crate::build::DagBuilder;
-use crate::rules::{combine, expand};
+use crate::rules::{approximate, combine, expand};
 use crate::{Action, KnownBits};
 
 /// The DAG being built, as rules see it: their patterns match the new nodes, not the `cfg` ops that those came from.
@@ -40,6 +40,11 @@ impl Nodes<'_, '_> {
     /// The size that the kernel requires of its groups along an axis.
     pub fn required_group_size(&self, axis: cfg::Axis) -> Option<u32> {
         self.0.state.required_group_size.get(axis as usize).map(|&size| size as u32)
+    }
+
+    /// Writes a division, a root or an elementary function with the hardware's approximations, if a rule does.
+    pub fn approximate(&mut self, node: Node<'_>) -> Option<Value> {
+        approximate::rules().apply(self, node)
     }
 
     fn make(&mut self, node: Node<'_>) -> Value {
@@ -108,7 +113,13 @@ impl Nodes<'_, '_> {
     fn leaf(&mut self, node: Node<'_>) -> Value {
         let is_input = matches!(
             node.opcode,
-            arith::CONSTANT | cfg::UNDEF | cfg::LOCAL_ID | cfg::GROUP_ID | dag::ARGUMENTS
+            arith::CONSTANT
+                | cfg::UNDEF
+                | cfg::LOCAL_ID
+                | cfg::GROUP_ID
+                | dag::ARGUMENTS
+                | dag::ARGUMENT
+                | dag::FRAME
         );
         let block = (!is_input).then(|| self.0.current_block());
         let key = (node.opcode, node.props, node.types[0], block);

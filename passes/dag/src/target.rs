@@ -1,7 +1,7 @@
 //! What a target tells the DAG builder: a table of actions for types, and one for ops.
 
 use waveloom_core::{Body, Context, Node, Opcode, Result, Traits, Type, Value, bail};
-use waveloom_dialects::cfg::Space;
+use waveloom_dialects::cfg::{Space, Vendor};
 use waveloom_dialects::dag;
 
 use crate::Nodes;
@@ -23,6 +23,21 @@ pub enum TypeAction {
     Refuse,
 }
 
+impl TypeAction {
+    /// For a type that is not legal, and that the target has no better plan for.
+    #[inline]
+    pub fn towards_words(ty: Type) -> TypeAction {
+        match ty {
+            _ if ty.is_vector() => TypeAction::Scalarize,
+            Type::I128 => TypeAction::Expand,
+            _ if ty.is_int() && (1..128).contains(&ty.width()) => {
+                TypeAction::Promote(Type::int(ty.width().max(32).next_power_of_two()))
+            }
+            _ => TypeAction::Refuse,
+        }
+    }
+}
+
 /// What becomes of an op on legal types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -37,6 +52,9 @@ pub enum Action {
 }
 
 pub trait Target {
+    /// The other vendor's ops are refused.
+    fn vendor(&self) -> Vendor;
+
     /// The action for a number or a vector of numbers.
     fn type_action(&self, ty: Type) -> TypeAction;
 
@@ -52,6 +70,10 @@ pub trait Target {
 
     /// The most bytes of shared memory for a group, or of private memory for a work-item.
     fn capacity(&self, space: Space) -> u32;
+
+    /// Whether an assembler places the arguments and the frames, so that they are reached through `dag.argument` and
+    /// `dag.frame`. Otherwise the arguments are one block, and each frame starts at 0.
+    fn names_places(&self) -> bool;
 }
 
 /// Refuses a DAG that the builder would not have made, so that selection rules need not test what is always so.

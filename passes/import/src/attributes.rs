@@ -155,7 +155,7 @@ impl Reader<'_> {
         loop {
             let (loc, word) = (self.lexer.loc(), self.lexer.peek_word());
             match word {
-                b"amdgpu_kernel" => is_kernel = true,
+                b"amdgpu_kernel" | b"ptx_kernel" => is_kernel = true,
                 b"private"
                 | b"internal"
                 | b"available_externally"
@@ -173,6 +173,7 @@ impl Reader<'_> {
                 | b"extern_weak"
                 | b"unnamed_addr"
                 | b"local_unnamed_addr"
+                | b"ptx_device"
                 | b"ccc"
                 | b"fastcc"
                 | b"coldcc" => {}
@@ -218,6 +219,13 @@ impl Reader<'_> {
                     value.rsplit(|&byte| byte == b',').next().and_then(|text| decimal(text.trim_ascii()));
                 check_group_size(loc, greatest.unwrap_or(0))?;
                 attributes.max_group_size = greatest;
+            }
+            (b"nvvm.maxntid" | b"nvvm.reqntid", _) => {
+                let sizes =
+                    value.split(|&byte| byte == b',').map(|text| decimal(text.trim_ascii()).unwrap_or(0));
+                let size = sizes.fold(1, u64::saturating_mul);
+                check_group_size(loc, size)?;
+                attributes.max_group_size = Some(size);
             }
             (b"denormal-fp-math-f32", b"preserve-sign" | b"preserve-sign,preserve-sign") => {
                 attributes.flushes_f32 = true

@@ -43,6 +43,7 @@ impl Reader<'_> {
         self.parameter_attributes()?;
         let returns = self.return_type()?;
         let (loc, name) = (self.lexer.loc(), self.symbol_name()?);
+        let is_kernel = is_kernel || self.annotated_kernels.contains(context.text(name).as_bytes());
         if is_kernel && returns != Ty::VOID {
             bail!(loc, "a kernel must return 'void'");
         }
@@ -101,7 +102,9 @@ impl Reader<'_> {
         if is_kernel && stated.by_reference.is_some() && !is_pointer_to(Space::Constant) {
             bail!(loc, "a kernel's 'byref' parameter must be a 'ptr addrspace(4)'");
         }
-        if stated.by_value.is_some() && (is_kernel || !is_pointer_to(Space::Private)) {
+        // NVPTX passes structs so, to kernels too.
+        let is_flat_copy = stated.by_value.is_some() && self.is_nvptx() && is_pointer_to(Space::Flat);
+        if stated.by_value.is_some() && !is_flat_copy && (is_kernel || !is_pointer_to(Space::Private)) {
             bail!(
                 loc,
                 "'byval' is supported only on a 'ptr addrspace(5)' of a function that is not a kernel"
@@ -119,10 +122,13 @@ impl Reader<'_> {
                 Access { invariant: true, ..Access::aligned(layout.align) },
                 &mut parts,
             );
+        } else if is_kernel && is_flat_copy {
+            stated.by_reference = stated.by_value;
+            parts.push(self.out.body.add_arg(entry, Space::Constant.ptr()));
         } else {
             parts.extend(self.types.leaves(ty).into_iter().map(|(ty, _)| self.out.body.add_arg(entry, ty)));
         }
-        if let Some(copied) = stated.by_value {
+        if let Some(copied) = stated.by_value.filter(|_| !(is_flat_copy && stated.read_only)) {
             let layout = self.types.layout(copied);
             let align = stated.align.unwrap_or(layout.align);
             let size = variable_size(loc, layout.size, align)?;
@@ -130,7 +136,16 @@ impl Reader<'_> {
             let length = arith::int(&mut self.out, Type::I32, size.into());
             let place = |address| Place { address, access: Access::aligned(align) };
             self.out.transfer(place(copy), Source::Apart(place(parts[0])), length);
-            (parts[0], stated) = (copy, ParameterAttributes::default());
+            let ParameterAttributes { by_reference, align, .. } = stated;
+            stated = ParameterAttributes {
+                by_reference,
+                align: align.filter(|_| is_kernel),
+                ..Default::default()
+            };
+            parts[0] = copy;
+        }
+        if is_flat_copy && self.out.body.ty(parts[0]) != Space::Flat.ptr() {
+            parts[0] = cfg::space_cast(&mut self.out, parts[0], Space::Flat.ptr());
         }
         argument_attrs.resize(self.out.body.args(entry).len(), self.argument_attrs(&stated));
         self.define_value(name, loc, ty, &parts)

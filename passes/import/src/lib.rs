@@ -19,11 +19,13 @@ mod operand;
 mod phis;
 mod transfer;
 mod types;
+mod vendor;
 
 use std::ops::Range;
 
 use waveloom_core::diagnostic::Source;
 use waveloom_core::{Context, Result, Unit, bail};
+use waveloom_dialects::cfg::Vendor;
 
 /// The sizes past which input is refused.
 pub mod limits {
@@ -41,12 +43,18 @@ pub mod limits {
 /// Reads LLVM IR into a module of `cfg.global`s and `cfg.func`s. `name` is the file's name in diagnostics.
 pub fn import(context: &Context, name: &str, text: String) -> Result<Unit> {
     let source = context.add_source(name, text)?;
-    import_part(context, source, 0..source.text.len())
+    import_part(context, source, 0..source.text.len(), None)
 }
 
 /// As [`import`], for some lines of a source that the context already has.
-pub fn import_part(context: &Context, source: &Source, part: Range<usize>) -> Result<Unit> {
-    Reader::new(context, source, part).module()
+/// The intrinsics of any vendor but `vendor` are refused; without one, the triple says which is meant.
+pub fn import_part(
+    context: &Context,
+    source: &Source,
+    part: Range<usize>,
+    vendor: Option<Vendor>,
+) -> Result<Unit> {
+    Reader { wanted_vendor: vendor, ..Reader::new(context, source, part) }.module()
 }
 
 /// The state of one import. Each file of this crate adds the methods that read its part of the language.
@@ -57,6 +65,8 @@ struct Reader<'a> {
     symbols: module::Symbols,
     metadata: metadata::Metadata,
     groups: attributes::Groups,
+    wanted_vendor: Option<Vendor>,
+    annotated_kernels: rustc_hash::FxHashSet<&'a [u8]>,
 
     // The function being read. Buffers are kept from one to the next.
     function: function::Current,
@@ -74,6 +84,8 @@ impl<'a> Reader<'a> {
             symbols: Default::default(),
             metadata: Default::default(),
             groups: Default::default(),
+            wanted_vendor: None,
+            annotated_kernels: Default::default(),
             function: Default::default(),
             locals: locals::Locals::new(source.text.len()),
             phis: Default::default(),

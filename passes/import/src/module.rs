@@ -8,7 +8,7 @@ use waveloom_dialects::{alu, arith, math};
 use crate::Reader;
 use crate::function::Function;
 use crate::lexer::{Shown, unescape};
-use crate::types::check_data_layout;
+use crate::vendor::FIRST_NVPTX_TARGET;
 
 /// What a global name stands for, or what a use takes it to be.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,6 +69,9 @@ impl Reader<'_> {
             let function = self.settle(function, &mut module)?;
             module.body.insert_unit(function, end);
         }
+        if self.is_nvptx() && !module.attrs.has(self.context, attrs::TARGET) {
+            module.attrs.set_string(self.context, attrs::TARGET, FIRST_NVPTX_TARGET);
+        }
         Ok(module)
     }
 
@@ -86,26 +89,6 @@ impl Reader<'_> {
             _ => return Err(self.lexer.expected("a definition or a declaration")),
         }
         Ok(())
-    }
-
-    fn target(&mut self) -> Result<()> {
-        self.lexer.word();
-        let is_triple = self.lexer.eat_word("triple");
-        if !is_triple {
-            self.lexer.expect_word("datalayout")?;
-        }
-        self.lexer.expect(b'=')?;
-        let (loc, text) = (self.lexer.loc(), self.lexer.string()?);
-        if is_triple {
-            return check_triple(loc, text);
-        }
-        // clang writes the triple second, but a wrong one explains more than the layout that comes with it.
-        check_data_layout(loc, text).or_else(|error| {
-            if self.lexer.rest().starts_with(b"target triple") {
-                self.target()?;
-            }
-            Err(error)
-        })
     }
 
     /// `@name`
@@ -215,11 +198,4 @@ impl Reader<'_> {
         }
         Ok(unit)
     }
-}
-
-fn check_triple(loc: Loc, triple: &[u8]) -> Result<()> {
-    if !matches!(triple.strip_prefix(b"amdgcn-amd-amdhsa"), Some([] | [b'-', ..])) {
-        bail!(loc, "the target triple '{}' is not supported: compile for 'amdgcn-amd-amdhsa'", Shown(triple));
-    }
-    Ok(())
 }

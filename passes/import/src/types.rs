@@ -1,9 +1,9 @@
-//! LLVM's types, and their layout in memory on AMDGPU.
+//! LLVM's types, and their layout in memory.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use waveloom_core::{Diagnostic, Loc, Result, Type, TypeKind, bail};
-use waveloom_dialects::cfg::{Space, byte_size};
+use waveloom_dialects::cfg::{Space, Vendor, byte_size};
 
 use crate::lexer::{Identifier, Shown, decimal};
 use crate::{Reader, limits};
@@ -68,20 +68,22 @@ enum Named {
 }
 
 pub struct Types<'a> {
+    /// Whose triple the text has.
+    pub vendor: Vendor,
     aggregates: Vec<Aggregate>,
     by_shape: FxHashMap<Shape, Ty>,
     named: FxHashMap<Identifier<'a>, Named>,
 }
 
-/// The entries of the data layouts of clang 19 to 22, which [`Types::layout`] follows.
-const DATA_LAYOUT: &str = "e p:64:64 p1:64:64 p2:32:32 p3:32:32 p4:64:64 p5:32:32 i64:64 v16:16 v24:32 v32:32 \
+/// The entries of AMDGPU's data layouts in clang 19 to 22, which [`Types::layout`] follows.
+pub const DATA_LAYOUT: &str = "e p:64:64 p1:64:64 p2:32:32 p3:32:32 p4:64:64 p5:32:32 i64:64 v16:16 v24:32 v32:32 \
     v48:64 v96:128 v192:256 v256:256 v512:512 v1024:1024 v2048:2048 A5 G1";
 
-/// Refuses a data layout that is not AMDGPU's.
-pub fn check_data_layout(loc: Loc, layout: &[u8]) -> Result<()> {
+/// Refuses a data layout with an entry that is not among those expected.
+pub fn check_data_layout(loc: Loc, layout: &[u8], expected: &str) -> Result<()> {
     for entry in layout.split(|&byte| byte == b'-') {
         let has_no_effect = matches!(entry, [] | [b'm' | b'n' | b'S', ..] | [b'p', b'6'..=b'9', b':', ..]);
-        if !has_no_effect && !DATA_LAYOUT.split(' ').any(|known| known.as_bytes() == entry) {
+        if !has_no_effect && !expected.split(' ').any(|known| known.as_bytes() == entry) {
             bail!(loc, "the data layout entry '{}' is not supported", Shown(entry));
         }
     }
@@ -90,8 +92,12 @@ pub fn check_data_layout(loc: Loc, layout: &[u8]) -> Result<()> {
 
 impl Default for Types<'_> {
     fn default() -> Self {
-        let mut types =
-            Types { aggregates: Vec::new(), by_shape: Default::default(), named: Default::default() };
+        let mut types = Types {
+            vendor: Vendor::Amd,
+            aggregates: Vec::new(),
+            by_shape: Default::default(),
+            named: Default::default(),
+        };
         types.intern(Shape::Struct { fields: SmallVec::new(), packed: false });
         types
     }
@@ -102,8 +108,8 @@ impl Types<'_> {
     pub fn layout(&self, ty: Ty) -> Layout {
         match ty {
             Ty::Single(ty) => {
-                let size = byte_size(ty).next_power_of_two();
-                let align = if ty.is_vector() { size } else { size.min(8) };
+                let size = byte_size(self.in_memory(ty)).next_power_of_two();
+                let align = if ty.is_vector() || self.vendor == Vendor::Nvidia { size } else { size.min(8) };
                 Layout { size, align: align as u32, parts: 1, depth: 0 }
             }
             Ty::Aggregate(index) => self.aggregates[index as usize].layout,

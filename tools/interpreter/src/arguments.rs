@@ -1,17 +1,16 @@
 //! The block of memory that passes a launch's arguments to its kernel.
 
-use waveloom_core::{Context, Diagnostic, Result, Unit, bail};
-use waveloom_dialects::cfg::{ArgumentKind, KernelArguments, attrs};
-use waveloom_dialects::{dag, kernel};
+use waveloom_core::{Context, Diagnostic, Result, Unit};
+use waveloom_dialects::cfg::{KernelArguments, attrs};
+use waveloom_dialects::{dag, kernel, machine};
 use waveloom_launch::{Access, Bindings, Bound, Launch};
 
 use crate::memory::Objects;
-
-/// Of a `local_bytes` argument, as on the hardware.
-const LEAST_ALIGNMENT: u64 = 16;
+use crate::packing::{named_arguments, pack, place_in_turn, shared_requests};
 
 pub(crate) struct Arguments {
     pub address: u64,
+    pub layout: KernelArguments,
     pub hidden_address: u64,
     pub packet_address: u64,
     /// Where dynamic shared memory starts, or else where the first `local_bytes` argument points.
@@ -30,48 +29,12 @@ impl Arguments {
         shared: &mut Objects,
     ) -> Result<Arguments> {
         let (loc, layout) = (function.loc, layout(context, function)?);
-        let (given, dynamic) = Bound::split_dynamic(&bindings.arguments, layout.0.len());
-        if layout.0.len() != given.len() {
-            bail!(
-                loc,
-                "the kernel takes {} arguments, but the launch gives {}",
-                layout.0.len(),
-                bindings.arguments.len()
-            );
-        }
-        let local = place_shared(context, function, &layout, given, dynamic, shared)
-            .map_err(|full| Diagnostic::error(loc, full))?;
-        let (mut block, mut parameters) = (vec![0; layout.hidden_offset() as usize], Vec::new());
-        let mut addresses = local.iter().skip(dynamic.iter().len());
-        for (index, (argument, given)) in layout.0.iter().zip(&bindings.arguments).enumerate() {
-            let size = argument.size as usize;
-            let mut bytes = match (argument.kind, given) {
-                (ArgumentKind::Value, Bound::Value { bytes, .. })
-                    if bytes.len() == size || bytes.len().next_power_of_two() == size =>
-                {
-                    bytes.clone()
-                }
-                (ArgumentKind::Buffer(_), Bound::Buffer(address)) => address.to_le_bytes().to_vec(),
-                (ArgumentKind::Shared, Bound::Local { .. }) => {
-                    addresses.next().expect("each was placed").to_le_bytes().to_vec()
-                }
-                (ArgumentKind::Value, _) => {
-                    bail!(loc, "the launch must give a value of {size} bytes for argument {index}")
-                }
-                (ArgumentKind::Buffer(_), _) => {
-                    bail!(loc, "the launch must give a buffer for argument {index}")
-                }
-                (ArgumentKind::Shared, _) => {
-                    bail!(loc, "the launch must give 'local_bytes' for argument {index}")
-                }
-            };
-            bytes.resize(size, 0);
-            let Some(place) = block.get_mut(argument.offset as usize..argument.offset as usize + size) else {
-                bail!(loc, "argument {index} ends after the last argument");
-            };
-            place.copy_from_slice(&bytes);
-            parameters.push(bytes);
-        }
+        let (mut block, dynamic_shared) =
+            place_and_pack(context, function, &layout, &bindings.arguments, shared)
+                .map_err(|reason| Diagnostic::error(loc, reason))?;
+        let mut parameters: Vec<Vec<u8>> =
+            layout.0.iter().map(|it| block[it.offset as usize..][..it.size as usize].to_vec()).collect();
+        block.resize(layout.hidden_offset() as usize, 0);
         block.extend(hidden_arguments(launch, &bindings.arguments));
         let address = bindings.memory.map("the kernel's arguments", block, Access::ReadOnly);
         for (index, argument) in layout.0.iter().enumerate() {
@@ -83,13 +46,7 @@ impl Arguments {
         let size = |name| function.attrs.int(context, name).unwrap_or(0) as u32;
         let packet = launch.packet(size(attrs::PRIVATE_SIZE), size(attrs::SHARED_SIZE), address);
         let packet_address = bindings.memory.map("the dispatch packet", packet, Access::ReadOnly);
-        Ok(Arguments {
-            address,
-            hidden_address,
-            packet_address,
-            dynamic_shared: local.first().copied(),
-            parameters,
-        })
+        Ok(Arguments { address, hidden_address, packet_address, layout, dynamic_shared, parameters })
     }
 }
 
@@ -101,35 +58,35 @@ fn layout(context: &Context, function: &Unit) -> Result<KernelArguments> {
     KernelArguments::of(context, &Unit { attrs, ..Unit::new(function.opcode, function.loc) })
 }
 
-/// The address of the dynamic shared memory if there is any, and then of each `local_bytes` argument.
+/// The block of arguments, and where dynamic shared memory starts.
 ///
-/// At the dag level, shared memory is one object at 0: the static bytes, then these. Above it the object at 0 is empty,
-/// and each of these is an object of its own.
-fn place_shared(
+/// From the dag level on, shared memory is one object at 0: the static bytes, then what the launch asks for. Above it
+/// the object at 0 is empty, and each request is an object of its own.
+fn place_and_pack(
     context: &Context,
     function: &Unit,
     layout: &KernelArguments,
     given: &[Bound],
-    dynamic: Option<u32>,
     shared: &mut Objects,
-) -> Result<Vec<u32>, String> {
-    let requests = layout.0.iter().zip(given).filter_map(|(argument, given)| match *given {
-        Bound::Local { bytes } => Some((u64::from(bytes), u64::from(argument.align))),
-        _ => None,
-    });
-    let requests = dynamic.map(|bytes| (bytes.into(), LEAST_ALIGNMENT)).into_iter().chain(requests);
-    if function.opcode != dag::FUNC {
-        shared.push(0, 1)?;
-        return requests.map(|(size, align)| shared.push(size, align)).collect();
+) -> Result<(Vec<u8>, Option<u32>), String> {
+    let size = function.attrs.int(context, attrs::SHARED_SIZE).unwrap_or(0).min(u32::MAX.into());
+    if let Some(align) = function.attrs.int(context, attrs::FRAME_ALIGN) {
+        // Never 0, so that an offset that is taken for an address shows.
+        let start = size.max(1).next_multiple_of(align.clamp(1, u32::MAX.into()));
+        let (block, dynamic_size) = named_arguments(layout, given)?;
+        shared.push(start + u64::from(dynamic_size), 1)?;
+        return Ok((block, Some(start as u32)));
     }
-    let mut end = function.attrs.int(context, attrs::SHARED_SIZE).unwrap_or(0).min(u32::MAX.into());
-    let place = |(size, align): (u64, u64)| {
-        let start = end.next_multiple_of(align.max(LEAST_ALIGNMENT));
-        end = start + size;
-        start as u32
+    let addresses = if matches!(function.opcode, dag::FUNC | machine::FUNC) {
+        let (addresses, end) = place_in_turn(layout, given, size);
+        shared.push(end, 1).map(|_| addresses)?
+    } else {
+        shared.push(0, 1)?;
+        shared_requests(layout, given)
+            .map(|(size, align)| shared.push(size, align))
+            .collect::<Result<_, _>>()?
     };
-    let addresses = requests.map(place).collect();
-    shared.push(end, 1).map(|_| addresses)
+    Ok((pack(layout, given, &addresses)?, addresses.first().copied()))
 }
 
 /// As AMDGPU code objects v5 and v6 lay them out. Every group is full, and the global offset is 0.

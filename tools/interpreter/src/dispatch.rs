@@ -1,6 +1,6 @@
 //! Running a launch: one group after another, with the waves of a group taking turns.
 
-use waveloom_core::{Context, Diagnostic, Loc, Result, Unit, bail};
+use waveloom_core::{Context, Diagnostic, Loc, Result, Traits, Unit, bail};
 use waveloom_dialects::cfg::attrs;
 use waveloom_dialects::{dag, kernel};
 use waveloom_launch::{Bindings, Launch, Stats};
@@ -40,14 +40,8 @@ pub fn run(
     if !(1..=64).contains(&options.wave_size) {
         bail!(Loc::UNKNOWN, "a wave has 1 to 64 lanes, not {}", options.wave_size);
     }
-    let mut symbols = Symbols::of(context, module)?;
-    let found = symbols.function(context.name(&launch.kernel)).map(|index| symbols.functions[index]);
-    let Some(kernel) = found.filter(|unit| is_kernel(context, unit)) else {
-        let kernels = module.children().filter(|(_, unit)| is_kernel(context, unit));
-        let names: Vec<&str> = kernels.map(|(_, unit)| unit.name(context)).collect();
-        bail!(module.loc, "no kernel is named '{}'; the module has: {}", launch.kernel, names.join(", "));
-    };
-    check_group_size(context, kernel, launch)?;
+    let (mut symbols, kernel) = (Symbols::of(context, module)?, kernel_for(context, module, launch)?);
+    symbols.function(context.name(&launch.kernel));
 
     let mut shared = Objects::shared();
     let arguments = Arguments::bind(context, kernel, launch, bindings, &mut shared)?;
@@ -78,8 +72,22 @@ pub fn run(
     Ok(Stats { cycles: total.instructions, ..total })
 }
 
+/// The kernel that a launch names, if it allows the launch's groups.
+pub fn kernel_for<'m>(context: &Context, module: &'m Unit, launch: &Launch) -> Result<&'m Unit> {
+    let kernels = || module.children().map(|(_, unit)| unit).filter(|unit| is_kernel(context, unit));
+    let Some(kernel) =
+        kernels().find(|unit| unit.name(context) == launch.kernel && unit.body.entry().is_some())
+    else {
+        let names: Vec<&str> = kernels().map(|unit| unit.name(context)).collect();
+        bail!(module.loc, "no kernel is named '{}'; the module has: {}", launch.kernel, names.join(", "));
+    };
+    check_group_size(context, kernel, launch).map(|()| kernel)
+}
+
 fn is_kernel(context: &Context, function: &Unit) -> bool {
-    matches!(function.opcode, kernel::FUNC | dag::FUNC) || function.attrs.has(context, attrs::KERNEL)
+    matches!(function.opcode, kernel::FUNC | dag::FUNC)
+        || function.attrs.has(context, attrs::KERNEL)
+            && context.traits(function.opcode).contains(Traits::FUNCTION)
 }
 
 fn check_group_size(context: &Context, kernel: &Unit, launch: &Launch) -> Result<()> {

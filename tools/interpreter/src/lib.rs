@@ -1,4 +1,5 @@
-//! The reference interpreter: it runs a launch on a module of `kernel`, `cfg` or `dag` functions.
+//! The reference interpreter: it runs a launch on a module of `kernel`, `cfg` or `dag` functions, or on
+//! `machine` functions of `ptx` instructions.
 //!
 //! Passes are tested against it, so it knows none of them. [`run`] lays out the arguments (`arguments`), decodes each
 //! function once (`decoder`) into a flat list of instructions (`program`), and steps the waves of one group after
@@ -9,6 +10,7 @@ mod behaviour;
 mod decoder;
 mod dispatch;
 mod memory;
+mod packing;
 mod program;
 mod registers;
 mod step;
@@ -17,8 +19,9 @@ mod wave;
 
 pub use behaviour::Behaviour;
 pub use decoder::Decoder;
-pub use dispatch::{Options, run};
+pub use dispatch::{Options, kernel_for, run};
 pub use memory::Spaces;
+pub use packing::named_arguments;
 pub use program::{Label, Target};
 pub use registers::{Lanes, Registers, Slot};
 pub use step::{Fault, Step};

@@ -3,18 +3,20 @@
 use std::num::NonZeroUsize;
 use std::time::Instant;
 
-use waveloom_amdgpu::{Program, Resources, TargetId};
+use waveloom_amdgpu::{Program, Resources};
 use waveloom_core::diagnostic::Source;
 use waveloom_core::pass::{OptionValue, Pipeline, Registry, RunOptions, Timing, Workers};
 use waveloom_core::text::{ParseOptions, Parser};
 use waveloom_core::verify::verify;
 use waveloom_core::{Context, Loc, Result, Unit, bail};
-use waveloom_dialects::cfg::attrs;
+use waveloom_dialects::cfg::{Vendor, attrs};
+use waveloom_dialects::gcn::isa::Chip;
 
-use crate::{DEFAULT_PIPELINE, Level, Reports};
+use crate::{DEFAULT_PIPELINE, Level, PTX_PIPELINE, Reports, targets};
 
-/// The allocator's option that limits vector registers.
+/// The options of passes that limit vector registers, and that ask for an occupancy.
 const MAX_VGPRS: &str = "max-vgprs";
+const MIN_WAVES: &str = "min-waves";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -24,25 +26,27 @@ pub enum Language {
 
 #[derive(Clone, Debug, Default)]
 pub struct CompileOptions {
-    /// A chip such as `gfx942`. It wins over the one that the module names.
+    /// A chip such as `gfx942` or `sm_90`. It wins over the one that the module names.
     pub target: Option<String>,
-    /// Instead of [`DEFAULT_PIPELINE`].
+    /// Instead of [`DEFAULT_PIPELINE`] or [`PTX_PIPELINE`].
     pub pipeline: Option<String>,
     /// The names of passes to leave out.
     pub disabled_passes: Vec<String>,
     /// The most vector registers that a kernel may use.
     pub max_vgprs: Option<u32>,
+    /// The fewest waves that must fit on each SIMD.
+    pub min_waves: Option<u32>,
     /// By default, one for each core.
     pub threads: Option<NonZeroUsize>,
     /// Verifies imported IR, and the IR after each pass.
     pub verify_each: bool,
 }
 
-/// A loadable AMDGPU code object.
+/// A loadable AMDGPU code object, or the text of PTX.
 #[derive(Clone, Debug)]
 pub struct CodeObject {
     pub bytes: Vec<u8>,
-    /// Each kernel's name, and what it uses.
+    /// Each kernel's name, and what it uses. None for PTX, whose registers ptxas has yet to allocate.
     pub kernels: Vec<(String, Resources)>,
 }
 
@@ -67,7 +71,10 @@ pub struct Compiler<'a> {
     /// Set the ones that are wanted before compiling, and read them afterwards.
     pub reports: Reports,
     context: &'a Context,
-    pipeline: Pipeline,
+    /// By [`Vendor`].
+    pipelines: [Pipeline; 2],
+    /// That of the latest module.
+    vendor: Vendor,
     options: CompileOptions,
     workers: Workers,
     timings: Vec<Timing>,
@@ -75,29 +82,54 @@ pub struct Compiler<'a> {
 
 impl<'a> Compiler<'a> {
     pub fn new(context: &'a Context, passes: &Registry, options: CompileOptions) -> Result<Compiler<'a>> {
-        let mut pipeline =
-            Pipeline::parse(context, passes, options.pipeline.as_deref().unwrap_or(DEFAULT_PIPELINE))?;
+        let parse =
+            |default| Pipeline::parse(context, passes, options.pipeline.as_deref().unwrap_or(default));
+        let mut pipelines = [parse(DEFAULT_PIPELINE)?, parse(PTX_PIPELINE)?];
         for name in &options.disabled_passes {
             passes.get(name, Loc::UNKNOWN)?;
         }
-        pipeline.retain(&mut |pass| !options.disabled_passes.iter().any(|name| name == pass.def.name));
-        if let Some(limit) = options.max_vgprs
-            && !pipeline.set_option(MAX_VGPRS, OptionValue::Int(limit.into()))
-        {
-            bail!(Loc::UNKNOWN, "no pass in the pipeline takes '{MAX_VGPRS}'");
+        for pipeline in &mut pipelines {
+            pipeline.retain(&mut |pass| !options.disabled_passes.iter().any(|name| name == pass.def.name));
         }
-        Ok(Compiler {
+        let mut compiler = Compiler {
             reports: Reports::default(),
             context,
-            pipeline,
+            pipelines,
+            vendor: Vendor::default(),
             workers: Workers::new(options.threads),
             options,
             timings: Vec::new(),
-        })
+        };
+        if let Some(vendor) = compiler.options.target.as_deref().map(Vendor::of_target) {
+            compiler.choose_pipeline(vendor)?;
+        }
+        Ok(compiler)
     }
 
+    /// Turns to a vendor's pipeline, and gives its passes the limits.
+    pub fn choose_pipeline(&mut self, vendor: Vendor) -> Result<()> {
+        self.vendor = vendor;
+        for (name, limit) in [(MAX_VGPRS, self.options.max_vgprs), (MIN_WAVES, self.options.min_waves)] {
+            if let Some(limit) = limit
+                && !self.pipelines[vendor as usize].set_option(name, OptionValue::Int(limit.into()))
+            {
+                bail!(Loc::UNKNOWN, "no pass in the pipeline takes '{name}'");
+            }
+        }
+        Ok(())
+    }
+
+    /// Whose GPUs a module is compiled for.
+    pub fn vendor_for(&self, module: &Unit) -> Vendor {
+        self.options
+            .target
+            .as_deref()
+            .map_or_else(|| Vendor::of(self.context, &module.attrs), Vendor::of_target)
+    }
+
+    /// That for the target of the latest module, or before any for the target of the options.
     pub fn pipeline(&self) -> &Pipeline {
-        &self.pipeline
+        &self.pipelines[self.vendor as usize]
     }
 
     /// How long each step has taken since the last call.
@@ -109,6 +141,9 @@ impl<'a> Compiler<'a> {
     pub fn compile(&mut self, name: &str, text: impl Into<String>, language: Language) -> Result<CodeObject> {
         let mut module = self.read(self.context.add_source(name, text.into())?, language)?;
         self.lower(&mut module, Level::Machine)?;
+        if self.vendor == Vendor::Nvidia {
+            return Ok(CodeObject { bytes: self.ptx(&module)?.into_bytes(), kernels: Vec::new() });
+        }
         self.encode(&module, |program| CodeObject {
             bytes: program.object(),
             kernels: program.resources().map(|(name, resources)| (name.to_owned(), resources)).collect(),
@@ -117,9 +152,9 @@ impl<'a> Compiler<'a> {
 
     /// Reads a valid module. The importer checks LLVM IR as it goes, so that needs no verifier.
     pub fn read(&mut self, source: &Source, language: Language) -> Result<Unit> {
-        let context = self.context;
+        let (context, vendor) = (self.context, self.options.target.as_deref().map(Vendor::of_target));
         let module = timed(&mut self.timings, "read", || {
-            language.read(context, source, 0..source.text.len(), ParseOptions::default())
+            language.read(context, source, 0..source.text.len(), ParseOptions::default(), vendor)
         })?;
         if language == Language::Mlir || self.options.verify_each {
             timed(&mut self.timings, "verify", || verify(context, &module))?;
@@ -140,7 +175,7 @@ impl<'a> Compiler<'a> {
             );
         }
         self.set_target(module, stage)?;
-        let stop = level.stop_in(&self.pipeline);
+        let stop = level.stop_in(self.pipeline());
         self.run(module, stage, stop)?;
 
         let is_kernel = |unit: &Unit| {
@@ -168,7 +203,7 @@ impl<'a> Compiler<'a> {
         self.run(module, stage, None)
     }
 
-    /// Encodes a module that is at the machine level, and takes what is wanted of the result.
+    /// Encodes a module that is at the machine level for AMDGPU, and takes what is wanted of the result.
     pub fn encode<T>(&mut self, module: &Unit, take: impl FnOnce(&Program<'_>) -> T) -> Result<T> {
         let (context, pool) = (self.context, self.workers.pool_for(module.children().map(|(_, unit)| unit))?);
         timed(&mut self.timings, "emit", || {
@@ -180,7 +215,12 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    fn set_target(&self, module: &mut Unit, stage: Option<Level>) -> Result<()> {
+    /// The text of a module that is at the machine level for NVPTX.
+    pub fn ptx(&mut self, module: &Unit) -> Result<String> {
+        timed(&mut self.timings, "emit", || waveloom_nvptx::emit(self.context, module))
+    }
+
+    fn set_target(&mut self, module: &mut Unit, stage: Option<Level>) -> Result<()> {
         let context = self.context;
         if let Some(target) = &self.options.target {
             let own = module.attrs.string(context, attrs::TARGET);
@@ -192,15 +232,15 @@ impl<'a> Compiler<'a> {
             }
             module.attrs.set_string(context, attrs::TARGET, target);
         }
-        let target = TargetId::of(context, &module.attrs, module.loc)?;
-        module.attrs.set_string(context, attrs::TARGET, target.to_string());
-        Ok(())
+        let target = module.attrs.string(context, attrs::TARGET).unwrap_or(Chip::GFX942.name);
+        module.attrs.set_string(context, attrs::TARGET, targets::canonical_name(target, module.loc)?);
+        self.choose_pipeline(Vendor::of_target(target))
     }
 
     fn run(&mut self, module: &mut Unit, stage: Option<Level>, stop: Option<usize>) -> Result<()> {
         let wanted =
-            stage.and_then(|stage| stage.stop_in(&self.pipeline)).unwrap_or(0)..stop.unwrap_or(usize::MAX);
-        let (mut pipeline, mut positions) = (self.pipeline.clone(), 0..);
+            stage.and_then(|stage| stage.stop_in(self.pipeline())).unwrap_or(0)..stop.unwrap_or(usize::MAX);
+        let (mut pipeline, mut positions) = (self.pipeline().clone(), 0..);
         pipeline.retain(&mut |_| positions.next().is_some_and(|position| wanted.contains(&position)));
         let options = RunOptions {
             workers: Some(&self.workers),
@@ -220,10 +260,11 @@ impl Language {
         source: &Source,
         part: std::ops::Range<usize>,
         options: ParseOptions,
+        vendor: Option<Vendor>,
     ) -> Result<Unit> {
         match self {
             Language::Mlir => Parser::new(context, source, part, options).file(),
-            Language::LlvmIr => waveloom_import::import_part(context, source, part),
+            Language::LlvmIr => waveloom_import::import_part(context, source, part, vendor),
         }
     }
 }

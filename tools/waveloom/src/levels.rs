@@ -1,9 +1,10 @@
-//! The default pipeline, and the levels at which a compilation can stop and resume.
+//! The default pipelines, and the levels at which a compilation can stop and resume.
 
 use waveloom_core::pass::Pipeline;
 use waveloom_core::{Context, Result, Unit, bail};
 use waveloom_dialects::{cfg, dag, kernel, machine};
 
+/// For AMDGPU targets.
 pub const DEFAULT_PIPELINE: &str = "builtin.module(
     kernel.func(convert-kernel-to-cfg),
     inline,
@@ -17,6 +18,17 @@ pub const DEFAULT_PIPELINE: &str = "builtin.module(
         lower-moves, insert-scratch-setup,
         insert-wait-counts, insert-wait-states
     )
+)";
+
+/// For NVPTX targets, where ptxas structurizes and allocates.
+pub const PTX_PIPELINE: &str = "builtin.module(
+    kernel.func(convert-kernel-to-cfg),
+    inline,
+    cfg.func(
+        promote-allocas, infer-address-spaces, expand-to-loops, merge-cfg, meld, simplify-branches,
+        convert-cfg-to-dag
+    ),
+    dag.func(select-ptx, linearize)
 )";
 
 /// On a module: the level at which a pipeline stopped.
@@ -48,11 +60,12 @@ impl Level {
     pub(crate) fn stop_in(self, pipeline: &Pipeline) -> Option<usize> {
         let passes = pipeline.passes();
         let position = |name| passes.iter().position(|pass| pass.def.name == name);
+        let selection = || position("select-gcn").or(position("select-ptx"));
         match self {
             Level::Kernel => position("convert-kernel-to-cfg"),
             Level::Cfg => position("convert-cfg-to-dag"),
-            Level::Dag => position("select-gcn"),
-            Level::Machine => position("select-gcn").map(|_| passes.len()),
+            Level::Dag => selection(),
+            Level::Machine => selection().map(|_| passes.len()),
         }
     }
 

@@ -4,11 +4,13 @@
 
 pub mod command;
 mod compiler;
+pub mod gpu;
 mod levels;
 mod reports;
+mod targets;
 
 pub use compiler::{CodeObject, CompileOptions, Compiler, Language};
-pub use levels::{DEFAULT_PIPELINE, Level};
+pub use levels::{DEFAULT_PIPELINE, Level, PTX_PIPELINE};
 pub use reports::Reports;
 pub use waveloom_amdgpu as amdgpu;
 pub use waveloom_core::*;
@@ -28,7 +30,9 @@ pub fn standard_passes() -> pass::Registry {
         waveloom_kernel::PASSES,
         waveloom_cfg::PASSES,
         waveloom_dag::PASSES,
+        targets::PASSES,
         waveloom_amdgpu::PASSES,
+        waveloom_nvptx::PASSES,
     ];
     let mut registry = pass::Registry::default();
     registry.register(&crates.concat()).expect("our passes have distinct names");

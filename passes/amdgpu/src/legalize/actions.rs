@@ -14,12 +14,7 @@ pub(super) fn for_type(ty: Type) -> TypeAction {
         _ if column(ty).is_some() => TypeAction::Legal,
         (Type::F16, lanes @ 3..) if lanes % 2 == 1 => TypeAction::Widen(lanes + 1),
         (Type::F16, 3..) => TypeAction::Split(2),
-        _ if ty.is_vector() => TypeAction::Scalarize,
-        (Type::I128, _) => TypeAction::Expand,
-        _ if ty.is_int() && (1..128).contains(&ty.width()) => {
-            TypeAction::Promote(Type::int(ty.width().max(32).next_power_of_two()))
-        }
-        _ => TypeAction::Refuse,
+        _ => TypeAction::towards_words(ty),
     }
 }
 

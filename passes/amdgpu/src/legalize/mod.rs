@@ -2,41 +2,24 @@
 
 mod actions;
 
-use waveloom_core::meaning::Scalar;
-use waveloom_core::pass::{PassContext, PassDef, Preserved};
+use waveloom_core::pass::{PassContext, Preserved};
 use waveloom_core::{Node, Opcode, Result, Type, Unit, Value};
 use waveloom_dag::{Action, Nodes, Target, TypeAction, build_dag};
-use waveloom_dialects::cfg::{self, Space};
+use waveloom_dialects::cfg::{self, Space, Vendor};
 use waveloom_dialects::{amdgpu, arith};
 use waveloom_gcn_isa::Chip;
 
 use crate::chip_of;
 use crate::select::has_native_atomic;
 
-waveloom_core::include_loom!("legalize");
-
-pub const CONVERT_CFG_TO_DAG: PassDef = PassDef {
-    name: "convert-cfg-to-dag",
-    summary: "Builds a combined and legal DAG for each block of a kernel",
-    anchor: Some(cfg::FUNC),
-    options: &[],
-    create: |_| Box::new(convert_to_dag),
-};
-
-pub const EXPAND_TO_LOOPS: PassDef = PassDef {
-    name: "expand-to-loops",
-    summary: "Writes float remainders, and the atomic updates that the chip lacks, as loops",
-    anchor: Some(cfg::FUNC),
-    options: &[],
-    create: |_| Box::new(expand_to_loops),
-};
-
-fn expand_to_loops(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+/// The pass `expand-to-loops`, for GCN.
+pub fn expand_to_loops(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let chip = chip_of(pass.context, pass.parent_attrs, unit.loc)?;
     waveloom_cfg::expand_to_loops(pass.context, &mut unit.body, |body, op| has_native_atomic(chip, body, op))
 }
 
-fn convert_to_dag(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+/// The pass `convert-cfg-to-dag`, for GCN.
+pub fn convert_to_dag(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let target = Gcn::for_kernel(unit, pass)?;
     build_dag(unit, pass, &target)
 }
@@ -58,6 +41,14 @@ const GROUP_COUNTS: u32 = 0;
 const GROUP_SIZES: u32 = 12;
 
 impl Target for Gcn {
+    fn vendor(&self) -> Vendor {
+        Vendor::Amd
+    }
+
+    fn names_places(&self) -> bool {
+        false
+    }
+
     #[inline]
     fn type_action(&self, ty: Type) -> TypeAction {
         actions::for_type(ty)
@@ -81,7 +72,7 @@ impl Target for Gcn {
                 None => nodes.hidden_argument(GROUP_SIZES + 2 * axis() as u32, 2),
             }),
             amdgpu::WAVE_SIZE => Some(arith::int(nodes, Type::I32, self.chip.wave_size.into())),
-            _ => rules().apply(nodes, node),
+            _ => nodes.approximate(node),
         }
     }
 
@@ -109,11 +100,5 @@ pub(crate) fn access_size(chip: &Chip, space: Space, align: u32, remaining: u32)
     match widest.min(remaining) {
         12..16 if space != Space::Shared => 12,
         size => 1 << size.ilog2(),
-    }
-}
-
-impl Externs for Nodes<'_, '_> {
-    fn flushes(&self) -> impl Into<Scalar> {
-        self.flushes_f32()
     }
 }

@@ -39,6 +39,22 @@ pub const STRUCTURIZE: PassDef = PassDef {
     create: |options| Box::new(Structurize { skip_uniform: options.bool("skip-uniform") }),
 };
 
+/// The first step of `structurize` alone, for a target whose assembler does the rest.
+pub const SIMPLIFY_BRANCHES: PassDef = PassDef {
+    name: "simplify-branches",
+    summary: "Lowers switches, and leaves only reachable branches and one return",
+    anchor: Some(cfg::FUNC),
+    options: &[],
+    create: |_| Box::new(simplify_branches),
+};
+
+fn simplify_branches(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+    if unit.body.entry().is_some() {
+        branches::simplify(pass.context, unit)?;
+    }
+    Ok(Preserved::Nothing)
+}
+
 struct Structurize {
     skip_uniform: bool,
 }

@@ -3,21 +3,35 @@
 use rustc_hash::FxHashMap;
 use waveloom_core::pass::PassContext;
 use waveloom_core::{Attributes, Body, Context, Op, Result, Unit, bail};
-use waveloom_dialects::cfg::{self, AllocaProps, GlobalProps, Space, attrs};
+use waveloom_dialects::cfg::{self, AllocaProps, ArgumentKind, GlobalProps, KernelArguments, Space, attrs};
+use waveloom_dialects::dag::Area;
 
 use crate::Target;
+
+/// That of the widest access.
+const LEAST_ALIGN: u32 = 16;
 
 /// Variables get their places in the order of their first use.
 #[derive(Default)]
 pub(super) struct Frames {
-    addresses: FxHashMap<Op, u32>,
+    addresses: FxHashMap<Op, (Area, u32)>,
+    /// The greatest alignment of anything in them, where the frames have names.
+    align: Option<u32>,
     shared_size: u32,
     private_size: u32,
 }
 
 impl Frames {
-    pub fn lay_out(kernel: &Unit, pass: &PassContext<'_>, target: &dyn Target) -> Result<Frames> {
+    pub fn lay_out(
+        kernel: &Unit,
+        arguments: &KernelArguments,
+        pass: &PassContext<'_>,
+        target: &dyn Target,
+    ) -> Result<Frames> {
         let (body, mut frames) = (&kernel.body, Frames::default());
+        let pointers = arguments.0.iter().filter(|argument| argument.kind == ArgumentKind::Shared);
+        frames.align =
+            target.names_places().then(|| pointers.fold(LEAST_ALIGN, |most, it| most.max(it.align)));
         let (mut globals, mut dynamic) = (FxHashMap::default(), Vec::new());
         for op in
             body.ops_in(Body::ROOT).filter(|&op| matches!(body.opcode(op), cfg::ALLOCA | cfg::ADDRESS_OF))
@@ -47,10 +61,13 @@ impl Frames {
                     None => *globals.entry(name).insert_entry(place(size, align)?).get(),
                 }
             };
-            frames.addresses.insert(op, address);
+            frames
+                .addresses
+                .insert(op, (if space == Space::Shared { Area::Shared } else { Area::Private }, address));
         }
         if let Some(&(op, align)) = dynamic.iter().max_by_key(|(_, align)| align) {
-            let start = frames.place(Space::Shared, 0, align, target, body, op)?;
+            let end = frames.place(Space::Shared, 0, align, target, body, op)?;
+            let start = if target.names_places() { (Area::Dynamic, 0) } else { (Area::Shared, end) };
             frames.addresses.extend(dynamic.into_iter().map(|(op, _)| (op, start)));
         }
         Ok(frames)
@@ -79,15 +96,19 @@ impl Frames {
             );
         }
         *end = needed as u32;
+        self.align = self.align.map(|most| most.max(align));
         Ok(start as u32)
     }
 
-    /// The address that an op gives, if it is in one of the frames.
-    pub fn address(&self, op: Op) -> Option<u32> {
+    /// The frame and the offset of the address that an op gives, if it is in one.
+    pub fn address(&self, op: Op) -> Option<(Area, u32)> {
         self.addresses.get(&op).copied()
     }
 
     pub fn record(&self, context: &Context, kernel: &mut Attributes) {
+        if let Some(align) = self.align {
+            kernel.set_int(context, attrs::FRAME_ALIGN, align.into());
+        }
         kernel.set_int(context, attrs::SHARED_SIZE, self.shared_size.into());
         kernel.set_int(context, attrs::PRIVATE_SIZE, self.private_size.next_multiple_of(4).into());
     }

@@ -211,9 +211,18 @@ pub(super) fn kernel_arguments(lowering: &mut Lowering<'_>, entry: Block) -> Res
     for (index, (&arg, argument)) in
         source.args(entry).iter().zip(&layout.0).enumerate().filter(|(_, (arg, _))| source.is_used(**arg))
     {
-        if attrs::of_argument(lowering.context, lowering.state.function_attrs, index)
-            .has(lowering.context, attrs::BY_REFERENCE)
-        {
+        let is_by_reference = attrs::of_argument(lowering.context, lowering.state.function_attrs, index)
+            .has(lowering.context, attrs::BY_REFERENCE);
+        if lowering.state.target.names_places() {
+            let base = dag::argument(lowering, index as u32);
+            let parts = match is_by_reference {
+                true => smallvec![base],
+                false => load_named_argument(lowering, base, arg, argument)?,
+            };
+            lowering.map(arg, &parts);
+            continue;
+        }
+        if is_by_reference {
             let base = dag::arguments(lowering);
             let address = add_offset(lowering, base, argument.offset.into());
             lowering.map(arg, &[address]);
@@ -233,6 +242,35 @@ pub(super) fn kernel_arguments(lowering: &mut Lowering<'_>, entry: Block) -> Res
         lowering.map(arg, &parts);
     }
     Ok(())
+}
+
+/// The parts of an argument that has an address of its own.
+fn load_named_argument(
+    lowering: &mut Lowering<'_>,
+    base: Value,
+    arg: Value,
+    argument: &cfg::Argument,
+) -> Result<Parts> {
+    let (size, mut pieces) = (argument.size.min(ARGUMENT_ALIGN), Pieces::new());
+    for offset in (0..argument.size as i32).step_by(size as usize) {
+        let access = dag::Access {
+            space: Space::Constant,
+            invariant: true,
+            size,
+            align: size,
+            offset,
+            ..Default::default()
+        };
+        pieces.extend(
+            load_words(lowering, base, access).into_iter().map(|word| Piece { word, width: 8 * size.min(4) }),
+        );
+    }
+    let mut parts = bits::join(lowering, Layout::of_value(lowering, arg)?, &pieces);
+    if argument.kind == cfg::ArgumentKind::Shared {
+        let frame = dag::frame(lowering, dag::Area::Dynamic);
+        parts[0] = arith::addi(lowering, frame, parts[0]);
+    }
+    Ok(parts)
 }
 
 fn store(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {

@@ -7,6 +7,7 @@ mod arithmetic;
 mod bits;
 mod chains;
 mod effects;
+mod foreign;
 mod frames;
 mod low_half;
 mod matrix;
@@ -61,7 +62,9 @@ pub fn build_dag(unit: &mut Unit, pass: &mut PassContext<'_>, target: &dyn Targe
             unit.name(context)
         );
     }
-    let (arguments, frames) = (KernelArguments::of(context, unit)?, Frames::lay_out(unit, pass, target)?);
+    foreign::refuse(context, &unit.body, target.vendor())?;
+    let arguments = KernelArguments::of(context, unit)?;
+    let frames = Frames::lay_out(unit, &arguments, pass, target)?;
     let builder = DagBuilder {
         target,
         known_bits: KnownBits::new(context, &unit.attrs),

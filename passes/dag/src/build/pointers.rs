@@ -82,7 +82,14 @@ fn space_cast(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let [from, to] = [source.operands(op)[0], source.result(op, 0)].map(|value| Space::of(source.ty(value)));
     map_lanes(lowering, op, |b, _, operands| {
         let address = operands[0].value;
+        let is_named = b.state.target.names_places();
         let converted = match (from, to) {
+            (Some(space @ (Space::Shared | Space::Private)), Some(Space::Flat)) if is_named => {
+                dag::to_flat(b, address, space)
+            }
+            (Some(Space::Flat), Some(space @ (Space::Shared | Space::Private))) if is_named => {
+                dag::from_flat(b, address, space)
+            }
             (Some(space @ (Space::Shared | Space::Private)), Some(Space::Flat)) => {
                 let aperture = dag::aperture(b, space);
                 dag::pair(b, address, aperture)
@@ -104,7 +111,11 @@ fn space_cast(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
 fn variable(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let source = lowering.source;
     let address = match lowering.state.frames.address(op) {
-        Some(address) => arith::int(lowering, Type::I32, address.into()),
+        Some((area, offset)) if lowering.state.target.names_places() => {
+            let frame = dag::frame(lowering, area);
+            add_offset(lowering, frame, offset.into())
+        }
+        Some((_, address)) => arith::int(lowering, Type::I32, address.into()),
         None if source.opcode(op) == cfg::ADDRESS_OF => {
             dag::address(lowering, cfg::AddressOfOp(op).global(source))
         }

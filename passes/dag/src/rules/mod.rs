@@ -15,6 +15,16 @@ pub mod expand {
     waveloom_core::include_loom!("expand");
 }
 
+pub mod approximate {
+    waveloom_core::include_loom!("approximate");
+}
+
+impl approximate::Externs for Nodes<'_, '_> {
+    fn flushes(&self) -> impl Into<Scalar> {
+        self.flushes_f32()
+    }
+}
+
 impl combine::Externs for Nodes<'_, '_> {
     fn possible(&self, x: Value) -> impl Into<Scalar> {
         Scalar::new(self.ty(x), self.known_bits().possible(self.body(), x).into())

@@ -6,7 +6,6 @@ use waveloom_dialects::arith::FastMath;
 use waveloom_dialects::cfg::{self, Ordering, Scope};
 
 use crate::Reader;
-use crate::intrinsic;
 use crate::operand::Parts;
 use crate::types::Ty;
 
@@ -44,7 +43,7 @@ impl Reader<'_> {
         if is_assembly {
             self.empty_assembly(&mut call, parts)?;
         } else if callee.starts_with(b"llvm.") {
-            self.intrinsic(intrinsic::named(loc, callee)?, &mut call, parts)?;
+            self.intrinsic(self.intrinsic_named(loc, callee)?, &mut call, parts)?;
         } else {
             self.arguments(&mut call)?;
             let inputs: SmallVec<[Type; 8]> =

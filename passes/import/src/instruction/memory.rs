@@ -125,7 +125,9 @@ impl Reader<'_> {
     pub(crate) fn load_parts(&mut self, ty: Ty, address: Value, access: Access, parts: &mut Parts) {
         for (ty, offset) in self.types.leaves(ty) {
             let (address, access) = self.out.part_of(address, access, offset);
-            parts.push(cfg::load(&mut self.out, address, ty, access));
+            let value = cfg::load(&mut self.out, address, self.types.in_memory(ty), access);
+            let is_as_stored = self.out.ty(value) == ty;
+            parts.push(if is_as_stored { value } else { cfg::int_to_ptr(&mut self.out, value, ty) });
         }
     }
 
@@ -142,6 +144,7 @@ impl Reader<'_> {
         access.nontemporal = self.attachments()?.is_nontemporal;
         for (&value, &(_, offset)) in parts.iter().zip(&self.types.leaves(ty)) {
             let (address, access) = self.out.part_of(address, access, offset);
+            let value = self.for_memory(value);
             cfg::store(&mut self.out, value, address, access);
         }
         Ok(())
@@ -194,8 +197,8 @@ impl Reader<'_> {
         // Ordering all address spaces, or more work-items than were asked for, is always right.
         Ok(match name.strip_suffix(b"-one-as").unwrap_or(name) {
             b"" | b"one-as" => Scope::System,
-            b"agent" | b"cluster" => Scope::Device,
-            b"workgroup" => Scope::Group,
+            b"agent" | b"device" | b"cluster" => Scope::Device,
+            b"workgroup" | b"block" => Scope::Group,
             b"wavefront" => Scope::Wave,
             b"singlethread" => Scope::Item,
             _ => bail!(loc, "the scope \"{}\" is not supported", Shown(name)),

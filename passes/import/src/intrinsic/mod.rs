@@ -3,11 +3,12 @@
 mod amdgcn;
 mod expansions;
 mod matrix;
+mod nvvm;
 mod table;
 
+pub use nvvm::Nvvm;
 use smallvec::SmallVec;
-use table::Intrinsic;
-pub use table::named;
+pub use table::{Intrinsic, named};
 use waveloom_core::{Build, Node, Result, Type, Value, bail};
 use waveloom_dialects::alu::{self, FloatClass};
 use waveloom_dialects::arith;
@@ -68,6 +69,7 @@ fn accepts(intrinsic: Intrinsic, inputs: &[Type], results: &[Type]) -> bool {
         }
         (Fill, &[to, Type::I8, length, Type::I1], []) => is_address(to) && length.is_int(),
         (MultiplyAdd(shape), _, &[ty]) => matrix::accepts(shape, inputs, ty),
+        (Nvvm(intrinsic), ..) => intrinsic.accepts(inputs, results),
         (HiddenArguments, [], &[ty]) => ty == Space::Constant.ptr(),
         (Coordinate(..), [], [Type::I32])
         | (Barrier | WaveBarrier, [], [])
@@ -174,6 +176,10 @@ impl Reader<'_> {
             Copy { .. } | Fill => return self.transfer(intrinsic, call),
             Coordinate(opcode, axis) => {
                 out.value(Node::new(opcode, &[], results).with_props(LocalIdProps { axis }))
+            }
+            Nvvm(intrinsic) => {
+                parts.extend(intrinsic.expand(out, arguments, results));
+                return Ok(());
             }
             HiddenArguments => {
                 self.symbols.uses_hidden_arguments = true;

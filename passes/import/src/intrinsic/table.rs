@@ -53,6 +53,7 @@ pub enum Intrinsic {
     },
     Fill,
     Coordinate(Opcode, Axis),
+    Nvvm(super::nvvm::Nvvm),
     HiddenArguments,
     Barrier,
     WaveBarrier,
@@ -100,6 +101,7 @@ pub fn named(loc: Loc, name: &[u8]) -> Result<Intrinsic> {
         None => stem.strip_prefix(b"llvm.").and_then(generic),
     };
     let found = found.or_else(|| super::matrix::shape_named(name).map(Intrinsic::MultiplyAdd));
+    let found = found.or_else(|| stem.strip_prefix(b"llvm.nvvm.").and_then(super::nvvm::named));
     let Some(intrinsic) = found else { bail!(loc, "the intrinsic '@{}' is not supported", Shown(name)) };
     Ok(intrinsic)
 }

@@ -3,8 +3,8 @@
 use waveloom_core::meaning::{Primitive, Scalar};
 use waveloom_core::smallvec::SmallVec;
 use waveloom_core::{Op, Props, Result, Type};
-use waveloom_dialects::cfg::{self, Update};
-use waveloom_dialects::{dag, kernel};
+use waveloom_dialects::cfg::{self, Space, Update};
+use waveloom_dialects::{dag, kernel, ptx};
 
 use super::place::Place;
 use crate::registers::little_endian;
@@ -36,21 +36,45 @@ pub(super) fn store(d: &mut Decoder, op: Op) -> Result<()> {
 
 pub(super) fn load_words(d: &mut Decoder, op: Op) -> Result<()> {
     let ((place, _), access) = (Place::of(d, op)?, dag::LoadOp(op).props(d.body));
-    let words: Vec<Slot> = d.body.results(op).skip(1).map(|word| d.slot(word)).collect();
+    load_parts(d, op, access, move |step, lane| place.address(step, lane));
+    Ok(())
+}
+
+pub(super) fn load_parameter(d: &mut Decoder, op: Op) -> Result<()> {
+    let ptx::LdParamProps { index, offset, size, signed } = ptx::LdParamOp(op).props(d.body);
+    let address = super::pointer::argument_address(d, op, index)? + u64::from(offset);
+    let access = dag::Access { space: Space::Constant, size, signed, ..Default::default() };
+    load_parts(d, op, access, move |_, _| Ok(address));
+    Ok(())
+}
+
+/// The results that are no chain, in order.
+fn data_results(d: &mut Decoder, op: Op) -> Vec<Slot> {
+    let body = d.body;
+    body.results(op).filter(|&result| !dag::is_token(body.ty(result))).map(|result| d.slot(result)).collect()
+}
+
+/// Shares the bytes out among the results, or extends them to fill the one.
+fn load_parts<'c>(
+    d: &mut Decoder<'_, 'c>,
+    op: Op,
+    access: dag::Access,
+    address: impl Fn(&Step, usize) -> Result<u64, String> + 'c,
+) {
+    let parts = data_results(d, op);
     d.per_lane(move |step, lane| {
-        let address = place.address(step, lane)?;
-        let bytes = step.memory.read(lane, place.space, address, access.size as usize)?;
-        for (&word, bytes) in words.iter().zip(bytes.chunks(4)) {
+        let address = address(step, lane)?;
+        let bytes = step.memory.read(lane, access.space, address, access.size as usize)?;
+        for (&part, bytes) in parts.iter().zip(bytes.chunks(parts[0].size())) {
             let value = Scalar { ty: Type::int(8 * bytes.len() as u32), bits: little_endian(bytes) };
             step.registers.set(
-                word,
+                part,
                 lane,
                 Some(if access.signed { value.signed() as u128 } else { value.bits }),
             );
         }
         Ok(())
     });
-    Ok(())
 }
 
 pub(super) fn store_words(d: &mut Decoder, op: Op) -> Result<()> {
@@ -69,7 +93,7 @@ fn read_modify_write<'c>(
     op: Op,
     combine: impl Fn(Scalar, &[Scalar]) -> u128 + 'c,
 ) -> Result<()> {
-    let ((place, values), result) = (Place::of(d, op)?, d.result(op, d.body.results(op).len() - 1));
+    let ((place, values), result) = (Place::of(d, op)?, data_results(d, op)[0]);
     d.per_lane(move |step, lane| {
         read(step, lane, &place, result)?;
         let old = step.registers.bytes(result, lane);
@@ -93,7 +117,7 @@ pub(super) fn compare_exchange(d: &mut Decoder, op: Op) -> Result<()> {
 pub(super) fn atomic_update(d: &mut Decoder, op: Op) -> Result<()> {
     let update = match d.body.opcode(op) {
         kernel::ATOMIC_UPDATE => kernel::AtomicUpdateOp(op).update(d.body),
-        dag::ATOMIC_UPDATE => dag::Access::unpack(d.body.props(op)).update,
+        dag::ATOMIC_UPDATE | ptx::ATOM => dag::Access::unpack(d.body.props(op)).update,
         _ => cfg::Access::unpack(d.body.props(op)).update,
     };
     read_modify_write(d, op, move |old, values| updated(update, old, values[0]))

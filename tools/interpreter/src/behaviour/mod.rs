@@ -7,6 +7,7 @@ mod control;
 mod matrix;
 mod place;
 mod pointer;
+mod ptx;
 mod structured;
 mod vector;
 mod wave;
@@ -59,6 +60,10 @@ impl Behaviour {
             cfg::ADDRESS_OF | cfg::HIDDEN_ARGUMENTS | dag::ADDRESS | dag::ARGUMENTS | dag::APERTURE => {
                 pointer::fixed
             }
+            dag::FRAME => pointer::frame,
+            dag::ARGUMENT => pointer::argument,
+            dag::TO_FLAT => |d, op| pointer::to_flat(d, op, dag::ToFlatOp(op).space(d.body)),
+            dag::FROM_FLAT => pointer::from_flat,
             cfg::ALLOCA => pointer::alloca,
             kernel::ALLOC => pointer::buffer,
 
@@ -90,7 +95,7 @@ impl Behaviour {
             cfg::GATHER_LANE | kernel::GATHER_LANE => wave::gather_lane,
 
             waveloom_dialects::amdgpu::MFMA => matrix::multiply_add,
-            _ => amdgpu::behaviour(opcode).unwrap_or(unknown),
+            _ => amdgpu::behaviour(opcode).or_else(|| ptx::behaviour(opcode)).unwrap_or(unknown),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use waveloom_core::{Diagnostic, Op, Props, Result};
 use waveloom_dialects::cfg::{self, Space};
-use waveloom_dialects::{dag, kernel};
+use waveloom_dialects::{dag, kernel, ptx};
 
 use crate::{Decoder, Slot, Step};
 
@@ -42,6 +42,14 @@ impl Place {
                 let access = dag::Access::unpack(body.props(op));
                 let place = at(d.operand(op, 1), access.space, access.align);
                 (Place { offset: access.offset.into(), ..place }, d.slots(&operands[2..]))
+            }
+            ptx::TAG => {
+                let access = dag::Access::unpack(body.props(op));
+                let values = ptx::sources(body, op).skip(1).map(|value| d.slot(value)).collect();
+                (
+                    Place { offset: access.offset.into(), ..at(d.operand(op, 0), access.space, access.size) },
+                    values,
+                )
             }
             _ => {
                 let position = usize::from(body.opcode(op) == cfg::STORE);

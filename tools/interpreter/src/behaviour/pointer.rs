@@ -2,7 +2,7 @@
 
 use waveloom_core::{Diagnostic, Op, Result, bail};
 use waveloom_dialects::cfg::{self, Space};
-use waveloom_dialects::{dag, kernel};
+use waveloom_dialects::{dag, kernel, ptx};
 
 use crate::memory::aperture;
 use crate::{Decoder, Step};
@@ -60,7 +60,7 @@ pub(super) fn fixed(d: &mut Decoder, op: Op) -> Result<()> {
     let (body, result) = (d.body, d.result(op, 0));
     let address = match body.opcode(op) {
         cfg::ADDRESS_OF => d.variable(cfg::AddressOfOp(op).global(body))?,
-        dag::ADDRESS => d.variable(dag::AddressOp(op).global(body))?,
+        dag::ADDRESS | ptx::ADDRESS => d.variable(dag::AddressOp(op).global(body))?,
         cfg::HIDDEN_ARGUMENTS => d.arguments().hidden_address,
         dag::ARGUMENTS => d.arguments().address,
         _ => match aperture(dag::ApertureOp(op).space(body)) {
@@ -69,6 +69,38 @@ pub(super) fn fixed(d: &mut Decoder, op: Op) -> Result<()> {
         },
     };
     d.compute(result, move |_, _| Some(address.into()));
+    Ok(())
+}
+
+pub(super) fn frame(d: &mut Decoder, op: Op) -> Result<()> {
+    let (result, is_dynamic) = (d.result(op, 0), dag::FrameOp(op).area(d.body) == dag::Area::Dynamic);
+    let start = d.arguments().dynamic_shared.filter(|_| is_dynamic).unwrap_or(0);
+    d.compute(result, move |_, _| Some(start.into()));
+    Ok(())
+}
+
+/// Where one of the kernel's arguments lies.
+pub(super) fn argument_address(d: &Decoder, op: Op, index: u32) -> Result<u64> {
+    let Some(argument) = d.arguments().layout.0.get(index as usize) else {
+        bail!(d.body.loc(op), "the kernel has no argument {index}");
+    };
+    Ok(d.arguments().address + u64::from(argument.offset))
+}
+
+pub(super) fn argument(d: &mut Decoder, op: Op) -> Result<()> {
+    let (address, result) = (argument_address(d, op, dag::ArgumentOp(op).index(d.body))?, d.result(op, 0));
+    d.compute(result, move |_, _| Some(address.into()));
+    Ok(())
+}
+
+pub(super) fn to_flat(d: &mut Decoder, op: Op, space: Space) -> Result<()> {
+    let high = u128::from(aperture(space).unwrap_or(0)) << 32;
+    map(d, op, move |_, _, _, address| Some(high + address));
+    Ok(())
+}
+
+pub(super) fn from_flat(d: &mut Decoder, op: Op) -> Result<()> {
+    map(d, op, |_, _, _, address| Some(address & u128::from(u32::MAX)));
     Ok(())
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use waveloom_core::{Diagnostic, Loc, Result, bail};
+use waveloom_dialects::cfg::Vendor;
 use waveloom_dialects::gcn::isa::Chip;
 
 use super::{files, report};
@@ -57,6 +58,12 @@ impl Options {
     /// The IR of a source file. What clang says about that goes to standard error.
     pub fn translate(&self, path: &Path, target: Option<&str>) -> Result<Vec<u8>> {
         let name = files::name_of(path);
+        if target.map(Vendor::of_target) == Some(Vendor::Nvidia) {
+            bail!(
+                Loc::UNKNOWN,
+                "{name}: for an NVPTX target, give the LLVM IR that clang writes for nvptx64"
+            );
+        }
         let found = || PROGRAMS.iter().find_map(|program| which::which(program).ok());
         let Some(program) = self.clang.clone().or_else(found) else {
             bail!(Loc::UNKNOWN, "{name} needs clang, and none of {} is on the PATH", PROGRAMS.join(", "));

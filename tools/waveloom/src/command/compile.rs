@@ -4,23 +4,23 @@ use std::mem::ManuallyDrop;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use waveloom_amdgpu::TargetId;
 use waveloom_core::pass::Registry;
 use waveloom_core::text::{self, PrintOptions};
 use waveloom_core::{Context, Loc, Result, Unit};
+use waveloom_dialects::cfg::Vendor;
 use waveloom_sim::CodeObject;
 
 use super::reports::ReportOptions;
 use super::{Failure, Outcome, about, clang, files, report_timings};
-use crate::{CompileOptions, Compiler, Level};
+use crate::{CompileOptions, Compiler, Level, targets};
 
-/// Compile kernels to an AMDGPU code object
+/// Compile kernels to an AMDGPU code object, or to PTX
 #[derive(clap::Args)]
 pub struct Args {
     /// A .mlir, .ll, .cl or .hip file, or `-` for MLIR on standard input
     #[arg(value_name = "IN", required_unless_present = "print_pipeline")]
     input: Option<PathBuf>,
-    /// Where to write [default: standard output for text, and IN's stem with .hsaco for an object]
+    /// Where to write [default: standard output for text, and IN's stem with .hsaco or .ptx for an object]
     #[arg(short, value_name = "OUT")]
     output: Option<PathBuf>,
     /// What to write
@@ -35,7 +35,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Emit {
-    /// A loadable code object
+    /// A loadable code object, or PTX
     Object,
     /// Assembly text
     Asm,
@@ -52,8 +52,8 @@ enum Emit {
 /// The options that `run` and `diff` share.
 #[derive(Clone, clap::Args)]
 pub(super) struct Options {
-    /// gfx942, gfx90a or gfx906, with any features, as in gfx90a:sramecc+:xnack- [default: the one that the input names, or gfx942]
-    #[arg(long, value_name = "CHIP", value_parser = |text: &str| TargetId::parse(text, Loc::UNKNOWN).map(|target| target.to_string()))]
+    /// gfx942, gfx90a or gfx906, with any features, as in gfx90a:sramecc+:xnack-; or sm_80 or sm_90 [default: the one that the input names, or gfx942]
+    #[arg(long, value_name = "CHIP", value_parser = |text: &str| targets::canonical_name(text, Loc::UNKNOWN))]
     pub target: Option<String>,
     /// Run these passes instead of the default ones
     #[arg(long, value_name = "SPEC")]
@@ -64,6 +64,9 @@ pub(super) struct Options {
     /// Use at most this many vector registers, and spill the rest
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_vgprs: Option<u32>,
+    /// For PTX, leave room for this many warps on each scheduler
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    min_waves: Option<u32>,
     /// How many threads may work [default: one for each core]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
@@ -86,6 +89,7 @@ impl Options {
             pipeline: self.pass_pipeline.clone(),
             disabled_passes: self.disable_pass.clone(),
             max_vgprs: self.max_vgprs,
+            min_waves: self.min_waves,
             threads: self.threads,
             verify_each: self.verify_each,
         };
@@ -96,16 +100,28 @@ impl Options {
 
     /// Reads a code object, or compiles one.
     pub fn code_object(&self, context: &Context, passes: &Registry, path: &Path) -> Result<CodeObject> {
-        let bytes = if files::is_code_object(path) {
-            files::read(path)?
-        } else {
-            let mut compiler = self.compiler(context, passes)?;
-            let mut module = read(context, &mut compiler, path, self)?;
-            compiler.lower(&mut module, Level::Machine)?;
-            let bytes = compiler.encode(&module, |program| program.object())?;
-            self.report(context, &mut compiler)?;
-            bytes
-        };
+        if files::is_code_object(path) {
+            return CodeObject::parse(&files::read(path)?).map_err(|error| about(path, error));
+        }
+        let mut compiler = self.compiler(context, passes)?;
+        let mut module = read(context, &mut compiler, path, self)?;
+        self.finish_object(context, &mut compiler, &mut module, path)
+    }
+
+    /// The rest of [`Self::code_object`], for a module that has been read.
+    pub fn finish_object(
+        &self,
+        context: &Context,
+        compiler: &mut Compiler<'_>,
+        module: &mut Unit,
+        path: &Path,
+    ) -> Result<CodeObject> {
+        if compiler.vendor_for(module) == Vendor::Nvidia {
+            return Err(about(path, "the simulator runs AMDGPU code, and the target is NVPTX"));
+        }
+        compiler.lower(module, Level::Machine)?;
+        let bytes = compiler.encode(module, |program| program.object())?;
+        self.report(context, compiler)?;
         CodeObject::parse(&bytes).map_err(|error| about(path, error))
     }
 
@@ -132,32 +148,39 @@ pub(super) fn read(
 pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
     let mut compiler = args.options.compiler(context, passes)?;
     let standard_output = Path::new("-");
-    let Some(input) = args.input.as_deref().filter(|_| !args.print_pipeline) else {
+    let mut module =
+        args.input.as_deref().map(|input| read(context, &mut compiler, input, &args.options)).transpose()?;
+    let vendor = match &module {
+        Some(module) => compiler.vendor_for(module),
+        None => args.options.target.as_deref().map(Vendor::of_target).unwrap_or_default(),
+    };
+    let (Some(input), Some(module), false) = (args.input.as_deref(), &mut module, args.print_pipeline) else {
+        compiler.choose_pipeline(vendor)?;
         return Ok(files::write(standard_output, (compiler.pipeline().spec(context) + "\n").as_bytes())?);
     };
     let output = match (&args.output, args.emit, input.file_name()) {
         (Some(output), ..) => output.clone(),
         (None, Emit::Object, Some(name)) if input != standard_output => {
-            Path::new(name).with_extension("hsaco")
+            Path::new(name).with_extension(if vendor == Vendor::Nvidia { "ptx" } else { "hsaco" })
         }
-        (None, Emit::Object, _) => {
+        (None, Emit::Object, _) if vendor == Vendor::Amd => {
             return Err(Failure::Usage("say where the code object goes with -o".into()));
         }
         (None, ..) => standard_output.into(),
     };
 
-    let mut module = read(context, &mut compiler, input, &args.options)?;
     let level = match args.emit {
         Emit::Kernel => Level::Kernel,
         Emit::Cfg => Level::Cfg,
         Emit::Dag => Level::Dag,
         Emit::Machine | Emit::Asm | Emit::Object => Level::Machine,
     };
-    compiler.lower(&mut module, level)?;
+    compiler.lower(module, level)?;
     let bytes = match args.emit {
-        Emit::Object => compiler.encode(&module, |program| program.object())?,
-        Emit::Asm => compiler.encode(&module, |program| program.assembly())?.into_bytes(),
-        _ => text::print(context, &module, PrintOptions::default()).into_bytes(),
+        Emit::Object | Emit::Asm if vendor == Vendor::Nvidia => compiler.ptx(module)?.into_bytes(),
+        Emit::Object => compiler.encode(module, |program| program.object())?,
+        Emit::Asm => compiler.encode(module, |program| program.assembly())?.into_bytes(),
+        _ => text::print(context, module, PrintOptions::default()).into_bytes(),
     };
     files::write(&output, &bytes)?;
     args.options.report(context, &mut compiler)?;

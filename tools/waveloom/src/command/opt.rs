@@ -116,7 +116,7 @@ fn transform(
     timings: &mut Vec<Timing>,
 ) -> Result<String> {
     let options = ParseOptions { allow_unregistered: args.allow_unregistered_dialect };
-    let mut module = timed(timings, "read", || language.read(context, source, part, options))?;
+    let mut module = timed(timings, "read", || language.read(context, source, part, options, None))?;
     timed(timings, "verify", || verify(context, &module))?;
 
     let options = PrintOptions { generic: args.mlir_print_op_generic, locations: args.mlir_print_debuginfo };

@@ -1,15 +1,19 @@
 //! `waveloom run`.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use waveloom_core::pass::Registry;
-use waveloom_core::{Context, Diagnostic, Result};
+use waveloom_core::{Context, Diagnostic, Result, Unit};
+use waveloom_dialects::cfg::{Vendor, attrs};
 use waveloom_dialects::gcn::isa::{Chip, Usage};
+use waveloom_dialects::ptx;
 use waveloom_launch::{Bindings, Launch, Stats};
-use waveloom_sim::KernelMetadata;
+use waveloom_sim::{CodeObject, KernelMetadata};
 
 use super::progress::Progress;
 use super::{Failure, Outcome, about, compile, files, report};
+use crate::{Compiler, Level, gpu};
 
 /// Run a kernel, and check its results against a launch file
 #[derive(clap::Args)]
@@ -20,9 +24,9 @@ pub struct Args {
     /// The kernel's grid, arguments and expected results, as JSON
     #[arg(long, value_name = "FILE")]
     launch: PathBuf,
-    /// What runs the kernel
-    #[arg(long, value_enum, default_value_t = Executor::Simulator)]
-    on: Executor,
+    /// What runs the kernel [default: the simulator, or for PTX the interpreter on the selected instructions]
+    #[arg(long, value_enum)]
+    on: Option<Executor>,
     /// Write the launch file again, with the final contents of its buffers
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -48,6 +52,8 @@ enum Executor {
     Simulator,
     /// Execute the IR as it stands, or as --pass-pipeline leaves it
     Interpreter,
+    /// Compile the input to PTX, and run that on an NVIDIA GPU
+    Cuda,
 }
 
 /// One launch of one input.
@@ -59,17 +65,28 @@ struct Job<'a> {
 }
 
 pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
-    if args.on == Executor::Interpreter && files::is_code_object(&args.input) {
-        return Err(Failure::Usage("the interpreter runs IR, not a code object".into()));
+    match args.on {
+        Some(Executor::Interpreter) if files::is_code_object(&args.input) => {
+            return Err(Failure::Usage("the interpreter runs IR, not a code object".into()));
+        }
+        Some(Executor::Cuda) if files::is_code_object(&args.input) => {
+            return Err(Failure::Usage("an NVIDIA GPU cannot run an AMDGPU code object".into()));
+        }
+        Some(Executor::Cuda)
+            if args.options.target.as_deref().map(Vendor::of_target) == Some(Vendor::Amd) =>
+        {
+            return Err(Failure::Usage("--on cuda needs the target sm_80 or sm_90".into()));
+        }
+        Some(Executor::Cuda) if args.stats.is_some() => {
+            return Err(Failure::Usage("a GPU gives a time, and no counts for --stats".into()));
+        }
+        _ => {}
     }
     let source = files::read_source(context, &args.launch)?;
     let launch =
         Launch::parse(&source.text).map_err(|it| Diagnostic::error(source.loc(it.offset), it.message))?;
     let (job, mut bindings) = (Job { context, passes, args, launch: &launch }, launch.bind());
-    let (stats, details) = match args.on {
-        Executor::Simulator => job.simulate(&mut bindings)?,
-        Executor::Interpreter => job.interpret(&mut bindings)?,
-    };
+    let (stats, details) = job.execute(&mut bindings)?;
 
     // These are written even if the check fails, since they show what went wrong.
     if let Some(path) = &args.output {
@@ -93,24 +110,72 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
 }
 
 impl Job<'_> {
-    fn interpret(&self, bindings: &mut Bindings) -> Result<(Stats, String)> {
-        let Job { context, passes, args, launch } = *self;
-        let mut compiler = args.options.compiler(context, passes)?;
-        let mut module = compile::read(context, &mut compiler, &args.input, &args.options)?;
-        if args.options.pass_pipeline.is_some() {
-            compiler.run_pipeline(&mut module)?;
+    fn execute(&self, bindings: &mut Bindings) -> Result<(Stats, String)> {
+        let Job { context, passes, args, .. } = *self;
+        if files::is_code_object(&args.input) {
+            return self.simulate(&args.options.code_object(context, passes, &args.input)?, bindings);
         }
-        args.options.report(context, &mut compiler)?;
+        let compiler = &mut args.options.compiler(context, passes)?;
+        let module = &mut *compile::read(context, compiler, &args.input, &args.options)?;
+        let vendor = compiler.vendor_for(module);
+        match (args.on, vendor) {
+            (Some(Executor::Cuda), _) => return self.run_on_gpu(compiler, module, bindings),
+            (Some(Executor::Simulator), _) | (None, Vendor::Amd) => {
+                return self.simulate(
+                    &args.options.finish_object(context, compiler, module, &args.input)?,
+                    bindings,
+                );
+            }
+            (None, Vendor::Nvidia) => compiler.lower(module, Level::Machine)?,
+            (Some(Executor::Interpreter), _) if args.options.pass_pipeline.is_some() => {
+                compiler.run_pipeline(module)?
+            }
+            (Some(Executor::Interpreter), _) => {}
+        }
+        args.options.report(context, compiler)?;
+        self.interpret(module, vendor, bindings)
+    }
+
+    fn run_on_gpu(
+        &self,
+        compiler: &mut Compiler<'_>,
+        module: &mut Unit,
+        bindings: &mut Bindings,
+    ) -> Result<(Stats, String)> {
+        let Job { context, args, launch, .. } = *self;
+        if !module.attrs.has(context, attrs::TARGET) {
+            module.attrs.set_string(context, attrs::TARGET, waveloom_nvptx::TARGETS[0]);
+        }
+        if compiler.vendor_for(module) == Vendor::Amd {
+            return Err(about(
+                &args.input,
+                "it is for AMDGPU, and --on cuda needs the target sm_80 or sm_90",
+            ));
+        }
+        compiler.lower(module, Level::Machine)?;
+        let text = compiler.ptx(module)?;
+        args.options.report(context, compiler)?;
+        let device = gpu::Device::open().map_err(gpu::failure)?;
+        let loaded = device.load(&text).map_err(gpu::failure)?;
+        let time = gpu::run(context, (module, &loaded), launch, bindings, NonZeroUsize::MIN)?;
+        let name = device.name().map_err(gpu::failure)?;
+        Ok((Stats::default(), format!("  {:.3} ms on {name}\n", time.as_secs_f64() * 1e3)))
+    }
+
+    fn interpret(&self, module: &Unit, vendor: Vendor, bindings: &mut Bindings) -> Result<(Stats, String)> {
+        let Job { context, args, launch, .. } = *self;
         let mut options = waveloom_interpreter::Options::default();
+        if vendor == Vendor::Nvidia {
+            options.wave_size = ptx::WARP_SIZE;
+        }
         options.step_limit = args.max_steps.unwrap_or(options.step_limit);
         options.ignore_poison = args.ignore_poison;
-        let stats = waveloom_interpreter::run(context, &module, launch, bindings, &options)?;
+        let stats = waveloom_interpreter::run(context, module, launch, bindings, &options)?;
         Ok((stats, format!("  interpreted {} ops, {} branches\n", stats.instructions, stats.branches)))
     }
 
-    fn simulate(&self, bindings: &mut Bindings) -> Result<(Stats, String)> {
+    fn simulate(&self, object: &CodeObject, bindings: &mut Bindings) -> Result<(Stats, String)> {
         let input = &self.args.input;
-        let object = self.args.options.code_object(self.context, self.passes, input)?;
         let progress = Progress::new(self.launch.group_count(), "groups");
         let show = |done| progress.set(done);
         let mut options = waveloom_sim::Options {
@@ -121,7 +186,7 @@ impl Job<'_> {
         };
         options.step_limit = self.args.max_steps.unwrap_or(options.step_limit);
         let stats =
-            waveloom_sim::run(&object, self.launch, bindings, &options).map_err(|it| about(input, it))?;
+            waveloom_sim::run(object, self.launch, bindings, &options).map_err(|it| about(input, it))?;
         let kernel = object.kernel(&self.launch.kernel).zip(object.chip());
         let resources =
             kernel.map(|(kernel, chip)| self.resources(&kernel.metadata, chip)).unwrap_or_default();

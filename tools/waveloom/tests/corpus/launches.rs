@@ -12,10 +12,18 @@ use crate::input::Input;
 /// These must fault as they are, and pass once their buffers are longer.
 const OVERRUNS: &str = include_str!("../../../../test/corpus/overruns.txt");
 
-fn launches(input: &Input) -> Vec<(&str, Launch)> {
+pub fn launches(input: &Input) -> Vec<(&str, Launch)> {
     let read = |path| Launch::parse(&fs::read_to_string(path).unwrap()).unwrap();
     assert!(!input.launches.is_empty());
     input.launches.iter().map(|(name, path)| (&**name, read(path))).collect()
+}
+
+pub fn lengthen_if_overrun(name: &str, launch: &mut Launch) {
+    for argument in launch.arguments.iter_mut().filter(|_| OVERRUNS.lines().any(|overrun| overrun == name)) {
+        if let Argument::Buffer(buffer) = argument {
+            buffer.bytes.extend([0; 256]);
+        }
+    }
 }
 
 pub fn simulate(input: &Input) -> Result<(), Failed> {
@@ -37,12 +45,8 @@ fn simulate_within(input: &Input, max_vgprs: Option<u32>) -> Result<(), Failed> 
                 matches!(outcome, Err(RunError::Fault(fault)) if fault.kind == FaultKind::OutOfBounds),
                 "{name}"
             );
-            for argument in &mut launch.arguments {
-                if let Argument::Buffer(buffer) = argument {
-                    buffer.bytes.extend([0; 256]);
-                }
-            }
         }
+        lengthen_if_overrun(name, &mut launch);
         let mut bindings = launch.bind();
         waveloom_sim::run(&object, &launch, &mut bindings, &Default::default())
             .map_err(|error| format!("{name}: {error}"))?;

@@ -5,6 +5,7 @@
 mod encoding;
 mod input;
 mod launches;
+mod ptx;
 mod stages;
 
 use std::path::Path;
@@ -17,18 +18,23 @@ type Check = fn(&Input) -> Result<(), Failed>;
 
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let corpus = shellexpand::env("${XDG_CACHE_HOME:-~/.cache}/waveloom-corpus/amdgcn").unwrap();
+    let corpus = shellexpand::env("${XDG_CACHE_HOME:-~/.cache}/waveloom-corpus").unwrap();
     let corpus = Path::new(&*shellexpand::tilde(&corpus)).to_owned();
     let [traps, examples] = ["test/traps", "docs/examples"].map(|path| root.join(path));
-    let [apps, conformance] = ["apps", "conformance"].map(|suite| corpus.join(suite));
+    let [apps, conformance] = ["apps", "conformance"].map(|suite| corpus.join("amdgcn").join(suite));
+    let [ptx_apps, ptx_conformance] = ["apps", "conformance"].map(|suite| corpus.join("nvptx").join(suite));
 
-    let checks: [(&str, Check, &[&Path], &[&str]); 6] = [
+    let checks: [(&str, Check, &[&Path], &[&str]); _] = [
         ("simulated", launches::simulate, &[&traps, &examples, &conformance], &[]),
         ("simulated_in_32_vgprs", launches::simulate_in_few_registers, &[&traps, &examples], &[]),
         ("interpreted", launches::interpret_each_level, &[&traps, &examples], &[]),
         ("resumed", stages::resume_at_each_level, &[&traps, &examples, &apps], &[]),
         ("threaded", stages::vary_threads, &[&apps], &[]),
         ("encoded", encoding::compare_with_llvm, &[&traps, &examples, &apps], &encoding::TOOLS),
+        ("ptx_interpreted", ptx::interpret, &[&ptx_conformance], &[]),
+        ("ptx_as_amdgpu", ptx::compare_with_amdgpu, &[&examples], &[]),
+        ("ptx_resumed", ptx::resume_at_each_level, &[&examples], &[]),
+        ("ptx_assembled", ptx::assemble, &[&examples, &ptx_apps, &ptx_conformance], &["ptxas"]),
     ];
     let (may_skip, mut trials) = (std::env::var_os("WAVELOOM_NO_SKIP").is_none(), Vec::new());
     for (name, check, suites, tools) in checks {
