@@ -3,7 +3,9 @@
 use std::num::NonZeroUsize;
 use std::panic::catch_unwind;
 
-use waveloom::{CompileOptions, Compiler, Language};
+use waveloom::dialects::cfg::attrs;
+use waveloom::dialects::ptx::WARP_SIZE;
+use waveloom::{CompileOptions, Compiler, Language, Level};
 use waveloom_launch::{Bindings, Launch};
 use waveloom_sim::CodeObject;
 
@@ -34,6 +36,8 @@ pub enum Backend {
     Waveloom,
     /// Tells a fault of the compiler from one of the simulator, the interpreter or the generator.
     Llc,
+    /// Our PTX instructions, in the interpreter.
+    Ptx,
 }
 
 /// Far more than any generated kernel needs, and soon reached by a wrong loop.
@@ -42,18 +46,33 @@ const STEP_LIMIT: u64 = 5_000_000;
 impl Case {
     /// Says how the code fails to compile, faults, or differs from the interpreter.
     pub fn check(&self, backend: Backend) -> Result<(), String> {
-        let run = || self.compare(&self.interpret()?, &self.simulate(&self.compile(backend)?)?);
+        let run = || match backend {
+            Backend::Ptx => {
+                self.compare(&self.interpret(WARP_SIZE, false)?, &self.interpret(WARP_SIZE, true)?)
+            }
+            _ => self.compare(&self.interpret(64, false)?, &self.simulate(&self.compile(backend)?)?),
+        };
         catch_unwind(run).unwrap_or_else(|_| Err("panicked".into()))
     }
 
-    fn interpret(&self) -> Result<Bindings, String> {
+    /// The intrinsics are read as the `cfg` ops that both vendors have, and only then is the target changed.
+    fn interpret(&self, wave_size: u32, as_ptx: bool) -> Result<Bindings, String> {
         let (context, mut bindings) = (waveloom::standard_context(), self.launch.bind());
         let mut run = || {
-            let mut compiler =
-                Compiler::new(&context, &waveloom::standard_passes(), CompileOptions::default())?;
-            let module =
+            let mut compiler = Compiler::new(
+                &context,
+                &waveloom::standard_passes(),
+                CompileOptions { verify_each: as_ptx, ..Default::default() },
+            )?;
+            let mut module =
                 compiler.read(context.add_source("kernel.ll", self.ir.clone())?, Language::LlvmIr)?;
-            waveloom_interpreter::run(&context, &module, &self.launch, &mut bindings, &Default::default())
+            if as_ptx {
+                module.attrs.set_string(&context, attrs::TARGET, "sm_80");
+                compiler.lower(&mut module, Level::Machine)?;
+                compiler.ptx(&module)?;
+            }
+            let options = waveloom_interpreter::Options { wave_size, ..Default::default() };
+            waveloom_interpreter::run(&context, &module, &self.launch, &mut bindings, &options)
         };
         run().map_err(|error| format!("in the interpreter: {}", error.render(&context)))?;
         Ok(bindings)

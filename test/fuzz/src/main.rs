@@ -28,6 +28,9 @@ struct Args {
     /// Run llc-22's code instead of ours, to test the simulator and the interpreter
     #[arg(long, conflicts_with = "llc")]
     only_llc: bool,
+    /// Select PTX instructions instead, and run them in the interpreter
+    #[arg(long, conflicts_with_all = ["llc", "only_llc"])]
+    ptx: bool,
     /// Write each kernel that fails to DIR/SEED.ll and DIR/SEED.launch.json, instead of printing the shortest
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
@@ -36,10 +39,15 @@ struct Args {
 fn main() -> io::Result<ExitCode> {
     let args = Args::parse();
     let features = if args.features.is_empty() { Feature::value_variants() } else { &args.features };
+    let backend = match (args.only_llc, args.ptx) {
+        (true, _) => Backend::Llc,
+        (_, true) => Backend::Ptx,
+        _ => Backend::Waveloom,
+    };
     let (mut failures, mut shortest) = (0, None::<Case>);
     for seed in args.seed..args.seed.saturating_add(args.count) {
         let case = generate(seed, features, args.size);
-        let Err(failure) = case.check(if args.only_llc { Backend::Llc } else { Backend::Waveloom }) else {
+        let Err(failure) = case.check(backend) else {
             continue;
         };
         failures += 1;

@@ -21,6 +21,14 @@ fn features_together() {
 }
 
 #[test]
+fn as_ptx() {
+    for seed in 0..60 {
+        let case = generate(seed, Feature::value_variants(), 32);
+        case.check(Backend::Ptx).unwrap_or_else(|failure| panic!("{failure}\n{}", case.ir));
+    }
+}
+
+#[test]
 fn a_seed_always_gives_the_same_case() {
     let [first, second] = [0; 2].map(|_| generate(7, Feature::value_variants(), 64));
     assert_eq!((first.ir, first.launch), (second.ir, second.launch));

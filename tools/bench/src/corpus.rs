@@ -3,11 +3,20 @@
 use crate::Result;
 use std::path::{Path, PathBuf};
 
-const APPS: &str = "${XDG_CACHE_HOME:-~/.cache}/waveloom-corpus/amdgcn/apps";
+const CORPUS: &str = "${XDG_CACHE_HOME:-~/.cache}/waveloom-corpus";
 
 /// The kernels of real applications, in order of name.
 pub fn apps() -> Result<Vec<PathBuf>> {
-    let directory = shellexpand::tilde(&shellexpand::env(APPS)?).into_owned();
+    files_of("amdgcn/apps")
+}
+
+/// One of the suites for NVPTX, in order of name.
+pub fn nvptx(suite: &str) -> Result<Vec<PathBuf>> {
+    files_of(&format!("nvptx/{suite}"))
+}
+
+fn files_of(suite: &str) -> Result<Vec<PathBuf>> {
+    let directory = format!("{}/{suite}", shellexpand::tilde(&shellexpand::env(CORPUS)?));
     Ok(modules_in(directory.as_ref()).map_err(|error| format!("{error}; test/corpus/build makes it"))?)
 }
 

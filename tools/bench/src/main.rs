@@ -6,6 +6,7 @@ mod diff;
 mod objects;
 mod passes;
 mod process;
+mod ptx;
 mod report;
 mod resources;
 mod simulate;
@@ -20,16 +21,20 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 enum Command {
     Compile(compile::Args),
+    Cuda(ptx::gpu::Args),
     Diff(diff::Args),
     Passes(passes::Args),
+    Ptx(ptx::compile::Args),
     Simulate(simulate::Args),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Compile(args) => compile::run(&args, &mut std::io::stdout()),
+        Command::Cuda(args) => ptx::gpu::run(&args, &mut std::io::stdout()),
         Command::Diff(args) => diff::run(&args, &mut std::io::stdout()),
         Command::Passes(args) => passes::run(&args, &mut std::io::stdout()),
+        Command::Ptx(args) => ptx::compile::run(&args, &mut std::io::stdout()),
         Command::Simulate(args) => simulate::run(&args, &mut std::io::stdout()),
     };
     match result {
