@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import accumulate, permutations, product
+from itertools import accumulate, pairwise, permutations, product
 from random import Random
 
 Json = dict[str, object]
@@ -233,7 +233,7 @@ def partition(random: Random) -> Json:
     keys, values = [random.randrange(9999) for _ in range(starts[-1])], reals(random, starts[-1])
     order: list[int] = []
     boundaries = []
-    for start, end in zip(starts, starts[1:], strict=False):
+    for start, end in pairwise(starts):
         pivot = keys[(start + end) // 2]
         order += [i for i in range(start, end) if keys[i] < pivot]
         boundaries.append(len(order))
