@@ -291,7 +291,7 @@ fn report_regressions(kernels: &[Kernel], out: &mut dyn Write) -> Result<()> {
             if losers.is_empty() { "none".into() } else { losers.join(", ") }
         )?;
     }
-    // Where the IR lets a product and a sum be fused, moving either to another block may change the result.
+    // No failure: generated inputs can make lanes race, and moving a product may change whether it is fused.
     for kernel in kernels {
         if let Some(difference) = &kernel.difference {
             writeln!(

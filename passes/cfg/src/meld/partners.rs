@@ -119,10 +119,10 @@ impl Partners {
             return;
         }
         match values.map(|value| body.def(value)) {
-            [Definition::Result(left, _), Definition::Result(right, _)] => {
-                if kinds.can_pair([left, right]) && !kinds.is_anchor(left) && !kinds.is_anchor(right) {
-                    self.join(kinds, [left, right], selected);
-                }
+            [Definition::Result(left, _), Definition::Result(right, _)]
+                if kinds.can_pair([left, right]) && !kinds.is_anchor(left) && !kinds.is_anchor(right) =>
+            {
+                self.join(kinds, [left, right], selected);
             }
             [Definition::Argument(block, left), Definition::Argument(_, right)]
                 if shape.is_inner(position) =>
