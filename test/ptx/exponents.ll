@@ -1,6 +1,7 @@
 ; `ldexp`, `frexp` and `is.fpclass`, which PTX lacks, at the ends of both ranges. The expected values are C's.
 ; RUN: waveloom run %s --launch %S/Inputs/exponents-f32.launch.json --verify-each
 ; RUN: waveloom run %s --launch %S/Inputs/exponents-f64.launch.json --verify-each
+; RUN: waveloom run %s --launch %S/Inputs/exponents-flushed.launch.json --verify-each
 
 target triple = "nvptx64-nvidia-cuda"
 
@@ -45,5 +46,13 @@ define ptx_kernel void @f64(ptr %floats, ptr %ints) {
   store double %mantissa, ptr %p1
   store i32 %exponent, ptr %q
   store i32 %chosen, ptr %q1
+  ret void
+}
+
+define ptx_kernel void @flushed(ptr %p) "denormal-fp-math-f32"="preserve-sign" {
+  %x = load float, ptr %p
+  %parts = call { float, i32 } @llvm.frexp.f32.i32(float %x)
+  %mantissa = extractvalue { float, i32 } %parts, 0
+  store float %mantissa, ptr %p
   ret void
 }
