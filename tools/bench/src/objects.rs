@@ -53,7 +53,7 @@ impl Llvm {
 
     /// Our build for the same chip.
     pub fn compile_with(&self, waveloom: &Path, module: &str) -> Result<CodeObject> {
-        compile(waveloom, module, &[format!("--target={}", self.target)])
+        compile(waveloom, module, &["--target".into(), self.target.clone()])
     }
 }
 
