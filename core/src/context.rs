@@ -204,6 +204,9 @@ impl Context {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
         let name = name.into();
         let mut next = self.next_position.lock().unwrap_or_else(PoisonError::into_inner);
         let start = *next;

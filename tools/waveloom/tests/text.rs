@@ -82,8 +82,10 @@ proptest! {
 #[test]
 fn line_endings_and_a_byte_order_mark_change_nothing() {
     for sample in SAMPLES {
-        let dressed = format!("\u{feff}{}", sample.trim_end().replace('\n', "\r\n"));
-        assert_eq!(printed(&dressed, false), printed(sample, false));
+        for ending in ["\r\n", "\r"] {
+            let dressed = format!("\u{feff}// A comment.\n{}", sample.trim_end()).replace('\n', ending);
+            assert_eq!(printed(&dressed, false), printed(sample, false));
+        }
     }
 }
 
