@@ -195,3 +195,17 @@ cfg.func @f() {
   // expected-error @+1 {{can only end a region}}
   kernel.yield
 }
+
+// -----
+
+// expected-error @+1 {{unknown attribute 'cfg.noalais'}}
+kernel.func @k(%a: memref<?xi32> {cfg.noalais}) {
+  kernel.return
+}
+
+// -----
+
+// expected-error @+1 {{unknown attribute 'groupsize'}}
+kernel.func @k() attributes {app.note, groupsize = array<i32: 2, 1, 1>} {
+  kernel.return
+}

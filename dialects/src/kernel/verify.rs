@@ -1,13 +1,14 @@
 //! What the declarations of the `kernel` dialect cannot say.
 
 use waveloom_core::{
-    Block, Body, Context, Diagnostic, Loc, Op, Opcode, Region, Result, Type, Unit, Value, bail,
+    Attributes, Block, Body, Context, Diagnostic, Loc, Op, Opcode, Region, Result, Type, Unit, Value, bail,
+    builtin,
 };
 
 use super::buffer::is_data;
 use super::*;
 use crate::arith;
-use crate::cfg::{Ordering, Space};
+use crate::cfg::{Ordering, Space, attrs};
 
 pub(super) fn function(context: &Context, function: &Unit) -> Result<()> {
     let (loc, body) = (function.loc, &function.body);
@@ -24,8 +25,27 @@ pub(super) fn function(context: &Context, function: &Unit) -> Result<()> {
             Ok(_) => {}
         }
     }
+    for index in 0..inputs.len() {
+        let own = attrs::of_argument(context, &function.attrs, index);
+        known_attributes(context, own, &[attrs::NO_ALIAS, attrs::READ_ONLY, attrs::ALIGN], loc)?;
+    }
+    let known = [attrs::GROUP_SIZE, attrs::MAX_GROUP_SIZE, attrs::FLUSH_F32];
+    known_attributes(context, &function.attrs, &known, loc)?;
     crate::cfg::verify::function_attributes(context, function)?;
     ending(context, body, Body::ROOT, RETURN, loc).map(drop)
+}
+
+/// A misspelt attribute would silently do nothing. Those of other dialects are theirs to check.
+fn known_attributes(context: &Context, given: &Attributes, known: &[&str], loc: Loc) -> Result<()> {
+    let structural =
+        [builtin::SYMBOL_NAME, builtin::SYMBOL_VISIBILITY, builtin::FUNCTION_TYPE, attrs::ARG_ATTRS];
+    for name in given.iter().map(|(name, _)| context.text(name)) {
+        let is_ours = name.split_once('.').is_none_or(|(dialect, _)| matches!(dialect, "cfg" | "kernel"));
+        if is_ours && !known.contains(&name) && !structural.contains(&name) {
+            bail!(loc, "unknown attribute '{name}': expected one of {}", known.join(", "));
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn alloc(context: &Context, body: &Body, op: Op) -> Result<()> {
