@@ -4,13 +4,14 @@
 //! each buffer is a pointer, each `index` an `i64`, and each region is blocks, laid out in the order of the source.
 //! The work-items that ran an op together still do.
 
+mod angles;
 mod control;
 mod memory;
 
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::rewrite::{Conversion, Converter, Legality, Pattern, Rules, Types, convert};
 use waveloom_core::{Attr, AttrData, Build, Node, Op, Opcode, Result, Type, Unit, Value, bail};
-use waveloom_dialects::{arith, cfg, kernel};
+use waveloom_dialects::{arith, cfg, kernel, math};
 
 waveloom_core::include_loom!("to_cfg");
 
@@ -38,6 +39,7 @@ impl<'a> Conversion<'a> for ToCfg {
         match c.source.opcode(op) {
             arith::INDEX_CAST | arith::INDEX_CASTUI => Legality::Illegal,
             arith::CONSTANT if is_index_vector(c.source.ty(c.source.result(op, 0))) => Legality::Illegal,
+            math::SIN | math::COS if angles::needs_reduction(c.source, op) => Legality::Illegal,
             opcode if opcode.dialect() == kernel::TAG => Legality::Illegal,
             _ => Legality::Retyped,
         }
@@ -50,6 +52,7 @@ impl<'a> Conversion<'a> for ToCfg {
     fn patterns() -> Vec<Pattern<Lowering<'a>>> {
         vec![
             Pattern::new("index-vector", &[arith::CONSTANT], index_vector),
+            Pattern::new("angle", &[math::SIN, math::COS], angles::sine_or_cosine),
             Pattern::new("load", &[kernel::LOAD], memory::load),
             Pattern::new("store", &[kernel::STORE], memory::store),
             Pattern::new("atomic", &[kernel::ATOMIC_UPDATE, kernel::COMPARE_EXCHANGE], memory::atomic),
