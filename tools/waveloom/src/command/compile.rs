@@ -98,6 +98,13 @@ impl Options {
         Ok(compiler)
     }
 
+    /// Whether an option besides the target would change the code.
+    pub fn shapes_code(&self) -> bool {
+        self.pass_pipeline.is_some()
+            || !self.disable_pass.is_empty()
+            || self.max_vgprs.or(self.min_waves).is_some()
+    }
+
     /// Reads a code object, or compiles one.
     pub fn code_object(&self, context: &Context, passes: &Registry, path: &Path) -> Result<CodeObject> {
         if files::is_code_object(path) {
@@ -148,6 +155,9 @@ pub(super) fn read(
 pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
     let mut compiler = args.options.compiler(context, passes)?;
     let standard_output = Path::new("-");
+    if args.input.iter().zip(&args.output).any(|(input, output)| files::are_the_same(input, output)) {
+        return Err(Failure::Usage("the output would replace the input".into()));
+    }
     let mut module =
         args.input.as_deref().map(|input| read(context, &mut compiler, input, &args.options)).transpose()?;
     let vendor = match &module {
@@ -156,7 +166,8 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
     };
     let (Some(input), Some(module), false) = (args.input.as_deref(), &mut module, args.print_pipeline) else {
         compiler.choose_pipeline(vendor)?;
-        return Ok(files::write(standard_output, (compiler.pipeline().spec(context) + "\n").as_bytes())?);
+        let output = args.output.as_deref().unwrap_or(standard_output);
+        return Ok(files::write(output, (compiler.pipeline().spec(context) + "\n").as_bytes())?);
     };
     let output = match (&args.output, args.emit, input.file_name()) {
         (Some(output), ..) => output.clone(),
@@ -182,7 +193,6 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
         Emit::Asm => compiler.encode(module, |program| program.assembly())?.into_bytes(),
         _ => text::print(context, module, PrintOptions::default()).into_bytes(),
     };
-    files::write(&output, &bytes)?;
     args.options.report(context, &mut compiler)?;
-    Ok(())
+    Ok(files::write(&output, &bytes)?)
 }

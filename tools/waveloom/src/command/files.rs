@@ -14,6 +14,10 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+pub fn are_the_same(first: &Path, second: &Path) -> bool {
+    matches!([first, second].map(fs::canonicalize), [Ok(first), Ok(second)] if first == second && first.is_file())
+}
+
 pub fn is_code_object(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "hsaco")
 }

@@ -80,6 +80,11 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
         Some(Executor::Cuda) if args.stats.is_some() => {
             return Err(Failure::Usage("a GPU gives a time, and no counts for --stats".into()));
         }
+        _ if files::is_code_object(&args.input) && args.options.shapes_code() => {
+            return Err(Failure::Usage(
+                "a code object is compiled already, so no option can change its code".into(),
+            ));
+        }
         _ => {}
     }
     let source = files::read_source(context, &args.launch)?;
@@ -113,7 +118,16 @@ impl Job<'_> {
     fn execute(&self, bindings: &mut Bindings) -> Result<(Stats, String)> {
         let Job { context, passes, args, .. } = *self;
         if files::is_code_object(&args.input) {
-            return self.simulate(&args.options.code_object(context, passes, &args.input)?, bindings);
+            let object = args.options.code_object(context, passes, &args.input)?;
+            if let Some((chip, target)) = object.chip().zip(args.options.target.as_deref())
+                && target.split(':').next() != Some(chip.name)
+            {
+                return Err(about(
+                    &args.input,
+                    format!("the code object is for {}, not {target}", chip.name),
+                ));
+            }
+            return self.simulate(&object, bindings);
         }
         let compiler = &mut args.options.compiler(context, passes)?;
         let module = &mut *compile::read(context, compiler, &args.input, &args.options)?;
