@@ -73,11 +73,22 @@ pub fn build(
 }
 
 pub fn dialect() -> Dialect {
-    let ops: Vec<OpDef> = isa::Op::ALL.iter().map(|&op| declaration(op)).collect();
-    Dialect::new("gcn", ops).with_interface(Opcode::every(TAG), Verify(instruction::verify))
+    Dialect::new("gcn", &DECLARATIONS[..]).with_interface(Opcode::every(TAG), Verify(instruction::verify))
 }
 
-fn declaration(op: isa::Op) -> OpDef {
+/// Made at build time, since filling so many pages at start-up is slower than compiling a small kernel.
+static DECLARATIONS: [OpDef; isa::Op::ALL.len()] = {
+    let mut all = [const { OpDef::named("") }; isa::Op::ALL.len()];
+    let mut index = 0;
+    while index < all.len() {
+        // A constant cannot drop what it replaces.
+        std::mem::forget(std::mem::replace(&mut all[index], declaration(isa::Op::ALL[index])));
+        index += 1;
+    }
+    all
+};
+
+const fn declaration(op: isa::Op) -> OpDef {
     const fn any(name: &'static str) -> [ValueDef; 1] {
         [ValueDef {
             name: Text::Borrowed(name),
@@ -92,24 +103,33 @@ fn declaration(op: isa::Op) -> OpDef {
         operands: Table::Borrowed(&SOURCES),
         results: Table::Borrowed(&DESTINATIONS),
         fields: Table::Borrowed(fields(op.info())),
-        ..OpDef::named(op.name())
+        name: Text::Borrowed(op.name()),
+        doc: Text::Borrowed(""),
+        type_variables: Table::Borrowed(&[]),
+        attrs: Table::Borrowed(&[]),
+        successors: Table::Borrowed(&[]),
+        regions: Table::Borrowed(&[]),
+        syntax: Table::Borrowed(&[]),
+        meaning: Table::Borrowed(&[]),
     }
 }
 
-fn traits(info: &Info) -> Traits {
+const fn traits(info: &Info) -> Traits {
+    const fn when(holds: bool, traits: Traits) -> Traits {
+        if holds { traits } else { Traits::empty() }
+    }
     let has_other_effects =
-        info.effects.intersects(Effects::BRANCH | Effects::NO_FALL_THROUGH | Effects::OTHER)
+        info.effects.intersects(Effects::BRANCH.union(Effects::NO_FALL_THROUGH).union(Effects::OTHER))
             || !Implicit::SCC.contains(info.writes);
-    let mut traits = Traits::empty();
-    traits.set(Traits::READS_MEMORY, has_other_effects || info.effects.contains(Effects::LOAD));
-    traits.set(Traits::WRITES_MEMORY, has_other_effects || info.effects.contains(Effects::STORE));
-    traits.set(Traits::PURE, traits.is_empty());
-    traits.set(Traits::CONVERGENT, info.effects.contains(Effects::CONVERGENT));
-    traits
+    let memory = when(has_other_effects || info.effects.contains(Effects::LOAD), Traits::READS_MEMORY)
+        .union(when(has_other_effects || info.effects.contains(Effects::STORE), Traits::WRITES_MEMORY));
+    memory
+        .union(when(memory.is_empty(), Traits::PURE))
+        .union(when(info.effects.contains(Effects::CONVERGENT), Traits::CONVERGENT))
 }
 
-/// The modifiers of the row's family. They are shared, so that declaring the dialect allocates nothing for each op.
-fn fields(info: &Info) -> &'static [FieldDef] {
+/// The modifiers of the row's family.
+const fn fields(info: &Info) -> &'static [FieldDef] {
     const fn field(field: Field) -> FieldDef {
         let kind = match field.width() {
             1 => FieldKind::Bool,
