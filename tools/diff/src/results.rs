@@ -163,11 +163,12 @@ fn dwords_agree(pairs: [u64; 2], half: u32, element: Element, tolerance: Option<
             }
             Element::Float(4) => close(singles.map(f64::from), tolerance),
             Element::Float(_) => close(pairs.map(f64::from_bits), tolerance),
-            // Many integers look like NaNs, so only the hardware's default ones count, with either sign. Small
-            // integers look like floats close to zero.
+            // Many integers look like NaNs, so one of the two must be the hardware's default NaN, with either sign.
+            // Small integers look like floats close to zero.
             Element::Unknown => {
-                dwords.iter().all(|bits| bits << 1 == 0x7fc0_0000 << 1)
-                    || pairs.iter().all(|bits| bits << 1 == 0x7ff8 << 49)
+                dwords.iter().any(|bits| bits << 1 == 0x7fc0_0000 << 1) && close(singles.map(f64::from), None)
+                    || pairs.iter().any(|bits| bits << 1 == 0x7ff8 << 49)
+                        && close(pairs.map(f64::from_bits), None)
                     || halves_agree(&|halves| halves.iter().all(|bits| bits << 1 == 0x7e00 << 1))
                     || singles.iter().any(|it| it.is_normal()) && close(singles.map(f64::from), tolerance)
             }
@@ -184,15 +185,14 @@ mod tests {
         let (minus_one, minus_two) = (0xffff_ffff, 0xffff_fffe);
         for (pairs, element, agree) in [
             ([0x7fc0_0000, 0xffc0_0001], Float(4), true),
-            ([0x7fc0_0000, 0xffc0_0000], Unknown, true),
+            ([0x7fc0_0000, 0xffc0_0001], Unknown, true),
             ([0x7fff_ffff, minus_one], Unknown, false),
             ([0x7fff_ffff << 32 | 111, 0x7fff_ffff << 32 | 222], Unknown, false),
             ([0x7fc0_0000, 0xffc0_0001], Integer(4), false),
             ([minus_one, minus_two], Float(4), true),
             ([minus_one, minus_two], Unknown, false),
             ([u64::MAX, u64::MAX - 1], Unknown, false),
-            ([0x7ff8 << 48, 0xfff8 << 48 | 1], Float(8), true),
-            ([0x7ff8 << 48, 0xfff8 << 48 | 1], Unknown, false),
+            ([0x7ff8 << 48, 0xfff8 << 48 | 1], Unknown, true),
             ([0x3c00_7e00, 0x3c00_fe01], Float(2), true),
             ([0x3c00_7e00, 0x3c01_7e00], Float(2), false),
             ([0, 0x8000_0000], Float(4), false),
