@@ -19,13 +19,19 @@ pub enum DecodeError {
     Illegal(Op, Illegal),
 }
 
+/// gfx942's `sc0 sc1` in a buffer instruction. llc sets them in gfx90a's `buffer_wbl2` too, where they mean nothing.
+const SYSTEM_SCOPE: u64 = 0b11 << 14;
+
 /// Decodes the instruction at the start of `bytes`; [`Inst::size`] is its length. It accepts only what
-/// [`encode`](crate::encode()) can write, so no bit is ever ignored.
+/// [`encode`](crate::encode()) can write, and the one stray encoding that llc writes.
 pub fn decode(bytes: &[u8], chip: &Chip) -> Result<Inst, DecodeError> {
     let dword = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
     let first = dword(0).ok_or(DecodeError::Truncated)?;
-    let word = u64::from(first) | u64::from(dword(4).unwrap_or(0)) << 32;
+    let mut word = u64::from(first) | u64::from(dword(4).unwrap_or(0)) << 32;
     let (op, encoding) = identify(word, chip).ok_or(DecodeError::Unknown(first))?;
+    if op == Op::BufferWbl2 && !chip.has(Op::BufferInv) {
+        word &= !SYSTEM_SCOPE;
+    }
     let (inst, word) = read_fields(op, encoding, word);
     if bytes.len() < inst.size() as usize {
         return Err(DecodeError::Truncated);

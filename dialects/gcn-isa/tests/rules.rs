@@ -119,3 +119,11 @@ proptest::proptest! {
         }
     }
 }
+
+#[test]
+fn llcs_write_back_for_gfx90a_decodes() {
+    let [from_llc, from_llvm_mc] =
+        [0xe0a0_c000_u64, 0xe0a0_0000].map(|word| decode(&word.to_le_bytes(), &Chip::GFX90A));
+    assert_eq!(from_llc.unwrap().op, Op::BufferWbl2);
+    assert_eq!(from_llc, from_llvm_mc);
+}
