@@ -21,6 +21,13 @@ fn features_together() {
 }
 
 #[test]
+fn hundreds_of_masks_fit_a_small_budget() {
+    let case = generate(7456, Feature::value_variants(), 64);
+    assert_eq!(case.max_vgprs, Some(20));
+    case.check(Backend::Waveloom).unwrap();
+}
+
+#[test]
 fn as_ptx() {
     for seed in 0..60 {
         let case = generate(seed, Feature::value_variants(), 32);

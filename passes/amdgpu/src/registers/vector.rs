@@ -37,14 +37,19 @@ pub fn fits(context: &Context, body: &mut Body, budget: Budget) -> Result<bool> 
     Ok(waveloom_regalloc::peak_pressure(context, body, &file)? + SLACK <= count)
 }
 
+/// Enough for three 64-bit sources and their result.
+const FEWEST_FOR_VALUES: u32 = 8;
+
 /// The vector registers that are left for values.
 fn available(body: &Body, budget: Budget) -> u32 {
     let chip = budget.chip;
     // Any spill would take the scratch descriptor's registers from the scalars.
     let scalars =
         budget.scalars.saturating_sub(if chip.architected_scratch { 0 } else { scratch::DESCRIPTOR_SIZE });
+    // The estimate is generous, so it may not take the registers that any one instruction needs.
+    let reserved = scalar_demand::vectors_to_reserve(body, Budget { scalars, ..budget })
+        .min(budget.vectors.saturating_sub(FEWEST_FOR_VALUES));
     // Emission adds a register after one that a shift would misread.
-    let reserved = scalar_demand::vectors_to_reserve(body, Budget { scalars, ..budget });
     budget.vectors.saturating_sub(reserved.max(chip.misreads_last_shift_count.into()))
 }
 
