@@ -137,7 +137,11 @@ impl Clang<'_> {
             command
                 .args(values.iter().map(|value| [flag.as_ref(), &**value].into_iter().collect::<OsString>()));
         }
-        // clang would take such a name for an option, or for a file of them.
+        // clang passes the bare name on to itself, and there an `@` asks for a file of options.
+        if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"@")) {
+            bail!(Loc::UNKNOWN, "{}: clang cannot read a file whose name starts with '@'", path.display());
+        }
+        // The `./` keeps any other path from being taken for an option.
         let is_special =
             path.as_os_str().as_encoded_bytes().first().is_some_and(|first| b"-@".contains(first));
         self.run(
