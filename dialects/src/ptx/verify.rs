@@ -8,11 +8,13 @@ use waveloom_core::{Context, Result, bail};
 use super::*;
 
 pub(super) fn attach(dialect: Dialect) -> Dialect {
-    [LD, ST, ATOM, ATOM_CAS]
+    let accesses = [LD, ST, ATOM, ATOM_CAS].map(|opcode| (opcode, Verify(access)));
+    let warp_ops = [ACTIVEMASK, BALLOT, VOTE, SHFL, WARP_SYNC].map(|opcode| (opcode, Verify(warp)));
+    accesses
         .into_iter()
-        .fold(dialect, |dialect, opcode| dialect.with_interface(opcode, Verify(access)))
+        .chain(warp_ops)
+        .fold(dialect, |dialect, (opcode, verify)| dialect.with_interface(opcode, verify))
         .with_interface(LD_PARAM, Verify(parameter))
-        .with_interface(WARP_SYNC, Verify(warp_sync))
         .with_interface(ADDRESS, VerifyInUnit(dag::verify::address))
 }
 
@@ -52,9 +54,20 @@ fn parameter(_: &Context, body: &Body, op: Op) -> Result<()> {
     Ok(())
 }
 
-fn warp_sync(_: &Context, body: &Body, op: Op) -> Result<()> {
-    if *types(body, sources(body, op)) != [Type::I32] {
-        bail!(body.loc(op), "'ptx.warp_sync' takes one i32, the mask of its members");
+fn warp(context: &Context, body: &Body, op: Op) -> Result<()> {
+    let (given, results) = (types(body, sources(body, op)), types(body, destinations(body, op)));
+    let fits = match (body.opcode(op), &given[..], &results[..]) {
+        (ACTIVEMASK, [], [Type::I32])
+        | (BALLOT, [Type::I1, Type::I32], [Type::I32])
+        | (VOTE, [Type::I1, Type::I32], [Type::I1])
+        | (WARP_SYNC, [Type::I32], []) => true,
+        (SHFL, [value @ (Type::I32 | Type::F32), Type::I32, Type::I32, Type::I32], [result]) => {
+            value == result
+        }
+        _ => false,
+    };
+    if !fits {
+        bail!(body.loc(op), "PTX has no '{}' of these types", context.op_name(body.opcode(op)));
     }
     Ok(())
 }

@@ -136,11 +136,25 @@ impl Nvvm {
                 return Some(arith::subi(out, bit, borrow));
             }
             Nvvm::Shuffle(mode) => {
-                return Some(ptx::shfl(out, arguments[1], arguments[2], arguments[3], arguments[0], mode));
+                return Some(among(
+                    out,
+                    Node::new(ptx::SHFL, arguments, results).with_props(ptx::ShflProps { mode }),
+                ));
             }
-            Nvvm::Vote(mode) => return Some(ptx::vote(out, arguments[1], arguments[0], mode)),
-            Nvvm::Ballot => return Some(ptx::ballot(out, arguments[1], arguments[0])),
+            Nvvm::Vote(mode) => {
+                return Some(among(
+                    out,
+                    Node::new(ptx::VOTE, arguments, results).with_props(ptx::VoteProps { mode }),
+                ));
+            }
+            Nvvm::Ballot => return Some(among(out, Node::new(ptx::BALLOT, arguments, results))),
         }
         None
     }
+}
+
+/// An intrinsic names the members first, and its instruction last.
+fn among(out: &mut Emitter<'_>, node: Node<'_>) -> Value {
+    let operands = [&node.operands[1..], &node.operands[..1]].concat();
+    out.value(Node { operands: &operands, ..node })
 }

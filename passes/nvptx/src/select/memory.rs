@@ -10,7 +10,8 @@ use waveloom_dialects::ptx::{self, Level};
 use super::{Externs, Selection, Selector, operands_of};
 
 /// The instructions with effects that come from above the dag level.
-pub(crate) const EFFECTS: &[Opcode] = &[ptx::WARP_SYNC, ptx::TRAP];
+pub(crate) const EFFECTS: &[Opcode] =
+    &[ptx::ACTIVEMASK, ptx::BALLOT, ptx::VOTE, ptx::SHFL, ptx::WARP_SYNC, ptx::TRAP];
 
 /// Builds a node's instruction, which has the chain last, and gives its other results.
 fn chained(selection: &mut Selection<'_>, op: Op, node: Node<'_>) -> Parts {
@@ -143,6 +144,8 @@ pub(super) fn effect(selection: &mut Selection<'_>, op: Op) -> Result<()> {
         bail!(selection.loc, "in a DAG this op takes a chain first, and gives one");
     }
     let operands = selection.all_parts(&source.operands(op)[1..]);
-    chained(selection, op, Node::new(source.opcode(op), &operands, &[]));
-    Ok(())
+    let types = source.result_types(op);
+    let node = Node::new(source.opcode(op), &operands, &types[1..]).with_props(source.props(op));
+    let results = chained(selection, op, node);
+    selection.map_each(source.results(op).skip(1), &results)
 }

@@ -163,6 +163,20 @@ impl Externs for Selection<'_> {
         self.source.has_one_use(x) && self.source.defining_block(x) == here
     }
 
+    fn active_lanes(&mut self) -> Value {
+        self.value(Node::new(ptx::ACTIVEMASK, &[], &[Type::I32]))
+    }
+
+    fn ballot(&mut self, condition: Value, members: Value) -> Value {
+        self.value(Node::new(ptx::BALLOT, &[condition, members], &[Type::I32]))
+    }
+
+    fn shuffle(&mut self, x: Value, lane: Value, members: Value) -> Value {
+        let last_lane = Selector::build_constant(self, Scalar::new(Type::I32, (ptx::WARP_SIZE - 1).into()));
+        let props = ptx::ShflProps { mode: ptx::Shuffle::Idx };
+        self.value(Node::new(ptx::SHFL, &[x, lane, last_lane, members], &[self.ty(x)]).with_props(props))
+    }
+
     fn pair(&mut self, low: Value, high: Value) -> Value {
         match (operands_of(self.body(), low, ptx::CVT_U), operands_of(self.body(), high, ptx::HIGH)) {
             (Some(&[whole]), Some(&[same])) if whole == same => whole,

@@ -27,7 +27,7 @@ pub(super) fn behaviour(opcode: Opcode) -> Option<fn(&mut Decoder, Op) -> Result
         ptx::NCTAID => |d, op| wave::coordinate(d, op, |step, _| step.launch.grid),
         ptx::LANEID => wave::lane_id,
         ptx::ACTIVEMASK => |d, op| {
-            let result = d.result(op, 0);
+            let ([], result) = warp_slots(d, op);
             d.compute(result, |step, _| Some(step.active.0.into()));
             Ok(())
         },
@@ -49,6 +49,13 @@ pub(super) fn behaviour(opcode: Opcode) -> Option<fn(&mut Decoder, Op) -> Result
     })
 }
 
+/// A warp op's sources and its result, wherever its chain stands.
+fn warp_slots<const N: usize>(d: &mut Decoder, op: Op) -> ([Slot; N], Slot) {
+    let mut values = ptx::sources(d.body, op).chain(ptx::destinations(d.body, op));
+    let mut next = || d.slot(values.next().expect("the op verifies"));
+    (std::array::from_fn(|_| next()), next())
+}
+
 /// The lanes that take part with one. Those that its mask names and that are not here count as having ended.
 fn members(step: &Step, mask: Slot, lane: usize) -> Result<Lanes, String> {
     let mask = step.defined(mask, lane, "the mask of members")? as u64;
@@ -59,7 +66,7 @@ fn members(step: &Step, mask: Slot, lane: usize) -> Result<Lanes, String> {
 }
 
 fn vote(d: &mut Decoder, op: Op) -> Result<()> {
-    let (condition, mask, result) = (d.operand(op, 0), d.operand(op, 1), d.result(op, 0));
+    let ([condition, mask], result) = warp_slots(d, op);
     let mode = (d.body.opcode(op) == ptx::VOTE).then(|| ptx::VoteOp(op).mode(d.body));
     d.per_lane(move |step, lane| {
         let members = members(step, mask, lane)?;
@@ -79,8 +86,8 @@ fn vote(d: &mut Decoder, op: Op) -> Result<()> {
 
 /// `bounds` has the last lane of a segment in its low bits, and from bit 8 the bits that tell segments apart.
 fn shuffle(d: &mut Decoder, op: Op) -> Result<()> {
-    let [value, picked, bounds, mask] = [0, 1, 2, 3].map(|index| d.operand(op, index));
-    let (result, mode) = (d.result(op, 0), ptx::ShflOp(op).mode(d.body));
+    let ([value, picked, bounds, mask], result) = warp_slots(d, op);
+    let mode = ptx::ShflOp(op).mode(d.body);
     d.per_lane(move |step, lane| {
         let [picked, bounds] = [picked, bounds].map(|slot| step.registers.bits(slot, lane) as i32);
         let (own, picked, segment) = (lane as i32, picked & 31, bounds >> 8 & 31);
