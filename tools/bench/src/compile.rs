@@ -3,6 +3,7 @@
 use crate::process::{self, Cost};
 use crate::report::{mean_ratio, table};
 use crate::resources::{self, ObjectResources, Resources};
+use crate::subject::Subject;
 use crate::{Result, corpus};
 use std::io::Write;
 use std::num::NonZeroUsize;
@@ -14,9 +15,8 @@ use std::process::Command;
 pub struct Args {
     /// LLVM IR files [default: the corpus's apps]
     files: Vec<PathBuf>,
-    /// The program to measure [default: the waveloom beside this program]
-    #[arg(long, value_name = "PATH")]
-    waveloom: Option<PathBuf>,
+    #[command(flatten)]
+    subject: Subject,
     /// The program to compare with
     #[arg(long, value_name = "PATH", default_value = "llc-22")]
     llc: PathBuf,
@@ -44,7 +44,7 @@ enum Outcome {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let waveloom = args.waveloom.clone().map_or_else(sibling_waveloom, Ok)?;
+    let waveloom = args.subject.path()?;
     let files = if args.files.is_empty() { corpus::apps()? } else { args.files.clone() };
     let (mut compared, mut refused, mut failed) = (Vec::new(), Vec::new(), Vec::new());
     for file in &files {
@@ -68,16 +68,6 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         print_summary(&compared, out)?;
     }
     if failed.is_empty() { Ok(()) } else { Err("some files were neither compiled nor refused".into()) }
-}
-
-pub fn sibling_waveloom() -> Result<PathBuf> {
-    let path = std::env::current_exe()?.with_file_name("waveloom");
-    if !path.is_file() {
-        return Err(
-            format!("`{}` is missing; run `cargo build --release -p waveloom`", path.display()).into()
-        );
-    }
-    Ok(path)
 }
 
 fn compare(name: &str, file: &Path, waveloom: &Path, args: &Args) -> Result<Outcome> {

@@ -3,9 +3,9 @@
 //! Two compilers may rightly differ where the IR grants float freedom. So results are compared on copies without
 //! it, and cycles are taken from the originals.
 
-use crate::compile::sibling_waveloom;
 use crate::objects::{Llvm, read_module};
 use crate::report::mean_ratio;
+use crate::subject::Subject;
 use crate::{Result, corpus};
 use rayon::prelude::*;
 use regex::Regex;
@@ -26,9 +26,8 @@ const SCALARIZED: &str = "once scalarized for llc";
 pub struct Args {
     /// LLVM IR files [default: the corpus's apps]
     files: Vec<PathBuf>,
-    /// The compiler to check [default: the waveloom beside this program]
-    #[arg(long, value_name = "PATH")]
-    waveloom: Option<PathBuf>,
+    #[command(flatten)]
+    subject: Subject,
     #[command(flatten)]
     llvm: Llvm,
     /// Chooses the arguments and the contents of memory
@@ -47,7 +46,7 @@ struct Row {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let waveloom = args.waveloom.clone().map_or_else(sibling_waveloom, Ok)?;
+    let waveloom = args.subject.path()?;
     let files = if args.files.is_empty() { corpus::apps()? } else { args.files.clone() };
     let outcomes: Vec<_> = files
         .par_iter()

@@ -10,6 +10,7 @@ mod ptx;
 mod report;
 mod resources;
 mod simulate;
+mod subject;
 
 use clap::Parser;
 use std::process::ExitCode;

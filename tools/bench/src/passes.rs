@@ -1,8 +1,8 @@
 //! What the control-flow passes save: each kernel is built with each of them off, and every build is simulated.
 
-use crate::compile::sibling_waveloom;
 use crate::report::{mean_ratio, table};
 use crate::resources::{self, Resources};
+use crate::subject::Subject;
 use crate::{Result, corpus, objects};
 use rayon::prelude::*;
 use std::io::Write;
@@ -22,9 +22,8 @@ pub struct Args {
     /// Report the corpus's apps after the directories
     #[arg(long)]
     apps: bool,
-    /// The program to measure [default: the waveloom beside this program]
-    #[arg(long, value_name = "PATH")]
-    waveloom: Option<PathBuf>,
+    #[command(flatten)]
+    subject: Subject,
     /// Also give the figures of every build of every kernel
     #[arg(long)]
     builds: bool,
@@ -66,7 +65,7 @@ struct Kernel {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let waveloom = args.waveloom.clone().map_or_else(sibling_waveloom, Ok)?;
+    let waveloom = args.subject.path()?;
     let options = compile_options(&waveloom)?;
     let mut sets = Vec::new();
     for directory in &args.directories {
@@ -336,8 +335,13 @@ mod tests {
             kernel("slower", [125, 125, 100, 100, 125], 7),
             kernel("same", [50; 5], 8),
         ];
-        let args =
-            Args { directories: Vec::new(), apps: false, waveloom: None, builds: false, changed: false };
+        let args = Args {
+            directories: Vec::new(),
+            apps: false,
+            subject: Subject::default(),
+            builds: false,
+            changed: false,
+        };
         let mut out = Vec::new();
         report(&kernels, &args, &mut out).unwrap();
         let checks = "CHECK: | faster | 1.000 | 10.000 | 10.000 | 1.000 | 10.000 | 1.000 | 200 / 20 |

@@ -1,9 +1,9 @@
 //! The time to write PTX beside llc's, and the registers that ptxas needs for each compiler's.
 
 use super::{llc, run_tool};
-use crate::compile::sibling_waveloom;
 use crate::process::Cost;
 use crate::report::{mean_ratio, table};
+use crate::subject::Subject;
 use crate::{Result, corpus};
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -19,9 +19,8 @@ const TARGET: &str = "sm_80";
 pub struct Args {
     /// LLVM IR files for nvptx64 [default: the corpus's apps]
     files: Vec<PathBuf>,
-    /// The program to measure [default: the waveloom beside this program]
-    #[arg(long, value_name = "PATH")]
-    waveloom: Option<PathBuf>,
+    #[command(flatten)]
+    subject: Subject,
     /// The program to compare with
     #[arg(long, value_name = "PATH", default_value = "llc-22")]
     llc: PathBuf,
@@ -34,7 +33,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let waveloom = args.waveloom.clone().map_or_else(sibling_waveloom, Ok)?;
+    let waveloom = args.subject.path()?;
     let files = if args.files.is_empty() { corpus::nvptx("apps")? } else { args.files.clone() };
     let directory = tempfile::tempdir()?;
     let outputs = ["ours.ptx", "llc.ptx"].map(|name| directory.path().join(name));
