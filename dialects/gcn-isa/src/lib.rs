@@ -11,6 +11,7 @@ mod encode;
 mod info;
 mod inst;
 mod layout;
+mod lookup;
 mod matrix;
 mod modifiers;
 mod operand;
