@@ -9,6 +9,7 @@ mod levels;
 mod reports;
 mod targets;
 
+pub use command::Tool;
 pub use compiler::{CodeObject, CompileOptions, Compiler, Language};
 pub use levels::{DEFAULT_PIPELINE, Level, PTX_PIPELINE};
 pub use reports::Reports;

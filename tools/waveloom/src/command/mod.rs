@@ -9,6 +9,7 @@ pub mod opt;
 mod progress;
 mod reports;
 pub mod run;
+mod tool;
 
 use std::fmt::Display;
 use std::io::Write;
@@ -18,6 +19,8 @@ use std::time::Duration;
 
 use waveloom_core::pass::Timing;
 use waveloom_core::{Context, Diagnostic, Loc};
+
+pub use tool::Tool;
 
 /// Why a command failed, which decides its exit status.
 #[derive(Debug)]

@@ -1,0 +1,81 @@
+//! The entry point of `waveloom`, and of any program that adds dialects and passes to it.
+
+use std::mem::ManuallyDrop;
+use std::process::ExitCode;
+
+use clap::Parser;
+use waveloom_core::dialect::Dialect;
+use waveloom_core::pass::{PassDef, Registry};
+use waveloom_core::{Context, Result};
+use waveloom_lit::{driver, filecheck};
+
+use super::{Outcome, compile, diff, finish, opt, run};
+
+/// An MLIR-style compiler framework, and a GPU compiler built on it
+#[derive(Parser)]
+#[command(name = "waveloom", version)]
+enum Command {
+    Compile(compile::Args),
+    Run(run::Args),
+    Diff(diff::Args),
+    Opt(opt::Args),
+    Lit(driver::Args),
+    Filecheck(filecheck::Args),
+}
+
+/// A program with every subcommand of `waveloom`, and with dialects and passes of its own beside the standard ones.
+///
+/// ```no_run
+/// # let (toy_dialect, toy_passes) = (waveloom::dialects::arith::dialect, &[]);
+/// waveloom::Tool::new().dialect(toy_dialect).passes(toy_passes).main();
+/// ```
+#[derive(Default)]
+pub struct Tool {
+    dialects: Vec<fn() -> Dialect>,
+    passes: Vec<PassDef>,
+}
+
+impl Tool {
+    pub fn new() -> Tool {
+        Tool::default()
+    }
+
+    pub fn dialect(mut self, dialect: fn() -> Dialect) -> Tool {
+        self.dialects.push(dialect);
+        self
+    }
+
+    pub fn passes(mut self, passes: &[PassDef]) -> Tool {
+        self.passes.extend(passes);
+        self
+    }
+
+    /// Runs the subcommand that the process's arguments name.
+    pub fn main(self) -> ExitCode {
+        match Command::parse() {
+            Command::Compile(args) => self.with_compiler(compile::run, &args),
+            Command::Run(args) => self.with_compiler(run::run, &args),
+            Command::Diff(args) => self.with_compiler(diff::run, &args),
+            Command::Opt(args) => self.with_compiler(opt::run, &args),
+            Command::Lit(args) => driver::run(&args),
+            Command::Filecheck(args) => filecheck::run(&args),
+        }
+    }
+
+    /// Runs a command that needs dialects and passes.
+    fn with_compiler<A>(&self, command: fn(&Context, &Registry, &A) -> Outcome, args: &A) -> ExitCode {
+        let mut context = ManuallyDrop::new(crate::standard_context());
+        let outcome = match self.register(&mut context) {
+            Ok(registry) => command(&context, &registry, args),
+            Err(error) => Err(error.into()),
+        };
+        finish(&context, outcome)
+    }
+
+    fn register(&self, context: &mut Context) -> Result<Registry> {
+        self.dialects.iter().try_for_each(|dialect| context.register(dialect()))?;
+        let mut registry = crate::standard_passes();
+        registry.register(&self.passes)?;
+        Ok(registry)
+    }
+}
