@@ -382,6 +382,11 @@ impl Body {
         (self.opcode(op) == builtin::UNIT).then(|| &mut self.units[index])
     }
 
+    /// Whether a unit was ever nested here, in constant time.
+    pub fn has_held_units(&self) -> bool {
+        !self.units.is_empty()
+    }
+
     /// The nested units at every depth of this body, in the order in which they were inserted.
     pub fn units_mut(&mut self) -> Vec<&mut Unit> {
         let mut present = vec![false; self.units.len()];

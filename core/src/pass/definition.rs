@@ -1,5 +1,7 @@
 //! How a pass is named and configured in a pipeline's text.
 
+use std::fmt;
+
 use super::Pass;
 use crate::Opcode;
 
@@ -21,20 +23,36 @@ pub struct OptionDef {
     pub kind: OptionKind,
 }
 
+/// A name for a spec, which stands for its steps wherever a pass can.
+#[derive(Clone, Copy, Debug)]
+pub struct PipelineDef {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub spec: &'static str,
+}
+
 /// An option's type, with its default.
 #[derive(Clone, Copy, Debug)]
 pub enum OptionKind {
     Bool(bool),
     Int(u64),
+    Signed(i64),
     /// One of these words; the first by default.
     Choice(&'static [&'static str]),
+    Text(&'static str),
+    /// Any number of values of another kind; none by default.
+    List(&'static OptionKind),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// It is displayed as a spec has it.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum OptionValue {
     Bool(bool),
     Int(u64),
+    Signed(i64),
     Choice(&'static str),
+    Text(String),
+    List(Vec<OptionValue>),
 }
 
 /// A checked value for each of a pass's options. Asking for one that the pass does not declare is a bug, and panics.
@@ -46,32 +64,114 @@ impl OptionKind {
         match self {
             OptionKind::Bool(value) => OptionValue::Bool(value),
             OptionKind::Int(value) => OptionValue::Int(value),
+            OptionKind::Signed(value) => OptionValue::Signed(value),
             OptionKind::Choice(words) => OptionValue::Choice(words[0]),
+            OptionKind::Text(text) => OptionValue::Text(text.to_owned()),
+            OptionKind::List(_) => OptionValue::List(Vec::new()),
         }
+    }
+
+    /// What a value must be, in words.
+    pub fn description(self) -> String {
+        match self {
+            OptionKind::Bool(_) => "true or false".into(),
+            OptionKind::Int(_) => "a whole number".into(),
+            OptionKind::Signed(_) => "an integer".into(),
+            OptionKind::Choice(words) => words
+                .iter()
+                .map(|word| OptionValue::Choice(word).to_string())
+                .collect::<Vec<_>>()
+                .join(" or "),
+            OptionKind::Text(_) => "text".into(),
+            OptionKind::List(item) => format!("a list, each item {}", item.description()),
+        }
+    }
+
+    /// Reads one word, which for a list is its only item.
+    pub(super) fn parse(self, text: &str) -> Option<OptionValue> {
+        Some(match self {
+            OptionKind::Bool(_) => OptionValue::Bool(match text {
+                "true" | "True" | "TRUE" | "1" => true,
+                "false" | "False" | "FALSE" | "0" => false,
+                _ => return None,
+            }),
+            OptionKind::Int(_) => OptionValue::Int(text.parse().ok()?),
+            OptionKind::Signed(_) => OptionValue::Signed(text.parse().ok()?),
+            OptionKind::Choice(words) => OptionValue::Choice(words.iter().find(|&&word| word == text)?),
+            OptionKind::Text(_) => OptionValue::Text(text.to_owned()),
+            OptionKind::List(item) => OptionValue::List(vec![item.parse(text)?]),
+        })
+    }
+}
+
+impl fmt::Display for OptionValue {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text: &str = match self {
+            OptionValue::Bool(value) => return write!(out, "{value}"),
+            OptionValue::Int(value) => return write!(out, "{value}"),
+            OptionValue::Signed(value) => return write!(out, "{value}"),
+            OptionValue::List(items) => {
+                return write!(
+                    out,
+                    "{{{}}}",
+                    items.iter().map(Self::to_string).collect::<Vec<_>>().join(",")
+                );
+            }
+            OptionValue::Choice(word) => word,
+            OptionValue::Text(text) => text,
+        };
+        let is_word = !text.is_empty() && text.chars().all(|it| it.is_alphanumeric() || "_.-".contains(it));
+        let quote = if is_word {
+            ""
+        } else if text.contains('"') {
+            "'"
+        } else {
+            "\""
+        };
+        write!(out, "{quote}{text}{quote}")
     }
 }
 
 impl Options {
     pub fn defaults(pass: &PassDef) -> Options {
-        Options(pass.options.iter().map(|option| (option.name, option.kind.default_value())).collect())
+        Options::of(pass.options)
     }
 
-    fn get(&self, name: &str) -> Option<OptionValue> {
-        self.0.iter().find_map(|&(key, value)| (key == name).then_some(value))
+    pub(super) fn of(options: &[OptionDef]) -> Options {
+        Options(options.iter().map(|option| (option.name, option.kind.default_value())).collect())
+    }
+
+    fn get(&self, name: &str) -> Option<&OptionValue> {
+        self.0.iter().find_map(|(key, value)| (*key == name).then_some(value))
     }
 
     pub fn bool(&self, name: &str) -> bool {
-        let Some(OptionValue::Bool(value)) = self.get(name) else { panic!("no boolean option '{name}'") };
+        let Some(&OptionValue::Bool(value)) = self.get(name) else { panic!("no boolean option '{name}'") };
         value
     }
 
     pub fn int(&self, name: &str) -> u64 {
-        let Some(OptionValue::Int(value)) = self.get(name) else { panic!("no integer option '{name}'") };
+        let Some(&OptionValue::Int(value)) = self.get(name) else { panic!("no integer option '{name}'") };
+        value
+    }
+
+    pub fn signed(&self, name: &str) -> i64 {
+        let Some(&OptionValue::Signed(value)) = self.get(name) else { panic!("no signed option '{name}'") };
         value
     }
 
     pub fn choice(&self, name: &str) -> &'static str {
-        let Some(OptionValue::Choice(value)) = self.get(name) else { panic!("no choice option '{name}'") };
+        let Some(&OptionValue::Choice(value)) = self.get(name) else { panic!("no choice option '{name}'") };
+        value
+    }
+
+    pub fn text(&self, name: &str) -> &str {
+        let Some(OptionValue::Text(value)) = self.get(name) else { panic!("no text option '{name}'") };
+        value
+    }
+
+    pub fn list(&self, name: &str) -> &[OptionValue] {
+        let Some(OptionValue::List(value)) = self.get(name) else { panic!("no list option '{name}'") };
         value
     }
 }

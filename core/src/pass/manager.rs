@@ -1,25 +1,48 @@
 //! Running a pipeline. The result, and the error if there is one, are the same for any number of threads.
 
+use std::ops::RangeFrom;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use super::{ConfiguredPass, Pass, PassContext, Pipeline, Preserved, Remarks, Step, Workers};
-use crate::{Attributes, Context, Loc, Opcode, Result, SymbolTable, Unit, bail};
+use super::pipeline::REPEAT;
+use super::{ConfiguredPass, Pass, PassContext, Pipeline, Preserved, Remarks, Statistics, Step, Workers};
+use crate::text::{PrintOptions, print};
+use crate::{Attributes, Body, Context, Loc, Op, Opcode, Result, SymbolTable, Unit, bail};
 
-/// Sees a pass's spec, and the unit as the pass left it.
-pub type Observer<'a> = &'a (dyn Fn(&str, &Unit) + Sync);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    Before,
+    /// The unit is not verified yet.
+    After,
+    /// The pass gave an error, or left IR that does not verify.
+    Failed,
+}
+
+/// One pass at work on one unit.
+#[derive(Clone, Copy)]
+pub struct Event<'a> {
+    pub moment: Moment,
+    pub pass: &'a ConfiguredPass,
+    pub unit: &'a Unit,
+    /// The unit that the whole pipeline runs on.
+    pub root: &'a Unit,
+}
+
+pub type Observer<'a> = &'a (dyn Fn(Event<'_>) + Sync);
 
 #[derive(Clone, Copy, Default)]
 pub struct RunOptions<'a> {
     /// Without them, everything runs on the calling thread.
     pub workers: Option<&'a Workers>,
-    /// Verifies the unit after each pass.
+    /// Verifies the unit after each pass that does not preserve everything.
     pub verify_each: bool,
-    /// With this, everything runs on one thread, so that the calls come in order.
-    pub after_pass: Option<Observer<'a>>,
+    /// With this, the nests run on one thread, so that the calls come in order.
+    pub observer: Option<Observer<'a>>,
     pub remarks: Option<&'a Remarks>,
+    pub warnings: Option<&'a Remarks>,
+    pub statistics: Option<&'a Statistics>,
 }
 
 /// The time that one pass of a pipeline took, summed over all units and threads.
@@ -31,13 +54,17 @@ pub struct Timing {
 
 /// A step, ready to run.
 enum Task<'a> {
-    Pass {
-        configured: &'a ConfiguredPass,
-        pass: Box<dyn Pass>,
-        nanoseconds: &'a AtomicU64,
-    },
+    Pass(ReadyPass<'a>),
     /// Adjacent nests. A unit goes through all of them before the next starts, while it is still in the cache.
     Nests(Vec<Nest<'a>>),
+    Repeat(Vec<Task<'a>>, u64),
+}
+
+struct ReadyPass<'a> {
+    configured: &'a ConfiguredPass,
+    pass: Box<dyn Pass>,
+    /// Its place among the pipeline's passes.
+    index: usize,
 }
 
 struct Nest<'a> {
@@ -45,9 +72,17 @@ struct Nest<'a> {
     tasks: Vec<Task<'a>>,
 }
 
+/// A unit, reached from one around it. That is the outermost while an observer is watching, and otherwise the unit.
+struct Site<'a> {
+    root: &'a mut Unit,
+    path: &'a [Op],
+}
+
 struct Manager<'a> {
     context: &'a Context,
     options: RunOptions<'a>,
+    /// For each pass.
+    nanoseconds: Vec<AtomicU64>,
 }
 
 impl Pipeline {
@@ -57,59 +92,78 @@ impl Pipeline {
             let (anchor, root) = (context.op_name(anchor), context.op_name(unit.opcode));
             bail!(Loc::UNKNOWN, "the pipeline is for '{anchor}', not '{root}': write '{root}({anchor}(..))'");
         }
-        let passes = self.passes();
-        let clocks: Vec<AtomicU64> = passes.iter().map(|_| AtomicU64::new(0)).collect();
-        let (manager, symbols) = (Manager { context, options }, SymbolTable::default());
-        let tasks = Nest::of(self, &mut clocks.iter()).tasks;
-        manager.run_tasks(&tasks, unit, &mut PassContext::new(context, &symbols, Attributes::EMPTY))?;
-        let time = |clock: &AtomicU64| Duration::from_nanos(clock.load(Ordering::Relaxed));
-        Ok(passes
-            .iter()
-            .zip(&clocks)
-            .map(|(pass, clock)| Timing { name: pass.spec(), time: time(clock) })
-            .collect())
+        let (passes, symbols) = (self.passes(), SymbolTable::default());
+        let manager = Manager { context, options, nanoseconds: passes.iter().map(|_| 0.into()).collect() };
+        let mut shared = PassContext { options, ..PassContext::new(context, &symbols, Attributes::EMPTY) };
+        let tasks = Nest::of(self, &mut (0..)).tasks;
+        manager.run_tasks(&tasks, &mut Site { root: unit, path: &[] }, &mut shared)?;
+        let times = manager.nanoseconds.into_iter().map(|clock| Duration::from_nanos(clock.into_inner()));
+        Ok(passes.iter().zip(times).map(|(pass, time)| Timing { name: pass.spec(), time }).collect())
     }
 }
 
 impl<'a> Nest<'a> {
-    fn of(pipeline: &'a Pipeline, clocks: &mut std::slice::Iter<'a, AtomicU64>) -> Nest<'a> {
-        let (mut anchor, mut tasks) = (pipeline.anchor, Vec::new());
-        for step in &pipeline.steps {
-            match (step, tasks.last_mut()) {
-                (Step::Nest(nest), Some(Task::Nests(nests))) => nests.push(Nest::of(nest, clocks)),
-                (Step::Nest(nest), _) => tasks.push(Task::Nests(vec![Nest::of(nest, clocks)])),
-                (Step::Pass(configured), _) => {
-                    // As in MLIR, `any` passes by the units that its passes are not for.
-                    anchor = anchor.or(configured.def.anchor);
-                    let pass = (configured.def.create)(&configured.options);
-                    let nanoseconds = clocks.next().expect("there is a clock for each pass");
-                    tasks.push(Task::Pass { configured, pass, nanoseconds });
-                }
-            }
-        }
-        Nest { anchor, tasks }
+    fn of(pipeline: &'a Pipeline, indices: &mut RangeFrom<usize>) -> Nest<'a> {
+        let mut anchor = pipeline.anchor;
+        Nest { tasks: tasks_of(&pipeline.steps, &mut anchor, indices), anchor }
     }
 }
 
-impl<'a> Manager<'a> {
-    fn run_tasks<'p>(&self, tasks: &[Task<'_>], unit: &mut Unit, shared: &mut PassContext<'p>) -> Result<()>
-    where
-        'a: 'p,
-    {
+fn tasks_of<'a>(
+    steps: &'a [Step],
+    anchor: &mut Option<Opcode>,
+    indices: &mut RangeFrom<usize>,
+) -> Vec<Task<'a>> {
+    let mut tasks = Vec::new();
+    for step in steps {
+        match (step, tasks.last_mut()) {
+            (Step::Nest(nest), Some(Task::Nests(nests))) => nests.push(Nest::of(nest, indices)),
+            (Step::Nest(nest), _) => tasks.push(Task::Nests(vec![Nest::of(nest, indices)])),
+            (Step::Repeat { steps, max_iterations }, _) => {
+                tasks.push(Task::Repeat(tasks_of(steps, anchor, indices), *max_iterations));
+            }
+            (Step::Pass(configured), _) => {
+                // As in MLIR, `any` passes by the units that its passes are not for.
+                *anchor = anchor.or(configured.def.anchor);
+                let pass = (configured.def.create)(&configured.options);
+                tasks.push(Task::Pass(ReadyPass {
+                    configured,
+                    pass,
+                    index: indices.next().expect("endless"),
+                }));
+            }
+        }
+    }
+    tasks
+}
+
+impl Site<'_> {
+    fn unit(&self) -> &Unit {
+        self.path
+            .iter()
+            .fold(&*self.root, |unit, &op| unit.body.unit(op).expect("a path leads through units"))
+    }
+
+    fn unit_mut(&mut self) -> &mut Unit {
+        (self.path.iter())
+            .fold(&mut *self.root, |unit, &op| unit.body.unit_mut(op).expect("a path leads through units"))
+    }
+}
+
+impl Manager<'_> {
+    fn run_tasks(&self, tasks: &[Task<'_>], site: &mut Site<'_>, shared: &mut PassContext<'_>) -> Result<()> {
         for task in tasks {
             match task {
                 Task::Nests(nests) => {
-                    self.run_nests(nests, unit)?;
+                    self.run_nests(nests, site)?;
                     shared.analyses.invalidate(Preserved::ControlFlow);
                 }
-                Task::Pass { configured, pass, nanoseconds } => {
-                    self.check_anchor(configured, unit)?;
-                    shared.remarks = self.options.remarks.map(|remarks| (remarks, configured.def.name));
-                    let start = Instant::now();
-                    let preserved = pass.run(unit, shared)?;
-                    shared.analyses.invalidate(preserved);
-                    nanoseconds.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
-                    self.after_pass(configured, unit, shared)?;
+                Task::Repeat(tasks, limit) => self.repeat(tasks, *limit, site, shared)?,
+                Task::Pass(ready) => {
+                    self.check_anchor(ready.configured, site.unit())?;
+                    self.observe(Moment::Before, ready, site);
+                    self.run_pass(ready, site, shared)
+                        .inspect_err(|_| self.observe(Moment::Failed, ready, site))?;
                 }
             }
         }
@@ -123,35 +177,101 @@ impl<'a> Manager<'a> {
         bail!(unit.loc, "'{name}' runs on '{anchor}', but '@{}' is a '{actual}' by then", unit.name(context))
     }
 
-    fn after_pass(&self, pass: &ConfiguredPass, unit: &Unit, shared: &PassContext<'_>) -> Result<()> {
-        if let Some(observe) = self.options.after_pass {
-            observe(&pass.spec(), unit);
+    fn observe(&self, moment: Moment, ready: &ReadyPass<'_>, site: &Site<'_>) {
+        if let Some(observe) = self.options.observer {
+            observe(Event { moment, pass: ready.configured, unit: site.unit(), root: site.root });
         }
-        if !self.options.verify_each {
+    }
+
+    fn run_pass(
+        &self,
+        ready: &ReadyPass<'_>,
+        site: &mut Site<'_>,
+        shared: &mut PassContext<'_>,
+    ) -> Result<()> {
+        shared.running = (ready.configured.def.name, ready.index);
+        let start = Instant::now();
+        let preserved = ready.pass.run(site.unit_mut(), shared)?;
+        shared.analyses.invalidate(preserved);
+        self.nanoseconds[ready.index].fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+        self.observe(Moment::After, ready, site);
+        if !self.options.verify_each || preserved == Preserved::Everything {
             return Ok(());
         }
-        crate::verify::verify_nested(self.context, unit, shared.symbols).map_err(|error| {
-            error.with_note(Loc::UNKNOWN, format!("the pass '{}' left the IR like this", pass.spec()))
+        crate::verify::verify_nested(self.context, site.unit(), shared.symbols).map_err(|error| {
+            error.with_note(
+                Loc::UNKNOWN,
+                format!("the pass '{}' left the IR like this", ready.configured.spec()),
+            )
         })
     }
 
-    fn run_nests(&self, nests: &[Nest<'_>], parent: &mut Unit) -> Result<()> {
-        let symbols = SymbolTable::of(self.context, parent)?;
-        let parent_attrs = &parent.attrs;
-        let first_error = |unit: &mut Unit| {
-            let mut shared = PassContext::new(self.context, &symbols, parent_attrs);
-            nests.iter().find_map(|nest| match nest.anchor {
-                Some(anchor) if anchor != unit.opcode => None,
-                _ => self.run_tasks(&nest.tasks, unit, &mut shared).err(),
+    /// The text tells whether the unit changed, since a pass may build the same IR anew.
+    fn repeat(
+        &self,
+        tasks: &[Task<'_>],
+        limit: u64,
+        site: &mut Site<'_>,
+        shared: &mut PassContext<'_>,
+    ) -> Result<()> {
+        let text = |site: &Site<'_>| print(self.context, site.unit(), PrintOptions::default());
+        let mut before = text(site);
+        for _ in 0..=limit {
+            self.run_tasks(tasks, site, shared)?;
+            if std::mem::replace(&mut before, text(site)) == before {
+                return Ok(());
+            }
+        }
+        shared.running.0 = REPEAT;
+        shared.warn(site.unit().loc, format!("the steps did not converge in {limit} iterations"));
+        Ok(())
+    }
+
+    fn run_nests(&self, nests: &[Nest<'_>], parent: &mut Site<'_>) -> Result<()> {
+        let run = |site: &mut Site<'_>, shared: &mut PassContext<'_>| {
+            nests.iter().try_for_each(|nest| match nest.anchor {
+                Some(anchor) if anchor != site.unit().opcode => Ok(()),
+                _ => self.run_tasks(&nest.tasks, site, shared),
             })
         };
-        let units = parent.body.units_mut();
-        let workers = self.options.workers.filter(|_| self.options.after_pass.is_none());
-        let pool = workers.map_or(Ok(None), |workers| workers.pool_for(units.iter().map(|unit| &**unit)))?;
-        let error = match pool {
-            Some(pool) => pool.install(|| units.into_par_iter().with_max_len(1).find_map_first(first_error)),
-            None => units.into_iter().find_map(first_error),
-        };
-        error.map_or(Ok(()), Err)
+        if self.options.observer.is_none() {
+            let run = |root: &mut Unit, shared: &mut PassContext<'_>| {
+                run(&mut Site { root, path: &[] }, shared).map(|()| Preserved::Nothing)
+            };
+            return each_child(self.context, self.options, parent.unit_mut(), run).map(drop);
+        }
+        let unit = parent.unit();
+        let (symbols, attrs) = (SymbolTable::of(self.context, unit)?, unit.attrs.clone());
+        let children: Vec<Op> =
+            unit.body.walk(Body::ROOT).filter(|&op| unit.body.unit(op).is_some()).collect();
+        children.into_iter().try_for_each(|child| {
+            let mut shared =
+                PassContext { options: self.options, ..PassContext::new(self.context, &symbols, &attrs) };
+            run(&mut Site { root: parent.root, path: &[parent.path, &[child]].concat() }, &mut shared)
+        })
+    }
+}
+
+/// Does some work on each unit inside a parent, and gives the first one's error or the least that it preserved.
+pub(super) fn each_child(
+    context: &Context,
+    options: RunOptions<'_>,
+    parent: &mut Unit,
+    work: impl Fn(&mut Unit, &mut PassContext<'_>) -> Result<Preserved> + Sync,
+) -> Result<Preserved> {
+    if !parent.body.has_held_units() {
+        return Ok(Preserved::Everything);
+    }
+    let (symbols, parent_attrs) = (SymbolTable::of(context, parent)?, &parent.attrs);
+    let work =
+        |unit| work(unit, &mut PassContext { options, ..PassContext::new(context, &symbols, parent_attrs) });
+    let least = |least: Preserved, result: Result<Preserved>| Ok(least.min(result?));
+    let units = parent.body.units_mut();
+    match options.workers.map_or(Ok(None), |workers| workers.pool_for(units.iter().map(|unit| &**unit)))? {
+        Some(pool) => {
+            let results: Vec<_> = pool.install(|| units.into_par_iter().with_max_len(1).map(work).collect());
+            results.into_iter().try_fold(Preserved::Everything, least)
+        }
+        None => units.into_iter().map(work).try_fold(Preserved::Everything, least),
     }
 }

@@ -7,14 +7,16 @@ mod pipeline;
 mod registry;
 mod remarks;
 mod spec;
+mod statistics;
 mod workers;
 
 pub use analyses::{Analyses, Analysis, Preserved};
-pub use definition::{OptionDef, OptionKind, OptionValue, Options, PassDef};
-pub use manager::{Observer, RunOptions, Timing};
+pub use definition::{OptionDef, OptionKind, OptionValue, Options, PassDef, PipelineDef};
+pub use manager::{Event, Moment, Observer, RunOptions, Timing};
 pub use pipeline::{ConfiguredPass, Pipeline, Step};
 pub use registry::Registry;
 pub use remarks::{Remark, Remarks};
+pub use statistics::Statistics;
 pub use workers::Workers;
 
 use std::rc::Rc;
@@ -35,6 +37,17 @@ impl<F: Fn(&mut Unit, &mut PassContext<'_>) -> Result<Preserved> + Send + Sync> 
     }
 }
 
+/// Makes a pass serve the units inside its own too, at every depth and innermost first, as MLIR's general passes do.
+pub struct Everywhere<P>(pub P);
+
+impl<P: Pass> Pass for Everywhere<P> {
+    fn run(&self, unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+        let inside = pass.run_inside(unit, self)?.max(Preserved::ControlFlow);
+        pass.analyses.invalidate(inside);
+        Ok(self.0.run(unit, pass)?.min(inside))
+    }
+}
+
 /// What a pass may read besides its unit.
 pub struct PassContext<'a> {
     pub context: &'a Context,
@@ -43,8 +56,9 @@ pub struct PassContext<'a> {
     /// The attributes of the enclosing unit, which record the target.
     pub parent_attrs: &'a Attributes,
     pub analyses: Analyses,
-    /// Where remarks go, if anyone wants them, and the pass that is running.
-    remarks: Option<(&'a Remarks, &'static str)>,
+    options: RunOptions<'a>,
+    /// The pass that is running, and its place in the pipeline.
+    running: (&'static str, usize),
 }
 
 impl<'a> PassContext<'a> {
@@ -53,15 +67,39 @@ impl<'a> PassContext<'a> {
         symbols: &'a SymbolTable,
         parent_attrs: &'a Attributes,
     ) -> PassContext<'a> {
-        PassContext { context, symbols, parent_attrs, analyses: Analyses::default(), remarks: None }
+        let (analyses, options) = Default::default();
+        PassContext { context, symbols, parent_attrs, analyses, options, running: ("", 0) }
     }
 
     /// Says what the pass did or declined to do, and why. The message is made only if remarks are wanted.
     #[inline]
     pub fn remark(&self, loc: Loc, message: impl FnOnce() -> String) {
-        if let Some((remarks, pass)) = self.remarks {
-            remarks.push(Remark { pass, loc, message: message() });
+        if let Some(remarks) = self.options.remarks {
+            remarks.push(Remark { pass: self.running.0, loc, message: message() });
         }
+    }
+
+    /// Says what is probably a mistake, without failing.
+    pub fn warn(&self, loc: Loc, message: impl Into<String>) {
+        if let Some(warnings) = self.options.warnings {
+            warnings.push(Remark { pass: self.running.0, loc, message: message.into() });
+        }
+    }
+
+    /// Adds to one of the pass's statistics.
+    pub fn count(&self, name: &'static str, count: usize) {
+        if let Some(statistics) = self.options.statistics {
+            statistics.add(self.running.1, name, count as u64);
+        }
+    }
+
+    /// Runs a pass on each unit directly inside this one, in parallel, and gives what it preserved in all of them.
+    pub fn run_inside(&self, parent: &mut Unit, pass: &dyn Pass) -> Result<Preserved> {
+        let running = self.running;
+        manager::each_child(self.context, self.options, parent, |unit, inner| {
+            inner.running = running;
+            pass.run(unit, inner)
+        })
     }
 
     /// An analysis of the unit, from the cache if the passes since it was computed have preserved it.

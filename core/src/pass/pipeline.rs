@@ -1,7 +1,14 @@
 //! A pipeline as data, which can be edited and printed.
 
-use super::{OptionValue, Options, PassDef};
+use super::{OptionDef, OptionKind, OptionValue, Options, PassDef};
 use crate::{Context, Opcode};
+
+pub(super) const REPEAT: &str = "repeat";
+pub(super) const MAX_ITERATIONS: OptionDef = OptionDef {
+    name: "max-iterations",
+    summary: "How often the steps may change the IR before they are stopped with a warning",
+    kind: OptionKind::Int(10),
+};
 
 /// Steps for each unit of one kind. As a step of another pipeline, it serves the units nested in that one's.
 #[derive(Clone)]
@@ -15,6 +22,11 @@ pub struct Pipeline {
 pub enum Step {
     Pass(ConfiguredPass),
     Nest(Pipeline),
+    /// Steps for the same unit, run again until they leave it as it was.
+    Repeat {
+        steps: Vec<Step>,
+        max_iterations: u64,
+    },
 }
 
 #[derive(Clone)]
@@ -26,52 +38,71 @@ pub struct ConfiguredPass {
 impl Pipeline {
     /// Visits the passes in order, and removes those that `keep` declines, with any nest that this empties.
     pub fn retain(&mut self, keep: &mut impl FnMut(&ConfiguredPass) -> bool) {
-        self.steps.retain_mut(|step| match step {
-            Step::Pass(pass) => keep(pass),
-            Step::Nest(nest) => {
-                nest.retain(keep);
-                !nest.steps.is_empty()
-            }
-        });
+        self.steps.retain_mut(|step| step.retain(keep));
     }
 
     /// Changes an option in every pass that has it, and says whether any does.
     pub fn set_option(&mut self, name: &str, value: OptionValue) -> bool {
-        let changes = self.steps.iter_mut().map(|step| match step {
-            Step::Pass(pass) => pass.set(name, value),
-            Step::Nest(nest) => nest.set_option(name, value),
-        });
-        changes.filter(|&is_changed| is_changed).count() > 0
+        set_option(&mut self.steps, name, &value)
     }
 
     /// The passes at every depth, in order.
     pub fn passes(&self) -> Vec<&ConfiguredPass> {
-        let passes = self.steps.iter().map(|step| match step {
-            Step::Pass(pass) => vec![pass],
-            Step::Nest(nest) => nest.passes(),
-        });
-        passes.flatten().collect()
+        self.steps.iter().flat_map(Step::passes).collect()
     }
 
     /// The text that [`Self::parse`] reads back as this pipeline.
     pub fn spec(&self, context: &Context) -> String {
-        let steps = self.steps.iter().map(|step| match step {
-            Step::Pass(pass) => pass.spec(),
-            Step::Nest(nest) => nest.spec(context),
-        });
         let anchor = self.anchor.map_or_else(|| "any".to_owned(), |anchor| context.op_name(anchor));
-        format!("{anchor}({})", steps.collect::<Vec<_>>().join(","))
+        format!("{anchor}({})", spec_of(context, &self.steps))
     }
+}
+
+impl Step {
+    /// Whether anything is left.
+    fn retain(&mut self, keep: &mut impl FnMut(&ConfiguredPass) -> bool) -> bool {
+        match self {
+            Step::Pass(pass) => keep(pass),
+            Step::Nest(Pipeline { steps, .. }) | Step::Repeat { steps, .. } => {
+                steps.retain_mut(|step| step.retain(keep));
+                !steps.is_empty()
+            }
+        }
+    }
+
+    fn passes(&self) -> Vec<&ConfiguredPass> {
+        match self {
+            Step::Pass(pass) => vec![pass],
+            Step::Nest(Pipeline { steps, .. }) | Step::Repeat { steps, .. } => {
+                steps.iter().flat_map(Step::passes).collect()
+            }
+        }
+    }
+}
+
+fn set_option(steps: &mut [Step], name: &str, value: &OptionValue) -> bool {
+    let changes = steps.iter_mut().map(|step| match step {
+        Step::Pass(pass) => pass.set(name, value.clone()),
+        Step::Nest(Pipeline { steps, .. }) | Step::Repeat { steps, .. } => set_option(steps, name, value),
+    });
+    changes.filter(|&is_changed| is_changed).count() > 0
+}
+
+fn spec_of(context: &Context, steps: &[Step]) -> String {
+    let specs = steps.iter().map(|step| match step {
+        Step::Pass(pass) => pass.spec(),
+        Step::Nest(nest) => nest.spec(context),
+        Step::Repeat { steps, max_iterations } => {
+            format!("{REPEAT}{{{}={max_iterations}}}({})", MAX_ITERATIONS.name, spec_of(context, steps))
+        }
+    });
+    specs.collect::<Vec<_>>().join(",")
 }
 
 impl ConfiguredPass {
     /// The name, with every option.
     pub fn spec(&self) -> String {
-        let options = self.options.0.iter().map(|(name, value)| match value {
-            OptionValue::Bool(value) => format!("{name}={value}"),
-            OptionValue::Int(value) => format!("{name}={value}"),
-            OptionValue::Choice(value) => format!("{name}={value}"),
-        });
+        let options = self.options.0.iter().map(|(name, value)| format!("{name}={value}"));
         match options.collect::<Vec<_>>().join(" ") {
             options if options.is_empty() => self.def.name.to_owned(),
             options => format!("{}{{{options}}}", self.def.name),

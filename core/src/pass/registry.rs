@@ -1,37 +1,94 @@
-//! The passes that a pipeline's text may name.
+//! The passes and the pipelines that a pipeline's text may name.
 
-use super::PassDef;
+use std::fmt::Write;
+
+use super::spec::COMPOSITE;
+use super::{PassDef, PipelineDef};
 use crate::diagnostic::suggestion;
-use crate::{Loc, Result, bail};
+use crate::{Context, Loc, Result, bail};
 
 #[derive(Clone, Default)]
 pub struct Registry {
     passes: Vec<PassDef>,
+    pipelines: Vec<PipelineDef>,
+}
+
+pub(super) enum Entry<'a> {
+    Pass(&'a PassDef),
+    Pipeline(&'a PipelineDef),
 }
 
 impl Registry {
     /// Fails if a name is taken.
     pub fn register(&mut self, passes: &[PassDef]) -> Result<()> {
-        for pass in passes {
-            if self.passes.iter().any(|known| known.name == pass.name) {
-                bail!(Loc::UNKNOWN, "the pass '{}' is already registered", pass.name);
-            }
-            self.passes.push(*pass);
+        passes.iter().try_for_each(|pass| self.claim("pass", pass.name).map(|()| self.passes.push(*pass)))
+    }
+
+    /// Fails if a name is taken. A spec is read only when a pipeline names it.
+    pub fn register_pipelines(&mut self, pipelines: &[PipelineDef]) -> Result<()> {
+        pipelines.iter().try_for_each(|it| self.claim("pipeline", it.name).map(|()| self.pipelines.push(*it)))
+    }
+
+    fn claim(&self, what: &str, name: &str) -> Result<()> {
+        if self.names().any(|known| known == name) {
+            bail!(Loc::UNKNOWN, "the {what} '{name}' is already registered");
         }
         Ok(())
     }
 
     /// The pass of this name, or an error at `loc` that suggests one.
     pub fn get(&self, name: &str, loc: Loc) -> Result<&PassDef> {
-        match self.passes.iter().find(|pass| pass.name == name) {
-            Some(pass) => Ok(pass),
+        match self.entry(name, loc)? {
+            Entry::Pass(pass) => Ok(pass),
+            Entry::Pipeline(_) => bail!(loc, "'{name}' is a pipeline, not a pass"),
+        }
+    }
+
+    pub(super) fn entry(&self, name: &str, loc: Loc) -> Result<Entry<'_>> {
+        let pass = self.passes.iter().find(|pass| pass.name == name).map(Entry::Pass);
+        match pass.or_else(|| self.pipelines.iter().find(|it| it.name == name).map(Entry::Pipeline)) {
+            Some(entry) => Ok(entry),
             None => {
-                bail!(loc, "unknown pass '{name}'{}", suggestion(name, self.iter().map(|pass| pass.name)))
+                let others = self.names().filter(|&other| other != name);
+                bail!(loc, "unknown pass '{name}'{}", suggestion(name, others))
             }
         }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &PassDef> {
         self.passes.iter()
+    }
+
+    pub fn pipelines(&self) -> impl Iterator<Item = &PipelineDef> {
+        self.pipelines.iter()
+    }
+
+    /// Every name that can be a step on its own.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.iter().map(|pass| pass.name).chain(self.pipelines().map(|it| it.name)).chain([COMPOSITE])
+    }
+
+    /// The passes in alphabetical order, each with its anchor and its options, and then the pipelines.
+    pub fn describe(&self, context: &Context) -> String {
+        let mut passes: Vec<&PassDef> = self.iter().collect();
+        passes.sort_by_key(|pass| pass.name);
+        let mut text = String::from("Passes:\n");
+        for pass in passes {
+            let anchor = pass.anchor.map_or_else(|| "any".to_owned(), |anchor| context.op_name(anchor));
+            let _ = writeln!(text, "  --{} (on {anchor})\n      {}", pass.name, pass.summary);
+            for option in pass.options {
+                let (default, kind) = (option.kind.default_value(), option.kind.description());
+                let _ = writeln!(
+                    text,
+                    "        {}={default} ({kind})\n            {}",
+                    option.name, option.summary
+                );
+            }
+        }
+        text += "Pipelines:\n";
+        for pipeline in self.pipelines() {
+            let _ = writeln!(text, "  --{}\n      {}", pipeline.name, pipeline.summary);
+        }
+        text
     }
 }

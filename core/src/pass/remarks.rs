@@ -1,6 +1,5 @@
 //! What passes say about the choices that they make.
 
-use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
 
 use crate::{Context, Loc};
@@ -12,7 +11,7 @@ pub struct Remark {
     pub message: String,
 }
 
-/// Gathers remarks from all threads.
+/// Gathers remarks, or warnings, from all threads.
 #[derive(Debug, Default)]
 pub struct Remarks(Mutex<Vec<Remark>>);
 
@@ -21,18 +20,27 @@ impl Remarks {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).push(remark);
     }
 
-    /// Takes the remarks so far as lines of `file:line:column: remark: pass: message`. They are sorted and without
-    /// repeats, so that threads and copied code do not show.
-    pub fn take_lines(&self, context: &Context) -> String {
+    /// Takes the remarks so far. They are sorted and without repeats, so that threads and copied code do not show.
+    pub fn take(&self, context: &Context) -> Vec<Remark> {
         let remarks = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
         let place = |loc| context.position(loc).map(|at| (at.file, at.line, at.column));
-        let mut lines: Vec<_> = remarks.into_iter().map(|it| (place(it.loc), it.pass, it.message)).collect();
-        lines.sort();
-        lines.dedup();
-        lines.into_iter().fold(String::new(), |mut text, (place, pass, message)| {
-            let place = place.map(|(file, line, column)| format!("{file}:{line}:{column}: "));
-            let _ = writeln!(text, "{}remark: {pass}: {message}", place.unwrap_or_default());
-            text
-        })
+        let mut all: Vec<_> =
+            remarks.into_iter().map(|it| ((place(it.loc), it.pass, it.message), it.loc)).collect();
+        all.sort_by(|first, second| first.0.cmp(&second.0));
+        all.dedup_by(|first, second| first.0 == second.0);
+        all.into_iter().map(|((_, pass, message), loc)| Remark { pass, loc, message }).collect()
+    }
+
+    /// Takes them as lines of `file:line:column: remark: pass: message`.
+    pub fn take_lines(&self, context: &Context) -> String {
+        self.take(context).iter().map(|remark| remark.line(context, "remark")).collect()
+    }
+}
+
+impl Remark {
+    /// `file:line:column: level: pass: message`, with a newline.
+    pub fn line(&self, context: &Context, level: &str) -> String {
+        let place = context.position(self.loc).map(|at| format!("{}:{}:{}: ", at.file, at.line, at.column));
+        format!("{}{level}: {}: {}\n", place.unwrap_or_default(), self.pass, self.message)
     }
 }

@@ -1,6 +1,6 @@
 //! The default pipelines, and the levels at which a compilation can stop and resume.
 
-use waveloom_core::pass::Pipeline;
+use waveloom_core::pass::{Pipeline, PipelineDef};
 use waveloom_core::{Context, Result, Unit, bail};
 use waveloom_dialects::{cfg, dag, kernel, machine};
 
@@ -30,6 +30,15 @@ pub const PTX_PIPELINE: &str = "builtin.module(
     ),
     dag.func(select-ptx, linearize)
 )";
+
+pub(crate) const PIPELINES: &[PipelineDef] = &[
+    PipelineDef {
+        name: "amdgpu-pipeline",
+        summary: "What `compile` runs for AMDGPU",
+        spec: DEFAULT_PIPELINE,
+    },
+    PipelineDef { name: "nvptx-pipeline", summary: "What `compile` runs for NVPTX", spec: PTX_PIPELINE },
+];
 
 /// On a module: the level at which a pipeline stopped.
 const STAGE: &str = "waveloom.stage";

@@ -37,5 +37,6 @@ pub fn standard_passes() -> pass::Registry {
     ];
     let mut registry = pass::Registry::default();
     registry.register(&crates.concat()).expect("our passes have distinct names");
+    registry.register_pipelines(levels::PIPELINES).expect("our pipelines have distinct names");
     registry
 }

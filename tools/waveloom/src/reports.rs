@@ -1,12 +1,13 @@
 //! What a pipeline can tell of its work besides its result.
 
 use waveloom_cfg::Drawings;
-use waveloom_core::pass::{Observer, Pipeline, Remarks, RunOptions, Timing};
+use waveloom_core::pass::{Event, Moment, Observer, Pipeline, Remarks, RunOptions, Timing};
 use waveloom_core::{Context, Result, Unit};
 
-/// Each report is gathered only if it is there.
+/// An optional report is gathered only if it is there.
 #[derive(Default)]
 pub struct Reports {
+    pub warnings: Remarks,
     pub remarks: Option<Remarks>,
     pub drawings: Option<Drawings>,
 }
@@ -21,12 +22,14 @@ impl Reports {
         options: RunOptions<'_>,
     ) -> Result<Vec<Timing>> {
         self.drawings.iter().for_each(|drawings| drawings.add(context, "input", module));
-        let observe = |pass: &str, unit: &Unit| {
-            self.drawings.iter().for_each(|drawings| drawings.add(context, &format!("after {pass}"), unit));
-            options.after_pass.iter().for_each(|observe| observe(pass, unit));
+        let observe = |event: Event<'_>| {
+            if let Some(drawings) = self.drawings.as_ref().filter(|_| event.moment == Moment::After) {
+                drawings.add(context, &format!("after {}", event.pass.spec()), event.unit);
+            }
+            options.observer.iter().for_each(|observe| observe(event));
         };
-        let after_pass =
-            if self.drawings.is_some() { Some(&observe as Observer) } else { options.after_pass };
-        pipeline.run(context, module, RunOptions { after_pass, remarks: self.remarks.as_ref(), ..options })
+        let observer = if self.drawings.is_some() { Some(&observe as Observer) } else { options.observer };
+        let (remarks, warnings) = (self.remarks.as_ref(), Some(&self.warnings));
+        pipeline.run(context, module, RunOptions { observer, remarks, warnings, ..options })
     }
 }

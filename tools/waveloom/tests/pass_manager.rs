@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use waveloom::dialects::{cfg, dag};
 use waveloom::pass::{
-    Analyses, Analysis, OptionDef, OptionKind, PassContext, PassDef, Pipeline, Preserved, Registry,
-    RunOptions, Workers,
+    Analyses, Analysis, Event, Moment, OptionDef, OptionKind, PassContext, PassDef, Pipeline, PipelineDef,
+    Preserved, Registry, Remarks, RunOptions, Workers,
 };
 use waveloom::text::{self, PrintOptions};
 use waveloom::{Context, Result, Unit, bail, standard_context};
@@ -90,10 +90,12 @@ fn analyses_last_as_long_as_passes_preserve_them() {
 #[test]
 fn a_function_goes_through_adjacent_nests_before_the_next_starts() {
     let (context, seen) = (standard_context(), Mutex::new(Vec::new()));
-    let observe = |pass: &str, unit: &Unit| {
-        seen.lock().unwrap().push(format!("{} {}", unit.name(&context), &pass[..5]))
+    let observe = |Event { moment, pass, unit, .. }: Event<'_>| {
+        if moment == Moment::After {
+            seen.lock().unwrap().push(format!("{} {}", unit.name(&context), pass.def.name));
+        }
     };
-    let options = RunOptions { after_pass: Some(&observe), ..RunOptions::default() };
+    let options = RunOptions { observer: Some(&observe), ..RunOptions::default() };
     run(&context, 2, "builtin.module(cfg.func(lower),cfg.func(break),any(break),dag.func(stamp))", options)
         .unwrap();
     assert_eq!(*seen.lock().unwrap(), ["f0 lower", "f0 stamp", "f1 lower", "f1 stamp"]);
@@ -133,4 +135,69 @@ fn threads_change_neither_the_result_nor_the_error() {
 fn a_name_can_be_registered_only_once() {
     let error = Registry::default().register(&[PASSES[0], PASSES[0]]).unwrap_err();
     assert_eq!(error.message(), "the pass 'lower' is already registered");
+}
+
+const CONFIGURED: PassDef = PassDef {
+    options: &[
+        OptionDef { name: "sizes", summary: "", kind: OptionKind::List(&OptionKind::Signed(0)) },
+        OptionDef { name: "names", summary: "", kind: OptionKind::List(&OptionKind::Text("")) },
+        OptionDef { name: "label", summary: "", kind: OptionKind::Text("none") },
+    ],
+    ..pass("tile", PASSES[0].create)
+};
+
+/// The spec as it is printed, which must read back as itself; or the error.
+fn printed(spec: &str) -> String {
+    let (context, mut registry) = (standard_context(), Registry::default());
+    registry.register(&[CONFIGURED]).unwrap();
+    let named = |name, spec| PipelineDef { name, summary: "", spec };
+    registry.register_pipelines(&[named("twice", "cfg.func(tile,tile)"), named("ever", "ever")]).unwrap();
+    let print =
+        |spec: &str| Pipeline::parse(&context, &registry, spec).map(|pipeline| pipeline.spec(&context));
+    match print(spec) {
+        Ok(text) => {
+            assert_eq!(print(&text).unwrap(), text);
+            text
+        }
+        Err(error) => error.message().to_owned(),
+    }
+}
+
+#[test]
+fn lists_and_text_are_read_in_each_of_mlirs_spellings() {
+    for (given, wanted) in [
+        ("", "sizes={} names={} label=none"),
+        ("sizes=4,-8 label=a,b", "sizes={4,-8} names={} label=\"a,b\""),
+        ("sizes={ 4, 8 } names=a,'b c'", "sizes={4,8} names={a,\"b c\"} label=none"),
+        ("label= sizes=", "sizes={} names={} label=\"\""),
+        ("label='say \"})\"' names=any(a,b)", "sizes={} names={\"any(a,b)\"} label='say \"})\"'"),
+    ] {
+        assert_eq!(printed(&format!("cfg.func(tile{{{given}}})")), format!("cfg.func(tile{{{wanted}}})"));
+    }
+    assert_eq!(printed("tile{sizes=1,x}"), "the option 'sizes' must be an integer");
+    assert_eq!(printed("tile{label}"), "the option 'label' needs a value: text");
+}
+
+#[test]
+fn a_named_pipeline_stands_for_its_steps() {
+    assert_eq!(printed("twice"), printed("builtin.module(cfg.func(tile,tile))"));
+    assert_eq!(printed("cfg.func(twice,tile)"), printed("cfg.func(tile,tile,tile)"));
+    assert_eq!(printed("ever"), "the pipeline 'ever' names itself");
+}
+
+#[test]
+fn repetition_ends_when_nothing_changes_or_with_a_warning() {
+    let context = standard_context();
+    let runs = |steps: &str| {
+        let (count, warnings) = (AtomicU64::new(0), Remarks::default());
+        let observe = |event: Event<'_>| {
+            count.fetch_add((event.moment == Moment::Before).into(), Ordering::Relaxed);
+        };
+        let options =
+            RunOptions { observer: Some(&observe), warnings: Some(&warnings), ..Default::default() };
+        run(&context, 1, &format!("any(cfg.func(repeat{{max-iterations=4}}({steps})))"), options).unwrap();
+        (count.into_inner(), warnings.take(&context).pop().map(|warning| warning.message))
+    };
+    assert_eq!(runs("stamp"), (2, None));
+    assert_eq!(runs("stamp{keep=false}"), (5, Some("the steps did not converge in 4 iterations".into())));
 }

@@ -55,7 +55,7 @@ pub(super) struct Options {
     /// gfx942, gfx90a or gfx906, with any features, as in gfx90a:sramecc+:xnack-; or sm_80 or sm_90 [default: the one that the input names, or gfx942]
     #[arg(long, value_name = "CHIP", value_parser = |text: &str| targets::canonical_name(text, Loc::UNKNOWN))]
     pub target: Option<String>,
-    /// Run these passes instead of the default ones
+    /// Run these passes instead of the default ones; @FILE reads them from a file
     #[arg(long, value_name = "SPEC")]
     pub pass_pipeline: Option<String>,
     /// Leave a pass out; may be repeated
@@ -84,9 +84,10 @@ pub(super) struct Options {
 
 impl Options {
     pub fn compiler<'a>(&self, context: &'a Context, passes: &Registry) -> Result<Compiler<'a>> {
+        let spec = self.pass_pipeline.as_deref().map(|spec| files::read_spec(context, spec)).transpose()?;
         let options = CompileOptions {
             target: self.target.clone(),
-            pipeline: self.pass_pipeline.clone(),
+            pipeline: spec.map(|spec| spec.text.clone()),
             disabled_passes: self.disable_pass.clone(),
             max_vgprs: self.max_vgprs,
             min_waves: self.min_waves,

@@ -64,6 +64,14 @@ pub fn read_source<'c>(context: &'c Context, path: &Path) -> Result<&'c Source> 
     source_of(context, name_of(path), read(path)?)
 }
 
+/// The text of `--pass-pipeline`, which is in a file if it is written `@FILE`.
+pub(super) fn read_spec<'c>(context: &'c Context, spec: &str) -> Result<&'c Source> {
+    match spec.strip_prefix('@') {
+        Some(path) => read_source(context, Path::new(path)),
+        None => context.add_source("<pipeline>", spec.to_owned()),
+    }
+}
+
 fn source_of(context: &Context, name: String, bytes: Vec<u8>) -> Result<&Source> {
     let text = String::from_utf8(bytes).or_else(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];

@@ -3,7 +3,6 @@
 mod clang;
 pub mod compile;
 pub mod diff;
-mod expectations;
 mod files;
 pub mod opt;
 mod progress;
@@ -29,6 +28,8 @@ pub enum Failure {
     Input(Vec<Diagnostic>),
     /// Bad usage: status 2.
     Usage(String),
+    /// Bad usage, with a place to point at.
+    UsageAt(Diagnostic),
 }
 
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -48,6 +49,7 @@ pub fn finish(context: &Context, outcome: Outcome) -> ExitCode {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::Input(errors)) => (errors, 1),
         Err(Failure::Usage(message)) => (vec![Diagnostic::error(Loc::UNKNOWN, message)], 2),
+        Err(Failure::UsageAt(error)) => (vec![error], 2),
     };
     errors.iter().take(MAX_ERRORS).for_each(|error| report(&error.render(context)));
     if errors.len() > MAX_ERRORS {

@@ -22,10 +22,12 @@ impl ReportOptions {
         Reports {
             remarks: self.remarks.then(Default::default),
             drawings: self.draw_cfg.as_ref().map(|_| Default::default()),
+            ..Reports::default()
         }
     }
 
     pub fn finish(&self, context: &Context, reports: &Reports) -> Result<()> {
+        reports.warnings.take(context).iter().for_each(|warning| report(&warning.line(context, "warning")));
         reports.remarks.iter().for_each(|remarks| report(&remarks.take_lines(context)));
         match (&self.draw_cfg, &reports.drawings) {
             (Some(path), Some(drawings)) => files::write(path, drawings.to_dot().as_bytes()),

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use waveloom_core::dialect::Dialect;
-use waveloom_core::pass::{PassDef, Registry};
+use waveloom_core::pass::{PassDef, PipelineDef, Registry};
 use waveloom_core::{Context, Result};
 use waveloom_lit::{driver, filecheck};
 
@@ -33,6 +33,7 @@ enum Command {
 pub struct Tool {
     dialects: Vec<fn() -> Dialect>,
     passes: Vec<PassDef>,
+    pipelines: Vec<PipelineDef>,
 }
 
 impl Tool {
@@ -50,9 +51,19 @@ impl Tool {
         self
     }
 
+    pub fn pipelines(mut self, pipelines: &[PipelineDef]) -> Tool {
+        self.pipelines.extend(pipelines);
+        self
+    }
+
     /// Runs the subcommand that the process's arguments name.
     pub fn main(self) -> ExitCode {
-        match Command::parse() {
+        let mut words: Vec<_> = std::env::args_os().collect();
+        if words.get(1).is_some_and(|subcommand| subcommand == "opt") {
+            let options = opt::arrange(words.drain(2..));
+            words.extend(options);
+        }
+        match Command::parse_from(words) {
             Command::Compile(args) => self.with_compiler(compile::run, &args),
             Command::Run(args) => self.with_compiler(run::run, &args),
             Command::Diff(args) => self.with_compiler(diff::run, &args),
@@ -76,6 +87,7 @@ impl Tool {
         self.dialects.iter().try_for_each(|dialect| context.register(dialect()))?;
         let mut registry = crate::standard_passes();
         registry.register(&self.passes)?;
+        registry.register_pipelines(&self.pipelines)?;
         Ok(registry)
     }
 }

@@ -1,0 +1,252 @@
+//! `waveloom opt`.
+
+mod dumps;
+mod expectations;
+mod flags;
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use clap::builder::{BoolishValueParser, NonEmptyStringValueParser};
+use waveloom_core::diagnostic::Source;
+use waveloom_core::pass::{Event, Observer, Pipeline, Registry, RunOptions, Statistics, Timing, Workers};
+use waveloom_core::text::{self, ParseOptions, PrintOptions};
+use waveloom_core::verify::verify;
+use waveloom_core::{Context, Result, Unit, bail};
+
+use self::dumps::{DumpOptions, Dumps};
+use self::expectations::Strictness;
+pub use self::flags::arrange;
+use super::reports::ReportOptions;
+use super::{Failure, Outcome, files, report, report_timings};
+use crate::Reports;
+use crate::compiler::{Language, timed};
+
+const SPLIT_MARKER: &str = "// -----";
+const LLVM_SPLIT_MARKER: &str = "; -----";
+
+/// Read IR, run passes on it, and print it
+#[derive(clap::Args)]
+#[command(
+    args_override_self = true,
+    after_help = "Each pass and pipeline is an option too, as in --cse or --canonicalize=\"top-down=true\"; \
+                  --list-passes names them.\nAn option may have one dash or two."
+)]
+pub struct Args {
+    /// A .mlir, .ll, .cl or .hip file, or `-` for MLIR on standard input
+    #[arg(value_name = "IN", default_value = "-")]
+    input: PathBuf,
+    /// Where to print
+    #[arg(short, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
+    /// The passes to run, such as 'builtin.module(cfg.func(structurize))', or @FILE
+    #[arg(short, long, value_name = "SPEC")]
+    pass_pipeline: Option<String>,
+    /// What `arrange` makes of each option that is not one of these.
+    #[arg(long = flags::PASS_FLAG, hide = true)]
+    pass_flags: Vec<String>,
+    /// Print the pipeline to standard error before running it
+    #[arg(long)]
+    dump_pass_pipeline: bool,
+    /// Print the passes and pipelines with their options, and stop
+    #[arg(long)]
+    list_passes: bool,
+    /// Print the dialects, and stop
+    #[arg(long)]
+    show_dialects: bool,
+    /// How many threads may run passes [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// The same as --threads 1
+    #[arg(long)]
+    mlir_disable_threading: bool,
+    /// Report the time that each pass takes
+    #[arg(long, visible_alias = "mlir-timing")]
+    timing: bool,
+    /// Report what each pass counted
+    #[arg(long)]
+    mlir_pass_statistics: bool,
+    /// Print every op in generic form
+    #[arg(long)]
+    mlir_print_op_generic: bool,
+    /// Print each op's location
+    #[arg(long)]
+    mlir_print_debuginfo: bool,
+    /// Print attributes and locations in place, with no aliases, which is always so
+    #[arg(long)]
+    mlir_print_local_scope: bool,
+    /// Accept ops, types and attributes of unknown dialects
+    #[arg(long)]
+    allow_unregistered_dialect: bool,
+    /// Treat each part between `// -----` lines (`; -----` in LLVM IR) as a file of its own
+    #[arg(long, value_name = "MARKER", require_equals = true, value_parser = NonEmptyStringValueParser::new())]
+    split_input_file: Option<Option<String>>,
+    /// The line between the outputs of those parts
+    #[arg(long, value_name = "MARKER", default_value = SPLIT_MARKER)]
+    output_split_marker: String,
+    /// Succeed only if the diagnostics are those that comments such as `expected-error` name
+    #[arg(long, value_name = "WHICH", require_equals = true, num_args = 0..=1, default_missing_value = "all")]
+    verify_diagnostics: Option<Strictness>,
+    /// Verify the IR after each pass [default: true]
+    #[arg(long, value_name = "BOOL", require_equals = true, value_parser = BoolishValueParser::new())]
+    verify_each: Option<Option<bool>>,
+    /// Check that the input prints, in both forms, as text that reads back the same
+    #[arg(long)]
+    verify_roundtrip: bool,
+    #[command(flatten)]
+    dumps: DumpOptions,
+    #[command(flatten)]
+    reports: ReportOptions,
+    #[command(flatten)]
+    clang: super::clang::Options,
+}
+
+/// What the parts of one input share.
+struct Session<'a> {
+    context: &'a Context,
+    args: &'a Args,
+    pipeline: Pipeline,
+    source: &'a Source,
+    language: Language,
+    workers: Workers,
+    dumps: Option<Dumps<'a>>,
+    reports: Reports,
+    statistics: Option<Statistics>,
+    timings: Vec<Timing>,
+}
+
+pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
+    let pipeline = args.pipeline(context, registry)?;
+    if let Some(listing) = args.listing(context, registry) {
+        return Ok(files::write(Path::new("-"), listing.as_bytes())?);
+    }
+    let dumps = args.dumps.start(context, registry, args.print_options())?;
+    if args.dump_pass_pipeline {
+        report(&format!("Pass Manager with {} passes:\n{}\n", pipeline.steps.len(), pipeline.spec(context)));
+    }
+    let (source, language) = files::read_input(context, &args.input, &args.clang, None)?;
+    let workers = Workers::new(args.mlir_disable_threading.then_some(NonZeroUsize::MIN).or(args.threads));
+    let (reports, statistics) = (args.reports.start(), args.mlir_pass_statistics.then(Statistics::default));
+    let timings = Vec::new();
+    Session { context, args, pipeline, source, language, workers, dumps, reports, statistics, timings }.run()
+}
+
+impl Args {
+    fn pipeline(&self, context: &Context, registry: &Registry) -> Outcome<Pipeline> {
+        let from_flags = flags::spec(context, registry, &self.pass_flags)?;
+        let source = match (&self.pass_pipeline, self.pass_flags.first()) {
+            (Some(_), Some(flag)) => {
+                return Err(Failure::Usage(format!("'{flag}' cannot be used with '--pass-pipeline'")));
+            }
+            (Some(spec), None) => files::read_spec(context, spec)?,
+            (None, _) => context.add_source("<pipeline>", from_flags)?,
+        };
+        Ok(Pipeline::read(context, registry, source)?)
+    }
+
+    fn listing(&self, context: &Context, registry: &Registry) -> Option<String> {
+        if self.show_dialects {
+            let mut names: Vec<&str> = context.dialects().iter().map(|dialect| &*dialect.name).collect();
+            names.sort_unstable();
+            return Some(format!("Available Dialects: {}\n", names.join(",")));
+        }
+        self.list_passes.then(|| registry.describe(context))
+    }
+
+    fn print_options(&self) -> PrintOptions {
+        PrintOptions { generic: self.mlir_print_op_generic, locations: self.mlir_print_debuginfo }
+    }
+
+    fn parse_options(&self) -> ParseOptions {
+        ParseOptions { allow_unregistered: self.allow_unregistered_dialect }
+    }
+}
+
+impl Session<'_> {
+    fn run(mut self) -> Outcome {
+        let Session { context, args, source, .. } = self;
+        let usual = if self.language == Language::LlvmIr { LLVM_SPLIT_MARKER } else { SPLIT_MARKER };
+        let marker = args.split_input_file.as_ref().map(|marker| marker.as_deref().unwrap_or(usual));
+        let (mut modules, mut errors) = (Vec::new(), Vec::new());
+        for part in parts(&source.text, marker) {
+            let error = self.transform(part.clone()).map(|module| modules.push(module)).err();
+            match args.verify_diagnostics {
+                Some(strictness) => {
+                    errors.extend(expectations::check(
+                        context,
+                        source,
+                        part,
+                        strictness,
+                        error,
+                        &self.reports,
+                    ));
+                }
+                None => errors.extend(error),
+            }
+        }
+        // The parts that are right are still printed, but a file is written only if it is whole.
+        if errors.is_empty() || files::is_standard_stream(&args.output) {
+            timed(&mut self.timings, "print", || write(context, args, &modules))?;
+        }
+        // The process is about to end, which frees them faster.
+        std::mem::forget(modules);
+        args.reports.finish(context, &self.reports)?;
+        if let Some(statistics) = &self.statistics {
+            report(&format!("Pass statistics report\n{}", statistics.report(&self.pipeline)));
+        }
+        if args.timing {
+            report_timings(&self.timings);
+        }
+        if errors.is_empty() { Ok(()) } else { Err(Failure::Input(errors)) }
+    }
+
+    fn transform(&mut self, part: Range<usize>) -> Result<Unit> {
+        let Session { context, args, source, language, .. } = *self;
+        let read = || language.read(context, source, part, args.parse_options(), None);
+        let mut module = timed(&mut self.timings, "read", read)?;
+        timed(&mut self.timings, "verify", || verify(context, &module))?;
+        if args.verify_roundtrip {
+            verify_round_trip(context, &module, args.parse_options())?;
+        }
+        let dump = |event: Event<'_>| self.dumps.iter().for_each(|dumps| dumps.observe(event));
+        let options = RunOptions {
+            workers: Some(&self.workers),
+            verify_each: args.verify_each != Some(Some(false)),
+            observer: self.dumps.is_some().then_some(&dump as Observer),
+            statistics: self.statistics.as_ref(),
+            ..RunOptions::default()
+        };
+        self.timings.extend(self.reports.run(&self.pipeline, context, &mut module, options)?);
+        Ok(module)
+    }
+}
+
+fn parts(text: &str, marker: Option<&str>) -> Vec<Range<usize>> {
+    let markers = marker.into_iter().flat_map(|marker| text.match_indices(marker));
+    let lines = markers.filter_map(|(at, _)| {
+        let before = text[..at].trim_end_matches([' ', '\t']);
+        let end = text[at..].find('\n').map_or(text.len(), |length| at + length);
+        (before.is_empty() || before.ends_with('\n')).then_some((before.len(), end))
+    });
+    let mut start = 0;
+    lines.chain([(text.len(), 0)]).map(|(cut, end)| std::mem::replace(&mut start, end)..cut).collect()
+}
+
+fn write(context: &Context, args: &Args, modules: &[Unit]) -> Result<()> {
+    let texts = modules.iter().map(|module| text::print(context, module, args.print_options()));
+    let output = texts.reduce(|all, next| all + &args.output_split_marker + "\n" + &next);
+    files::write(&args.output, output.unwrap_or_default().as_bytes())
+}
+
+fn verify_round_trip(context: &Context, module: &Unit, options: ParseOptions) -> Result<()> {
+    let print =
+        |unit: &Unit, generic| text::print(context, unit, PrintOptions { generic, ..Default::default() });
+    for (generic, form) in [(false, "custom"), (true, "generic")] {
+        let again = text::parse_with(context, &format!("<{form} form>"), print(module, generic), options)?;
+        if print(&again, true) != print(module, true) {
+            bail!(module.loc, "the {form} form does not read back as the same IR");
+        }
+    }
+    Ok(())
+}
