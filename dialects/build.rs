@@ -2,6 +2,11 @@ fn main() {
     let context = waveloom_gen::build::dialects(&[
         "src/arith/arith.loom",
         "src/math/math.loom",
+        "src/func/func.loom",
+        "src/cf/cf.loom",
+        "src/scf/scf.loom",
+        "src/ub/ub.loom",
+        "src/memref/memref.loom",
         "src/alu/alu.loom",
         "src/cfg/cfg.loom",
         "src/dag/dag.loom",

@@ -5,13 +5,18 @@
 pub mod alu;
 pub mod amdgpu;
 pub mod arith;
+pub mod cf;
 pub mod cfg;
 pub mod dag;
+pub mod func;
 pub mod gcn;
 pub mod kernel;
 pub mod machine;
 pub mod math;
+pub mod memref;
 pub mod ptx;
+pub mod scf;
+pub mod ub;
 
 use waveloom_core::{Context, Result};
 
@@ -28,6 +33,11 @@ pub fn register(context: &mut Context) -> Result<()> {
         machine::dialect,
         gcn::dialect,
         ptx::dialect,
+        func::dialect,
+        cf::dialect,
+        scf::dialect,
+        ub::dialect,
+        memref::dialect,
     ];
     dialects.into_iter().try_for_each(|dialect| context.register(dialect()))
 }

@@ -102,7 +102,7 @@ fn bad_declarations_are_located() {
         "op a() { traits fast }",
         "op a(x: i32) { syntax attrs }",
         "op a() [p: u40, q: u40]",
-        "op a(x: any..., y: any?)",
+        "op a() -> (x: any..., y: any?)",
         "op a: missing",
     ];
     assert_snapshot!(declarations.map(error).join("\n\n"));

@@ -3,6 +3,7 @@
 mod op_def;
 mod props;
 mod queries;
+mod segments;
 
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
@@ -12,6 +13,7 @@ use rustc_hash::FxHashMap;
 pub use op_def::{Arity, AttrClass, AttrDef, OpDef, Syntax, Traits, TypeClass, TypeConstraint, ValueDef};
 pub use props::{EnumDef, FieldDef, FieldKind, Props};
 pub use queries::TypeVariables;
+pub use segments::{Segments, Sizes};
 
 use crate::{Body, Context, Op, Result, Unit};
 
@@ -109,6 +111,8 @@ pub struct Dialect {
     pub attrs: Table<TypeDef>,
     /// What [`FieldKind::Enum`] refers to.
     pub enums: Table<EnumDef>,
+    /// Whether it declares only a part of MLIR's dialect of this name. Text may hold the rest as if unregistered.
+    pub is_partial: bool,
     pub(crate) interfaces: Interfaces,
 }
 
@@ -123,6 +127,7 @@ impl Dialect {
             types: Table::default(),
             attrs: Table::default(),
             enums: Table::default(),
+            is_partial: false,
             interfaces: Interfaces::default(),
         }
     }
@@ -131,6 +136,11 @@ impl Dialect {
     pub fn with_interface<T: Any + Send + Sync>(mut self, opcode: Opcode, interface: T) -> Dialect {
         self.interfaces.insert((opcode, TypeId::of::<T>()), Box::new(interface));
         self
+    }
+
+    /// Attaches one [`Verify`] to several ops.
+    pub fn with_verifier(self, opcodes: &[Opcode], check: fn(&Context, &Body, Op) -> Result<()>) -> Dialect {
+        opcodes.iter().fold(self, |dialect, &opcode| dialect.with_interface(opcode, Verify(check)))
     }
 
     pub fn opcodes(&self) -> impl Iterator<Item = Opcode> + '_ {

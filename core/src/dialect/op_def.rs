@@ -14,7 +14,7 @@ pub struct OpDef {
     pub name: Text,
     pub doc: Text,
     pub traits: Traits,
-    /// At most one of the operands, and one of the results, is optional or variadic.
+    /// At most one of the results is optional or variadic. For the operands see [`Segments`](super::Segments).
     pub operands: Table<ValueDef>,
     pub results: Table<ValueDef>,
     /// What each type variable may stand for.
@@ -25,6 +25,7 @@ pub struct OpDef {
     pub attrs: Table<AttrDef>,
     /// Names. With `Traits::VARIADIC_SUCCESSORS` the last one repeats.
     pub successors: Table<Text>,
+    /// Names. With `Traits::VARIADIC_REGIONS` the last one repeats.
     pub regions: Table<Text>,
     /// The custom form. If empty, the op has the default one or a syntax written in Rust.
     pub syntax: Table<Syntax>,
@@ -68,6 +69,15 @@ bitflags! {
         const UNIFORM = 1 << 17;
         /// No dialect declares it, so it may do anything.
         const UNREGISTERED = 1 << 18;
+        /// Has the effects of the ops in its regions, and none of its own.
+        const RECURSIVE_EFFECTS = 1 << 19;
+        /// Gives new memory: it can be removed if that is unused, but not shared or moved out of a loop.
+        const ALLOCATES = 1 << 20;
+        const VARIADIC_REGIONS = 1 << 21;
+        /// Several of its operands are optional or variadic.
+        const SEGMENTED = 1 << 22;
+        /// The ops of its own dialect that stand directly in it are printed without the dialect's name.
+        const DEFAULT_DIALECT = 1 << 23;
     }
 }
 
@@ -144,6 +154,10 @@ pub enum AttrClass {
     Int,
     /// A dense array of integers.
     Ints,
+    /// A dense array of `i32`, which a `syntax` writes as `[1, 2]`.
+    I32s,
+    /// The same of `i64`.
+    I64s,
     String,
     Type,
     Array,
@@ -152,7 +166,7 @@ pub enum AttrClass {
 /// One element of an op's custom form. Numbers index the lists of its [`OpDef`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Syntax {
-    /// A keyword or a punctuation mark.
+    /// A keyword or a punctuation mark. "" and " " read nothing: the next token is printed with no space, or with one.
     Literal(Text),
     Operand(u8),
     Field(u8),
@@ -161,6 +175,11 @@ pub enum Syntax {
     Region(u8),
     OperandType(u8),
     ResultType(u8),
+    /// `(types of all operands) -> types of all results`.
+    Signature,
+    /// `%a, 4, %b`: the operands of one entry, each in the place that a dense array marks as dynamic, and that
+    /// array's other numbers.
+    Mixed(u8, u8),
     /// `{name = value, ..}`, with the attributes and the fields that the form has nowhere else.
     Dictionary,
     /// The next so many elements are there only if the first operand, result type, field or attribute among them
@@ -190,6 +209,7 @@ impl OpDef {
 
 impl ValueDef {
     /// Whether `count` values can fill these declarations.
+    #[inline]
     pub fn fits(defs: &[ValueDef], count: usize) -> bool {
         match defs.iter().find(|def| def.arity != Arity::One).map(|def| def.arity) {
             None => count == defs.len(),
@@ -199,6 +219,7 @@ impl ValueDef {
     }
 
     /// Which of `count` values belong to declaration `index`, given that they fit.
+    #[inline]
     pub fn range(defs: &[ValueDef], count: usize, index: usize) -> Range<usize> {
         let start = |index: usize| match defs[..index].iter().all(|def| def.arity == Arity::One) {
             true => index,

@@ -30,6 +30,17 @@ impl OpDef {
         }
     }
 
+    pub fn region_repeats(&self, index: usize) -> bool {
+        self.traits.contains(Traits::VARIADIC_REGIONS) && index + 1 == self.regions.len()
+    }
+
+    pub fn regions_fit(&self, count: usize) -> bool {
+        match self.traits.contains(Traits::VARIADIC_REGIONS) {
+            true => count + 1 >= self.regions.len(),
+            false => count == self.regions.len(),
+        }
+    }
+
     /// Whether the syntax has a region right after the dictionary, so that `{` could start either.
     #[inline]
     pub(crate) fn dictionary_needs_keyword(&self) -> bool {
@@ -39,10 +50,22 @@ impl OpDef {
 }
 
 impl AttrClass {
+    /// The element of a dense array whose class says what it is.
+    pub fn element(self) -> Option<Type> {
+        match self {
+            AttrClass::I32s => Some(Type::I32),
+            AttrClass::I64s => Some(Type::I64),
+            _ => None,
+        }
+    }
+
     pub fn admits(self, data: &AttrData) -> bool {
         match (self, data) {
             (AttrClass::Int, AttrData::Number { ty, .. }) => !ty.is_float(),
             (AttrClass::Ints, AttrData::DenseArray { element, .. }) => element.is_int(),
+            (AttrClass::I32s | AttrClass::I64s, &AttrData::DenseArray { element, .. }) => {
+                self.element() == Some(element)
+            }
             (AttrClass::Any, _)
             | (AttrClass::Unit, AttrData::Unit)
             | (AttrClass::String, AttrData::String(_))
@@ -58,6 +81,8 @@ impl AttrClass {
             AttrClass::Unit => "a unit attribute",
             AttrClass::Int => "an integer",
             AttrClass::Ints => "a dense array of integers",
+            AttrClass::I32s => "an array<i32>",
+            AttrClass::I64s => "an array<i64>",
             AttrClass::String => "a string",
             AttrClass::Type => "a type",
             AttrClass::Array => "an array",

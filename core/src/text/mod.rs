@@ -7,10 +7,10 @@ mod float;
 mod parse;
 mod print;
 
-pub use parse::{Argument, Operand, OperationState, ParseOptions, Parser};
+pub use parse::{Argument, Operand, Operands, OperationState, ParseOptions, Parser};
 pub use print::{PrintOptions, Printer, RegionStyle};
 
-use crate::{Context, Op, Result, Unit};
+use crate::{Attributes, Body, Context, Op, Result, Unit};
 
 /// How deep regions, types and attributes may nest. Code that recurses over them relies on this.
 pub const MAX_NESTING: usize = 256;
@@ -24,6 +24,13 @@ pub struct CustomSyntax {
     pub parse: fn(&mut Parser<'_>, &mut OperationState) -> Result<()>,
     /// The op has as many operands, results, successors and regions as its declaration says.
     pub print: fn(&mut Printer<'_>, Op),
+}
+
+/// An interface: properties that MLIR's generic form spells out, but that follow from the rest of the op here.
+pub struct ImpliedProperties {
+    pub names: &'static [&'static str],
+    /// Their values, which the generic form prints unless the op has an attribute of that name.
+    pub of: fn(&Context, &Body, Op) -> Attributes,
 }
 
 /// Reads a module, which is not yet verified. `name` is what locations call the text.

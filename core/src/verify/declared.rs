@@ -1,7 +1,9 @@
 //! Checking an op against its declaration.
 
 use super::{Surroundings, same_types};
-use crate::dialect::{Arity, FieldKind, OpDef, TypeClass, TypeConstraint, TypeVariables, ValueDef};
+use crate::dialect::{
+    Arity, FieldKind, OpDef, Segments, Syntax, TypeClass, TypeConstraint, TypeVariables, ValueDef,
+};
 use crate::meaning::Scalar;
 use crate::{
     Attr, AttrData, Attributes, Body, Context, Loc, Name, Op, Opcode, Result, Traits, Type, Unit, bail,
@@ -19,15 +21,17 @@ pub(super) fn unit(context: &Context, unit: &Unit) -> Result<()> {
     if !traits.contains(Traits::FUNCTION) {
         return Ok(());
     }
-    let Some((inputs, _)) = unit.attrs.signature(context) else {
+    let Some((inputs, results)) = unit.attrs.signature(context) else {
         bail!(loc, "a function's '{}' must be a function type", builtin::FUNCTION_TYPE);
     };
     let is_dictionary = |&attr: &Attr| matches!(context.attr_data(attr), AttrData::Dictionary(_));
-    match unit.attrs.data(context, builtin::ARGUMENT_ATTRIBUTES) {
-        None => {}
-        Some(AttrData::Array(all)) if all.len() == inputs.len() && all.iter().all(is_dictionary) => {}
-        Some(_) => {
-            bail!(loc, "'{}' must have one dictionary for each argument", builtin::ARGUMENT_ATTRIBUTES)
+    for (name, what, types) in
+        [(builtin::ARGUMENT_ATTRIBUTES, "argument", inputs), (builtin::RESULT_ATTRIBUTES, "result", results)]
+    {
+        match unit.attrs.data(context, name) {
+            None => {}
+            Some(AttrData::Array(all)) if all.len() == types.len() && all.iter().all(is_dictionary) => {}
+            Some(_) => bail!(loc, "'{name}' must have one dictionary for each {what}"),
         }
     }
     let Some(entry) = body.entry() else { return Ok(()) };
@@ -51,15 +55,19 @@ pub(super) fn op(around: &Surroundings<'_>, op: Op) -> Result<()> {
         bail!(loc, "'{}' is isolated, so it must be built as a unit", name());
     }
     let (operands, results) = (body.operands(op).len(), body.results(op).len());
-    for (what, defs, count) in [("operand", &def.operands, operands), ("result", &def.results, results)] {
-        if !ValueDef::fits(defs, count) {
-            bail!(loc, "'{}' has {}, not {count}", name(), allowed_count(defs, what));
+    if !def.operands_fit(operands, body.props(op)) {
+        if def.traits.contains(Traits::SEGMENTED) {
+            bail!(loc, "the operands of '{}' do not fit its '{}'", name(), Segments::PROPERTY);
         }
+        bail!(loc, "'{}' has {}, not {operands}", name(), allowed_count(&def.operands, "operand"));
+    }
+    if !ValueDef::fits(&def.results, results) {
+        bail!(loc, "'{}' has {}, not {results}", name(), allowed_count(&def.results, "result"));
     }
     if !def.successors_fit(body.edges(op).len()) {
         bail!(loc, "'{}' has the wrong number of successors", name());
     }
-    if def.regions.len() != body.regions(op).len() {
+    if !def.regions_fit(body.regions(op).len()) {
         bail!(
             loc,
             "'{}' has {}, not {}",
@@ -75,7 +83,25 @@ pub(super) fn op(around: &Surroundings<'_>, op: Op) -> Result<()> {
     }
     types(context, body, op, def)?;
     fields(around, op, def)?;
-    attributes(context, opcode, body.attrs(op), loc)
+    if def.attrs.is_empty() && !def.traits.contains(Traits::SYMBOL) {
+        return Ok(());
+    }
+    attributes(context, opcode, body.attrs(op), loc)?;
+    mixed_lists(context, body, op, def)
+}
+
+fn mixed_lists(context: &Context, body: &Body, op: Op, def: &OpDef) -> Result<()> {
+    for element in def.syntax.iter() {
+        let &Syntax::Mixed(operand, attr) = element else { continue };
+        let name = &def.attrs[usize::from(attr)].name;
+        let numbers = body.attrs(op).ints(context, name).unwrap_or_default();
+        let wanted = numbers.iter().filter(|&&number| number == builtin::DYNAMIC).count();
+        let given = def.operand_range(body.operands(op).len(), body.props(op), operand.into()).len();
+        if given != wanted {
+            bail!(body.loc(op), "'{name}' has places for {}, not {given}", counted(wanted, "operand"));
+        }
+    }
+    Ok(())
 }
 
 fn counted(count: usize, what: &str) -> String {
@@ -99,7 +125,11 @@ fn declared(defs: &[ValueDef], count: usize) -> impl Iterator<Item = (usize, &Va
 fn types(context: &Context, body: &Body, op: Op, def: &OpDef) -> Result<()> {
     let operands = body.operands(op);
     let results = declared(&def.results, body.results(op).len()).map(|(at, def)| (body.result(op, at), def));
-    let values = declared(&def.operands, operands.len()).map(|(at, def)| (operands[at], def)).chain(results);
+    let entry = |index| {
+        let range = def.operand_range(operands.len(), body.props(op), index);
+        operands[range].iter().map(move |&operand| (operand, &def.operands[index]))
+    };
+    let values = (0..def.operands.len()).flat_map(entry).chain(results);
     let mut variables = TypeVariables::default();
     values.clone().for_each(|(value, def)| variables.bind(&def.ty, body.ty(value)));
 
@@ -178,7 +208,8 @@ fn fields(around: &Surroundings<'_>, op: Op, def: &OpDef) -> Result<()> {
             bail!(loc, "'{}' has an invalid '{}'", context.op_name(opcode), field.name);
         }
     }
-    if def.fields.iter().fold(props, |rest, field| field.set(rest, 0)) != 0 {
+    let sizes = def.segments().map_or(0, |segments| segments.mask());
+    if def.fields.iter().fold(props & !sizes, |rest, field| field.set(rest, 0)) != 0 {
         bail!(loc, "'{}' has properties that it does not declare", context.op_name(opcode));
     }
     Ok(())

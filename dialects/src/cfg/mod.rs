@@ -3,7 +3,7 @@
 mod arguments;
 pub mod attrs;
 mod pointers;
-mod syntax;
+pub(crate) mod syntax;
 mod vendor;
 pub(crate) mod verify;
 

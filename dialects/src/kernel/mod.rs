@@ -1,12 +1,13 @@
 //! The `kernel` dialect.
 
 mod buffer;
-mod syntax;
 mod verify;
 
 pub use buffer::{Buffer, lowered_attributes, lowered_type};
 use waveloom_core::dialect::{Dialect, Verify, VerifyUnit};
 use waveloom_core::{Body, Op, Value};
+
+use crate::scf;
 
 waveloom_core::include_loom!("kernel");
 
@@ -19,8 +20,8 @@ pub fn dialect() -> Dialect {
         (COMPARE_EXCHANGE, Verify(verify::access)),
         (FENCE, Verify(verify::fence)),
         (FOR, Verify(verify::for_loop)),
-        (WHILE, Verify(verify::while_loop)),
-        (IF, Verify(verify::conditional)),
+        (WHILE, Verify(scf::verify::while_loop)),
+        (IF, Verify(scf::verify::conditional)),
         (YIELD, Verify(verify::region_end)),
         (CONDITION, Verify(verify::region_end)),
     ];
@@ -28,9 +29,9 @@ pub fn dialect() -> Dialect {
         .into_iter()
         .fold(declared(), |dialect, (opcode, verify)| dialect.with_interface(opcode, verify))
         .with_interface(FUNC, VerifyUnit(verify::function))
-        .with_interface(FOR, syntax::FOR)
-        .with_interface(WHILE, syntax::WHILE)
-        .with_interface(IF, syntax::IF)
+        .with_interface(FOR, scf::syntax::FOR)
+        .with_interface(WHILE, scf::syntax::WHILE)
+        .with_interface(IF, scf::syntax::IF)
 }
 
 /// The buffer and the indices of a load, a store or an atomic op.

@@ -1,14 +1,14 @@
 //! What the declarations of the `kernel` dialect cannot say.
 
 use waveloom_core::{
-    Attributes, Block, Body, Context, Diagnostic, Loc, Op, Opcode, Region, Result, Type, Unit, Value, bail,
-    builtin,
+    Attributes, Body, Context, Diagnostic, Loc, Op, Result, Type, Unit, Value, bail, builtin,
 };
 
 use super::buffer::is_data;
 use super::*;
-use crate::arith;
 use crate::cfg::{Ordering, Space, attrs};
+use crate::scf::verify::ending;
+use crate::{arith, scf};
 
 pub(super) fn function(context: &Context, function: &Unit) -> Result<()> {
     let (loc, body) = (function.loc, &function.body);
@@ -98,54 +98,11 @@ pub(super) fn fence(_: &Context, body: &Body, op: Op) -> Result<()> {
 }
 
 pub(super) fn for_loop(context: &Context, body: &Body, op: Op) -> Result<()> {
-    let (view, loc, results) = (ForOp(op), body.loc(op), body.result_types(op));
-    let (block, end) = ending(context, body, body.regions(op)[0], YIELD, loc)?;
-    agree(body, view.initial(body), &results, loc, "the initial values must have the types of the results")?;
-    let arguments = [&[body.ty(view.lower(body))], &results[..]].concat();
-    agree(body, body.args(block), &arguments, loc, "the body must take the counter and the carried values")?;
-    agree(
-        body,
-        body.operands(end),
-        &results,
-        body.loc(end),
-        "this must yield the types that the loop carries",
-    )?;
-    match arith::as_scalar(body, view.step(body)) {
-        Some(step) if step.signed() <= 0 => bail!(loc, "the step of a loop must be positive"),
+    scf::verify::for_loop(context, body, op)?;
+    match arith::as_scalar(body, ForOp(op).step(body)) {
+        Some(step) if step.signed() <= 0 => bail!(body.loc(op), "the step of a loop must be positive"),
         _ => Ok(()),
     }
-}
-
-pub(super) fn while_loop(context: &Context, body: &Body, op: Op) -> Result<()> {
-    let (loc, results) = (body.loc(op), body.result_types(op));
-    let (before, condition) = ending(context, body, body.regions(op)[0], CONDITION, loc)?;
-    let (after, end) = ending(context, body, body.regions(op)[1], YIELD, loc)?;
-    let carried: Vec<Type> = body.operands(op).iter().map(|&value| body.ty(value)).collect();
-    let passed = ConditionOp(condition).values(body);
-    agree(body, body.args(before), &carried, loc, "the first region must take the initial values")?;
-    agree(body, passed, &results, body.loc(condition), "this must pass on the types of the loop's results")?;
-    agree(body, body.args(after), &results, loc, "the second region must take the types of the results")?;
-    agree(
-        body,
-        body.operands(end),
-        &carried,
-        body.loc(end),
-        "this must yield the types of the initial values",
-    )
-}
-
-pub(super) fn conditional(context: &Context, body: &Body, op: Op) -> Result<()> {
-    let (loc, results, regions) = (body.loc(op), body.result_types(op), body.regions(op));
-    let has_else = !body.blocks(regions[1]).is_empty();
-    if !has_else && !results.is_empty() {
-        bail!(loc, "an 'if' with results needs an 'else'");
-    }
-    for &region in if has_else { regions } else { &regions[..1] } {
-        let (block, end) = ending(context, body, region, YIELD, loc)?;
-        agree(body, body.args(block), &[], loc, "the regions of an 'if' take no arguments")?;
-        agree(body, body.operands(end), &results, body.loc(end), "this must yield the types of the results")?;
-    }
-    Ok(())
 }
 
 /// A terminator of a region. The op that has the region checks the rest.
@@ -158,31 +115,4 @@ pub(super) fn region_end(_: &Context, body: &Body, op: Op) -> Result<()> {
 
 fn buffer<'c>(context: &'c Context, body: &Body, op: Op, value: Value) -> Result<Buffer<'c>> {
     Buffer::of(context, body.ty(value)).map_err(|reason| Diagnostic::error(body.loc(op), reason))
-}
-
-/// The one block of a region, and its last op.
-fn ending(
-    context: &Context,
-    body: &Body,
-    region: Region,
-    terminator: Opcode,
-    loc: Loc,
-) -> Result<(Block, Op)> {
-    let &[block] = body.blocks(region) else {
-        bail!(loc, "a region in a kernel has exactly one block");
-    };
-    match body.last_op(block) {
-        Some(last) if body.opcode(last) == terminator => Ok((block, last)),
-        last => {
-            let loc = last.map_or(loc, |last| body.loc(last));
-            bail!(loc, "this region must end with '{}'", context.op_name(terminator))
-        }
-    }
-}
-
-fn agree(body: &Body, values: &[Value], types: &[Type], loc: Loc, message: &str) -> Result<()> {
-    match values.iter().map(|&value| body.ty(value)).eq(types.iter().copied()) {
-        true => Ok(()),
-        false => Err(Diagnostic::error(loc, message)),
-    }
 }

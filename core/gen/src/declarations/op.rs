@@ -20,8 +20,9 @@ impl Declarations {
         families: &[Pair<'_>],
         earlier: &[Declarations],
     ) -> Result<()> {
-        if self.dialect.ops.iter().any(|op| op.name == item.name()) {
-            fail!(item.as_span(), "the op '{}' is declared twice", item.name());
+        let name = item.name().to_owned() + item.part(Rule::name_tail).map_or("", |tail| tail.as_str());
+        if self.dialect.ops.iter().any(|op| op.name == name) {
+            fail!(item.as_span(), "the op '{name}' is declared twice");
         }
         // The op, then its family, then that one's family, up to the one with a signature.
         let mut lineage = vec![item.clone()];
@@ -43,7 +44,7 @@ impl Declarations {
             };
         let variables: Vec<Pair> = signature.parts(Rule::variables).flat_map(Pair::into_inner).collect();
         let mut op = OpDef {
-            name: item.name().to_owned().into(),
+            name: name.into(),
             doc: item.docs().into(),
             operands: values(signature.part(Rule::operands), &variables)?.into(),
             results: values(signature.part(Rule::results), &variables)?.into(),
@@ -56,13 +57,29 @@ impl Declarations {
             ..OpDef::named("")
         };
 
+        let several = |list: &[ValueDef]| list.iter().filter(|value| value.arity != Arity::One).count() > 1;
+        if several(&op.results) {
+            fail!(signature.as_span(), "only one of the results can be optional or variadic");
+        }
+        op.traits.set(Traits::SEGMENTED, several(&op.operands));
+        let field_bits = op.fields.iter().fold(1, |bits, field| field.set(bits, u64::MAX));
+        if op.segments().is_some_and(|segments| segments.mask() & field_bits != 0) {
+            fail!(
+                signature.as_span(),
+                "the fields and the sizes of the operand lists take more than 64 bits"
+            );
+        }
+
         let clauses = || lineage.iter().rev().flat_map(|item| item.clone().into_inner());
         let names =
             |clause: &Pair| clause.names().iter().map(|name| Text::from(name.as_str().to_owned())).collect();
         for clause in clauses() {
             match clause.as_rule() {
                 Rule::traits => op.traits |= flags(clause.names())?,
-                Rule::regions => op.regions = names(&clause),
+                Rule::regions => {
+                    op.regions = names(&clause);
+                    op.traits.set(Traits::VARIADIC_REGIONS, clause.has(Rule::variadic));
+                }
                 Rule::successors => {
                     op.successors = names(&clause);
                     op.traits.set(Traits::VARIADIC_SUCCESSORS, clause.has(Rule::variadic));
@@ -124,9 +141,6 @@ fn values(list: Option<Pair<'_>>, variables: &[Pair<'_>]) -> Result<Vec<ValueDef
             (_, true) => Arity::Variadic,
             _ => Arity::One,
         };
-        if arity != Arity::One && values.iter().any(|other| other.arity != Arity::One) {
-            fail!(value.as_span(), "only one entry of a list can be optional or variadic");
-        }
         let ty =
             constraint(&value.clone().into_inner().nth(1).expect("a value has a constraint"), variables)?;
         values.push(ValueDef { name: value.name().to_owned().into(), ty, arity });

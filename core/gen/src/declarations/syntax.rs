@@ -1,6 +1,6 @@
 //! Reading an op's `syntax` clause.
 
-use waveloom_core::dialect::{OpDef, Syntax};
+use waveloom_core::dialect::{AttrClass, AttrDef, OpDef, Syntax};
 
 use crate::error::{Result, fail};
 use crate::file::{Pair, Parts, Rule};
@@ -11,9 +11,13 @@ pub(super) fn read(op: &OpDef, clause: &Pair<'_>) -> Result<Vec<Syntax>> {
     let operands = op.operands.iter().zip(0..).map(|(operand, at)| (&operand.name, Syntax::Operand(at)));
     let successors = op.successors.iter().zip((0..).map(Syntax::Successor));
     let regions = op.regions.iter().zip((0..).map(Syntax::Region));
-    if let Some((name, _)) =
-        operands.chain(successors).chain(regions).find(|(_, part)| !syntax.contains(part))
-    {
+    let has = |part: &Syntax| {
+        syntax.iter().any(|element| match *element {
+            Syntax::Mixed(operand, _) => *part == Syntax::Operand(operand),
+            _ => part == element,
+        })
+    };
+    if let Some((name, _)) = operands.chain(successors).chain(regions).find(|(_, part)| !has(part)) {
         fail!(clause.as_span(), "the syntax leaves out '{name}'");
     }
     if !syntax.contains(&Syntax::Dictionary) {
@@ -24,7 +28,11 @@ pub(super) fn read(op: &OpDef, clause: &Pair<'_>) -> Result<Vec<Syntax>> {
 
 fn elements(op: &OpDef, list: &Pair<'_>, syntax: &mut Vec<Syntax>) -> Result<()> {
     for element in list.clone().into_inner() {
-        let name = if element.as_rule() == Rule::type_of { element.name() } else { element.as_str() };
+        let name = if matches!(element.as_rule(), Rule::type_of | Rule::mixed) {
+            element.name()
+        } else {
+            element.as_str()
+        };
         let find = |names: Vec<&str>| names.iter().position(|known| *known == name).map(|at| at as u8);
         let operand = find(op.operands.iter().map(|operand| &*operand.name).collect());
         let found = match element.as_rule() {
@@ -39,6 +47,15 @@ fn elements(op: &OpDef, list: &Pair<'_>, syntax: &mut Vec<Syntax>) -> Result<()>
             Rule::type_of => operand.map(Syntax::OperandType).or_else(|| {
                 find(op.results.iter().map(|result| &*result.name).collect()).map(Syntax::ResultType)
             }),
+            Rule::mixed => {
+                let numbers = element.parts(Rule::name).last().map_or("", |name| name.as_str());
+                let is_wanted = |attr: &AttrDef| attr.name == numbers && attr.class == AttrClass::I64s;
+                let Some(attr) = op.attrs.iter().position(is_wanted) else {
+                    fail!(element.as_span(), "the op has no attr<i64s> called '{numbers}'");
+                };
+                operand.map(|operand| Syntax::Mixed(operand, attr as u8))
+            }
+            _ if name == "signature" => Some(Syntax::Signature),
             _ if name == "attrs" => Some(Syntax::Dictionary),
             _ => operand
                 .map(Syntax::Operand)

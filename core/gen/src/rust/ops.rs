@@ -8,6 +8,7 @@ use super::{camel_case, doc, emit, identifier};
 use crate::Declarations;
 
 pub(super) fn op(out: &mut String, declared: &Declarations, index: usize, op: &OpDef) {
+    let op = &OpDef { name: op.name.replace('.', "_").into(), ..op.clone() };
     let opcode = op.name.to_uppercase();
     emit!(out, "{} pub const {opcode}: loom::Opcode = loom::Opcode::new(TAG, {index});", doc(&op.doc));
     if op.traits.contains(Traits::ISOLATED) {
@@ -43,8 +44,11 @@ fn view(out: &mut String, declared: &Declarations, op: &OpDef, props: &str) {
         );
     };
     for (index, operand) in op.operands.iter().enumerate() {
-        let slice =
-            format!("let all = body.operands(self.0); let part = &all[{}];", range(&op.operands, index));
+        let range = match op.traits.contains(Traits::SEGMENTED) {
+            true => format!("{}.range(all.len(), body.props(self.0), {index})", segments(op)),
+            false => range(&op.operands, index),
+        };
+        let slice = format!("let all = body.operands(self.0); let part = &all[{range}];");
         match operand.arity {
             Arity::One => method(&operand.name, "loom::Value", format!("{slice} part[0]")),
             Arity::Optional => {
@@ -83,9 +87,31 @@ fn view(out: &mut String, declared: &Declarations, op: &OpDef, props: &str) {
         }
     }
     for (index, region) in op.regions.iter().enumerate() {
-        method(region, "loom::Region", format!("body.regions(self.0)[{index}]"));
+        match op.region_repeats(index) {
+            true => method(region, "&[loom::Region]", format!("&body.regions(self.0)[{index}..]")),
+            false => method(region, "loom::Region", format!("body.regions(self.0)[{index}]")),
+        }
+    }
+    for attr in op.attrs.iter() {
+        let (returns, read) = match attr.class.element() {
+            Some(_) => ("&'c [u64]", format!("ints(context, {:?}).unwrap_or_default()", attr.name)),
+            None => ("Option<loom::Attr>", format!("get(context, {:?})", attr.name)),
+        };
+        emit!(
+            out,
+            "#[inline] pub fn {}<'c>(self, context: &'c loom::Context, body: &loom::Body) -> {returns} {{
+                body.attrs(self.0).{read}
+            }}",
+            identifier(&attr.name)
+        );
     }
     emit!(out, "}}");
+}
+
+/// An expression for the op's `Segments`.
+fn segments(op: &OpDef) -> String {
+    let arities = op.operands.iter().map(|operand| format!("loom::dialect::{},", operand.arity.literal()));
+    format!("loom::dialect::Segments::new([{}])", arities.collect::<String>())
 }
 
 /// Where entry `index` of a list stands among `all` the values.
@@ -123,7 +149,7 @@ fn builder(out: &mut String, declared: &Declarations, op: &OpDef, props: &str, h
             inferred_type(declared, op, result).unwrap_or_else(given)
         })
         .collect();
-    let props = match has_record {
+    let mut props = match has_record {
         true => parameter("props", props),
         false if op.fields.is_empty() => "0".to_owned(),
         false => {
@@ -133,6 +159,15 @@ fn builder(out: &mut String, declared: &Declarations, op: &OpDef, props: &str, h
             format!("{props} {{ {given} ..Default::default() }}")
         }
     };
+
+    if op.traits.contains(Traits::SEGMENTED) {
+        let sizes = op.operands.iter().zip(&operands).map(|(operand, name)| match operand.arity {
+            Arity::One => "1,".to_owned(),
+            _ => format!("{name}.iter().len(),"),
+        });
+        let sizes = format!("{}.pack(&[{}])", segments(op), sizes.collect::<String>());
+        props = format!("loom::Props::pack({props}) | {sizes}.expect(\"no list of operands is too long\")");
+    }
 
     let mut finish = String::new();
     for attr in op.attrs.iter().filter(|attr| !attr.optional) {
@@ -146,7 +181,8 @@ fn builder(out: &mut String, declared: &Declarations, op: &OpDef, props: &str, h
         };
         emit!(finish, "for &(target, args) in {edges} {{ builder.body_mut().add_edge(op, target, args); }}");
     }
-    finish += &"builder.body_mut().add_region(op);".repeat(op.regions.len());
+    finish += &"builder.body_mut().add_region(op);"
+        .repeat((0..op.regions.len()).filter(|&at| !op.region_repeats(at)).count());
 
     let view = format!("{}Op", camel_case(&op.name));
     let has_value = matches!(&*op.results, [ValueDef { arity: Arity::One, .. }]) && op.regions.is_empty();

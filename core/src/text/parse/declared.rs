@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{Operand, OperationState, Parser};
-use crate::dialect::{Arity, FieldKind, OpDef, Syntax, TypeVariables};
-use crate::{Result, Type, bail, builtin};
+use crate::dialect::{Arity, FieldKind, OpDef, Sizes, Syntax, TypeVariables};
+use crate::{AttrData, Result, Traits, Type, bail, builtin};
 
 /// What has been read, each entry with the index of its declaration.
 #[derive(Default)]
@@ -18,13 +18,19 @@ fn entries<T: Copy>(list: &[(u8, T)], index: u8) -> impl Iterator<Item = T> + '_
     list.iter().filter(move |entry| entry.0 == index).map(|entry| entry.1)
 }
 
+fn is_spacing(element: &Syntax) -> bool {
+    matches!(element, Syntax::Literal(text) if matches!(text.as_bytes(), b"" | b" "))
+}
+
 impl<'a> Parser<'a> {
     pub(super) fn declared_form(&mut self, op: &mut OperationState, def: &OpDef) -> Result<()> {
         let (mut parts, mut rest) = (Parts::default(), &def.syntax[..]);
         while let [element, after @ ..] = rest {
             rest = after;
             match *element {
-                Syntax::Optional(count) if !self.is_at_element(&rest[0], def) => {
+                Syntax::Optional(count)
+                    if !self.is_at_element(&rest[usize::from(is_spacing(&rest[0]))], def) =>
+                {
                     let group;
                     (group, rest) = rest.split_at(count.into());
                     for _ in group.iter().filter(|element| matches!(element, Syntax::Region(_))) {
@@ -34,7 +40,12 @@ impl<'a> Parser<'a> {
                 _ => self.element(element, op, def, &mut parts)?,
             }
         }
-        self.infer_types(op, def, &parts)
+        self.infer_types(op, def, &parts)?;
+        if def.traits.contains(Traits::SEGMENTED) {
+            let size = |index| entries(&parts.operands, index as u8).count();
+            self.set_segments(op, &(0..def.operands.len()).map(size).collect::<Sizes>())?;
+        }
+        Ok(())
     }
 
     fn is_at_element(&self, element: &Syntax, def: &OpDef) -> bool {
@@ -43,11 +54,11 @@ impl<'a> Parser<'a> {
             Syntax::Operand(_) => self.is_at_operand(),
             Syntax::Successor(_) => self.continues_with(b'^'),
             Syntax::Region(_) | Syntax::Dictionary => self.peek() == b'{',
-            Syntax::OperandType(_) | Syntax::ResultType(_) => self.is_at_type(),
+            Syntax::OperandType(_) | Syntax::ResultType(_) | Syntax::Signature => self.is_at_type(),
             Syntax::Field(index) if def.fields[usize::from(index)].kind == FieldKind::Bool => {
                 self.is_at(&def.fields[usize::from(index)].name)
             }
-            Syntax::Field(_) | Syntax::Attr(_) | Syntax::Optional(_) => {
+            Syntax::Field(_) | Syntax::Attr(_) | Syntax::Mixed(..) | Syntax::Optional(_) => {
                 self.continues_with(self.peek()) && !b"\0:,{})".contains(&self.peek())
             }
         }
@@ -63,6 +74,7 @@ impl<'a> Parser<'a> {
     ) -> Result<()> {
         match *element {
             Syntax::Optional(_) => {}
+            Syntax::Literal(_) if is_spacing(element) => {}
             Syntax::Literal(ref text) => self.expect(text)?,
             Syntax::Dictionary if def.dictionary_needs_keyword() => {
                 self.optional_attributes_with_keyword(op)?
@@ -92,6 +104,30 @@ impl<'a> Parser<'a> {
                     more = arity == Arity::Variadic && self.eat_comma_before(Self::is_at_type);
                 }
             }
+            Syntax::Signature => {
+                let (loc, (inputs, results)) = (self.loc(), self.signature()?);
+                parts.operands.sort_by_key(|entry| entry.0);
+                if inputs.len() != parts.operands.len() {
+                    let (wanted, given) = (parts.operands.len(), inputs.len());
+                    bail!(loc, "expected one type for each operand: {wanted} in all, not {given}");
+                }
+                parts.operand_types.extend(parts.operands.iter().map(|entry| entry.0).zip(inputs));
+                let last = def.results.len().saturating_sub(1);
+                parts
+                    .result_types
+                    .extend(results.iter().enumerate().map(|(at, &ty)| (at.min(last) as u8, ty)));
+            }
+            Syntax::Mixed(index, attr) => {
+                let (operands, numbers) = self.mixed_list()?;
+                parts.operands.extend(operands.into_iter().map(|operand| (index, operand)));
+                op.attrs.insert(self.context, &def.attrs[usize::from(attr)].name, numbers);
+            }
+            Syntax::Attr(index) if let Some(element) = def.attrs[usize::from(index)].class.element() => {
+                let mut bits = Vec::new();
+                self.delimited("[", "]", |parser| parser.literal_of(element).map(|it| bits.push(it as u64)))?;
+                let numbers = AttrData::DenseArray { element, bits: bits.into() };
+                op.attrs.set(self.context, &def.attrs[usize::from(index)].name, numbers);
+            }
             Syntax::Field(index) => match &def.fields[usize::from(index)] {
                 field if field.kind == FieldKind::Bool => {
                     op.set_field(index.into(), field, self.eat(&field.name).into());
@@ -108,6 +144,13 @@ impl<'a> Parser<'a> {
                 while more {
                     self.successor(op)?;
                     more = repeats && self.eat_comma_before(|parser| parser.peek() == b'^');
+                }
+            }
+            Syntax::Region(index) if def.region_repeats(index.into()) => {
+                let mut more = self.peek() == b'{';
+                while more {
+                    op.regions.push(self.region(&[])?);
+                    more = self.eat(",");
                 }
             }
             Syntax::Region(_) => op.regions.push(self.region(&[])?),

@@ -13,6 +13,10 @@ impl Parser<'_> {
         Ok(())
     }
 
+    fn optional_dictionary(&mut self) -> Result<Attributes> {
+        if self.peek() == b'{' { self.dictionary() } else { Ok(Attributes::default()) }
+    }
+
     /// `@name attributes {..} { body }`, where only the body must be there.
     pub(super) fn module(&mut self, op: &mut OperationState) -> Result<()> {
         if self.peek() == b'@' {
@@ -42,21 +46,35 @@ impl Parser<'_> {
             } else {
                 inputs.push(parser.ty()?);
             }
-            attrs.push(if parser.peek() == b'{' { parser.dictionary()? } else { Attributes::default() });
+            attrs.push(parser.optional_dictionary()?);
             parser.optional_location().map(drop)
         })?;
         if !arguments.is_empty() && arguments.len() != inputs.len() {
             bail!(loc, "either all of a function's arguments have names, or none");
         }
-        let results = if self.eat("->") { self.result_types()? } else { Types::new() };
+        let (mut results, mut result_attrs) = (Types::new(), Vec::new());
+        if self.eat("->") {
+            if self.peek() == b'(' {
+                self.delimited("(", ")", |parser| {
+                    results.push(parser.ty()?);
+                    parser.optional_dictionary().map(|attrs| result_attrs.push(attrs))
+                })?;
+            } else {
+                results.push(self.ty()?);
+            }
+        }
         op.attrs.set(
             context,
             builtin::FUNCTION_TYPE,
             AttrData::Type(context.function_type(&inputs, &results)),
         );
-        if attrs.iter().any(|attrs| !attrs.is_empty()) {
-            let all = attrs.into_iter().map(|attrs| context.attr(AttrData::Dictionary(attrs))).collect();
-            op.attrs.set(context, builtin::ARGUMENT_ATTRIBUTES, AttrData::Array(all));
+        for (name, attrs) in
+            [(builtin::ARGUMENT_ATTRIBUTES, attrs), (builtin::RESULT_ATTRIBUTES, result_attrs)]
+        {
+            if attrs.iter().any(|attrs| !attrs.is_empty()) {
+                let all = attrs.into_iter().map(|attrs| context.attr(AttrData::Dictionary(attrs))).collect();
+                op.attrs.set(context, name, AttrData::Array(all));
+            }
         }
         self.optional_attributes_with_keyword(op)?;
 

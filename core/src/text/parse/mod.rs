@@ -14,7 +14,7 @@ mod values;
 use std::ops::Range;
 
 pub use ops::OperationState;
-pub use values::{Argument, Operand};
+pub use values::{Argument, Operand, Operands};
 
 use super::MAX_NESTING;
 use crate::diagnostic::Source;

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::Parser;
 use super::values::{Operand, Operands, Scope};
 use crate::diagnostic::suggestion;
-use crate::dialect::FieldDef;
-use crate::text::{CustomSyntax, UNREGISTERED_PROPERTIES};
+use crate::dialect::{FieldDef, Segments, Sizes};
+use crate::text::{CustomSyntax, ImpliedProperties, UNREGISTERED_PROPERTIES};
 use crate::{
     Attributes, Block, Body, Cursor, Loc, Node, Op, Opcode, Region, Result, Traits, Type, Unit, Value, bail,
 };
@@ -70,7 +70,12 @@ impl<'a> Parser<'a> {
             self.unit(state, is_generic, block)?
         } else {
             self.op_parts(&mut state, is_generic)?;
-            self.build(&mut state, block)
+            let is_finished = is_generic && state.generic_targets.is_empty() && !state.attrs.is_empty();
+            let op = self.build(&mut state, block);
+            if is_finished {
+                self.drop_implied_properties(op)?;
+            }
+            op
         };
 
         let (named, count) =
@@ -107,11 +112,17 @@ impl<'a> Parser<'a> {
                 None => bail!(loc, "unknown op '{name}'"),
             };
         }
-        if let Some(dialect) = context.dialect_named(prefix) {
-            let hint = suggestion(rest, dialect.ops.iter().map(|op| &op.name));
-            bail!(loc, "the dialect '{prefix}' has no op '{rest}'{hint}");
+        match context.dialect_named(prefix) {
+            Some(dialect) if dialect.is_partial && is_generic => {}
+            Some(dialect) => {
+                let hint = suggestion(rest, dialect.ops.iter().map(|op| &op.name));
+                if dialect.is_partial {
+                    bail!(loc, "'{name}' is not declared here, so it can be read only in generic form{hint}");
+                }
+                bail!(loc, "the dialect '{prefix}' has no op '{rest}'{hint}");
+            }
+            None => self.check_unregistered(prefix, loc)?,
         }
-        self.check_unregistered(prefix, loc)?;
         if !is_generic {
             bail!(loc, "'{name}' is not registered, so it can be read only in generic form");
         }
@@ -202,7 +213,44 @@ impl<'a> Parser<'a> {
         self.optional_regions(op)?;
         self.optional_attributes(op)?;
         self.expect(":")?;
-        self.op_signature(op, &operands)
+        self.op_signature(op, &operands)?;
+        if self.context.traits(op.opcode).contains(Traits::SEGMENTED) {
+            let given = op.attrs.ints(self.context, Segments::PROPERTY).unwrap_or_default();
+            let sizes: Sizes = given.iter().map(|&size| size as u32 as usize).collect();
+            op.attrs.remove(self.context, Segments::PROPERTY);
+            self.set_segments(op, &sizes)?;
+        }
+        Ok(())
+    }
+
+    /// Says how many operands each entry has, for an op with several that are optional or variadic.
+    pub fn set_segments(&self, op: &mut OperationState, sizes: &[usize]) -> Result<()> {
+        let Some(segments) = self.context.op_def(op.opcode).segments() else { return Ok(()) };
+        let name = || self.context.op_name(op.opcode);
+        match segments.pack(sizes).filter(|_| sizes.iter().sum::<usize>() == op.operands.len()) {
+            Some(bits) => op.props |= bits,
+            None if sizes.iter().any(|&size| size > Segments::MAX_SIZE) => {
+                bail!(op.loc, "this list of '{}' may have at most {} operands", name(), Segments::MAX_SIZE)
+            }
+            None => bail!(op.loc, "'{}' needs an '{}' that fits its operands", name(), Segments::PROPERTY),
+        }
+        Ok(())
+    }
+
+    pub(super) fn drop_implied_properties(&mut self, op: Op) -> Result<()> {
+        let (context, body) = (self.context, &mut self.scope.body);
+        let Some(implied) = context.interface::<ImpliedProperties>(body.opcode(op)) else { return Ok(()) };
+        for (name, value) in (implied.of)(context, body, op).iter() {
+            let name = context.text(name);
+            match body.attrs(op).get(context, name) {
+                Some(given) if given == value => drop(body.attrs_mut(op).remove(context, name)),
+                Some(_) if !context.op_def(body.opcode(op)).is_property(name) => {
+                    bail!(body.loc(op), "'{name}' must be {} here", context.display_attr(value))
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     fn properties(&mut self, op: &mut OperationState) -> Result<()> {
@@ -214,7 +262,12 @@ impl<'a> Parser<'a> {
         let known =
             || def.fields.iter().map(|field| &field.name).chain(def.attrs.iter().map(|attr| &attr.name));
         self.entries(|parser, name, loc| {
-            if !known().any(|known| known == name) && !def.is_property(name) {
+            let is_implied = || {
+                let implied = parser.context.interface::<ImpliedProperties>(op.opcode);
+                implied.is_some_and(|implied| implied.names.contains(&name))
+                    || def.traits.contains(Traits::SEGMENTED) && name == Segments::PROPERTY
+            };
+            if !known().any(|known| known == name) && !def.is_property(name) && !is_implied() {
                 let hint = suggestion(name, known());
                 bail!(loc, "'{}' has no property '{name}'{hint}", parser.context.op_name(op.opcode));
             }

@@ -48,15 +48,17 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// Gives a region a block if it has none, and ends that with this op if it has no terminator.
-    pub fn ensure_terminator(&mut self, region: Region, terminator: Opcode, loc: Loc) {
+    /// Gives a region a block if it has none, and ends that with this op if it has no terminator. Gives the op if
+    /// it is new.
+    pub fn ensure_terminator(&mut self, region: Region, terminator: Opcode, loc: Loc) -> Option<Op> {
         let block = self.ensure_block(region);
         let body = &mut self.scope.body;
         let ends = |op| self.context.traits(body.opcode(op)).contains(Traits::TERMINATOR);
-        if !body.last_op(block).is_some_and(ends) {
+        (!body.last_op(block).is_some_and(ends)).then(|| {
             let op = body.create(Node::new(terminator, &[], &[]), loc);
             body.insert(op, Cursor::End(block));
-        }
+            op
+        })
     }
 
     /// A region's last block, which is new if it had none.
@@ -69,12 +71,7 @@ impl<'a> Parser<'a> {
     pub fn successor(&mut self, op: &mut OperationState) -> Result<()> {
         let (target, mut values) = (self.block_use()?, SmallVec::new());
         if self.eat("(") {
-            let operands = self.operands()?;
-            if !operands.is_empty() {
-                self.expect(":")?;
-                let (loc, types) = (self.loc(), self.types()?);
-                self.resolve_all(&operands, &types, loc, &mut values)?;
-            }
+            self.typed_operands(&mut values)?;
             self.expect(")")?;
         }
         op.edges.push((target, values));
@@ -167,6 +164,6 @@ impl<'a> Parser<'a> {
             body.add_edge(op, target, &values[start..end]);
             start = end;
         }
-        Ok(())
+        self.drop_implied_properties(op)
     }
 }

@@ -140,8 +140,13 @@ impl<'a> Parser<'a> {
     ) -> Result<DialectItem<'a>> {
         let (start, loc, word) = (self.at, self.loc(), self.sigil_word(self.at));
         let (prefix, name) = word[1..].split_once('.').unwrap_or((&word[1..], ""));
-        let Some(dialect) = self.context.dialect_named(prefix) else {
-            self.check_unregistered(prefix, loc)?;
+        let registered = self.context.dialect_named(prefix);
+        let decides =
+            |dialect: &&Dialect| !dialect.is_partial || table(dialect).iter().any(|def| def.name == name);
+        let Some(dialect) = registered.filter(decides) else {
+            if registered.is_none() {
+                self.check_unregistered(prefix, loc)?;
+            }
             let end = self.balanced_end(start + word.len())?;
             self.advance(end - start);
             return Ok(DialectItem::Unregistered(self.text[start + 1..end].replace("\r\n", "\n").into()));

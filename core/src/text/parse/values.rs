@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::regions::Labels;
-use crate::{Body, Diagnostic, Loc, Opcode, Result, Type, Value, bail};
+use crate::{Attr, AttrData, Body, Diagnostic, Loc, Opcode, Result, Type, Value, bail, builtin};
 
 /// `%name` or `%name#index`, not yet looked up.
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +22,7 @@ pub struct Argument<'a> {
     pub ty: Type,
 }
 
-pub(super) type Operands<'a> = SmallVec<[Operand<'a>; 4]>;
+pub type Operands<'a> = SmallVec<[Operand<'a>; 4]>;
 
 /// A name stands for values with consecutive handles.
 #[derive(Clone, Copy)]
@@ -154,6 +154,32 @@ impl<'a> Parser<'a> {
             more = self.eat_comma_before(|parser| parser.peek() == b'%');
         }
         Ok(operands)
+    }
+
+    /// `%a, %b : i32, f32` if it is there, as values.
+    pub fn typed_operands(&mut self, values: &mut impl Extend<Value>) -> Result<()> {
+        let operands = self.operands()?;
+        if operands.is_empty() {
+            return Ok(());
+        }
+        self.expect(":")?;
+        let (loc, types) = (self.loc(), self.types()?);
+        self.resolve_all(&operands, &types, loc, values)
+    }
+
+    /// `%a, 4, %b`, up to a closing bracket: the operands, and an `array<i64>` that marks their places as dynamic.
+    pub fn mixed_list(&mut self) -> Result<(Operands<'a>, Attr)> {
+        let (mut operands, mut bits) = (Operands::new(), Vec::new());
+        if !matches!(self.peek(), b']' | b')') {
+            self.separated(|parser| {
+                if parser.peek() != b'%' {
+                    return parser.integer().map(|number: i64| bits.push(number as u64));
+                }
+                bits.push(builtin::DYNAMIC);
+                parser.operand().map(|operand| operands.push(operand))
+            })?;
+        }
+        Ok((operands, self.context.attr(AttrData::DenseArray { element: Type::I64, bits: bits.into() })))
     }
 
     pub(super) fn eat_comma_before(&mut self, is_next: impl FnOnce(&Self) -> bool) -> bool {

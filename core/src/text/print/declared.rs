@@ -29,10 +29,15 @@ impl<'a> Printer<'a> {
             }
             Syntax::ResultType(index) => self.result_part(op, def, index).len() > 0,
             Syntax::Field(index) => def.fields[usize::from(index)].get(body.props(op)) != 0,
-            Syntax::Attr(index) => body.attrs(op).has(self.context, &def.attrs[usize::from(index)].name),
+            Syntax::Attr(index) | Syntax::Mixed(_, index) => {
+                body.attrs(op).has(self.context, &def.attrs[usize::from(index)].name)
+            }
             Syntax::Successor(index) => !self.successor_part(op, def, index).is_empty(),
+            Syntax::Region(index) if def.region_repeats(index.into()) => {
+                body.regions(op).len() > index.into()
+            }
             Syntax::Region(index) => !body.blocks(body.regions(op)[usize::from(index)]).is_empty(),
-            Syntax::Literal(_) | Syntax::Dictionary | Syntax::Optional(_) => return None,
+            Syntax::Literal(_) | Syntax::Dictionary | Syntax::Signature | Syntax::Optional(_) => return None,
         })
     }
 
@@ -50,6 +55,17 @@ impl<'a> Printer<'a> {
                 field if field.get(body.props(op)) != 0 => self.token(&field.name),
                 _ => {}
             },
+            Syntax::Signature => self.signature(body.operands(op).iter().copied(), op),
+            Syntax::Mixed(index, attr) => {
+                let numbers = body.attrs(op).ints(context, &def.attrs[usize::from(attr)].name);
+                self.mixed_list(numbers.unwrap_or_default(), self.operand_part(op, def, index));
+            }
+            Syntax::Attr(index) if let Some(element) = def.attrs[usize::from(index)].class.element() => {
+                let numbers = body.attrs(op).ints(context, &def.attrs[usize::from(index)].name);
+                self.token("[");
+                self.separated(numbers.unwrap_or_default(), |it, &bits| it.literal_of(element, bits.into()));
+                self.token("]");
+            }
             Syntax::Attr(index) => {
                 let (name, attrs) = (&*def.attrs[usize::from(index)].name, body.attrs(op));
                 if let Some(symbol) = attrs.string(context, name).filter(|_| name == builtin::SYMBOL_NAME) {
@@ -61,6 +77,11 @@ impl<'a> Printer<'a> {
             Syntax::Successor(index) => {
                 self.separated(self.successor_part(op, def, index).iter().copied(), Self::successor);
             }
+            Syntax::Region(index) if def.region_repeats(index.into()) => {
+                self.separated(&body.regions(op)[index.into()..], |it, &region| {
+                    it.region(region, RegionStyle::WHOLE)
+                });
+            }
             Syntax::Region(index) => self.region(body.regions(op)[usize::from(index)], RegionStyle::WHOLE),
             Syntax::Dictionary if body.is_plain(op) && def.fields.is_empty() => {}
             Syntax::Dictionary => {
@@ -68,7 +89,9 @@ impl<'a> Printer<'a> {
                 self.dictionary(op, keyword, |name| {
                     !def.syntax.iter().any(|element| match *element {
                         Syntax::Field(index) => def.fields[usize::from(index)].name == name,
-                        Syntax::Attr(index) => def.attrs[usize::from(index)].name == name,
+                        Syntax::Attr(index) | Syntax::Mixed(_, index) => {
+                            def.attrs[usize::from(index)].name == name
+                        }
                         _ => false,
                     })
                 });
@@ -78,7 +101,7 @@ impl<'a> Printer<'a> {
 
     fn operand_part(&self, op: Op, def: &OpDef, index: u8) -> impl ExactSizeIterator<Item = Value> + use<'a> {
         let all = self.body.operands(op);
-        all[ValueDef::range(&def.operands, all.len(), index.into())].iter().copied()
+        all[def.operand_range(all.len(), self.body.props(op), index.into())].iter().copied()
     }
 
     fn result_part(&self, op: Op, def: &OpDef, index: u8) -> impl ExactSizeIterator<Item = Value> + use<'a> {

@@ -10,7 +10,8 @@ use cranelift_entity::EntityRef;
 
 use self::attrs::Writer;
 use crate::diagnostic::{LocKind, Source};
-use crate::{Attr, Block, Body, Context, Edge, Loc, Region, Traits, Type, Unit, Value};
+use crate::dialect::DialectTag;
+use crate::{Attr, Block, Body, Context, Edge, Loc, Op, Region, Traits, Type, Unit, Value, builtin};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PrintOptions {
@@ -41,6 +42,10 @@ pub struct Printer<'a> {
     out: String,
     indent: usize,
     names: Names,
+    /// The length of `out` at which the next token gets no space.
+    joined_at: usize,
+    /// The dialect whose ops need no prefix in the unit's own region.
+    default_dialect: Option<DialectTag>,
     /// Where each line starts, in the sources that locations have pointed into.
     lines: Vec<(&'a Source, Vec<usize>)>,
 }
@@ -97,7 +102,17 @@ impl Names {
 
 pub(super) fn file(context: &Context, unit: &Unit, options: PrintOptions) -> String {
     let (out, names, lines) = (String::new(), Names::default(), Vec::new());
-    let mut printer = Printer { context, body: &unit.body, options, out, indent: 0, names, lines };
+    let mut printer = Printer {
+        context,
+        body: &unit.body,
+        options,
+        out,
+        indent: 0,
+        names,
+        joined_at: 0,
+        default_dialect: None,
+        lines,
+    };
     printer.unit(unit);
     printer.out + "\n"
 }
@@ -112,7 +127,9 @@ impl<'a> Printer<'a> {
     /// For a new token.
     #[inline]
     fn spaced(&mut self) -> Writer<'_> {
-        if !matches!(self.out.as_bytes().last(), None | Some(b' ' | b'\n' | b'(' | b'[' | b'<')) {
+        if !matches!(self.out.as_bytes().last(), None | Some(b' ' | b'\n' | b'(' | b'[' | b'<'))
+            && self.out.len() != self.joined_at
+        {
             self.out.push(' ');
         }
         self.writer()
@@ -124,11 +141,12 @@ impl<'a> Printer<'a> {
         self.out.push_str(text);
     }
 
-    /// A keyword or a punctuation mark.
+    /// A keyword or a punctuation mark. After "" the next token has no space before it, and after " " it has one.
     #[inline]
     pub fn token(&mut self, text: &str) {
         match text {
-            "," | ")" | "]" | ">" => self.raw(text),
+            "" => self.joined_at = self.out.len(),
+            "," | ")" | "]" | ">" | " " => self.raw(text),
             "(" | "[" | "<" if !self.out.ends_with([':', ',', '=']) && !self.out.ends_with("->") => {
                 self.raw(text)
             }
@@ -166,6 +184,34 @@ impl<'a> Printer<'a> {
 
     pub fn values(&mut self, values: impl IntoIterator<Item = Value>) {
         self.separated(values, Self::value);
+    }
+
+    /// `%a, %b : i32, f32`, or nothing.
+    pub fn typed_values(&mut self, values: &[Value]) {
+        if !values.is_empty() {
+            self.values(values.iter().copied());
+            self.token(":");
+            self.types_of(values.iter().copied());
+        }
+    }
+
+    /// `%a, 4, %b`: the numbers, with the next of the values in the place of each dynamic one.
+    pub fn mixed_list(&mut self, numbers: &[u64], values: impl IntoIterator<Item = Value>) {
+        let mut values = values.into_iter();
+        self.separated(numbers, |printer, &number| {
+            match (number == builtin::DYNAMIC).then(|| values.next()) {
+                Some(Some(value)) => printer.value(value),
+                _ => printer.spaced().integer(number as i64),
+            }
+        });
+    }
+
+    /// `(types of the operands) -> types of the results`.
+    pub fn signature(&mut self, operands: impl IntoIterator<Item = Value>, op: Op) {
+        self.spaced().text("(");
+        self.types_of(operands);
+        self.raw(") ->");
+        self.result_types(&self.body.result_types(op));
     }
 
     /// `%name: type`.
@@ -217,12 +263,9 @@ impl<'a> Printer<'a> {
     /// `^bb1` or `^bb1(%a, %b : i32, f32)`.
     pub fn successor(&mut self, edge: Edge) {
         self.label(self.body.edge_target(edge));
-        let arguments = self.body.edge_args(edge).iter().copied();
-        if arguments.len() > 0 {
+        if !self.body.edge_args(edge).is_empty() {
             self.raw("(");
-            self.values(arguments.clone());
-            self.token(":");
-            self.types_of(arguments);
+            self.typed_values(self.body.edge_args(edge));
             self.raw(")");
         }
     }

@@ -2,9 +2,9 @@
 
 use super::fields::Entry;
 use super::{Printer, RegionStyle};
-use crate::dialect::{FieldKind, OpDef, ValueDef};
-use crate::text::{CustomSyntax, UNREGISTERED_PROPERTIES};
-use crate::{Op, Opcode, Traits, TypeData};
+use crate::dialect::{FieldKind, OpDef, Segments, ValueDef};
+use crate::text::{CustomSyntax, ImpliedProperties, UNREGISTERED_PROPERTIES};
+use crate::{AttrData, Op, Opcode, Traits, Type, TypeData};
 
 impl Printer<'_> {
     pub(super) fn operation(&mut self, op: Op) {
@@ -20,7 +20,10 @@ impl Printer<'_> {
         if self.options.generic || !self.has_declared_shape(op, def) {
             self.generic_form(op, def);
         } else {
-            self.op_name(opcode);
+            match Some(opcode.dialect()) == self.default_dialect && body.parent_of(op).is_none() {
+                true => self.spaced().text(&def.name),
+                false => self.op_name(opcode),
+            }
             if !def.syntax.is_empty() {
                 self.declared_form(op, def);
             } else if let Some(syntax) = self.context.interface::<CustomSyntax>(opcode) {
@@ -36,10 +39,10 @@ impl Printer<'_> {
     fn has_declared_shape(&self, op: Op, def: &OpDef) -> bool {
         let body = self.body;
         !def.traits.contains(Traits::UNREGISTERED)
-            && ValueDef::fits(&def.operands, body.operands(op).len())
+            && def.operands_fit(body.operands(op).len(), body.props(op))
             && ValueDef::fits(&def.results, body.results(op).len())
             && def.successors_fit(body.edges(op).len())
-            && def.regions.len() == body.regions(op).len()
+            && def.regions_fit(body.regions(op).len())
             && def.attrs.iter().all(|attr| attr.optional || body.attrs(op).has(self.context, &attr.name))
     }
 
@@ -77,6 +80,15 @@ impl Printer<'_> {
                 properties.push((&field.name, Entry::Field(op, field)));
             }
         }
+        if let Some(sizes) = def.segments().and_then(|it| it.sizes(body.operands(op).len(), body.props(op))) {
+            let bits = sizes.iter().map(|&size| size as u64).collect();
+            let sizes = self.context.attr(AttrData::DenseArray { element: Type::I32, bits });
+            properties.push((Segments::PROPERTY, Entry::Attr(sizes)));
+        }
+        if let Some(implied) = self.context.interface::<ImpliedProperties>(body.opcode(op)) {
+            let implied = (implied.of)(self.context, body, op);
+            properties.extend(self.attribute_entries(&implied, |name| !attrs.has(self.context, name)));
+        }
         self.entries(" <{", properties, "}>");
         if let Some(properties) = attrs.get(self.context, UNREGISTERED_PROPERTIES) {
             self.raw(" <");
@@ -100,10 +112,8 @@ impl Printer<'_> {
     }
 
     fn op_signature(&mut self, op: Op, operands: impl Iterator<Item = crate::Value>) {
-        self.raw(" : (");
-        self.types_of(operands);
-        self.raw(") ->");
-        self.result_types(&self.body.result_types(op));
+        self.raw(" :");
+        self.signature(operands, op);
     }
 
     fn default_form(&mut self, op: Op) {

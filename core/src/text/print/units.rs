@@ -12,6 +12,7 @@ struct Heading<'a> {
     results: &'a [Type],
     /// Empty, or one for each input.
     argument_attrs: Vec<&'a Attributes>,
+    result_attrs: Vec<&'a Attributes>,
 }
 
 impl<'a> Printer<'a> {
@@ -19,7 +20,10 @@ impl<'a> Printer<'a> {
         let names = Names::of(&unit.body, &self.names);
         let outer =
             (std::mem::replace(&mut self.body, &unit.body), std::mem::replace(&mut self.names, names));
-        let is_function = self.context.traits(unit.opcode).contains(Traits::FUNCTION);
+        let traits = self.context.traits(unit.opcode);
+        let own_dialect = traits.contains(Traits::DEFAULT_DIALECT).then(|| unit.opcode.dialect());
+        let outer_dialect = std::mem::replace(&mut self.default_dialect, own_dialect);
+        let is_function = traits.contains(Traits::FUNCTION);
         let has_bare_entry = unit.body.entry().is_some_and(|entry| unit.body.args(entry).is_empty());
         if self.options.generic {
             self.generic_unit(unit);
@@ -31,7 +35,7 @@ impl<'a> Printer<'a> {
             self.generic_unit(unit);
         }
         self.location(unit.loc);
-        (self.body, self.names) = outer;
+        ((self.body, self.names), self.default_dialect) = (outer, outer_dialect);
     }
 
     fn generic_unit(&mut self, unit: &Unit) {
@@ -69,24 +73,28 @@ impl<'a> Printer<'a> {
             AttrData::Dictionary(attrs) => Some(attrs),
             _ => None,
         };
-        let argument_attrs = match unit.attrs.data(context, builtin::ARGUMENT_ATTRIBUTES) {
-            None => Vec::new(),
-            Some(AttrData::Array(all)) if all.len() == inputs.len() => {
-                all.iter().map(dictionary).collect::<Option<_>>()?
-            }
-            Some(_) => return None,
+        let dictionaries = |name, count| match unit.attrs.data(context, name) {
+            None => Some(Vec::new()),
+            Some(AttrData::Array(all)) if all.len() == count => all.iter().map(dictionary).collect(),
+            Some(_) => None,
         };
         Some(Heading {
             name: unit.attrs.string(context, builtin::SYMBOL_NAME)?,
             inputs,
             results,
-            argument_attrs,
+            argument_attrs: dictionaries(builtin::ARGUMENT_ATTRIBUTES, inputs.len())?,
+            result_attrs: dictionaries(builtin::RESULT_ATTRIBUTES, results.len())?,
         })
     }
 
     fn function(&mut self, unit: &Unit, heading: &Heading<'_>) {
         self.op_name(unit.opcode);
-        let mut elided = vec![builtin::SYMBOL_NAME, builtin::FUNCTION_TYPE, builtin::ARGUMENT_ATTRIBUTES];
+        let mut elided = vec![
+            builtin::SYMBOL_NAME,
+            builtin::FUNCTION_TYPE,
+            builtin::ARGUMENT_ATTRIBUTES,
+            builtin::RESULT_ATTRIBUTES,
+        ];
         let visibility = unit.attrs.string(self.context, SYMBOL_VISIBILITY);
         if let Some(visibility) = visibility.filter(|word| VISIBILITIES.contains(word)) {
             self.token(visibility);
@@ -104,7 +112,16 @@ impl<'a> Printer<'a> {
             }
         });
         self.raw(")");
-        if !heading.results.is_empty() {
+        if heading.result_attrs.iter().any(|attrs| !attrs.is_empty()) {
+            self.raw(" -> (");
+            self.separated(heading.results.iter().zip(&heading.result_attrs), |printer, (&ty, attrs)| {
+                printer.ty(ty);
+                if !attrs.is_empty() {
+                    printer.spaced().dictionary(attrs);
+                }
+            });
+            self.raw(")");
+        } else if !heading.results.is_empty() {
             self.token("->");
             self.result_types(heading.results);
         }

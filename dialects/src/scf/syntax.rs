@@ -1,22 +1,39 @@
-//! The custom forms of `for`, `while` and `if`, which are those of MLIR's `scf`.
+//! The custom forms of `for`, `while` and `if`, which the `kernel` dialect shares, and of the other ops of one flow.
 
 use waveloom_core::text::{Argument, CustomSyntax, Operand, OperationState, Parser, Printer, RegionStyle};
-use waveloom_core::{Body, Op, Region, Result, Type, Value};
+use waveloom_core::{AttrData, Body, Op, Opcode, Region, Result, Type, Value};
 
-use super::{ForOp, YIELD};
+use super::{ForOp, IndexSwitchOp, YIELD};
+use crate::kernel;
 
 /// `%i = %lower to %upper step %step iter_args(%a = %initial) -> (types) : type { .. }`
-pub(super) const FOR: CustomSyntax = CustomSyntax { parse: parse_for, print: print_for };
+pub(crate) const FOR: CustomSyntax = CustomSyntax { parse: parse_for, print: print_for };
 /// `(%a = %initial) : (types) -> types { .. } do { .. }`
-pub(super) const WHILE: CustomSyntax = CustomSyntax { parse: parse_while, print: print_while };
+pub(crate) const WHILE: CustomSyntax = CustomSyntax { parse: parse_while, print: print_while };
 /// `%condition -> (types) { .. } else { .. }`
-pub(super) const IF: CustomSyntax = CustomSyntax { parse: parse_if, print: print_if };
+pub(crate) const IF: CustomSyntax = CustomSyntax { parse: parse_if, print: print_if };
+/// `%index -> types case 2 { .. } default { .. }`
+pub(super) const INDEX_SWITCH: CustomSyntax = CustomSyntax { parse: parse_switch, print: print_switch };
+/// `-> types no_inline { .. }`
+pub(super) const EXECUTE_REGION: CustomSyntax = CustomSyntax { parse: parse_execute, print: print_execute };
+
+/// The op that ends the regions of this one, in either dialect.
+pub(super) fn yield_of(opcode: Opcode) -> Opcode {
+    if opcode.dialect() == kernel::TAG { kernel::YIELD } else { YIELD }
+}
+
+/// Sets the op's first field, a `bool`, if this keyword is next.
+fn parse_flag(parser: &mut Parser, op: &mut OperationState, keyword: &str) {
+    if let Some(field) = parser.context.op_def(op.opcode).fields.first().filter(|_| parser.eat(keyword)) {
+        op.set_field(0, field, 1);
+    }
+}
 
 /// The arguments are named before the region, and a bare `yield` goes without saying.
 const BARE: RegionStyle = RegionStyle { entry_arguments: false, terminator: false };
 
 /// `(%name = %initial, ..)`, as the names and the initial values.
-fn parse_assignments<'a>(parser: &mut Parser<'a>) -> Result<(Vec<Operand<'a>>, Vec<Operand<'a>>)> {
+pub(super) fn parse_assignments<'a>(parser: &mut Parser<'a>) -> Result<(Vec<Operand<'a>>, Vec<Operand<'a>>)> {
     let mut pairs = Vec::new();
     parser.delimited("(", ")", |parser| {
         let name = parser.value_name()?;
@@ -27,7 +44,7 @@ fn parse_assignments<'a>(parser: &mut Parser<'a>) -> Result<(Vec<Operand<'a>>, V
     Ok(pairs.into_iter().unzip())
 }
 
-fn print_assignments(printer: &mut Printer, names: &[Value], initial: &[Value]) {
+pub(super) fn print_assignments(printer: &mut Printer, names: &[Value], initial: &[Value]) {
     printer.separated(names.iter().zip(initial), |printer, (&name, &initial)| {
         printer.value(name);
         printer.token("=");
@@ -36,7 +53,7 @@ fn print_assignments(printer: &mut Printer, names: &[Value], initial: &[Value]) 
     printer.token(")");
 }
 
-fn typed<'a>(names: Vec<Operand<'a>>, types: &[Type]) -> impl Iterator<Item = Argument<'a>> {
+pub(super) fn typed<'a>(names: Vec<Operand<'a>>, types: &[Type]) -> impl Iterator<Item = Argument<'a>> {
     names.into_iter().zip(types).map(|(name, &ty)| Argument { name, ty })
 }
 
@@ -46,16 +63,16 @@ fn parse_yielding_region<'a>(
     arguments: &[Argument<'a>],
 ) -> Result<()> {
     let region = parser.region(arguments)?;
-    parser.ensure_terminator(region, YIELD, op.loc);
+    parser.ensure_terminator(region, yield_of(op.opcode), op.loc);
     op.regions.push(region);
     Ok(())
 }
 
-fn arguments(body: &Body, region: Region) -> &[Value] {
+pub(super) fn arguments(body: &Body, region: Region) -> &[Value] {
     body.blocks(region).first().map_or(&[], |&block| body.args(block))
 }
 
-fn print_result_list(printer: &mut Printer, op: Op) {
+pub(super) fn print_result_list(printer: &mut Printer, op: Op) {
     printer.token("->");
     printer.token("(");
     printer.types_of(printer.body.results(op));
@@ -63,6 +80,7 @@ fn print_result_list(printer: &mut Printer, op: Op) {
 }
 
 fn parse_for(parser: &mut Parser, op: &mut OperationState) -> Result<()> {
+    parse_flag(parser, op, "unsigned");
     let name = parser.value_name()?;
     let mut bounds = Vec::new();
     for word in ["=", "to", "step"] {
@@ -90,6 +108,9 @@ fn print_for(printer: &mut Printer, op: Op) {
     let Some((&counter, carried)) = arguments(body, region).split_first() else {
         return printer.region(region, RegionStyle::WHOLE);
     };
+    if view.unsigned_cmp(body) {
+        printer.token("unsigned");
+    }
     printer.value(counter);
     for (word, &bound) in ["=", "to", "step"].into_iter().zip(body.operands(op)) {
         printer.token(word);
@@ -98,7 +119,7 @@ fn print_for(printer: &mut Printer, op: Op) {
     if !carried.is_empty() {
         printer.token("iter_args");
         printer.token("(");
-        print_assignments(printer, carried, view.initial(body));
+        print_assignments(printer, carried, view.init_args(body));
         print_result_list(printer, op);
     }
     if body.ty(counter) != Type::INDEX {
@@ -106,7 +127,7 @@ fn print_for(printer: &mut Printer, op: Op) {
         printer.type_of(counter);
     }
     printer.region(region, BARE);
-    printer.optional_attributes(op, &[]);
+    printer.optional_attributes(op, &["unsignedCmp"]);
 }
 
 fn parse_while(parser: &mut Parser, op: &mut OperationState) -> Result<()> {
@@ -129,11 +150,7 @@ fn print_while(printer: &mut Printer, op: Op) {
         print_assignments(printer, arguments(body, regions[0]), initial);
     }
     printer.token(":");
-    printer.token("(");
-    printer.types_of(initial.iter().copied());
-    printer.token(")");
-    printer.token("->");
-    printer.result_types(&body.result_types(op));
+    printer.signature(initial.iter().copied(), op);
     printer.region(regions[0], RegionStyle { entry_arguments: false, terminator: true });
     printer.token("do");
     printer.region(regions[1], RegionStyle::WHOLE);
@@ -166,4 +183,63 @@ fn print_if(printer: &mut Printer, op: Op) {
         printer.region(regions[1], BARE);
     }
     printer.optional_attributes(op, &[]);
+}
+
+fn parse_switch(parser: &mut Parser, op: &mut OperationState) -> Result<()> {
+    let (index, mut cases) = (parser.operand()?, Vec::new());
+    op.operands.push(parser.resolve(index, Type::INDEX)?);
+    parser.optional_attributes(op)?;
+    if parser.eat("->") {
+        op.types = parser.types()?;
+    }
+    while parser.eat("case") {
+        cases.push(parser.integer::<i64>()? as u64);
+        parse_yielding_region(parser, op, &[])?;
+    }
+    op.attrs.set(parser.context, "cases", AttrData::DenseArray { element: Type::I64, bits: cases.into() });
+    parser.expect("default")?;
+    parse_yielding_region(parser, op, &[])?;
+    op.regions.rotate_right(1);
+    Ok(())
+}
+
+fn print_switch(printer: &mut Printer, op: Op) {
+    let (body, view) = (printer.body, IndexSwitchOp(op));
+    printer.value(view.arg(body));
+    printer.optional_attributes(op, &["cases"]);
+    if body.results(op).len() != 0 {
+        printer.token("->");
+        printer.types_of(body.results(op));
+    }
+    for (&case, &region) in view.cases(printer.context, body).iter().zip(view.case_regions(body)) {
+        printer.newline(0);
+        printer.token("case");
+        printer.literal_of(Type::I64, case.into());
+        printer.region(region, RegionStyle::WHOLE);
+    }
+    printer.newline(0);
+    printer.token("default");
+    printer.region(view.default_region(body), BARE);
+}
+
+fn parse_execute(parser: &mut Parser, op: &mut OperationState) -> Result<()> {
+    if parser.eat("->") {
+        op.types = parser.result_types()?;
+    }
+    parse_flag(parser, op, "no_inline");
+    op.regions.push(parser.region(&[])?);
+    parser.optional_attributes(op)
+}
+
+fn print_execute(printer: &mut Printer, op: Op) {
+    let body = printer.body;
+    if body.results(op).len() != 0 {
+        printer.token("->");
+        printer.result_types(&body.result_types(op));
+    }
+    if body.props(op) != 0 {
+        printer.token("no_inline");
+    }
+    printer.region(body.regions(op)[0], RegionStyle::WHOLE);
+    printer.optional_attributes(op, &["no_inline"]);
 }
