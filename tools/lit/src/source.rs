@@ -4,8 +4,10 @@ use annotate_snippets::{Annotation, AnnotationKind, Level, Renderer, Snippet};
 use pest::RuleType;
 use pest::iterators::Pair;
 use std::fmt::Display;
+use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
+use std::process::ExitCode;
 
 /// A failure, rendered for the user.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -16,6 +18,12 @@ impl Error {
     /// An error that has no place in a file.
     pub(crate) fn new(message: impl Display) -> Self {
         Error(format!("error: {message}"))
+    }
+
+    /// Prints the error, as a command's last act. If standard error is closed, there is nowhere left to say so.
+    pub(crate) fn exit_status(&self) -> ExitCode {
+        let _ = writeln!(std::io::stderr(), "{self}");
+        ExitCode::FAILURE
     }
 
     pub(crate) fn io(action: &str, path: &Path, error: std::io::Error) -> Self {
@@ -38,14 +46,19 @@ pub(crate) struct Line<'a> {
 }
 
 impl Source {
-    pub fn new(name: impl Display, bytes: &[u8]) -> Self {
-        let text = String::from_utf8_lossy(bytes);
-        Source { name: name.to_string(), text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n") }
+    pub fn new(name: impl Display, bytes: impl Into<Vec<u8>>) -> Self {
+        let mut text = String::from_utf8(bytes.into())
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n");
+        }
+        Source { name: name.to_string(), text }
     }
 
     pub fn read(path: &Path) -> Result<Self, Error> {
         let bytes = std::fs::read(path).map_err(|error| Error::io("read", path, error))?;
-        Ok(Source::new(path.display(), &bytes))
+        Ok(Source::new(path.display(), bytes))
     }
 
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {

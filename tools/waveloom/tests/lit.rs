@@ -15,7 +15,7 @@ fn trial(test: Test) -> Trial {
     let runner = Runner::new(env!("CARGO_BIN_EXE_waveloom").into());
     let ignored = runner.skips(&test);
     let trial = Trial::test(test.name().to_string(), move || match runner.run(&test) {
-        Outcome::Passed | Outcome::FailedAsExpected => Ok(()),
+        Outcome::Passed | Outcome::FailedAsExpected | Outcome::Blessed => Ok(()),
         Outcome::Skipped(report) | Outcome::Failed(report) => Err(report.into()),
     });
     trial.with_ignored_flag(ignored)

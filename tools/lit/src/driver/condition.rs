@@ -1,4 +1,4 @@
-//! The conditions on features that REQUIRES, UNSUPPORTED and XFAIL state.
+//! The conditions on features that REQUIRES, UNSUPPORTED, XFAIL and `%if` state.
 
 use super::{Grammar, Rule};
 use crate::source::limit_nesting;
@@ -11,19 +11,39 @@ pub fn find<'a>(list: &'a str, wanted: bool, features: &BTreeSet<String>) -> Res
     limit_nesting(list)?;
     let conditions = Grammar::parse(Rule::conditions, list)
         .map_err(|_| "expected features, joined by `,`, `&&`, `||`, `!` and parentheses")?;
-    let mut conditions = conditions.filter(|pair| pair.as_rule() == Rule::any);
-    Ok(conditions.find(|pair| holds(pair.clone(), features) == wanted).map(|pair| pair.as_str().trim()))
+    let mut first = None;
+    for condition in conditions.filter(|pair| pair.as_rule() == Rule::any) {
+        let text = condition.as_str().trim();
+        first = first.or((holds(condition, features)? == wanted).then_some(text));
+    }
+    Ok(first)
 }
 
-fn holds(pair: Pair<Rule>, features: &BTreeSet<String>) -> bool {
-    let (rule, text) = (pair.as_rule(), pair.as_str());
-    let mut operands = pair.into_inner().map(|operand| holds(operand, features));
-    match rule {
-        Rule::any => operands.any(|holds| holds),
-        Rule::all => operands.all(|holds| holds),
-        // Each negation counts as true, so it flips the term's operand.
-        Rule::term => operands.fold(false, |parity, holds| parity != holds),
-        Rule::negation => true,
-        _ => matches!(text, "*" | "true") || features.contains(text),
+fn holds(pair: Pair<Rule>, features: &BTreeSet<String>) -> Result<bool, String> {
+    let rule = pair.as_rule();
+    if rule == Rule::feature {
+        return is_present(pair, features);
     }
+    let operands: Vec<bool> =
+        pair.into_inner().map(|operand| holds(operand, features)).collect::<Result<_, _>>()?;
+    Ok(match rule {
+        Rule::any => operands.contains(&true),
+        // Each negation has no operands, so it counts as true, and flips the term's operand.
+        Rule::term => operands.iter().fold(false, |parity, &holds| parity != holds),
+        _ => !operands.contains(&false),
+    })
+}
+
+fn is_present(feature: Pair<Rule>, features: &BTreeSet<String>) -> Result<bool, String> {
+    let text = feature.as_str();
+    if !text.contains("{{") {
+        return Ok(matches!(text, "*" | "true") || features.contains(text));
+    }
+    let parts = feature.into_inner().map(|part| match part.as_rule() {
+        Rule::regex_part => format!("(?:{})", part.as_str()),
+        _ => regex::escape(part.as_str()),
+    });
+    let regex = regex::Regex::new(&format!("^{}$", parts.collect::<String>()))
+        .map_err(|_| format!("`{text}` holds an invalid regular expression"))?;
+    Ok(features.iter().any(|feature| regex.is_match(feature)))
 }

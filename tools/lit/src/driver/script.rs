@@ -14,15 +14,17 @@ pub enum Keyword {
     Requires,
     Unsupported,
     ExpectFailure,
+    AllowRetries,
 }
 
-const KEYWORDS: [(&str, Keyword); 6] = [
+pub const KEYWORDS: [(&str, Keyword); 7] = [
     ("RUN", Keyword::Run),
     ("DEFINE", Keyword::Define),
     ("REDEFINE", Keyword::Redefine),
     ("REQUIRES", Keyword::Requires),
     ("UNSUPPORTED", Keyword::Unsupported),
     ("XFAIL", Keyword::ExpectFailure),
+    ("ALLOW_RETRIES", Keyword::AllowRetries),
 ];
 
 pub struct Directive<'a> {
@@ -52,6 +54,10 @@ impl Script {
         self.borrow_directives()
     }
 
+    pub fn source(&self) -> &Source {
+        self.borrow_source()
+    }
+
     pub fn error(&self, directive: &Directive, message: impl std::fmt::Display) -> Error {
         self.borrow_source().error(directive.span.clone(), message)
     }
@@ -60,9 +66,9 @@ impl Script {
 fn parse_directives(source: &Source) -> Result<Vec<Directive<'_>>, Error> {
     let mut directives: Vec<Directive> = Vec::new();
     for line in source.lines() {
-        let mut capitals =
-            line.word_starts().filter(|&column| line.text.as_bytes()[column].is_ascii_uppercase());
-        let found = capitals
+        let may_start =
+            |rest: &str| rest.starts_with("END.") || KEYWORDS.iter().any(|(name, _)| rest.starts_with(name));
+        let found = (line.word_starts().filter(|&column| may_start(&line.text[column..])))
             .find_map(|column| Some((column, Grammar::parse(Rule::directive, &line.text[column..]).ok()?)));
         let Some((column, pairs)) = found else { continue };
         let mut texts = pairs.map(|pair| pair.as_str());

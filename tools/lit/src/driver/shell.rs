@@ -1,76 +1,68 @@
-//! Runs pipelines, with the built-in commands `not`, `env`, `cd`, `export` and `FileCheck`.
+//! Runs pipelines, with the commands that change what others see: `not`, `env`, `cd` and `export`.
 
+use super::bless::Recorder;
+use super::builtin::{self, Streams};
 use super::command::{Command, Pipeline, Redirection, Stream, Word};
-use crate::filecheck;
-use crate::source::Error;
-use clap::Parser;
+use super::job::{Ending, Job};
+use super::process::Group;
+use super::suite::Suite;
+use super::test::Runner;
+use crate::filecheck::OPTIONS_VARIABLE;
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
-use std::process::Child;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
-use wait_timeout::ChildExt;
 
-/// The exit status of a Rust program that panicked. It counts as a crash, so `not` cannot hide it.
-const PANIC_STATUS: i32 = 101;
 /// How much of the end of a test's output is shown.
 const LOG_LIMIT: u64 = 32 << 10;
 
-/// The state that the commands of one test share.
+/// Changes to the driver's own environment; `None` removes a variable.
+type Environment = BTreeMap<String, Option<OsString>>;
+
+/// The state that the commands of one test share. Dropping it stops whatever they left running.
 pub struct Shell<'a> {
     program: &'a Path,
+    suite: &'a Suite,
     directory: PathBuf,
-    environment: Vec<(OsString, OsString)>,
+    environment: Environment,
     /// Takes each pipeline's text, and whatever output is not redirected.
     log: File,
     time_limit: Duration,
     started: Instant,
+    groups: Vec<Group>,
+    pub recorder: Option<Recorder>,
 }
 
-/// A command that has been started, and what `not` expects of it.
-struct Job {
+/// A command of a pipeline, and what `not` expects of it.
+struct Started {
     name: String,
-    work: Work,
+    /// `None` for a command that only changed the shell.
+    job: Option<Job>,
     expected: Ending,
 }
 
-enum Work {
-    Process(Child),
-    /// Sends whether the check passed.
-    FileCheck(Receiver<bool>),
-    Finished,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Ending {
-    Success,
-    Failure,
-    Crash,
-}
-
-struct Streams {
-    input: File,
-    output: File,
-    error: File,
-}
-
 impl<'a> Shell<'a> {
-    /// `program` answers to `waveloom`, and its directory leads the `PATH`.
-    pub fn new(program: &'a Path, directory: &Path, time_limit: Duration) -> io::Result<Self> {
-        let inherited = std::env::var_os("PATH").unwrap_or_default();
-        let search = program.parent().map(PathBuf::from).into_iter().chain(std::env::split_paths(&inherited));
-        let environment = vec![("PATH".into(), std::env::join_paths(search).map_err(io::Error::other)?)];
-        let log = tempfile::Builder::new().append(true).tempfile()?.into_file();
+    pub fn new(runner: &'a Runner, suite: &'a Suite, directory: &Path) -> io::Result<Self> {
+        let mut environment: Environment =
+            suite.environment.iter().map(|(name, value)| (name.clone(), Some(value.into()))).collect();
+        let inherited = value_of(&environment, "PATH").unwrap_or_default();
+        let search = (runner.search_path.iter().chain(&suite.search_path).cloned())
+            .chain(runner.program.parent().map(PathBuf::from))
+            .chain(std::env::split_paths(&inherited));
+        environment.insert("PATH".into(), Some(std::env::join_paths(search).map_err(io::Error::other)?));
         Ok(Shell {
-            program,
+            program: &runner.program,
+            suite,
             directory: directory.into(),
             environment,
-            log,
-            time_limit,
+            log: tempfile::Builder::new().append(true).tempfile()?.into_file(),
+            time_limit: runner.time_limit.unwrap_or(suite.time_limit),
             started: Instant::now(),
+            groups: Vec::new(),
+            recorder: None,
         })
     }
 
@@ -116,85 +108,126 @@ impl<'a> Shell<'a> {
             jobs.push(self.start(command, streams)?);
         }
         let mut complaints = Vec::new();
-        for job in &mut jobs {
-            let Some((ending, how)) =
-                job.work.wait(self.time_limit.saturating_sub(self.started.elapsed()))?
-            else {
+        for Started { name, job, expected } in jobs {
+            let Some(job) = job else { continue };
+            let Some(exit) = job.wait(self.time_limit.saturating_sub(self.started.elapsed()))? else {
                 let seconds = self.time_limit.as_secs();
-                return Err(io::Error::other(format!(
-                    "`{}` ran past the time limit of {seconds} s",
-                    job.name
-                )));
+                return Err(io::Error::other(format!("`{name}` ran past the time limit of {seconds} s")));
             };
-            let expectation = match job.expected {
-                _ if ending == job.expected => continue,
+            let expectation = match expected {
+                _ if exit.ending() == expected => continue,
                 Ending::Success => "",
                 Ending::Failure => ", but should have reported an error",
                 Ending::Crash => ", but should have crashed",
             };
-            complaints.push(format!("`{}` {how}{expectation}\n", job.name));
+            complaints.push(format!("`{name}` {}{expectation}\n", exit.describe()));
         }
         self.log.write_all(complaints.concat().as_bytes())?;
         Ok(complaints.is_empty())
     }
 
-    fn start(&mut self, command: &Command, mut streams: Streams) -> io::Result<Job> {
+    fn start(&mut self, command: &Command, mut streams: Streams) -> io::Result<Started> {
         for redirection in &command.redirections {
             self.redirect(redirection, &mut streams)?;
         }
         let words: Vec<String> = command.words.iter().flat_map(|word| self.expand(word)).collect();
-        let words: Vec<&str> = words.iter().map(String::as_str).collect();
-        let mut words = &words[..];
+        let mut words: Vec<&str> = words.iter().map(String::as_str).collect();
         let mut environment = self.environment.clone();
         let mut expected = Ending::Success;
-        let work = loop {
-            match words {
-                ["not", "--crash", rest @ ..] => (expected, words) = (Ending::Crash, rest),
-                ["not", rest @ ..] if expected == Ending::Failure => {
-                    (expected, words) = (Ending::Success, rest)
+        // A tool's command is not looked up again, so it can hold its own name.
+        let mut tools = Some(&self.suite.tools);
+        let (name, arguments) = loop {
+            let taken;
+            (taken, expected) = match words[..] {
+                ["not", "--crash", ..] => (2, Ending::Crash),
+                ["not", ..] if expected == Ending::Failure => (1, Ending::Success),
+                ["not", ..] => (1, Ending::Failure),
+                ["env", "-u", name, _, ..] => {
+                    environment.insert(name.into(), None);
+                    words[2] = "env";
+                    (2, expected)
                 }
-                ["not", rest @ ..] => (expected, words) = (Ending::Failure, rest),
-                ["env", rest @ ..] if rest.first().is_some_and(|word| word.contains('=')) => {
-                    words = assign(rest, &mut environment);
-                }
-                ["export", rest @ ..] if assign(rest, &mut self.environment).is_empty() => {
-                    break Work::Finished;
-                }
-                ["cd", path] => {
-                    self.directory =
-                        self.directory.join(path).canonicalize().map_err(cannot("enter", path))?;
-                    break Work::Finished;
-                }
-                ["FileCheck", ..] => break self.start_filecheck(words, streams)?,
-                [name, arguments @ ..] => {
-                    let program = if *name == "waveloom" { self.program } else { Path::new(name) };
-                    let mut process = std::process::Command::new(program);
-                    process.args(arguments).current_dir(&self.directory).envs(environment);
-                    process.stdin(streams.input).stdout(streams.output).stderr(streams.error);
-                    break Work::Process(process.spawn().map_err(cannot("run", name))?);
+                ["env", next, ..] if !next.starts_with('-') => (1, expected),
+                [first, _, ..] if assign(first, &mut environment) => (1, expected),
+                [name, ..] => {
+                    let Some(tool) = tools.take().and_then(|tools| tools.get(name)) else {
+                        break (name, &words[1..]);
+                    };
+                    words.splice(..1, tool.iter().map(String::as_str));
+                    (0, expected)
                 }
                 [] => return Err(io::Error::other("a command names no program")),
-            }
+            };
+            words.drain(..taken);
         };
-        Ok(Job { name: words[0].into(), work, expected })
+        let job = match (name, arguments) {
+            (":" | "cd" | "export" | "unset", _) if expected != Ending::Success => {
+                return Err(io::Error::other(format!("`not` cannot run `{name}`")));
+            }
+            (":", _) => None,
+            ("cd", [path]) => {
+                self.directory = self.directory.join(path).canonicalize().map_err(cannot("enter", path))?;
+                None
+            }
+            ("export", _) if arguments.iter().all(|word| assign(word, &mut self.environment)) => None,
+            ("unset", _) => {
+                self.environment.extend(arguments.iter().map(|&name| (name.into(), None)));
+                None
+            }
+            ("cd" | "export", _) => return Err(io::Error::other("expected `cd DIR` or `export NAME=VALUE`")),
+            ("FileCheck", _) => Some(self.start_filecheck(arguments, &environment, expected, streams)?),
+            (_, ["filecheck", arguments @ ..]) if self.recorder.is_some() && self.is_own(name) => {
+                Some(self.start_filecheck(arguments, &environment, expected, streams)?)
+            }
+            ("count", _) => Some(builtin::count(arguments, streams)?),
+            ("split-file", _) => Some(builtin::split_file(arguments, &self.directory, streams)?),
+            _ => Some(self.spawn(name, arguments, &environment, streams).map_err(cannot("run", name))?),
+        };
+        Ok(Started { name: name.into(), job, expected })
     }
 
-    fn start_filecheck(&self, words: &[&str], mut streams: Streams) -> io::Result<Work> {
-        // LLVM's tools take a long option after one dash too, and tests written for them rely on it.
-        let is_long =
-            |word: &str| word.len() > 2 && word.starts_with('-') && word.as_bytes()[1].is_ascii_lowercase();
-        let words = words.iter().map(|&word| if is_long(word) { format!("-{word}") } else { word.into() });
-        let args = filecheck::Args::try_parse_from(words)
-            .map_err(|error| io::Error::other(error.to_string().replacen("error:", "FileCheck:", 1)))?;
-        let directory = self.directory.clone();
-        let (sender, receiver) = mpsc::channel();
-        std::thread::Builder::new().spawn(move || {
-            let result = filecheck::check_files(&args, &directory, &mut streams.input);
-            let reported = |Error(report)| streams.error.write_all((report + "\n").as_bytes());
-            // Both fail only if nobody is listening any more.
-            let _ = sender.send(result.map_err(reported).is_ok());
-        })?;
-        Ok(Work::FileCheck(receiver))
+    fn is_own(&self, name: &str) -> bool {
+        name == "waveloom" || self.program.file_name().is_some_and(|own| own == name)
+    }
+
+    fn start_filecheck(
+        &self,
+        arguments: &[&str],
+        environment: &Environment,
+        expected: Ending,
+        streams: Streams,
+    ) -> io::Result<Job> {
+        let defaults = value_of(environment, OPTIONS_VARIABLE).unwrap_or_default();
+        let recorder = self.recorder.clone().filter(|_| expected == Ending::Success);
+        builtin::filecheck(&defaults.to_string_lossy(), arguments, self.directory.clone(), recorder, streams)
+    }
+
+    fn spawn(
+        &mut self,
+        name: &str,
+        arguments: &[&str],
+        environment: &Environment,
+        streams: Streams,
+    ) -> io::Result<Job> {
+        // Given a whole path, the standard library starts a process without copying this one.
+        let program = match name {
+            _ if self.is_own(name) => self.program.into(),
+            _ if name.contains('/') => self.directory.join(name),
+            _ => which::which_in(name, value_of(environment, "PATH"), &self.directory)
+                .map_err(|_| io::Error::other("it is not on the PATH"))?,
+        };
+        let mut process = std::process::Command::new(program);
+        for (name, value) in environment {
+            match value {
+                Some(value) => process.env(name, value),
+                None => process.env_remove(name),
+            };
+        }
+        process.args(arguments).current_dir(&self.directory);
+        let group = Group::spawn(process.stdin(streams.input).stdout(streams.output).stderr(streams.error))?;
+        let job = Job::watch(group.leader());
+        self.groups.push(group);
+        job
     }
 
     fn redirect(&self, redirection: &Redirection, streams: &mut Streams) -> io::Result<()> {
@@ -231,50 +264,14 @@ impl<'a> Shell<'a> {
     }
 }
 
-impl Work {
-    /// How the work ended, also in words, or `None` if it did not end in time.
-    fn wait(&mut self, time: Duration) -> io::Result<Option<(Ending, String)>> {
-        let code = match self {
-            Work::Finished => 0,
-            Work::FileCheck(receiver) => match receiver.recv_timeout(time) {
-                Ok(passed) => i32::from(!passed),
-                Err(RecvTimeoutError::Disconnected) => PANIC_STATUS,
-                Err(RecvTimeoutError::Timeout) => return Ok(None),
-            },
-            Work::Process(child) => {
-                let Some(status) = child.wait_timeout(time)? else { return Ok(None) };
-                let Some(code) = status.code() else {
-                    return Ok(Some((Ending::Crash, format!("ended with {status}"))));
-                };
-                code
-            }
-        };
-        let ending = match code {
-            0 => Ending::Success,
-            PANIC_STATUS => Ending::Crash,
-            _ => Ending::Failure,
-        };
-        Ok(Some((ending, format!("exited with status {code}"))))
-    }
+fn value_of(environment: &Environment, name: &str) -> Option<OsString> {
+    environment.get(name).cloned().unwrap_or_else(|| std::env::var_os(name))
 }
 
-impl Drop for Work {
-    /// Stops a process that ran past the limit, or whose pipeline could not be completed.
-    fn drop(&mut self) {
-        if let Work::Process(child) = self {
-            // Both do nothing to a process that has been waited for.
-            let _ = child.kill().and_then(|()| child.wait());
-        }
-    }
-}
-
-/// Moves the leading `NAME=VALUE` words into `environment`, and returns the others.
-fn assign<'a>(mut words: &'a [&'a str], environment: &mut Vec<(OsString, OsString)>) -> &'a [&'a str] {
-    while let Some((name, value)) = words.first().and_then(|word| word.split_once('=')) {
-        environment.push((name.into(), value.into()));
-        words = &words[1..];
-    }
-    words
+/// If `word` is `NAME=VALUE`, sets the variable and returns true.
+fn assign(word: &str, environment: &mut Environment) -> bool {
+    let assignment = word.split_once('=').filter(|(name, _)| !name.is_empty() && !name.contains('/'));
+    assignment.map(|(name, value)| environment.insert(name.into(), Some(value.into()))).is_some()
 }
 
 fn cannot(action: &str, name: &str) -> impl FnOnce(io::Error) -> io::Error {

@@ -1,5 +1,6 @@
 //! One test, and what running it comes to.
 
+use super::bless::{self, Recorder};
 use super::script::{Directive, Keyword, Script};
 use super::shell::Shell;
 use super::substitution::Substitutions;
@@ -13,8 +14,8 @@ use std::time::Duration;
 /// A test file. One that cannot be read or parsed is a test too, which fails.
 pub struct Test {
     name: String,
-    path: PathBuf,
-    suite: Arc<Suite>,
+    pub(super) path: PathBuf,
+    pub(super) suite: Arc<Suite>,
     script: Result<Script, Error>,
 }
 
@@ -23,6 +24,8 @@ pub enum Outcome {
     Passed,
     /// It failed, as its XFAIL says it does.
     FailedAsExpected,
+    /// It failed, and passes now that its CHECK lines are rewritten.
+    Blessed,
     /// With the reason.
     Skipped(String),
     /// With a report of the line that failed and its output.
@@ -39,7 +42,12 @@ impl Test {
         &self.name
     }
 
-    fn script(&self) -> Result<&Script, Error> {
+    /// The test as its file is now.
+    pub(super) fn reload(&self) -> Test {
+        Test::load(self.name.clone(), self.path.clone(), self.suite.clone())
+    }
+
+    pub(super) fn script(&self) -> Result<&Script, Error> {
         self.script.as_ref().map_err(Error::clone)
     }
 
@@ -55,28 +63,56 @@ impl Test {
     }
 
     fn reason_to_skip(&self) -> Result<Option<String>, Error> {
+        if let Some(condition) = &self.suite.unmet {
+            return Ok(Some(format!("requires {condition}")));
+        }
         let missing =
             self.find_condition(Keyword::Requires, false)?.map(|condition| format!("requires {condition}"));
         let present = self.find_condition(Keyword::Unsupported, true)?;
         Ok(missing.or(present.map(|condition| format!("unsupported with {condition}"))))
+    }
+
+    fn allowed_retries(&self) -> Result<u8, Error> {
+        let script = self.script()?;
+        let directive =
+            script.directives().iter().rfind(|directive| directive.keyword == Keyword::AllowRetries);
+        directive.map_or(Ok(0), |directive| {
+            directive.value.parse().map_err(|_| script.error(directive, "expected a number up to 255"))
+        })
     }
 }
 
 /// Runs tests, each in a temporary directory of its own.
 #[derive(Clone, Debug)]
 pub struct Runner {
-    /// What `waveloom` means in a RUN line.
+    /// What `waveloom`, and this program's own name, mean in a RUN line.
     pub program: PathBuf,
     /// Whether a test that would be skipped fails instead.
     pub no_skip: bool,
     /// Replaces the suite's limit.
     pub time_limit: Option<Duration>,
+    /// Directories that lead the `PATH`.
+    pub search_path: Vec<PathBuf>,
+    /// Each name and value sets the substitution `%{name}`.
+    pub parameters: Vec<(String, String)>,
+    /// Whether the directory of a test that fails is kept.
+    pub keep_temporaries: bool,
+    /// Whether a test that fails on its CHECK lines has them rewritten.
+    pub bless: bool,
 }
 
 impl Runner {
     /// Takes `no_skip` from the environment.
     pub fn new(program: PathBuf) -> Runner {
-        Runner { program, no_skip: super::skips_are_forbidden(), time_limit: None }
+        Runner {
+            program,
+            no_skip: super::skips_are_forbidden(),
+            time_limit: None,
+            search_path: Vec::new(),
+            parameters: Vec::new(),
+            keep_temporaries: false,
+            bless: false,
+        }
     }
 
     /// Whether [`Runner::run`] would skip the test.
@@ -85,10 +121,15 @@ impl Runner {
     }
 
     pub fn run(&self, test: &Test) -> Outcome {
-        self.judge(test).unwrap_or_else(|Error(report)| Outcome::Failed(report))
+        self.run_and_log(test, None)
     }
 
-    fn judge(&self, test: &Test) -> Result<Outcome, Error> {
+    /// `log` takes the commands that succeed, and their output.
+    pub(super) fn run_and_log(&self, test: &Test, log: Option<&mut String>) -> Outcome {
+        self.judge(test, log).unwrap_or_else(|Error(report)| Outcome::Failed(report))
+    }
+
+    fn judge(&self, test: &Test, mut log: Option<&mut String>) -> Result<Outcome, Error> {
         match test.reason_to_skip()? {
             Some(reason) if self.no_skip => {
                 return Err(Error::new(format!("no test may be skipped: {reason}")));
@@ -97,43 +138,58 @@ impl Runner {
             None => {}
         }
         let should_fail = test.find_condition(Keyword::ExpectFailure, true)?.is_some();
-        match (self.execute(test)?, should_fail) {
+        let mut retries = test.allowed_retries()?;
+        let failure = loop {
+            match self.execute(test, log.as_deref_mut(), None)? {
+                Some(_) if retries > 0 && !should_fail => retries -= 1,
+                failure => break failure,
+            }
+        };
+        match (failure, should_fail) {
             (None, false) => Ok(Outcome::Passed),
             (None, true) => Err(Error::new("the test passed, but XFAIL says that it fails")),
+            (Some(_), false) if self.bless => bless::bless(self, test).map(|()| Outcome::Blessed),
             (Some(report), false) => Ok(Outcome::Failed(report)),
             (Some(_), true) => Ok(Outcome::FailedAsExpected),
         }
     }
 
     /// Reports the first RUN line that fails. An error is a test that could not be run, which XFAIL does not excuse.
-    fn execute(&self, test: &Test) -> Result<Option<String>, Error> {
-        let (script, suite) = (test.script()?, &test.suite);
+    pub(super) fn execute(
+        &self,
+        test: &Test,
+        mut log: Option<&mut String>,
+        recorder: Option<&Recorder>,
+    ) -> Result<Option<String>, Error> {
+        let script = test.script()?;
         let unprepared = |error| Error::new(format!("cannot set the test up: {error}"));
-        let scratch = tempfile::Builder::new().prefix("lit-").tempdir().map_err(unprepared)?;
-        let time_limit = self.time_limit.unwrap_or(suite.time_limit());
-        let mut shell = Shell::new(&self.program, scratch.path(), time_limit).map_err(unprepared)?;
-        let mut substitutions =
-            Substitutions::new(suite.substitutions(), &suite.directories, &test.path, scratch.path());
+        let mut scratch = tempfile::Builder::new().prefix("lit-").tempdir().map_err(unprepared)?;
+        let mut shell = Shell::new(self, &test.suite, scratch.path()).map_err(unprepared)?;
+        let mut substitutions = Substitutions::new(&test.suite, &self.parameters, &test.path, scratch.path());
         for directive @ Directive { keyword, value, line, .. } in script.directives() {
             let located = |message: String| script.error(directive, message);
-            match keyword {
-                Keyword::Define | Keyword::Redefine => {
-                    substitutions.define(value, *keyword == Keyword::Redefine).map_err(located)?;
-                }
-                Keyword::Run => {
-                    let expanded = substitutions.expand_macros(value, *line).map_err(located)?;
-                    let result = shell.run(&command::parse(&expanded, &substitutions).map_err(located)?);
-                    let log = shell.take_log().map_err(|error| located(error.to_string()))?;
-                    match result {
-                        Ok(true) => {}
-                        Ok(false) => {
-                            return Ok(Some(format!("{}\n{log}", located("the command failed".into()))));
-                        }
-                        Err(error) => return Err(Error(format!("{}\n{log}", located(error.to_string())))),
-                    }
-                }
-                Keyword::Requires | Keyword::Unsupported | Keyword::ExpectFailure => {}
+            if matches!(keyword, Keyword::Define | Keyword::Redefine) {
+                substitutions.define(value, *keyword == Keyword::Redefine).map_err(located)?;
             }
+            if *keyword != Keyword::Run {
+                continue;
+            }
+            let expanded = substitutions.expand_macros(value, *line).map_err(located)?;
+            shell.recorder = recorder.map(|recorder| recorder.at(*line, scratch.path()));
+            let result = shell.run(&command::parse(&expanded, &substitutions).map_err(located)?);
+            let mut output = shell.take_log().map_err(|error| located(error.to_string()))?;
+            if let Ok(true) = result {
+                log.iter_mut().for_each(|log| log.push_str(&output));
+                continue;
+            }
+            if self.keep_temporaries {
+                scratch.disable_cleanup(true);
+                output += &format!("the test's files are kept in `{}`\n", scratch.path().display());
+            }
+            return match result {
+                Ok(_) => Ok(Some(format!("{}\n{output}", located("the command failed".into())))),
+                Err(error) => Err(Error(format!("{}\n{output}", located(error.to_string())))),
+            };
         }
         Ok(None)
     }

@@ -14,15 +14,23 @@ pub struct Checker<'a> {
     options: &'a Options,
     variables: Variables,
     searcher: Searcher,
+    /// With `-v`, the offset of each directive that matched, and of its match.
+    pub matches: Vec<(usize, usize)>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(input: &'a Source, options: &'a Options, variables: Variables) -> Self {
-        Checker { input, options, variables, searcher: Searcher::new(options.ignore_case) }
+        Checker {
+            input,
+            options,
+            variables,
+            searcher: Searcher::new(options.ignore_case),
+            matches: Vec::new(),
+        }
     }
 
     /// Labels cut the input into blocks, which are checked apart: each can report a failure of its own.
-    pub fn run(mut self, steps: &[Step]) -> Result<(), Error> {
+    pub fn run(&mut self, steps: &[Step]) -> Result<(), Error> {
         const MOST_FAILURES: usize = 5;
         let mut failures = Vec::new();
         let mut rest = 0..self.input.text.len();
@@ -106,6 +114,10 @@ impl<'a> Checker<'a> {
             let (mut start, mut index) = (region.start, 0);
             loop {
                 let found = self.expect(directive, start..region.end)?;
+                if self.options.allow_deprecated_dag_overlap {
+                    let all = taken.pop().unwrap_or(found.clone());
+                    break taken.push(all.start.min(found.start)..all.end.max(found.end));
+                }
                 index += taken[index..].partition_point(|other| other.end <= found.start);
                 match taken.get(index) {
                     Some(other) if other.start < found.end => (start, index) = (other.end, index + 1),
@@ -138,16 +150,20 @@ impl<'a> Checker<'a> {
         let text = &self.input.text.as_bytes()[region.clone()];
         let pieces = fill_in(&directive.pattern, &self.variables).map_err(error)?;
         let Some(bounds) = self.searcher.find(&pieces, text).map_err(error)? else { return Ok(None) };
+        let end = bounds[pieces.len()];
         for definition in &directive.pattern.definitions {
             let value = &text[bounds[definition.part]..bounds[definition.part + 1]];
             self.variables.bind(definition, value).map_err(error)?;
         }
         // The pattern of EMPTY starts with the line feed before the empty line, which is not part of the match.
         let start = if directive.kind == Kind::Empty { bounds[0] + 1 } else { bounds[0] };
-        Ok(Some(region.start + start..region.start + bounds[pieces.len()]))
+        if self.options.verbose > 0 && directive.kind != Kind::Not {
+            self.matches.push((directive.span.start, region.start + start));
+        }
+        Ok(Some(region.start + start..region.start + end))
     }
 
     fn report<'b>(&'b self, directive: &'b Directive) -> Report<'b> {
-        Report { directive, input: self.input, variables: &self.variables }
+        Report { directive, input: self.input, variables: &self.variables, options: self.options }
     }
 }

@@ -1,6 +1,7 @@
 //! Finds the directives of a check file and groups them into steps.
 
 use super::pattern::Pattern;
+use super::posix::Regexes;
 use super::variables::Declarations;
 use super::{Grammar, Options, Rule};
 use crate::source::{Error, Line, Source, first_child, is_word_byte};
@@ -58,10 +59,11 @@ pub fn parse_steps<'a>(
     declarations: &mut Declarations,
 ) -> Result<Vec<Step<'a>>, Error> {
     let prefixes = Prefixes::new(options)?;
+    let regexes = &mut Regexes::new(options.ignore_case);
     let mut implicit_nots = Vec::new();
     for source in implicit {
         let span = 0..source.text.len();
-        let pattern = Pattern::parse(&source.text, Kind::Not, false, None, options, declarations)
+        let pattern = Pattern::parse(&source.text, Kind::Not, false, None, options, declarations, regexes)
             .map_err(|message| source.error(span.clone(), message))?;
         implicit_nots.push(Rc::new(Directive { kind: Kind::Not, name: &source.name, pattern, source, span }));
     }
@@ -70,18 +72,19 @@ pub fn parse_steps<'a>(
     let mut steps = Vec::new();
     let mut unordered = implicit_nots.clone();
     for line in checks.lines() {
-        let Some((prefix, column, suffix)) = prefixes.find(checks, line)? else { continue };
+        let Some((prefix, column, suffix)) = prefixes.find(line) else { continue };
         unused.retain(|&other| other != prefix);
-        let Suffix { kind, literal, length } = suffix;
+        let Suffix { kind, literal, length } =
+            suffix.map_err(|message| checks.error(line.span_from(column), message))?;
         let (name, mut text) = line.text[column..].split_at(prefix.len() + length);
-        if !(options.strict_whitespace && options.match_full_lines) {
+        if !options.keeps_margins() {
             text = text.trim_start_matches([' ', '\t']);
         }
         let name = name.trim_end_matches(':');
         let span = line.span_from(if text.is_empty() { column } else { line.text.len() - text.len() });
-        let pattern =
-            Pattern::parse(&options.canonical(text), kind, literal, Some(line.number), options, declarations)
-                .map_err(|message| checks.error(span.clone(), format!("{name}: {message}")))?;
+        let text = options.canonical(text.into());
+        let pattern = Pattern::parse(&text, kind, literal, Some(line.number), options, declarations, regexes)
+            .map_err(|message| checks.error(span.clone(), format!("{name}: {message}")))?;
         let directive = Directive { kind, name, pattern, source: checks, span };
         match kind {
             Kind::Next | Kind::Same | Kind::Empty if steps.is_empty() => {
@@ -108,13 +111,13 @@ pub fn parse_steps<'a>(
     Ok(steps)
 }
 
-struct Prefixes<'a> {
-    checks: Vec<&'a str>,
+pub struct Prefixes<'a> {
+    pub checks: Vec<&'a str>,
     comments: Vec<&'a str>,
 }
 
 impl<'a> Prefixes<'a> {
-    fn new(options: &'a Options) -> Result<Self, Error> {
+    pub fn new(options: &'a Options) -> Result<Self, Error> {
         let or_default = |given: &'a [String], default: &[&'a str]| match given {
             [] => default.to_vec(),
             _ => given.iter().map(String::as_str).collect(),
@@ -137,8 +140,13 @@ impl<'a> Prefixes<'a> {
         Ok(Prefixes { checks, comments })
     }
 
+    /// The column of the line's directive, even if that is malformed.
+    pub fn column(&self, line: Line) -> Option<usize> {
+        self.find(line).map(|(_, column, _)| column)
+    }
+
     /// The line's directive, if it has one outside a comment: its prefix, column and suffix.
-    fn find(&self, source: &Source, line: Line) -> Result<Option<(&'a str, usize, Suffix)>, Error> {
+    fn find(&self, line: Line) -> Option<(&'a str, usize, Result<Suffix, &'static str>)> {
         for column in line.word_starts() {
             let rest = &line.text[column..];
             let candidates =
@@ -149,17 +157,34 @@ impl<'a> Prefixes<'a> {
                 if rest.starts_with(':') {
                     break;
                 }
-            } else if let Some(pair) = Grammar::parse(Rule::suffix, rest).into_iter().flatten().next() {
-                let suffix =
-                    parse_suffix(pair).map_err(|message| source.error(line.span_from(column), message))?;
-                return Ok(Some((prefix, column, suffix)));
+            } else if let Some(suffix) = read_suffix(rest) {
+                return Some((prefix, column, suffix));
             }
         }
-        Ok(None)
+        None
     }
 }
 
-fn parse_suffix(pair: Pair<Rule>) -> Result<Suffix, &'static str> {
+/// `None` if the prefix before `text` starts no directive after all.
+fn read_suffix(text: &str) -> Option<Result<Suffix, &'static str>> {
+    const PLAIN: [(&str, Kind); 7] = [
+        (":", Kind::Count(1)),
+        ("-NEXT:", Kind::Next),
+        ("-SAME:", Kind::Same),
+        ("-NOT:", Kind::Not),
+        ("-DAG:", Kind::Dag),
+        ("-LABEL:", Kind::Label),
+        ("-EMPTY:", Kind::Empty),
+    ];
+    let kind_of = |text: &str| PLAIN.into_iter().find(|(name, _)| text.starts_with(name));
+    if let Some((name, kind)) = kind_of(text) {
+        return Some(Ok(Suffix { kind, literal: false, length: name.len() }));
+    }
+    let pair = Grammar::parse(Rule::suffix, text).ok()?.next()?;
+    Some(parse_suffix(pair, |name| kind_of(&format!("-{name}:")).map(|(_, kind)| kind)))
+}
+
+fn parse_suffix(pair: Pair<Rule>, kind_of: impl Fn(&str) -> Option<Kind>) -> Result<Suffix, &'static str> {
     const BAD_COUNT: &str = "COUNT needs a positive number, as in `CHECK-COUNT-2:`";
     let mut suffix = Suffix { kind: Kind::Count(1), literal: false, length: pair.as_str().len() };
     for part in pair.into_inner() {
@@ -172,13 +197,7 @@ fn parse_suffix(pair: Pair<Rule>) -> Result<Suffix, &'static str> {
                 suffix.kind = Kind::Count(count.ok_or(BAD_COUNT)?);
             }
             (Rule::modifiers, _) => suffix.literal = true,
-            (_, "NEXT") => suffix.kind = Kind::Next,
-            (_, "SAME") => suffix.kind = Kind::Same,
-            (_, "NOT") => suffix.kind = Kind::Not,
-            (_, "DAG") => suffix.kind = Kind::Dag,
-            (_, "LABEL") => suffix.kind = Kind::Label,
-            (_, "EMPTY") => suffix.kind = Kind::Empty,
-            _ => {}
+            (_, name) => suffix.kind = kind_of(name).unwrap_or(suffix.kind),
         }
     }
     Ok(suffix)

@@ -1,4 +1,4 @@
-//! Translates POSIX extended regular expressions, which check files use, for the regex crate.
+//! POSIX extended regular expressions, which check files use, translated for the regex crate.
 //!
 //! The two differ in small ways that would otherwise change results silently: in POSIX `\d` is the letter d,
 //! a backslash in brackets is itself, and `[^a]` stays on its line.
@@ -6,8 +6,96 @@
 use super::{Grammar, Rule};
 use pest::Parser;
 use pest::iterators::Pair;
+use regex_automata::hybrid::dfa::{Cache, DFA};
+use regex_automata::nfa::thompson::{self, State};
 use regex_automata::util::syntax;
+use regex_automata::{Anchored, Input, MatchKind};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 use std::fmt::Write;
+use std::rc::Rc;
+
+/// A regex that finds every place where a match can end, not only the one that it prefers.
+pub struct Regex {
+    /// In the syntax of the regex crate.
+    pub text: String,
+    pub can_span_lines: bool,
+    /// Whether it looks at its surroundings, as `^` does.
+    pub has_assertion: bool,
+    automaton: DFA,
+    cache: RefCell<Cache>,
+}
+
+impl Regex {
+    pub fn new(text: String, ignore_case: bool) -> Result<Regex, String> {
+        const SIZE_LIMIT: usize = 10 << 20;
+        let tree = syntax::parse_with(&text, &syntax(ignore_case))
+            // The lines before the last quote the translation, which the user never wrote.
+            .map_err(|error| error.to_string().rsplit("error: ").next().unwrap_or_default().to_string())?;
+        let config = thompson::Config::new().utf8(false).which_captures(thompson::WhichCaptures::None);
+        let states = thompson::Compiler::new()
+            .configure(config.nfa_size_limit(Some(SIZE_LIMIT)))
+            .build_from_hir(&tree)
+            .map_err(too_large)?;
+        let can_span_lines = states.states().iter().any(|state| match state {
+            State::ByteRange { trans } => trans.matches_byte(b'\n'),
+            State::Sparse(transitions) => transitions.matches_byte(b'\n').is_some(),
+            State::Dense(transitions) => transitions.matches_byte(b'\n').is_some(),
+            _ => false,
+        });
+        let has_assertion = !states.look_set_any().is_empty();
+        let config = DFA::config().match_kind(MatchKind::All);
+        let automaton = DFA::builder().configure(config).build_from_nfa(states).map_err(too_large)?;
+        let cache = RefCell::new(automaton.create_cache());
+        Ok(Regex { text, can_span_lines, has_assertion, automaton, cache })
+    }
+
+    /// Visits, in rising order, every place where a match that starts at `start` can end.
+    pub fn each_end(&self, text: &[u8], start: usize, mut visit: impl FnMut(usize)) -> Result<(), String> {
+        let cache = &mut *self.cache.borrow_mut();
+        let input = Input::new(text).range(start..).anchored(Anchored::Yes);
+        let mut state = self.automaton.start_state_forward(cache, &input).map_err(too_large)?;
+        // The automaton tells of a match one byte late.
+        for (position, &byte) in text.iter().enumerate().skip(start) {
+            state = self.automaton.next_state(cache, state, byte).map_err(too_large)?;
+            if state.is_match() {
+                visit(position);
+            } else if state.is_dead() {
+                return Ok(());
+            }
+        }
+        if self.automaton.next_eoi_state(cache, state).map_err(too_large)?.is_match() {
+            visit(text.len());
+        }
+        Ok(())
+    }
+}
+
+/// The regexes of one check file, which tends to repeat a few.
+pub struct Regexes {
+    ignore_case: bool,
+    known: FxHashMap<String, Rc<Regex>>,
+}
+
+impl Regexes {
+    pub fn new(ignore_case: bool) -> Self {
+        Regexes { ignore_case, known: FxHashMap::default() }
+    }
+
+    pub fn compile(&mut self, posix: &str) -> Result<Rc<Regex>, String> {
+        if let Some(regex) = self.known.get(posix) {
+            return Ok(regex.clone());
+        }
+        let regex = translate(posix).and_then(|text| Regex::new(text, self.ignore_case));
+        let regex = Rc::new(regex.map_err(|why| format!("invalid regular expression `{posix}`: {why}"))?);
+        self.known.insert(posix.into(), regex.clone());
+        Ok(regex)
+    }
+}
+
+pub fn too_large(error: impl std::error::Error) -> String {
+    format!("it is too large to compile: {error}")
+}
 
 /// Regexes match bytes, and `^` and `$` match at every line.
 pub fn syntax(ignore_case: bool) -> syntax::Config {
@@ -21,24 +109,22 @@ pub fn push_escaped(regex: &mut String, bytes: &[u8]) {
     }
 }
 
-pub fn translate(posix: &str) -> Result<String, String> {
-    let invalid = |why: &str| format!("invalid regular expression `{posix}`: {why}");
-    let tokens =
-        Grammar::parse(Rule::posix, posix).map_err(|_| invalid("a `[`, `{` or `\\` is malformed"))?;
+fn translate(posix: &str) -> Result<String, String> {
+    let tokens = Grammar::parse(Rule::posix, posix).map_err(|_| "a `[`, `{` or `\\` is malformed")?;
     let mut regex = String::new();
-    let mut previous = "|";
+    let mut previous = if posix.is_empty() { "" } else { "|" };
     let mut repeatable = false;
     for token in tokens {
         let (rule, text) = (token.as_rule(), token.as_str());
         let operator = if matches!(rule, Rule::punctuation | Rule::EOI) { text } else { "operand" };
         if matches!((previous, operator), ("|", "|" | ")" | "") | ("(", "|")) {
-            return Err(invalid("an alternative is empty"));
+            return Err("an alternative is empty".into());
         }
         match rule {
             Rule::repetition if !repeatable => {
-                return Err(invalid(&format!("`{text}` has nothing to repeat")));
+                return Err(format!("`{text}` has nothing to repeat"));
             }
-            Rule::back_reference => return Err(invalid("use a variable in place of a back-reference")),
+            Rule::back_reference => return Err("use a variable in place of a back-reference".into()),
             Rule::character => push_escaped(&mut regex, text.as_bytes()),
             Rule::word_edge => regex.push_str(if text.contains('<') { r"\b{start}" } else { r"\b{end}" }),
             Rule::bracket => push_bracket(&mut regex, token),
@@ -47,11 +133,7 @@ pub fn translate(posix: &str) -> Result<String, String> {
         repeatable = rule != Rule::repetition && !matches!(operator, "(" | "|" | "^");
         previous = operator;
     }
-    match syntax::parse_with(&regex, &syntax(false)) {
-        Ok(_) => Ok(regex),
-        // The lines before the last quote the translation, which the user never wrote.
-        Err(error) => Err(invalid(error.to_string().rsplit("error: ").next().unwrap_or_default())),
-    }
+    Ok(regex)
 }
 
 fn push_bracket(regex: &mut String, bracket: Pair<Rule>) {
@@ -70,9 +152,4 @@ fn push_bracket(regex: &mut String, bracket: Pair<Rule>) {
         }
     }
     regex.push(']');
-}
-
-/// Whether a translated regex looks at its surroundings, as `^` does.
-pub fn has_assertion(regex: &str) -> bool {
-    syntax::parse_with(regex, &syntax(false)).is_ok_and(|tree| !tree.properties().look_set().is_empty())
 }

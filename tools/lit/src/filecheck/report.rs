@@ -1,15 +1,14 @@
 //! Describes a directive that failed: where it is, where the search began, and what came closest.
 
 use super::directive::Directive;
+use super::options::{Dump, Options};
 use super::pattern::Part;
-use super::search::{Piece, fill_in};
+use super::search::fill_in;
 use super::variables::Variables;
 use crate::source::{Error, Source};
 use annotate_snippets::{AnnotationKind, Level, Renderer};
 use std::ops::Range;
 
-/// How many lines are shown from where the search began.
-const CONTEXT_LINES: usize = 6;
 /// How many lines, and how many characters of each, are compared in the search for a near miss.
 const NEAR_MISS_LINES: usize = 2000;
 const NEAR_MISS_WIDTH: usize = 300;
@@ -18,6 +17,7 @@ pub struct Report<'a> {
     pub directive: &'a Directive<'a>,
     pub input: &'a Source,
     pub variables: &'a Variables,
+    pub options: &'a Options,
 }
 
 impl Report<'_> {
@@ -37,8 +37,11 @@ impl Report<'_> {
 
     fn render(&self, problem: &str, start: usize, highlight: Option<(Range<usize>, &str)>) -> Error {
         let Directive { name, source, span, .. } = self.directive;
-        let shown: usize =
-            self.input.text[start..].split_inclusive('\n').take(CONTEXT_LINES).map(str::len).sum();
+        let shown: usize = self.input.text[start..]
+            .split_inclusive('\n')
+            .take(self.options.context_lines().saturating_add(1))
+            .map(str::len)
+            .sum();
         let shown_end = start + self.input.text[start..start + shown].trim_end().len();
         let input = self
             .input
@@ -49,7 +52,7 @@ impl Report<'_> {
         let report = Level::ERROR
             .primary_title(format!("{name}: {problem}"))
             .element(source.snippet().annotation(AnnotationKind::Primary.span(span.clone())))
-            .element(input)
+            .elements((self.options.dump_input != Dump::Never).then_some(input))
             .elements(self.values().into_iter().map(|value| Level::NOTE.message(value)));
         Error(Renderer::plain().render(&[report]))
     }
@@ -78,9 +81,7 @@ impl Report<'_> {
     fn near_miss(&self, region: Range<usize>) -> Option<Range<usize>> {
         let mut wanted = String::new();
         for piece in fill_in(&self.directive.pattern, self.variables).ok()? {
-            if let Piece::Text(text) = piece {
-                wanted.push_str(&String::from_utf8_lossy(&text));
-            }
+            wanted.push_str(&String::from_utf8_lossy(piece.text().unwrap_or_default()));
         }
         let (mut best, mut best_likeness) = (None, 0.2);
         let mut start = region.start;
@@ -96,4 +97,25 @@ impl Report<'_> {
         }
         best
     }
+}
+
+/// Each line of the input after its number, and below it the line of each directive that matched there.
+/// `matches` holds the offsets of both. Lines without a match are shown only if `whole`.
+pub fn annotate(checks: &Source, input: &Source, mut matches: Vec<(usize, usize)>, whole: bool) -> String {
+    let check_lines: Vec<_> = checks.lines().collect();
+    matches.sort_by_key(|&(directive, found)| (found, directive));
+    matches.dedup();
+    let mut matches = matches.into_iter().peekable();
+    let mut text = String::new();
+    for line in input.lines() {
+        let is_here = |&(_, found): &(usize, usize)| found <= line.span_from(0).end;
+        if whole && line.offset < input.text.len() || matches.peek().is_some_and(is_here) {
+            text += &format!("{:6}: {}\n", line.number, line.text);
+        }
+        while let Some((directive, _)) = matches.next_if(is_here) {
+            let check = check_lines[check_lines.partition_point(|line| line.offset <= directive) - 1];
+            text += &format!("        matches line {}: {}\n", check.number, check.text.trim());
+        }
+    }
+    text
 }

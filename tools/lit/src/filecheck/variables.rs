@@ -5,11 +5,11 @@ use super::pattern::Definition;
 use super::{Grammar, Rule};
 use crate::source::{Error, limit_nesting};
 use pest::Parser;
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 /// The format of each variable defined so far; `None` for a string.
 #[derive(Default)]
-pub struct Declarations(BTreeMap<String, Option<Format>>);
+pub struct Declarations(FxHashMap<String, Option<Format>>);
 
 impl Declarations {
     pub fn declare(&mut self, name: &str, format: Option<Format>) -> Result<(), String> {
@@ -40,8 +40,8 @@ impl Declarations {
 
 #[derive(Default)]
 pub struct Variables {
-    strings: BTreeMap<String, Vec<u8>>,
-    numbers: BTreeMap<String, i128>,
+    strings: FxHashMap<String, Vec<u8>>,
+    numbers: FxHashMap<String, i128>,
 }
 
 impl Variables {

@@ -3,12 +3,13 @@
 //! The checks are derived from the input, so that many pass, and some are then mutated, so that many nearly do.
 //! `FILECHECK_CASES=N` sets the number of pairs.
 
-use clap::Parser;
+mod blessing;
+
 use fastrand::Rng;
 use libtest_mimic::{Arguments, Failed, Trial};
 use std::process::{Command, ExitCode, Stdio};
 use waveloom_lit::driver::skips_are_forbidden;
-use waveloom_lit::filecheck::{Args, check};
+use waveloom_lit::filecheck::{Invocation, check};
 
 const ORACLE: &str = "FileCheck-22";
 
@@ -72,16 +73,27 @@ const OPTIONS: &[&str] = &[
     "--implicit-check-not={{^b}}",
     "--check-prefixes=CHECK,CHECK-B",
     "--allow-unused-prefixes",
+    "-allow-unused-prefixes=false",
+    "--allow-deprecated-dag-overlap",
+    "-vv",
 ];
 
 fn main() -> ExitCode {
     let ignored = which::which(ORACLE).is_err() && !skips_are_forbidden();
-    let trial = Trial::test("generated_pairs", generated_pairs).with_ignored_flag(ignored);
-    libtest_mimic::run(&Arguments::from_args(), vec![trial]).exit_code()
+    let trials = [
+        Trial::test("generated_pairs", generated_pairs),
+        Trial::test("blessed_tests", blessing::blessed_tests),
+    ];
+    let trials = trials.map(|trial| trial.with_ignored_flag(ignored));
+    libtest_mimic::run(&Arguments::from_args(), trials.into()).exit_code()
+}
+
+fn cases() -> Result<u64, Failed> {
+    Ok(std::env::var("FILECHECK_CASES").map_or(Ok(400), |cases| cases.parse())?)
 }
 
 fn generated_pairs() -> Result<(), Failed> {
-    let cases: u64 = std::env::var("FILECHECK_CASES").map_or(Ok(400), |cases| cases.parse())?;
+    let cases = cases()?;
     let directory = tempfile::tempdir()?;
     let mut accepted = 0;
     let mut disagreements = Vec::new();
@@ -89,9 +101,14 @@ fn generated_pairs() -> Result<(), Failed> {
         let rng = &mut Rng::with_seed(seed);
         let lines: Vec<Vec<&str>> =
             (0..rng.usize(2..7)).map(|_| (0..rng.usize(0..4)).map(|_| pick(rng, WORDS)).collect()).collect();
-        let input: String =
+        let mut input: String =
             lines.iter().map(|words| words.join(pick(rng, &[" ", " ", " ", " \t"])) + "\n").collect();
         let checks = generate_checks(rng, &lines);
+        // Many near misses, or one long line, make the search change its method.
+        if rng.usize(..8) == 0 {
+            let noise: String = (0..400).flat_map(|_| [pick(rng, WORDS), " "]).collect();
+            input.insert_str(0, &(noise.replace(pick(rng, &[" a", "none"]), "\n") + "\n"));
+        }
         let mut arguments = vec!["checks", "--input-file=input", "-DX=ab", "-D$G=a", "-D#N=7"];
         arguments.extend(OPTIONS.iter().filter(|_| rng.usize(..20) == 0));
 
@@ -99,7 +116,7 @@ fn generated_pairs() -> Result<(), Failed> {
         std::fs::write(directory.path().join("input"), &input)?;
         let theirs =
             Command::new(ORACLE).args(&arguments).current_dir(&directory).stderr(Stdio::null()).status()?;
-        let ours = check(&checks, &input, &Args::try_parse_from([ORACLE].iter().chain(&arguments))?.options);
+        let ours = check(&checks, &input, &Invocation::from_words("", &arguments)?.options);
         accepted += u64::from(theirs.success());
         // A crash is no verdict.
         if theirs.code().is_some() && theirs.success() != ours.is_ok() {
