@@ -24,7 +24,7 @@ use std::rc::Rc;
 use crate::{Attributes, Context, Loc, Result, SymbolTable, Unit};
 
 /// The passes that serve any dialect.
-pub const PASSES: &[PassDef] = &[crate::rewrite::CANONICALIZE, crate::transform::DCE];
+pub const PASSES: &[PassDef] = &[crate::transform::CANONICALIZE, crate::transform::DCE];
 
 /// A transformation of one unit. One value serves all threads.
 pub trait Pass: Send + Sync {

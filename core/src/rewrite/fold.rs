@@ -15,9 +15,19 @@ pub fn constant_of(context: &Context, body: &Body, value: Value) -> Option<Scala
 /// The result of a node whose operands are all scalar constants. What is poison or undefined is left to run.
 #[inline]
 pub fn fold(context: &Context, body: &Body, node: Node<'_>) -> Option<Scalar> {
+    fold_with(context, node, |operand| constant_of(context, body, operand))
+}
+
+/// As [`fold`], with another way to know an operand's value.
+#[inline]
+pub fn fold_with(
+    context: &Context,
+    node: Node<'_>,
+    known: impl Fn(Value) -> Option<Scalar>,
+) -> Option<Scalar> {
     let mut inputs = [None; 4];
     for (&operand, input) in node.operands.iter().zip(inputs.get_mut(..node.operands.len())?) {
-        *input = Some(constant_of(context, body, operand)?);
+        *input = Some(known(operand)?);
     }
     let (definition, &ty) = (context.op_def(node.opcode), node.types.first()?);
     if definition.meaning.is_empty() || node.operands.is_empty() || !Scalar::is_inline(ty) {

@@ -3,41 +3,37 @@
 use cranelift_entity::EntityRef;
 
 use super::pattern::candidates;
-use super::{Pattern, RuleHost, RuleTable, Rules, fold};
+use super::{Match, Pattern, RuleHost, RuleTable, Rules, fold};
 use crate::meaning::Scalar;
-use crate::pass::{PassContext, PassDef, Preserved};
-use crate::{AttrData, Body, Build, Context, Cursor, Loc, Node, Op, Result, Traits, Unit, Value, bail};
+use crate::transform::is_pure;
+use crate::{AttrData, Body, Build, Context, Cursor, Loc, Node, Op, Result, Value, bail};
 
 /// An interface: the rules that `canonicalize` applies to an op. They declare nothing `extern`.
 pub struct Canonicalization(pub &'static RuleTable);
 
-pub const CANONICALIZE: PassDef = PassDef {
-    name: "canonicalize",
-    summary: "Folds constants, applies each dialect's simplifying rules, and removes unused ops",
-    anchor: None,
-    options: &[],
-    create: |_| Box::new(canonicalize),
-};
+/// An interface: the patterns that `canonicalize` tries on an op, after its rules.
+pub struct CanonicalPatterns(pub &'static [CanonicalPattern]);
 
-fn canonicalize(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
-    for nested in unit.body.units_mut() {
-        canonicalize(nested, pass)?;
-    }
-    let context = pass.context;
-    let rules = |op, body: &Body| context.interface::<Canonicalization>(body.opcode(op)).map(|rules| rules.0);
-    rewrite_greedily(context, &mut unit.body, rules, &[])?;
-    Ok(Preserved::ControlFlow)
+/// A [`Pattern`] that can be a constant. The op that it is attached to is its root.
+pub struct CanonicalPattern {
+    pub name: &'static str,
+    pub matches: fn(&Rewriter<'_>, Op) -> Match,
+    pub rewrite: fn(&mut Rewriter<'_>, Op) -> Result<()>,
 }
 
 /// What patterns get. As a [`Build`] it builds before the op being rewritten, and queues what it builds.
 pub struct Rewriter<'a> {
-    context: &'a Context,
+    pub context: &'a Context,
     body: &'a mut Body,
     pub at: Cursor,
     loc: Loc,
     /// The next op to visit is last.
     worklist: Vec<Op>,
     queued: Vec<bool>,
+    /// How many rules and patterns have applied, and how many may.
+    rewrites: usize,
+    budget: usize,
+    pub(crate) applies_canonical_patterns: bool,
 }
 
 /// Rewrites for each op that the body starts with, beyond which the rules are taken to undo each other.
@@ -50,27 +46,70 @@ pub fn rewrite_greedily<'a, 't>(
     rules: impl Fn(Op, &Body) -> Option<&'t RuleTable>,
     patterns: &[Pattern<Rewriter<'a>>],
 ) -> Result<()> {
-    let ops: Vec<Op> = body.walk(Body::ROOT).collect();
-    let Some(&first) = ops.first() else { return Ok(()) };
-    let mut budget = REWRITES_PER_OP * (ops.len() + 16);
-    let (at, loc) = (Cursor::Before(first), Loc::UNKNOWN);
-    let mut rewriter = Rewriter { context, body, at, loc, worklist: Vec::new(), queued: Vec::new() };
-    ops.into_iter().rev().for_each(|op| rewriter.queue(op));
-    while let Some(op) = rewriter.worklist.pop() {
-        rewriter.queued[op.index()] = false;
-        if rewriter.body.block_of(op).is_some()
-            && let Some(name) = rewriter.visit(op, rules(op, rewriter.body), patterns, budget == 1)?
-        {
-            budget -= 1;
-            if budget == 0 {
-                bail!(rewriter.loc, "rewriting does not end: '{name}' keeps applying");
-            }
-        }
-    }
-    Ok(())
+    let Some(mut rewriter) = Rewriter::new(context, body) else { return Ok(()) };
+    rewriter.queue_all(true);
+    rewriter.run(rules, patterns, usize::MAX)
 }
 
-impl Rewriter<'_> {
+impl<'a> Rewriter<'a> {
+    /// `None` for a body with no blocks. Nothing is queued yet.
+    pub(crate) fn new(context: &'a Context, body: &'a mut Body) -> Option<Rewriter<'a>> {
+        Some(Rewriter {
+            context,
+            at: Cursor::End(body.entry()?),
+            loc: Loc::UNKNOWN,
+            worklist: Vec::new(),
+            queued: Vec::new(),
+            rewrites: 0,
+            budget: REWRITES_PER_OP * (body.op_count() + 16),
+            applies_canonical_patterns: false,
+            body,
+        })
+    }
+
+    pub(crate) fn queue_all(&mut self, is_top_down: bool) {
+        self.worklist.clear();
+        self.worklist.extend(self.body.walk(Body::ROOT));
+        if is_top_down {
+            self.worklist.reverse();
+        }
+        self.queued.resize(self.body.op_count(), false);
+        self.worklist.iter().for_each(|op| self.queued[op.index()] = true);
+    }
+
+    pub(crate) fn is_idle(&self) -> bool {
+        self.worklist.is_empty()
+    }
+
+    pub(crate) fn rewrite_count(&self) -> usize {
+        self.rewrites
+    }
+
+    /// Visits the queued ops until none is left, or until `limit` rules and patterns have applied.
+    pub(crate) fn run<'t>(
+        &mut self,
+        rules: impl Fn(Op, &Body) -> Option<&'t RuleTable>,
+        patterns: &[Pattern<Self>],
+        limit: usize,
+    ) -> Result<()> {
+        let end = self.rewrites.saturating_add(limit);
+        while self.rewrites < end
+            && let Some(op) = self.worklist.pop()
+        {
+            self.queued[op.index()] = false;
+            let is_last = self.rewrites + 1 == self.budget;
+            if self.body.block_of(op).is_some()
+                && let Some(name) = self.visit(op, rules(op, self.body), patterns, is_last)?
+            {
+                self.rewrites += 1;
+                if is_last {
+                    bail!(self.loc, "rewriting does not end: '{name}' keeps applying");
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// `Some` if a rule or a pattern applied, with its name if that is wanted.
     fn visit<'t>(
         &mut self,
@@ -81,9 +120,7 @@ impl Rewriter<'_> {
     ) -> Result<Option<&'t str>> {
         let (body, opcode) = (&*self.body, self.body.opcode(op));
         (self.at, self.loc) = (Cursor::Before(op), body.loc(op));
-        if self.context.traits(opcode).contains(Traits::PURE)
-            && body.results(op).all(|value| !body.is_used(value))
-        {
+        if body.results(op).all(|value| !body.is_used(value)) && is_pure(self.context, body, op) {
             self.erase(op);
             return Ok(None);
         }
@@ -103,10 +140,14 @@ impl Rewriter<'_> {
             self.replace(op, &[value]);
             return Ok(Some(if wants_name { rules.table.name(rule) } else { "" }));
         }
-        let Some(pattern) = candidates(patterns, opcode).find(|pattern| (pattern.matches)(self, op).is_ok())
-        else {
-            return Ok(None);
-        };
+        let own = self.applies_canonical_patterns.then(|| self.context.interface(opcode)).flatten();
+        let own = own
+            .into_iter()
+            .flat_map(|CanonicalPatterns(own)| *own)
+            .map(|it| (it.name, it.matches, it.rewrite));
+        let own = own.map(|(name, matches, rewrite)| Pattern::new(name, &[], rewrite).when(matches));
+        let mut all = own.chain(candidates(patterns, opcode).map(|pattern| Pattern { ..*pattern }));
+        let Some(pattern) = all.find(|pattern| (pattern.matches)(self, op).is_ok()) else { return Ok(None) };
         (pattern.rewrite)(self, op)?;
         Ok(Some(pattern.name))
     }
@@ -119,12 +160,15 @@ impl Rewriter<'_> {
         }
     }
 
-    pub fn replace(&mut self, op: Op, values: &[Value]) {
-        for (result, &value) in self.body.results(op).zip(values) {
-            let users: Vec<Op> = self.body.users(result).collect();
-            users.into_iter().for_each(|user| self.queue(user));
-            self.body.replace_all_uses(result, value);
+    pub fn replace_uses(&mut self, old: Value, new: Value) {
+        while let Some(slot) = { self.body.uses(old).next().filter(|_| old != new) } {
+            self.queue(self.body.user(slot));
+            self.body.set_use(slot, new);
         }
+    }
+
+    pub fn replace(&mut self, op: Op, values: &[Value]) {
+        self.body.results(op).zip(values).for_each(|(result, &value)| self.replace_uses(result, value));
         self.erase(op);
     }
 
@@ -175,7 +219,7 @@ impl RuleHost for Rewriter<'_> {
 }
 
 /// Builds the context's constant op. A vector type gets the value in every lane.
-pub(super) fn build_constant(builder: &mut impl Build, Scalar { ty, bits }: Scalar) -> Value {
+pub fn build_constant(builder: &mut impl Build, Scalar { ty, bits }: Scalar) -> Value {
     let context = builder.context();
     let props = match ty {
         _ if Scalar::is_inline(ty) => bits as u64,

@@ -14,8 +14,10 @@ pub mod table;
 
 pub use conversion::{Conversion, Legality, Parts, Types, convert};
 pub use converter::Converter;
-pub use fold::{constant_of, fold};
-pub use greedy::{CANONICALIZE, Canonicalization, Rewriter, rewrite_greedily};
+pub use fold::{constant_of, fold, fold_with};
+pub use greedy::{
+    CanonicalPattern, CanonicalPatterns, Canonicalization, Rewriter, build_constant, rewrite_greedily,
+};
 pub use pattern::{Match, Pattern, always, require};
 pub use table::RuleTable;
 

@@ -1,80 +1,253 @@
-//! Removing what no effect depends on, cycles of block arguments included.
+//! Removing what no effect depends on, cycles of block arguments and the values that loops carry included.
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
-use crate::pass::{PassContext, PassDef, Preserved};
-use crate::{Body, Context, Definition, Op, Result, Traits, Unit, Value};
+use super::Flow;
+use crate::analysis::ReversePostOrder;
+use crate::pass::{Everywhere, PassContext, PassDef, Preserved};
+use crate::{Block, Body, Context, Definition, Op, Region, Result, Traits, Unit, Value};
 
 pub const DCE: PassDef = PassDef {
     name: "dce",
     summary: "Removes the pure ops and the block arguments that no effect depends on",
     anchor: None,
     options: &[],
-    create: |_| Box::new(run),
+    create: |_| Box::new(Everywhere(run)),
 };
 
 fn run(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
-    remove_dead_code(&mut unit.body, |body, op| is_pure(pass.context, body, op));
+    remove_dead_structure(pass.context, &mut unit.body, |body, op| is_pure(pass.context, body, op));
     Ok(Preserved::ControlFlow)
 }
 
 #[inline]
 pub fn is_pure(context: &Context, body: &Body, op: Op) -> bool {
-    context.traits(body.opcode(op)).contains(Traits::PURE)
+    context.traits(body.opcode(op)) & (Traits::PURE | Traits::TERMINATOR) == Traits::PURE
 }
 
 /// Which values something needs, if the ops that `is_optional` accepts matter only for their results.
 pub fn needed_values(body: &Body, is_optional: impl Fn(&Body, Op) -> bool) -> Vec<bool> {
-    let mut needed = vec![false; body.value_count()];
-    let mut pending: Vec<Value> = Vec::new();
-    let mut need = |pending: &mut Vec<Value>, value: Value| {
-        if !std::mem::replace(&mut needed[value.index()], true) {
-            pending.push(value);
-        }
-    };
-    for op in body.walk(Body::ROOT).filter(|&op| !is_optional(body, op)) {
-        body.results(op).chain(body.operands(op).iter().copied()).for_each(|value| need(&mut pending, value));
-        // An op that no dialect declares may pass its successors' arguments among its operands.
-        for &edge in body.edges(op).iter().filter(|&&edge| body.edge_args(edge).is_empty()) {
-            body.args(body.edge_target(edge)).iter().for_each(|&arg| need(&mut pending, arg));
-        }
-    }
-    while let Some(value) = pending.pop() {
-        match body.def(value) {
-            Definition::Result(op, _) => {
-                body.operands(op).iter().for_each(|&operand| need(&mut pending, operand))
-            }
-            Definition::Argument(block, position) => {
-                let incoming =
-                    body.incoming(block).iter().filter_map(|&edge| body.edge_args(edge).get(position));
-                incoming.for_each(|&arg| need(&mut pending, arg));
-            }
-        }
-    }
-    needed
+    Needs::find(None, body, is_optional).values
 }
 
 /// Erases the optional ops with no needed result, and the arguments that are not needed, but for an entry block's.
 pub fn remove_dead_code(body: &mut Body, is_optional: impl Fn(&Body, Op) -> bool) {
-    let needed = needed_values(body, &is_optional);
-    let mut blocks = body.blocks(Body::ROOT).iter().skip(1).copied().collect::<Vec<_>>();
-    let mut dead = Vec::new();
-    for op in body.walk(Body::ROOT) {
-        blocks.extend(body.regions(op).iter().flat_map(|&region| body.blocks(region).iter().skip(1)));
-        if body.results(op).all(|result| !needed[result.index()])
+    remove(None, body, is_optional);
+}
+
+/// As [`remove_dead_code`], but it also sees through the ops with a [`RegionFlow`](super::RegionFlow), and removes
+/// them and the values that they pass. It says whether anything changed.
+pub fn remove_dead_structure(
+    context: &Context,
+    body: &mut Body,
+    is_optional: impl Fn(&Body, Op) -> bool,
+) -> bool {
+    remove(Some(context), body, is_optional)
+}
+
+struct Needs<'a> {
+    /// Without it, every op with regions is needed whole.
+    context: Option<&'a Context>,
+    values: Vec<bool>,
+    /// Which ops with regions must run.
+    owners: Vec<bool>,
+    pending: Vec<Value>,
+}
+
+impl<'a> Needs<'a> {
+    fn find(context: Option<&'a Context>, body: &Body, is_optional: impl Fn(&Body, Op) -> bool) -> Needs<'a> {
+        let (values, owners) =
+            (vec![false; body.value_count()], vec![false; context.map_or(0, |_| body.op_count())]);
+        let mut needs = Needs { context, values, owners, pending: Vec::new() };
+        for op in body.walk(Body::ROOT) {
+            match needs.flow(body, op) {
+                // A loop that may not end has that as its effect.
+                Some(flow) if flow.is_loop() && !flow.declared.is_counted => needs.need_owner(body, Some(op)),
+                Some(_) => {}
+                None if needs.is_wrapper(body, op) => {}
+                None if is_removable(body, op, &is_optional) || needs.only_ends_region(body, op) => {}
+                None => needs.need_effect(body, op),
+            }
+        }
+        while let Some(value) = needs.pending.pop() {
+            needs.need_sources(body, value);
+        }
+        needs
+    }
+
+    #[inline]
+    fn flow(&self, body: &Body, op: Op) -> Option<Flow<'a>> {
+        Flow::of(self.context?, body, op)
+    }
+
+    /// Whether an op has no effects but those inside it, and ends. With no flow, it is needed whole or not at all.
+    #[inline]
+    fn is_wrapper(&self, body: &Body, op: Op) -> bool {
+        let (regions, telling) =
+            (body.regions(op), Traits::RECURSIVE_EFFECTS | Traits::MAY_TRAP | Traits::TERMINATOR);
+        !regions.is_empty()
+            && self
+                .context
+                .is_some_and(|it| it.traits(body.opcode(op)) & telling == Traits::RECURSIVE_EFFECTS)
+            && regions.iter().all(|&region| body.blocks(region).len() <= 1)
+    }
+
+    /// Whether an op is a terminator that matters only if the op around it does.
+    #[inline]
+    fn only_ends_region(&self, body: &Body, op: Op) -> bool {
+        let is_seen_through = |parent| self.flow(body, parent).is_some() || self.is_wrapper(body, parent);
+        self.context.is_some_and(|context| context.traits(body.opcode(op)).contains(Traits::TERMINATOR))
             && body.regions(op).is_empty()
-            && is_optional(body, op)
-        {
-            dead.push(op);
+            && body.parent_of(op).is_some_and(is_seen_through)
+    }
+
+    #[inline]
+    fn need(&mut self, value: Value) {
+        if !std::mem::replace(&mut self.values[value.index()], true) {
+            self.pending.push(value);
         }
     }
-    dead.into_iter().for_each(|op| body.erase(op));
-    blocks.into_iter().for_each(|block| body.retain_args(block, |_, arg| needed[arg.index()]));
+
+    fn need_effect(&mut self, body: &Body, op: Op) {
+        body.results(op).for_each(|result| self.values[result.index()] = true);
+        body.operands(op).iter().for_each(|&operand| self.need(operand));
+        // An op that no dialect declares may pass its successors' arguments among its operands.
+        for &edge in body.edges(op).iter().filter(|&&edge| body.edge_args(edge).is_empty()) {
+            body.args(body.edge_target(edge)).iter().for_each(|&arg| self.need(arg));
+        }
+        if self.context.is_some() {
+            self.need_owner(body, body.parent_of(op));
+        }
+    }
+
+    /// An op with regions must run, and so must those around it.
+    fn need_owner(&mut self, body: &Body, mut owner: Option<Op>) {
+        while let Some(op) = owner.filter(|op| !std::mem::replace(&mut self.owners[op.index()], true)) {
+            for passage in self.flow(body, op).iter().flat_map(|flow| &flow.passages) {
+                let controls = &body.operands(passage.source)[..passage.transfer.skipped_operands];
+                controls.iter().for_each(|&operand| self.need(operand));
+            }
+            if self.is_wrapper(body, op) && self.flow(body, op).is_none() {
+                let ends =
+                    body.regions(op).iter().filter_map(|&region| body.last_op(*body.blocks(region).first()?));
+                ends.chain([op]).flat_map(|op| body.operands(op)).for_each(|&operand| self.need(operand));
+            }
+            owner = body.parent_of(op);
+        }
+    }
+
+    fn need_sources(&mut self, body: &Body, value: Value) {
+        match body.def(value) {
+            Definition::Result(op, index) => match self.flow(body, op) {
+                Some(flow) => self.need_passed(body, &flow, None, index),
+                None if self.is_wrapper(body, op) => self.need_owner(body, Some(op)),
+                None => body.operands(op).iter().for_each(|&operand| self.need(operand)),
+            },
+            Definition::Argument(block, index) => {
+                let incoming =
+                    body.incoming(block).iter().filter_map(|&edge| body.edge_args(edge).get(index));
+                incoming.for_each(|&arg| self.need(arg));
+                if let Some(flow) =
+                    body.region_parent(body.region_of(block)).and_then(|op| self.flow(body, op))
+                {
+                    self.need_passed(body, &flow, Some(block), index);
+                }
+            }
+        }
+    }
+
+    /// An operand stays or goes for all the passages that it takes, so one needed receiver keeps the others.
+    fn need_passed(&mut self, body: &Body, flow: &Flow<'_>, target: Option<Block>, position: usize) {
+        for passage in flow.entering(target) {
+            self.need_owner(body, Some(passage.owner));
+            if let Some(index) = position.checked_sub(passage.transfer.skipped_arguments) {
+                self.need(passage.values(body)[index]);
+                flow.leaving(passage.source).for_each(|sibling| self.need(sibling.receiver(body, index)));
+            }
+        }
+    }
+}
+
+#[inline]
+fn is_removable(body: &Body, op: Op, is_optional: impl Fn(&Body, Op) -> bool) -> bool {
+    is_optional(body, op) && body.regions(op).is_empty()
+}
+
+fn remove(context: Option<&Context>, body: &mut Body, is_optional: impl Fn(&Body, Op) -> bool) -> bool {
+    let needs = Needs::find(context, body, &is_optional);
+    let is_needed = |value: Value| needs.values[value.index()];
+    let mut blocks = body.blocks(Body::ROOT).iter().skip(1).copied().collect::<Vec<_>>();
+    let (mut dead, mut narrowed) = (Vec::new(), Vec::new());
+    for op in body.walk(Body::ROOT) {
+        blocks.extend(body.regions(op).iter().flat_map(|&region| body.blocks(region).iter().skip(1)));
+        match needs.flow(body, op) {
+            Some(_) if !needs.owners[op.index()] => dead.push(op),
+            Some(flow) => {
+                let mut passed =
+                    flow.passages.iter().flat_map(|it| (0..it.values(body).len()).map(move |at| (it, at)));
+                if passed.any(|(passage, index)| !is_needed(passage.receiver(body, index))) {
+                    narrowed.push(flow);
+                }
+            }
+            None if needs.is_wrapper(body, op) && !needs.owners[op.index()] => dead.push(op),
+            None if !body.results(op).any(is_needed) && is_removable(body, op, &is_optional) => dead.push(op),
+            None => {}
+        }
+    }
+    blocks.retain(|&block| !body.args(block).iter().all(|&arg| is_needed(arg)));
+    let is_changed = !(dead.is_empty() && blocks.is_empty() && narrowed.is_empty());
+    blocks.into_iter().for_each(|block| body.retain_args(block, |_, arg| is_needed(arg)));
+    // Inner ops first, since erasing an op erases what it holds.
+    dead.into_iter().rev().for_each(|op| body.erase(op));
+    narrowed.iter().for_each(|flow| retain_passed(body, flow, is_needed));
+    narrowed.iter().for_each(|flow| retain_results(body, flow.passages[0].owner, is_needed));
+    is_changed
+}
+
+fn retain_passed(body: &mut Body, flow: &Flow<'_>, is_needed: impl Fn(Value) -> bool) {
+    let is_first =
+        |index: usize| flow.passages[..index].iter().all(|it| it.source != flow.passages[index].source);
+    for passage in (0..flow.passages.len()).filter(|&index| is_first(index)).map(|index| flow.passages[index])
+    {
+        let skipped = passage.transfer.skipped_operands;
+        let stays = |index: usize| index < skipped || is_needed(passage.receiver(body, index - skipped));
+        let operands = body.operands(passage.source).iter().enumerate();
+        let kept: SmallVec<[Value; 8]> =
+            operands.filter_map(|(index, &it)| stays(index).then_some(it)).collect();
+        body.set_operands(passage.source, &kept);
+    }
+    for passage in &flow.passages {
+        if let Some(block) = passage.target {
+            let skipped =
+                SmallVec::<[Value; 2]>::from_slice(&body.args(block)[..passage.transfer.skipped_arguments]);
+            body.retain_args(block, |_, arg| is_needed(arg) || skipped.contains(&arg));
+        }
+    }
+}
+
+/// Results are numbered consecutively, so the needed ones move to the front.
+fn retain_results(body: &mut Body, op: Op, is_needed: impl Fn(Value) -> bool) {
+    let mut places = body.results(op);
+    for (result, place) in body.results(op).filter(|&result| is_needed(result)).zip(places.by_ref()) {
+        body.set_type(place, body.ty(result));
+        body.replace_all_uses(result, place);
+    }
+    places.for_each(|_| body.drop_last_result(op));
 }
 
 /// Erases the blocks of the root region that no path from the entry leads to.
 pub fn remove_unreachable_blocks(body: &mut Body) {
-    let order = crate::analysis::ReversePostOrder::new(body, Body::ROOT);
-    let kept = body.blocks(Body::ROOT).iter().copied().filter(|&block| order.is_reachable(block)).collect();
-    body.set_blocks(Body::ROOT, kept);
+    remove_unreachable_blocks_in(body, Body::ROOT);
+}
+
+/// The same for any region. It says whether there were any.
+pub fn remove_unreachable_blocks_in(body: &mut Body, region: Region) -> bool {
+    let order = ReversePostOrder::new(body, region);
+    let has_any = order.len() < body.blocks(region).len();
+    if has_any {
+        let kept = body.blocks(region).iter().copied().filter(|&block| order.is_reachable(block)).collect();
+        body.set_blocks(region, kept);
+    }
+    has_any
 }

@@ -1,7 +1,9 @@
 //! MLIR's `cf` dialect.
 
 use waveloom_core::dialect::{Dialect, Segments};
+use waveloom_core::meaning::Scalar;
 use waveloom_core::text::{CustomSyntax, ImpliedProperties};
+use waveloom_core::transform::Branch;
 use waveloom_core::{Attr, AttrData, Attributes, Body, Context, Edge, Op, Result, Type, TypeKind, bail};
 
 use crate::cfg;
@@ -19,6 +21,9 @@ pub fn dialect() -> Dialect {
             SWITCH,
             ImpliedProperties { names: &[Segments::PROPERTY, CASE_SEGMENTS], of: segments },
         )
+        .with_interface(BR, Branch::on_condition(BR))
+        .with_interface(COND_BR, Branch::on_condition(BR))
+        .with_interface(SWITCH, Branch { jump: BR, taken: taken_case })
         .with_interface(SWITCH, SWITCH_SYNTAX)
         .with_verifier(&[SWITCH], verify_switch)
 }
@@ -39,6 +44,10 @@ impl SwitchOp {
             _ => Vec::new(),
         }
     }
+}
+
+fn taken_case(context: &Context, body: &Body, op: Op, flag: Scalar) -> usize {
+    SwitchOp(op).cases(context, body).iter().position(|&case| case == flag.bits).map_or(0, |index| index + 1)
 }
 
 const SWITCH_SYNTAX: CustomSyntax = CustomSyntax {

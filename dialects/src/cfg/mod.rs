@@ -10,13 +10,28 @@ pub(crate) mod verify;
 pub use arguments::{Argument, ArgumentKind, KernelArguments};
 pub use pointers::Pointer;
 pub use vendor::Vendor;
-use waveloom_core::Type;
 use waveloom_core::dialect::Dialect;
+use waveloom_core::meaning::Scalar;
+use waveloom_core::transform::{Branch, Call, Callable, Pinned, Volatile};
+use waveloom_core::{Body, Context, Op, Props, Type};
 
 waveloom_core::include_loom!("cfg");
 
 pub fn dialect() -> Dialect {
-    verify::attach(declared()).with_interface(SWITCH, syntax::SWITCH)
+    verify::attach(declared())
+        .with_interface(SWITCH, syntax::SWITCH)
+        .with_interface(BR, Branch::on_condition(BR))
+        .with_interface(COND_BR, Branch::on_condition(BR))
+        .with_interface(SWITCH, Branch { jump: BR, taken: taken_case })
+        .with_interface(FUNC, Callable { returns: RETURN, jump: BR, kernel_mark: Some(attrs::KERNEL) })
+        .with_interface(FUNC, Pinned::While(attrs::STRUCTURIZED))
+        .with_interface(CALL, Call(|_, body, op| CallProps::unpack(body.props(op)).callee))
+        .with_interface(LOAD, Volatile(|body, op| !Access::unpack(body.props(op)).is_plain()))
+}
+
+fn taken_case(context: &Context, body: &Body, op: Op, value: Scalar) -> usize {
+    let mut cases = body.attrs(op).ints(context, syntax::CASES).unwrap_or_default().iter();
+    cases.position(|&case| Scalar::new(value.ty, case as i64 as u128) == value).map_or(0, |index| index + 1)
 }
 
 impl Space {
@@ -63,6 +78,11 @@ impl Access {
     /// An ordinary access.
     pub fn aligned(align: u32) -> Access {
         Access { align, ..Access::default() }
+    }
+
+    /// Whether it is neither volatile nor atomic.
+    pub fn is_plain(self) -> bool {
+        !self.volatile && self.ordering == Ordering::None
     }
 }
 

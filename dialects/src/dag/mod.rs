@@ -3,11 +3,12 @@
 pub(crate) mod verify;
 
 use waveloom_core::dialect::Dialect;
+use waveloom_core::transform::Pinned;
 
 waveloom_core::include_loom!("dag");
 
 pub fn dialect() -> Dialect {
-    verify::attach(declared())
+    verify::attach(declared()).with_interface(FUNC, Pinned::Always)
 }
 
 /// Whether a type is that of a chain or a glue edge, which never leaves its block.

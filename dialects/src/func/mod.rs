@@ -2,8 +2,9 @@
 
 use waveloom_core::dialect::{Dialect, VerifyUnit};
 use waveloom_core::text::CustomSyntax;
+use waveloom_core::transform::{Call, Callable};
 use waveloom_core::verify::{Surroundings, VerifyInUnit, same_types};
-use waveloom_core::{Body, Context, Name, Op, Result, Type, TypeData, Unit, Value, bail, builtin};
+use waveloom_core::{Body, Context, Name, Op, Props, Result, Type, TypeData, Unit, Value, bail, builtin};
 
 waveloom_core::include_loom!("func");
 
@@ -12,6 +13,8 @@ pub fn dialect() -> Dialect {
         .with_interface(FUNC, VerifyUnit(verify_function))
         .with_interface(RETURN, VerifyInUnit(|around, op| verify_return(around, op, FUNC)))
         .with_interface(CALL, VerifyInUnit(verify_call))
+        .with_interface(FUNC, Callable { returns: RETURN, jump: crate::cf::BR, kernel_mark: None })
+        .with_interface(CALL, Call(|_, body, op| CallProps::unpack(body.props(op)).callee))
         .with_interface(CONSTANT, VerifyInUnit(verify_constant))
         .with_verifier(&[CALL_INDIRECT], verify_indirect_call)
         .with_interface(CALL_INDIRECT, INDIRECT_SYNTAX)

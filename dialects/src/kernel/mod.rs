@@ -5,6 +5,7 @@ mod verify;
 
 pub use buffer::{Buffer, lowered_attributes, lowered_type};
 use waveloom_core::dialect::{Dialect, Verify, VerifyUnit};
+use waveloom_core::transform::RegionFlow;
 use waveloom_core::{Body, Op, Value};
 
 use crate::scf;
@@ -29,6 +30,9 @@ pub fn dialect() -> Dialect {
         .into_iter()
         .fold(declared(), |dialect, (opcode, verify)| dialect.with_interface(opcode, verify))
         .with_interface(FUNC, VerifyUnit(verify::function))
+        .with_interface(FOR, RegionFlow::FOR)
+        .with_interface(WHILE, RegionFlow::WHILE)
+        .with_interface(IF, RegionFlow::IF)
         .with_interface(FOR, scf::syntax::FOR)
         .with_interface(WHILE, scf::syntax::WHILE)
         .with_interface(IF, scf::syntax::IF)

@@ -4,11 +4,12 @@ mod verify;
 
 use waveloom_core::Type;
 use waveloom_core::dialect::Dialect;
+use waveloom_core::transform::Pinned;
 
 waveloom_core::include_loom!("machine");
 
 pub fn dialect() -> Dialect {
-    verify::attach(declared())
+    verify::attach(declared()).with_interface(FUNC, Pinned::Always)
 }
 
 /// The names of a machine function's attributes, beyond those of [`cfg::attrs`](crate::cfg::attrs).

@@ -5,6 +5,7 @@ pub(crate) mod syntax;
 pub(crate) mod verify;
 
 use waveloom_core::dialect::Dialect;
+use waveloom_core::transform::RegionFlow;
 use waveloom_core::{Body, Context, Value};
 
 waveloom_core::include_loom!("scf");
@@ -20,6 +21,10 @@ pub fn dialect() -> Dialect {
         .with_verifier(&[REDUCE], verify::reduce)
         .with_verifier(&[FORALL], verify::forall)
         .with_verifier(&[YIELD, CONDITION, REDUCE_RETURN, FORALL_IN_PARALLEL], verify::region_end)
+        .with_interface(FOR, RegionFlow::FOR)
+        .with_interface(WHILE, RegionFlow::WHILE)
+        .with_interface(IF, RegionFlow::IF)
+        .with_interface(EXECUTE_REGION, RegionFlow::ONCE)
         .with_interface(FOR, syntax::FOR)
         .with_interface(WHILE, syntax::WHILE)
         .with_interface(IF, syntax::IF)

@@ -3,7 +3,6 @@
 mod alias;
 mod drawing;
 mod infer_address_spaces;
-mod inline;
 mod jumps;
 mod loop_expansion;
 mod meld;
@@ -16,7 +15,6 @@ use waveloom_core::pass::PassDef;
 
 pub use drawing::Drawings;
 pub use infer_address_spaces::INFER_ADDRESS_SPACES;
-pub use inline::INLINE;
 pub use loop_expansion::expand_to_loops;
 pub use meld::MELD;
 pub use merge_cfg::MERGE_CFG;
@@ -26,7 +24,6 @@ pub use uniformity::{PRINT_UNIFORMITY, Uniformity};
 
 pub const PASSES: &[PassDef] = &[
     INFER_ADDRESS_SPACES,
-    INLINE,
     MELD,
     MERGE_CFG,
     PRINT_UNIFORMITY,

@@ -28,6 +28,7 @@ pub fn standard_context() -> Context {
 pub fn standard_passes() -> pass::Registry {
     let crates = [
         pass::PASSES,
+        waveloom_transforms::PASSES,
         waveloom_kernel::PASSES,
         waveloom_cfg::PASSES,
         waveloom_dag::PASSES,
