@@ -4,6 +4,7 @@ mod compile;
 mod corpus;
 mod diff;
 mod objects;
+mod opt;
 mod passes;
 mod process;
 mod ptx;
@@ -24,6 +25,7 @@ enum Command {
     Compile(compile::Args),
     Cuda(ptx::gpu::Args),
     Diff(diff::Args),
+    Opt(opt::Args),
     Passes(passes::Args),
     Ptx(ptx::compile::Args),
     Simulate(simulate::Args),
@@ -34,6 +36,7 @@ fn main() -> ExitCode {
         Command::Compile(args) => compile::run(&args, &mut std::io::stdout()),
         Command::Cuda(args) => ptx::gpu::run(&args, &mut std::io::stdout()),
         Command::Diff(args) => diff::run(&args, &mut std::io::stdout()),
+        Command::Opt(args) => opt::run(&args, &mut std::io::stdout()),
         Command::Passes(args) => passes::run(&args, &mut std::io::stdout()),
         Command::Ptx(args) => ptx::compile::run(&args, &mut std::io::stdout()),
         Command::Simulate(args) => simulate::run(&args, &mut std::io::stdout()),

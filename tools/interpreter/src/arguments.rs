@@ -2,7 +2,7 @@
 
 use waveloom_core::{Context, Diagnostic, Result, Unit};
 use waveloom_dialects::cfg::{KernelArguments, attrs};
-use waveloom_dialects::{dag, kernel, machine};
+use waveloom_dialects::{dag, func, kernel, machine};
 use waveloom_launch::{Access, Bindings, Bound, Launch};
 
 use crate::memory::Objects;
@@ -51,7 +51,7 @@ impl Arguments {
 }
 
 fn layout(context: &Context, function: &Unit) -> Result<KernelArguments> {
-    if function.opcode != kernel::FUNC {
+    if !matches!(function.opcode, kernel::FUNC | func::FUNC) {
         return KernelArguments::of(context, function);
     }
     let attrs = kernel::lowered_attributes(context, &function.attrs);

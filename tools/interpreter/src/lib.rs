@@ -1,4 +1,4 @@
-//! The reference interpreter: it runs a launch on a module of `kernel`, `cfg` or `dag` functions, or on
+//! The reference interpreter: it runs a launch on a module of `func`, `kernel`, `cfg` or `dag` functions, or on
 //! `machine` functions of `ptx` instructions.
 //!
 //! Passes are tested against it, so it knows none of them. [`run`] lays out the arguments (`arguments`), decodes each

@@ -82,7 +82,7 @@ pub(super) fn constant(d: &mut Decoder, op: Op) -> Result<()> {
 
 pub(super) fn unspecified(d: &mut Decoder, op: Op) -> Result<()> {
     let result = d.result(op, 0);
-    fill(d, result, vec![(d.body.opcode(op) != cfg::POISON).then_some(GARBAGE)]);
+    fill(d, result, vec![(d.body.opcode(op) == cfg::UNDEF).then_some(GARBAGE)]);
     Ok(())
 }
 

@@ -1,21 +1,21 @@
 //! Branches, calls and barriers.
 
 use waveloom_core::meaning::Scalar;
+use waveloom_core::transform::Call;
 use waveloom_core::{Op, Result, Value};
-use waveloom_dialects::cfg::{BrOp, CallOp, CondBrOp};
+use waveloom_dialects::cf;
 
 use crate::{Decoder, Target};
 
 pub(super) fn jump(d: &mut Decoder, op: Op) -> Result<()> {
-    let target = d.target(BrOp(op).target(d.body));
+    let target = d.target(d.body.edges(op)[0]);
     d.jump(target);
     Ok(())
 }
 
 pub(super) fn conditional_branch(d: &mut Decoder, op: Op) -> Result<()> {
-    let (body, branch) = (d.body, CondBrOp(op));
-    let (if_true, if_false) = (d.target(branch.if_true(body)), d.target(branch.if_false(body)));
-    branch_on(d, branch.condition(body), if_true, if_false);
+    let [if_true, if_false] = [0, 1].map(|index| d.target(d.body.edges(op)[index]));
+    branch_on(d, d.body.operands(op)[0], if_true, if_false);
     Ok(())
 }
 
@@ -27,25 +27,33 @@ pub(super) fn branch_on(d: &mut Decoder, condition: Value, if_true: Target, if_f
 }
 
 pub(super) fn switch(d: &mut Decoder, op: Op) -> Result<()> {
-    let (body, value) = (d.body, d.operand(op, 0));
-    let cases = body.attrs(op).ints(d.context, "cases").unwrap_or_default();
-    // The default is the first edge.
+    let targets = d.body.edges(op).iter().map(|&edge| d.target(edge)).collect();
+    switch_among(d, op, targets);
+    Ok(())
+}
+
+/// The first target is the default, and the others are for the op's cases.
+pub(super) fn switch_among(d: &mut Decoder, op: Op, targets: Vec<Target>) {
+    let (context, body, value) = (d.context, d.body, d.operand(op, 0));
+    let cases = match body.attrs(op).ints(context, "cases") {
+        _ if body.opcode(op) == cf::SWITCH => cf::SwitchOp(op).cases(context, body),
+        cases => cases.unwrap_or_default().iter().map(|&case| case as i64 as u128).collect(),
+    };
     let mut cases: Vec<(u128, usize)> =
-        cases.iter().map(|&case| Scalar::new(value.ty(), case as i64 as u128).bits).zip(1..).collect();
+        cases.into_iter().map(|case| Scalar::new(value.ty(), case).bits).zip(1..).collect();
     cases.sort_unstable();
-    let targets = body.edges(op).iter().map(|&edge| d.target(edge)).collect();
     d.branch(targets, move |step, lane| {
         let bits = step.defined(value, lane, "the value of the switch")?;
         Ok(cases.binary_search_by_key(&bits, |&(case, _)| case).map_or(0, |at| cases[at].1))
     });
-    Ok(())
 }
 
 pub(super) fn call(d: &mut Decoder, op: Op) -> Result<()> {
     let body = d.body;
     let (arguments, results) =
         (d.slots(body.operands(op)), body.results(op).map(|result| d.slot(result)).collect());
-    d.call(CallOp(op).callee(body), arguments, results);
+    let Call(callee) = d.context.interface(body.opcode(op)).expect("it is a call");
+    d.call(callee(d.context, body, op), arguments, results);
     Ok(())
 }
 
@@ -57,6 +65,16 @@ pub(super) fn leave(d: &mut Decoder, op: Op) -> Result<()> {
 
 pub(super) fn unreachable(d: &mut Decoder, _: Op) -> Result<()> {
     d.per_lane(|_, _| Err("an unreachable op is reached".into()));
+    Ok(())
+}
+
+pub(super) fn assert(d: &mut Decoder, op: Op) -> Result<()> {
+    let (condition, message) =
+        (d.operand(op, 0), d.body.attrs(op).bytes(d.context, "msg").unwrap_or_default());
+    d.per_lane(move |step, lane| match step.defined(condition, lane, "the condition")? {
+        0 => Err(format!("an assertion fails: {}", String::from_utf8_lossy(message))),
+        _ => Ok(()),
+    });
     Ok(())
 }
 

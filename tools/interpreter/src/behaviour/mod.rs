@@ -13,7 +13,7 @@ mod vector;
 mod wave;
 
 use waveloom_core::{Context, Op, Opcode, Result, Traits, bail};
-use waveloom_dialects::{cfg, dag, kernel};
+use waveloom_dialects::{cf, cfg, dag, func, kernel, memref, scf, ub};
 
 use crate::Decoder;
 
@@ -32,22 +32,25 @@ impl Behaviour {
         Behaviour(match opcode {
             _ if !context.op_def(opcode).meaning.is_empty() => arithmetic::by_meaning,
             _ if context.traits(opcode).contains(Traits::CONSTANT) => arithmetic::constant,
-            cfg::UNDEF | cfg::POISON => arithmetic::unspecified,
+            cfg::UNDEF | cfg::POISON | ub::POISON => arithmetic::unspecified,
 
-            cfg::BR => control::jump,
-            cfg::COND_BR => control::conditional_branch,
-            cfg::SWITCH => control::switch,
-            cfg::CALL => control::call,
-            cfg::RETURN | kernel::RETURN => control::leave,
-            cfg::UNREACHABLE => control::unreachable,
+            cfg::BR | cf::BR => control::jump,
+            cfg::COND_BR | cf::COND_BR => control::conditional_branch,
+            cfg::SWITCH | cf::SWITCH => control::switch,
+            cf::ASSERT => control::assert,
+            cfg::CALL | func::CALL => control::call,
+            cfg::RETURN | kernel::RETURN | func::RETURN => control::leave,
+            cfg::UNREACHABLE | ub::UNREACHABLE => control::unreachable,
             cfg::BARRIER | dag::BARRIER | kernel::BARRIER => control::barrier,
             // Each access is seen by all as soon as it is made, and the decoder follows chains.
             cfg::FENCE | dag::FENCE | kernel::FENCE | dag::ENTRY | dag::JOIN | dag::ROOT => |_, _| Ok(()),
 
-            kernel::FOR => structured::for_loop,
-            kernel::WHILE => structured::while_loop,
-            kernel::IF => structured::conditional,
-            kernel::YIELD | kernel::CONDITION => |_, _| Ok(()),
+            kernel::FOR | scf::FOR => structured::for_loop,
+            kernel::WHILE | scf::WHILE => structured::while_loop,
+            kernel::IF | scf::IF => structured::conditional,
+            scf::INDEX_SWITCH => structured::index_switch,
+            scf::EXECUTE_REGION => structured::execute_region,
+            kernel::YIELD | kernel::CONDITION | scf::YIELD | scf::CONDITION => |_, _| Ok(()),
 
             cfg::EXTRACT => vector::extract,
             cfg::INSERT => vector::insert,
@@ -67,8 +70,8 @@ impl Behaviour {
             cfg::ALLOCA => pointer::alloca,
             kernel::ALLOC => pointer::buffer,
 
-            cfg::LOAD | kernel::LOAD => access::load,
-            cfg::STORE | kernel::STORE => access::store,
+            cfg::LOAD | kernel::LOAD | memref::LOAD => access::load,
+            cfg::STORE | kernel::STORE | memref::STORE => access::store,
             dag::LOAD => access::load_words,
             dag::STORE => access::store_words,
             cfg::ATOMIC_UPDATE | dag::ATOMIC_UPDATE | kernel::ATOMIC_UPDATE => access::atomic_update,

@@ -2,7 +2,7 @@
 
 use waveloom_core::{Diagnostic, Op, Props, Result};
 use waveloom_dialects::cfg::{self, Space};
-use waveloom_dialects::{dag, kernel, ptx};
+use waveloom_dialects::{dag, kernel, memref, ptx};
 
 use crate::{Decoder, Slot, Step};
 
@@ -29,8 +29,12 @@ impl Place {
             align: align.into(),
         };
         Ok(match body.opcode(op).dialect() {
-            kernel::TAG => {
-                let (target, indices) = kernel::accessed_element(body, op);
+            tag @ (kernel::TAG | memref::TAG) => {
+                let at_buffer = usize::from(body.opcode(op) == memref::STORE);
+                let (target, indices) = match tag {
+                    kernel::TAG => kernel::accessed_element(body, op),
+                    _ => (operands[at_buffer], &operands[at_buffer + 1..]),
+                };
                 let buffer = kernel::Buffer::of(d.context, body.ty(target))
                     .map_err(|reason| Diagnostic::error(body.loc(op), reason))?;
                 let values = d.slots(&operands[..operands.len() - indices.len() - 1]);
