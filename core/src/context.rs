@@ -157,6 +157,7 @@ impl Context {
     }
 
     /// The structure of an interned type; `None` for a type that is all in its bits.
+    #[inline]
     pub fn type_data(&self, ty: Type) -> Option<&TypeData> {
         Some(self.types.get(ty.interned_index()? as usize))
     }
@@ -169,14 +170,6 @@ impl Context {
         };
         let dialect = self.dialect(tag);
         Some((dialect, &dialect.types[usize::from(kind)]))
-    }
-
-    /// The element of a vector, a memref or a tensor; any other type itself.
-    pub fn element_type(&self, ty: Type) -> Type {
-        match self.type_data(ty) {
-            Some(&(TypeData::MemRef { element, .. } | TypeData::Tensor { element, .. })) => element,
-            _ => ty.element(),
-        }
     }
 
     /// The registered type with this full name, such as `dag.chain`, with all its fields 0.

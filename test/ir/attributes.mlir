@@ -12,9 +12,9 @@
 "test.shaped"() {a = [vector<4 x f32>, tensor<0x?xi8>, tensor<f32>, memref<?x8xf32, 3>, (i32) -> (() -> ()), !other.t<"a>", (b) -> c>]} : () -> ()
 // CHECK: [-1 : i8, 255 : ui8, -128 : si8, true, false, 16 : index, -170141183460469231731687303715884105728 : i128]
 "test.integers"() {a = [255 : i8, 0xff : ui8, -128 : si8, 1 : i1, false, 0x10 : index, 0x80000000000000000000000000000000 : i128]} : () -> ()
-// CHECK: [1.000000e-01 : f32, -0.000000e+00 : f64, 0x7FC00001 : f32, 0xFC00 : f16, 1.6777215e+07 : f32, 3.141592653589793e+00 : f64, 3.339844e-01 : bf16]
+// CHECK: [1.000000e-01 : f32, -0.000000e+00, 0x7FC00001 : f32, 0xFC00 : f16, 1.6777215e+07 : f32, 3.141592653589793e+00, 3.339844e-01 : bf16]
 "test.floats"() {a = [0.1 : f32, -0.0, 0x7fc00001 : f32, 0xFC00 : f16, 16777215.0 : f32, 3.141592653589793, 0.33333 : bf16]} : () -> ()
-// CHECK: {a = "\22\\\0A\09\FF", b = @a::@"b c", c = [1, 2.500000e+00 : f64, "x", unit], d = {e, f = #other<raw [text]>}, "g h"}
+// CHECK: {a = "\22\\\0A\09\FF", b = @a::@"b c", c = [1, 2.500000e+00, "x", unit], d = {e, f = #other<raw [text]>}, "g h"}
 "test.others"() {"g h", a = "\"\\\n\t\ff", b = @a::@"b c", c = #list, d = {f = #other<raw [text]>, e}} : () -> ()
 // CHECK: [array<i32: 1, -2>, array<f32>, array<i1: true>]
 "test.arrays"() {a = [array<i32: 1, -2>, array<f32>, array<i1: true>]} : () -> ()

@@ -180,7 +180,7 @@ cfg.func @f(%i: i32, %f: f32) {
 
 // -----
 
-// expected-error @+1 {{limited to 128 bits}}
+// expected-error @+1 {{does not fit in 'i128'}}
 %0 = arith.constant 0x100000000000000000000000000000000 : i256
 
 // -----
@@ -195,12 +195,12 @@ cfg.func @f(%i: i32, %f: f32) {
 
 // -----
 
-// expected-error @+1 {{only vectors of one dimension}}
-%0 = cfg.undef : vector<2x2xi32>
+// expected-error @+1 {{a vector cannot hold this type}}
+%0 = cfg.undef : vector<2xvector<2xi32>>
 
 // -----
 
-// expected-error @+1 {{from 1 to 65535 lanes}}
+// expected-error @+1 {{sizes of a vector are numbers from 1 up}}
 %0 = cfg.undef : vector<0xi32>
 
 // -----

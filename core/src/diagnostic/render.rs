@@ -34,12 +34,15 @@ impl Context {
         let AttrData::Location(location) = self.attr_data(attr) else { return None };
         match *location {
             LocationData::Unknown => None,
-            LocationData::File { file, line, column } => {
+            LocationData::File { file, line, column }
+            | LocationData::Range { file, start: (line, column), .. } => {
                 Some(Position { file: self.text(file), line: line as usize, column: column as usize })
             }
             LocationData::Named { child, .. } => self.attribute_position(child?),
             LocationData::CallSite { callee, .. } => self.attribute_position(callee),
-            LocationData::Fused(ref parts) => parts.iter().find_map(|&part| self.attribute_position(part)),
+            LocationData::Fused { ref parts, .. } => {
+                parts.iter().find_map(|&part| self.attribute_position(part))
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use bitflags::bitflags;
 
 use super::{FieldDef, Table, Text};
 use crate::meaning::Term;
-use crate::{Context, Type, TypeData};
+use crate::{Context, Type};
 
 #[derive(Clone, Debug)]
 pub struct OpDef {
@@ -116,26 +116,35 @@ bitflags! {
         const INT = 1 << 0;
         const INDEX = 1 << 1;
         const FLOAT = 1 << 2;
-        /// Vectors of the scalars named beside it; alone, any vector.
+        /// Vectors of one fixed dimension, of the scalars named beside it; alone, of anything.
         const VECTOR = 1 << 3;
         const MEMREF = 1 << 4;
         const ANY = 1 << 5;
+        /// As `VECTOR`, for vectors of any shape and for tensors. Beside it `FLOAT` takes in the rare floats.
+        const SHAPED = 1 << 6;
     }
 }
 
 impl TypeClass {
+    #[inline]
     pub fn admits(self, context: &Context, ty: Type) -> bool {
         let scalar = |ty: Type| {
             ty.is_int() && self.contains(Self::INT)
                 || ty == Type::INDEX && self.contains(Self::INDEX)
-                || ty.is_float() && self.contains(Self::FLOAT)
+                || self.contains(Self::FLOAT)
+                    && (ty.is_float() || self.contains(Self::SHAPED) && ty.is_any_float())
         };
+        if scalar(ty) || self.contains(Self::ANY) {
+            return true;
+        }
+        if self.contains(Self::SHAPED) && (context.is_any_vector(ty) || context.is_tensor(ty)) {
+            return !self.intersects(Self::INT | Self::INDEX | Self::FLOAT)
+                || scalar(context.element_type(ty));
+        }
         if ty.is_vector() && self.contains(Self::VECTOR) {
             return self == Self::VECTOR || scalar(ty.element());
         }
-        self.contains(Self::ANY)
-            || scalar(ty)
-            || self.contains(Self::MEMREF) && matches!(context.type_data(ty), Some(TypeData::MemRef { .. }))
+        self.contains(Self::MEMREF) && context.is_memref(ty)
     }
 }
 

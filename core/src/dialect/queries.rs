@@ -61,7 +61,7 @@ impl AttrClass {
 
     pub fn admits(self, data: &AttrData) -> bool {
         match (self, data) {
-            (AttrClass::Int, AttrData::Number { ty, .. }) => !ty.is_float(),
+            (AttrClass::Int, AttrData::Number { ty, .. }) => !ty.is_any_float(),
             (AttrClass::Ints, AttrData::DenseArray { element, .. }) => element.is_int(),
             (AttrClass::I32s | AttrClass::I64s, &AttrData::DenseArray { element, .. }) => {
                 self.element() == Some(element)
@@ -131,7 +131,7 @@ impl TypeVariables {
                 .type_named(name)
                 .filter(|&ty| context.type_def(ty).is_some_and(|def| def.1.fields.is_empty())),
             TypeConstraint::Variable(variable) => self.get(variable),
-            TypeConstraint::BoolOf(variable) => Some(self.get(variable)?.with_element(Type::I1)),
+            TypeConstraint::BoolOf(variable) => Some(context.with_element(self.get(variable)?, Type::I1)),
             TypeConstraint::ElementOf(variable) => Some(context.element_type(self.get(variable)?)),
         }
     }

@@ -1,7 +1,11 @@
 //! Attributes: interned constant data, and the named lists of them that ops carry.
 
+use std::ops::Range;
+
+use num_bigint::BigInt;
+
 use crate::dialect::DialectTag;
-use crate::{Attr, Context, Name, Type, TypeData};
+use crate::{AffineMap, Attr, Context, IntegerSet, Name, Type, TypeData};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum AttrData {
@@ -10,6 +14,11 @@ pub enum AttrData {
     Number {
         ty: Type,
         bits: u128,
+    },
+    /// An integer of more than 128 bits that is negative or needs them.
+    WideInteger {
+        ty: Type,
+        value: BigInt,
     },
     /// Any bytes: MLIR's strings need not be UTF-8.
     String(Box<[u8]>),
@@ -24,9 +33,48 @@ pub enum AttrData {
         bits: Box<[u64]>,
     },
     /// `dense<..>` of a vector or tensor type: the bits of each element, or a single entry if all are equal.
+    /// [`Context::dense`] and [`Context::dense_bits`] make and read both this form and the next.
     Dense {
         ty: Type,
         bits: Box<[u128]>,
+    },
+    /// `dense<..>` of complex numbers or integers of over 128 bits, or of over 100 elements unless the type
+    /// [is a plain vector](Type::is_vector). Each number takes whole bytes, the least significant first.
+    DenseBytes {
+        ty: Type,
+        bytes: Box<[u8]>,
+    },
+    DenseStrings {
+        ty: Type,
+        strings: Box<[Box<[u8]>]>,
+    },
+    /// `dense_resource<name>`, whose data stands at the end of the file.
+    DenseResource {
+        ty: Type,
+        name: Name,
+    },
+    /// `sparse<..>`: dense data of the indices at which it is not zero, and of the values there.
+    Sparse {
+        ty: Type,
+        indices: Attr,
+        values: Attr,
+    },
+    AffineMap(AffineMap),
+    IntegerSet(IntegerSet),
+    /// The layout of a memref, in elements. `None` is dynamic.
+    Strided {
+        strides: Box<[Option<i64>]>,
+        offset: Option<i64>,
+    },
+    /// `distinct[id]<value>`, which equals no attribute with another number.
+    Distinct {
+        id: u64,
+        value: Attr,
+    },
+    /// A string or an opaque attribute with `: type` after it.
+    Typed {
+        ty: Type,
+        value: Attr,
     },
     Location(LocationData),
     /// An attribute that a dialect declares.
@@ -35,18 +83,59 @@ pub enum AttrData {
         kind: u8,
         parameters: Box<[Attr]>,
     },
-    /// An attribute of an unregistered dialect, as the text after its `#`.
-    Opaque(Box<str>),
+    Opaque(Opaque),
+}
+
+impl AttrData {
+    /// The type of an attribute that is a value of one.
+    pub fn ty(&self) -> Option<Type> {
+        use AttrData::*;
+        match *self {
+            Number { ty, .. } | WideInteger { ty, .. } | Typed { ty, .. } | Sparse { ty, .. } => Some(ty),
+            Dense { ty, .. } | DenseBytes { ty, .. } | DenseStrings { ty, .. } | DenseResource { ty, .. } => {
+                Some(ty)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// A type or an attribute that no dialect declares.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Opaque {
+    /// What follows its `!` or `#`.
+    pub text: Box<str>,
+    /// Where the text names an alias, and what that stands for.
+    pub aliases: Box<[(Range<usize>, Attr)]>,
 }
 
 /// A location written out as `loc(..)`. Its children are location attributes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum LocationData {
     Unknown,
-    File { file: Name, line: u32, column: u32 },
-    Named { name: Name, child: Option<Attr> },
-    CallSite { callee: Attr, caller: Attr },
-    Fused(Box<[Attr]>),
+    File {
+        file: Name,
+        line: u32,
+        column: u32,
+    },
+    /// From one line and column to another.
+    Range {
+        file: Name,
+        start: (u32, u32),
+        end: (u32, u32),
+    },
+    Named {
+        name: Name,
+        child: Option<Attr>,
+    },
+    CallSite {
+        callee: Attr,
+        caller: Attr,
+    },
+    Fused {
+        metadata: Option<Attr>,
+        parts: Box<[Attr]>,
+    },
 }
 
 /// Named attributes, in the alphabetical order of their names.
@@ -54,6 +143,21 @@ pub enum LocationData {
 pub struct Attributes(Vec<(Name, Attr)>);
 
 impl Attributes {
+    /// From entries in any order. Fails with the place among them of one whose name came before.
+    pub fn from_entries(context: &Context, entries: Vec<(Name, Attr)>) -> Result<Attributes, usize> {
+        let mut order: Vec<usize> = (0..entries.len()).collect();
+        order.sort_by_cached_key(|&at| context.text(entries[at].0));
+        match order
+            .windows(2)
+            .filter(|pair| entries[pair[0]].0 == entries[pair[1]].0)
+            .map(|pair| pair[1])
+            .min()
+        {
+            Some(repeated) => Err(repeated),
+            None => Ok(Attributes(order.into_iter().map(|at| entries[at]).collect())),
+        }
+    }
+
     pub const EMPTY: &Attributes = &Attributes(Vec::new());
 
     pub fn is_empty(&self) -> bool {
@@ -97,7 +201,7 @@ impl Attributes {
 
     pub fn int(&self, context: &Context, name: &str) -> Option<u64> {
         match self.data(context, name)? {
-            &AttrData::Number { ty, bits } if !ty.is_float() => bits.try_into().ok(),
+            &AttrData::Number { ty, bits } if !ty.is_any_float() => bits.try_into().ok(),
             _ => None,
         }
     }

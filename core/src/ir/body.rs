@@ -23,6 +23,8 @@ pub struct Body {
     pub(super) blocks: PrimaryMap<Block, BlockData>,
     /// The block and position of each block argument.
     pub(super) arguments: Vec<(Block, u32)>,
+    /// The locations of the first so many of `arguments`. Only text gives them one.
+    pub(super) argument_locs: Vec<Loc>,
     pub(super) edges: PrimaryMap<Edge, EdgeData>,
     pub(super) regions: PrimaryMap<Region, RegionData>,
     /// What few ops have. Entry 0 stays empty and serves all the others.
@@ -146,6 +148,7 @@ impl Body {
             links: Vec::with_capacity(2 * ops),
             blocks: PrimaryMap::new(),
             arguments: Vec::new(),
+            argument_locs: Vec::new(),
             edges: PrimaryMap::new(),
             regions: [RegionData::default()].into_iter().collect(),
             extras: vec![Extra::default()],
@@ -286,6 +289,14 @@ impl Body {
                 let (block, position) = self.arguments[(self.values[value].def - ARGUMENT) as usize];
                 Definition::Argument(block, position as usize)
             }
+        }
+    }
+
+    /// Where a value is defined.
+    pub fn value_loc(&self, value: Value) -> Loc {
+        match self.values[value].def.checked_sub(ARGUMENT) {
+            Some(argument) => self.argument_locs.get(argument as usize).copied().unwrap_or_default(),
+            None => self.loc(Op::from_u32(self.values[value].def)),
         }
     }
 

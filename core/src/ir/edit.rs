@@ -290,6 +290,13 @@ impl Body {
         value
     }
 
+    /// As [`Self::add_arg`], with a location.
+    pub fn add_arg_at(&mut self, block: Block, ty: Type, loc: Loc) -> Value {
+        self.argument_locs.resize(self.arguments.len(), Loc::UNKNOWN);
+        self.argument_locs.push(loc);
+        self.add_arg(block, ty)
+    }
+
     /// Removes the arguments that `keep` declines, from the block and from each incoming edge.
     pub fn retain_args(&mut self, block: Block, mut keep: impl FnMut(&Body, Value) -> bool) {
         let kept: SmallVec<[bool; 16]> = self.args(block).iter().map(|&arg| keep(self, arg)).collect();

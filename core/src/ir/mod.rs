@@ -3,17 +3,24 @@
 //! A [`Unit`] is an op that is isolated from above, such as a module or a function. It owns a [`Body`]: plain
 //! vectors of ops, values, blocks, edges and regions, addressed by 32-bit handles that mean nothing in another body.
 
+mod affine;
 mod attr;
 mod body;
 mod builder;
 mod edit;
+mod rare_float;
+mod shaped;
 mod symbols;
 mod types;
 mod unit;
 
-pub use attr::{AttrData, Attributes, LocationData};
+pub use affine::{AffineExpr, AffineMap, AffineTerm, IntegerSet};
+pub use attr::{AttrData, Attributes, LocationData, Opaque};
 pub use body::{Body, Definition};
 pub use builder::{Build, Builder, Cursor, Node};
+pub use rare_float::RareFloat;
+pub use shaped::Shape;
+pub(crate) use shaped::{DenseLayout, MAX_LISTED_ELEMENTS, little_endian};
 pub use symbols::{Symbol, SymbolTable};
 pub use types::{FloatFormat, Signedness, Type, TypeData, TypeKind};
 pub use unit::Unit;

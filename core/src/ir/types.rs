@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use crate::Attr;
+use super::rare_float::RareFloat;
 use crate::dialect::DialectTag;
+use crate::{Attr, Opaque};
 
 /// From the low bit up: 16 bits of vector lanes (0 for a scalar), a 24-bit payload, an 8-bit kind and a dialect tag.
 ///
@@ -21,6 +22,7 @@ pub enum TypeKind {
     },
     Index,
     Float(FloatFormat),
+    RareFloat(RareFloat),
     /// A dialect's type whose parameters are bit fields of `payload`.
     Dialect {
         dialect: DialectTag,
@@ -56,12 +58,29 @@ pub enum TypeData {
     MemRef {
         shape: Box<[Option<u64>]>,
         element: Type,
+        /// Strides or an affine map; `None` for the identity.
+        layout: Option<Attr>,
+        space: Option<Attr>,
+    },
+    UnrankedMemRef {
+        element: Type,
         space: Option<Attr>,
     },
     Tensor {
         shape: Box<[Option<u64>]>,
         element: Type,
+        encoding: Option<Attr>,
     },
+    UnrankedTensor {
+        element: Type,
+    },
+    /// A vector that does not fit in a [`Type`]. [`Context::vector_type`](crate::Context::vector_type) makes either.
+    Vector {
+        shape: Box<[Option<u64>]>,
+        scalable: Box<[bool]>,
+        element: Type,
+    },
+    Complex(Type),
     Tuple(Box<[Type]>),
     /// A dialect's type whose parameters are attributes.
     Dialect {
@@ -69,8 +88,7 @@ pub enum TypeData {
         kind: u8,
         parameters: Box<[Attr]>,
     },
-    /// A type of an unregistered dialect, as the text after its `!`.
-    Opaque(Box<str>),
+    Opaque(Opaque),
 }
 
 const LANES_MASK: u64 = 0xffff;
@@ -84,6 +102,7 @@ const UNSIGNED: u8 = 3;
 const INDEX: u8 = 4;
 const FLOAT: u8 = 5;
 const INTERNED: u8 = 6;
+const RARE_FLOAT: u8 = 7;
 
 impl FloatFormat {
     pub const ALL: [FloatFormat; 4] = [Self::F16, Self::BF16, Self::F32, Self::F64];
@@ -200,6 +219,7 @@ impl Type {
             UNSIGNED => TypeKind::Int { width: payload, signedness: Signedness::Unsigned },
             INDEX => TypeKind::Index,
             FLOAT => TypeKind::Float(FloatFormat::ALL[payload as usize]),
+            RARE_FLOAT => TypeKind::RareFloat(RareFloat::numbered(payload)),
             INTERNED => TypeKind::Interned,
             _ => TypeKind::None,
         }
@@ -211,13 +231,34 @@ impl Type {
         self.is_kind(DialectTag::BUILTIN, SIGNLESS)
     }
 
-    /// Whether this is a scalar float.
+    /// Whether this is a scalar float that can be computed with.
     #[inline]
     pub const fn is_float(self) -> bool {
         self.is_kind(DialectTag::BUILTIN, FLOAT)
     }
 
-    /// The bits in one element that is an integer, an index or a float; otherwise 0.
+    /// Whether this is a scalar float, rare ones included.
+    #[inline]
+    pub const fn is_any_float(self) -> bool {
+        self.is_float() || self.is_kind(DialectTag::BUILTIN, RARE_FLOAT)
+    }
+
+    /// Whether this is a scalar integer of any signedness, an index or any float.
+    pub const fn is_number(self) -> bool {
+        !self.is_vector() && matches!(self.kind(), TypeKind::Int { .. } | TypeKind::Index)
+            || self.is_any_float()
+    }
+
+    /// As [`Self::width`], but it knows the rare floats too.
+    #[inline]
+    pub const fn number_width(self) -> u32 {
+        match self.kind() {
+            TypeKind::RareFloat(format) => format.width(),
+            _ => self.width(),
+        }
+    }
+
+    /// The bits in one element that is an integer, an index or a float that can be computed with; otherwise 0.
     #[inline]
     pub const fn width(self) -> u32 {
         match self.kind() {
@@ -241,7 +282,11 @@ impl Type {
             [b'i', ..] => int(&keyword[1..], Signedness::Signless),
             [b's', b'i', ..] => int(&keyword[2..], Signedness::Signed),
             [b'u', b'i', ..] => int(&keyword[2..], Signedness::Unsigned),
-            _ => FloatFormat::ALL.into_iter().find(|format| format.name() == keyword).map(Type::float),
+            _ if let Some(format) = FloatFormat::ALL.into_iter().find(|format| format.name() == keyword) => {
+                Some(Type::float(format))
+            }
+            _ => RareFloat::named(keyword)
+                .map(|format| Type::dialect(DialectTag::BUILTIN, RARE_FLOAT, format.number())),
         }
     }
 
@@ -254,6 +299,7 @@ impl Type {
         Type(bits)
     }
 
+    #[inline]
     pub(crate) fn interned_index(self) -> Option<u32> {
         self.is_kind(DialectTag::BUILTIN, INTERNED).then(|| self.payload())
     }

@@ -17,6 +17,8 @@ pub const MAX_NESTING: usize = 256;
 
 /// The attribute under which an unregistered op keeps its `<{properties}>`. No text can name it.
 const UNREGISTERED_PROPERTIES: &str = "";
+/// Under the same name the outermost module keeps the `{-# resources #-}` of its file.
+const FILE_METADATA: &str = "";
 const VISIBILITIES: [&str; 3] = ["public", "private", "nested"];
 
 /// An interface: a custom form written in Rust. Both halves deal with what follows the op's name.

@@ -133,10 +133,10 @@ fn types(context: &Context, body: &Body, op: Op, def: &OpDef) -> Result<()> {
     let mut variables = TypeVariables::default();
     values.clone().for_each(|(value, def)| variables.bind(&def.ty, body.ty(value)));
 
-    let shape = body.results(op).next().map(|result| body.ty(result).with_element(Type::I1));
+    let shape = body.results(op).next().map(|result| context.with_element(body.ty(result), Type::I1));
     for (value, value_def) in values {
         let ty = body.ty(value);
-        let is_in_shape = |shape| !ty.is_vector() || ty.with_element(Type::I1) == shape;
+        let is_in_shape = |shape| [Type::I1, shape].contains(&context.with_element(ty, Type::I1));
         let wanted = unmet(context, def, &variables, &value_def.ty, ty).or_else(|| {
             let is_wrong = def.traits.contains(Traits::ELEMENTWISE) && !shape.is_none_or(is_in_shape);
             is_wrong.then(|| "of the result's shape".to_owned())
@@ -182,6 +182,10 @@ fn class_description(class: TypeClass) -> String {
         (TypeClass::INDEX, "an index"),
         (TypeClass::FLOAT, "a float"),
         (TypeClass::VECTOR, vector),
+        (
+            TypeClass::SHAPED,
+            if class == TypeClass::SHAPED { "a vector or a tensor" } else { "a vector or tensor of such" },
+        ),
         (TypeClass::MEMREF, "a memref"),
     ];
     words.iter().filter(|word| class.contains(word.0)).map(|word| word.1).collect::<Vec<_>>().join(" or ")
@@ -219,8 +223,7 @@ fn is_constant_of(context: &Context, bits: u64, wanted: Type) -> bool {
     if Scalar::is_inline(wanted) {
         return u128::from(bits) >> wanted.width() == 0;
     }
-    let data = context.attr_data(Attr::from_u32(bits as u32));
-    matches!(*data, AttrData::Number { ty, .. } | AttrData::Dense { ty, .. } if ty == wanted)
+    context.attr_data(Attr::from_u32(bits as u32)).ty() == Some(wanted)
 }
 
 fn attributes(context: &Context, opcode: Opcode, attrs: &Attributes, loc: Loc) -> Result<()> {

@@ -4,7 +4,7 @@ use waveloom_core::dialect::{Dialect, Segments};
 use waveloom_core::meaning::Scalar;
 use waveloom_core::text::{CustomSyntax, ImpliedProperties};
 use waveloom_core::transform::Branch;
-use waveloom_core::{Attr, AttrData, Attributes, Body, Context, Edge, Op, Result, Type, TypeKind, bail};
+use waveloom_core::{Attr, Attributes, Body, Context, Edge, Op, Result, Type, TypeKind, bail};
 
 use crate::cfg;
 
@@ -30,19 +30,14 @@ pub fn dialect() -> Dialect {
 
 /// What a switch on this type keeps in [`CASE_VALUES`], from the bits of one case or more.
 pub fn case_values(context: &Context, ty: Type, cases: &[u128]) -> Attr {
-    let count = if cases.iter().all(|&case| case == cases[0]) { 1 } else { cases.len() };
-    context.attr(AttrData::Dense { ty: ty.vector(cases.len() as u32), bits: cases[..count].into() })
+    context.dense(context.vector_type(&[(cases.len() as u64, false)], ty), cases)
 }
 
 impl SwitchOp {
     /// The bits of each case, in the order of `case_destinations`.
     pub fn cases(self, context: &Context, body: &Body) -> Vec<u128> {
-        match self.case_values(context, body).map(|attr| context.attr_data(attr)) {
-            Some(AttrData::Dense { ty, bits }) => {
-                bits.iter().copied().cycle().take(ty.lanes() as usize).collect()
-            }
-            _ => Vec::new(),
-        }
+        let bits = self.case_values(context, body).and_then(|attr| context.dense_bits(attr));
+        bits.unwrap_or_default().into_iter().cycle().take(self.case_destinations(body).len()).collect()
     }
 }
 
@@ -82,10 +77,10 @@ fn verify_switch(context: &Context, body: &Body, op: Op) -> Result<()> {
     if flag.is_vector() || !matches!(flag.kind(), TypeKind::Int { .. }) {
         bail!(loc, "a switch needs an integer, not '{}'", context.display(flag));
     }
-    let is_typed = |attr| matches!(*context.attr_data(attr), AttrData::Dense { ty, .. } if context.element_type(ty) == flag);
-    if !view.case_values(context, body).is_none_or(is_typed)
-        || view.cases(context, body).len() != view.case_destinations(body).len()
-    {
+    let count = view.case_destinations(body).len();
+    let fits = |ty| context.element_type(ty) == flag && context.element_count(ty) == Some(count as u64);
+    let values = view.case_values(context, body).map(|attr| context.attr_data(attr));
+    if !values.is_none_or(|data| data.ty().is_some_and(fits)) || view.cases(context, body).len() != count {
         bail!(loc, "a switch needs one value of '{}' for each case", context.display(flag));
     }
     Ok(())

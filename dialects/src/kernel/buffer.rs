@@ -23,8 +23,9 @@ impl<'c> Buffer<'c> {
 
     /// The buffer that a type describes, or what keeps it from being one.
     pub fn of(context: &'c Context, ty: Type) -> Result<Buffer<'c>, &'static str> {
-        let Some(&TypeData::MemRef { ref shape, element, space }) = context.type_data(ty) else {
-            return Err("a buffer is a memref");
+        let Some(&TypeData::MemRef { ref shape, element, layout: None, space }) = context.type_data(ty)
+        else {
+            return Err("a buffer is a memref of known rank, with no layout");
         };
         let space = match space.map(|attr| context.attr_data(attr)) {
             None => Space::Global,

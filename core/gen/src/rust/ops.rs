@@ -221,7 +221,9 @@ fn inferred_type(declared: &Declarations, op: &OpDef, result: &ValueDef) -> Opti
         _ if result.arity != Arity::One => None,
         TypeConstraint::Exactly(ty) => Some(format!("loom::{}", ty.literal())),
         &TypeConstraint::Variable(index) => variable(index),
-        &TypeConstraint::BoolOf(index) => Some(format!("{}.with_element(loom::Type::I1)", variable(index)?)),
+        &TypeConstraint::BoolOf(index) => {
+            Some(format!("builder.context().with_element({}, loom::Type::I1)", variable(index)?))
+        }
         &TypeConstraint::ElementOf(index) => {
             Some(format!("builder.context().element_type({})", variable(index)?))
         }

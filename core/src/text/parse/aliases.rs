@@ -75,6 +75,21 @@ impl<'a> Parser<'a> {
         Ok(value)
     }
 
+    /// The alias that the text of an unregistered type or attribute names at this place, if there is one. It will be
+    /// printed by name, so it costs depth but no expansion.
+    pub(super) fn alias_at(&mut self, at: usize) -> Result<Option<Attr>> {
+        let Some(&Alias { value, depth, .. }) = self.aliases.defined.get(self.sigil_word(at)) else {
+            return Ok(None);
+        };
+        self.reach_depth(self.depth + depth)?;
+        Ok(Some(value).filter(|_| self.is_alias(at)))
+    }
+
+    pub(super) fn is_alias(&self, at: usize) -> bool {
+        let word = self.sigil_word(at);
+        !word.contains('.') && self.byte(at + word.len()) != b'<'
+    }
+
     fn alias_ahead(&mut self, name: &str) -> Option<usize> {
         if self.aliases.ahead.is_none() {
             let starts = memchr::memmem::find_iter(&self.text.as_bytes()[self.at..], "\n#");

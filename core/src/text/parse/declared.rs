@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Operand, OperationState, Parser};
-use crate::dialect::{Arity, FieldKind, OpDef, Sizes, Syntax, TypeVariables};
+use crate::dialect::{Arity, AttrClass, FieldKind, OpDef, Sizes, Syntax, TypeVariables};
 use crate::{AttrData, Result, Traits, Type, bail, builtin};
 
 /// What has been read, each entry with the index of its declaration.
@@ -136,6 +136,9 @@ impl<'a> Parser<'a> {
             },
             Syntax::Attr(index) => match &*def.attrs[usize::from(index)].name {
                 builtin::SYMBOL_NAME => self.symbol_name(op)?,
+                name if def.attrs[usize::from(index)].class == AttrClass::String && self.peek() == b'"' => {
+                    op.attrs.set_string(self.context, name, self.string()?);
+                }
                 name => drop(op.attrs.insert(self.context, name, self.attribute()?)),
             },
             Syntax::Successor(index) => {

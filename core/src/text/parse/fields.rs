@@ -1,5 +1,6 @@
 //! Reading the bit fields of ops and types, and the dictionaries that may hold them.
 
+use super::attrs::Entries;
 use super::{OperationState, Parser};
 use crate::dialect::{Dialect, EnumDef, FieldDef, FieldKind, TypeDef};
 use crate::meaning::Scalar;
@@ -12,7 +13,7 @@ impl Parser<'_> {
         if self.peek() != b'{' {
             return Ok(());
         }
-        self.entries(|parser, name, loc| parser.op_entry(op, name, loc))
+        self.op_dictionary(op, |_, _, _| Ok(()))
     }
 
     /// `attributes {..}` if it is there: the form for an op whose region would look like a dictionary.
@@ -20,23 +21,46 @@ impl Parser<'_> {
         if !self.eat("attributes") {
             return Ok(());
         }
-        self.entries(|parser, name, loc| parser.op_entry(op, name, loc))
+        self.op_dictionary(op, |_, _, _| Ok(()))
     }
 
-    pub(super) fn op_entry(&mut self, op: &mut OperationState, name: &str, loc: Loc) -> Result<()> {
+    /// `{..}`, whose names must pass a check.
+    pub(super) fn op_dictionary(
+        &mut self,
+        op: &mut OperationState,
+        check: impl Fn(&Self, &str, Loc) -> Result<()>,
+    ) -> Result<()> {
+        let mut entries = Entries::default();
+        self.entries(|parser, name, loc| {
+            check(parser, name, loc)?;
+            parser.op_entry(op, &mut entries, name, loc)
+        })?;
+        op.attrs = self.merged(&op.attrs, entries)?;
+        Ok(())
+    }
+
+    fn op_entry(
+        &mut self,
+        op: &mut OperationState,
+        entries: &mut Entries,
+        name: &str,
+        loc: Loc,
+    ) -> Result<()> {
         let fields = &self.context.op_def(op.opcode).fields;
         let Some(index) = fields.iter().position(|field| field.name == name) else {
-            return self.entry(&mut op.attrs, name, loc);
+            return self.entry(entries, name, loc);
         };
         let field = &fields[index];
         if op.given_fields >> index & 1 != 0 {
             bail!(loc, "'{name}' is given twice");
         }
-        if field.kind == FieldKind::Bool && self.peek() != b'=' {
+        let is_flag = field.kind == FieldKind::Bool;
+        if !is_flag {
+            self.expect("=")?;
+        } else if !self.eat("=") || self.eat("unit") {
             op.set_field(index, field, 1);
             return Ok(());
         }
-        self.expect("=")?;
         if let FieldKind::Enum(choice) = field.kind {
             let def = &self.context.dialect(op.opcode.dialect()).enums[usize::from(choice)];
             op.set_field(index, field, self.enum_attribute(def)?);
@@ -72,15 +96,16 @@ impl Parser<'_> {
 
     fn constant(&mut self) -> Result<(Type, u64)> {
         let loc = self.loc();
-        let data = match self.is_at_literal() {
-            true => self.number().map(|(ty, bits)| AttrData::Number { ty, bits })?,
-            false => self.context.attr_data(self.attribute()?).clone(),
+        let attr = match self.is_at_literal() {
+            true => match self.number()? {
+                AttrData::Number { ty, bits } if Scalar::is_inline(ty) => return Ok((ty, bits as u64)),
+                data => self.context.attr(data),
+            },
+            false => self.attribute()?,
         };
-        match data {
+        match *self.context.attr_data(attr) {
             AttrData::Number { ty, bits } if Scalar::is_inline(ty) => Ok((ty, bits as u64)),
-            AttrData::Number { ty, .. } | AttrData::Dense { ty, .. } => {
-                Ok((ty, self.context.attr(data).as_u32().into()))
-            }
+            ref data if let Some(ty) = data.ty() => Ok((ty, attr.as_u32().into())),
             _ => bail!(loc, "expected a number or 'dense<..>'"),
         }
     }

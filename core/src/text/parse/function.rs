@@ -47,7 +47,10 @@ impl Parser<'_> {
                 inputs.push(parser.ty()?);
             }
             attrs.push(parser.optional_dictionary()?);
-            parser.optional_location().map(drop)
+            if let (Some(loc), Some(argument)) = (parser.optional_location()?, arguments.last_mut()) {
+                argument.name.loc = loc;
+            }
+            Ok(())
         })?;
         if !arguments.is_empty() && arguments.len() != inputs.len() {
             bail!(loc, "either all of a function's arguments have names, or none");

@@ -1,10 +1,14 @@
 //! Reading text, by recursive descent over bytes.
 
+mod affine;
 mod aliases;
 mod attrs;
 mod declared;
+mod elements;
 mod fields;
 mod function;
+mod locations;
+mod numbers;
 mod ops;
 mod regions;
 mod tokens;
@@ -16,7 +20,7 @@ use std::ops::Range;
 pub use ops::OperationState;
 pub use values::{Argument, Operand, Operands};
 
-use super::MAX_NESTING;
+use super::{FILE_METADATA, MAX_NESTING};
 use crate::diagnostic::Source;
 use crate::{Body, Context, Loc, Result, Unit, bail, builtin};
 
@@ -66,21 +70,25 @@ impl<'a> Parser<'a> {
     pub fn file(mut self) -> Result<Unit> {
         let loc = self.loc();
         self.open_region();
-        let block = self.scope.body.add_block(Body::ROOT);
+        let (block, mut metadata) = (self.scope.body.add_block(Body::ROOT), String::new());
         while self.at < self.text.len() {
             match self.peek() {
                 b'#' | b'!' => self.alias_definition()?,
+                b'{' if self.is_at("{-#") => metadata.extend(["\n", self.file_metadata()?, "\n"]),
                 _ => self.operation(block)?,
             }
         }
         self.close_region(Body::ROOT, vec![block])?;
         let mut body = self.scope.finish()?;
-        if let Some(only) = body.first_op(block).filter(|&first| body.next(first).is_none())
-            && let Some(module) = body.unit_mut(only).filter(|unit| unit.opcode == builtin::MODULE)
-        {
-            return Ok(std::mem::replace(module, Unit::module(loc)));
+        let only = body.first_op(block).filter(|&first| body.next(first).is_none());
+        let mut module = match only.and_then(|only| body.unit_mut(only)) {
+            Some(module) if module.opcode == builtin::MODULE => std::mem::replace(module, Unit::module(loc)),
+            _ => Unit { body, ..Unit::new(builtin::MODULE, loc) },
+        };
+        if !metadata.is_empty() {
+            module.attrs.set_string(self.context, FILE_METADATA, metadata);
         }
-        Ok(Unit { body, ..Unit::new(builtin::MODULE, loc) })
+        Ok(module)
     }
 
     /// The location of the next token.

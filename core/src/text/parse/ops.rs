@@ -261,17 +261,18 @@ impl<'a> Parser<'a> {
         }
         let known =
             || def.fields.iter().map(|field| &field.name).chain(def.attrs.iter().map(|attr| &attr.name));
-        self.entries(|parser, name, loc| {
+        let opcode = op.opcode;
+        self.op_dictionary(op, |parser, name, loc| {
             let is_implied = || {
-                let implied = parser.context.interface::<ImpliedProperties>(op.opcode);
+                let implied = parser.context.interface::<ImpliedProperties>(opcode);
                 implied.is_some_and(|implied| implied.names.contains(&name))
                     || def.traits.contains(Traits::SEGMENTED) && name == Segments::PROPERTY
             };
             if !known().any(|known| known == name) && !def.is_property(name) && !is_implied() {
                 let hint = suggestion(name, known());
-                bail!(loc, "'{}' has no property '{name}'{hint}", parser.context.op_name(op.opcode));
+                bail!(loc, "'{}' has no property '{name}'{hint}", parser.context.op_name(opcode));
             }
-            parser.op_entry(op, name, loc)
+            Ok(())
         })
     }
 

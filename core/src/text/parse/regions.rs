@@ -102,7 +102,6 @@ impl<'a> Parser<'a> {
         if self.peek() == b'(' {
             self.delimited("(", ")", |parser| {
                 let argument = parser.argument()?;
-                parser.optional_location()?;
                 parser.add_argument(block, argument)
             })?;
         }
@@ -111,7 +110,7 @@ impl<'a> Parser<'a> {
     }
 
     fn add_argument(&mut self, block: Block, Argument { name, ty }: Argument<'a>) -> Result<()> {
-        let value = self.scope.body.add_arg(block, ty);
+        let value = self.scope.body.add_arg_at(block, ty, name.loc);
         self.define(name, value, 1)
     }
 

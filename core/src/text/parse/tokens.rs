@@ -1,24 +1,8 @@
-//! Punctuation, words, numbers and strings.
+//! Punctuation, words and strings.
 
 use super::Parser;
 use crate::text::{is_identifier_byte, starts_identifier};
-use crate::{Diagnostic, Loc, Name, Result, bail};
-
-/// A number whose type is not known yet.
-#[derive(Clone, Copy)]
-pub(super) struct Literal {
-    pub loc: Loc,
-    pub is_negative: bool,
-    pub magnitude: Magnitude,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Magnitude {
-    Bool(bool),
-    Decimal(u128),
-    Hexadecimal(u128),
-    Float(f64),
-}
+use crate::{Diagnostic, Name, Result, bail};
 
 impl<'a> Parser<'a> {
     /// The first byte of the next token; 0 at the end.
@@ -173,58 +157,12 @@ impl<'a> Parser<'a> {
         if self.eat(close) { Ok(()) } else { Err(self.expected(&format!("',' or '{close}'"))) }
     }
 
-    pub(super) fn is_at_literal(&self) -> bool {
-        matches!(self.peek(), b'0'..=b'9' | b'-') || self.is_at("true") || self.is_at("false")
-    }
-
-    pub(super) fn literal(&mut self) -> Result<Literal> {
-        let loc = self.loc();
-        for (word, value) in [("true", true), ("false", false)] {
-            if self.eat(word) {
-                return Ok(Literal { loc, is_negative: false, magnitude: Magnitude::Bool(value) });
-            }
-        }
-        let is_negative = self.eat("-");
-        let digits_end = |from| self.run_end(from, |byte| byte.is_ascii_digit());
-        let (start, mut end) = (self.at, digits_end(self.at));
-        let magnitude = if end == start {
-            return Err(self.expected("a number"));
-        } else if self.text[start..].starts_with("0x") && self.byte(start + 2).is_ascii_hexdigit() {
-            end = self.run_end(start + 2, |byte| byte.is_ascii_hexdigit());
-            u128::from_str_radix(&self.text[start + 2..end], 16).ok().map(Magnitude::Hexadecimal)
-        } else if self.byte(end) == b'.' {
-            end = digits_end(end + 1);
-            let exponent = if matches!(self.byte(end + 1), b'+' | b'-') { end + 2 } else { end + 1 };
-            if matches!(self.byte(end), b'e' | b'E') && self.byte(exponent).is_ascii_digit() {
-                end = digits_end(exponent);
-            }
-            self.text[start..end].parse().ok().map(Magnitude::Float)
-        } else {
-            self.text[start..end].parse().ok().map(Magnitude::Decimal)
-        };
-        let Some(magnitude) = magnitude else { bail!(loc, "integers are limited to 128 bits") };
-        self.advance(end - start);
-        Ok(Literal { loc, is_negative, magnitude })
-    }
-
-    /// An integer that fits in `T`.
-    pub fn integer<T: TryFrom<i128>>(&mut self) -> Result<T> {
-        let Literal { loc, is_negative, magnitude } = self.literal()?;
-        let (Magnitude::Decimal(magnitude) | Magnitude::Hexadecimal(magnitude)) = magnitude else {
-            bail!(loc, "expected an integer");
-        };
-        let value = i128::try_from(magnitude).ok().map(|value| if is_negative { -value } else { value });
-        match value.and_then(|value| T::try_from(value).ok()) {
-            Some(value) => Ok(value),
-            None => bail!(loc, "this integer is out of range"),
-        }
-    }
-
     /// Where the string that starts at `start` ends, after its closing quote.
     pub(super) fn string_end(&self, start: usize) -> Result<usize> {
         let mut at = start + 1;
         loop {
-            at = self.run_end(at, |byte| !matches!(byte, b'"' | b'\\' | b'\n'));
+            let rest = self.text.as_bytes().get(at..).unwrap_or_default();
+            at += memchr::memchr3(b'"', b'\\', b'\n', rest).unwrap_or(rest.len());
             match self.byte(at) {
                 b'"' => return Ok(at + 1),
                 b'\\' => at += 2,
@@ -271,6 +209,11 @@ impl<'a> Parser<'a> {
         let loc = self.loc();
         if self.peek() != b'"' {
             return self.keyword(what);
+        }
+        let quoted = &self.text[self.at + 1..self.string_end(self.at)? - 1];
+        if !quoted.contains('\\') {
+            self.advance(quoted.len() + 2);
+            return Ok(quoted);
         }
         match String::from_utf8(self.string()?) {
             Ok(text) => Ok(self.context.text(self.context.name(&text))),

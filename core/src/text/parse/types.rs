@@ -5,16 +5,16 @@ use smallvec::SmallVec;
 use super::Parser;
 use crate::diagnostic::suggestion;
 use crate::dialect::{Dialect, TypeDef};
-use crate::{Attr, AttrData, Loc, Result, Type, TypeData, TypeKind, bail};
+use crate::{Attr, AttrData, Loc, Opaque, Result, Shape, Type, TypeData, TypeKind, bail};
 
 pub(super) type Types = SmallVec<[Type; 4]>;
 
-const COMPOUND_TYPES: [&str; 4] = ["vector", "memref", "tensor", "tuple"];
+const COMPOUND_TYPES: [&str; 5] = ["vector", "memref", "tensor", "tuple", "complex"];
 
 /// What follows a `!` or a `#` that starts no alias.
 pub(super) enum DialectItem<'a> {
     Declared(&'a Dialect, u8, &'a TypeDef),
-    Unregistered(Box<str>),
+    Unregistered(Opaque),
 }
 
 impl<'a> Parser<'a> {
@@ -75,42 +75,126 @@ impl<'a> Parser<'a> {
             return Ok(self.context.intern_type(TypeData::Tuple(members.into_boxed_slice())));
         }
         self.expect("<")?;
-        let (shape, element) = (self.shape()?, self.ty()?);
         let ty = match word {
-            "vector" => vector_type(&shape, element, loc)?,
-            "tensor" => self.context.intern_type(TypeData::Tensor { shape: shape[..].into(), element }),
-            _ => {
-                let space = if self.eat(",") { Some(self.attribute()?) } else { None };
-                self.context.intern_type(TypeData::MemRef { shape: shape[..].into(), element, space })
-            }
+            "vector" => self.vector_type()?,
+            "tensor" => self.tensor_type()?,
+            "memref" => self.memref_type()?,
+            _ => match self.ty()? {
+                part if part.is_number() && part != Type::INDEX => {
+                    self.context.intern_type(TypeData::Complex(part))
+                }
+                _ => bail!(loc, "the parts of a complex number are integers or floats"),
+            },
         };
         self.expect(">")?;
         Ok(ty)
     }
 
-    /// `4x?x`.
-    fn shape(&mut self) -> Result<SmallVec<[Option<u64>; 4]>> {
-        let mut shape = SmallVec::new();
-        loop {
-            let digits = &self.text[self.at..self.run_end(self.at, |byte| byte.is_ascii_digit())];
-            match (self.peek(), digits.parse::<i64>()) {
-                (b'?', _) => shape.push(None),
-                (_, Ok(size)) => shape.push(Some(size as u64)),
-                (b'0'..=b'9', _) => bail!(self.loc(), "this dimension is too large"),
-                (b'*', _) => bail!(self.loc(), "unranked types are not supported"),
-                (b'[', _) => bail!(self.loc(), "scalable vectors are not supported"),
-                _ => return Ok(shape),
+    fn vector_type(&mut self) -> Result<Type> {
+        let mut dimensions = SmallVec::<[(u64, bool); 4]>::new();
+        while matches!(self.peek(), b'0'..=b'9' | b'[' | b'?') {
+            let (loc, is_scalable) = (self.loc(), self.eat("["));
+            let Some(size @ 1..) = self.dimension()? else {
+                bail!(loc, "the sizes of a vector are numbers from 1 up")
+            };
+            dimensions.push((size, is_scalable));
+            if is_scalable {
+                self.expect("]")?;
             }
-            self.advance(digits.len().max(1));
-            if self.peek() != b'x' {
-                return Err(self.expected("'x'"));
-            }
-            self.advance(1);
+            self.times()?;
         }
+        let (loc, element) = (self.loc(), self.ty()?);
+        let is_other_dialects =
+            matches!(self.context.type_data(element), Some(TypeData::Opaque(_) | TypeData::Dialect { .. }));
+        if element.is_vector()
+            || matches!(element.kind(), TypeKind::None | TypeKind::Interned) && !is_other_dialects
+        {
+            bail!(loc, "a vector cannot hold this type");
+        }
+        Ok(self.context.vector_type(&dimensions, element))
+    }
+
+    fn tensor_type(&mut self) -> Result<Type> {
+        let data = match self.shape_and_element("tensor")? {
+            (None, element) => TypeData::UnrankedTensor { element },
+            (Some(shape), element) => {
+                let encoding = if self.eat(",") { Some(self.attribute()?) } else { None };
+                TypeData::Tensor { shape: shape[..].into(), element, encoding }
+            }
+        };
+        Ok(self.context.intern_type(data))
+    }
+
+    fn memref_type(&mut self) -> Result<Type> {
+        let (context, (shape, element)) = (self.context, self.shape_and_element("memref")?);
+        let (loc, mut layout, mut space) = (self.loc(), None, None);
+        if self.eat(",") {
+            let first = self.attribute()?;
+            let is_layout =
+                matches!(context.attr_data(first), AttrData::AffineMap(_) | AttrData::Strided { .. });
+            (layout, space) = match self.eat(",") {
+                true => (Some(first), Some(self.attribute()?)),
+                false if is_layout => (Some(first), None),
+                false => (None, Some(first)),
+            };
+        }
+        space = space.filter(|&space| !matches!(context.attr_data(space), AttrData::Number { bits: 0, .. }));
+        let rank = shape.as_ref().map(|shape| shape.len());
+        match layout.map(|layout| context.attr_data(layout)) {
+            Some(AttrData::AffineMap(map)) if rank == Some(map.dimensions as usize) => {
+                layout = layout.filter(|_| !map.is_identity());
+            }
+            Some(AttrData::Strided { strides, .. }) if rank == Some(strides.len()) => {}
+            Some(AttrData::Opaque(_) | AttrData::Dialect { .. }) if rank.is_some() => {}
+            Some(_) => bail!(loc, "a memref's layout must be strides or an affine map, of the memref's rank"),
+            None => {}
+        }
+        Ok(context.intern_type(match shape {
+            Some(shape) => TypeData::MemRef { shape: shape[..].into(), element, layout, space },
+            None => TypeData::UnrankedMemRef { element, space },
+        }))
+    }
+
+    /// `4x?xf32`, or with no shape `*xf32`.
+    fn shape_and_element(&mut self, container: &str) -> Result<(Option<Shape>, Type)> {
+        let mut shape = if self.eat("*") { self.times().map(|()| None)? } else { Some(Shape::new()) };
+        while let Some(shape) = shape.as_mut().filter(|_| matches!(self.peek(), b'0'..=b'9' | b'?')) {
+            shape.push(self.dimension()?);
+            self.times()?;
+        }
+        let (loc, element) = (self.loc(), self.ty()?);
+        let is_structure =
+            matches!(self.context.type_data(element), Some(TypeData::Function { .. } | TypeData::Tuple(_)));
+        if is_structure || element == Type::NONE || self.context.is_tensor(element) {
+            bail!(loc, "a {container} cannot hold this type");
+        }
+        Ok((shape, element))
+    }
+
+    /// `?`, or decimal digits: `0x4` is two dimensions.
+    fn dimension(&mut self) -> Result<Option<u64>> {
+        let digits = &self.text[self.at..self.run_end(self.at, |byte| byte.is_ascii_digit())];
+        let size = match digits.parse::<i64>() {
+            Ok(size) => Some(size as u64),
+            Err(_) if self.peek() == b'?' => None,
+            Err(_) if digits.is_empty() => return Err(self.expected("a size")),
+            Err(_) => bail!(self.loc(), "this dimension is too large"),
+        };
+        self.advance(digits.len().max(1));
+        Ok(size)
+    }
+
+    /// The `x` after a dimension, which the next word may touch.
+    fn times(&mut self) -> Result<()> {
+        if self.peek() != b'x' {
+            return Err(self.expected("'x'"));
+        }
+        self.advance(1);
+        Ok(())
     }
 
     fn dialect_type(&mut self) -> Result<Type> {
-        if self.is_at_alias() {
+        if self.is_alias(self.at) {
             let &AttrData::Type(ty) = self.context.attr_data(self.alias_use()?) else {
                 unreachable!("an alias that starts with '!' is defined as a type");
             };
@@ -128,17 +212,12 @@ impl<'a> Parser<'a> {
         })
     }
 
-    pub(super) fn is_at_alias(&self) -> bool {
-        let word = self.sigil_word(self.at);
-        !word.contains('.') && self.byte(self.at + word.len()) != b'<'
-    }
-
     pub(super) fn dialect_item(
         &mut self,
         what: &str,
         table: fn(&Dialect) -> &[TypeDef],
     ) -> Result<DialectItem<'a>> {
-        let (start, loc, word) = (self.at, self.loc(), self.sigil_word(self.at));
+        let (loc, word) = (self.loc(), self.sigil_word(self.at));
         let (prefix, name) = word[1..].split_once('.').unwrap_or((&word[1..], ""));
         let registered = self.context.dialect_named(prefix);
         let decides =
@@ -147,9 +226,7 @@ impl<'a> Parser<'a> {
             if registered.is_none() {
                 self.check_unregistered(prefix, loc)?;
             }
-            let end = self.balanced_end(start + word.len())?;
-            self.advance(end - start);
-            return Ok(DialectItem::Unregistered(self.text[start + 1..end].replace("\r\n", "\n").into()));
+            return self.opaque(word).map(DialectItem::Unregistered);
         };
         let Some(kind) = table(dialect).iter().position(|def| def.name == name) else {
             let hint = suggestion(name, table(dialect).iter().map(|def| &def.name));
@@ -167,8 +244,32 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Where the `<..>` at `start` ends, if there is one.
-    fn balanced_end(&self, start: usize) -> Result<usize> {
+    /// The type or attribute that starts with this word. As in MLIR, `dialect<name<..>>` becomes `dialect.name<..>`.
+    fn opaque(&mut self, word: &str) -> Result<Opaque> {
+        let (start, mut aliases) = (self.at + 1, Vec::new());
+        let end = self.balanced_end(self.at + word.len(), &mut aliases)?;
+        let mut text = self.text[start..end].to_owned();
+        if !word.contains('.') {
+            let inner = &text[word.len()..text.len() - 1];
+            let rest =
+                inner.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_'));
+            let is_whole =
+                || self.balanced_end(end - 1 - rest.len(), &mut Vec::new()).is_ok_and(|at| at == end - 1);
+            if inner.starts_with(|c: char| c.is_ascii_alphabetic()) && is_whole() {
+                text = format!("{}.{inner}", &word[1..]);
+            }
+        }
+        let mut uses = Vec::new();
+        for at in aliases {
+            let span = at - start..at - start + self.sigil_word(at).len();
+            uses.extend(self.alias_at(at)?.map(|attr| (span, attr)));
+        }
+        self.advance(end - self.at);
+        Ok(Opaque { text: text.into(), aliases: uses.into() })
+    }
+
+    /// Where the `<..>` at `start` ends, if there is one. It lists where each `#` and `!` within stands.
+    fn balanced_end(&self, start: usize, sigils: &mut Vec<usize>) -> Result<usize> {
         if self.byte(start) != b'<' {
             return Ok(start);
         }
@@ -177,6 +278,7 @@ impl<'a> Parser<'a> {
             match self.byte(at) {
                 b'"' => at = self.string_end(at)? - 1,
                 b'-' if self.byte(at + 1) == b'>' => at += 1,
+                b'#' | b'!' => sigils.push(at),
                 b'<' => closers.push(b'>'),
                 b'(' => closers.push(b')'),
                 b'[' => closers.push(b']'),
@@ -208,16 +310,5 @@ impl<'a> Parser<'a> {
             }
         }
         Ok(values.into())
-    }
-}
-
-fn vector_type(shape: &[Option<u64>], element: Type, loc: Loc) -> Result<Type> {
-    if element.is_vector() || matches!(element.kind(), TypeKind::None | TypeKind::Interned) {
-        bail!(loc, "a vector cannot hold this type");
-    }
-    match *shape {
-        [Some(lanes)] if (1..=Type::MAX_LANES.into()).contains(&lanes) => Ok(element.vector(lanes as u32)),
-        [_] => bail!(loc, "a vector has from 1 to {} lanes", Type::MAX_LANES),
-        _ => bail!(loc, "only vectors of one dimension are supported"),
     }
 }

@@ -191,11 +191,13 @@ impl<'a> Parser<'a> {
         false
     }
 
-    /// `%name: type`.
+    /// `%name: type`, and its location if that is there.
     pub fn argument(&mut self) -> Result<Argument<'a>> {
-        let name = self.value_name()?;
+        let mut name = self.value_name()?;
         self.expect(":")?;
-        Ok(Argument { name, ty: self.ty()? })
+        let ty = self.ty()?;
+        name.loc = self.optional_location()?.unwrap_or(name.loc);
+        Ok(Argument { name, ty })
     }
 
     /// The value that an operand names, which must have this type.

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::aliases::Aliases;
 use crate::dialect::{Dialect, EnumDef, FieldDef, FieldKind, TypeDef};
 use crate::text::{float, is_identifier_byte, starts_identifier};
 use crate::{Attr, AttrData, Attributes, Context, LocationData, Name, Signedness, Type, TypeData, TypeKind};
@@ -10,19 +11,20 @@ use crate::{Attr, AttrData, Attributes, Context, LocationData, Name, Signedness,
 pub(super) struct Writer<'a> {
     pub context: &'a Context,
     pub out: &'a mut String,
+    pub aliases: Option<&'a mut Aliases>,
 }
 
 impl Context {
     /// A type as it is written, for messages.
     pub fn display(&self, ty: Type) -> String {
         let mut out = String::new();
-        Writer { context: self, out: &mut out }.ty(ty);
+        Writer { context: self, out: &mut out, aliases: None }.ty(ty);
         out
     }
 
     pub fn display_attr(&self, attr: Attr) -> String {
         let mut out = String::new();
-        Writer { context: self, out: &mut out }.attr(attr);
+        Writer { context: self, out: &mut out, aliases: None }.attr(attr);
         out
     }
 }
@@ -80,14 +82,13 @@ impl Writer<'_> {
 
     pub fn ty(&mut self, ty: Type) {
         if ty.is_vector() {
-            self.text("vector<");
-            self.shape(&[Some(ty.lanes().into())], ty.element());
-            return self.text(">");
+            return self.shaped("vector<", &[Some(ty.lanes().into())], ty.element(), [None; 2]);
         }
         match ty.kind() {
             TypeKind::None => self.text("none"),
             TypeKind::Index => self.text("index"),
             TypeKind::Float(format) => self.text(format.name()),
+            TypeKind::RareFloat(format) => self.text(format.name()),
             TypeKind::Int { width, signedness } => {
                 self.text(["i", "si", "ui"][signedness as usize]);
                 self.integer(width);
@@ -113,37 +114,57 @@ impl Writer<'_> {
         match data {
             TypeData::Function { inputs, results } => self.signature(inputs, results),
             TypeData::Tuple(members) => self.list("tuple<", members.iter().copied(), ">", Self::ty),
-            TypeData::Tensor { shape, element } => {
-                self.text("tensor<");
-                self.shape(shape, *element);
-                self.text(">");
-            }
-            TypeData::MemRef { shape, element, space } => {
-                self.text("memref<");
-                self.shape(shape, *element);
-                if let Some(space) = *space {
-                    self.text(", ");
-                    self.attr_without_default_type(space);
+            &TypeData::Complex(part) => self.list("complex<", [part], ">", Self::ty),
+            TypeData::Vector { shape, scalable, element } => {
+                self.text("vector<");
+                for (&size, &is_scalable) in shape.iter().zip(scalable) {
+                    let (open, close) = if is_scalable { ("[", "]x") } else { ("", "x") };
+                    self.list(open, [size], close, Self::size);
                 }
-                self.text(">");
+                self.list("", [*element], ">", Self::ty);
+            }
+            &TypeData::Tensor { ref shape, element, encoding } => {
+                self.shaped("tensor<", shape, element, [encoding, None])
+            }
+            &TypeData::UnrankedTensor { element } => self.shaped("tensor<*x", &[], element, [None; 2]),
+            &TypeData::MemRef { ref shape, element, layout, space } => {
+                self.shaped("memref<", shape, element, [layout, space])
+            }
+            &TypeData::UnrankedMemRef { element, space } => {
+                self.shaped("memref<*x", &[], element, [None, space])
             }
             TypeData::Dialect { dialect, kind, parameters } => {
                 let dialect = self.context.dialect(*dialect);
                 self.dialect_item("!", dialect, &dialect.types[usize::from(*kind)], parameters);
             }
-            TypeData::Opaque(text) => self.out.extend(["!", text]),
+            TypeData::Opaque(opaque) => self.opaque("!", opaque),
         }
     }
 
-    fn shape(&mut self, shape: &[Option<u64>], element: Type) {
+    /// The last of the attributes is a memory space.
+    fn shaped(
+        &mut self,
+        open: &str,
+        shape: &[Option<u64>],
+        element: Type,
+        [first, space]: [Option<Attr>; 2],
+    ) {
+        self.text(open);
         for &size in shape {
-            match size {
-                Some(size) => self.integer(size),
-                None => self.text("?"),
-            }
+            self.size(size);
             self.text("x");
         }
         self.ty(element);
+        first.into_iter().for_each(|attr| self.list(", ", [attr], "", Self::attr));
+        space.into_iter().for_each(|attr| self.list(", ", [attr], "", Self::attr_without_default_type));
+        self.text(">");
+    }
+
+    pub fn size(&mut self, size: Option<impl itoa::Integer>) {
+        match size {
+            Some(size) => self.integer(size),
+            None => self.text("?"),
+        }
     }
 
     pub fn signature(&mut self, inputs: &[Type], results: &[Type]) {
@@ -196,7 +217,7 @@ impl Writer<'_> {
 
     pub fn literal(&mut self, ty: Type, bits: u128) {
         match ty.kind() {
-            TypeKind::Float(format) => float::write(self.out, bits, format),
+            TypeKind::Float(_) | TypeKind::RareFloat(_) => drop(float::write(self.out, bits, ty)),
             _ if ty == Type::I1 => self.text(if bits == 0 { "false" } else { "true" }),
             TypeKind::Int { signedness: Signedness::Unsigned, .. }
             | TypeKind::Int { width: 0 | 129.., .. } => {
@@ -209,20 +230,38 @@ impl Writer<'_> {
     pub fn number(&mut self, ty: Type, bits: u128) {
         self.literal(ty, bits);
         if ty != Type::I1 {
-            self.text(" : ");
-            self.ty(ty);
+            self.type_suffix(ty);
         }
     }
 
-    /// Where MLIR leaves out `: i64`, as in arrays.
+    fn type_suffix(&mut self, ty: Type) {
+        self.text(" : ");
+        self.ty(ty);
+    }
+
+    /// Where MLIR leaves out `: i64` and `: f64`, as in arrays.
     pub fn attr_without_default_type(&mut self, attr: Attr) {
         match *self.context.attr_data(attr) {
             AttrData::Number { ty: Type::I64, bits } => self.literal(Type::I64, bits),
+            AttrData::Number { ty: Type::F64, bits } => {
+                if !float::write(self.out, bits, Type::F64) {
+                    self.text(" : f64");
+                }
+            }
             _ => self.attr(attr),
         }
     }
 
     pub fn attr(&mut self, attr: Attr) {
+        match self.context.attr_data(attr) {
+            AttrData::AffineMap(_) => self.alias(attr, "#map"),
+            AttrData::IntegerSet(_) => self.alias(attr, "#set"),
+            _ => self.attr_in_full(attr),
+        }
+    }
+
+    /// Not as an alias.
+    pub fn attr_in_full(&mut self, attr: Attr) {
         match self.context.attr_data(attr) {
             AttrData::Unit => self.text("unit"),
             &AttrData::Number { ty, bits } => self.number(ty, bits),
@@ -244,7 +283,34 @@ impl Writer<'_> {
                 let open = if bits.is_empty() { "" } else { ": " };
                 self.list(open, bits.iter(), ">", |it, &bits| it.literal(*element, bits.into()));
             }
-            AttrData::Dense { ty, bits } => self.dense(*ty, bits),
+            AttrData::Dense { ty, .. }
+            | AttrData::DenseBytes { ty, .. }
+            | AttrData::DenseStrings { ty, .. }
+            | AttrData::DenseResource { ty, .. }
+            | AttrData::Sparse { ty, .. } => {
+                self.elements(attr);
+                self.type_suffix(*ty);
+            }
+            AttrData::WideInteger { ty, value } => {
+                self.text(&value.to_string());
+                self.type_suffix(*ty);
+            }
+            &AttrData::Typed { ty, value } => {
+                self.attr(value);
+                self.type_suffix(ty);
+            }
+            AttrData::AffineMap(map) => self.affine_map(map),
+            AttrData::IntegerSet(set) => self.integer_set(set),
+            AttrData::Strided { strides, offset } => self.strided_layout(strides, *offset),
+            &AttrData::Distinct { id, value } => {
+                self.list("distinct[", [id], "]", Self::integer);
+                self.list(
+                    "<",
+                    Some(value).filter(|&it| *self.context.attr_data(it) != AttrData::Unit),
+                    ">",
+                    Self::attr,
+                );
+            }
             AttrData::Location(_) => {
                 self.text("loc(");
                 self.location(attr);
@@ -254,7 +320,7 @@ impl Writer<'_> {
                 let dialect = self.context.dialect(*dialect);
                 self.dialect_item("#", dialect, &dialect.attrs[usize::from(*kind)], parameters);
             }
-            AttrData::Opaque(text) => self.out.extend(["#", text]),
+            AttrData::Opaque(opaque) => self.opaque("#", opaque),
         }
     }
 
@@ -270,29 +336,6 @@ impl Writer<'_> {
         }
     }
 
-    fn dense(&mut self, ty: Type, bits: &[u128]) {
-        // How many elements lie within a row of each depth.
-        let mut row_sizes = vec![bits.len()];
-        if let Some(TypeData::Tensor { shape, .. }) = self.context.type_data(ty) {
-            let sizes = shape.iter().flatten().rev().scan(1_usize, |size, &length| {
-                *size = size.saturating_mul(length as usize);
-                Some(*size)
-            });
-            row_sizes = sizes.collect();
-        }
-        row_sizes.retain(|_| bits.len() > 1);
-        self.text("dense<");
-        for (index, &value) in bits.iter().enumerate() {
-            let rows_at = |index: usize| row_sizes.iter().filter(move |&&size| index.is_multiple_of(size));
-            self.text(if index > 0 { ", " } else { "" });
-            self.out.extend(rows_at(index).map(|_| '['));
-            self.literal(self.context.element_type(ty), value);
-            self.out.extend(rows_at(index + 1).map(|_| ']'));
-        }
-        self.text("> : ");
-        self.ty(ty);
-    }
-
     pub fn file_location(&mut self, file: &str, line: usize, column: usize) {
         self.string(file.as_bytes());
         let _ = write!(self.out, ":{line}:{column}");
@@ -300,11 +343,16 @@ impl Writer<'_> {
 
     /// What stands within `loc(..)`.
     pub fn location(&mut self, attr: Attr) {
-        let AttrData::Location(location) = self.context.attr_data(attr) else { return self.text("unknown") };
+        let AttrData::Location(location) = self.context.attr_data(attr) else { return self.attr(attr) };
         match *location {
             LocationData::Unknown => self.text("unknown"),
             LocationData::File { file, line, column } => {
                 self.file_location(self.context.text(file), line as usize, column as usize);
+            }
+            LocationData::Range { file, start, end } => {
+                self.file_location(self.context.text(file), start.0 as usize, start.1 as usize);
+                self.list(" to ", (end.0 != start.0).then_some(end.0), ":", Self::integer);
+                self.integer(end.1);
             }
             LocationData::Named { name, child } => {
                 self.string(self.context.text(name).as_bytes());
@@ -316,7 +364,11 @@ impl Writer<'_> {
                 self.list("callsite(", [callee], " at ", Self::location);
                 self.list("", [caller], ")", Self::location);
             }
-            LocationData::Fused(ref parts) => self.list("fused[", parts.iter().copied(), "]", Self::location),
+            LocationData::Fused { metadata, ref parts } => {
+                self.text("fused");
+                metadata.into_iter().for_each(|attr| self.list("<", [attr], ">", Self::attr));
+                self.list("[", parts.iter().copied(), "]", Self::location);
+            }
         }
     }
 }

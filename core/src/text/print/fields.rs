@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::Printer;
 use crate::dialect::{FieldDef, FieldKind};
 use crate::meaning::Scalar;
+use crate::text::UNREGISTERED_PROPERTIES;
 use crate::{Attr, Attributes, Op, Type};
 
 /// One entry of an op's dictionary.
@@ -65,7 +66,7 @@ impl<'a> Printer<'a> {
         is_wanted: impl Fn(&str) -> bool,
     ) -> Entries<'a> {
         let named = attrs.iter().map(|(name, attr)| (self.context.text(name), Entry::Attr(attr)));
-        named.filter(|entry| is_wanted(entry.0)).collect()
+        named.filter(|entry| entry.0 != UNREGISTERED_PROPERTIES && is_wanted(entry.0)).collect()
     }
 
     /// In alphabetical order, between the marks; nothing if there are none.

@@ -1,17 +1,24 @@
 //! Writing text.
 
+mod affine;
+mod aliases;
 mod attrs;
 mod declared;
+mod elements;
 mod fields;
 mod ops;
 mod units;
 
 use cranelift_entity::EntityRef;
 
+use self::aliases::Aliases;
 use self::attrs::Writer;
+use super::FILE_METADATA;
 use crate::diagnostic::{LocKind, Source};
 use crate::dialect::DialectTag;
-use crate::{Attr, Block, Body, Context, Edge, Loc, Op, Region, Traits, Type, Unit, Value, builtin};
+use crate::{
+    Attr, Attributes, Block, Body, Context, Edge, Loc, Op, Region, Traits, Type, Unit, Value, builtin,
+};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PrintOptions {
@@ -42,6 +49,7 @@ pub struct Printer<'a> {
     out: String,
     indent: usize,
     names: Names,
+    aliases: Aliases,
     /// The length of `out` at which the next token gets no space.
     joined_at: usize,
     /// The dialect whose ops need no prefix in the unit's own region.
@@ -109,19 +117,21 @@ pub(super) fn file(context: &Context, unit: &Unit, options: PrintOptions) -> Str
         out,
         indent: 0,
         names,
+        aliases: Aliases::default(),
         joined_at: 0,
         default_dialect: None,
         lines,
     };
     printer.unit(unit);
-    printer.out + "\n"
+    printer.out.insert_str(0, &printer.aliases.definitions);
+    printer.out + "\n" + unit.attrs.string(context, FILE_METADATA).unwrap_or_default()
 }
 
 impl<'a> Printer<'a> {
     /// For text that follows the last with no space.
     #[inline]
     fn writer(&mut self) -> Writer<'_> {
-        Writer { context: self.context, out: &mut self.out }
+        Writer { context: self.context, out: &mut self.out, aliases: Some(&mut self.aliases) }
     }
 
     /// For a new token.
@@ -216,9 +226,21 @@ impl<'a> Printer<'a> {
 
     /// `%name: type`.
     pub fn argument(&mut self, value: Value) {
+        self.argument_with(value, Attributes::EMPTY);
+    }
+
+    fn argument_with(&mut self, value: Value, attrs: &Attributes) {
         self.value(value);
         self.raw(":");
-        self.type_of(value);
+        self.attributed_type(self.body.ty(value), attrs);
+        self.location(self.body.value_loc(value));
+    }
+
+    fn attributed_type(&mut self, ty: Type, attrs: &Attributes) {
+        self.ty(ty);
+        if !attrs.is_empty() {
+            self.spaced().dictionary(attrs);
+        }
     }
 
     #[inline]
@@ -242,6 +264,11 @@ impl<'a> Printer<'a> {
 
     pub fn attribute(&mut self, attr: Attr) {
         self.spaced().attr(attr);
+    }
+
+    /// `dense<..>` or the like, without its type.
+    pub fn elements(&mut self, attr: Attr) {
+        self.spaced().elements(attr);
     }
 
     /// A number of a known type, from its bits.

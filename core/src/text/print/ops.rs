@@ -96,8 +96,7 @@ impl Printer<'_> {
             self.raw(">");
         }
         self.optional_regions(op);
-        let others =
-            self.attribute_entries(attrs, |name| !def.is_property(name) && name != UNREGISTERED_PROPERTIES);
+        let others = self.attribute_entries(attrs, |name| !def.is_property(name));
         self.entries(" {", others, "}");
         self.op_signature(op, body.all_operands(op));
     }

@@ -103,22 +103,17 @@ impl<'a> Printer<'a> {
         self.symbol(heading.name);
         self.raw("(");
         self.separated(0..heading.inputs.len(), |printer, index| {
+            let attrs = heading.argument_attrs.get(index).copied().unwrap_or(Attributes::EMPTY);
             match unit.body.entry() {
-                Some(entry) => printer.argument(unit.body.args(entry)[index]),
-                None => printer.ty(heading.inputs[index]),
-            }
-            if let Some(attrs) = heading.argument_attrs.get(index).filter(|attrs| !attrs.is_empty()) {
-                printer.spaced().dictionary(attrs);
+                Some(entry) => printer.argument_with(unit.body.args(entry)[index], attrs),
+                None => printer.attributed_type(heading.inputs[index], attrs),
             }
         });
         self.raw(")");
         if heading.result_attrs.iter().any(|attrs| !attrs.is_empty()) {
             self.raw(" -> (");
             self.separated(heading.results.iter().zip(&heading.result_attrs), |printer, (&ty, attrs)| {
-                printer.ty(ty);
-                if !attrs.is_empty() {
-                    printer.spaced().dictionary(attrs);
-                }
+                printer.attributed_type(ty, attrs);
             });
             self.raw(")");
         } else if !heading.results.is_empty() {

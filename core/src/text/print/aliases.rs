@@ -1,0 +1,60 @@
+//! The aliases of printed text. As in MLIR, affine maps and integer sets get one; so does whatever the text of an
+//! unregistered type or attribute names by one.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::attrs::Writer;
+use crate::{Attr, Opaque};
+
+#[derive(Default)]
+pub(super) struct Aliases {
+    /// By what they stand for, and whether that is written as a type.
+    names: FxHashMap<(Attr, bool), String>,
+    taken: FxHashSet<String>,
+    /// The last number that was put after each name.
+    suffixes: FxHashMap<String, u32>,
+    /// A line for each, after those that it uses.
+    pub definitions: String,
+}
+
+impl Aliases {
+    fn new_name(&mut self, wanted: &str) -> String {
+        let mut name = wanted.to_owned();
+        while !self.taken.insert(name.clone()) {
+            let suffix = self.suffixes.entry(wanted.to_owned()).or_default();
+            *suffix += 1;
+            let joint = if wanted.ends_with(|last: char| last.is_ascii_digit()) { "_" } else { "" };
+            name = format!("{wanted}{joint}{suffix}");
+        }
+        name
+    }
+}
+
+impl Writer<'_> {
+    /// Writes the attribute's alias, which is `wanted` if that is free. A message has no aliases, and gets the value.
+    pub fn alias(&mut self, attr: Attr, wanted: &str) {
+        let Some(aliases) = self.aliases.as_deref_mut() else { return self.attr_in_full(attr) };
+        let key = (attr, wanted.starts_with('!'));
+        if !aliases.names.contains_key(&key) {
+            let mut value = String::new();
+            Writer { context: self.context, out: &mut value, aliases: Some(aliases) }.attr_in_full(attr);
+            let name = aliases.new_name(wanted);
+            aliases.definitions.extend([&name, " = ", &value, "\n"]);
+            aliases.names.insert(key, name);
+        }
+        self.out.push_str(&aliases.names[&key]);
+    }
+
+    pub fn opaque(&mut self, sigil: &str, Opaque { text, aliases }: &Opaque) {
+        self.text(sigil);
+        let mut written = 0;
+        if self.aliases.is_some() {
+            for (span, attr) in aliases {
+                self.text(&text[written..span.start]);
+                self.alias(*attr, &text[span.clone()]);
+                written = span.end;
+            }
+        }
+        self.text(&text[written..]);
+    }
+}
