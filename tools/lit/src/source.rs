@@ -51,7 +51,7 @@ impl Source {
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
         text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
         if text.contains('\r') {
-            text = text.replace("\r\n", "\n");
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
         Source { name: name.to_string(), text }
     }

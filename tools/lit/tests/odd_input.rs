@@ -11,6 +11,8 @@ fn line_endings_and_byte_order_marks_change_nothing() {
     let checks = "CHECK: {{^}}a{{$}}\nCHECK-NEXT: b\nCHECK-EMPTY:\n";
     let dressed = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     assert_eq!(verdict(dressed(checks).trim_end(), &dressed("a\nb\n\nc")), Ok(()));
+    assert_eq!(verdict(&checks.replace('\n', "\r"), "a\rb\r\rc"), Ok(()));
+    assert!(verdict("CHECK-NOT: b\rCHECK: a\r", "b a").is_err());
     assert_eq!(verdict(&dressed(checks), &dressed("a\nx\nb\n")), verdict(checks, "a\nx\nb\n"));
 }
 

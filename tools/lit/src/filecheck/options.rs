@@ -72,7 +72,7 @@ pub struct Options {
     /// Let neighbouring DAG directives match the same text
     #[arg(long)]
     pub allow_deprecated_dag_overlap: bool,
-    /// When to show the input
+    /// Show the whole input always, the lines around each failure, or none
     #[arg(long, value_name = "WHEN", value_enum, default_value_t)]
     pub dump_input: Dump,
     /// With `all`, a failure shows the whole input
@@ -91,9 +91,7 @@ pub struct Options {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Dump {
-    /// Whole, whatever the verdict
     Always,
-    /// Around each failure
     #[default]
     Fail,
     Never,

@@ -7,9 +7,10 @@ use super::{Grammar, Rule};
 use pest::Parser;
 use pest::iterators::Pair;
 use regex_automata::hybrid::dfa::{Cache, DFA};
-use regex_automata::nfa::thompson::{self, State};
+use regex_automata::nfa::thompson;
 use regex_automata::util::syntax;
 use regex_automata::{Anchored, Input, MatchKind};
+use regex_syntax::hir::{Class, Hir, HirKind};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::fmt::Write;
@@ -37,12 +38,7 @@ impl Regex {
             .configure(config.nfa_size_limit(Some(SIZE_LIMIT)))
             .build_from_hir(&tree)
             .map_err(too_large)?;
-        let can_span_lines = states.states().iter().any(|state| match state {
-            State::ByteRange { trans } => trans.matches_byte(b'\n'),
-            State::Sparse(transitions) => transitions.matches_byte(b'\n').is_some(),
-            State::Dense(transitions) => transitions.matches_byte(b'\n').is_some(),
-            _ => false,
-        });
+        let can_span_lines = can_match_line_feed(&tree);
         let has_assertion = !states.look_set_any().is_empty();
         let config = DFA::config().match_kind(MatchKind::All);
         let automaton = DFA::builder().configure(config).build_from_nfa(states).map_err(too_large)?;
@@ -68,6 +64,20 @@ impl Regex {
             visit(text.len());
         }
         Ok(())
+    }
+}
+
+/// The parser's limit on nesting bounds the recursion.
+fn can_match_line_feed(tree: &Hir) -> bool {
+    match tree.kind() {
+        HirKind::Literal(literal) => literal.0.contains(&b'\n'),
+        HirKind::Class(Class::Bytes(class)) => {
+            class.iter().any(|range| (range.start()..=range.end()).contains(&b'\n'))
+        }
+        HirKind::Class(Class::Unicode(class)) => {
+            class.iter().any(|range| (range.start()..=range.end()).contains(&'\n'))
+        }
+        kind => kind.subs().iter().any(can_match_line_feed),
     }
 }
 
@@ -152,4 +162,16 @@ fn push_bracket(regex: &mut String, bracket: Pair<Rule>) {
         }
     }
     regex.push(']');
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Regexes;
+
+    /// Only the speed of a search shows this from outside.
+    #[test]
+    fn everyday_regexes_stay_on_their_line() {
+        let spans = |posix| Regexes::new(false).compile(posix).unwrap().can_span_lines;
+        assert_eq!([".*", "[^,]+", "^(a|b)$", "a|[[:space:]]+"].map(spans), [false, false, false, true]);
+    }
 }

@@ -20,6 +20,7 @@ const MOST_CANDIDATES: usize = 64;
 const LONGEST_CANDIDATE: usize = 1024;
 
 /// A part of a pattern, with the values of its variables filled in.
+#[derive(Clone)]
 pub enum Piece<'a> {
     Text(Cow<'a, [u8]>),
     Regex(&'a Regex),

@@ -47,14 +47,11 @@ impl<'a> TestFile<'a> {
             definitions: FxHashMap::default(),
         };
         let mut part_start = 0;
-        for (index, (line, raw)) in
-            source.lines().zip(bytes.split_inclusive(|&byte| byte == b'\n')).enumerate()
-        {
-            let content = raw.strip_suffix(b"\r\n").or(raw.strip_suffix(b"\n")).unwrap_or(raw);
+        for (index, (line, (content, ending))) in source.lines().zip(raw_lines(bytes)).enumerate() {
             let column = stale.iter().filter_map(|prefixes| prefixes.column(line)).min();
             let code = column.map(|column| code_before(&line.text[..column], comment));
             let kept = code.map_or(Some(content), |code| (!code.is_empty()).then_some(code.as_bytes()));
-            file.lines.push(Line { text: line.text, kept, ending: &raw[content.len()..] });
+            file.lines.push(Line { text: line.text, kept, ending });
             if sections::is_split_marker(line.text) {
                 file.parts.push(part_start..index);
                 part_start = index + 1;
@@ -143,6 +140,16 @@ impl<'a> TestFile<'a> {
         }
         text
     }
+}
+
+/// Each line's text and ending, cut as [`Source`] cuts them.
+fn raw_lines(mut rest: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    std::iter::from_fn(move || {
+        let (text, after) = rest.split_at(memchr::memchr2(b'\r', b'\n', rest).unwrap_or(rest.len()));
+        let ending;
+        (ending, rest) = after.split_at(if after.starts_with(b"\r\n") { 2 } else { after.len().min(1) });
+        (!text.is_empty() || !ending.is_empty()).then_some((text, ending))
+    })
 }
 
 /// What is left of a line whose check is removed: `text` precedes the directive.

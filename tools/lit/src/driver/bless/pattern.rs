@@ -186,9 +186,8 @@ impl<'a> Writer<'a> {
             let (regex, length) = match found.as_str() {
                 "[[" => (r"\[\[".into(), 2),
                 "{{" => ("[{][{]".into(), 2),
-                text if groups.name("path").or(groups.name("unprintable")).is_some() => {
-                    (".+".into(), text.len())
-                }
+                text if groups.name("path").is_some() => ("/.*".into(), text.len()),
+                text if groups.name("unprintable").is_some() => ("[^[:print:][:blank:]]+".into(), text.len()),
                 text if text.ends_with(':') => {
                     pattern.push_str(&text[..text.len() - 1]);
                     (":".into(), text.len())
