@@ -3,6 +3,7 @@
 mod compile;
 mod corpus;
 mod diff;
+mod lit;
 mod objects;
 mod opt;
 mod passes;
@@ -26,6 +27,7 @@ enum Command {
     Cuda(ptx::gpu::Args),
     Diff(diff::Args),
     Opt(opt::Args),
+    Lit(lit::Args),
     Passes(passes::Args),
     Ptx(ptx::compile::Args),
     Simulate(simulate::Args),
@@ -37,6 +39,7 @@ fn main() -> ExitCode {
         Command::Cuda(args) => ptx::gpu::run(&args, &mut std::io::stdout()),
         Command::Diff(args) => diff::run(&args, &mut std::io::stdout()),
         Command::Opt(args) => opt::run(&args, &mut std::io::stdout()),
+        Command::Lit(args) => lit::run(&args, &mut std::io::stdout()),
         Command::Passes(args) => passes::run(&args, &mut std::io::stdout()),
         Command::Ptx(args) => ptx::compile::run(&args, &mut std::io::stdout()),
         Command::Simulate(args) => simulate::run(&args, &mut std::io::stdout()),

@@ -1,4 +1,4 @@
-//! Runs the benchmarks that execute code, with llc standing in for our compiler.
+//! Runs the benchmarks that execute code, with LLVM's tools standing in for ours.
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use std::os::unix::fs::PermissionsExt;
@@ -11,9 +11,10 @@ sed -e '/^define.*@phi_swap/,/^}/s/= add/= sub/' "$2" | llc-22 -O3 -mcpu="$6" -f
 "#;
 
 fn main() -> ExitCode {
-    let lacks_tools = ["llc-22", "ld.lld-22", "opt-22"].iter().any(|tool| which::which(tool).is_err());
+    let lacks_tools =
+        ["llc-22", "ld.lld-22", "opt-22", "mlir-opt-22"].iter().any(|tool| which::which(tool).is_err());
     let ignored = lacks_tools && !waveloom_lit::driver::skips_are_forbidden();
-    let trials = [Trial::test("diff", diff), Trial::test("simulate", simulate)];
+    let trials = [Trial::test("diff", diff), Trial::test("lit", lit), Trial::test("simulate", simulate)];
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
     libtest_mimic::run(&arguments, trials.map(|trial| trial.with_ignored_flag(ignored)).into()).exit_code()
 }
@@ -27,15 +28,28 @@ fn check(arguments: &[&str], status: i32, checks: &str) -> Result<(), Failed> {
     Ok(())
 }
 
+fn write_stand_in(directory: &Path, script: &str) -> Result<String, Failed> {
+    let path = directory.join("stand-in");
+    std::fs::write(&path, script)?;
+    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o755))?;
+    Ok(path.display().to_string())
+}
+
 fn diff() -> Result<(), Failed> {
     let directory = tempfile::tempdir()?;
-    let stand_in = directory.path().join("stand-in");
-    std::fs::write(&stand_in, STAND_IN)?;
-    std::fs::set_permissions(&stand_in, PermissionsExt::from_mode(0o755))?;
+    let stand_in = write_stand_in(directory.path(), STAND_IN)?;
     let checks = "CHECK: phi-swap phi_swap: different
                   CHECK: 2 kernels: 1 same ({{.*}}), 1 different, 0 inconclusive
                   CHECK: geometric mean 1.000";
-    check(&["diff", "phi-swap.ll", "subdword-sign.ll", "--waveloom", &stand_in.to_string_lossy()], 1, checks)
+    check(&["diff", "phi-swap.ll", "subdword-sign.ll", "--waveloom", &stand_in], 1, checks)
+}
+
+/// Only LLVM's side does any work, which shows that the generated tests and checks are right.
+fn lit() -> Result<(), Failed> {
+    let directory = tempfile::tempdir()?;
+    let stand_in = write_stand_in(directory.path(), "#!/bin/sh\n")?;
+    let checks = "CHECK: | lit, 5 tests\nCHECK-COUNT-3: | FileCheck, 200 ops";
+    check(&["lit", "--tests=5", "--ops=200", "--runs=1", "--waveloom", &stand_in], 0, checks)
 }
 
 fn simulate() -> Result<(), Failed> {
