@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, Once, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 /// How long a process has between the request to end and its death. A driver needs it to stop its own groups.
-const GRACE: Duration = Duration::from_millis(500);
+const GRACE: Duration = Duration::from_secs(1);
 
 static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 /// Held for reading while a process has started but is not yet among the groups.
