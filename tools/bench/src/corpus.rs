@@ -15,9 +15,13 @@ pub fn nvptx(suite: &str) -> Result<Vec<PathBuf>> {
     files_of(&format!("nvptx/{suite}"))
 }
 
+/// A directory in the corpus's cache.
+pub fn directory(name: &str) -> Result<PathBuf> {
+    Ok(format!("{}/{name}", shellexpand::tilde(&shellexpand::env(CORPUS)?)).into())
+}
+
 fn files_of(suite: &str) -> Result<Vec<PathBuf>> {
-    let directory = format!("{}/{suite}", shellexpand::tilde(&shellexpand::env(CORPUS)?));
-    Ok(modules_in(directory.as_ref()).map_err(|error| format!("{error}; test/corpus/build makes it"))?)
+    Ok(modules_in(&directory(suite)?).map_err(|error| format!("{error}; test/corpus/build makes it"))?)
 }
 
 /// The LLVM IR files in a directory, in order of name.

@@ -1,5 +1,6 @@
 //! Benchmarks that measure Waveloom beside LLVM, one subcommand each.
 
+mod baseline;
 mod compile;
 mod corpus;
 mod diff;
@@ -7,6 +8,7 @@ mod objects;
 mod passes;
 mod process;
 mod ptx;
+mod quality;
 mod report;
 mod resources;
 mod simulate;
@@ -26,6 +28,7 @@ enum Command {
     Diff(diff::Args),
     Passes(passes::Args),
     Ptx(ptx::compile::Args),
+    Quality(quality::Args),
     Simulate(simulate::Args),
 }
 
@@ -36,6 +39,7 @@ fn main() -> ExitCode {
         Command::Diff(args) => diff::run(&args, &mut std::io::stdout()),
         Command::Passes(args) => passes::run(&args, &mut std::io::stdout()),
         Command::Ptx(args) => ptx::compile::run(&args, &mut std::io::stdout()),
+        Command::Quality(args) => quality::run(&args, &mut std::io::stdout()),
         Command::Simulate(args) => simulate::run(&args, &mut std::io::stdout()),
     };
     match result {

@@ -9,7 +9,7 @@ use waveloom_sim::CodeObject;
 pub struct Llvm {
     /// The chip to compile for
     #[arg(long, value_name = "CHIP", default_value = "gfx942")]
-    target: String,
+    pub target: String,
     /// LLVM's compiler
     #[arg(long, value_name = "PATH", default_value = "llc-22")]
     llc: PathBuf,
@@ -30,7 +30,11 @@ pub fn read_module(file: &Path) -> Result<String> {
 
 impl Llvm {
     pub fn compile(&self, module: &str) -> Result<CodeObject> {
-        build(module, |input, output| {
+        Ok(CodeObject::parse(&self.object(module)?)?)
+    }
+
+    pub fn object(&self, module: &str) -> Result<Vec<u8>> {
+        convert(module, |input, output| {
             let (chip, object) = (format!("-mcpu={}", self.target), output.with_extension("o"));
             check(
                 Command::new(&self.llc)
@@ -59,13 +63,10 @@ impl Llvm {
 
 /// Our build, with these options of `waveloom compile`.
 pub fn compile(waveloom: &Path, module: &str, options: &[String]) -> Result<CodeObject> {
-    build(module, |input, output| {
+    let bytes = convert(module, |input, output| {
         check(Command::new(waveloom).arg("compile").arg(input).arg("-o").arg(output).args(options))
-    })
-}
-
-fn build(module: &str, compile: impl Fn(&Path, &Path) -> Result<()>) -> Result<CodeObject> {
-    Ok(CodeObject::parse(&convert(module, compile)?)?)
+    })?;
+    Ok(CodeObject::parse(&bytes)?)
 }
 
 fn convert(module: &str, run: impl Fn(&Path, &Path) -> Result<()>) -> Result<Vec<u8>> {

@@ -9,7 +9,7 @@ use crate::signature::{Element, Kind, Parameter};
 /// Sizes, counts and flags that take real kernels into their loops and soon out again.
 const SMALL: [u32; 16] = [0, 1, 1, 2, 3, 4, 5, 8, 16, 19, 32, 64, 100, 128, 256, 1024];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Contents {
     /// Ordinary numbers, whether they are read as f16, f32 or f64. As indices they are large, but memory
     /// exists there too.

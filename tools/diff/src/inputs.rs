@@ -25,7 +25,7 @@ const STRAY: Contents = Contents::Integers { bytes: 4, least: 1, spread: 8 };
 /// For the first attempts: the size that every integer argument gets, and the size of a group.
 const PLAIN: [(u32, u32); 6] = [(64, 64), (256, 256), (16, 128), (1024, 64), (4, 256), (1, 64)];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Inputs {
     signature: Signature,
     seed: u64,

@@ -10,7 +10,7 @@ const LDS_BYTES: u32 = 64 << 10;
 const MAX_GROUP_SIZE: u32 = waveloom_launch::limits::GROUP_SIZE as u32;
 
 /// The scalar type of an argument or of what it points to, with its size in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Element {
     Integer(usize),
     Float(usize),
@@ -34,20 +34,20 @@ impl Element {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Kind {
     Buffer,
     Value { bytes: usize },
     Local,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Parameter {
     pub kind: Kind,
     pub element: Element,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Signature {
     pub kernel: String,
     pub parameters: Vec<Parameter>,
