@@ -2,7 +2,8 @@
 
 macro_rules! fields {
     ($($(#[$doc:meta])* $field:ident $name:literal $shift:literal $width:literal $signed:literal;)*) => {
-        /// A named bit field of [`Modifiers`]. Those from bit 32 up overlap, as no instruction has two kinds.
+        /// A named bit field of [`Modifiers`]. Those from bit 32 to 52 overlap, as no instruction has two kinds.
+        /// None has bits 24 to 31.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Field {
             $($(#[$doc])* $field,)*
@@ -62,13 +63,13 @@ fields! {
     /// The immediate of SOPK and SOPP, unsigned; `Inst::simm16` reads it signed.
     Imm16 "imm16" 32 16 false;
     /// SDWA: the part written. 0 to 3 are bytes, 4 and 5 words, 6 the dword.
-    DstSel "dst_sel" 32 3 false;
+    DstSel "dst_sel" 53 3 false;
     /// SDWA: the other bits are zeroed (0), sign-extended (1) or kept (2).
-    DstUnused "dst_unused" 35 2 false;
+    DstUnused "dst_unused" 56 2 false;
     /// SDWA: the part of the first source that is read.
-    Src0Sel "src0_sel" 37 3 false;
+    Src0Sel "src0_sel" 58 3 false;
     /// SDWA: the part of the second source that is read.
-    Src1Sel "src1_sel" 40 3 false;
+    Src1Sel "src1_sel" 61 3 false;
     /// DPP: which lane each lane reads.
     DppCtrl "dpp_ctrl" 32 9 false;
     /// DPP: the rows of 16 lanes that are written.

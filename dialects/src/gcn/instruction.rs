@@ -3,7 +3,7 @@
 use waveloom_core::{Body, Context, Op, Result, Value, bail};
 use waveloom_gcn_isa::{Encoding, Implicit, Inst, Modifiers, Operand, ValueType};
 
-use super::{M0, is_dpp, row};
+use super::{Aliasing, M0, is_dpp, is_sdwa, row};
 use crate::dag;
 use crate::machine::{self, File, Registers};
 
@@ -35,9 +35,12 @@ pub fn operand(body: &Body, value: Value, ty: ValueType) -> Option<Operand> {
 #[inline]
 pub fn instruction(body: &Body, op: Op) -> Result<Option<Inst>> {
     let Some(row) = row(body.opcode(op)) else { return Ok(None) };
-    let mut inst = Inst { modifiers: Modifiers(body.props(op)), ..Inst::new(row, &[], &[]) };
+    let mut inst =
+        Inst { modifiers: Modifiers(body.props(op) & !Aliasing::MASK), ..Inst::new(row, &[], &[]) };
     if is_dpp(row.info(), inst.modifiers) {
         inst.encoding = Encoding::Dpp;
+    } else if is_sdwa(row.info(), inst.modifiers) {
+        inst.encoding = Encoding::Sdwa;
     }
     let destinations = inst.destinations.iter_mut().zip(row.info().destinations()).zip(body.results(op));
     let sources = inst.sources.iter_mut().zip(row.info().sources()).zip(body.operands(op).iter().copied());
@@ -93,8 +96,12 @@ pub(super) fn verify(_: &Context, body: &Body, op: Op) -> Result<()> {
             );
         }
     }
-    let fields = if is_dpp { info.fields_in(Encoding::Dpp) } else { info.fields };
-    let allowed = fields.iter().fold(0, |all, field| all | field.mask());
+    let fields = match is_dpp {
+        true => info.fields_in(Encoding::Dpp),
+        false if is_sdwa(info, Modifiers(body.props(op))) => info.fields_in(Encoding::Sdwa),
+        false => info.fields,
+    };
+    let allowed = fields.iter().fold(Aliasing::MASK, |all, field| all | field.mask());
     if body.props(op) & !allowed != 0 {
         bail!(loc, "'gcn.{name}' has a modifier that does not apply to it");
     }

@@ -4,11 +4,14 @@
 //! After those may come a flag, if the instruction writes or reads SCC; and at the dag level, a chain.
 //! Two kinds of instruction take one operand more than their row. One with a `row_mask` is in the DPP encoding, and takes
 //! the value that stays in the lanes which it does not write. One that reads m0 may take that register.
+//! One with a `dst_sel`, `src0_sel` or `src1_sel` is in the SDWA encoding. A memory access also has an [`Aliasing`].
 //! Exec is read implicitly. An instruction that names it has an operand or a result of type [`EXEC`].
 
+mod aliasing;
 mod inputs;
 mod instruction;
 
+pub use aliasing::Aliasing;
 pub use inputs::Inputs;
 pub use instruction::{instruction, operand};
 use waveloom_core::dialect::{
@@ -35,6 +38,13 @@ pub const M0: Type = Registers { class: Class::Scalar, size: 1, at: Some(124) }.
 #[inline]
 pub fn is_dpp(info: &Info, modifiers: Modifiers) -> bool {
     info.has_encoding(isa::Encoding::Dpp) && modifiers.has(Field::RowMask)
+}
+
+/// Whether an instruction with these modifiers is in the SDWA encoding.
+#[inline]
+pub fn is_sdwa(info: &Info, modifiers: Modifiers) -> bool {
+    info.has_encoding(isa::Encoding::Sdwa)
+        && (modifiers.has(Field::DstSel) || modifiers.has(Field::Src0Sel) || modifiers.has(Field::Src1Sel))
 }
 
 #[inline]
@@ -140,18 +150,23 @@ const fn fields(info: &Info) -> &'static [FieldDef] {
         FieldDef { name: Text::Borrowed(field.name()), kind, shift, width, has_default: true }
     }
     macro_rules! family {
-        ($($field:ident),*) => {{
-            static FIELDS: &[FieldDef] = &[$(field(Field::$field)),*];
+        ($($field:ident),* $(; $($other:ident),*)?) => {{
+            static FIELDS: &[FieldDef] = &[$(field(Field::$field),)* $($(aliasing::$other),*)?];
             FIELDS
         }};
     }
     match info.unit() {
         _ if info.shape.is_some() => family!(Cbsz, Abid, Blgp),
         isa::Unit::Vector => {
-            family!(Neg, Abs, Clamp, Omod, OpSel, OpSelHi, NegHi, DppCtrl, RowMask, BankMask, BoundCtrl)
+            family!(
+                Neg, Abs, Clamp, Omod, OpSel, OpSelHi, NegHi, DppCtrl, RowMask, BankMask, BoundCtrl, Sext,
+                DstSel, DstUnused, Src0Sel, Src1Sel
+            )
         }
         isa::Unit::Scalar => family!(Imm16),
-        _ if info.fields.contains(Field::Offset0) => family!(Offset0, Offset1),
-        _ => family!(Offset, Sc0, Sc1, Nt),
+        _ if info.fields.contains(Field::Offset0) => {
+            family!(Offset0, Offset1; OBJECT, INVARIANT, CONSTANT, ORDERED)
+        }
+        _ => family!(Offset, Sc0, Sc1, Nt; OBJECT, INVARIANT, CONSTANT, ORDERED),
     }
 }

@@ -4,6 +4,7 @@ use waveloom_core::rewrite::Parts;
 use waveloom_core::{Build, Op, Result, Value, bail};
 use waveloom_dialects::cfg::{Scope, Space};
 use waveloom_dialects::dag::{self, Access};
+use waveloom_dialects::gcn::Aliasing;
 use waveloom_dialects::machine::File;
 use waveloom_gcn_isa::{Chip, Field, Format, Info, Modifiers, Op as Row, Slot, Unit, Wait};
 
@@ -67,6 +68,7 @@ impl Accessor {
         if info.unit() == Unit::VectorMemory {
             modifiers.0 |= cache_bits(selection.state.chip, part, info).0;
         }
+        modifiers.0 |= aliasing(part).to_bits();
         let op;
         (op, self.chain) = Instruction { row, operands, modifiers }.token(selection, dag::CHAIN_TYPE);
         // A volatile access completes before the next one starts.
@@ -74,6 +76,15 @@ impl Accessor {
             self.chain = atomics::wait(selection, self.chain, Wait { vm: 0, ..Wait::NONE });
         }
         op
+    }
+}
+
+fn aliasing(access: Access) -> Aliasing {
+    Aliasing {
+        object: access.object,
+        invariant: access.invariant,
+        constant: access.invariant && access.space == Space::Constant,
+        ordered: access.volatile || access.atomic,
     }
 }
 

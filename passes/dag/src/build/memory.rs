@@ -102,6 +102,7 @@ impl Place {
             scope,
             update,
             offset,
+            object: 0,
         };
         Ok(Place { base, access, bytes, ordering })
     }
