@@ -4,6 +4,7 @@
 mod cycles;
 mod dominance;
 mod dominator_tree;
+mod frequencies;
 mod graph;
 mod layout;
 mod lists;
@@ -13,6 +14,7 @@ mod order;
 pub use cycles::{Cycle, Cycles};
 pub use dominance::{Dominance, PostDominance};
 pub(crate) use dominator_tree::DominatorTree;
+pub use frequencies::Frequencies;
 pub(crate) use graph::Graph;
 pub use layout::{LayoutCycles, layout_fault};
 pub use lists::Lists;
