@@ -1,5 +1,7 @@
 //! How a pass is named and configured in a pipeline's text.
 
+use std::any::Any;
+
 use super::Pass;
 use crate::Opcode;
 
@@ -28,13 +30,34 @@ pub enum OptionKind {
     Int(u64),
     /// One of these words; the first by default.
     Choice(&'static [&'static str]),
+    /// This one, or any other that is registered for an option of the same name.
+    Plugin(&'static Plugin),
 }
+
+/// A value for an option whose choices are open to other crates, such as a register allocator.
+#[derive(Debug)]
+pub struct Plugin {
+    /// The name of the option.
+    pub option: &'static str,
+    pub name: &'static str,
+    /// What the pass gets, of the type that it documents.
+    pub value: &'static (dyn Any + Send + Sync),
+}
+
+impl PartialEq for Plugin {
+    fn eq(&self, other: &Plugin) -> bool {
+        (self.option, self.name) == (other.option, other.name)
+    }
+}
+
+impl Eq for Plugin {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OptionValue {
     Bool(bool),
     Int(u64),
     Choice(&'static str),
+    Plugin(&'static Plugin),
 }
 
 /// A checked value for each of a pass's options. Asking for one that the pass does not declare is a bug, and panics.
@@ -47,6 +70,7 @@ impl OptionKind {
             OptionKind::Bool(value) => OptionValue::Bool(value),
             OptionKind::Int(value) => OptionValue::Int(value),
             OptionKind::Choice(words) => OptionValue::Choice(words[0]),
+            OptionKind::Plugin(plugin) => OptionValue::Plugin(plugin),
         }
     }
 }
@@ -73,5 +97,13 @@ impl Options {
     pub fn choice(&self, name: &str) -> &'static str {
         let Some(OptionValue::Choice(value)) = self.get(name) else { panic!("no choice option '{name}'") };
         value
+    }
+
+    pub fn plugin<T: Any>(&self, name: &str) -> &'static T {
+        let Some(OptionValue::Plugin(plugin)) = self.get(name) else { panic!("no plugin option '{name}'") };
+        plugin
+            .value
+            .downcast_ref()
+            .unwrap_or_else(|| panic!("the {name} '{}' has the wrong type", plugin.name))
     }
 }

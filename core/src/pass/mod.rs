@@ -10,7 +10,7 @@ mod spec;
 mod workers;
 
 pub use analyses::{Analyses, Analysis, Preserved};
-pub use definition::{OptionDef, OptionKind, OptionValue, Options, PassDef};
+pub use definition::{OptionDef, OptionKind, OptionValue, Options, PassDef, Plugin};
 pub use manager::{Observer, RunOptions, Timing};
 pub use pipeline::{ConfiguredPass, Pipeline, Step};
 pub use registry::Registry;

@@ -71,6 +71,7 @@ impl ConfiguredPass {
             OptionValue::Bool(value) => format!("{name}={value}"),
             OptionValue::Int(value) => format!("{name}={value}"),
             OptionValue::Choice(value) => format!("{name}={value}"),
+            OptionValue::Plugin(plugin) => format!("{name}={}", plugin.name),
         });
         match options.collect::<Vec<_>>().join(" ") {
             options if options.is_empty() => self.def.name.to_owned(),

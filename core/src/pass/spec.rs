@@ -121,14 +121,21 @@ impl Reader<'_> {
             }
             given.push(name);
             let (loc, text) = words.next().map_or((loc, "true"), |value| (self.loc(&value), value.as_str()));
-            pass.set(name, option_value(name, option.kind, text, loc)?);
+            pass.set(name, option_value(self.registry, name, option.kind, text, loc)?);
         }
         Ok(pass)
     }
 }
 
-fn option_value(name: &str, kind: OptionKind, text: &str, loc: Loc) -> Result<OptionValue> {
+fn option_value(
+    registry: &Registry,
+    name: &str,
+    kind: OptionKind,
+    text: &str,
+    loc: Loc,
+) -> Result<OptionValue> {
     let (value, wanted) = match kind {
+        OptionKind::Plugin(_) => return registry.plugin(name, text, loc).map(OptionValue::Plugin),
         OptionKind::Bool(_) => (text.parse().ok().map(OptionValue::Bool), "true or false".to_owned()),
         OptionKind::Int(_) => (text.parse().ok().map(OptionValue::Int), "a whole number".to_owned()),
         OptionKind::Choice(words) => (
