@@ -230,6 +230,11 @@ impl Chip {
         (by_slots.min(by_lds).min(by_barriers) * waves).div_ceil(self.simds)
     }
 
+    /// The waves that one work-group puts on a SIMD.
+    pub fn waves_of_one_group(&self, group_size: u32) -> u32 {
+        group_size.div_ceil(self.wave_size).div_ceil(self.simds)
+    }
+
     /// Waves per SIMD.
     pub fn occupancy(&self, usage: Usage) -> u32 {
         let by_registers = self.waves_by_vgprs(usage.vgprs).min(self.waves_by_sgprs(usage.sgprs));

@@ -11,6 +11,14 @@ pub const KERNEL: &str = "kernel";
 pub const GROUP_SIZE: &str = "group_size";
 /// The most work-items in a group; see [`max_group_size`].
 pub const MAX_GROUP_SIZE: &str = "max_group_size";
+/// The fewest and the most waves on each SIMD that the kernel's registers are to allow.
+pub const MIN_WAVES: &str = "min_waves";
+pub const MAX_WAVES: &str = "max_waves";
+/// The most vector registers, accumulation registers included, and the most scalar ones that the kernel may use.
+pub const MAX_VGPRS: &str = "max_vgprs";
+pub const MAX_SGPRS: &str = "max_sgprs";
+/// The four above.
+pub const REGISTER_LIMITS: [&str; 4] = [MIN_WAVES, MAX_WAVES, MAX_VGPRS, MAX_SGPRS];
 /// Marks a function whose `f32` arithmetic may flush subnormal operands and results to zero. So may its `bf16`
 /// arithmetic, which is done in `f32`.
 pub const FLUSH_F32: &str = "flush_f32";

@@ -49,6 +49,17 @@ pub fn function_attributes(context: &Context, function: &Unit) -> Result<()> {
     {
         bail!(loc, "'max_group_size' must be an integer from {size} to {GROUP_LIMIT}");
     }
+    for name in attrs::REGISTER_LIMITS {
+        if own.has(context, name)
+            && own.int(context, name).is_none_or(|it| !(1..=i32::MAX as u64).contains(&it))
+        {
+            bail!(loc, "'{name}' must be a positive integer");
+        }
+    }
+    if own.int(context, attrs::MAX_WAVES).is_some_and(|most| own.int(context, attrs::MIN_WAVES) > Some(most))
+    {
+        bail!(loc, "'min_waves' must not exceed 'max_waves'");
+    }
     for name in [attrs::KERNEL, attrs::FLUSH_F32, attrs::STRUCTURIZED, attrs::HIDDEN_ARGUMENTS] {
         if own.data(context, name).is_some_and(|data| *data != AttrData::Unit) {
             bail!(loc, "'{name}' takes no value");

@@ -29,7 +29,8 @@ pub(super) fn function(context: &Context, function: &Unit) -> Result<()> {
         let own = attrs::of_argument(context, &function.attrs, index);
         known_attributes(context, own, &[attrs::NO_ALIAS, attrs::READ_ONLY, attrs::ALIGN], loc)?;
     }
-    let known = [attrs::GROUP_SIZE, attrs::MAX_GROUP_SIZE, attrs::FLUSH_F32];
+    let known =
+        [&[attrs::GROUP_SIZE, attrs::MAX_GROUP_SIZE, attrs::FLUSH_F32][..], &attrs::REGISTER_LIMITS].concat();
     known_attributes(context, &function.attrs, &known, loc)?;
     crate::cfg::verify::function_attributes(context, function)?;
     ending(context, body, Body::ROOT, RETURN, loc).map(drop)

@@ -19,6 +19,8 @@ pub struct ParameterAttributes {
 #[derive(Clone, Default)]
 pub struct FunctionAttributes {
     pub max_group_size: Option<u64>,
+    /// In the order of `REGISTER_LIMITS`.
+    pub register_limits: [Option<u64>; 4],
     pub flushes_f32: bool,
     pub processor: Option<(Loc, Vec<u8>)>,
     /// The settings of [`FEATURES`].
@@ -52,9 +54,19 @@ pub fn check_group_size(loc: Loc, size: u64) -> Result<()> {
     Ok(())
 }
 
+/// A number of registers or waves, where 0 stands for no limit.
+fn limit(loc: Loc, key: &[u8], text: &[u8]) -> Result<Option<u64>> {
+    match decimal(text.trim_ascii()).filter(|&number| i32::try_from(number).is_ok()) {
+        Some(number) => Ok((number > 0).then_some(number)),
+        None => bail!(loc, "\"{}\" must be a whole number, not \"{}\"", Shown(key), Shown(text)),
+    }
+}
+
 impl FunctionAttributes {
     pub fn merge(&mut self, other: &FunctionAttributes) {
         self.max_group_size = other.max_group_size.or(self.max_group_size);
+        self.register_limits =
+            std::array::from_fn(|index| other.register_limits[index].or(self.register_limits[index]));
         self.flushes_f32 |= other.flushes_f32;
         self.processor = other.processor.clone().or(self.processor.take());
         self.features = std::array::from_fn(|index| other.features[index].or(self.features[index]));
@@ -220,6 +232,19 @@ impl Reader<'_> {
                 check_group_size(loc, greatest.unwrap_or(0))?;
                 attributes.max_group_size = greatest;
             }
+            (b"amdgpu-waves-per-eu", _) => {
+                let mut bounds = value.splitn(2, |&byte| byte == b',').map(|text| limit(loc, key, text));
+                let [fewest, most] =
+                    [bounds.next().transpose()?, bounds.next().transpose()?].map(Option::flatten);
+                if most.is_some() && fewest > most {
+                    bail!(loc, "\"amdgpu-waves-per-eu\" has its minimum above its maximum");
+                }
+                attributes.register_limits[..2].copy_from_slice(&[fewest, most]);
+            }
+            (b"amdgpu-num-vgpr" | b"nvvm.maxnreg", _) => {
+                attributes.register_limits[2] = limit(loc, key, value)?
+            }
+            (b"amdgpu-num-sgpr", _) => attributes.register_limits[3] = limit(loc, key, value)?,
             (b"nvvm.maxntid" | b"nvvm.reqntid", _) => {
                 let sizes =
                     value.split(|&byte| byte == b',').map(|text| decimal(text.trim_ascii()).unwrap_or(0));

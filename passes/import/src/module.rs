@@ -159,6 +159,9 @@ impl Reader<'_> {
             if let Some(size) = attributes.max_group_size {
                 unit.attrs.set_int(context, attrs::MAX_GROUP_SIZE, size);
             }
+            for (name, limit) in attrs::REGISTER_LIMITS.into_iter().zip(attributes.register_limits) {
+                limit.into_iter().for_each(|limit| unit.attrs.set_int(context, name, limit));
+            }
             if let Some(node) = group_size {
                 unit.attrs.set_ints(context, attrs::GROUP_SIZE, self.group_size(node)?);
             }

@@ -48,7 +48,7 @@ pub fn settings(chip: &Chip, kernel: &Kernel) -> impl Iterator<Item = Setting> {
         input("system_sgpr_workgroup_id_y", RSRC2 + 8, Inputs::GROUP_ID_Y),
         input("system_sgpr_workgroup_id_z", RSRC2 + 9, Inputs::GROUP_ID_Z),
         plain("system_vgpr_workitem_id", RSRC2 + 11, inputs.local_ids() - 1),
-        blocks("next_free_vgpr", RSRC1, resources.vgprs, resources.vgprs, chip.vgpr_granule),
+        blocks("next_free_vgpr", RSRC1, kernel.claimed_vgprs, kernel.claimed_vgprs, chip.vgpr_granule),
         blocks("next_free_sgpr", RSRC1 + 6, resources.sgprs - chip.extra_sgprs, resources.sgprs, 8),
         plain("float_denorm_mode_32", RSRC1 + 16, if kernel.flushes_f32 { 0 } else { KEEP_SUBNORMALS }),
         plain("float_denorm_mode_16_64", RSRC1 + 18, KEEP_SUBNORMALS),

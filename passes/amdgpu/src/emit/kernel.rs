@@ -34,6 +34,8 @@ pub struct Kernel<'a> {
     pub descriptor_name: String,
     pub code: Code,
     pub resources: Resources,
+    /// What the descriptor claims: more than the kernel uses, if that is what keeps it to its `max_waves`.
+    pub claimed_vgprs: u32,
     /// Where the accumulation registers start.
     pub accumulation_offset: u32,
     pub inputs: Inputs,
@@ -101,6 +103,10 @@ impl<'a> Kernel<'a> {
                 "kernel '{name}' needs {vgprs} vector registers, too many for groups of {max_group_size}"
             );
         }
+        let most_waves =
+            Some(number(attrs::MAX_WAVES)).filter(|most| (1..chip.waves_per_simd).contains(most));
+        let most_waves = most_waves.map(|most| most.max(chip.waves_of_one_group(max_group_size)));
+        let claimed_vgprs = vgprs.max(most_waves.map_or(0, |most| chip.vgprs_for_waves(most + 1) + 1));
         let resources = Resources {
             vgprs,
             agprs,
@@ -109,7 +115,12 @@ impl<'a> Kernel<'a> {
             scratch_bytes: scratch_bytes.next_multiple_of(4),
             vgpr_spills: number(machine::attrs::VECTOR_SPILLS),
             sgpr_spills: number(machine::attrs::SCALAR_SPILLS),
-            waves: chip.occupancy(Usage { vgprs, sgprs, lds_bytes, group_size: max_group_size }),
+            waves: chip.occupancy(Usage {
+                vgprs: claimed_vgprs,
+                sgprs,
+                lds_bytes,
+                group_size: max_group_size,
+            }),
             code_bytes: code.bytes.len() as u32,
         };
         Ok(Kernel {
@@ -117,6 +128,7 @@ impl<'a> Kernel<'a> {
             descriptor_name: format!("{name}.kd"),
             code,
             resources,
+            claimed_vgprs,
             accumulation_offset: chip.accumulation_offset(named_vgprs),
             inputs,
             arguments: KernelArguments::of(context, function)?,

@@ -12,7 +12,7 @@ mod scalar;
 mod scalar_demand;
 mod vector;
 
-use budget::Budget;
+pub use budget::{Budget, Limits};
 pub use moves::LOWER_MOVES;
 use waveloom_core::analysis::LayoutCycles;
 use waveloom_core::pass::{OptionDef, OptionKind, Options, Pass, PassContext, PassDef, Preserved};
@@ -31,16 +31,9 @@ pub const REGALLOC: PassDef = PassDef {
             summary: "The register file",
             kind: OptionKind::Choice(&["vector", "accumulation", "scalar"]),
         },
-        OptionDef {
-            name: "max-vgprs",
-            summary: "The most vector and accumulation registers to use",
-            kind: OptionKind::Int(512),
-        },
-        OptionDef {
-            name: "max-sgprs",
-            summary: "The most scalar registers to use, besides vcc",
-            kind: OptionKind::Int(budget::MOST_SCALARS as u64),
-        },
+        Limits::MAX_VGPRS,
+        Limits::MAX_SGPRS,
+        Limits::MIN_WAVES,
         OptionDef {
             name: "check",
             summary: "Prove that each operand still reads the same value",
@@ -52,8 +45,7 @@ pub const REGALLOC: PassDef = PassDef {
 
 struct Allocate {
     file: File,
-    max_vgprs: u64,
-    max_sgprs: u64,
+    limits: Limits,
     check: bool,
 }
 
@@ -65,8 +57,7 @@ impl Allocate {
                 "accumulation" => File::Accumulation,
                 _ => File::Scalar,
             },
-            max_vgprs: options.int("max-vgprs"),
-            max_sgprs: options.int("max-sgprs"),
+            limits: Limits::of(options),
             check: options.bool("check"),
         }
     }
@@ -83,7 +74,7 @@ impl Pass for Allocate {
             _ => {}
         }
         let chip = chip_of(context, pass.parent_attrs, function.loc)?;
-        let budget = Budget::new(context, function, chip, self.max_vgprs, self.max_sgprs);
+        let budget = Budget::new(context, function, chip, self.limits)?;
         match (self.file, function.attrs.has(context, machine::attrs::WAVE_FORM)) {
             (File::Vector, false) => vector::allocate(context, function, budget, self.check)?,
             (File::Scalar, true) => scalar::allocate(context, function, budget, self.check)?,

@@ -8,7 +8,7 @@ use waveloom_dialects::machine::{self, Class, File, Registers};
 use waveloom_gcn_isa::{Chip, Modifiers, RegisterFile};
 use waveloom_regalloc::{Constraints, RegisterSet, SpillAccess, Target};
 
-use super::budget::registers_in_use;
+use super::budget::{registers_in_use, scalars_for_waves};
 use super::{Budget, constraints};
 use crate::scratch;
 
@@ -24,7 +24,12 @@ struct ScalarFile {
 pub fn allocate(context: &Context, function: &mut Unit, budget: Budget, check: bool) -> Result<()> {
     let first =
         if scratch::uses_buffer(context, budget.chip, function) { scratch::DESCRIPTOR_SIZE } else { 0 };
-    let file = ScalarFile { chip: budget.chip, first, count: budget.scalars, first_vector: OnceCell::new() };
+    let file = ScalarFile {
+        chip: budget.chip,
+        first,
+        count: budget.scalars_at(budget.most_waves),
+        first_vector: OnceCell::new(),
+    };
     let outcome = waveloom_regalloc::allocate(context, function, &file, check)?;
     let Some(first_vector) = file.first_vector.get() else { return Ok(()) };
     let needed = first_vector + outcome.slots.div_ceil(budget.chip.wave_size);
@@ -71,11 +76,9 @@ impl Target for ScalarFile {
 
     /// Scalar registers are free until they cost a wave.
     fn allowance(&self, peak_pressure: u32) -> RegisterSet {
-        let waves = |count: u32| self.chip.waves_by_sgprs(count + self.chip.extra_sgprs);
         let least = self.first + peak_pressure.saturating_sub(gcn::MASK_SIZE);
-        self.with_vcc(
-            (least..=self.count).rev().find(|&count| waves(count) == waves(least)).unwrap_or(self.count),
-        )
+        let counts = (1..=self.chip.waves_per_simd).rev().map(|waves| scalars_for_waves(self.chip, waves));
+        self.with_vcc(counts.filter(|&count| count >= least).min().unwrap_or(self.count).min(self.count))
     }
 
     fn alignment(&self, size: u32) -> u32 {

@@ -8,18 +8,17 @@ use waveloom_core::{Body, Value};
 use waveloom_dialects::gcn::MASK_SIZE;
 use waveloom_dialects::machine::{self, Class, File, Registers};
 
-use super::Budget;
-
 /// For the temporaries of mask code and of vector spills, and for the room that a wide result needs.
 const MARGIN: u32 = 8;
 
 /// The first and the last of some positions. Each block's start has a position, and so has each op.
 type Stretch = (u32, u32);
 
-pub fn vectors_to_reserve(body: &Body, budget: Budget) -> u32 {
+/// For an allocator that spills only when more than `scalars` are live.
+pub fn vectors_to_reserve(body: &Body, scalars: u32) -> u32 {
     let bound = pressure_bound(body) + MARGIN;
     // A block argument and what is passed to it can each have a slot.
-    if bound <= budget.scalars { 0 } else { (2 * bound).div_ceil(budget.chip.wave_size) }
+    if bound <= scalars { 0 } else { (2 * bound).div_ceil(MASK_SIZE * u32::BITS) }
 }
 
 fn pressure_bound(body: &Body) -> u32 {

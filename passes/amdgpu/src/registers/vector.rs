@@ -8,7 +8,7 @@ use waveloom_dialects::machine::{self, Class, File};
 use waveloom_gcn_isa::{Chip, Field, Format, Modifiers, RegisterFile};
 use waveloom_regalloc::{Constraints, RegisterSet, SpillAccess, Target};
 
-use super::{Budget, constraints, scalar_demand};
+use super::{Budget, constraints};
 use crate::scratch;
 
 const SLOT_BYTES: u32 = 4;
@@ -25,32 +25,16 @@ struct VectorFile {
 }
 
 pub fn allocate(context: &Context, function: &mut Unit, budget: Budget, check: bool) -> Result<()> {
-    let count = available(&function.body, budget);
+    let count = budget.vectors_for_values(&function.body);
     allocate_file(context, function, budget.chip, File::Vector, count, check)
 }
 
 /// Whether the vector values need no spills.
 pub fn fits(context: &Context, body: &mut Body, budget: Budget) -> Result<bool> {
-    let count = available(body, budget);
+    let count = budget.vectors_for_values(body);
     let file =
         VectorFile { chip: budget.chip, file: File::Vector, budget: (0..count).collect(), spill_area: 0 };
     Ok(waveloom_regalloc::peak_pressure(context, body, &file)? + SLACK <= count)
-}
-
-/// Enough for three 64-bit sources and their result.
-const FEWEST_FOR_VALUES: u32 = 8;
-
-/// The vector registers that are left for values.
-fn available(body: &Body, budget: Budget) -> u32 {
-    let chip = budget.chip;
-    // Any spill would take the scratch descriptor's registers from the scalars.
-    let scalars =
-        budget.scalars.saturating_sub(if chip.architected_scratch { 0 } else { scratch::DESCRIPTOR_SIZE });
-    // The estimate is generous, so it may not take the registers that any one instruction needs.
-    let reserved = scalar_demand::vectors_to_reserve(body, Budget { scalars, ..budget })
-        .min(budget.vectors.saturating_sub(FEWEST_FOR_VALUES));
-    // Emission adds a register after one that a shift would misread.
-    budget.vectors.saturating_sub(reserved.max(chip.misreads_last_shift_count.into()))
 }
 
 /// Allocates the first `count` registers of the vector or the accumulation file.

@@ -58,17 +58,31 @@ impl Pass for Select {
         if body.entry().is_some_and(|entry| !body.args(entry).is_empty()) {
             bail!(unit.loc, "a 'dag.func' takes no values: it loads its arguments");
         }
-        if self.min_warps > WARPS_PER_SCHEDULER {
-            bail!(unit.loc, "a scheduler holds at most {WARPS_PER_SCHEDULER} warps, not {}", self.min_warps);
+        let limits = self.tightened_by(context, &unit.attrs);
+        if limits.min_warps > WARPS_PER_SCHEDULER {
+            bail!(
+                unit.loc,
+                "a scheduler holds at most {WARPS_PER_SCHEDULER} warps, not {}",
+                limits.min_warps
+            );
         }
         let selector = Selector { points_to_arguments: memory::points_to_arguments(body) };
         unit.body = convert(context, unit, selector)?.0;
-        self.record_limits(context, &mut unit.attrs);
+        limits.record_limits(context, &mut unit.attrs);
         Ok(Preserved::Nothing)
     }
 }
 
 impl Select {
+    /// With the kernel's own limits.
+    fn tightened_by(&self, context: &Context, kernel: &Attributes) -> Select {
+        let given = (self.max_registers > 0).then_some(self.max_registers);
+        Select {
+            max_registers: kernel.int(context, attrs::MAX_VGPRS).into_iter().chain(given).min().unwrap_or(0),
+            min_warps: kernel.int(context, attrs::MIN_WAVES).unwrap_or(0).max(self.min_warps),
+        }
+    }
+
     /// Occupancy is a number of groups where their size is known, and otherwise a number of registers.
     fn record_limits(&self, context: &Context, kernel: &mut Attributes) {
         let mut registers = (self.max_registers > 0).then_some(self.max_registers);

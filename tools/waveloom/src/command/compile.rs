@@ -64,7 +64,7 @@ pub(super) struct Options {
     /// Use at most this many vector registers, and spill the rest
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_vgprs: Option<u32>,
-    /// For PTX, leave room for this many warps on each scheduler
+    /// Leave room for this many waves on each SIMD, or for PTX warps on each scheduler
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     min_waves: Option<u32>,
     /// How many threads may work [default: one for each core]
