@@ -1,13 +1,12 @@
 //! Coalescing. A *column* is a set of atoms that can share a register, as no two are live at once.
 //! A *bundle* is a row of columns that want consecutive registers.
 
-use std::cmp::Reverse;
-
 use smallvec::SmallVec;
 
 use crate::Constraint;
 use crate::liveness::Liveness;
-use crate::problem::{Atom, Group, Problem, Source, Span, StepKind};
+use crate::problem::{Atom, Group, Problem, Span};
+use crate::wishes::Affinity;
 
 const NONE: u32 = u32::MAX;
 /// Overlapping tuples are joined only up to this width, or that of the wider one.
@@ -43,48 +42,30 @@ impl<'a> Bundles<'a> {
         Bundles { liveness, atom_count: problem.atom_count, columns, merged: Vec::new() }
     }
 
-    /// Joins tuples and tied operands, then as many copies and phis as it can, from the deepest loops outward.
-    /// The atoms for which `is_fixed` holds stay apart from their copies.
-    pub fn coalesce(
-        problem: &Problem,
-        liveness: &'a Liveness,
-        is_fixed: impl Fn(Atom) -> bool,
-    ) -> Bundles<'a> {
+    /// Joins tuples and tied operands, then as many of the copies as it can, in their order.
+    pub fn coalesce(problem: &Problem, liveness: &'a Liveness, copies: &[Affinity]) -> Bundles<'a> {
         let mut bundles = Bundles::separate(problem, liveness);
-        for group in problem.groups.iter().filter(|group| group.atoms.len() > 1 && !group.nested) {
-            bundles.line_up(problem.atoms(group.atoms), group);
-        }
-        let mut wishes: Vec<(u32, Atom, Atom)> = Vec::new();
-        for (block, data) in problem.blocks.iter().enumerate() {
-            let weight = 2 * problem.loops.depth(block);
-            for step in &problem.steps[data.steps.range()] {
-                if step.kind == StepKind::Copy {
-                    let pairs = problem.atoms(step.read).iter().zip(problem.atoms(step.written));
-                    let pairs =
-                        pairs.filter(|&(&from, &to)| from.is_defined() && !is_fixed(from) && !is_fixed(to));
-                    wishes.extend(pairs.map(|(&from, &to)| (weight, from, to)));
-                }
-                for def in problem.groups(step.defs) {
-                    if let Constraint::Tied(number) = def.constraint {
-                        let tied = problem.groups(step.uses)[usize::from(number)];
-                        bundles.merge(problem.atoms(tied.atoms)[0].0, problem.atoms(def.atoms)[0].0);
-                    }
-                }
-            }
-            for edge in problem.outgoing(block) {
-                let depth = problem.loops.depth(block).min(problem.loops.depth(edge.target));
-                // A move on a back edge runs every time round, and one on a branch may need a block of its own.
-                let weight = 2 * depth + u32::from(edge.target <= block || data.outgoing.len() > 1);
-                for (phi, &source) in problem.phis(edge.target).iter().zip(problem.arguments(edge)) {
-                    if let Source::Atom(atom) = source {
-                        wishes.push((weight, atom, phi.atom));
-                    }
+        bundles.line_up_tuples(problem, |_| true);
+        for step in &problem.steps {
+            for def in problem.groups(step.defs) {
+                if let Constraint::Tied(number) = def.constraint {
+                    let tied = problem.groups(step.uses)[usize::from(number)];
+                    bundles.merge(problem.atoms(tied.atoms)[0].0, problem.atoms(def.atoms)[0].0);
                 }
             }
         }
-        wishes.sort_by_key(|&(weight, ..)| Reverse(weight));
-        wishes.into_iter().for_each(|(_, from, to)| bundles.merge(from.0, to.0));
+        copies.iter().for_each(|&Affinity { atoms: [from, to], .. }| bundles.merge(from.0, to.0));
         bundles
+    }
+
+    /// Makes a row of each tuple that has an atom that `matters`.
+    pub fn line_up_tuples(&mut self, problem: &Problem, matters: impl Fn(Atom) -> bool) {
+        for group in problem.groups.iter().filter(|group| group.atoms.len() > 1 && !group.nested) {
+            let atoms = problem.atoms(group.atoms);
+            if atoms.iter().any(|&atom| atom.is_defined() && matters(atom)) {
+                self.line_up(atoms, group);
+            }
+        }
     }
 
     pub fn column_count(&self) -> usize {

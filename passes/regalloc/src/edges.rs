@@ -2,8 +2,8 @@
 
 use crate::assign::{Assignment, Place};
 use crate::liveness::Liveness;
-use crate::problem::{Backing, Problem};
-use crate::{RegisterSet, Target};
+use crate::problem::Problem;
+use crate::{Backing, RegisterSet, Target};
 
 #[derive(Debug)]
 pub enum Action {

@@ -4,13 +4,16 @@
 //! atoms, so the parts of a tuple live and die separately. The stages, each a module:
 //!
 //! 1. `problem` reads the function into a dense form, and `liveness` finds where each atom is live.
-//! 2. `spill` rewrites the problem until it fits the budget, if it does not.
-//! 3. `bundles` joins the atoms that want the same or adjacent registers, and `plan` gives each a home.
-//! 4. `assign` follows the plan, and moves atoms wherever it falls short. Correctness never rests on the plan.
+//! 2. One of the `allocators` decides which atoms are in which registers where. The default one does so with
+//!    `spill::belady` and `plan`, and the others on `ranges`.
+//! 3. `spill` turns those decisions into a problem with stores and reloads, in which each atom has one home.
+//! 4. `assign` follows the homes, and moves atoms wherever they fall short.
 //! 5. `edges` reconciles the two ends of each edge, and `rewrite` puts the outcome back into the IR.
 //!
 //! [`check`] judges the result, and shares none of this. The instruction set is known only as a [`Target`].
 
+mod agreeing;
+pub mod allocators;
 mod assign;
 mod bundles;
 mod check;
@@ -20,19 +23,24 @@ mod parallel_move;
 mod plan;
 mod prepare;
 mod problem;
+mod ranges;
 mod register_set;
 mod rewrite;
 mod spill;
 mod target;
 mod timeline;
+mod wishes;
 
+pub use allocators::{Allocator, Coalescing};
 pub use check::check;
 pub use parallel_move::{Sequential, sequentialise};
+pub use ranges::{LiveRange, LiveRanges, RangeId};
 pub use register_set::RegisterSet;
-pub use target::{Constraint, Constraints, SpillAccess, Target};
-use waveloom_core::{Body, Context, Result, Unit};
+pub use target::{Backing, Constraint, Constraints, Recipe, SpillAccess, Target};
+use waveloom_core::analysis::Frequencies;
+use waveloom_core::{Body, Context, Result};
 
-use crate::assign::Assignment;
+use crate::allocators::Solution;
 use crate::liveness::Liveness;
 use crate::problem::Problem;
 
@@ -42,56 +50,61 @@ pub struct Outcome {
     /// The most that were live at once, before any spilling.
     pub peak_pressure: u32,
     pub moves: u32,
+    /// The moves, among those, that were made because the allocator's own choice of registers fell short.
+    pub repairs: u32,
     /// The values that were given a spill slot.
     pub spilled: u32,
     /// The spill slots in use, numbered from 0.
     pub slots: u32,
 }
 
-/// Gives registers to all the values of the target's file, and with `checked` runs [`check`] on the result.
-///
-/// Requires a function in SSA form in which each block but the first follows one of its predecessors.
-/// Ensures that each value of the file has `at` in its type, and each edge argument the type of its block argument.
-pub fn allocate(
-    context: &Context,
-    function: &mut Unit,
-    target: &dyn Target,
-    checked: bool,
-) -> Result<Outcome> {
-    let body = &mut function.body;
-    prepare::prepare(context, body, target);
-    let before = checked.then(|| body.clone());
+/// A function that has been read for the allocation of one file.
+pub struct Job<'a> {
+    context: &'a Context,
+    body: &'a mut Body,
+    target: &'a dyn Target,
+    problem: Problem,
+    liveness: Liveness,
+}
 
-    let mut problem = Problem::read(body, target)?;
-    let mut liveness = Liveness::of(&problem);
-    let peak_pressure = liveness.peak;
-    // Alignment can defeat a problem that only just fits. The spiller leaves room for that.
-    let fits = peak_pressure <= target.budget().len();
-    let assignment = match fits.then(|| colour(&problem, &liveness, target)) {
-        Some(Ok(assignment)) => assignment,
-        _ => {
-            let too_few = |stuck: problem::Stuck| stuck.report(context, body, target);
-            problem = spill::spill(problem, &liveness, target.budget().len()).map_err(too_few)?;
-            liveness = Liveness::of(&problem);
-            colour(&problem, &liveness, target).map_err(too_few)?
-        }
-    };
-    let edges = edges::resolve(&problem, &liveness, &assignment, target);
-    let moves = rewrite::rewrite(context, body, target, &problem, &liveness, &assignment, &edges);
-    if let Some(before) = before {
-        check(&before, body, target)?;
+impl<'a> Job<'a> {
+    /// Requires a function in SSA form in which each block but the first follows one of its predecessors.
+    /// It is still that if the job is dropped.
+    pub fn read(
+        context: &'a Context,
+        body: &'a mut Body,
+        target: &'a dyn Target,
+        frequencies: &Frequencies,
+    ) -> Result<Job<'a>> {
+        prepare::prepare(context, body, target);
+        let problem = Problem::read(body, target, frequencies)?;
+        Ok(Job { context, body, target, liveness: Liveness::of(&problem), problem })
     }
-    Ok(Outcome { peak_pressure, moves, spilled: problem.spilled, slots: edges.slot_count })
-}
 
-/// The most registers of the target's file that are live at once. It requires what [`allocate`] does.
-pub fn peak_pressure(context: &Context, body: &mut Body, target: &dyn Target) -> Result<u32> {
-    prepare::prepare(context, body, target);
-    Ok(Liveness::of(&Problem::read(body, target)?).peak)
-}
+    pub fn body(&self) -> &Body {
+        self.body
+    }
 
-fn colour(problem: &Problem, liveness: &Liveness, target: &dyn Target) -> Result<Assignment, problem::Stuck> {
-    let allowed = target.allowance(liveness.peak) | problem.fixed;
-    let plan = plan::Plan::new(problem, liveness, allowed);
-    assign::assign(problem, liveness, &plan, allowed, target.budget())
+    /// The most registers of the target's file that are live at once.
+    pub fn peak_pressure(&self) -> u32 {
+        self.liveness.peak
+    }
+
+    /// Gives registers to all the values of the target's file, and with `checked` runs [`check`] on the result.
+    ///
+    /// Ensures that each value of the file has `at` in its type, and each edge argument the type of its block argument.
+    pub fn allocate(self, allocator: &Allocator, checked: bool) -> Result<Outcome> {
+        let Job { context, body, target, problem, liveness } = self;
+        let (before, peak_pressure) = (checked.then(|| body.clone()), liveness.peak);
+        let Solution { problem, liveness, assignment } = allocator
+            .solve(problem, liveness, target)
+            .map_err(|stuck| stuck.report(context, body, target))?;
+        let edges = edges::resolve(&problem, &liveness, &assignment, target);
+        let moves = rewrite::rewrite(context, body, target, &problem, &liveness, &assignment, &edges);
+        if let Some(before) = before {
+            check(&before, body, target)?;
+        }
+        let repairs = assignment.moves.len() as u32;
+        Ok(Outcome { peak_pressure, moves, repairs, spilled: problem.spilled, slots: edges.slot_count })
+    }
 }

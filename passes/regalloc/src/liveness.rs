@@ -2,7 +2,6 @@
 
 use waveloom_core::analysis::Lists;
 
-use crate::Constraint;
 use crate::problem::{Atom, Problem, Span};
 
 #[derive(Debug)]
@@ -42,7 +41,7 @@ impl Liveness {
                 *peak = scan.live.max(*peak);
                 let mut early = 0;
                 for def in problem.groups(step.defs) {
-                    let is_early = step.clobbers_early() && !matches!(def.constraint, Constraint::Tied(_));
+                    let is_early = step.writes_early(def);
                     let start = if is_early { reads_at } else { reads_at + 1 };
                     early += if is_early { def.atoms.len() } else { 0 };
                     problem.atoms(def.atoms).iter().for_each(|&atom| scan.close(atom, start));

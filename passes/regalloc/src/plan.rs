@@ -4,11 +4,12 @@
 
 use std::cmp::Reverse;
 
+use crate::RegisterSet;
 use crate::bundles::Bundles;
 use crate::liveness::Liveness;
-use crate::problem::{Atom, Problem, Span, StepKind};
+use crate::problem::{Atom, Problem, Span};
 use crate::timeline::Timeline;
-use crate::{Constraint, RegisterSet};
+use crate::wishes::{Affinity, Request, Wishes};
 
 /// How many positions ahead [`Plan::next_claim`] looks.
 const HORIZON: u32 = 4096;
@@ -23,7 +24,7 @@ pub struct Plan {
 impl Plan {
     pub fn new(problem: &Problem, liveness: &Liveness, allowed: RegisterSet) -> Plan {
         let wishes = Wishes::of(problem);
-        let mut bundles = Bundles::coalesce(problem, liveness, |atom| wishes.is_fixed[atom.index()]);
+        let mut bundles = Bundles::coalesce(problem, liveness, &wishes.copies);
         let column_of = (0..problem.atom_count as u32).map(|atom| bundles.column_of(Atom(atom))).collect();
         let mut packer = Packer {
             homes: vec![None; bundles.column_count()],
@@ -56,6 +57,20 @@ impl Plan {
         Plan { homes, bundled, timeline }
     }
 
+    /// The homes that another allocator chose, of which none collide.
+    pub fn given(
+        problem: &Problem,
+        liveness: &Liveness,
+        homes: Vec<Option<u8>>,
+        allowed: RegisterSet,
+    ) -> Plan {
+        let mut timeline = Timeline::new(2 * problem.steps.len(), allowed);
+        for (atom, home) in (0..).zip(&homes).filter_map(|(atom, &home)| Some((Atom(atom), home?))) {
+            timeline.reserve(home.into(), liveness.segments(atom));
+        }
+        Plan { bundled: vec![true; homes.len()], homes, timeline }
+    }
+
     #[inline]
     pub fn home(&self, atom: Atom) -> Option<u32> {
         self.homes[atom.index()].map(u32::from)
@@ -75,51 +90,6 @@ impl Plan {
     }
 }
 
-/// What the constraints ask of single atoms.
-struct Wishes {
-    is_fixed: Vec<bool>,
-    fixed: Vec<(Atom, u32)>,
-    preferred: Vec<(Atom, u32)>,
-    /// Pairs of atoms that would best share a register, but are not worth a bundle.
-    reused: Vec<(Atom, Atom)>,
-}
-
-impl Wishes {
-    fn of(problem: &Problem) -> Wishes {
-        let (mut fixed, mut preferred, mut reused) = (Vec::new(), Vec::new(), Vec::new());
-        let mut register_of = vec![None; problem.atom_count];
-        for step in &problem.steps {
-            for group in &problem.groups[step.uses.start as usize..step.defs.end as usize] {
-                let atoms = problem.atoms(group.atoms);
-                match group.constraint {
-                    Constraint::Fixed(register) => {
-                        fixed.push((atoms[0], register.into()));
-                        for (offset, atom) in atoms.iter().enumerate() {
-                            register_of[atom.index()] = Some(register + offset as u8);
-                        }
-                    }
-                    Constraint::Prefers(register) if atoms[0].is_defined() => {
-                        preferred.push((atoms[0], register.into()));
-                    }
-                    Constraint::Reuses(number) => {
-                        let other = problem.atoms(problem.groups(step.uses)[usize::from(number)].atoms)[0];
-                        reused.extend(other.is_defined().then_some((atoms[0], other)));
-                    }
-                    _ => {}
-                }
-            }
-        }
-        for step in problem.steps.iter().filter(|step| step.kind == StepKind::Copy) {
-            let pairs = problem.atoms(step.read).iter().zip(problem.atoms(step.written));
-            for (&from, &to) in pairs.filter(|(from, _)| from.is_defined()) {
-                preferred.extend(register_of[from.index()].map(|register| (to, register.into())));
-                preferred.extend(register_of[to.index()].map(|register| (from, register.into())));
-            }
-        }
-        Wishes { is_fixed: register_of.iter().map(Option::is_some).collect(), fixed, preferred, reused }
-    }
-}
-
 struct Packer<'a> {
     bundles: Bundles<'a>,
     column_of: Vec<u32>,
@@ -131,9 +101,9 @@ struct Packer<'a> {
 
 impl Packer<'_> {
     /// Gives atoms the registers that they ask for. The short-lived come first, as more of them fit.
-    fn grant(&mut self, requests: &[(Atom, u32)]) {
+    fn grant(&mut self, requests: &[Request]) {
         let mut requests: Vec<(u32, u32)> =
-            requests.iter().map(|&(atom, register)| (self.column_of[atom.index()], register)).collect();
+            requests.iter().map(|it| (self.column_of[it.atom.index()], it.register)).collect();
         requests.sort_unstable();
         requests.dedup();
         requests.sort_by_cached_key(|&(column, _)| {
@@ -150,9 +120,9 @@ impl Packer<'_> {
     }
 
     /// Wide bundles go first, then the other bundles, then lone atoms; each kind in order of first position.
-    fn pack(&mut self, reused: &[(Atom, Atom)]) {
+    fn pack(&mut self, reused: &[Affinity]) {
         let mut partners = vec![None; self.homes.len()];
-        for &(result, operand) in reused {
+        for &Affinity { atoms: [result, operand], .. } in reused {
             let (result, operand) = (self.column_of[result.index()], self.column_of[operand.index()]);
             partners[result as usize] = Some(operand);
             partners[operand as usize].get_or_insert(result);

@@ -1,13 +1,15 @@
-//! Small changes to the IR that spare the later stages a special case each.
+//! Small changes to the IR that spare the later stages a special case each, or a register.
 
 use waveloom_core::{Body, Builder, Context, Cursor, Op};
 use waveloom_dialects::machine;
 
+use crate::agreeing::merge_agreeing_arguments;
 use crate::target::{Scope, Target};
 
 pub fn prepare(context: &Context, body: &mut Body, target: &dyn Target) {
     gather_live_ins(body);
     copy_foreign_edge_arguments(context, body, Scope::of(target));
+    merge_agreeing_arguments(body, Scope::of(target));
 }
 
 /// Nothing may overwrite a register before the op that names its first contents.

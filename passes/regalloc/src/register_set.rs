@@ -10,6 +10,13 @@ impl RegisterSet {
     pub const CAPACITY: usize = 256;
     pub const EMPTY: RegisterSet = RegisterSet([0; 4]);
 
+    pub fn range(registers: Range<u32>) -> RegisterSet {
+        let below = |end: u32| {
+            RegisterSet([0, 64, 128, 192].map(|first| !u64::MAX.unbounded_shl(end.saturating_sub(first))))
+        };
+        below(registers.end) - below(registers.start)
+    }
+
     #[inline]
     pub fn contains(&self, register: u32) -> bool {
         self.0.get(register as usize / 64).is_some_and(|word| word >> (register % 64) & 1 != 0)

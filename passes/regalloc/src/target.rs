@@ -39,7 +39,34 @@ impl Constraints {
     }
 }
 
-/// What an op of spill code does.
+/// How to have an op's one result again, at any later place and with no other register of its file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recipe {
+    Constant(u64),
+    /// Its registers hold consecutive *words*, from this one. The target numbers them as it likes. A word has one
+    /// value all through the function, and can be had once the op or the first block has run.
+    Words(u32),
+}
+
+/// Where the contents of a register can be had again, once it has been given to something else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Backing {
+    Slot(u32),
+    Word(u32),
+    Constant(u32),
+}
+
+impl Recipe {
+    /// For each register of the result.
+    pub(crate) fn backings(self) -> impl Iterator<Item = Backing> {
+        (0..).map(move |offset| match self {
+            Recipe::Constant(bits) => Backing::Constant(bits.unbounded_shr(32 * offset) as u32),
+            Recipe::Words(first) => Backing::Word(first + offset),
+        })
+    }
+}
+
+/// What an op of spill code does, to as many consecutive slots as its value has registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SpillAccess {
     Store { value: Value, slot: u32 },
@@ -61,14 +88,23 @@ pub trait Target {
 
     fn constraints(&self, body: &Body, op: Op) -> Constraints;
 
-    /// If all that the op does is to put a constant in its one result: the bits.
-    fn constant(&self, body: &Body, op: Op) -> Option<u64>;
+    /// If all that the op does is to make its one result, and that is cheaper to make again than to spill: how.
+    fn recipe(&self, body: &Body, op: Op) -> Option<Recipe>;
 
-    /// Builds the code that saves one register in a slot. It needs no other register of this file.
+    /// Whether one op can move this many consecutive slots or words, more than one, to or from an aligned tuple.
+    fn moves_at_once(&self, first: Backing, size: u32) -> bool;
+
+    /// How many instructions before its use a reload had best start.
+    fn reload_lead(&self, from: Backing) -> u32;
+
+    /// Builds the code that saves a value in slots. It needs no other register of this file.
     fn store(&self, builder: &mut Builder<'_>, value: Value, slot: u32);
 
-    /// Builds the code that brings a slot back into the register that `ty` names.
+    /// Builds the code that brings slots back into the registers that `ty` names.
     fn load(&self, builder: &mut Builder<'_>, ty: Type, slot: u32) -> Value;
+
+    /// The same for words. The op has [`Recipe::Words`] in its turn.
+    fn remake(&self, builder: &mut Builder<'_>, ty: Type, word: u32) -> Value;
 
     /// Reads back what [`Self::store`] and [`Self::load`] built, for the checker.
     fn spill_access(&self, body: &Body, op: Op) -> Option<SpillAccess>;

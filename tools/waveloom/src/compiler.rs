@@ -11,6 +11,7 @@ use waveloom_core::verify::verify;
 use waveloom_core::{Context, Loc, Result, Unit, bail};
 use waveloom_dialects::cfg::{Vendor, attrs};
 use waveloom_dialects::gcn::isa::Chip;
+use waveloom_regalloc::allocators;
 
 use crate::{DEFAULT_PIPELINE, Level, PTX_PIPELINE, Reports, targets};
 
@@ -36,6 +37,8 @@ pub struct CompileOptions {
     pub max_vgprs: Option<u32>,
     /// The fewest waves that must fit on each SIMD.
     pub min_waves: Option<u32>,
+    /// The name of a registered allocator, instead of `ssa`.
+    pub allocator: Option<String>,
     /// By default, one for each core.
     pub threads: Option<NonZeroUsize>,
     /// Verifies imported IR, and the IR after each pass.
@@ -76,6 +79,8 @@ pub struct Compiler<'a> {
     /// That of the latest module.
     vendor: Vendor,
     options: CompileOptions,
+    /// What those ask of every pass that has an option of the name.
+    settings: Vec<(&'static str, OptionValue)>,
     workers: Workers,
     timings: Vec<Timing>,
 }
@@ -91,7 +96,15 @@ impl<'a> Compiler<'a> {
         for pipeline in &mut pipelines {
             pipeline.retain(&mut |pass| !options.disabled_passes.iter().any(|name| name == pass.def.name));
         }
+        let limits = [(MAX_VGPRS, options.max_vgprs), (MIN_WAVES, options.min_waves)];
+        let limits = limits.into_iter().filter_map(|(name, it)| Some((name, OptionValue::Int(it?.into()))));
+        let mut settings: Vec<(&str, OptionValue)> = limits.collect();
+        if let Some(name) = &options.allocator {
+            let allocator = passes.plugin(allocators::OPTION, name, Loc::UNKNOWN)?;
+            settings.push((allocators::OPTION, OptionValue::Plugin(allocator)));
+        }
         let mut compiler = Compiler {
+            settings,
             reports: Reports::default(),
             context,
             pipelines,
@@ -109,10 +122,8 @@ impl<'a> Compiler<'a> {
     /// Turns to a vendor's pipeline, and gives its passes the limits.
     pub fn choose_pipeline(&mut self, vendor: Vendor) -> Result<()> {
         self.vendor = vendor;
-        for (name, limit) in [(MAX_VGPRS, self.options.max_vgprs), (MIN_WAVES, self.options.min_waves)] {
-            if let Some(limit) = limit
-                && !self.pipelines[vendor as usize].set_option(name, OptionValue::Int(limit.into()))
-            {
+        for &(name, value) in &self.settings {
+            if !self.pipelines[vendor as usize].set_option(name, value) {
                 bail!(Loc::UNKNOWN, "no pass in the pipeline takes '{name}'");
             }
         }
@@ -220,6 +231,19 @@ impl<'a> Compiler<'a> {
         timed(&mut self.timings, "emit", || waveloom_nvptx::emit(self.context, module))
     }
 
+    /// The name of a limit or an allocator that was asked for, if no pass before the stop at this level takes it.
+    pub fn setting_unused_by(&self, level: Level) -> Option<&'static str> {
+        self.setting_outside(0..level.stop_in(self.pipeline()).unwrap_or(usize::MAX))
+    }
+
+    fn setting_outside(&self, positions: std::ops::Range<usize>) -> Option<&'static str> {
+        let takes = |name: &str| {
+            let passes = self.pipeline().passes().into_iter().take(positions.end).skip(positions.start);
+            passes.flat_map(|pass| pass.def.options).any(|option| option.name == name)
+        };
+        self.settings.iter().map(|&(name, _)| name).find(|name| !takes(name))
+    }
+
     fn set_target(&mut self, module: &mut Unit, stage: Option<Level>) -> Result<()> {
         let context = self.context;
         if let Some(target) = &self.options.target {
@@ -242,6 +266,16 @@ impl<'a> Compiler<'a> {
             stage.and_then(|stage| stage.stop_in(self.pipeline())).unwrap_or(0)..stop.unwrap_or(usize::MAX);
         let (mut pipeline, mut positions) = (self.pipeline().clone(), 0..);
         pipeline.retain(&mut |_| positions.next().is_some_and(|position| wanted.contains(&position)));
+        // What is past the passes that take an option stays as it is, whatever that says.
+        if let Some(stage) = stage
+            && let Some(name) = self.setting_outside(wanted.start..usize::MAX)
+        {
+            bail!(
+                module.loc,
+                "the input is at the {} level, past every pass that takes '{name}'",
+                stage.name()
+            );
+        }
         let options = RunOptions {
             workers: Some(&self.workers),
             verify_each: self.options.verify_each,

@@ -15,6 +15,7 @@ pub use reports::Reports;
 pub use waveloom_amdgpu as amdgpu;
 pub use waveloom_core::*;
 pub use waveloom_dialects as dialects;
+pub use waveloom_regalloc as regalloc;
 
 /// A context with every dialect that ships with Waveloom.
 pub fn standard_context() -> Context {
@@ -23,7 +24,7 @@ pub fn standard_context() -> Context {
     context
 }
 
-/// A registry with every pass that ships with Waveloom.
+/// A registry with every pass and allocator that ships with Waveloom.
 pub fn standard_passes() -> pass::Registry {
     let crates = [
         pass::PASSES,
@@ -36,5 +37,8 @@ pub fn standard_passes() -> pass::Registry {
     ];
     let mut registry = pass::Registry::default();
     registry.register(&crates.concat()).expect("our passes have distinct names");
+    for allocator in regalloc::allocators::ALL {
+        registry.register_plugin(allocator).expect("our allocators have distinct names");
+    }
     registry
 }

@@ -6,34 +6,27 @@
 //!   those that share its result's registers. It is safe in a file where no waiting lane keeps anything.
 
 use waveloom_core::analysis::{Cycles, Liveness};
-use waveloom_core::{Body, Context, Result, Unit};
+use waveloom_core::{Body, Result, Unit};
 use waveloom_dialects::machine::{self, File, Registers};
 
 use super::accumulators::{Values, is_matrix, move_sums};
 use super::budget::registers_in_use;
-use super::{Budget, vector};
+use super::{Run, vector};
 use crate::exec_masks::waiting_places;
 
 /// A group whose budget is small keeps this fraction of it for the vector file.
 const VECTOR_SHARE: u32 = 4;
 
-pub fn allocate(
-    context: &Context,
-    function: &mut Unit,
-    cycles: &Cycles,
-    budget: Budget,
-    check: bool,
-) -> Result<()> {
-    let body = &mut function.body;
-    let exposed = exposed_values(body, cycles)?;
-    let is_cramped = |body: &mut Body| -> Result<bool> {
-        Ok(budget.both_files > budget.vectors && !vector::fits(context, body, budget)?)
-    };
-    if exposed.values().any(|&is_exposed| is_exposed) || is_cramped(body)? {
-        move_sums(context, body, &exposed)?;
+pub fn allocate(run: &Run<'_>, function: &mut Unit, cycles: &Cycles) -> Result<()> {
+    let Run { context, budget, .. } = *run;
+    let exposed = exposed_values(&function.body, cycles)?;
+    if exposed.values().any(|&is_exposed| is_exposed)
+        || budget.both_files > budget.vectors && !vector::fits(run, function)?
+    {
+        move_sums(context, &mut function.body, &exposed)?;
     }
     let count = budget.chip.agprs.min(budget.both_files - budget.both_files / VECTOR_SHARE);
-    vector::allocate_file(context, function, budget.chip, File::Accumulation, count, check)?;
+    vector::allocate_accumulators(run, function, count)?;
     let used = registers_in_use(&function.body, File::Accumulation, count);
     function.attrs.remove(context, machine::attrs::UNPLACED_SUMS);
     function.attrs.set_int(context, machine::attrs::ACCUMULATORS, used.into());

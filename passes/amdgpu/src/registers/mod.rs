@@ -5,6 +5,7 @@
 
 mod accumulation;
 mod accumulators;
+mod arguments;
 mod budget;
 mod constraints;
 mod moves;
@@ -14,10 +15,11 @@ mod vector;
 
 pub use budget::{Budget, Limits};
 pub use moves::LOWER_MOVES;
-use waveloom_core::analysis::LayoutCycles;
+use waveloom_core::analysis::{Frequencies, LayoutCycles};
 use waveloom_core::pass::{OptionDef, OptionKind, Options, Pass, PassContext, PassDef, Preserved};
-use waveloom_core::{Result, Unit, bail};
+use waveloom_core::{Context, Result, Unit, bail};
 use waveloom_dialects::machine::{self, File};
+use waveloom_regalloc::{Allocator, Outcome, allocators};
 
 use crate::chip_of;
 
@@ -30,6 +32,11 @@ pub const REGALLOC: PassDef = PassDef {
             name: "file",
             summary: "The register file",
             kind: OptionKind::Choice(&["vector", "accumulation", "scalar"]),
+        },
+        OptionDef {
+            name: allocators::OPTION,
+            summary: "The algorithm",
+            kind: OptionKind::Plugin(&allocators::SSA),
         },
         Limits::MAX_VGPRS,
         Limits::MAX_SGPRS,
@@ -45,6 +52,7 @@ pub const REGALLOC: PassDef = PassDef {
 
 struct Allocate {
     file: File,
+    allocator: &'static Allocator,
     limits: Limits,
     check: bool,
 }
@@ -57,6 +65,7 @@ impl Allocate {
                 "accumulation" => File::Accumulation,
                 _ => File::Scalar,
             },
+            allocator: options.plugin(allocators::OPTION),
             limits: Limits::of(options),
             check: options.bool("check"),
         }
@@ -75,13 +84,13 @@ impl Pass for Allocate {
         }
         let chip = chip_of(context, pass.parent_attrs, function.loc)?;
         let budget = Budget::new(context, function, chip, self.limits)?;
+        let frequencies = &pass.analysis::<Frequencies>(function);
+        let cycles = (self.file == File::Accumulation).then(|| pass.analysis::<LayoutCycles>(function));
+        let run = &Run { context, pass, budget, frequencies, allocator: self.allocator, check: self.check };
         match (self.file, function.attrs.has(context, machine::attrs::WAVE_FORM)) {
-            (File::Vector, false) => vector::allocate(context, function, budget, self.check)?,
-            (File::Scalar, true) => scalar::allocate(context, function, budget, self.check)?,
-            (File::Accumulation, false) => {
-                let cycles = pass.analysis::<LayoutCycles>(function);
-                accumulation::allocate(context, function, &cycles.0, budget, self.check)?
-            }
+            (_, false) if let Some(cycles) = cycles => accumulation::allocate(run, function, &cycles.0)?,
+            (File::Vector | File::Accumulation, false) => vector::allocate(run, function)?,
+            (File::Scalar, true) => scalar::allocate(run, function)?,
             (file @ (File::Vector | File::Accumulation), true) => {
                 bail!(function.loc, "{} registers are allocated before 'lower-exec-masks'", file.name())
             }
@@ -90,5 +99,29 @@ impl Pass for Allocate {
             }
         }
         Ok(Preserved::Nothing)
+    }
+}
+
+/// What the allocation of any file of one function goes by.
+#[derive(Clone, Copy)]
+struct Run<'a> {
+    context: &'a Context,
+    pass: &'a PassContext<'a>,
+    budget: Budget,
+    frequencies: &'a Frequencies,
+    allocator: &'static Allocator,
+    check: bool,
+}
+
+impl Run<'_> {
+    fn report(&self, function: &Unit, file: File, outcome: Outcome) {
+        self.pass.remark(function.loc, || {
+            let (Outcome { peak_pressure, moves, spilled, .. }, name) =
+                (outcome, function.name(self.context));
+            format!(
+                "'{name}' has up to {peak_pressure} {} registers live; {moves} moved, {spilled} spilled",
+                file.name()
+            )
+        });
     }
 }

@@ -2,37 +2,66 @@
 
 use std::cell::OnceCell;
 
-use waveloom_core::{Body, Build, Builder, Context, Op, Result, Type, Unit, Value, bail};
-use waveloom_dialects::gcn::{self, isa};
+use waveloom_core::{Body, Build, Builder, Op, Result, Type, Unit, Value, bail};
+use waveloom_dialects::gcn::{self, Inputs, isa};
 use waveloom_dialects::machine::{self, Class, File, Registers};
 use waveloom_gcn_isa::{Chip, Modifiers, RegisterFile};
-use waveloom_regalloc::{Constraints, RegisterSet, SpillAccess, Target};
+use waveloom_regalloc::{Backing, Constraints, Job, Recipe, RegisterSet, SpillAccess, Target};
 
+use super::arguments::Arguments;
 use super::budget::{registers_in_use, scalars_for_waves};
-use super::{Budget, constraints};
+use super::{Run, constraints};
 use crate::scratch;
+
+/// A budget below this cannot spare the registers of the pointer to the arguments.
+const FEWEST_TO_PIN: u32 = 32;
+/// How many instructions ahead of its use a reload starts: from a lane, for the wait states after it; and a load.
+const LANE_LEAD: u32 = 3;
+const LOAD_LEAD: u32 = 5;
 
 struct ScalarFile {
     chip: &'static Chip,
-    /// The registers below this one hold the scratch descriptor.
-    first: u32,
-    count: u32,
-    /// The vector register that holds slot 0. It takes a walk to find, so that waits for the first spill.
+    /// Those that hold the scratch descriptor or the pinned pointer are left out.
+    budget: RegisterSet,
+    arguments: Option<Arguments>,
+    /// The vector register that holds slot 0. It takes a walk to find, so that waits until it is needed.
     first_vector: OnceCell<u32>,
 }
 
-pub fn allocate(context: &Context, function: &mut Unit, budget: Budget, check: bool) -> Result<()> {
-    let first =
-        if scratch::uses_buffer(context, budget.chip, function) { scratch::DESCRIPTOR_SIZE } else { 0 };
-    let file = ScalarFile {
-        chip: budget.chip,
-        first,
-        count: budget.scalars_at(budget.most_waves),
+pub fn allocate(run: &Run<'_>, function: &mut Unit) -> Result<()> {
+    let Run { context, budget, .. } = *run;
+    let chip = budget.chip;
+    let first = if scratch::uses_buffer(context, chip, function) { scratch::DESCRIPTOR_SIZE } else { 0 };
+    let registers_at = |waves| with_vcc(first..budget.scalars_at(waves));
+    let mut file = ScalarFile {
+        chip,
+        budget: registers_at(budget.most_waves),
+        arguments: None,
         first_vector: OnceCell::new(),
     };
-    let outcome = waveloom_regalloc::allocate(context, function, &file, check)?;
-    let Some(first_vector) = file.first_vector.get() else { return Ok(()) };
-    let needed = first_vector + outcome.slots.div_ceil(budget.chip.wave_size);
+    let mut job = Job::read(context, &mut function.body, &file, run.frequencies)?;
+    if let peak = job.peak_pressure()
+        && peak > file.budget.len()
+    {
+        // If the vector registers allow fewer waves anyway, more scalar ones cost nothing.
+        let (body, inputs) = (&mut function.body, Inputs::of(context, &function.attrs));
+        let accumulators = registers_in_use(body, File::Accumulation, chip.agprs);
+        let vectors = chip.vector_registers(file.first_vector(body) + 1, accumulators);
+        file.budget = registers_at(chip.waves_by_vgprs(vectors));
+        if (FEWEST_TO_PIN..peak).contains(&file.budget.len()) {
+            file.arguments = Arguments::pin(body, inputs);
+            let pinned =
+                file.arguments.iter().flat_map(|it| it.first_register..it.first_register + Arguments::SIZE);
+            file.budget = file.budget - pinned.collect();
+        }
+        job = Job::read(context, body, &file, run.frequencies)?;
+    }
+    let outcome = job.allocate(run.allocator, run.check)?;
+    run.report(function, File::Scalar, outcome);
+    if outcome.slots == 0 {
+        return Ok(());
+    }
+    let needed = file.first_vector(&function.body) + outcome.slots.div_ceil(chip.wave_size);
     if needed > budget.vectors {
         bail!(
             function.loc,
@@ -44,15 +73,18 @@ pub fn allocate(context: &Context, function: &mut Unit, budget: Budget, check: b
     Ok(())
 }
 
+fn with_vcc(registers: std::ops::Range<u32>) -> RegisterSet {
+    RegisterSet::range(registers) | RegisterSet::range(gcn::VCC_NUMBER..gcn::VCC_NUMBER + gcn::MASK_SIZE)
+}
+
 impl ScalarFile {
-    fn with_vcc(&self, count: u32) -> RegisterSet {
-        (self.first..count).chain(gcn::VCC_NUMBER..gcn::VCC_NUMBER + gcn::MASK_SIZE).collect()
+    fn first_vector(&self, body: &Body) -> u32 {
+        *self.first_vector.get_or_init(|| registers_in_use(body, File::Vector, self.chip.vgprs))
     }
 
     /// The vector register and the lane of a slot.
     fn lane(&self, builder: &mut Builder<'_>, slot: u32) -> [Value; 2] {
-        let first =
-            *self.first_vector.get_or_init(|| registers_in_use(builder.body, File::Vector, self.chip.vgprs));
+        let first = self.first_vector(builder.body);
         // A function that overflows the file is refused afterwards.
         let at = (first + slot / self.chip.wave_size).min(2 * self.chip.vgprs);
         let register = machine::reg(builder, Registers { class: Class::Vector, size: 1, at: Some(at) }.ty());
@@ -71,14 +103,14 @@ impl Target for ScalarFile {
     }
 
     fn budget(&self) -> RegisterSet {
-        self.with_vcc(self.count)
+        self.budget
     }
 
     /// Scalar registers are free until they cost a wave.
     fn allowance(&self, peak_pressure: u32) -> RegisterSet {
-        let least = self.first + peak_pressure.saturating_sub(gcn::MASK_SIZE);
-        let counts = (1..=self.chip.waves_per_simd).rev().map(|waves| scalars_for_waves(self.chip, waves));
-        self.with_vcc(counts.filter(|&count| count >= least).min().unwrap_or(self.count).min(self.count))
+        let within = |waves| self.budget & with_vcc(0..scalars_for_waves(self.chip, waves));
+        let mut steps = (1..=self.chip.waves_per_simd).rev().map(within);
+        steps.find(|registers| registers.len() >= peak_pressure).unwrap_or(self.budget)
     }
 
     fn alignment(&self, size: u32) -> u32 {
@@ -89,8 +121,26 @@ impl Target for ScalarFile {
         constraints::of(body, op)
     }
 
-    fn constant(&self, body: &Body, op: Op) -> Option<u64> {
-        constraints::moved_constant(body, op, [isa::Op::SMovB32, isa::Op::SMovB64])
+    /// A word is a dword of the kernel's arguments.
+    fn recipe(&self, body: &Body, op: Op) -> Option<Recipe> {
+        let constant = constraints::moved_constant(body, op, [isa::Op::SMovB32, isa::Op::SMovB64]);
+        constant.map(Recipe::Constant).or_else(|| self.arguments?.loaded_by(body, op).map(Recipe::Words))
+    }
+
+    fn moves_at_once(&self, first: Backing, size: u32) -> bool {
+        matches!(first, Backing::Word(_)) && Arguments::can_load(size)
+    }
+
+    fn reload_lead(&self, from: Backing) -> u32 {
+        match from {
+            Backing::Slot(_) => LANE_LEAD,
+            Backing::Word(_) => LOAD_LEAD,
+            Backing::Constant(_) => 0,
+        }
+    }
+
+    fn remake(&self, builder: &mut Builder<'_>, ty: Type, word: u32) -> Value {
+        self.arguments.expect("only pinned arguments are words").load(builder, ty, word)
     }
 
     fn store(&self, builder: &mut Builder<'_>, value: Value, slot: u32) {

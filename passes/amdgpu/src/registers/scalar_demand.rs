@@ -8,6 +8,8 @@ use waveloom_core::{Body, Value};
 use waveloom_dialects::gcn::MASK_SIZE;
 use waveloom_dialects::machine::{self, Class, File, Registers};
 
+use super::vector::broadcast_scalar;
+
 /// For the temporaries of mask code and of vector spills, and for the room that a wide result needs.
 const MARGIN: u32 = 8;
 
@@ -25,17 +27,21 @@ fn pressure_bound(body: &Body) -> u32 {
     let blocks = body.blocks(Body::ROOT);
     let mut extents: Vec<Stretch> = vec![(0, 0); body.block_count()];
     let mut lives: Vec<Stretch> = vec![(u32::MAX, 0); body.value_count()];
-    let mut position = 0;
+    let (mut position, mut broadcast) = (0, Vec::new());
     for &block in blocks {
         let start = position;
         for op in body.ops(block) {
             position += 1;
             body.all_operands(op).for_each(|value| lives[value.index()].1 = position);
             body.results(op).for_each(|value| lives[value.index()] = (position, position));
+            broadcast.extend(broadcast_scalar(body, op));
         }
         extents[block.index()] = (start, position);
         position += 1;
     }
+
+    // Spill code may move these to vector registers again, anywhere.
+    broadcast.into_iter().for_each(|scalar| lives[scalar.index()].1 = position - 1);
 
     let mut branches = blocks.iter().filter_map(|&block| body.last_op(block));
     let diverges = branches.any(|op| body.opcode(op) == machine::DIVERGENT_BR);

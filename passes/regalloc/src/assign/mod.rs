@@ -6,8 +6,8 @@ mod repair;
 
 use crate::liveness::Liveness;
 use crate::plan::Plan;
-use crate::problem::{Atom, Backing, Group, Problem, Source, Span, Step, Stuck};
-use crate::{Constraint, RegisterSet};
+use crate::problem::{Atom, Group, Problem, Source, Span, Step, Stuck};
+use crate::{Backing, Constraint, RegisterSet};
 
 /// The cost of one move, in the units in which choices are compared.
 const MOVE: u32 = 32;

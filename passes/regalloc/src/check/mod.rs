@@ -15,7 +15,7 @@ use waveloom_core::{Block, Body, Definition, Diagnostic, Edge, Loc, Op, Result, 
 use waveloom_dialects::machine;
 
 use crate::target::Scope;
-use crate::{Constraint, SpillAccess, Target};
+use crate::{Backing, Constraint, SpillAccess, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Location {
@@ -211,14 +211,19 @@ impl Checker<'_> {
 
     fn run_added(&mut self, block: Block, op: Op) -> Result<()> {
         let after = self.after;
-        let register = |value| Ok::<_, Diagnostic>(Location::Register(self.registers(value, op)?.start));
+        let registers = |value| self.registers(value, op).map(|range| range.map(Location::Register));
+        let slots = |first: u32| (first..).map(Location::Slot);
         let mut writes: Vec<(Location, Contents)> = Vec::new();
         match (after.opcode(op), self.target.spill_access(after, op)) {
             (_, Some(SpillAccess::Store { value, slot })) => {
-                writes.push((Location::Slot(slot), self.contents(block, register(value)?)));
+                writes.extend(slots(slot).zip(registers(value)?.map(|from| self.contents(block, from))));
             }
             (_, Some(SpillAccess::Load { result, slot })) => {
-                writes.push((register(result)?, self.contents(block, Location::Slot(slot))));
+                writes.extend(registers(result)?.zip(slots(slot).map(|from| self.contents(block, from))));
+            }
+            _ if let Some(recipe) = self.target.recipe(after, op) => {
+                let made = recipe.backings().map(|from| Contents::Named(Name::Made(from)));
+                writes.extend(registers(after.result(op, 0))?.zip(made));
             }
             (machine::COPY | machine::COMBINE | machine::SPLIT, _) => writes = self.moved(block, op)?,
             (machine::UNDEF, _) => {}
@@ -236,7 +241,7 @@ impl Checker<'_> {
         for &source in after.operands(op) {
             match after.defining_op(source).map(|op| (after.opcode(op), after.props(op))) {
                 Some((machine::IMM, bits)) => {
-                    sources.push(Some(Contents::Named(Name::Constant(bits as u32))))
+                    sources.push(Some(Contents::Named(Name::Made(Backing::Constant(bits as u32)))))
                 }
                 Some((machine::UNDEF, _)) => sources.extend(self.registers(source, op)?.map(|_| None)),
                 _ => {

@@ -4,21 +4,22 @@ use waveloom_core::entity::EntityRef;
 use waveloom_core::{Body, Op, Result, Value, bail};
 use waveloom_dialects::machine::{self, Registers};
 
-use crate::Target;
+use crate::{Backing, Target};
 
 /// The contents of one register, in the terms of the function before allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Name {
     /// A register of a block argument, or of a result of an op that allocation kept.
     Part(Value, u32),
-    Constant(u32),
+    /// A constant or a word.
+    Made(Backing),
     Undefined,
 }
 
 pub struct Names(Vec<Vec<Name>>);
 
 impl Names {
-    /// Sees through the ops that allocation removed, which must all be moves or constants.
+    /// Sees through the ops that allocation removed, which must all be moves or have recipes.
     pub fn new(before: &Body, after: &Body, target: &dyn Target) -> Result<Names> {
         let mut names = Names(vec![Vec::new(); before.value_count()]);
         for &block in before.blocks(Body::ROOT) {
@@ -42,8 +43,8 @@ impl Names {
     /// The names of all the registers of an op's results.
     fn meaning(&self, before: &Body, op: Op, is_kept: bool, target: &dyn Target) -> Result<Vec<Name>> {
         let own = || before.results(op).flat_map(|result| parts(before, result));
-        Ok(match (before.opcode(op), target.constant(before, op)) {
-            (_, Some(bits)) => constant(bits).collect(),
+        Ok(match (before.opcode(op), target.recipe(before, op)) {
+            (_, Some(recipe)) => own().zip(recipe.backings()).map(|(_, from)| Name::Made(from)).collect(),
             _ if is_kept => own().collect(),
             (machine::UNDEF, _) => own().map(|_| Name::Undefined).collect(),
             (machine::COPY | machine::COMBINE | machine::SPLIT, _) => {
@@ -56,10 +57,6 @@ impl Names {
     pub fn of(&self, value: Value) -> &[Name] {
         &self.0[value.index()]
     }
-}
-
-pub fn constant(bits: u64) -> impl Iterator<Item = Name> {
-    [bits as u32, (bits >> 32) as u32].into_iter().map(Name::Constant)
 }
 
 fn size(body: &Body, value: Value) -> u32 {

@@ -11,7 +11,6 @@ pub struct Loops {
 struct Nesting {
     /// The header of the innermost loop that holds the block.
     header: Option<u32>,
-    depth: u32,
     /// For a header: the last block of its loop, and the header of the loop around it.
     last: Option<u32>,
     outer: Option<u32>,
@@ -29,7 +28,7 @@ impl Loops {
                 blocks[block].outer = open.last().copied();
                 open.push(block as u32);
             }
-            (blocks[block].header, blocks[block].depth) = (open.last().copied(), open.len() as u32);
+            blocks[block].header = open.last().copied();
             // A range that overlaps an inner one stays open until that closes.
             while let Some(header) = open.pop_if(|header| blocks[*header as usize].last <= Some(block as u32))
             {
@@ -37,10 +36,6 @@ impl Loops {
             }
         }
         Loops { blocks }
-    }
-
-    pub fn depth(&self, block: usize) -> u32 {
-        self.blocks[block].depth
     }
 
     pub fn is_header(&self, block: usize) -> bool {

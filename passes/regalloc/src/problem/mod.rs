@@ -10,7 +10,7 @@ pub use loops::Loops;
 use smallvec::SmallVec;
 use waveloom_core::{Block, Body, Context, Diagnostic, Edge, Op, Value};
 
-use crate::{Constraint, RegisterSet, Target};
+use crate::{Backing, Constraint, RegisterSet, Target};
 
 /// The contents of one register. It has one definition, and is in one register at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,6 +53,12 @@ impl Span {
     pub fn len(self) -> u32 {
         self.end - self.start
     }
+
+    /// The part that lies within another span. If there is none, it ends no later than it starts.
+    #[inline]
+    pub fn clipped(self, to: Span) -> Span {
+        Span { start: self.start.max(to.start), end: self.end.min(to.end) }
+    }
 }
 
 /// An operand or a result: atoms that must be in consecutive, aligned registers.
@@ -79,13 +85,6 @@ impl Group {
         alignment: 1,
         nested: false,
     };
-}
-
-/// Where an atom's contents can be had again, once it has lost its register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Backing {
-    Slot(u32),
-    Constant(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,8 +114,15 @@ pub struct Step {
 }
 
 impl Step {
+    #[inline]
     pub fn clobbers_early(&self) -> bool {
         self.kind == StepKind::Instruction { early_clobber: true }
+    }
+
+    /// Whether a definition takes its registers while the operands are still being read.
+    #[inline]
+    pub fn writes_early(&self, def: &Group) -> bool {
+        self.clobbers_early() && !matches!(def.constraint, Constraint::Tied(_))
     }
 }
 
@@ -144,6 +150,7 @@ impl Source {
 #[derive(Clone, Debug)]
 pub struct BlockData {
     pub block: Block,
+    pub frequency: f32,
     /// The last is the terminator.
     pub steps: Span,
     /// Only a block with several incoming edges has any, and all of them are used.
@@ -156,11 +163,12 @@ pub struct BlockData {
 #[derive(Clone, Debug)]
 pub struct EdgeData {
     pub edge: Edge,
+    pub frequency: f32,
     pub source: usize,
     pub target: usize,
     /// One source for each of the target's phis.
     pub arguments: Span,
-    /// The slots that the edge fills: the phis that live in memory.
+    /// The slots that the edge fills: the phis that live in memory, and late stores.
     pub stores: Vec<(u32, Source)>,
 }
 
@@ -177,8 +185,8 @@ pub struct Problem {
     pub phis: Vec<Phi>,
     pub sources: Vec<Source>,
     pub atom_count: usize,
-    /// The atoms that are constants, in order.
-    pub constants: Vec<(Atom, u32)>,
+    /// The atoms that can be made again, in order.
+    pub recipes: Vec<(Atom, Backing)>,
     /// The registers that some group is fixed to.
     pub fixed: RegisterSet,
     /// The ops that only rename atoms, and so have no step.
@@ -221,8 +229,20 @@ impl Problem {
         sources.filter_map(|source| source.atom())
     }
 
-    pub fn constant(&self, atom: Atom) -> Option<u32> {
-        self.constants.binary_search_by_key(&atom, |&(atom, _)| atom).ok().map(|at| self.constants[at].1)
+    pub fn recipe(&self, atom: Atom) -> Option<Backing> {
+        self.recipes.binary_search_by_key(&atom, |&(atom, _)| atom).ok().map(|at| self.recipes[at].1)
+    }
+
+    /// The block of each step.
+    pub fn blocks_of_steps(&self) -> Vec<u32> {
+        (0..).zip(&self.blocks).flat_map(|(block, data)| data.steps.range().map(move |_| block)).collect()
+    }
+
+    /// The steps of the innermost loop that holds a block.
+    #[inline]
+    pub fn loop_steps(&self, block: usize) -> Option<Span> {
+        let (header, last) = self.loops.innermost(block)?;
+        Some(Span { start: self.blocks[header].steps.start, end: self.blocks[last].steps.end })
     }
 
     /// The positions that a block covers.

@@ -1,6 +1,7 @@
 //! From a function to its problem.
 
 use smallvec::SmallVec;
+use waveloom_core::analysis::Frequencies;
 use waveloom_core::entity::EntityRef;
 use waveloom_core::{Block, Body, Loc, Op, Result, Value, bail};
 use waveloom_dialects::machine::{self, Registers};
@@ -35,7 +36,7 @@ struct Reader<'a> {
 }
 
 impl Problem {
-    pub fn read(body: &Body, target: &dyn Target) -> Result<Problem> {
+    pub fn read(body: &Body, target: &dyn Target, frequencies: &Frequencies) -> Result<Problem> {
         let mut reader = Reader {
             body,
             target,
@@ -48,7 +49,7 @@ impl Problem {
             copies: Vec::new(),
             live_in: RegisterSet::EMPTY,
         };
-        reader.read_graph()?;
+        reader.read_graph(frequencies)?;
         for (position, &block) in body.blocks(Body::ROOT).iter().enumerate() {
             reader.read_block(position, block)?;
         }
@@ -63,7 +64,7 @@ impl Reader<'_> {
         self.body.first_op(block).map_or(Loc::UNKNOWN, |op| self.body.loc(op))
     }
 
-    fn read_graph(&mut self) -> Result<()> {
+    fn read_graph(&mut self, frequencies: &Frequencies) -> Result<()> {
         let (body, layout) = (self.body, self.body.blocks(Body::ROOT));
         let Problem { blocks, edges, .. } = &mut self.problem;
         let mut position_of = vec![0; body.block_count()];
@@ -72,10 +73,24 @@ impl Reader<'_> {
             let (start, none) = (edges.len(), Span::default());
             edges.extend(body.outgoing(block).iter().map(|&edge| {
                 let target = position_of[body.edge_target(edge).index()];
-                EdgeData { edge, source, target, arguments: none, stores: Vec::new() }
+                EdgeData {
+                    edge,
+                    frequency: frequencies.of_edge(edge),
+                    source,
+                    target,
+                    arguments: none,
+                    stores: Vec::new(),
+                }
             }));
             let outgoing = Span::new(start, edges.len());
-            blocks.push(BlockData { block, steps: none, phis: none, incoming: SmallVec::new(), outgoing });
+            blocks.push(BlockData {
+                block,
+                frequency: frequencies.of_block(block),
+                steps: none,
+                phis: none,
+                incoming: SmallVec::new(),
+                outgoing,
+            });
         }
         edges.iter().enumerate().for_each(|(index, edge)| blocks[edge.target].incoming.push(index as u32));
         self.problem.loops = Loops::new(layout.len(), &self.problem.edges);
@@ -265,11 +280,11 @@ impl Reader<'_> {
             if let Constraint::Fixed(_) = constraint {
                 self.values[result.index()] = self.copy_all(atoms);
             } else if uses.is_empty()
-                && size <= 2
-                && let Some(bits) = self.target.constant(body, op)
+                && let Some(recipe) = self.target.recipe(body, op)
             {
-                let words = [bits as u32, (bits >> 32) as u32];
-                self.problem.constants.extend(self.contents[atoms.range()].iter().copied().zip(words));
+                self.problem
+                    .recipes
+                    .extend(self.contents[atoms.range()].iter().copied().zip(recipe.backings()));
             }
         }
         self.problem.push_step(

@@ -2,9 +2,11 @@
 //! the old copies, splits, combines and block arguments go, and new ones appear where the registers call for them.
 
 mod holders;
+mod spill_code;
 
 use holders::{Holder, Values, registers};
 use smallvec::SmallVec;
+use spill_code::Access;
 use waveloom_core::transform::split_edge;
 use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Op, Type, Value};
 use waveloom_dialects::machine::{self, Registers};
@@ -12,7 +14,7 @@ use waveloom_dialects::machine::{self, Registers};
 use crate::assign::{Assignment, Move, Place};
 use crate::edges::{Action, Edges};
 use crate::liveness::Liveness;
-use crate::problem::{Atom, Backing, Problem, Step, StepKind};
+use crate::problem::{Atom, Problem, Step, StepKind};
 use crate::target::Scope;
 use crate::{RegisterSet, Target};
 
@@ -33,6 +35,8 @@ struct Rewriter<'a> {
     /// The new block arguments, each with its block and its place among that block's registers at entry.
     arguments: Vec<(usize, usize, Registers)>,
     obsolete: Vec<Op>,
+    /// Stores and reloads that wait to be built, in case the next can join them.
+    accesses: Vec<Access>,
     moves: u32,
 }
 
@@ -64,6 +68,7 @@ pub fn rewrite(
         passed: Vec::new(),
         arguments: Vec::new(),
         obsolete: Vec::new(),
+        accesses: Vec::new(),
         moves: 0,
     };
     let mut moves = &assignment.moves[..];
@@ -165,6 +170,11 @@ impl Rewriter<'_> {
     #[inline]
     fn step(&mut self, step: &Step, moves: &[Move]) {
         let (problem, first_of) = (self.problem, &self.assignment.registers);
+        if !self.accesses.is_empty()
+            && (!moves.is_empty() || matches!(step.kind, StepKind::Instruction { .. } | StepKind::Copy))
+        {
+            self.build_accesses();
+        }
         self.go_before(step.op);
         if !moves.is_empty() {
             self.copy(moves.iter().map(|moved| (moved.from, moved.to)));
@@ -172,6 +182,7 @@ impl Rewriter<'_> {
         match step.kind {
             StepKind::Instruction { .. } => self.instruction(step),
             StepKind::Store { slot } => self.store(first_of[step.uses.start as usize], slot),
+            StepKind::Reload(_) if self.liveness.ends[step.written.start as usize] => {}
             StepKind::Reload(backing) => self.reload(backing, first_of[step.defs.start as usize]),
             StepKind::Copy => {
                 let ends = &self.liveness.ends[step.written.range()];
@@ -218,10 +229,9 @@ impl Rewriter<'_> {
             self.builder.body.set_type(result, placed.ty());
             self.hold(result, first, placed.size);
         }
-        // Every use of a constant may have been given one of its own.
+        // Every use of what has a recipe may have made its own.
         let is_unused = self.liveness.ends[step.written.range()].iter().all(|&ends| ends);
-        if is_unused && problem.atoms(step.written).first().is_some_and(|&it| problem.constant(it).is_some())
-        {
+        if is_unused && problem.atoms(step.written).first().is_some_and(|&it| problem.recipe(it).is_some()) {
             self.obsolete.push(op);
         }
     }
@@ -238,24 +248,6 @@ impl Rewriter<'_> {
         self.moves += moves.len() as u32;
     }
 
-    fn store(&mut self, from: u32, slot: u32) {
-        let value = self.value_in(from);
-        self.target.store(&mut self.builder, value, slot);
-    }
-
-    fn reload(&mut self, from: Backing, to: u32) {
-        let ty = self.values.single(to).ty();
-        let value = match from {
-            Backing::Slot(slot) => self.target.load(&mut self.builder, ty, slot),
-            Backing::Constant(bits) => {
-                let constant = machine::imm(&mut self.builder, bits.into());
-                let copy = machine::copy(&mut self.builder, &[constant], &[ty]);
-                self.builder.body.result(copy.0, 0)
-            }
-        };
-        self.hold(value, to, 1);
-    }
-
     fn leave(&mut self, index: usize) {
         let (edge, code) = (&self.problem.edges[index], &self.edges.code[index]);
         // What happens in an edge's own block is hidden from the other edges.
@@ -263,11 +255,15 @@ impl Rewriter<'_> {
         self.go_before(self.builder.body.edge_op(self.arrivals[index]));
         for action in &code.actions {
             match *action {
-                Action::Moves(ref moves) => self.copy(moves.iter().copied()),
+                Action::Moves(ref moves) => {
+                    self.build_accesses();
+                    self.copy(moves.iter().copied());
+                }
                 Action::Store { from, slot } => self.store(from, slot),
                 Action::Reload { from, to } => self.reload(from, to),
             }
         }
+        self.build_accesses();
         self.passed_starts.push(self.passed.len());
         let expected = self.assignment.at_entry(edge.target).iter().zip(self.assignment.at_exit(index));
         self.passed.extend(

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use waveloom_core::entity::EntityRef;
 use waveloom_core::{Body, Op, Value};
 use waveloom_dialects::machine::{self, File, Registers};
-use waveloom_regalloc::{SpillAccess, Target};
+use waveloom_regalloc::{Recipe, SpillAccess, Target};
 
 use crate::toy::Toy;
 
@@ -49,10 +49,15 @@ pub fn run(body: &Body, original: &Body, toy: &Toy, seed: u64) -> Trace {
         let mut written = cells(&mut body.results(op));
         let mut contents = read(cells(&mut body.operands(op).iter().copied()));
         next = body.next(op);
-        match (body.opcode(op), toy.spill_access(body, op), toy.constant(body, op)) {
-            (_, Some(SpillAccess::Store { slot, .. }), _) => written = vec![Cell::Slot(slot)],
-            (_, Some(SpillAccess::Load { slot, .. }), _) => contents = read(vec![Cell::Slot(slot)]),
-            (_, _, Some(bits)) => contents = vec![Some(bits & 0xffff_ffff), Some(bits >> 32)],
+        match (body.opcode(op), toy.spill_access(body, op), toy.recipe(body, op)) {
+            (_, Some(SpillAccess::Store { slot, .. }), _) => written = slots(slot, contents.len()),
+            (_, Some(SpillAccess::Load { slot, .. }), _) => contents = read(slots(slot, written.len())),
+            (_, _, Some(Recipe::Constant(bits))) => {
+                contents = vec![Some(bits & 0xffff_ffff), Some(bits >> 32)]
+            }
+            (_, _, Some(Recipe::Words(first))) => {
+                contents = (first..).take(written.len()).map(|word| Some(!u64::from(word))).collect()
+            }
             (machine::COPY, ..) if let Some(bits) = immediate(body, op) => contents = vec![Some(bits)],
             (machine::COPY | machine::COMBINE | machine::SPLIT, ..) if contents.len() == written.len() => {
                 if is_allocated {
@@ -91,6 +96,10 @@ pub fn run(body: &Body, original: &Body, toy: &Toy, seed: u64) -> Trace {
         memory.extend(written.into_iter().zip(contents));
     }
     trace
+}
+
+fn slots(first: u32, count: usize) -> Vec<Cell> {
+    (first..).take(count).map(Cell::Slot).collect()
 }
 
 fn immediate(body: &Body, copy: Op) -> Option<u64> {

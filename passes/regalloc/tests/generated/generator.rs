@@ -164,6 +164,10 @@ impl Generator<'_> {
                         .op(Node::new(self.toy.constant, &[], &[ty])
                             .with_props(self.rng.u64(..) & 0x3_0000_0003))
                 }
+                1 if self.rng.bool() => {
+                    let ty = Class::Scalar.sized(self.rng.u32(1..=self.widest));
+                    self.builder.op(Node::new(self.toy.words, &[], &[ty]).with_props(self.rng.u64(..16)))
+                }
                 1 | 2 if let Some(tuple) = self.pick(|it| it.size > 1) => {
                     let types = self.partition(self.size(tuple));
                     machine::split(&mut self.builder, tuple, &types).0

@@ -1,4 +1,4 @@
-//! The allocator and its checker, on generated functions. `WAVELOOM_SEEDS` sets how many.
+//! The allocators and their checker, on generated functions. `WAVELOOM_SEEDS` sets how many.
 
 mod execution;
 mod generator;
@@ -6,11 +6,12 @@ mod toy;
 
 use fastrand::Rng;
 use toy::Toy;
+use waveloom_core::analysis::{Cycles, Frequencies};
 use waveloom_core::entity::EntityRef;
 use waveloom_core::verify::verify;
-use waveloom_core::{Body, Context, Op};
+use waveloom_core::{Body, Context, Op, Result, Unit};
 use waveloom_dialects::machine::{self, File, Registers};
-use waveloom_regalloc::{Target, allocate, check};
+use waveloom_regalloc::{Allocator, Coalescing, Job, Outcome, Target, allocators, check};
 
 fn context() -> Context {
     let mut context = Context::new();
@@ -34,32 +35,79 @@ fn runs_alike(before: &Body, after: &Body, toy: &Toy) -> bool {
     })
 }
 
+/// Each that ships, and one that leaves everything to be spilled.
+fn all_allocators() -> Vec<(&'static str, &'static Allocator)> {
+    const IDLE: Allocator = Allocator::new(Coalescing::Copies, |_| {});
+    let shipped = allocators::ALL.iter().map(|plugin| (plugin.name, plugin.value.downcast_ref().unwrap()));
+    shipped.chain([("idle", &IDLE)]).collect()
+}
+
+/// The default allocator gets every seed, and the others take turns unless `WAVELOOM_SEEDS` is set.
+fn allocators_for(seed: u64) -> Vec<(&'static str, &'static Allocator)> {
+    let all = all_allocators();
+    match std::env::var_os("WAVELOOM_SEEDS") {
+        Some(_) => all,
+        None => vec![all[0], all[1 + seed as usize % (all.len() - 1)]],
+    }
+}
+
+fn allocate(
+    context: &Context,
+    function: &mut Unit,
+    toy: &Toy,
+    allocator: &Allocator,
+    checked: bool,
+) -> Result<Outcome> {
+    let frequencies = Frequencies::estimate(&function.body, &Cycles::new(&function.body, Body::ROOT));
+    Job::read(context, &mut function.body, toy, &frequencies)?.allocate(allocator, checked)
+}
+
 #[test]
 fn allocated_functions_verify_pass_the_checker_and_run_alike() {
     let context = context();
     let (mut spilling, mut moving) = (0, 0);
     for seed in seeds().chain(REGRESSIONS) {
-        let (mut function, toy) = generator::generate(&context, seed);
-        verify(&context, &function).unwrap_or_else(|error| panic!("seed {seed}, before: {error}"));
-        let before = function.body.clone();
-        let outcome = allocate(&context, &mut function, &toy, true)
-            .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-        verify(&context, &function).unwrap_or_else(|error| panic!("seed {seed}, after: {error}"));
-        assert!(runs_alike(&before, &function.body, &toy), "seed {seed}");
-        spilling += u64::from(outcome.slots.min(1));
-        moving += u64::from(outcome.moves.min(1));
+        let (original, toy) = generator::generate(&context, seed);
+        verify(&context, &original).unwrap_or_else(|error| panic!("seed {seed}, before: {error}"));
+        for (name, allocator) in allocators_for(seed) {
+            let mut function = original.clone();
+            let outcome = allocate(&context, &mut function, &toy, allocator, true)
+                .unwrap_or_else(|error| panic!("seed {seed}, {name}: {error}"));
+            verify(&context, &function).unwrap_or_else(|error| panic!("seed {seed}, {name}: {error}"));
+            assert!(runs_alike(&original.body, &function.body, &toy), "seed {seed}, {name}");
+            if name == "ssa" {
+                spilling += u64::from(outcome.slots.min(1));
+                moving += u64::from(outcome.moves.min(1));
+            }
+        }
     }
     assert!(spilling > seeds().end / 10 && moving > seeds().end / 2, "the generator has become too easy");
+}
+
+/// The shared walk could hide an allocator that decides badly, or not at all.
+#[test]
+fn the_allocators_on_ranges_seldom_need_repairs() {
+    let context = context();
+    for (name, allocator) in all_allocators().into_iter().skip(1) {
+        let needs_repairs = |&seed: &u64| {
+            let (mut function, toy) = generator::generate(&context, seed);
+            allocate(&context, &mut function, &toy, allocator, false).unwrap().repairs > 0
+        };
+        let count = seeds().step_by(12).filter(needs_repairs).count();
+        assert!(count <= seeds().step_by(12).count() / 10, "{name} needed repairs in {count} functions");
+    }
 }
 
 #[test]
 fn any_budget_is_met_or_refused() {
     let context = context();
     for seed in seeds() {
-        let (mut function, mut toy) = generator::generate(&context, seed);
+        let (original, mut toy) = generator::generate(&context, seed);
         toy.count = seed as u32 % 12;
-        if let Err(error) = allocate(&context, &mut function, &toy, true) {
-            assert!(error.message().contains("budget"), "seed {seed}: {error}");
+        for (name, allocator) in allocators_for(seed) {
+            if let Err(error) = allocate(&context, &mut original.clone(), &toy, allocator, true) {
+                assert!(error.message().contains("budget"), "seed {seed}, {name}: {error}");
+            }
         }
     }
 }
@@ -91,8 +139,11 @@ fn the_checker_rejects_every_mutant_that_runs_differently() {
     let (mut wrong, mut harmless) = (0, 0);
     for seed in seeds().step_by(4) {
         let (mut function, toy) = generator::generate(&context, seed);
+        // The checker starts from the function as reading leaves it.
+        let frequencies = Frequencies::estimate(&function.body, &Cycles::new(&function.body, Body::ROOT));
+        Job::read(&context, &mut function.body, &toy, &frequencies).unwrap();
         let before = function.body.clone();
-        allocate(&context, &mut function, &toy, false).unwrap();
+        allocate(&context, &mut function, &toy, all_allocators()[0].1, false).unwrap();
         let mut rng = Rng::with_seed(seed);
         for _ in 0..8 {
             let mut mutant = function.body.clone();

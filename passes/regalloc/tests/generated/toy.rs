@@ -2,7 +2,7 @@
 
 use waveloom_core::{Body, Build, Builder, Context, Node, Op, Opcode, Type, Value};
 use waveloom_dialects::machine::File;
-use waveloom_regalloc::{Constraints, RegisterSet, SpillAccess, Target};
+use waveloom_regalloc::{Backing, Constraints, Recipe, RegisterSet, SpillAccess, Target};
 
 /// A pair of registers apart from the rest, as vcc is.
 pub const SPECIAL: u8 = 106;
@@ -10,8 +10,9 @@ pub const SPECIAL: u8 = 106;
 pub struct Toy {
     /// Its properties are an index into `constraints`, plus 1.
     pub instruction: Opcode,
-    /// The properties of these are the constant or the slot.
+    /// The properties of these are the constant, the first word or the first slot.
     pub constant: Opcode,
+    pub words: Opcode,
     pub store: Opcode,
     pub load: Opcode,
     pub constraints: Vec<Constraints>,
@@ -22,10 +23,20 @@ pub struct Toy {
 
 impl Toy {
     pub fn new(context: &Context, count: u32, slack: u32, most_alignment: u32) -> Toy {
-        let [instruction, constant, store, load] =
-            ["toy.instruction", "toy.constant", "toy.store", "toy.load"]
+        let [instruction, constant, words, store, load] =
+            ["toy.instruction", "toy.constant", "toy.words", "toy.store", "toy.load"]
                 .map(|name| context.unregistered_opcode(name).unwrap());
-        Toy { instruction, constant, store, load, constraints: Vec::new(), count, slack, most_alignment }
+        Toy {
+            instruction,
+            constant,
+            words,
+            store,
+            load,
+            constraints: Vec::new(),
+            count,
+            slack,
+            most_alignment,
+        }
     }
 
     fn registers(count: u32) -> RegisterSet {
@@ -55,8 +66,24 @@ impl Target for Toy {
         index.map_or_else(Constraints::default, |index| self.constraints[index as usize])
     }
 
-    fn constant(&self, body: &Body, op: Op) -> Option<u64> {
-        (body.opcode(op) == self.constant).then(|| body.props(op))
+    fn recipe(&self, body: &Body, op: Op) -> Option<Recipe> {
+        match body.opcode(op) {
+            opcode if opcode == self.constant => Some(Recipe::Constant(body.props(op))),
+            opcode if opcode == self.words => Some(Recipe::Words(body.props(op) as u32)),
+            _ => None,
+        }
+    }
+
+    fn moves_at_once(&self, _: Backing, size: u32) -> bool {
+        size <= 1 + self.slack
+    }
+
+    fn reload_lead(&self, _: Backing) -> u32 {
+        4 * self.most_alignment - 4
+    }
+
+    fn remake(&self, builder: &mut Builder<'_>, ty: Type, word: u32) -> Value {
+        builder.value(Node::new(self.words, &[], &[ty]).with_props(u64::from(word)))
     }
 
     fn store(&self, builder: &mut Builder<'_>, value: Value, slot: u32) {

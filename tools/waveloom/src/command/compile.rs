@@ -8,10 +8,11 @@ use waveloom_core::pass::Registry;
 use waveloom_core::text::{self, PrintOptions};
 use waveloom_core::{Context, Loc, Result, Unit};
 use waveloom_dialects::cfg::Vendor;
+use waveloom_regalloc::allocators;
 use waveloom_sim::CodeObject;
 
 use super::reports::ReportOptions;
-use super::{Failure, Outcome, about, clang, files, report_timings};
+use super::{Failure, Outcome, about, clang, files, report, report_timings};
 use crate::{CompileOptions, Compiler, Level, targets};
 
 /// Compile kernels to an AMDGPU code object, or to PTX
@@ -61,6 +62,9 @@ pub(super) struct Options {
     /// Leave a pass out; may be repeated
     #[arg(long, value_name = "NAME")]
     disable_pass: Vec<String>,
+    /// The register allocator: ssa, fast, basic, linear-scan, greedy, coloring or pbqp [default: ssa]
+    #[arg(long, value_name = "NAME")]
+    regalloc: Option<String>,
     /// Use at most this many vector registers, and spill the rest
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_vgprs: Option<u32>,
@@ -90,6 +94,7 @@ impl Options {
             disabled_passes: self.disable_pass.clone(),
             max_vgprs: self.max_vgprs,
             min_waves: self.min_waves,
+            allocator: self.regalloc.clone(),
             threads: self.threads,
             verify_each: self.verify_each,
         };
@@ -100,9 +105,20 @@ impl Options {
 
     /// Whether an option besides the target would change the code.
     pub fn shapes_code(&self) -> bool {
-        self.pass_pipeline.is_some()
-            || !self.disable_pass.is_empty()
-            || self.max_vgprs.or(self.min_waves).is_some()
+        self.pass_pipeline.is_some() || !self.disable_pass.is_empty() || self.shapes_registers()
+    }
+
+    pub fn shapes_registers(&self) -> bool {
+        self.max_vgprs.or(self.min_waves).is_some() || self.regalloc.is_some()
+    }
+
+    /// A name that no allocator has is bad usage, like a misspelt target.
+    pub fn check_allocator(&self, passes: &Registry) -> Outcome {
+        let known = self
+            .regalloc
+            .iter()
+            .try_for_each(|name| passes.plugin(allocators::OPTION, name, Loc::UNKNOWN).map(drop));
+        known.map_err(|error| Failure::Usage(error.message().to_owned()))
     }
 
     /// Reads a code object, or compiles one.
@@ -153,6 +169,7 @@ pub(super) fn read(
 }
 
 pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
+    args.options.check_allocator(passes)?;
     let mut compiler = args.options.compiler(context, passes)?;
     let standard_output = Path::new("-");
     if args.input.iter().zip(&args.output).any(|(input, output)| files::are_the_same(input, output)) {
@@ -187,6 +204,11 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
         Emit::Machine | Emit::Asm | Emit::Object => Level::Machine,
     };
     compiler.lower(module, level)?;
+    if let Some(name) = compiler.setting_unused_by(level) {
+        report(&format!(
+            "warning: '{name}' has no effect above the machine level; give it again when resuming\n"
+        ));
+    }
     let bytes = match args.emit {
         Emit::Object | Emit::Asm if vendor == Vendor::Nvidia => compiler.ptx(module)?.into_bytes(),
         Emit::Object => compiler.encode(module, |program| program.object())?,

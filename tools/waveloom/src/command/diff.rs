@@ -47,6 +47,12 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
     if files::is_standard_stream(&args.a) && files::is_standard_stream(&args.b) {
         return Err(Failure::Usage("only one of A and B can come from standard input".into()));
     }
+    args.options.check_allocator(passes)?;
+    if files::is_code_object(&args.a) && files::is_code_object(&args.b) && args.options.shapes_code() {
+        return Err(Failure::Usage(
+            "A and B are compiled already, so no option can change their code".into(),
+        ));
+    }
     let comparisons = compare(load(context, passes, args)?.each_ref(), args)?;
     let text = if args.json {
         format!("{}\n", comparisons.iter().map(Comparison::to_json).collect::<serde_json::Value>())

@@ -65,6 +65,7 @@ struct Job<'a> {
 }
 
 pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
+    args.options.check_allocator(passes)?;
     match args.on {
         Some(Executor::Interpreter) if files::is_code_object(&args.input) => {
             return Err(Failure::Usage("the interpreter runs IR, not a code object".into()));
@@ -79,6 +80,13 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
         }
         Some(Executor::Cuda) if args.stats.is_some() => {
             return Err(Failure::Usage("a GPU gives a time, and no counts for --stats".into()));
+        }
+        Some(Executor::Interpreter)
+            if args.options.shapes_registers() && args.options.pass_pipeline.is_none() =>
+        {
+            return Err(Failure::Usage(
+                "the interpreter runs the IR as it stands, which has no registers".into(),
+            ));
         }
         _ if files::is_code_object(&args.input) && args.options.shapes_code() => {
             return Err(Failure::Usage(

@@ -1,34 +1,21 @@
 //! Which atoms are in registers where: Belady's rule within each block, and a choice at the start of each.
+//!
+//! This follows Braun and Hack, "Register Spilling and Live-Range Splitting for SSA-Form Programs" (2009).
 
 use super::next_use::{AFTER_LOOP, NextUse};
+use super::{Change, Event, Residence};
 use crate::Constraint;
 use crate::liveness::Liveness;
 use crate::problem::{Atom, Problem, Source, Step, Stuck};
-
-#[derive(Default)]
-pub struct Residence {
-    /// For each block, the atoms in registers as it starts and as it ends, in order.
-    pub entry: Vec<Vec<Atom>>,
-    pub exit: Vec<Vec<Atom>>,
-    /// The atoms to bring back before each step, in the order of the steps.
-    pub reloads: Vec<(u32, Atom)>,
-}
-
-impl Residence {
-    pub fn enters(&self, block: usize, atom: Atom) -> bool {
-        self.entry[block].binary_search(&atom).is_ok()
-    }
-
-    pub fn leaves(&self, block: usize, atom: Atom) -> bool {
-        self.exit[block].binary_search(&atom).is_ok()
-    }
-}
 
 struct Chooser<'a> {
     problem: &'a Problem,
     liveness: &'a Liveness,
     next_use: NextUse<'a>,
     capacity: usize,
+    /// What it keeps to where it can. The rest of the capacity is for reloads that start early.
+    aim: usize,
+    was_evicted: Vec<bool>,
     /// For each loop header, the peak pressure in its loop.
     loop_pressure: Vec<u32>,
     /// The atoms in registers, each with the time of its next use; and for each atom, its place among them.
@@ -37,7 +24,13 @@ struct Chooser<'a> {
     residence: Residence,
 }
 
-pub fn decide(problem: &Problem, liveness: &Liveness, capacity: usize) -> Result<Residence, Stuck> {
+/// It leaves each step room for its tuples, however they are aligned.
+pub fn decide(
+    problem: &Problem,
+    liveness: &Liveness,
+    capacity: usize,
+    aim: usize,
+) -> Result<Residence, Stuck> {
     let mut loop_pressure = liveness.pressure.clone();
     for block in (0..problem.blocks.len()).rev() {
         if let Some(header) = problem.loops.enclosing(block) {
@@ -49,6 +42,8 @@ pub fn decide(problem: &Problem, liveness: &Liveness, capacity: usize) -> Result
         liveness,
         next_use: NextUse::new(problem, liveness),
         capacity,
+        aim,
+        was_evicted: vec![false; problem.atom_count],
         loop_pressure,
         resident: Vec::new(),
         place_of: vec![None; problem.atom_count],
@@ -67,6 +62,11 @@ pub fn decide(problem: &Problem, liveness: &Liveness, capacity: usize) -> Result
 }
 
 impl Chooser<'_> {
+    #[inline]
+    fn time(&self, atom: Atom, block: usize, step: u32) -> u64 {
+        self.next_use.time(atom, block, step, self.was_evicted[atom.index()])
+    }
+
     fn sorted(&self) -> Vec<Atom> {
         let mut atoms: Vec<Atom> = self.resident.iter().map(|&(_, atom)| atom).collect();
         atoms.sort_unstable();
@@ -104,7 +104,7 @@ impl Chooser<'_> {
                 .filter(|(from, source)| source.atom().is_some_and(|it| !self.residence.leaves(*from, it)))
                 .count()
         };
-        let time = |atom| self.next_use.time(atom, block, problem.blocks[block].steps.start);
+        let time = |atom| self.time(atom, block, problem.blocks[block].steps.start);
         let candidates = self.liveness.at_entry(problem, block).enumerate();
 
         let mut chosen: Vec<(bool, u64, Atom)> = Vec::new();
@@ -122,9 +122,8 @@ impl Chooser<'_> {
                 }
             }
             let used = chosen.iter().filter(|&&(_, time, _)| time < AFTER_LOOP).count();
-            let spare =
-                self.capacity.saturating_sub((self.loop_pressure[block] as usize).saturating_sub(passing));
-            room = room.min(used + spare);
+            let spare = self.aim.saturating_sub((self.loop_pressure[block] as usize).saturating_sub(passing));
+            room = self.aim.min(used + spare);
         } else {
             let edge_count = earlier.clone().count();
             let somewhere = candidates.map(|(index, atom)| (absences(index, atom), atom));
@@ -139,7 +138,8 @@ impl Chooser<'_> {
         let (problem, ends) = (self.problem, &self.liveness.ends);
         for &atom in problem.atoms(step.read).iter().filter(|atom| atom.is_defined()) {
             if self.place_of[atom.index()].is_none() {
-                self.residence.reloads.push((index, atom));
+                self.residence.events.push(Event { step: index, change: Change::Reload, atom });
+                self.was_evicted[atom.index()] = true;
             }
             self.admit(atom, 0);
         }
@@ -156,9 +156,15 @@ impl Chooser<'_> {
             true => tied.map(|def| def.atoms.len() as usize).sum(),
             false => ends[step.read.range()].iter().filter(|&&ends| ends).count(),
         };
-        while self.resident.len() + (step.written.len() as usize).saturating_sub(given_up) > self.capacity {
-            let farthest = self.resident.iter().max().filter(|&&(time, _)| time > 0);
-            self.dismiss(farthest.ok_or(Stuck(step.op))?.1);
+        let growth = (step.written.len() as usize).saturating_sub(given_up);
+        while self.resident.len() + growth > self.aim
+            && let Some(&(1.., atom)) = self.resident.iter().max()
+        {
+            self.residence.events.push(Event { step: index, change: Change::Evict, atom });
+            self.dismiss(atom);
+        }
+        if self.resident.len() + growth > self.capacity {
+            return Err(Stuck(step.op));
         }
         for occurrence in step.read.range().chain(step.written.range()) {
             let atom = problem.occurrences[occurrence];
@@ -167,7 +173,7 @@ impl Chooser<'_> {
             } else if occurrence >= step.written.start as usize
                 || atom.is_defined() && self.place_of[atom.index()].is_some()
             {
-                self.admit(atom, self.next_use.time(atom, block, index + 1));
+                self.admit(atom, self.time(atom, block, index + 1));
             }
         }
         Ok(())
