@@ -1,4 +1,4 @@
-; RUN: waveloom compile %s --emit asm --verify-each | FileCheck %s
+; RUN: waveloom compile %s --emit asm --disable-pass schedule --verify-each | FileCheck %s
 target triple = "amdgcn-amd-amdhsa"
 declare i32 @llvm.amdgcn.workitem.id.x()
 declare float @llvm.fabs.f32(float)

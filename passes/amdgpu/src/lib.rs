@@ -5,6 +5,7 @@ mod exec_masks;
 mod legalize;
 mod listing;
 mod registers;
+mod schedule;
 mod scratch;
 mod select;
 mod target;
@@ -19,6 +20,7 @@ pub use waits::{INSERT_WAIT_COUNTS, INSERT_WAIT_STATES};
 pub const PASSES: &[waveloom_core::pass::PassDef] = &[
     scratch::INSERT_SCRATCH_SETUP,
     select::SELECT_GCN,
+    schedule::SCHEDULE,
     registers::REGALLOC,
     LOWER_EXEC_MASKS,
     registers::LOWER_MOVES,

@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use waveloom_core::analysis::Lists;
 use waveloom_core::entity::EntityRef;
 use waveloom_core::{Block, Body, Context, Name, Op, Result, Unit, Value, bail};
 use waveloom_dialects::gcn::{self, isa};
@@ -72,6 +73,17 @@ impl Listing {
         self.block_labels[block.index()]
     }
 
+    /// The labels that may follow each block.
+    pub fn successors(&self, body: &Body) -> Lists<u32> {
+        let blocks = (0..).zip(body.blocks(Body::ROOT));
+        let edges =
+            blocks.flat_map(|(label, &block)| body.outgoing(block).iter().map(move |&edge| (label, edge)));
+        Lists::new(
+            self.labels.len(),
+            edges.map(|(label, edge)| (label, self.label_of(body.edge_target(edge)))),
+        )
+    }
+
     /// The entries of the block with this label.
     pub fn block(&self, label: usize) -> Range<usize> {
         self.labels[label] as usize
@@ -84,7 +96,12 @@ impl Listing {
 
     fn expand(&mut self, context: &Context, body: &Body, op: Op) -> Result<()> {
         match body.opcode(op) {
-            machine::UNDEF | machine::REG | machine::LIVE_IN | machine::IMM | machine::OFF => {}
+            machine::UNDEF
+            | machine::REG
+            | machine::LIVE_IN
+            | machine::IMM
+            | machine::OFF
+            | machine::ORDER => {}
             machine::COPY | machine::COMBINE | machine::SPLIT => {
                 if !moves_nothing(body, body.operands(op).iter().copied(), body.results(op)) {
                     bail!(body.loc(op), "'{}' still moves registers", context.op_name(body.opcode(op)));

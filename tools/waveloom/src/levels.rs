@@ -14,9 +14,10 @@ pub const DEFAULT_PIPELINE: &str = "builtin.module(
     ),
     dag.func(select-gcn, linearize),
     machine.func(
+        schedule,
         regalloc{file=accumulation}, regalloc{file=vector}, lower-exec-masks, regalloc{file=scalar},
         lower-moves, insert-scratch-setup,
-        insert-wait-counts, insert-wait-states
+        insert-wait-counts, insert-wait-states{fill=true}
     )
 )";
 

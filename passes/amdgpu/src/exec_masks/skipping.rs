@@ -48,7 +48,13 @@ impl Skipping {
 fn cost_without_lanes(context: &Context, body: &Body, op: Op) -> u32 {
     let opcode = body.opcode(op);
     match opcode {
-        machine::UNDEF | machine::REG | machine::IMM | machine::OFF | machine::SPLIT | machine::BR => 0,
+        machine::UNDEF
+        | machine::REG
+        | machine::IMM
+        | machine::OFF
+        | machine::SPLIT
+        | machine::BR
+        | machine::ORDER => 0,
         machine::COPY => body.operands(op).len() as u32,
         machine::COMBINE => 1,
         machine::DIVERGENT_BR => 2,

@@ -1,10 +1,10 @@
 //! Atomic updates, fences and barriers, by each chip's memory model.
 
 use waveloom_core::rewrite::Parts;
-use waveloom_core::{Body, Build, Op, Result, Value, bail};
+use waveloom_core::{Body, Build, Node, Op, Result, Value, bail};
 use waveloom_dialects::cfg::{self, Scope, Space, Update};
 use waveloom_dialects::dag;
-use waveloom_dialects::machine::File;
+use waveloom_dialects::machine::{self, File};
 use waveloom_gcn_isa::{Chip, Field, Modifiers, Op as Row, Wait};
 
 use super::Selection;
@@ -114,7 +114,12 @@ pub(super) fn fence(selection: &mut Selection<'_>, op: Op) -> Result<()> {
     let (dag::FenceProps { ordering, scope }, mut chain) =
         (view.props(source), selection.part(view.chain(source)));
     match scope {
-        Scope::Wave | Scope::Item => {}
+        Scope::Item => {}
+        // A wave's accesses are made in order, as long as the compiler keeps them so.
+        Scope::Wave => {
+            let order = selection.emit(Node::new(machine::ORDER, &[chain], &[dag::CHAIN_TYPE]));
+            chain = selection.body().result(order, 0);
+        }
         // A group's waves share one vector cache, which keeps their global accesses in order.
         Scope::Group => chain = wait(selection, chain, Wait { lgkm: 0, ..Wait::NONE }),
         Scope::Device | Scope::System => {

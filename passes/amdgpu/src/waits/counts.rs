@@ -38,7 +38,8 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let mut needed = vec![Wait::NONE; listing.entries.len()];
     // A counter's largest value means no wait, so ages stop one short of it.
     let boards = [Wait::NONE.vm, Wait::NONE.lgkm].map(|none| Scoreboard::new(FLAT_ACCESS.end, none - 1));
-    solve(&function.body, &listing, boards, |boards, block| {
+    solve(&listing.successors(&function.body), boards, |boards, label| {
+        let block = listing.block(label);
         for (entry, needed) in listing.entries[block.clone()].iter().zip(&mut needed[block]) {
             *needed = step(boards, &entry.inst);
         }

@@ -1,6 +1,7 @@
 //! The waiting that the hardware leaves to software: for memory results, and between dependent instructions.
 
 mod counts;
+mod filling;
 mod matrix;
 mod scoreboard;
 mod states;

@@ -6,10 +6,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use waveloom_core::Body;
+use waveloom_core::analysis::Lists;
 use waveloom_gcn_isa::{Implicit, Inst, Operand, Register, RegisterFile};
-
-use crate::listing::Listing;
 
 /// Room for a register file, and for a tuple that runs past its end.
 const FILE_KEYS: usize = 256 + 32;
@@ -127,31 +125,29 @@ impl Scoreboard {
     }
 }
 
-/// Calls `visit` on the entries of each block, with `boards` as they are at its start, until nothing changes. A
+/// Calls `visit` on the label of each block, with `boards` as they are at its start, until nothing changes. A
 /// block's last visit sees what holds on every path to it.
 ///
 /// What is known at a block's start only ever grows, and is bounded by the keys and ages, so each block is
 /// visited a bounded number of times.
 pub fn solve<const N: usize>(
-    body: &Body,
-    listing: &Listing,
+    successors: &Lists<u32>,
     mut boards: [Scoreboard; N],
-    mut visit: impl FnMut(&mut [Scoreboard; N], Range<usize>),
+    mut visit: impl FnMut(&mut [Scoreboard; N], usize),
 ) {
-    let blocks = body.blocks(Body::ROOT);
-    let mut starts: Vec<[Ages; N]> = vec![[const { Vec::new() }; N]; blocks.len()];
-    let mut is_queued = vec![true; blocks.len()];
+    let blocks = successors.key_count();
+    let mut starts: Vec<[Ages; N]> = vec![[const { Vec::new() }; N]; blocks];
+    let mut is_queued = vec![true; blocks];
     // Lowest label first, so that a loop settles before the code after it is seen.
     let mut again = BinaryHeap::new();
-    let mut unseen = 0..blocks.len();
+    let mut unseen = 0..blocks;
     while let Some(label) = again.pop().map(|Reverse(label)| label).or_else(|| unseen.next()) {
         is_queued[label] = false;
         for (board, ages) in boards.iter_mut().zip(&starts[label]) {
             board.enter(ages);
         }
-        visit(&mut boards, listing.block(label));
-        for successor in body.successors(blocks[label]) {
-            let successor = listing.label_of(successor) as usize;
+        visit(&mut boards, label);
+        for successor in successors.get(label as u32).iter().map(|&successor| successor as usize) {
             for (board, ages) in boards.iter().zip(&mut starts[successor]) {
                 if board.leave_to(ages) && !std::mem::replace(&mut is_queued[successor], true) {
                     again.push(Reverse(successor));

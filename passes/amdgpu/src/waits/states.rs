@@ -3,11 +3,12 @@
 //! Requires an allocated function in wave form, whose moves are instructions, with its wait counts and its final
 //! layout: every instruction counts as a wait state, branches included.
 //! Ensures that every hazard of the chip is covered on every path, and that a page fault can replay any run of
-//! memory instructions (xnack). It only inserts `s_nop`.
+//! memory instructions (xnack). It inserts `s_nop`, and with `fill` first tries to move a later instruction
+//! of the block into each wait state.
 
 use std::ops::Range;
 
-use waveloom_core::pass::{PassContext, PassDef, Preserved};
+use waveloom_core::pass::{OptionDef, OptionKind, PassContext, PassDef, Preserved};
 use waveloom_core::{Result, Unit};
 use waveloom_dialects::machine;
 use waveloom_gcn_isa::{
@@ -15,6 +16,7 @@ use waveloom_gcn_isa::{
     WaitStates,
 };
 
+use super::filling::pull_forward;
 use super::insert_before;
 use super::matrix::MatrixHazards;
 use super::scoreboard::{EXEC, M0, REGISTER_KEYS, Scoreboard, keys, reads, solve, writes};
@@ -25,8 +27,15 @@ pub const INSERT_WAIT_STATES: PassDef = PassDef {
     name: "insert-wait-states",
     summary: "Pad hardware hazards and memory clauses that could not be replayed",
     anchor: Some(machine::FUNC),
-    options: &[],
-    create: |_| Box::new(run),
+    options: &[OptionDef {
+        name: "fill",
+        summary: "Move later instructions into the wait states where that is possible",
+        kind: OptionKind::Bool(false),
+    }],
+    create: |options| {
+        let fills = options.bool("fill");
+        Box::new(move |function: &mut Unit, pass: &mut PassContext<'_>| run(function, pass, fills))
+    },
 };
 
 // The events that start a hazard. An age is the number of wait states since.
@@ -64,22 +73,35 @@ const LONGEST: u8 = 5;
 /// The wait states that one `s_nop` can give.
 const LONGEST_NOP: u8 = 8;
 
-fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+fn run(function: &mut Unit, pass: &mut PassContext<'_>, fills: bool) -> Result<Preserved> {
     let target = TargetId::of(pass.context, pass.parent_attrs, function.loc)?;
     let (chip, may_replay) = (&target.chip.wait_states, target.xnack != Some(false));
-    let listing = Listing::of(pass.context, function)?;
+    let mut listing = Listing::of(pass.context, function)?;
     let mut padding = vec![0; listing.entries.len()];
     let matrices = MatrixHazards::of(target.chip, &listing, VALU_WRITE, REGISTER_SET.end);
     let (key_count, longest) =
         matrices.as_ref().map_or((REGISTER_SET.end, LONGEST), |it| (it.end_key(), MatrixHazards::LONGEST));
     let boards = [Scoreboard::new(key_count, longest), Scoreboard::new(CLAUSE_OVERWRITES_ITS_SOURCE.end, 0)];
-    solve(&function.body, &listing, boards, |[hazards, clause], block| {
-        for (entry, padding) in listing.entries[block.clone()].iter().zip(&mut padding[block]) {
-            let inst = &entry.inst;
-            let after_matrices = matrices.as_ref().map_or(0, |it| it.missing_wait_states(hazards, inst));
-            let missing = missing_wait_states(hazards, chip, inst).max(after_matrices);
-            let must_break = may_replay && extend_clause(clause, inst, missing > 0);
-            *padding = missing.max(must_break.into());
+    let mut unseen = 0;
+    solve(&listing.successors(&function.body), boards, |[hazards, clause], label| {
+        // A block is reordered only at first sight, so that the visits end.
+        let (block, fills) = (listing.block(label), fills && label >= unseen);
+        unseen = unseen.max(label + 1);
+        for index in block.clone() {
+            let missing = |inst: &Inst| {
+                let after_matrices = matrices.as_ref().map_or(0, |it| it.missing_wait_states(hazards, inst));
+                let must_break = may_replay && breaks_clause(clause, inst);
+                missing_wait_states(hazards, chip, inst).max(after_matrices).max(must_break.into())
+            };
+            let (rest, padding) = (&mut listing.entries[index..block.end], &mut padding[index]);
+            *padding = missing(&rest[0].inst);
+            if fills && *padding > 0 && pull_forward(&mut function.body, rest, |inst| missing(inst) == 0) {
+                *padding = 0;
+            }
+            let (entry, inst) = (&rest[0], &rest[0].inst);
+            if may_replay {
+                extend_clause(clause, inst, *padding > 0);
+            }
             // Only three bits of the immediate count on every chip.
             let own = if inst.op == Op::SNop { inst.modifiers.get(Field::Imm16) as u32 % 8 + 1 } else { 1 };
             hazards.advance(u32::from(*padding) + own);
@@ -220,30 +242,36 @@ fn record_hazards(hazards: &mut Scoreboard, inst: &Inst) {
     }
 }
 
-/// Adds an instruction to the present clause or starts another, and says whether only padding can separate the two.
+/// The event that a clause holds instructions of this one's kind.
+fn clause_kind(inst: &Inst) -> Option<Range<usize>> {
+    match inst.info().unit() {
+        Executor::ScalarMemory => Some(SCALAR_CLAUSE),
+        Executor::VectorMemory => Some(VECTOR_CLAUSE),
+        _ => None,
+    }
+}
+
+fn overwrites_own_source(inst: &Inst) -> bool {
+    inst.written_registers().any(|written| inst.read_registers().any(|read| read.overlaps(written)))
+}
+
+/// Whether something must stand between the present clause and an instruction that would join it.
 ///
 /// A replay runs the whole clause again, so in one of two or more no member may overwrite what any reads, and
 /// no store may follow a load.
-fn extend_clause(clause: &mut Scoreboard, inst: &Inst, is_padded: bool) -> bool {
-    let info = inst.info();
-    let kind = match info.unit() {
-        Executor::ScalarMemory => SCALAR_CLAUSE,
-        Executor::VectorMemory => VECTOR_CLAUSE,
-        _ => {
-            clause.retire(0);
-            return false;
-        }
-    };
-    let overwrites_own_source =
-        inst.written_registers().any(|written| inst.read_registers().any(|read| read.overlaps(written)));
-    let joins = !is_padded && clause.has(kind.clone());
-    let must_break = joins
-        && (overwrites_own_source
+fn breaks_clause(clause: &Scoreboard, inst: &Inst) -> bool {
+    clause_kind(inst).is_some_and(|kind| clause.has(kind))
+        && (overwrites_own_source(inst)
             || clause.has(CLAUSE_OVERWRITES_ITS_SOURCE)
-            || info.effects.contains(Effects::STORE) && clause.has(CLAUSE_LOADS)
+            || inst.info().effects.contains(Effects::STORE) && clause.has(CLAUSE_LOADS)
             || inst.written_registers().any(|register| clause.has(keys(CLAUSE_READ, register)))
-            || inst.read_registers().any(|register| clause.has(keys(CLAUSE_WRITE, register))));
-    if must_break || !joins {
+            || inst.read_registers().any(|register| clause.has(keys(CLAUSE_WRITE, register))))
+}
+
+/// Adds an instruction to the present clause, or starts another.
+fn extend_clause(clause: &mut Scoreboard, inst: &Inst, is_padded: bool) {
+    let Some(kind) = clause_kind(inst) else { return clause.retire(0) };
+    if is_padded || !clause.has(kind.clone()) {
         clause.retire(0);
     }
     clause.advance(1);
@@ -253,8 +281,7 @@ fn extend_clause(clause: &mut Scoreboard, inst: &Inst, is_padded: bool) -> bool 
         clause.record(keys(CLAUSE_WRITE, register));
         clause.record(CLAUSE_LOADS);
     }
-    if overwrites_own_source {
+    if overwrites_own_source(inst) {
         clause.record(CLAUSE_OVERWRITES_ITS_SOURCE);
     }
-    must_break
 }

@@ -1,0 +1,94 @@
+//! What each value holds, register by register.
+//!
+//! Copies, splits and combines only rename, as they do for the allocator. So the parts of a tuple live and die apart,
+//! and a tuple and its parts never count twice.
+
+use std::ops::Range;
+
+use waveloom_core::entity::EntityRef;
+use waveloom_core::{Body, Op, Type, Value};
+use waveloom_dialects::machine::{self, Registers};
+
+/// Where something is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bank {
+    Vector,
+    Scalar,
+    /// That an access to memory is done, which takes no room. So all order is that of definitions and uses.
+    Order,
+}
+
+pub struct Atoms {
+    /// By value, into `pool`.
+    spans: Vec<Range<u32>>,
+    pool: Vec<u32>,
+    pub banks: Vec<Bank>,
+}
+
+impl Atoms {
+    /// Stands for a register with nothing in it.
+    const UNDEFINED: u32 = u32::MAX;
+
+    pub fn new(body: &Body) -> Atoms {
+        let count = body.value_count();
+        let mut atoms = Atoms {
+            spans: vec![0..0; count],
+            pool: Vec::with_capacity(count),
+            banks: Vec::with_capacity(count),
+        };
+        for &block in body.blocks(Body::ROOT) {
+            body.args(block).iter().for_each(|&argument| atoms.define(argument, body.ty(argument)));
+            for op in body.ops(block) {
+                match body.opcode(op) {
+                    machine::COPY | machine::COMBINE | machine::SPLIT => atoms.rename(body, op),
+                    _ if is_free(body, op) => {}
+                    _ => body.results(op).for_each(|result| atoms.define(result, body.ty(result))),
+                }
+            }
+        }
+        atoms
+    }
+
+    #[inline]
+    pub fn of(&self, value: Value) -> impl Iterator<Item = usize> + '_ {
+        let Range { start, end } = self.spans[value.index()];
+        let atoms = self.pool[start as usize..end as usize].iter();
+        atoms.filter(|&&atom| atom != Self::UNDEFINED).map(|&atom| atom as usize)
+    }
+
+    fn define(&mut self, value: Value, ty: Type) {
+        let (bank, size) = match Registers::of(ty) {
+            Some(registers) if registers.file().is_per_lane() => (Bank::Vector, registers.size),
+            Some(registers) => (Bank::Scalar, registers.size),
+            None => return,
+        };
+        let start = self.pool.len() as u32;
+        for _ in 0..size {
+            self.pool.push(self.banks.len() as u32);
+            self.banks.push(bank);
+        }
+        self.spans[value.index()] = start..start + size;
+    }
+
+    fn rename(&mut self, body: &Body, op: Op) {
+        let size = |value| Registers::of(body.ty(value)).map_or(0, |registers| registers.size);
+        let mut start = self.pool.len();
+        for &source in body.operands(op) {
+            let Range { start, end } = self.spans[source.index()];
+            self.pool.extend_from_within(start as usize..end as usize);
+            self.pool.extend((end - start..size(source)).map(|_| Self::UNDEFINED));
+        }
+        for result in body.results(op) {
+            let end = (start + size(result) as usize).min(self.pool.len());
+            self.spans[result.index()] = start as u32..end as u32;
+            start = end;
+        }
+    }
+}
+
+/// Whether an op needs no place in the schedule: it only names something.
+#[inline]
+pub fn is_free(body: &Body, op: Op) -> bool {
+    use machine::{COMBINE, COPY, IMM, OFF, REG, SPLIT, UNDEF};
+    matches!(body.opcode(op), COPY | COMBINE | SPLIT | IMM | OFF | REG | UNDEF)
+}

@@ -1,0 +1,337 @@
+//! Hides latency, by pulling instructions forward from an order whose pressure is known.
+//!
+//! The order is followed with a clock. A load is pulled to the present, with what it needs, once it would otherwise
+//! arrive too late; anything is pulled to fill a stall. The pressure at every later point is kept up to date, and a
+//! pull that would pass the limit anywhere is not made. So the limit holds without looking back.
+
+use std::ops::RangeInclusive;
+
+use waveloom_gcn_isa::Unit;
+
+use super::atoms::Bank;
+use super::graph::{CellId, Graph, NO_NODE, NodeId, Pressure, SCALAR, Stretch, VECTOR};
+
+/// How many places a node may be pulled.
+const WINDOW: u32 = 256;
+/// How many places are searched for each slot of a stall.
+const SEARCH_PER_SLOT: u32 = 6;
+/// The most nodes that are pulled for the sake of one load.
+const LARGEST_SLICE: usize = 48;
+/// The most loads that are tried in vain at one point.
+const PATIENCE: u32 = 24;
+const NOT_ISSUED: u32 = u32::MAX;
+
+/// A load that is due, and the place or the time at which to try it next.
+#[derive(Clone, Copy)]
+struct Due {
+    node: NodeId,
+    retry: Retry,
+}
+
+#[derive(Clone, Copy)]
+struct Retry {
+    place: u32,
+    time: u32,
+    /// Whether it is registers that are wanting.
+    is_crowded: bool,
+}
+
+impl Retry {
+    const AT_ONCE: Retry = Retry { place: 0, time: 0, is_crowded: false };
+    const NEVER: Retry = Retry { place: u32::MAX, time: u32::MAX, is_crowded: false };
+}
+
+pub struct Puller<'a> {
+    graph: &'a Graph,
+    limit: Pressure,
+    /// By node: its place in the order, the latest start that causes no stall, and when its issue ended.
+    places: Vec<u32>,
+    deadlines: Vec<i32>,
+    issued: Vec<u32>,
+    /// By cell, the place after its last user that has not been issued; 0 if there is none.
+    ends: Vec<u32>,
+    /// The vector and the scalar pressure before each place.
+    gaps: [Vec<i32>; 2],
+    /// The time of each place, if nothing stalled.
+    starts: Vec<i32>,
+    order: Vec<NodeId>,
+    /// The first place whose node has not been issued.
+    cursor: u32,
+    now: u32,
+    result: Vec<NodeId>,
+    /// The loads that are not yet due, latest first; and those that are, earliest first.
+    coming: Vec<NodeId>,
+    due: Vec<Due>,
+    /// The least of the retries.
+    wake: Retry,
+    slice: Vec<NodeId>,
+    /// What a pull has changed, to take it back.
+    changed_gaps: Vec<(usize, RangeInclusive<u32>, i32)>,
+    changed_ends: Vec<(CellId, u32)>,
+}
+
+impl<'a> Puller<'a> {
+    pub fn new(graph: &'a Graph) -> Puller<'a> {
+        let nodes = graph.nodes.len();
+        Puller {
+            graph,
+            limit: [0; 3],
+            places: vec![0; nodes],
+            deadlines: vec![0; nodes],
+            issued: vec![NOT_ISSUED; nodes],
+            ends: vec![0; graph.cells.len()],
+            gaps: Default::default(),
+            starts: Vec::new(),
+            order: Vec::new(),
+            cursor: 0,
+            now: 0,
+            result: Vec::new(),
+            coming: Vec::new(),
+            due: Vec::new(),
+            wake: Retry::NEVER,
+            slice: Vec::new(),
+            changed_gaps: Vec::new(),
+            changed_ends: Vec::new(),
+        }
+    }
+
+    pub fn improve(
+        &mut self,
+        stretch: &Stretch,
+        order: &mut [NodeId],
+        limit: Pressure,
+        is_live: &mut [bool],
+    ) {
+        self.limit = limit;
+        self.start(stretch, order, is_live);
+        while let Some(&next) = self.order.get(self.cursor as usize) {
+            if self.issued[next as usize] != NOT_ISSUED {
+                self.cursor += 1;
+            } else if !self.pull_loads() {
+                let ready = self.ready_time(next);
+                if ready > self.now && !self.fill_until(ready) {
+                    self.now = ready.min(self.wake.time.max(self.now + 1));
+                }
+                if ready <= self.now {
+                    self.issue(next);
+                }
+            }
+        }
+        order.copy_from_slice(&self.result);
+    }
+
+    fn start(&mut self, stretch: &Stretch, order: &[NodeId], is_live: &mut [bool]) {
+        let graph = self.graph;
+        (self.cursor, self.now, self.wake) = (0, 0, Retry::NEVER);
+        order.clone_into(&mut self.order);
+        self.result.clear();
+        self.due.clear();
+        self.gaps.iter_mut().for_each(Vec::clear);
+        graph.walk_pressure(stretch, order, is_live, |pressure| {
+            self.gaps.iter_mut().zip(pressure).for_each(|(gaps, count)| gaps.push(count));
+        });
+        self.gaps.iter_mut().for_each(|gaps| gaps.reverse());
+
+        self.starts.clear();
+        let mut end = 0;
+        for (place, &node) in (0..).zip(order) {
+            (self.places[node as usize], self.issued[node as usize]) = (place, NOT_ISSUED);
+            graph.uses(node).iter().for_each(|&cell| self.ends[cell as usize] = place + 1);
+            self.starts.push(end);
+            end += i32::from(graph.node(node).slots);
+        }
+        self.starts.push(end);
+
+        self.coming.clear();
+        for (place, &node) in order.iter().enumerate().rev() {
+            let mut deadline = self.starts[place];
+            for cell in graph.results(node) {
+                let users = graph.users(cell).iter().map(|&user| self.deadlines[user as usize]);
+                let needed = users.fold(end, i32::min);
+                let delay = if graph.node(node).is_load { graph.cell(cell).delay.into() } else { 0 };
+                deadline = deadline.min(needed - delay - i32::from(graph.node(node).slots));
+            }
+            self.deadlines[node as usize] = deadline;
+            self.coming.extend(graph.node(node).is_load.then_some(node));
+        }
+        self.coming.sort_by_key(|&node| std::cmp::Reverse(self.deadlines[node as usize]));
+    }
+
+    /// When a node could be issued; [`NOT_ISSUED`] if it needs one that has not been.
+    #[inline]
+    fn ready_time(&self, node: NodeId) -> u32 {
+        let ready = |&cell: &CellId| match self.graph.cell(cell).node {
+            NO_NODE => 0,
+            source => self.issued[source as usize].saturating_add(self.graph.delay(cell, node)),
+        };
+        self.graph.uses(node).iter().map(ready).max().unwrap_or(0)
+    }
+
+    #[inline]
+    fn issue(&mut self, node: NodeId) {
+        self.now += u32::from(self.graph.node(node).slots);
+        self.issued[node as usize] = self.now;
+        self.result.push(node);
+    }
+
+    /// Issues the loads that are due and can start, and says whether there were any.
+    fn pull_loads(&mut self) -> bool {
+        let present = self.starts[self.cursor as usize];
+        while let Some(node) = self.coming.pop_if(|node| self.deadlines[*node as usize] <= present) {
+            self.due.push(Due { node, retry: Retry::AT_ONCE });
+            self.wake = Retry::AT_ONCE;
+        }
+        if self.cursor < self.wake.place && self.now < self.wake.time {
+            return false;
+        }
+        let (before, mut due, mut failures) = (self.result.len(), std::mem::take(&mut self.due), 0);
+        // A load does not take the registers that one of its kind before it is waiting for.
+        let mut is_crowded = [false; Unit::VectorMemory as usize + 1];
+        self.wake = Retry::NEVER;
+        let (mut kept, mut seen) = (0, 0);
+        while seen < due.len() && failures < PATIENCE {
+            let Due { node, mut retry } = due[seen];
+            seen += 1;
+            let is_crowded = &mut is_crowded[self.graph.node(node).unit as usize];
+            let is_time = self.cursor >= retry.place || self.now >= retry.time;
+            if self.issued[node as usize] != NOT_ISSUED {
+                continue;
+            }
+            if !*is_crowded {
+                if is_time {
+                    let Err(later) = self.pull_load(node) else { continue };
+                    retry = later;
+                }
+                *is_crowded = retry.is_crowded;
+                self.wake.place = self.wake.place.min(retry.place);
+                self.wake.time = self.wake.time.min(retry.time);
+            }
+            due[kept] = Due { node, retry };
+            (kept, failures) = (kept + 1, failures + 1);
+        }
+        due.drain(kept..seen);
+        self.due = due;
+        self.result.len() > before
+    }
+
+    fn pull_load(&mut self, load: NodeId) -> Result<(), Retry> {
+        let (graph, place) = (self.graph, self.places[load as usize]);
+        // In its own place it is issued anyway.
+        let after = |place: u32| Retry { place, ..Retry::NEVER };
+        if place > self.cursor + WINDOW {
+            return Err(after(place - WINDOW));
+        }
+        self.slice.clear();
+        self.slice.push(load);
+        let mut next = 0;
+        while let Some(&node) = self.slice.get(next) {
+            next += 1;
+            for &cell in graph.uses(node) {
+                let source = graph.cell(cell).node;
+                if source == NO_NODE {
+                    continue;
+                }
+                let (issued, delay) = (self.issued[source as usize], u32::from(graph.cell(cell).delay));
+                let arrival = if issued == NOT_ISSUED { self.now } else { issued } + delay;
+                if graph.node(source).is_load && arrival > self.now {
+                    return Err(Retry { time: arrival, ..after(place + 1) });
+                }
+                if issued == NOT_ISSUED && !self.slice.contains(&source) {
+                    if self.slice.len() == LARGEST_SLICE || graph.node(source).blocks {
+                        return Err(after(self.places[source as usize] + 1));
+                    }
+                    self.slice.push(source);
+                }
+            }
+        }
+        self.slice.sort_unstable_by_key(|&node| self.places[node as usize]);
+        self.pull_slice().map_err(|crowded| Retry { is_crowded: true, ..after(crowded.max(self.cursor + 1)) })
+    }
+
+    /// Issues later nodes until a time, and says whether there were any.
+    fn fill_until(&mut self, time: u32) -> bool {
+        let (graph, before) = (self.graph, self.result.len());
+        let reach = ((time - self.now) * SEARCH_PER_SLOT).min(WINDOW);
+        let writes_mask = |node: NodeId| {
+            let is_scalar = |cell| graph.cell(cell).bank == Bank::Scalar;
+            graph.node(node).unit == Unit::Vector && graph.results(node).any(is_scalar)
+        };
+        for place in self.cursor + 1..(self.cursor + 1 + reach).min(self.order.len() as u32) {
+            let node = self.order[place as usize];
+            // Only one mask at a time has the short encodings, so a second must save more than it costs.
+            if self.issued[node as usize] == NOT_ISSUED
+                && self.ready_time(node) <= self.now
+                && !graph.node(node).blocks
+                && (time - self.now > 2 || !writes_mask(node))
+            {
+                self.slice.clear();
+                self.slice.push(node);
+                if self.pull_slice().is_ok() && self.now >= time.min(self.wake.time) {
+                    break;
+                }
+            }
+        }
+        self.result.len() > before
+    }
+
+    /// Issues the slice if there are registers for that. If not, it gives the place after the last that is too crowded.
+    fn pull_slice(&mut self) -> Result<(), u32> {
+        let (now, before) = (self.now, self.result.len());
+        let last = self.places[*self.slice.last().expect("a slice has a node") as usize];
+        self.changed_gaps.clear();
+        self.changed_ends.clear();
+        let (mut growth, mut is_too_full) = ([0; 2], false);
+        for index in 0..self.slice.len() {
+            let change = self.pull(self.slice[index]);
+            growth = [VECTOR, SCALAR].map(|bank| growth[bank] + change[bank]);
+            is_too_full |= growth[VECTOR] > 0 && self.gaps[VECTOR][self.cursor as usize] > self.limit[VECTOR];
+        }
+        let crowded = [VECTOR, SCALAR].into_iter().filter(|&bank| growth[bank] > 0).filter_map(|bank| {
+            let gaps = &self.gaps[bank][self.cursor as usize..=last as usize];
+            Some(self.cursor + 1 + gaps.iter().rposition(|&count| count > self.limit[bank])? as u32)
+        });
+        let Some(crowded) = crowded.max().or(is_too_full.then_some(self.cursor + 1)) else { return Ok(()) };
+
+        for (bank, places, amount) in self.changed_gaps.drain(..) {
+            add(&mut self.gaps[bank], places, -amount);
+        }
+        self.changed_ends.drain(..).rev().for_each(|(cell, end)| self.ends[cell as usize] = end);
+        self.result.drain(before..).for_each(|node| self.issued[node as usize] = NOT_ISSUED);
+        self.now = now;
+        Err(crowded)
+    }
+
+    /// Issues a node ahead of its place, and gives the change in the present pressure.
+    fn pull(&mut self, node: NodeId) -> Pressure {
+        let (graph, place) = (self.graph, self.places[node as usize]);
+        self.issue(node);
+        let mut change = [0; 3];
+        graph.results(node).for_each(|cell| change[graph.cell(cell).bank as usize] += 1);
+        for &cell in graph.uses(node) {
+            let bank = graph.cell(cell).bank;
+            if self.ends[cell as usize] != place + 1 || graph.cell(cell).is_live_out || bank == Bank::Order {
+                continue;
+            }
+            let others = graph.users(cell).iter().filter(|&&user| self.issued[user as usize] == NOT_ISSUED);
+            let end = others.map(|&user| self.places[user as usize] + 1).max().unwrap_or(0);
+            self.changed_ends.push((cell, std::mem::replace(&mut self.ends[cell as usize], end)));
+            match end {
+                0 => change[bank as usize] -= 1,
+                _ => self.change_gaps(bank as usize, end..=place, -1),
+            }
+        }
+        for bank in [VECTOR, SCALAR].into_iter().filter(|&bank| change[bank] != 0) {
+            self.change_gaps(bank, self.cursor..=place, change[bank]);
+        }
+        change
+    }
+
+    fn change_gaps(&mut self, bank: usize, places: RangeInclusive<u32>, amount: i32) {
+        add(&mut self.gaps[bank], places.clone(), amount);
+        self.changed_gaps.push((bank, places, amount));
+    }
+}
+
+fn add(gaps: &mut [i32], places: RangeInclusive<u32>, amount: i32) {
+    gaps[*places.start() as usize..*places.end() as usize + 1].iter_mut().for_each(|count| *count += amount);
+}

@@ -1,0 +1,67 @@
+//! Finds a later instruction to run in a wait state, where an `s_nop` would do nothing.
+
+use smallvec::SmallVec;
+use waveloom_core::{Body, Cursor, Op};
+use waveloom_dialects::{gcn, machine};
+use waveloom_gcn_isa::{Effects, Implicit, Inst, Unit};
+
+use super::scoreboard::{reads, writes};
+use crate::listing::{Entry, Link};
+
+/// How many instructions are searched.
+const REACH: usize = 10;
+
+/// Moves an instruction that `has_no_hazard` in front of the first of these, in the listing and in the IR, and says
+/// whether there was one.
+pub fn pull_forward(body: &mut Body, entries: &mut [Entry], has_no_hazard: impl Fn(&Inst) -> bool) -> bool {
+    // Nothing passes a wait, so the counts stay right.
+    let may_be_passed = |entry: &&Entry| {
+        entry.link == Link::None
+            && gcn::row(body.opcode(entry.op)).is_some()
+            && !entry.inst.info().effects.contains(Effects::OTHER)
+    };
+    let reach = entries.iter().take(REACH).take_while(may_be_passed).count();
+    let found = (1..reach).find_map(|index| {
+        let (inst, passed) = (&entries[index].inst, &entries[..index]);
+        let is_free = is_arithmetic(inst)
+            && passed.iter().all(|earlier| are_independent(&earlier.inst, inst))
+            && has_no_hazard(inst);
+        Some((index, is_free.then(|| with_names(body, entries[0].op, entries[index].op))??))
+    });
+    let Some((index, ops)) = found else { return false };
+    ops.into_iter().rev().for_each(|op| body.move_to(op, Cursor::Before(entries[0].op)));
+    entries[..=index].rotate_right(1);
+    true
+}
+
+fn is_arithmetic(inst: &Inst) -> bool {
+    let info = inst.info();
+    matches!(info.unit(), Unit::Scalar | Unit::Vector) && info.effects.is_empty() && info.shape.is_none()
+}
+
+fn are_independent(first: &Inst, second: &Inst) -> bool {
+    let disturbs = |writer: &Inst, other: &Inst| {
+        let touched = other.info().reads | other.info().writes;
+        (writer.info().writes & touched).contains(Implicit::SCC)
+            || writes(writer).any(|own| reads(other).chain(writes(other)).any(|it| it.overlaps(own)))
+    };
+    !disturbs(first, second) && !disturbs(second, first)
+}
+
+/// An op, then those from `start` on that name its operands, latest first. `None` if an instruction is among them:
+/// SSA form can tie an op to one whose registers it does not read.
+fn with_names(body: &Body, start: Op, op: Op) -> Option<SmallVec<[Op; 4]>> {
+    let mut moved = SmallVec::from_slice(&[op]);
+    let mut earlier = op;
+    while earlier != start {
+        earlier = body.previous(earlier)?;
+        let mut operands = moved.iter().flat_map(|&op| body.operands(op));
+        if operands.any(|&operand| body.defining_op(operand) == Some(earlier)) {
+            if body.opcode(earlier).dialect() != machine::TAG {
+                return None;
+            }
+            moved.push(earlier);
+        }
+    }
+    Some(moved)
+}
