@@ -7,7 +7,11 @@ use std::ops::Range;
 
 use waveloom_core::entity::EntityRef;
 use waveloom_core::{Body, Op, Type, Value};
+use waveloom_dialects::gcn;
 use waveloom_dialects::machine::{self, Registers};
+use waveloom_gcn_isa::Implicit;
+
+use super::graph::Pressure;
 
 /// Where something is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +20,12 @@ pub enum Bank {
     Scalar,
     /// That an access to memory is done, which takes no room. So all order is that of definitions and uses.
     Order,
+}
+
+impl Bank {
+    fn of(registers: Registers) -> Bank {
+        if registers.file().is_per_lane() { Bank::Vector } else { Bank::Scalar }
+    }
 }
 
 pub struct Atoms {
@@ -57,15 +67,11 @@ impl Atoms {
     }
 
     fn define(&mut self, value: Value, ty: Type) {
-        let (bank, size) = match Registers::of(ty) {
-            Some(registers) if registers.file().is_per_lane() => (Bank::Vector, registers.size),
-            Some(registers) => (Bank::Scalar, registers.size),
-            None => return,
-        };
+        let Some(registers @ Registers { size, .. }) = Registers::of(ty) else { return };
         let start = self.pool.len() as u32;
         for _ in 0..size {
             self.pool.push(self.banks.len() as u32);
-            self.banks.push(bank);
+            self.banks.push(Bank::of(registers));
         }
         self.spans[value.index()] = start..start + size;
     }
@@ -91,4 +97,26 @@ impl Atoms {
 pub fn is_free(body: &Body, op: Op) -> bool {
     use machine::{COMBINE, COPY, IMM, OFF, REG, SPLIT, UNDEF};
     matches!(body.opcode(op), COPY | COMBINE | SPLIT | IMM | OFF | REG | UNDEF)
+}
+
+/// Whether an op gives each lane the same wherever it stands, and does nothing else.
+pub fn works_anywhere(body: &Body, op: Op) -> bool {
+    let is_pure =
+        |row: gcn::isa::Op| row.info().effects.is_empty() && Implicit::SCC.contains(row.info().writes);
+    // Those of the function's inputs are followed as values. Any other register, such as exec, may change.
+    let is_named = |value: Value| {
+        Registers::of(body.ty(value)).is_some_and(|registers| registers.at.is_some())
+            && body.defining_op(value).is_none_or(|own| body.opcode(own) != machine::LIVE_IN)
+    };
+    gcn::row(body.opcode(op)).map_or(is_free(body, op) || body.opcode(op) == machine::ADDRESS, is_pure)
+        && !body.operands(op).iter().copied().chain(body.results(op)).any(is_named)
+}
+
+/// The registers of a value, as if it shared none.
+pub fn size_of(body: &Body, value: Value) -> Pressure {
+    let mut size = [0; 3];
+    if let Some(registers) = Registers::of(body.ty(value)) {
+        size[Bank::of(registers) as usize] = registers.size as i32;
+    }
+    size
 }

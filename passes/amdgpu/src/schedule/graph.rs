@@ -20,6 +20,11 @@ pub type Pressure = [i32; 3];
 pub const VECTOR: usize = Bank::Vector as usize;
 pub const SCALAR: usize = Bank::Scalar as usize;
 
+#[inline]
+pub fn highest(first: Pressure, second: Pressure) -> Pressure {
+    std::array::from_fn(|bank| first[bank].max(second[bank]))
+}
+
 /// One instruction, or several from one that sets the flag to the last that reads it.
 pub struct Node {
     ops: Range<u32>,
@@ -158,9 +163,7 @@ impl Graph {
 
     pub fn peak(&self, stretch: &Stretch, order: &[NodeId], is_live: &mut [bool]) -> Pressure {
         let mut peak = [0; 3];
-        self.walk_pressure(stretch, order, is_live, |now| {
-            peak = std::array::from_fn(|at| peak[at].max(now[at]))
-        });
+        self.walk_pressure(stretch, order, is_live, |now| peak = highest(peak, now));
         peak
     }
 }

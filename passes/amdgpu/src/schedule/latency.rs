@@ -256,13 +256,16 @@ impl<'a> Puller<'a> {
             let is_scalar = |cell| graph.cell(cell).bank == Bank::Scalar;
             graph.node(node).unit == Unit::Vector && graph.results(node).any(is_scalar)
         };
-        for place in self.cursor + 1..(self.cursor + 1 + reach).min(self.order.len() as u32) {
+        // Only one mask at a time has the short encodings, so another is the last choice.
+        let places = self.cursor + 1..(self.cursor + 1 + reach).min(self.order.len() as u32);
+        for (takes_masks, place) in
+            [false, true].into_iter().flat_map(|it| places.clone().map(move |at| (it, at)))
+        {
             let node = self.order[place as usize];
-            // Only one mask at a time has the short encodings, so a second must save more than it costs.
             if self.issued[node as usize] == NOT_ISSUED
                 && self.ready_time(node) <= self.now
                 && !graph.node(node).blocks
-                && (time - self.now > 2 || !writes_mask(node))
+                && (takes_masks || !writes_mask(node))
             {
                 self.slice.clear();
                 self.slice.push(node);

@@ -5,19 +5,22 @@
 mod atoms;
 mod frugal;
 mod graph;
+mod hoisting;
 mod latency;
 mod memory;
+mod remaking;
+mod survey;
 
-use waveloom_core::analysis::Liveness;
-use waveloom_core::entity::EntityRef;
+use waveloom_core::analysis::{Frequencies, LayoutCycles};
 use waveloom_core::pass::{Options, Pass, PassContext, PassDef, Preserved};
-use waveloom_core::{Body, Cursor, Op, Result, Unit, bail};
-use waveloom_dialects::machine::{self, Registers};
+use waveloom_core::transform::{is_pure, remove_dead_code};
+use waveloom_core::{Result, Unit, bail};
+use waveloom_dialects::machine;
 
-use self::atoms::{Atoms, is_free};
-use self::frugal::Frugal;
-use self::graph::{Graph, NodeId, Pressure, SCALAR, Stretch, VECTOR};
-use self::latency::Puller;
+use self::graph::{Pressure, SCALAR, VECTOR};
+use self::hoisting::Hoister;
+use self::remaking::Remaker;
+use self::survey::Survey;
 use crate::chip_of;
 use crate::registers::{Budget, Limits};
 
@@ -47,79 +50,76 @@ impl Pass for Schedule {
         if function.attrs.has(pass.context, machine::attrs::WAVE_FORM) {
             bail!(function.loc, "'schedule' runs before 'lower-exec-masks'");
         }
-        let body = &mut function.body;
-        let liveness = Liveness::new(body, Body::ROOT, |value| Registers::of(body.ty(value)).is_some());
-        let graph = Graph::new(body, chip, &Atoms::new(body), &liveness);
-        let mut order: Vec<NodeId> = (0..graph.nodes.len() as NodeId).collect();
-        let mut is_live = vec![false; graph.cells.len()];
-        let span = |stretch: &Stretch| stretch.nodes.start as usize..stretch.nodes.end as usize;
-
-        let room = |waves: u32| chip.vgprs_for_waves(waves).min(budget.vectors) as i32 - VECTORS_FOR_COPIES;
-        let mut limit: Pressure = [room(chip.waves_per_simd), budget.scalars as i32 - SCALARS_FOR_MASKS, 0];
-        let mut frugal = None;
-        let mut most = [0; 3];
-        for stretch in &graph.stretches {
-            let order = &mut order[span(stretch)];
-            let mut peak = graph.peak(stretch, order, &mut is_live);
-            if !stretch.is_fixed
-                && (peak[VECTOR] > limit[VECTOR] - knob("ROOM", 16) || peak[SCALAR] > limit[SCALAR])
-            {
-                let frugal = frugal.get_or_insert_with(|| Frugal::new(&graph));
-                let mut enough = limit;
-                enough[VECTOR] -= knob("ROOM", 16);
-                peak = frugal.improve(stretch, order, peak, enough, &mut is_live);
-            }
-            if knob("SHOW", 0) == 2 && peak[VECTOR] > most[VECTOR] {
-                eprintln!("BLOCK {:?} n={} peak {peak:?}", stretch.block, order.len());
-                for &v in liveness.live_in(stretch.block).iter().chain(body.args(stretch.block)).filter(|&&v| Registers::of(body.ty(v)).unwrap().file().is_per_lane()) {
-                    let d = |v| body.defining_op(v).map_or("phi".to_string(), |op| pass.context.op_name(body.opcode(op)).to_string().replace("gcn.", "").replace("machine.", ""));
-                    let ops: Vec<_> = body.defining_op(v).map_or(vec![], |op| body.operands(op).iter().map(|&o| format!("{}{}", d(o), if liveness.live_in(stretch.block).contains(&o) {"*"} else {""})).collect());
-                    eprintln!("  {} {} {:?} uses={} here={}", Registers::of(body.ty(v)).unwrap().size, d(v), ops, body.uses(v).count(), body.users(v).filter(|&u| body.block_of(u) == Some(stretch.block)).count());
-                }
-            }
-            most = std::array::from_fn(|bank| most[bank].max(peak[bank]));
+        let enough = beside_loads(room(budget, chip.waves_per_simd));
+        let mut survey = Survey::new(&function.body, chip, enough);
+        if remake(function, pass, budget, &survey) || hoist(function, pass, budget, &survey) {
+            survey = Survey::new(&function.body, chip, enough);
         }
-        let waves = chip.waves_by_vgprs((most[VECTOR] + knob("HEAD", 2)) as u32);
-        limit[VECTOR] = room(waves).max(room(budget.most_waves).min(most[VECTOR] + knob("SPARE", 32)));
         if knob("SHOW", 0) == 1 {
-            eprintln!("most {most:?} limit {limit:?}");
+            eprintln!("{} {:?} {:?}", function.name(pass.context), survey.peak(), limit(budget, &survey));
         }
-
-        let (mut puller, mut is_placed) = (Puller::new(&graph), vec![false; body.op_count()]);
-        for stretch in graph.stretches.iter().filter(|stretch| stretch.nodes.len() > 1 && !stretch.is_fixed) {
-            let order = &mut order[span(stretch)];
-            puller.improve(stretch, order, limit, &mut is_live);
-            if !order.is_sorted() {
-                apply(body, &graph, stretch, order, &mut is_placed);
-            }
-        }
+        survey.hide_latency(limit(budget, &survey));
+        survey.apply(&mut function.body);
         Ok(Preserved::ControlFlow)
     }
 }
 
-/// Lays a block out in an order of its nodes. What only names things goes before its first use.
-fn apply(body: &mut Body, graph: &Graph, stretch: &Stretch, order: &[NodeId], is_placed: &mut [bool]) {
-    let is_input = |&op: &Op| body.opcode(op) == machine::LIVE_IN;
-    let mut previous = body.ops(stretch.block).take_while(is_input).last();
-    let mut pending = Vec::new();
-    for &node in order {
-        pending.extend(graph.ops(node).iter().rev());
-        while let Some(&op) = pending.last() {
-            let mut sources = body.operands(op).iter().filter_map(|&value| body.defining_op(value));
-            let is_missing = |&it: &Op| {
-                !is_placed[it.index()] && is_free(body, it) && body.block_of(it) == Some(stretch.block)
-            };
-            if let Some(name) = sources.find(is_missing) {
-                pending.push(name);
-                continue;
-            }
-            let at =
-                previous.map_or_else(|| Cursor::start(body, stretch.block), |it| Cursor::after(body, it));
-            if at != Cursor::Before(op) {
-                body.move_to(op, at);
-            }
-            is_placed[op.index()] = true;
-            previous = pending.pop();
-        }
+/// The pressure that fits so many waves.
+fn room(budget: Budget, waves: u32) -> Pressure {
+    let vectors = budget.chip.vgprs_for_waves(waves).min(budget.vectors);
+    [vectors as i32 - VECTORS_FOR_COPIES, budget.scalars as i32 - SCALARS_FOR_MASKS, 0]
+}
+
+fn beside_loads(mut pressure: Pressure) -> Pressure {
+    pressure[VECTOR] -= knob("ROOM", 16);
+    pressure
+}
+
+fn waves(budget: Budget, vectors: i32) -> u32 {
+    budget.chip.waves_by_vgprs((vectors + VECTORS_FOR_COPIES) as u32)
+}
+
+/// The pressure that costs no wave.
+fn limit(budget: Budget, survey: &Survey) -> Pressure {
+    let peak = survey.peak()[VECTOR];
+    let mut limit = room(budget, waves(budget, peak + knob("HEAD", 0)));
+    // Where LDS holds the waves back, registers are free, but loads need only so many.
+    limit[VECTOR] = limit[VECTOR].max(room(budget, budget.most_waves)[VECTOR].min(peak + knob("SPARE", 32)));
+    limit
+}
+
+fn remake(function: &mut Unit, pass: &mut PassContext<'_>, budget: Budget, survey: &Survey) -> bool {
+    let (peak, floor) = (survey.peak()[VECTOR], room(budget, budget.most_waves)[VECTOR]);
+    if peak <= floor || knob("REMAKE", 1) == 0 {
+        return false;
     }
+    let (frequencies, body) = (pass.analysis::<Frequencies>(function), &mut function.body);
+    let remaker = Remaker::new(body, budget.chip, survey, &frequencies, floor);
+    let stretches = survey.graph.stretches.iter();
+    let work: f32 = stretches.map(|it| frequencies.of_block(it.block) * it.nodes.len() as f32).sum();
+    let (present, spill_free) = (waves(budget, peak), room(budget, 1)[VECTOR]);
+    let for_waves = (present + 1..=budget.most_waves).rev().find_map(|waves| {
+        let target = room(budget, waves)[VECTOR];
+        let (plan, gain) = (remaker.plan(target), 1.0 - present as f32 / waves as f32);
+        (plan.peak <= target && plan.cost <= work * gain * knob("WORTH", 15) as f32 / 100.0).then_some(plan)
+    });
+    let Some(plan) = for_waves.or_else(|| (peak > spill_free).then(|| remaker.plan(spill_free))) else {
+        return false;
+    };
+    if plan.is_empty() {
+        return false;
+    }
+    survey.apply(body);
+    remaker.carry_out(body, &plan);
+    remove_dead_code(body, |body, op| is_pure(pass.context, body, op) && body.opcode(op) != machine::LIVE_IN);
+    true
+}
+
+fn hoist(function: &mut Unit, pass: &mut PassContext<'_>, budget: Budget, survey: &Survey) -> bool {
+    let cycles = pass.analysis::<LayoutCycles>(function);
+    let mut limit = beside_loads(limit(budget, survey));
+    limit[SCALAR] -= knob("SROOM", 8);
+    !cycles.0.is_empty()
+        && knob("HOIST", 1) == 1
+        && Hoister::new(&function.body, &cycles.0, survey, limit).run(&mut function.body, survey)
 }
