@@ -1,5 +1,6 @@
 //! How a pass is named and configured in a pipeline's text.
 
+use std::any::Any;
 use std::fmt;
 
 use super::Pass;
@@ -42,7 +43,27 @@ pub enum OptionKind {
     Text(&'static str),
     /// Any number of values of another kind; none by default.
     List(&'static OptionKind),
+    /// This one, or any other that is registered for an option of the same name.
+    Plugin(&'static Plugin),
 }
+
+/// A value for an option whose choices are open to other crates, such as a register allocator.
+#[derive(Debug)]
+pub struct Plugin {
+    /// The name of the option.
+    pub option: &'static str,
+    pub name: &'static str,
+    /// What the pass gets, of the type that it documents.
+    pub value: &'static (dyn Any + Send + Sync),
+}
+
+impl PartialEq for Plugin {
+    fn eq(&self, other: &Plugin) -> bool {
+        (self.option, self.name) == (other.option, other.name)
+    }
+}
+
+impl Eq for Plugin {}
 
 /// It is displayed as a spec has it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,6 +74,7 @@ pub enum OptionValue {
     Choice(&'static str),
     Text(String),
     List(Vec<OptionValue>),
+    Plugin(&'static Plugin),
 }
 
 /// A checked value for each of a pass's options. Asking for one that the pass does not declare is a bug, and panics.
@@ -68,6 +90,7 @@ impl OptionKind {
             OptionKind::Choice(words) => OptionValue::Choice(words[0]),
             OptionKind::Text(text) => OptionValue::Text(text.to_owned()),
             OptionKind::List(_) => OptionValue::List(Vec::new()),
+            OptionKind::Plugin(plugin) => OptionValue::Plugin(plugin),
         }
     }
 
@@ -83,6 +106,7 @@ impl OptionKind {
                 .collect::<Vec<_>>()
                 .join(" or "),
             OptionKind::Text(_) => "text".into(),
+            OptionKind::Plugin(plugin) => format!("the name of a registered {}", plugin.option),
             OptionKind::List(item) => format!("a list, each item {}", item.description()),
         }
     }
@@ -99,6 +123,8 @@ impl OptionKind {
             OptionKind::Signed(_) => OptionValue::Signed(text.parse().ok()?),
             OptionKind::Choice(words) => OptionValue::Choice(words.iter().find(|&&word| word == text)?),
             OptionKind::Text(_) => OptionValue::Text(text.to_owned()),
+            // Only a registry knows the others.
+            OptionKind::Plugin(own) => OptionValue::Plugin((own.name == text).then_some(own)?),
             OptionKind::List(item) => OptionValue::List(vec![item.parse(text)?]),
         })
     }
@@ -118,6 +144,7 @@ impl fmt::Display for OptionValue {
                 );
             }
             OptionValue::Choice(word) => word,
+            OptionValue::Plugin(plugin) => plugin.name,
             OptionValue::Text(text) => text,
         };
         let is_word = !text.is_empty() && text.chars().all(|it| it.is_alphanumeric() || "_.-".contains(it));
@@ -173,5 +200,13 @@ impl Options {
     pub fn list(&self, name: &str) -> &[OptionValue] {
         let Some(OptionValue::List(value)) = self.get(name) else { panic!("no list option '{name}'") };
         value
+    }
+
+    pub fn plugin<T: Any>(&self, name: &str) -> &'static T {
+        let Some(&OptionValue::Plugin(plugin)) = self.get(name) else { panic!("no plugin option '{name}'") };
+        plugin
+            .value
+            .downcast_ref()
+            .unwrap_or_else(|| panic!("the {name} '{}' has the wrong type", plugin.name))
     }
 }

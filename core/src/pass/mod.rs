@@ -11,7 +11,7 @@ mod statistics;
 mod workers;
 
 pub use analyses::{Analyses, Analysis, Preserved};
-pub use definition::{OptionDef, OptionKind, OptionValue, Options, PassDef, PipelineDef};
+pub use definition::{OptionDef, OptionKind, OptionValue, Options, PassDef, PipelineDef, Plugin};
 pub use manager::{Event, Moment, Observer, RunOptions, Timing};
 pub use pipeline::{ConfiguredPass, Pipeline, Step};
 pub use registry::Registry;

@@ -1,15 +1,16 @@
-//! The passes and the pipelines that a pipeline's text may name.
+//! The passes, pipelines and plugins that a pipeline's text may name.
 
 use std::fmt::Write;
 
 use super::spec::COMPOSITE;
-use super::{PassDef, PipelineDef};
+use super::{PassDef, PipelineDef, Plugin};
 use crate::diagnostic::suggestion;
 use crate::{Context, Loc, Result, bail};
 
 #[derive(Clone, Default)]
 pub struct Registry {
     passes: Vec<PassDef>,
+    plugins: Vec<&'static Plugin>,
     pipelines: Vec<PipelineDef>,
 }
 
@@ -53,6 +54,30 @@ impl Registry {
                 bail!(loc, "unknown pass '{name}'{}", suggestion(name, others))
             }
         }
+    }
+
+    /// Fails if its option has a plugin of that name.
+    pub fn register_plugin(&mut self, plugin: &'static Plugin) -> Result<()> {
+        if self.plugins.contains(&plugin) {
+            bail!(Loc::UNKNOWN, "the {} '{}' is already registered", plugin.option, plugin.name);
+        }
+        self.plugins.push(plugin);
+        Ok(())
+    }
+
+    /// The plugin of this name for an option, or an error at `loc` that lists them.
+    pub fn plugin(&self, option: &str, name: &str, loc: Loc) -> Result<&'static Plugin> {
+        match self.plugins(option).find(|plugin| plugin.name == name) {
+            Some(plugin) => Ok(plugin),
+            None => {
+                let names: Vec<&str> = self.plugins(option).map(|plugin| plugin.name).collect();
+                bail!(loc, "unknown {option} '{name}': expected one of {}", names.join(", "))
+            }
+        }
+    }
+
+    pub fn plugins(&self, option: &str) -> impl Iterator<Item = &'static Plugin> {
+        self.plugins.iter().copied().filter(move |plugin| plugin.option == option)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &PassDef> {

@@ -245,6 +245,9 @@ impl<'a> Reader<'a> {
 
     fn value(&self, name: &str, kind: OptionKind, value: &Pair<'_>) -> Result<OptionValue> {
         let text = &value.get_input()[text_span(value)];
+        if let OptionKind::Plugin(_) = kind {
+            return self.registry.plugin(name, text, self.loc(value)).map(OptionValue::Plugin);
+        }
         kind.parse(text).ok_or_else(|| {
             let hint =
                 if let OptionKind::Choice(words) = kind { suggestion(text, words) } else { String::new() };

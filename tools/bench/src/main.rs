@@ -1,5 +1,6 @@
 //! Benchmarks that measure Waveloom beside LLVM, one subcommand each.
 
+mod baseline;
 mod compile;
 mod corpus;
 mod diff;
@@ -9,6 +10,7 @@ mod opt;
 mod passes;
 mod process;
 mod ptx;
+mod quality;
 mod report;
 mod resources;
 mod simulate;
@@ -30,6 +32,7 @@ enum Command {
     Lit(lit::Args),
     Passes(passes::Args),
     Ptx(ptx::compile::Args),
+    Quality(quality::Args),
     Simulate(simulate::Args),
 }
 
@@ -42,6 +45,7 @@ fn main() -> ExitCode {
         Command::Lit(args) => lit::run(&args, &mut std::io::stdout()),
         Command::Passes(args) => passes::run(&args, &mut std::io::stdout()),
         Command::Ptx(args) => ptx::compile::run(&args, &mut std::io::stdout()),
+        Command::Quality(args) => quality::run(&args, &mut std::io::stdout()),
         Command::Simulate(args) => simulate::run(&args, &mut std::io::stdout()),
     };
     match result {

@@ -8,7 +8,7 @@ use waveloom_core::{Body, Value};
 use waveloom_dialects::gcn::MASK_SIZE;
 use waveloom_dialects::machine::{self, Class, File, Registers};
 
-use super::Budget;
+use super::vector::broadcast_scalar;
 
 /// For the temporaries of mask code and of vector spills, and for the room that a wide result needs.
 const MARGIN: u32 = 8;
@@ -16,27 +16,32 @@ const MARGIN: u32 = 8;
 /// The first and the last of some positions. Each block's start has a position, and so has each op.
 type Stretch = (u32, u32);
 
-pub fn vectors_to_reserve(body: &Body, budget: Budget) -> u32 {
+/// For an allocator that spills only when more than `scalars` are live.
+pub fn vectors_to_reserve(body: &Body, scalars: u32) -> u32 {
     let bound = pressure_bound(body) + MARGIN;
     // A block argument and what is passed to it can each have a slot.
-    if bound <= budget.scalars { 0 } else { (2 * bound).div_ceil(budget.chip.wave_size) }
+    if bound <= scalars { 0 } else { (2 * bound).div_ceil(MASK_SIZE * u32::BITS) }
 }
 
 fn pressure_bound(body: &Body) -> u32 {
     let blocks = body.blocks(Body::ROOT);
     let mut extents: Vec<Stretch> = vec![(0, 0); body.block_count()];
     let mut lives: Vec<Stretch> = vec![(u32::MAX, 0); body.value_count()];
-    let mut position = 0;
+    let (mut position, mut broadcast) = (0, Vec::new());
     for &block in blocks {
         let start = position;
         for op in body.ops(block) {
             position += 1;
             body.all_operands(op).for_each(|value| lives[value.index()].1 = position);
             body.results(op).for_each(|value| lives[value.index()] = (position, position));
+            broadcast.extend(broadcast_scalar(body, op));
         }
         extents[block.index()] = (start, position);
         position += 1;
     }
+
+    // Spill code may move these to vector registers again, anywhere.
+    broadcast.into_iter().for_each(|scalar| lives[scalar.index()].1 = position - 1);
 
     let mut branches = blocks.iter().filter_map(|&block| body.last_op(block));
     let diverges = branches.any(|op| body.opcode(op) == machine::DIVERGENT_BR);
