@@ -181,7 +181,7 @@ cfg.func @f(%i: i32, %f: f32) {
 // -----
 
 // expected-error @+1 {{does not fit in 'i128'}}
-%0 = arith.constant 0x100000000000000000000000000000000 : i256
+%0 = arith.constant 0x100000000000000000000000000000000 : i128
 
 // -----
 
