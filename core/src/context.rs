@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::hash::Hash;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use lasso::{Key, Spur, ThreadedRodeo};
+use lasso::{Key, Rodeo, Spur};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::diagnostic::Source;
@@ -23,7 +23,9 @@ pub struct Context {
     opcodes_by_name: OnceLock<FxHashMap<String, Opcode>>,
     unregistered: Interner<String>,
     unregistered_def: OpDef,
-    names: ThreadedRodeo<Spur, FxBuildHasher>,
+    names: Mutex<Rodeo<Spur, FxBuildHasher>>,
+    /// The text of each name again, where reading takes no lock: each look-up of an attribute reads several.
+    texts: boxcar::Vec<Box<str>>,
     types: Interner<TypeData>,
     attrs: Interner<AttrData>,
     sources: boxcar::Vec<Source>,
@@ -47,7 +49,8 @@ impl Context {
             opcodes_by_name: OnceLock::new(),
             unregistered: Interner::default(),
             unregistered_def: OpDef { traits: Traits::UNREGISTERED, ..OpDef::named("") },
-            names: ThreadedRodeo::with_hasher(FxBuildHasher),
+            names: Mutex::new(Rodeo::with_hasher(FxBuildHasher)),
+            texts: boxcar::Vec::new(),
             types: Interner::default(),
             attrs: Interner::default(),
             sources: boxcar::Vec::new(),
@@ -143,12 +146,17 @@ impl Context {
     }
 
     pub fn name(&self, text: &str) -> Name {
-        Name::from_u32(self.names.get_or_intern(text).into_usize() as u32)
+        let mut names = self.names.lock().unwrap_or_else(PoisonError::into_inner);
+        let index = names.get_or_intern(text).into_usize();
+        if index == self.texts.count() {
+            self.texts.push(text.into());
+        }
+        Name::from_u32(index as u32)
     }
 
+    #[inline]
     pub fn text(&self, name: Name) -> &str {
-        self.names
-            .resolve(&Spur::try_from_usize(name.as_u32() as usize).expect("names come from `Context::name`"))
+        &self.texts[name.as_u32() as usize]
     }
 
     /// Interns a type that does not fit in the bits of a [`Type`].
@@ -190,6 +198,11 @@ impl Context {
 
     pub fn attr_data(&self, attr: Attr) -> &AttrData {
         self.attrs.get(attr.as_u32() as usize)
+    }
+
+    /// Every attribute and every type that has been interned.
+    pub(crate) fn interned(&self) -> (impl Iterator<Item = &AttrData>, impl Iterator<Item = &TypeData>) {
+        (self.attrs.values.iter().map(|(_, attr)| attr), self.types.values.iter().map(|(_, ty)| ty))
     }
 
     /// Keeps a text for locations to point into, without any byte order mark.

@@ -156,6 +156,17 @@ impl Body {
         }
     }
 
+    /// Without the room to grow, which in a module of small functions is a third of all its memory. A small body is
+    /// copied, so that the next one can be built in the same place.
+    pub fn compacted(self) -> Body {
+        if self.op_count() <= 1024 && self.units.is_empty() { self.clone() } else { self }
+    }
+
+    /// Whether any region has several blocks, or had when it was erased.
+    pub fn has_branching_region(&self) -> bool {
+        self.regions.values().any(|region| region.blocks.len() > 1)
+    }
+
     // The sizes of side tables. They count erased entries too.
 
     pub fn op_count(&self) -> usize {

@@ -7,6 +7,9 @@ mod float;
 mod parse;
 mod print;
 
+use std::cell::RefCell;
+use std::io;
+
 pub use parse::{Argument, Operand, Operands, OperationState, ParseOptions, Parser};
 pub use print::{PrintOptions, Printer, RegionStyle};
 
@@ -52,7 +55,24 @@ pub fn parse_with(
 
 /// The text of a unit. It does not depend on how handles are numbered.
 pub fn print(context: &Context, unit: &Unit, options: PrintOptions) -> String {
-    print::file(context, unit, options)
+    print::file(context, unit, options, None)
+}
+
+/// Writes the same text, without holding all of it where that can be avoided.
+pub fn write(
+    context: &Context,
+    unit: &Unit,
+    options: PrintOptions,
+    out: &mut dyn io::Write,
+) -> io::Result<()> {
+    let state = RefCell::new((out, Ok(())));
+    let sink = |piece: &str| {
+        if let (out, result @ Ok(())) = &mut *state.borrow_mut() {
+            *result = out.write_all(piece.as_bytes());
+        }
+    };
+    sink(&print::file(context, unit, options, Some(&sink)));
+    state.into_inner().1
 }
 
 /// Whether a byte can continue a bare identifier.

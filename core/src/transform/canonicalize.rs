@@ -21,7 +21,7 @@ pub const CANONICALIZE: PassDef = PassDef {
         option("max-iterations", "The most rounds, or -1 for no limit", OptionKind::Signed(10)),
         option(
             "max-num-rewrites",
-            "The most rewrites in a round, or -1 for no limit",
+            "The most rewrites in each half of a round, or -1 for no limit",
             OptionKind::Signed(-1),
         ),
         option(
@@ -81,17 +81,22 @@ impl Pass for Canonicalizer {
         while rounds < self.max_rounds && !rewriter.is_idle() {
             rounds += 1;
             self.rewrite(&mut rewriter, &patterns)?;
-            let body = rewriter.body_mut();
+            share_constants(&mut rewriter);
+            // Values that are now one may let more rules apply.
+            let before = rewriter.body().op_count();
+            self.rewrite(&mut rewriter, &patterns)?;
+            if rewriter.body().op_count() > before {
+                share_constants(&mut rewriter);
+            }
+            let (body, is_optional) =
+                (rewriter.body_mut(), |body: &Body, op| Effect::of(context, body, op) != Effect::Anything);
             if self.simplifies_regions
                 && regions::remove_unreachable(context, body)
                     | regions::simplify(context, body)
-                    | remove_dead_structure(context, body, |body, op| {
-                        Effect::of(context, body, op) != Effect::Anything
-                    })
+                    | remove_dead_structure(context, body, is_optional)
             {
                 rewriter.queue_all(self.is_top_down);
             }
-            share_constants(&mut rewriter);
         }
         pass.count("rewrites", rewriter.rewrite_count());
         if self.must_converge && !rewriter.is_idle() {

@@ -122,6 +122,9 @@ fn clear_region(rewriter: &mut Rewriter<'_>, op: Op) -> Result<()> {
 
 /// The regions with several blocks, inner ones first.
 fn branching_regions(context: &Context, body: &Body) -> Vec<Region> {
+    if !body.has_branching_region() {
+        return Vec::new();
+    }
     // Nothing is known of how an unregistered op enters and leaves its blocks.
     let is_known = |region| body.region_parent(region).is_none_or(|op| !is_unregistered(context, body, op));
     let mut regions: Vec<_> =
@@ -135,8 +138,11 @@ fn is_unregistered(context: &Context, body: &Body, op: Op) -> bool {
 }
 
 pub(super) fn remove_unreachable(context: &Context, body: &mut Body) -> bool {
-    let regions = if body.block_count() > 1 { branching_regions(context, body) } else { Vec::new() };
-    regions.into_iter().filter(|&region| remove_unreachable_blocks_in(body, region)).count() > 0
+    branching_regions(context, body)
+        .into_iter()
+        .filter(|&region| remove_unreachable_blocks_in(body, region))
+        .count()
+        > 0
 }
 
 /// Joins and bypasses blocks, and replaces the arguments and results that can have only one value. Every block must be

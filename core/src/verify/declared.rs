@@ -44,7 +44,29 @@ pub(super) fn unit(context: &Context, unit: &Unit) -> Result<()> {
     )
 }
 
-pub(super) fn op(around: &Surroundings<'_>, op: Op) -> Result<()> {
+/// The latest ops whose types were right, among those with one type for their operands and their one result. Most ops
+/// are like one of these.
+#[derive(Default)]
+pub(super) struct KnownTypes([Option<(Opcode, u64, usize, Type)>; 32]);
+
+impl KnownTypes {
+    fn check(&mut self, context: &Context, body: &Body, op: Op, def: &OpDef) -> Result<()> {
+        let (opcode, operands) = (body.opcode(op), body.operands(op));
+        let ty =
+            body.results(op).next().filter(|_| body.results(op).len() == 1).map(|result| body.ty(result));
+        let ty = ty.filter(|&ty| operands.iter().all(|&operand| body.ty(operand) == ty));
+        let sizes = if def.traits.contains(Traits::SEGMENTED) { body.props(op) } else { 0 };
+        let (kind, known) =
+            (ty.map(|ty| (opcode, sizes, operands.len(), ty)), &mut self.0[opcode.index() % 32]);
+        if kind.is_none() || kind != *known {
+            types(context, body, op, def)?;
+            *known = kind.or(*known);
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn op(around: &Surroundings<'_>, op: Op, known: &mut KnownTypes) -> Result<()> {
     let (context, body) = (around.context, &around.unit.body);
     let (opcode, loc) = (body.opcode(op), body.loc(op));
     let (def, name) = (context.op_def(opcode), || context.op_name(opcode));
@@ -81,7 +103,7 @@ pub(super) fn op(around: &Surroundings<'_>, op: Op) -> Result<()> {
     if def.traits.contains(Traits::SYMBOL) && !in_table() {
         bail!(loc, "'{}' must stand directly in a module", name());
     }
-    types(context, body, op, def)?;
+    known.check(context, body, op, def)?;
     fields(around, op, def)?;
     if def.attrs.is_empty() && !def.traits.contains(Traits::SYMBOL) {
         return Ok(());

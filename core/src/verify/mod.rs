@@ -7,6 +7,7 @@ mod declared;
 mod order;
 mod structure;
 
+use self::declared::KnownTypes;
 use crate::dialect::{Verify, VerifyUnit};
 use crate::{Body, Context, Op, Result, SymbolTable, Traits, Unit};
 
@@ -29,6 +30,10 @@ pub fn verify(context: &Context, unit: &Unit) -> Result<()> {
 
 /// Verifies a unit whose parent has these symbols.
 pub fn verify_nested(context: &Context, unit: &Unit, symbols: &SymbolTable) -> Result<()> {
+    verify_unit(context, unit, symbols, &mut KnownTypes::default())
+}
+
+fn verify_unit(context: &Context, unit: &Unit, symbols: &SymbolTable, known: &mut KnownTypes) -> Result<()> {
     let own =
         context.traits(unit.opcode).contains(Traits::SYMBOL_TABLE).then(|| SymbolTable::of(context, unit));
     let own = own.transpose()?;
@@ -38,14 +43,14 @@ pub fn verify_nested(context: &Context, unit: &Unit, symbols: &SymbolTable) -> R
     declared::unit(context, unit)?;
     structure::region(context, unit, Body::ROOT)?;
     for op in body.walk(Body::ROOT).filter(|&op| body.unit(op).is_none()) {
-        declared::op(&around, op)?;
+        declared::op(&around, op, known)?;
         body.regions(op).iter().try_for_each(|&region| structure::region(context, unit, region))?;
     }
     order::unit(context, unit)?;
 
     for op in body.walk(Body::ROOT) {
         if let Some(nested) = body.unit(op) {
-            verify_nested(context, nested, around.symbols)?;
+            verify_unit(context, nested, around.symbols, known)?;
         }
         if let Some(Verify(verify)) = context.interface(body.opcode(op)) {
             verify(context, body, op)?;

@@ -45,6 +45,7 @@ fn run(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     Ok(if sharer.shared + sharer.unused == 0 { Preserved::Everything } else { Preserved::ControlFlow })
 }
 
+/// Growing reads every op again, so the table starts large enough for most functions.
 const INITIAL_CAPACITY: usize = 1 << 20;
 
 /// Two ops are shared only if they are of one era. A write starts a new one for reads, and a region that may be

@@ -21,7 +21,7 @@ fn read(context: &Context, source: &str) -> Result<Unit> {
 fn printed(source: &str, generic: bool) -> String {
     let context = standard_context();
     let module = read(&context, source).unwrap_or_else(|error| panic!("{}", error.render(&context)));
-    text::print(&context, &module, PrintOptions { generic, locations: false })
+    text::print(&context, &module, PrintOptions { generic, ..Default::default() })
 }
 
 fn rendered_error(source: &str) -> String {

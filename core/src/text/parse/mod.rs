@@ -8,6 +8,7 @@ mod elements;
 mod fields;
 mod function;
 mod locations;
+mod names;
 mod numbers;
 mod ops;
 mod regions;
@@ -60,7 +61,7 @@ impl<'a> Parser<'a> {
             options,
             depth: 0,
             aliases: aliases::Aliases::default(),
-            scope: values::Scope::new(builtin::MODULE),
+            scope: values::Scope::new(builtin::MODULE, &source.text),
         };
         parser.advance(0);
         parser

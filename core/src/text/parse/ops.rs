@@ -187,7 +187,7 @@ impl<'a> Parser<'a> {
     /// Reads an isolated op, in a scope of its own.
     #[inline(never)]
     fn unit(&mut self, mut op: OperationState, is_generic: bool, block: Block) -> Result<Op> {
-        let outer = std::mem::replace(&mut self.scope, Scope::new(op.opcode));
+        let outer = std::mem::replace(&mut self.scope, Scope::new(op.opcode, self.text));
         self.op_parts(&mut op, is_generic)?;
         let inner = std::mem::replace(&mut self.scope, outer);
         if !op.operands.is_empty() || !op.types.is_empty() || op.regions[..] != [Body::ROOT] {

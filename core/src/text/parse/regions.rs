@@ -12,7 +12,7 @@ pub(super) struct Labels<'a> {
     by_name: FxHashMap<&'a str, Label>,
     /// Ops in generic form, whose operands can be shared out among their edges once the targets are known.
     pub generic_branches: Vec<(Op, SmallVec<[Block; 2]>)>,
-    /// How many inner names there were when the region opened.
+    /// How many names there were when the region opened.
     outer_names: usize,
 }
 
@@ -132,7 +132,7 @@ impl<'a> Parser<'a> {
             region,
             by_name: FxHashMap::default(),
             generic_branches: Vec::new(),
-            outer_names: scope.inner_names.len(),
+            outer_names: scope.names.len(),
         });
         region
     }
@@ -143,7 +143,9 @@ impl<'a> Parser<'a> {
         if let Some((name, label)) = undefined.min_by_key(|(_, label)| label.block) {
             bail!(label.loc, "use of undefined block '^{name}'");
         }
-        self.scope.forget_names(labels.outer_names);
+        if region != Body::ROOT {
+            self.scope.names.truncate(labels.outer_names);
+        }
         self.scope.body.set_blocks(region, blocks);
         labels.generic_branches.into_iter().try_for_each(|(op, targets)| self.add_generic_edges(op, &targets))
     }

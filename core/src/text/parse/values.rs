@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Parser;
+use super::names::{Binding, Names};
 use super::regions::Labels;
 use crate::{Attr, AttrData, Body, Diagnostic, Loc, Opcode, Result, Type, Value, bail, builtin};
 
@@ -24,14 +25,6 @@ pub struct Argument<'a> {
 
 pub type Operands<'a> = SmallVec<[Operand<'a>; 4]>;
 
-/// A name stands for values with consecutive handles.
-#[derive(Clone, Copy)]
-struct Binding {
-    first: Value,
-    count: u32,
-    loc: Loc,
-}
-
 struct ForwardUse {
     placeholder: Value,
     /// `None` while no use has said.
@@ -47,68 +40,22 @@ pub(super) struct Scope<'a> {
     pub has_root: bool,
     /// One for each open region.
     pub labels: Vec<Labels<'a>>,
-    /// Names that are small numbers, as most are, need no hashing.
-    numbered: Vec<Option<Binding>>,
-    named: FxHashMap<&'a str, Binding>,
-    /// What the open regions other than the root have defined, to forget when they close.
-    pub inner_names: Vec<&'a str>,
+    pub names: Names<'a>,
     forward: FxHashMap<(&'a str, u32), ForwardUse>,
 }
 
-/// The number that a name is the usual spelling of.
-#[inline]
-fn number_of(name: &str) -> Option<usize> {
-    if name.len() > 9 || name.len() > 1 && name.starts_with('0') {
-        return None;
-    }
-    name.bytes()
-        .try_fold(0, |number, digit| digit.is_ascii_digit().then(|| number * 10 + usize::from(digit - b'0')))
-}
-
 impl<'a> Scope<'a> {
-    /// How far a number may lie beyond those seen and still go in the vector.
-    const MAX_GAP: usize = 64;
+    /// A small function is read without growing its vectors.
+    const FIRST_CAPACITY: usize = 32;
 
-    pub fn new(opcode: Opcode) -> Self {
+    pub fn new(opcode: Opcode, text: &'a str) -> Self {
         Scope {
             opcode,
-            body: Body::new(),
+            body: Body::with_capacity(Self::FIRST_CAPACITY),
             has_root: false,
             labels: Vec::new(),
-            numbered: Vec::new(),
-            named: FxHashMap::default(),
-            inner_names: Vec::new(),
+            names: Names::new(text),
             forward: FxHashMap::default(),
-        }
-    }
-
-    #[inline]
-    fn get(&self, name: &str) -> Option<Binding> {
-        number_of(name)
-            .and_then(|number| *self.numbered.get(number)?)
-            .or_else(|| self.named.get(name).copied())
-    }
-
-    #[inline]
-    fn bind(&mut self, name: &'a str, binding: Binding) {
-        match number_of(name).filter(|&number| number < self.numbered.len() + Self::MAX_GAP) {
-            Some(number) => {
-                self.numbered.resize(self.numbered.len().max(number + 1), None);
-                self.numbered[number] = Some(binding);
-            }
-            None => self.named.extend([(name, binding)]),
-        }
-        if self.labels.len() > 1 {
-            self.inner_names.push(name);
-        }
-    }
-
-    /// Forgets the names that inner regions have defined since there were `count` of them.
-    pub fn forget_names(&mut self, count: usize) {
-        for name in self.inner_names.drain(count..) {
-            if number_of(name).and_then(|number| self.numbered.get_mut(number)?.take()).is_none() {
-                self.named.remove(name);
-            }
         }
     }
 
@@ -116,7 +63,7 @@ impl<'a> Scope<'a> {
         match self.forward.iter().min_by_key(|(_, first)| first.placeholder) {
             Some(((name, 0), first)) => bail!(first.loc, "use of undefined value '%{name}'"),
             Some(((name, index), first)) => bail!(first.loc, "use of undefined value '%{name}#{index}'"),
-            None => Ok(self.body),
+            None => Ok(self.body.compacted()),
         }
     }
 }
@@ -231,14 +178,16 @@ impl<'a> Parser<'a> {
     #[inline]
     pub(super) fn resolve_as(&mut self, operand: Operand<'a>, ty: Option<Type>) -> Result<Value> {
         let Operand { name, index, loc } = operand;
-        let Some(binding) = self.scope.get(name) else { return self.forward_use(operand, ty) };
+        let Some(binding) = self.scope.names.get(name) else { return self.forward_use(operand, ty) };
         if index >= binding.count {
             bail!(loc, "'%{name}' has no result number {index}");
         }
         let value = Value::from_u32(binding.first.as_u32() + index);
         let actual = self.scope.body.ty(value);
         match ty {
-            Some(ty) if ty != actual => Err(self.mismatch(name, (loc, ty), (binding.loc, actual))),
+            Some(ty) if ty != actual => {
+                Err(self.mismatch(name, (loc, ty), (self.binding_loc(binding), actual)))
+            }
             _ => Ok(value),
         }
     }
@@ -270,11 +219,11 @@ impl<'a> Parser<'a> {
         first: Value,
         count: u32,
     ) -> Result<()> {
-        if let Some(earlier) = self.scope.get(name) {
+        if let Some(earlier) = self.scope.names.get(name) {
             return Err(Diagnostic::error(loc, format!("redefinition of '%{name}'"))
-                .with_note(earlier.loc, "it is first defined here"));
+                .with_note(self.binding_loc(earlier), "it is first defined here"));
         }
-        self.scope.bind(name, Binding { first, count, loc });
+        self.scope.names.bind(name, first, count);
         if self.scope.forward.is_empty() {
             return Ok(());
         }
@@ -288,6 +237,10 @@ impl<'a> Parser<'a> {
             self.scope.body.replace_all_uses(used.placeholder, value);
         }
         Ok(())
+    }
+
+    fn binding_loc(&self, binding: Binding) -> Loc {
+        self.source.loc(binding.start as usize - 1)
     }
 
     #[cold]

@@ -4,7 +4,15 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attrs::Writer;
-use crate::{Attr, Opaque};
+use crate::{Attr, AttrData, Context, Opaque, TypeData};
+
+/// Whether the context has anything that would be printed with an alias.
+pub(super) fn may_be_needed(context: &Context) -> bool {
+    let (mut attrs, mut types) = context.interned();
+    attrs.any(|attr| {
+        matches!(attr, AttrData::AffineMap { .. } | AttrData::IntegerSet { .. } | AttrData::Opaque { .. })
+    }) || types.any(|ty| matches!(ty, TypeData::Opaque { .. }))
+}
 
 #[derive(Default)]
 pub(super) struct Aliases {

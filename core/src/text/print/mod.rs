@@ -26,6 +26,8 @@ pub struct PrintOptions {
     pub generic: bool,
     /// `loc(..)` after every op.
     pub locations: bool,
+    /// Every attribute in place, with no aliases.
+    pub local_scope: bool,
 }
 
 /// What of a region is printed, beyond what its op has said already.
@@ -47,6 +49,8 @@ pub struct Printer<'a> {
     pub body: &'a Body,
     options: PrintOptions,
     out: String,
+    /// Takes the text in pieces, if it can be written before the end is known.
+    sink: Option<&'a dyn Fn(&str)>,
     indent: usize,
     names: Names,
     aliases: Aliases,
@@ -108,13 +112,25 @@ impl Names {
     }
 }
 
-pub(super) fn file(context: &Context, unit: &Unit, options: PrintOptions) -> String {
+/// How much text a sink is given at a time.
+const PIECE: usize = 1 << 16;
+
+/// Gives the text that the sink has not taken.
+pub(super) fn file<'a>(
+    context: &'a Context,
+    unit: &'a Unit,
+    options: PrintOptions,
+    sink: Option<&'a dyn Fn(&str)>,
+) -> String {
+    // The definitions of aliases come first, and are known only at the end.
+    let sink = sink.filter(|_| options.local_scope || !aliases::may_be_needed(context));
     let (out, names, lines) = (String::new(), Names::default(), Vec::new());
     let mut printer = Printer {
         context,
         body: &unit.body,
         options,
         out,
+        sink,
         indent: 0,
         names,
         aliases: Aliases::default(),
@@ -131,7 +147,11 @@ impl<'a> Printer<'a> {
     /// For text that follows the last with no space.
     #[inline]
     fn writer(&mut self) -> Writer<'_> {
-        Writer { context: self.context, out: &mut self.out, aliases: Some(&mut self.aliases) }
+        Writer {
+            context: self.context,
+            out: &mut self.out,
+            aliases: (!self.options.local_scope).then_some(&mut self.aliases),
+        }
     }
 
     /// For a new token.
@@ -166,6 +186,13 @@ impl<'a> Printer<'a> {
 
     /// Starts a line, indented `extra` levels further than the current op.
     pub fn newline(&mut self, extra: usize) {
+        if self.out.len() >= PIECE
+            && let Some(sink) = self.sink
+        {
+            sink(&self.out);
+            self.out.clear();
+            self.joined_at = 0;
+        }
         self.out.push('\n');
         (0..self.indent + extra).for_each(|_| self.raw("  "));
     }

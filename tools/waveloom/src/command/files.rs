@@ -86,19 +86,22 @@ fn source_of(context: &Context, name: String, bytes: Vec<u8>) -> Result<&Source>
 
 /// Replaces a regular file at once, so that it is never seen half written. Anything else is written to directly.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_with(path, |out| out.write_all(bytes))
+}
+
+/// The same, for contents that are made piece by piece.
+pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let (name, result) = match is_standard_stream(path) {
-        true => {
-            ("to standard output".into(), io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()))
-        }
-        false => (path.display().to_string(), write_file(path, bytes)),
+        true => ("to standard output".into(), fill(&mut io::stdout()).and_then(|()| io::stdout().flush())),
+        false => (path.display().to_string(), write_file(path, fill)),
     };
     result.map_err(|error| Diagnostic::error(Loc::UNKNOWN, format!("cannot write {name}: {error}")))
 }
 
-fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let existing = fs::symlink_metadata(path).ok();
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return fs::write(path, bytes);
+        return fill(&mut fs::File::create(path)?);
     }
     // Opened like any new file, so that its permissions follow the umask.
     let directory = path.parent().unwrap_or(Path::new("."));
@@ -106,6 +109,6 @@ fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if let Some(existing) = existing {
         file.as_file().set_permissions(existing.permissions())?;
     }
-    file.write_all(bytes)?;
+    fill(&mut file)?;
     file.persist(path).map(drop).map_err(|failure| failure.error)
 }

@@ -73,7 +73,7 @@ pub struct Args {
     /// Print each op's location
     #[arg(long)]
     mlir_print_debuginfo: bool,
-    /// Print attributes and locations in place, with no aliases, which is always so
+    /// Print every attribute in place, with no aliases
     #[arg(long)]
     mlir_print_local_scope: bool,
     /// Accept ops, types and attributes of unknown dialects
@@ -155,7 +155,11 @@ impl Args {
     }
 
     fn print_options(&self) -> PrintOptions {
-        PrintOptions { generic: self.mlir_print_op_generic, locations: self.mlir_print_debuginfo }
+        PrintOptions {
+            generic: self.mlir_print_op_generic,
+            locations: self.mlir_print_debuginfo,
+            local_scope: self.mlir_print_local_scope,
+        }
     }
 
     fn parse_options(&self) -> ParseOptions {
@@ -234,9 +238,14 @@ fn parts(text: &str, marker: Option<&str>) -> Vec<Range<usize>> {
 }
 
 fn write(context: &Context, args: &Args, modules: &[Unit]) -> Result<()> {
-    let texts = modules.iter().map(|module| text::print(context, module, args.print_options()));
-    let output = texts.reduce(|all, next| all + &args.output_split_marker + "\n" + &next);
-    files::write(&args.output, output.unwrap_or_default().as_bytes())
+    files::write_with(&args.output, |out| {
+        modules.iter().enumerate().try_for_each(|(index, module)| {
+            if index > 0 {
+                writeln!(out, "{}", args.output_split_marker)?;
+            }
+            text::write(context, module, args.print_options(), out)
+        })
+    })
 }
 
 fn verify_round_trip(context: &Context, module: &Unit, options: ParseOptions) -> Result<()> {
