@@ -9,6 +9,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::diagnostic::Source;
 use crate::dialect::{Dialect, DialectTag, Interfaces, OpDef, Opcode, Traits, TypeDef};
+use crate::meaning::Scalar;
+use crate::rewrite::Tracer;
 use crate::{Attr, AttrData, Loc, Name, Result, Type, TypeData, bail, builtin};
 
 /// Dialects are registered first, through `&mut`. Everything else takes `&self` and may be called from any thread.
@@ -30,6 +32,7 @@ pub struct Context {
     attrs: Interner<AttrData>,
     sources: boxcar::Vec<Source>,
     next_position: Mutex<u32>,
+    pub(crate) tracer: Option<Tracer>,
 }
 
 impl Default for Context {
@@ -55,6 +58,7 @@ impl Context {
             attrs: Interner::default(),
             sources: boxcar::Vec::new(),
             next_position: Mutex::new(1),
+            tracer: None,
         }
     }
 
@@ -180,6 +184,17 @@ impl Context {
         Some((dialect, &dialect.types[usize::from(kind)]))
     }
 
+    /// A parameter of a dialect's type, if it has that one and it is a number.
+    pub fn type_parameter(&self, ty: Type, index: usize) -> Option<i128> {
+        let Some(TypeData::Dialect { parameters, .. }) = self.type_data(ty) else {
+            return self.type_def(ty)?.1.fields.get(index)?.number(ty.payload().into());
+        };
+        match *self.attr_data(*parameters.get(index)?) {
+            AttrData::Number { ty, bits } if !ty.is_float() => Some(Scalar { ty, bits }.signed()),
+            _ => None,
+        }
+    }
+
     /// The registered type with this full name, such as `dag.chain`, with all its fields 0.
     pub fn type_named(&self, name: &str) -> Option<Type> {
         let (dialect, name) = name.split_once('.')?;
@@ -203,6 +218,11 @@ impl Context {
     /// Every attribute and every type that has been interned.
     pub(crate) fn interned(&self) -> (impl Iterator<Item = &AttrData>, impl Iterator<Item = &TypeData>) {
         (self.attrs.values.iter().map(|(_, attr)| attr), self.types.values.iter().map(|(_, ty)| ty))
+    }
+
+    /// Whether bits that should be an attribute's are.
+    pub fn is_attr(&self, bits: u64) -> bool {
+        bits < self.attrs.values.count() as u64
     }
 
     /// Keeps a text for locations to point into, without any byte order mark.

@@ -1,39 +1,26 @@
 //! Errors in a `.loom` file.
 
 use pest::Span;
-use pest::error::ErrorVariant;
-
-use crate::file::Rule;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-/// Displays with the file, line, column and a caret.
+/// [`located`](crate::file::located) makes a diagnostic of it.
 #[derive(Debug)]
-pub struct Error(Box<pest::error::Error<Rule>>);
+pub(crate) struct Error {
+    /// The address of the text at fault. It tells the file too, which for a `def` need not be the rule's.
+    pub address: usize,
+    pub message: String,
+}
 
 impl Error {
-    pub(crate) fn at(span: Span<'_>, message: impl Into<String>) -> Error {
-        pest::error::Error::new_from_span(ErrorVariant::CustomError { message: message.into() }, span).into()
-    }
-
-    pub(crate) fn in_file(self, path: &str) -> Error {
-        self.0.with_path(path).into()
+    pub fn at(span: Span<'_>, message: impl Into<String>) -> Error {
+        Error { address: span.as_str().as_ptr().addr(), message: message.into() }
     }
 }
 
-impl From<pest::error::Error<Rule>> for Error {
-    fn from(error: pest::error::Error<Rule>) -> Error {
-        Error(Box::new(error))
-    }
+pub(crate) fn counted(count: usize, what: &str) -> String {
+    format!("{count} {what}{}", if count == 1 { "" } else { "s" })
 }
-
-impl std::fmt::Display for Error {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl std::error::Error for Error {}
 
 macro_rules! fail {
     ($span:expr, $($message:tt)+) => {

@@ -6,6 +6,8 @@ use typed_arena::Arena;
 use crate::error::{Result, fail};
 use crate::file::{Pair, Parts, Rule};
 
+const MAX_TEXT: usize = 1 << 14;
+
 pub(crate) struct Expression<'a> {
     pub span: Span<'a>,
     pub form: Form<'a>,
@@ -15,6 +17,10 @@ pub(crate) enum Form<'a> {
     Integer(i64),
     Float(f64),
     Name(String),
+    /// `x.parameter`
+    Member(String, String),
+    /// `(a, b)`
+    Tuple(Vec<&'a Expression<'a>>),
     /// `x: i32 | i64`
     Typed(String, Vec<String>),
     /// `x @ pattern`
@@ -22,7 +28,7 @@ pub(crate) enum Form<'a> {
     /// `const<type> inner`
     Constant(Vec<String>, &'a Expression<'a>),
     Call(Call<'a>),
-    /// `{ let (a, b) = value; .. result }`
+    /// `{ let (a, b) = value; effect; .. result }`. An effect binds no names.
     Block(Vec<(Vec<String>, &'a Expression<'a>)>, &'a Expression<'a>),
 }
 
@@ -47,7 +53,18 @@ impl<'a> Reader<'a> {
 
     /// A name's text, with `$variable` and `${variable}` replaced.
     pub fn text(&self, name: &Pair<'a>) -> Result<String> {
-        let mut pieces = name.as_str().split('$');
+        self.filled(name.as_str(), name.as_span())
+    }
+
+    /// A node's text from a place on, as one line with no comments.
+    pub fn line(&self, node: &Pair<'a>, from: Span<'a>) -> Result<String> {
+        let text = &node.as_str()[from.start() - node.as_span().start()..];
+        let code = text.lines().map(|line| line.split("//").next().unwrap_or_default());
+        self.filled(&code.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" "), from)
+    }
+
+    fn filled(&self, text: &str, span: Span<'_>) -> Result<String> {
+        let mut pieces = text.split('$');
         let mut text = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
             let (variable, rest) = match piece.strip_prefix('{').and_then(|piece| piece.split_once('}')) {
@@ -55,9 +72,12 @@ impl<'a> Reader<'a> {
                 None => piece.split_at(piece.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(piece.len())),
             };
             let Some((_, value)) = self.variables.iter().rfind(|(known, _)| *known == variable) else {
-                fail!(name.as_span(), "no enclosing 'for' defines '${variable}'");
+                fail!(span, "no enclosing 'for' defines '${variable}'");
             };
             text.extend([value, rest]);
+            if text.len() > MAX_TEXT {
+                fail!(span, "this is longer than {MAX_TEXT} bytes once its variables are filled in");
+            }
         }
         Ok(text)
     }
@@ -76,14 +96,29 @@ impl<'a> Reader<'a> {
     pub fn read(&self, node: Pair<'a>) -> Result<&'a Expression<'a>> {
         let name = || self.text(&node.the(Rule::name));
         let types =
-            || self.texts(node.parts(Rule::types).flat_map(|types| types.the(Rule::classes).into_inner()));
+            || self.texts(node.parts(Rule::types).flat_map(|types| types.the(Rule::type_list).into_inner()));
         let form = match node.as_rule() {
             Rule::integer | Rule::float | Rule::name => leaf(self.text(&node)?, node.as_span())?,
-            Rule::typed => Form::Typed(name()?, self.texts(node.the(Rule::classes).into_inner())?),
+            Rule::typed => Form::Typed(name()?, self.texts(node.the(Rule::type_list).into_inner())?),
+            Rule::member => {
+                let text = self.text(&node)?;
+                let (value, parameter) = text.split_once('.').expect("a member has a dot");
+                Form::Member(value.to_owned(), parameter.to_owned())
+            }
+            Rule::tuple => {
+                Form::Tuple(node.clone().into_inner().map(|part| self.read(part)).collect::<Result<_>>()?)
+            }
             Rule::alias => Form::Alias(name()?, self.last(&node)?),
             Rule::constant => Form::Constant(types()?, self.last(&node)?),
             Rule::block => {
-                let bindings = node.parts(Rule::binding).map(|binding| {
+                let mut steps = node.clone().into_inner();
+                if let Some(last) = steps.next_back().filter(|last| last.as_rule() == Rule::binding) {
+                    fail!(last.as_span(), "a block ends with its result, or with '()'");
+                }
+                let bindings = steps.map(|binding| {
+                    if binding.as_rule() != Rule::binding {
+                        return Ok((Vec::new(), self.read(binding)?));
+                    }
                     let names = if binding.has(Rule::names) {
                         binding.names()
                     } else {

@@ -1,17 +1,22 @@
 //! Declarations and rules that are loaded at run time, through both drivers.
 
 use insta::assert_snapshot;
+use waveloom_core::pass::Registry;
 use waveloom_core::rewrite::{
-    Conversion, Converter, Legality, Parts, Pattern, Types, convert, require, rewrite_greedily,
+    Conversion, Converter, Legality, Parts, Pattern, Types, convert, lower, require, rewrite_greedily,
 };
 use waveloom_core::text::{PrintOptions, parse, print};
 use waveloom_core::{Build, Context, Node, Op, Result, Type, Unit, Value};
-use waveloom_gen::{Declarations, LoomFile, RuleSet};
+use waveloom_gen::{LoomFile, RuleSet};
+
+fn file(context: &Context, name: &str, text: &str) -> Result<LoomFile> {
+    LoomFile::parse(context.add_source(name, text.into())?)
+}
 
 fn toy() -> Context {
-    let file = LoomFile::parse("toy.loom", include_str!("toy.loom").into()).unwrap();
     let mut context = Context::new();
-    context.register(Declarations::read(&file, &[]).unwrap().dialect).unwrap();
+    let file = file(&context, "toy.loom", include_str!("toy.loom")).unwrap();
+    file.load(&mut context, &mut Registry::default()).unwrap();
     context
 }
 
@@ -26,7 +31,7 @@ fn changed(context: &Context, text: &str, change: impl FnOnce(&mut Unit) -> Resu
 
 fn rewritten(rules: &str, text: &str) -> String {
     let context = toy();
-    let rules = RuleSet::read(&[LoomFile::parse("rules.loom", rules.into()).unwrap()], &context).unwrap();
+    let rules = RuleSet::read(&[file(&context, "rules.loom", rules).unwrap()], &context).unwrap();
     changed(&context, text, |function| {
         rewrite_greedily(&context, &mut function.body, |_, _| Some(&rules.table), &[])
     })
@@ -74,38 +79,119 @@ fn a_rule_that_never_ends_is_named() {
 }
 
 #[test]
-fn bad_rules_are_located() {
-    let context = toy();
-    let error = |text: &str| {
-        let file = LoomFile::parse("bad.loom", text.into());
-        file.and_then(|file| RuleSet::read(&[file], &context)).err().unwrap().to_string()
+fn a_loop_names_all_its_rules_and_no_other() {
+    let rules = "
+        rule once: toy.mul(x, y) => toy.add(x, y)
+        rule there: toy.add(x, y) => toy.xor(x, y)
+        rule back: toy.xor(x, y) => toy.add(x, y)";
+    let text = "toy.func @f(%x: i8, %y: i8) -> i8 {\n  %a = toy.mul %x, %y : i8\n  toy.return %a : i8\n}";
+    assert!(rewritten(rules, text).contains("rewriting does not end: 'back', 'there' keep applying\n"));
+}
+
+/// The error of each text, loaded after the toy dialect.
+fn errors(texts: &[&str]) -> String {
+    let error = |text: &&str| {
+        let mut context = toy();
+        let loaded =
+            file(&context, "bad.loom", text).and_then(|it| it.load(&mut context, &mut Registry::default()));
+        loaded.err().unwrap_or_else(|| panic!("{text} is accepted")).render(&context)
     };
-    let rules = [
-        "rule r: toy.sub(x, y) => x",
+    texts.iter().map(error).collect()
+}
+
+#[test]
+fn bad_rules_are_located() {
+    let texts = [
+        "rule r: toy.ad(x, y) => x",
         "rule r: toy.add(x) => x",
-        "rule r: toy.add(x, y) => z",
-        "rule r: toy.add(x, y) if is_even(x) => x",
+        "rule r: toy.add(left, y) => lefts",
+        "rule r: toy.add(x, y) if is_pow(x) => x",
+        "rule r: toy.add(x, y) if is_pow2(x, y) => x",
         "rule r: toy.add(x, y) => toy.shift[side: left](x)",
+        "rule r: toy.shift[sides: left](x) => x",
         "def f(x) = f(x)\nrule r: toy.add(x, y) => f(x)",
         "rule r: toy.$op(x, y) => x",
+        "rule r: toy.add(x, y) => (x, y)",
+        "rule r: toy.add((a, b), y) => y",
+        "rule r: toy.add(x, y) if x.width => x",
+        "rule r: toy.add(x: !toy.none, y) => x",
+        "rule r: toy.br() => ()",
+        "rule r: toy.add(x, y) -> x",
+        "rule r: toy.add(x, y => x",
+        "rules r: toy.add(x, y) => x",
+        "rul r: toy.add(x, y) => x",
+        "extern hook f(x)",
     ];
-    assert_snapshot!(rules.map(error).join("\n\n"));
+    assert_snapshot!(errors(&texts));
 }
 
 #[test]
 fn bad_declarations_are_located() {
-    let error = |text: &str| {
-        let file = LoomFile::parse("bad.loom", format!("dialect d\n{text}"));
-        file.and_then(|file| Declarations::read(&file, &[])).err().unwrap().to_string()
-    };
-    let declarations = [
-        "op a() { traits fast }",
-        "op a(x: i32) { syntax attrs }",
-        "op a() [p: u40, q: u40]",
-        "op a() -> (x: any..., y: any?)",
-        "op a: missing",
+    let texts = [
+        "op a()",
+        "dialect toy",
+        "dialect d  op a() { traits pur }",
+        "dialect d  op a() { trait pure }",
+        "dialect d  op a(x: i32) { syntax attrs }",
+        "dialect d  op a(value: i32) { syntax valeu }",
+        "dialect d  op a() [p: u40, q: u40]",
+        "dialect d  op a() -> (x: any..., y: any?)",
+        "dialect d  op a: missing",
+        "dialect d  op a(x i32)",
+        "dialect d  op a(x: i32, x: i32)",
+        "dialect d  type number  op a(x: !d.numbr)",
+        "dialect d  type t [bits: u4]  op a(x: !d.t) { verify x.bit else \"none\" }",
+        "dialect d  type t { means i128 }",
+        "dialect d  op a() [side: toy.Sid]",
+        "dialect d  op a(x: i32) { traits commutative }",
+        "dialect d  op a() { traits isolated }",
+        "dialect d  op a() -> i32 { traits constant }",
     ];
-    assert_snapshot!(declarations.map(error).join("\n\n"));
+    assert_snapshot!(errors(&texts));
+}
+
+#[test]
+fn bad_passes_are_located() {
+    let texts = [
+        "pass p { illegal toy }",
+        "pass p {}  pass p {}",
+        "pass p { extern pattern f }",
+        "conversion c { illegal tyo }",
+        "conversion c { legal toy.add  illegal toy.add }",
+        "conversion c { type i32 => i64  type i64 => i32 }",
+        "conversion c { type i32 => (i32, i32) }",
+        "conversion c { op toy.shift => toy.add }",
+        "conversion c { rule r [benefit: -1]: toy.add(x, y) => x }",
+        "pass simplify {}  pipeline all = \"simplify,simplfy\"",
+        "pipeline again = \"again\"",
+    ];
+    assert_snapshot!(errors(&texts));
+}
+
+#[test]
+fn files_past_the_limits_are_refused() {
+    let nested = |open: &str, close: &str| {
+        format!("rule r: toy.add(x, y) => {}x{}", open.repeat(9999), close.repeat(9999))
+    };
+    let chain = |body: &str| {
+        let defs =
+            (1..300).map(|at| format!("def f{at}(x) = {}\n", body.replace('f', &format!("f{}", at - 1))));
+        format!("def f0(x) = x\n{}rule r: toy.add(x, y) => f299(x)", defs.collect::<String>())
+    };
+    let tree = (0..4).fold("_".to_owned(), |below, _| format!("toy.add({below}, {below})"));
+    let cases = [
+        (nested("(", ")"), "nests more than 64 deep"),
+        (nested("const ", ""), "nests more than 64 deep"),
+        (nested("x @ ", ""), "nests more than 64 deep"),
+        (chain("f(x)"), "nests more than 128 deep"),
+        (chain("f(f(x))").replace("=> f299", "=> f40"), "is too large"),
+        ("for (a) in (x), (y), (z) {".repeat(20) + &"}".repeat(20), "more than 20000 items"),
+        (format!("rule r: {tree} => 0"), "too many commutative ops"),
+    ];
+    for (text, message) in cases {
+        let error = errors(&[&text]);
+        assert!(error.contains(message), "{error}");
+    }
 }
 
 /// Splits each `i64` into two `i32`. It can only do so for `toy.xor`.
@@ -168,4 +254,56 @@ fn a_partial_conversion_splits_block_arguments_and_materialises_the_rest() {
 #[test]
 fn a_full_conversion_names_the_op_and_why_each_pattern_declined() {
     assert_snapshot!(split_wide(Legality::Illegal));
+}
+
+/// Halves each `i64` by [`Conversion::map_type`], and writes a sum as exclusive ors that are split in turn.
+struct InTurn;
+
+impl<'a> Conversion<'a> for InTurn {
+    fn legality(converter: &Converter<'a, Self>, op: Op) -> Legality {
+        let is_wide = converter.source.result_types(op).contains(&Type::I64);
+        if is_wide { Legality::Illegal } else { Legality::Unknown }
+    }
+
+    fn map_type(&self, _: &Context, ty: Type) -> Result<Types> {
+        Ok(if ty == Type::I64 { Types::from_elem(Type::I32, 2) } else { Types::from_elem(ty, 1) })
+    }
+
+    fn patterns() -> Vec<Pattern<Converter<'a, Self>>> {
+        let as_xor = |converter: &mut Converter<'a, Self>, op| {
+            let xor = converter.context.opcode_named("toy.xor").unwrap();
+            let operands: Parts =
+                converter.source.operands(op).iter().map(|&it| converter.original(it)).collect();
+            let value = converter.value(Node::new(xor, &operands, &[Type::I64]));
+            converter.replace(&[value])
+        };
+        let split = |converter: &mut Converter<'a, Self>, op| {
+            let (opcode, parts) =
+                (converter.source.opcode(op), converter.all_parts(converter.source.operands(op)));
+            let halves = [0, 1]
+                .map(|at| converter.value(Node::new(opcode, &[parts[at], parts[at + 2]], &[Type::I32])));
+            converter.replace(&halves)
+        };
+        let is_xor = |converter: &Converter<'a, Self>, op| {
+            require(converter.context.op_name(converter.source.opcode(op)) == "toy.xor", "it is another op")
+        };
+        let has_result = |converter: &Converter<'a, Self>, op| {
+            require(converter.source.results(op).len() == 1, "it gives nothing")
+        };
+        // Without its benefit, the first would take every op for ever.
+        vec![
+            Pattern::new("as-xor", &[], as_xor).when(has_result),
+            Pattern::new("split", &[], split).when(is_xor).benefit(2),
+        ]
+    }
+}
+
+#[test]
+fn lowering_converts_signatures_and_what_patterns_build_by_benefit() {
+    let text = "toy.func @f(%x: i64 {toy.marked}, %y: i64) -> i64 {
+  %a = toy.add %x, %y : i64
+  toy.return %a : i64
+}";
+    let context = toy();
+    assert_snapshot!(changed(&context, text, |function| lower(&context, function, InTurn)));
 }

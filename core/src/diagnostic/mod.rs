@@ -40,7 +40,7 @@ impl Loc {
 }
 
 /// A text that locations point into.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Source {
     pub name: String,
     pub text: String,

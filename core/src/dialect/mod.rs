@@ -1,5 +1,6 @@
 //! What a dialect tells the framework: tables that `waveloom-gen` makes from declarations, and Rust interfaces.
 
+mod check;
 mod op_def;
 mod props;
 mod queries;
@@ -10,12 +11,13 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
+pub use check::{Check, CheckInput};
 pub use op_def::{Arity, AttrClass, AttrDef, OpDef, Syntax, Traits, TypeClass, TypeConstraint, ValueDef};
 pub use props::{EnumDef, FieldDef, FieldKind, Props};
 pub use queries::TypeVariables;
 pub use segments::{Segments, Sizes};
 
-use crate::{Body, Context, Op, Result, Unit};
+use crate::{Body, Context, Op, Result, Type, Unit};
 
 /// Static when generated at build time, owned when loaded at run time.
 pub type Table<T> = Cow<'static, [T]>;
@@ -65,6 +67,11 @@ impl Opcode {
         self.0
     }
 
+    /// The inverse of [`Self::number`].
+    pub const fn numbered(number: u32) -> Opcode {
+        Opcode(number)
+    }
+
     #[inline]
     pub const fn index(self) -> usize {
         self.0 as u16 as usize
@@ -98,6 +105,10 @@ pub struct TypeDef {
     pub fields: Table<FieldDef>,
     /// Or parameters that are attributes, which makes it interned.
     pub parameters: Table<AttrDef>,
+    /// The scalar type that its values have in the terms of a `means`, and so when they run; or `Type::NONE`.
+    pub meaning: Type,
+    /// Of a type. Their terms read its parameters as fields.
+    pub checks: Table<Check>,
 }
 
 pub(crate) type Interfaces = FxHashMap<(Opcode, TypeId), Box<dyn Any + Send + Sync>>;
@@ -141,6 +152,21 @@ impl Dialect {
     /// Attaches one [`Verify`] to several ops.
     pub fn with_verifier(self, opcodes: &[Opcode], check: fn(&Context, &Body, Op) -> Result<()>) -> Dialect {
         opcodes.iter().fold(self, |dialect, &opcode| dialect.with_interface(opcode, Verify(check)))
+    }
+
+    /// A copy without the interfaces.
+    pub fn tables(&self) -> Dialect {
+        let Dialect { name, tag, doc, ops, types, attrs, enums, .. } = self;
+        let (doc, types, attrs, enums) = (doc.clone(), types.clone(), attrs.clone(), enums.clone());
+        Dialect {
+            tag: *tag,
+            is_partial: self.is_partial,
+            doc,
+            types,
+            attrs,
+            enums,
+            ..Dialect::new(name.clone(), ops.clone())
+        }
     }
 
     pub fn opcodes(&self) -> impl Iterator<Item = Opcode> + '_ {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bitflags::bitflags;
 
-use super::{FieldDef, Table, Text};
+use super::{Check, FieldDef, Table, Text};
 use crate::meaning::Term;
 use crate::{Context, Type};
 
@@ -17,8 +17,8 @@ pub struct OpDef {
     /// At most one of the results is optional or variadic. For the operands see [`Segments`](super::Segments).
     pub operands: Table<ValueDef>,
     pub results: Table<ValueDef>,
-    /// What each type variable may stand for.
-    pub type_variables: Table<TypeClass>,
+    /// What each type variable may stand for: a class, or a dialect's type.
+    pub type_variables: Table<TypeConstraint>,
     /// The properties packed in the op.
     pub fields: Table<FieldDef>,
     /// The properties kept among its attributes.
@@ -31,6 +31,7 @@ pub struct OpDef {
     pub syntax: Table<Syntax>,
     /// The value of its one result, lane by lane, in prefix order. Empty if a term cannot say it.
     pub meaning: Table<Term>,
+    pub checks: Table<Check>,
 }
 
 bitflags! {
@@ -212,6 +213,7 @@ impl OpDef {
             regions: Table::Borrowed(&[]),
             syntax: Table::Borrowed(&[]),
             meaning: Table::Borrowed(&[]),
+            checks: Table::Borrowed(&[]),
         }
     }
 }

@@ -52,6 +52,8 @@ pub enum FieldKind {
 /// A choice among cases, numbered from 0; or a set of flags, where case `n` is bit `n`.
 #[derive(Clone, Debug)]
 pub struct EnumDef {
+    /// As declarations name it.
+    pub name: Text,
     /// The dialect that declares it, which others may borrow it from.
     pub owner: Text,
     /// With a mnemonic the generic form is `#dialect.mnemonic<case>`; with "" it is an `i64`, as in MLIR.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{AttrClass, EnumDef, OpDef, Syntax, Traits, TypeConstraint};
+use super::{AttrClass, EnumDef, OpDef, Syntax, Traits, TypeClass, TypeConstraint};
 use crate::{AttrData, Context, Type, builtin};
 
 impl OpDef {
@@ -17,6 +17,14 @@ impl OpDef {
         self.attrs.iter().any(|attr| attr.name == name)
             || self.traits.intersects(Traits::SYMBOL | Traits::SYMBOL_TABLE)
                 && [builtin::SYMBOL_NAME, builtin::SYMBOL_VISIBILITY].contains(&name)
+    }
+
+    /// What a type variable may stand for; any other constraint itself.
+    pub fn bound<'a>(&'a self, constraint: &'a TypeConstraint) -> &'a TypeConstraint {
+        match *constraint {
+            TypeConstraint::Variable(variable) => &self.type_variables[usize::from(variable)],
+            _ => constraint,
+        }
     }
 
     pub fn successor_repeats(&self, index: usize) -> bool {
@@ -90,7 +98,23 @@ impl AttrClass {
     }
 }
 
+impl TypeClass {
+    /// As a declaration writes it.
+    pub fn words(self) -> String {
+        self.iter_names().map(|(name, _)| name.to_lowercase()).collect::<Vec<_>>().join(" | ")
+    }
+}
+
 impl EnumDef {
+    /// The case or the flags that these bits stand for.
+    pub fn words(&self, bits: u64) -> String {
+        let is_meant =
+            |index: usize| if self.is_flags { bits >> index & 1 != 0 } else { bits == index as u64 };
+        let cases = self.cases.iter().enumerate().filter(|&(index, _)| is_meant(index));
+        let words: Vec<&str> = cases.map(|(_, case)| &**case).collect();
+        if words.is_empty() { "none".to_owned() } else { words.join(", ") }
+    }
+
     /// The bits of every flag.
     pub fn all_flags(&self) -> u64 {
         u64::MAX >> (64 - self.cases.len())

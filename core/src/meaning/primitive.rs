@@ -17,6 +17,9 @@ macro_rules! primitives {
         }
 
         impl Primitive {
+            /// In the order of the variants.
+            pub const NAMES: &[&str] = &[$($($name,)+)*];
+
             /// The primitive that declarations and rules call by this name, if it takes that many arguments.
             pub fn named(name: &str, arguments: usize) -> Option<Primitive> {
                 match (name, arguments) {

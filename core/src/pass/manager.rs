@@ -267,7 +267,8 @@ pub(super) fn each_child(
         |unit| work(unit, &mut PassContext { options, ..PassContext::new(context, &symbols, parent_attrs) });
     let least = |least: Preserved, result: Result<Preserved>| Ok(least.min(result?));
     let units = parent.body.units_mut();
-    match options.workers.map_or(Ok(None), |workers| workers.pool_for(units.iter().map(|unit| &**unit)))? {
+    let workers = options.workers.filter(|_| !context.is_tracing());
+    match workers.map_or(Ok(None), |workers| workers.pool_for(units.iter().map(|unit| &**unit)))? {
         Some(pool) => {
             let results: Vec<_> = pool.install(|| units.into_par_iter().with_max_len(1).map(work).collect());
             results.into_iter().try_fold(Preserved::Everything, least)

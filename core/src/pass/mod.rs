@@ -14,7 +14,7 @@ pub use analyses::{Analyses, Analysis, Preserved};
 pub use definition::{OptionDef, OptionKind, OptionValue, Options, PassDef, PipelineDef, Plugin};
 pub use manager::{Event, Moment, Observer, RunOptions, Timing};
 pub use pipeline::{ConfiguredPass, Pipeline, Step};
-pub use registry::Registry;
+pub use registry::{PassRules, PassSet, Registry};
 pub use remarks::{Remark, Remarks};
 pub use statistics::Statistics;
 pub use workers::Workers;
@@ -69,6 +69,15 @@ impl<'a> PassContext<'a> {
     ) -> PassContext<'a> {
         let (analyses, options) = Default::default();
         PassContext { context, symbols, parent_attrs, analyses, options, running: ("", 0) }
+    }
+
+    /// The name of the pass that is running.
+    pub fn name(&self) -> &'static str {
+        self.running.0
+    }
+
+    pub fn wants_remarks(&self) -> bool {
+        self.options.remarks.is_some()
     }
 
     /// Says what the pass did or declined to do, and why. The message is made only if remarks are wanted.

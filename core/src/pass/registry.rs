@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::spec::COMPOSITE;
 use super::{PassDef, PipelineDef, Plugin};
 use crate::diagnostic::suggestion;
+use crate::rewrite::RuleTable;
 use crate::{Context, Loc, Result, bail};
 
 #[derive(Clone, Default)]
@@ -12,6 +13,22 @@ pub struct Registry {
     passes: Vec<PassDef>,
     plugins: Vec<&'static Plugin>,
     pipelines: Vec<PipelineDef>,
+    rules: Vec<PassRules>,
+}
+
+/// A table of rules that a pass applies.
+#[derive(Clone, Copy)]
+pub struct PassRules {
+    pub pass: &'static str,
+    pub table: &'static RuleTable,
+}
+
+/// What a `.loom` file declares beside its dialects.
+#[derive(Clone, Copy)]
+pub struct PassSet {
+    pub passes: &'static [PassDef],
+    pub pipelines: &'static [PipelineDef],
+    pub rules: &'static [PassRules],
 }
 
 pub(super) enum Entry<'a> {
@@ -28,6 +45,22 @@ impl Registry {
     /// Fails if a name is taken. A spec is read only when a pipeline names it.
     pub fn register_pipelines(&mut self, pipelines: &[PipelineDef]) -> Result<()> {
         pipelines.iter().try_for_each(|it| self.claim("pipeline", it.name).map(|()| self.pipelines.push(*it)))
+    }
+
+    /// Makes rules known to the reference.
+    pub fn register_rules(&mut self, rules: &[PassRules]) {
+        self.rules.extend(rules);
+    }
+
+    /// Fails if a name is taken.
+    pub fn register_set(&mut self, set: PassSet) -> Result<()> {
+        self.register_rules(set.rules);
+        self.register(set.passes)?;
+        self.register_pipelines(set.pipelines)
+    }
+
+    pub fn rules(&self) -> &[PassRules] {
+        &self.rules
     }
 
     fn claim(&self, what: &str, name: &str) -> Result<()> {

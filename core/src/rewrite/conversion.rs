@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Converter, Pattern, Rules};
 use crate::meaning::Scalar;
-use crate::{Block, Body, Build, Context, Node, Op, Opcode, Result, Type, Unit, Value, builtin};
+use crate::{Block, Body, Build, Context, Node, Op, Opcode, Result, Type, Unit, Value};
 
 /// The values that one value became.
 pub type Parts = SmallVec<[Value; 4]>;
@@ -20,8 +20,11 @@ pub enum Legality {
     Retyped,
     /// A rule or a pattern must take it.
     Illegal,
-    /// A rule or a pattern may take it; otherwise it is legal.
+    /// A rule or a pattern may take it. Otherwise it is retyped if its declaration admits any type wherever one
+    /// changes, as a call's or a loop's does, and is legal if not.
     Unknown,
+    /// A rule or a pattern may take it. Otherwise it is retyped, and becomes this op with the same parts.
+    Renamed(Opcode),
 }
 
 /// The state and the policy of one conversion. Functions that take a [`Converter`] find the state in its `state`.
@@ -30,25 +33,43 @@ pub enum Legality {
 pub trait Conversion<'a>: Sized {
     fn legality(converter: &Converter<'a, Self>, op: Op) -> Legality;
 
-    /// Rules are tried first, on ops with one result whose operands each became one value.
     fn rules() -> Option<Rules<'static, Converter<'a, Self>>> {
         None
     }
 
-    /// Tried in order.
     fn patterns() -> Vec<Pattern<Converter<'a, Self>>> {
         Vec::new()
     }
 
-    /// The types of the values that a result or a block argument becomes: any number of them.
+    /// Instead of [`Self::rules`], where the state chooses them.
+    #[inline]
+    fn chosen_rules(&self) -> Option<Rules<'static, Converter<'a, Self>>> {
+        Self::rules()
+    }
+
+    /// Instead of [`Self::patterns`], where the state chooses them.
+    fn chosen_patterns(&self, _context: &'a Context) -> Vec<Pattern<Converter<'a, Self>>> {
+        Self::patterns()
+    }
+
+    /// For [`lower`](super::lower): what becomes of a function or a module itself. A legal one keeps its signature.
+    fn unit_legality(&self, _opcode: Opcode) -> Legality {
+        Legality::Retyped
+    }
+
+    /// The types that one becomes: any number of them.
+    fn map_type(&self, _context: &Context, ty: Type) -> Result<Types> {
+        Ok(Types::from_elem(ty, 1))
+    }
+
+    /// Instead of [`Self::map_type`], where the types of a result or a block argument depend on which value it is.
     fn convert_type(converter: &Converter<'a, Self>, value: Value) -> Result<Types> {
-        Ok([converter.source.ty(value)].into_iter().collect())
+        converter.state.map_type(converter.context, converter.source.ty(value))
     }
 
     /// Turns values into others of these types.
     fn materialize(converter: &mut Converter<'a, Self>, values: &[Value], types: &[Type]) -> Parts {
-        let cast = converter.emit(Node::new(builtin::UNREALIZED_CONVERSION_CAST, values, types));
-        converter.body().results(cast).collect()
+        converter.cast(values, types)
     }
 
     /// Converts the signature of the unit, at the start of its new entry block: maps each of the old arguments.
@@ -78,16 +99,32 @@ pub trait Conversion<'a>: Sized {
         true
     }
 
+    /// What a rule builds with where it names an old value. One that became several has its old type again.
+    #[inline]
+    fn rule_operand(converter: &mut Converter<'a, Self>, value: Value) -> Value {
+        match *converter.parts(value) {
+            [part] => part,
+            _ => converter.original(value),
+        }
+    }
+
+    /// The type of a rule's constant that stands beside values of this one.
+    #[inline]
+    fn constant_type(_converter: &Converter<'a, Self>, ty: Type) -> Type {
+        ty
+    }
+
     /// Builds a constant for a rule.
     fn build_constant(converter: &mut Converter<'a, Self>, value: Scalar) -> Value {
         super::greedy::build_constant(converter, value)
     }
 }
 
-/// Builds the conversion of a unit's body, and gives the state back. Unreachable blocks are dropped.
-/// The caller puts the body in place, with the unit's new opcode and attributes.
+/// Builds the conversion of a unit's body in one sweep, and gives the state back. Unreachable blocks are dropped, and
+/// what rules and patterns build is final. The caller puts the body in place, with the unit's new opcode and attributes.
 pub fn convert<'a, C: Conversion<'a>>(context: &'a Context, unit: &'a Unit, state: C) -> Result<(Body, C)> {
     let mut converter = Converter::new(context, unit, state);
-    converter.convert_region(Body::ROOT, Body::ROOT)?;
-    Ok(converter.finish())
+    converter.convert_region_as(Body::ROOT, Body::ROOT, &C::convert_signature)?;
+    converter.remove_unused_glue();
+    Ok((converter.target, converter.state))
 }

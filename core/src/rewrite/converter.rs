@@ -1,16 +1,19 @@
 //! The conversion driver. It reads one body in dominance order and builds another, so no op is ever half converted.
 
+use std::cmp::Reverse;
+
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
-use smallvec::SmallVec;
 
+use super::bridges::Glue;
+use super::lowering::{Rewrite, Round};
 use super::pattern::candidates;
 use super::{Conversion, Legality, Parts, Pattern, RuleHost, Types};
 use crate::analysis::ReversePostOrder;
 use crate::meaning::Scalar;
 use crate::{
     Block, Body, Build, Context, Cursor, Diagnostic, Edge, Loc, Node, Op, Opcode, Region, Result, Traits,
-    Unit, Value,
+    Type, Unit, Value, bail,
 };
 
 /// What patterns get. As a [`Build`] it builds in the new body, with the location of the op being converted.
@@ -24,7 +27,13 @@ pub struct Converter<'a, C> {
     pub loc: Loc,
     /// The op being converted.
     pub current: Option<Op>,
-    target: Body,
+    pub(super) target: Body,
+    pub(super) glue: Glue,
+    /// There under [`lower`](super::lower).
+    pub(super) round: Option<Round>,
+    /// Whether the op or the unit around the current one has kept its types.
+    pub(super) parent_keeps_types: bool,
+    /// By falling benefit.
     patterns: Vec<Pattern<Converter<'a, C>>>,
     is_graph: bool,
     values: Vec<Mapped>,
@@ -42,7 +51,8 @@ enum Mapped {
 
 impl<'a, C: Conversion<'a>> Converter<'a, C> {
     pub(super) fn new(context: &'a Context, unit: &'a Unit, state: C) -> Self {
-        let source = &unit.body;
+        let (source, mut patterns) = (&unit.body, state.chosen_patterns(context));
+        patterns.sort_by_key(|pattern| Reverse(pattern.benefit));
         Converter {
             context,
             source,
@@ -51,7 +61,10 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
             loc: unit.loc,
             current: None,
             target: Body::with_capacity(2 * source.op_count()),
-            patterns: C::patterns(),
+            glue: Glue::default(),
+            round: None,
+            parent_keeps_types: false,
+            patterns,
             is_graph: context.traits(unit.opcode).contains(Traits::GRAPH_REGION),
             values: vec![Mapped::NotYet; source.value_count()],
             pool: Vec::new(),
@@ -59,8 +72,9 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
         }
     }
 
-    pub(super) fn finish(self) -> (Body, C) {
-        (self.target, self.state)
+    #[inline]
+    fn is_unmapped(&self, value: Value) -> bool {
+        matches!(self.values[value.index()], Mapped::NotYet)
     }
 
     /// What an old value became.
@@ -160,26 +174,41 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
         (target, args)
     }
 
-    /// Converts the blocks of an old region into an empty new one.
+    /// Converts the blocks of an old region into an empty new one, and leaves the cursor in it.
     pub fn convert_region(&mut self, source: Region, target: Region) -> Result<()> {
+        self.convert_region_as(source, target, &|converter, entry| {
+            converter.convert_arguments(entry, converter.block(entry))
+        })
+    }
+
+    /// As [`Self::convert_region`], with another signature. `signature` gets the old entry block, with the cursor at
+    /// the start of the new one. It gives that its arguments, and maps each of the old ones.
+    pub fn convert_region_as(
+        &mut self,
+        source: Region,
+        target: Region,
+        signature: &dyn Fn(&mut Self, Block) -> Result<()>,
+    ) -> Result<()> {
+        let outer = (self.current, self.loc, std::mem::take(&mut self.parent_keeps_types));
         let order = ReversePostOrder::new(self.source, source);
         for (index, &block) in
             self.source.blocks(source).iter().enumerate().filter(|(_, block)| order.is_reachable(**block))
         {
             let new = self.target.add_block(target);
             self.blocks[block.index()] = new.into();
-            if index > 0 || source != Body::ROOT {
+            if index > 0 {
                 self.convert_arguments(block, new)?;
             }
         }
         for (index, &block) in order.blocks().iter().enumerate() {
             self.at = Cursor::End(self.block(block));
             C::enter_block(self, block);
-            if index == 0 && source == Body::ROOT {
-                C::convert_signature(self, block)?;
+            if index == 0 {
+                signature(self, block)?;
             }
             self.convert_ops(block, None)?;
         }
+        (self.current, self.loc, self.parent_keeps_types) = outer;
         Ok(())
     }
 
@@ -194,7 +223,7 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
 
     fn convert_ops(&mut self, block: Block, until: Option<Op>) -> Result<()> {
         let source = self.source;
-        let mut waiting = Vec::new();
+        let (mut waiting, mut postponed) = (Vec::new(), 0);
         for op in source.ops(block).take_while(|&op| Some(op) != until) {
             if !self.is_graph {
                 self.convert_op(op)?;
@@ -203,7 +232,7 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
             // In a graph an op may stand before those that it needs.
             waiting.push(op);
             while let Some(&op) = waiting.last() {
-                let is_missing = |value: &Value| matches!(self.values[value.index()], Mapped::NotYet);
+                let is_missing = |value: &Value| self.is_unmapped(*value);
                 let count = waiting.len();
                 waiting.extend(
                     source.all_operands(op).filter(is_missing).filter_map(|value| source.defining_op(value)),
@@ -213,6 +242,12 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
                     if source.results(op).next().is_none_or(|first| is_missing(&first)) {
                         self.convert_op(op)?;
                     }
+                    continue;
+                }
+                // Outside a cycle, an op waits at most once.
+                postponed += 1;
+                if postponed > source.op_count() {
+                    bail!(source.loc(op), "this op cannot be converted, since it depends on a cycle of ops");
                 }
             }
         }
@@ -222,87 +257,86 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
     fn convert_op(&mut self, op: Op) -> Result<()> {
         let source = self.source;
         (self.current, self.loc) = (Some(op), source.loc(op));
-        let legality = C::legality(self, op);
-        if matches!(legality, Legality::Illegal | Legality::Unknown) {
-            if let (Some(rules), 1) = (C::rules(), source.results(op).len()) {
-                let result = source.result(op, 0);
-                if let Some(value) = rules.apply(self, source.node(op, &[source.ty(result)])) {
-                    self.map(result, &[value]);
-                    return Ok(());
-                }
+        if self.round.is_some() {
+            if source.all_operands(op).any(|operand| self.is_unmapped(operand)) {
+                bail!(self.loc, "this op cannot be converted, since it stands before one that it uses");
             }
-            let accepts = |pattern: &&Pattern<Self>| (pattern.matches)(self, op).is_ok();
-            let found = candidates(&self.patterns, source.opcode(op)).find(accepts);
-            if let Some(rewrite) = found.map(|pattern| pattern.rewrite) {
-                return rewrite(self, op);
-            }
-            if legality == Legality::Illegal {
-                return Err(self.failure(op));
+            if self.convert_glue(op)? {
+                return Ok(());
             }
         }
-        self.copy(op, legality == Legality::Retyped)
+        match C::legality(self, op) {
+            Legality::Legal => self.copy(op, false),
+            Legality::Retyped => self.copy(op, true),
+            _ if self.rewrite(op)? => Ok(()),
+            Legality::Unknown => self.copy(op, self.admits_converted_types(op)?),
+            Legality::Renamed(opcode) => {
+                self.note(op, Rewrite::Renaming(opcode));
+                self.copy_as(op, opcode, true)
+            }
+            Legality::Illegal => self.refuse(op),
+        }
+    }
+
+    /// Applies the best rule or pattern, and says whether there is one.
+    #[inline]
+    fn rewrite(&mut self, op: Op) -> Result<bool> {
+        let (source, rules) = (self.source, self.state.chosen_rules());
+        let types = if rules.is_some() { source.result_types(op) } else { Types::new() };
+        let node = source.node(op, &types);
+        let rule = rules.as_ref().and_then(|rules| Some((rules, rules.find(self, node)?)));
+        let to_beat = rule.map(|(rules, rule)| rules.table.rules[rule].benefit);
+        let mut better = self.patterns.iter().take_while(|pattern| Some(pattern.benefit) > to_beat);
+        let accepts =
+            |pattern: &&Pattern<Self>| pattern.is_for(node.opcode) && (pattern.matches)(self, op).is_ok();
+        match (better.find(accepts).copied(), rule) {
+            (Some(pattern), _) => {
+                self.note(op, Rewrite::Pattern(pattern.name));
+                pattern.apply(self, op)?;
+                if self.round.is_some() && source.results(op).any(|result| self.is_unmapped(result)) {
+                    bail!(source.loc(op), "the pattern '{}' did not replace the op's results", pattern.name);
+                }
+            }
+            (None, Some((rules, rule))) => {
+                let results = rules.table.rules[rule].results;
+                if self.round.is_none() && types.len() == 1 && results.1 - results.0 == 1 {
+                    let value = rules.replace(self, node, rule);
+                    self.map(source.result(op, 0), &[value]);
+                    return Ok(true);
+                }
+                self.note(op, Rewrite::Rule(rule));
+                let values = rules.replace_all(self, node, rule);
+                self.replace(&values).map_err(|error| {
+                    error.with_note(Loc::UNKNOWN, format!("the rule '{}' built it", rules.table.name(rule)))
+                })?;
+            }
+            (None, None) => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Why each rule and pattern for an op declined it.
+    #[cold]
+    pub(super) fn reasons(&self, op: Op) -> Vec<String> {
+        let types = self.source.result_types(op);
+        let node = self.source.node(op, &types);
+        let mut reasons = self.state.chosen_rules().map_or(Vec::new(), |rules| rules.reasons(self, node));
+        reasons.extend(candidates(&self.patterns, node.opcode).filter_map(|pattern| {
+            Some(format!("the pattern '{}' declined: {}", pattern.name, (pattern.matches)(self, op).err()?))
+        }));
+        reasons
     }
 
     #[cold]
-    fn failure(&self, op: Op) -> Diagnostic {
+    fn refuse(&mut self, op: Op) -> Result<()> {
+        if self.round.as_ref().is_some_and(Round::only_analyzes) {
+            return self.pass_over(op);
+        }
         let name = self.context.op_name(self.source.opcode(op));
-        let mut error =
-            Diagnostic::error(self.loc, format!("failed to legalize '{name}': no rule or pattern takes it"));
-        for pattern in candidates(&self.patterns, self.source.opcode(op)) {
-            if let Err(reason) = (pattern.matches)(self, op) {
-                error = error
-                    .with_note(Loc::UNKNOWN, format!("the pattern '{}' declined: {reason}", pattern.name));
-            }
-        }
-        error
-    }
-
-    /// Copies an op with its attributes, edges and regions, and with its own types or converted ones.
-    pub fn copy(&mut self, op: Op, retype: bool) -> Result<()> {
-        let source = self.source;
-        if let Some(unit) = source.unit(op) {
-            self.target.insert_unit(unit.clone(), self.at);
-            return Ok(());
-        }
-        let mut operands = Parts::new();
-        for &operand in source.operands(op) {
-            let (parts, ty) = (Parts::from_slice(self.parts(operand)), source.ty(operand));
-            match *parts {
-                _ if retype => operands.extend(parts),
-                [part] if self.target.ty(part) == ty => operands.push(part),
-                _ => operands.extend(C::materialize(self, &parts, &[ty])),
-            }
-        }
-        let edges: SmallVec<[_; 2]> = source.edges(op).iter().map(|&edge| self.convert_edge(edge)).collect();
-        let types = if retype { self.convert_types(source.results(op))? } else { source.result_types(op) };
-        let new = self.op(Node { operands: &operands, ..source.node(op, &types) });
-        if !source.is_plain(op) {
-            *self.target.attrs_mut(new) = source.attrs(op).clone();
-            for (target, args) in edges {
-                self.target.add_edge(new, target, &args);
-            }
-            let outer = (self.at, self.current, self.loc);
-            for &region in source.regions(op) {
-                let target = self.target.add_region(new);
-                self.convert_region(region, target)?;
-            }
-            (self.at, self.current, self.loc) = outer;
-        }
-
-        let results: Parts = self.target.results(new).collect();
-        if retype {
-            return self.map_each(source.results(op), &results);
-        }
-        for (old, new) in source.results(op).zip(results) {
-            let types = C::convert_type(self, old)?;
-            let parts = if *types == [source.ty(old)] {
-                Parts::from_slice(&[new])
-            } else {
-                C::materialize(self, &[new], &types)
-            };
-            self.map(old, &parts);
-        }
-        Ok(())
+        let message = format!("failed to legalize '{name}': no rule or pattern takes it");
+        let notes = self.reasons(op).into_iter().chain(self.origin(op));
+        Err(notes
+            .fold(Diagnostic::error(self.loc, message), |error, note| error.with_note(Loc::UNKNOWN, note)))
     }
 }
 
@@ -341,7 +375,29 @@ impl<'a, C: Conversion<'a>> RuleHost for Converter<'a, C> {
 
     #[inline]
     fn translate(&mut self, value: Value) -> Value {
-        self.part(value)
+        C::rule_operand(self, value)
+    }
+
+    fn loc(&self) -> Loc {
+        self.loc
+    }
+
+    fn part_count(&self, value: Value) -> usize {
+        self.parts(value).len()
+    }
+
+    fn part_of(&self, value: Value, index: usize) -> Value {
+        self.parts(value)[index]
+    }
+
+    fn replacement_type(&self, _: Node<'_>, index: usize) -> Type {
+        let types = self.current.and_then(|op| self.convert_types(self.source.results(op)).ok());
+        types.and_then(|types| types.get(index).copied()).unwrap_or(Type::NONE)
+    }
+
+    #[inline]
+    fn constant_type(&self, ty: Type) -> Type {
+        C::constant_type(self, ty)
     }
 
     #[inline]

@@ -2,7 +2,8 @@
 
 use cranelift_entity::EntityRef;
 
-use super::pattern::candidates;
+use super::pattern::{best, candidates};
+use super::trace::endless;
 use super::{Match, Pattern, RuleHost, RuleTable, Rules, fold};
 use crate::meaning::Scalar;
 use crate::transform::is_pure;
@@ -33,11 +34,15 @@ pub struct Rewriter<'a> {
     /// How many rules and patterns have applied, and how many may.
     rewrites: usize,
     budget: usize,
+    /// The names of the last that may.
+    suspects: Vec<String>,
     pub(crate) applies_canonical_patterns: bool,
 }
 
 /// Rewrites for each op that the body starts with, beyond which the rules are taken to undo each other.
 const REWRITES_PER_OP: usize = 64;
+/// How many of the last rewrites the error then names.
+const SUSPECTS: usize = 256;
 
 /// Visits every op, and again whenever its operands change. `rules` gives the table for an op.
 pub fn rewrite_greedily<'a, 't>(
@@ -62,6 +67,7 @@ impl<'a> Rewriter<'a> {
             queued: Vec::new(),
             rewrites: 0,
             budget: REWRITES_PER_OP * (body.op_count() + 16),
+            suspects: Vec::new(),
             applies_canonical_patterns: false,
             body,
         })
@@ -97,13 +103,14 @@ impl<'a> Rewriter<'a> {
             && let Some(op) = self.worklist.pop()
         {
             self.queued[op.index()] = false;
-            let is_last = self.rewrites + 1 == self.budget;
+            let is_suspect = self.rewrites + SUSPECTS >= self.budget;
             if self.body.block_of(op).is_some()
-                && let Some(name) = self.visit(op, rules(op, self.body), patterns, is_last)?
+                && let Some(name) = self.visit(op, rules(op, self.body), patterns, is_suspect)?
             {
                 self.rewrites += 1;
-                if is_last {
-                    bail!(self.loc, "rewriting does not end: '{name}' keeps applying");
+                self.suspects.extend(is_suspect.then(|| name.to_owned()));
+                if self.rewrites == self.budget {
+                    bail!(self.loc, "{}", endless(std::mem::take(&mut self.suspects)));
                 }
             }
         }
@@ -133,23 +140,23 @@ impl<'a> Rewriter<'a> {
             self.replace(op, &[constant]);
             return Ok(None);
         }
-        if let Some(rules) = table.filter(|_| types.len() == 1).map(Rules::new)
-            && let Some(rule) = rules.find(self, node)
-        {
-            let value = rules.replace(self, node, rule);
-            self.replace(op, &[value]);
-            return Ok(Some(if wants_name { rules.table.name(rule) } else { "" }));
-        }
+        let rule = table.map(Rules::new).and_then(|rules| Some((rules.find(self, node)?, rules)));
+        let to_beat = rule.as_ref().map(|(rule, rules)| rules.table.rules[*rule].benefit);
         let own = self.applies_canonical_patterns.then(|| self.context.interface(opcode)).flatten();
         let own = own
             .into_iter()
             .flat_map(|CanonicalPatterns(own)| *own)
             .map(|it| (it.name, it.matches, it.rewrite));
         let own = own.map(|(name, matches, rewrite)| Pattern::new(name, &[], rewrite).when(matches));
-        let mut all = own.chain(candidates(patterns, opcode).map(|pattern| Pattern { ..*pattern }));
-        let Some(pattern) = all.find(|pattern| (pattern.matches)(self, op).is_ok()) else { return Ok(None) };
-        (pattern.rewrite)(self, op)?;
-        Ok(Some(pattern.name))
+        match (best(own.chain(candidates(patterns, opcode).copied()), self, op, to_beat), rule) {
+            (Some(pattern), _) => pattern.apply(self, op).map(|()| Some(pattern.name)),
+            (None, Some((rule, rules))) => {
+                let values = rules.replace_all(self, node, rule);
+                self.replace(op, &values);
+                Ok(Some(if wants_name { rules.table.name(rule) } else { "" }))
+            }
+            (None, None) => Ok(None),
+        }
     }
 
     /// Has an op visited again. A pattern calls this for one that it changes in place.
@@ -215,6 +222,10 @@ impl RuleHost for Rewriter<'_> {
 
     fn constant(&mut self, value: Scalar) -> Value {
         build_constant(self, value)
+    }
+
+    fn loc(&self) -> Loc {
+        self.loc
     }
 }
 

@@ -1,22 +1,16 @@
 //! Walking a rule table's decision tree, and evaluating terms on what a pattern matched.
 
-use super::table::{Capture, Decision, Path, RuleDef, Run, Step, Subject};
-use super::{RuleHost, RuleTable, Rules, constant_of};
-use crate::dialect::FieldDef;
+use super::table::{Capture, Decision, Path, RuleDef, Run, Step, Subject, kind_key};
+use super::{RuleHost, Rules, constant_of};
+use crate::dialect::{FieldDef, TypeClass};
 use crate::meaning::{Environment, Scalar, evaluate};
-use crate::{Body, Node, Type, Value};
+use crate::{Body, Node, Opcode, Type, Value};
 
 impl<H: RuleHost> Rules<'_, H> {
     /// The index of the first rule that applies to a node. It changes nothing.
     pub fn find(&self, host: &H, node: Node<'_>) -> Option<usize> {
         let table = self.table;
-        let mut slot = RuleTable::slot(node.opcode, table.roots.len());
-        let mut next = loop {
-            match table.roots[slot]? {
-                (opcode, first) if opcode == node.opcode => break first,
-                _ => slot = (slot + 1) & (table.roots.len() - 1),
-            }
-        };
+        let mut next = table.root(node.opcode)?;
         let site = Site { rules: self, host, node };
         loop {
             next = match table.decisions[next as usize] {
@@ -29,13 +23,7 @@ impl<H: RuleHost> Rules<'_, H> {
                 }
                 Decision::Accept { rule, otherwise } => {
                     let definition = &table.rules[rule as usize];
-                    let holds =
-                        |condition| site.evaluate(definition, condition).is_some_and(|value| value.bits != 0);
-                    let is_missing =
-                        |step: &Step| matches!(*step, Step::Op { opcode, .. } if !host.can_build(opcode));
-                    if (definition.condition.0 == definition.condition.1 || holds(definition.condition))
-                        && !definition.steps.of(&table.steps).iter().any(is_missing)
-                    {
+                    if site.meets_condition(definition) && site.missing_op(definition).is_none() {
                         return Some(rule as usize);
                     }
                     otherwise
@@ -54,7 +42,7 @@ pub(super) struct Site<'a, H> {
 
 impl<H: RuleHost> Site<'_, H> {
     #[inline]
-    fn body(&self) -> &Body {
+    pub fn body(&self) -> &Body {
         self.host.source()
     }
 
@@ -97,7 +85,7 @@ impl<H: RuleHost> Site<'_, H> {
     }
 
     #[inline]
-    fn key(&self, subject: Subject) -> Option<u64> {
+    pub fn key(&self, subject: Subject) -> Option<u64> {
         match subject {
             Subject::Opcode(path) => {
                 Some(self.body().opcode(self.body().defining_op(self.value(path)?)?).number().into())
@@ -110,7 +98,40 @@ impl<H: RuleHost> Site<'_, H> {
             }
             Subject::Float(path) => self.constant(path)?.as_f64().map(f64::to_bits),
             Subject::Same(first, second) => Some((self.value(first)? == self.value(second)?).into()),
+            _ => self.rare_key(subject),
         }
+    }
+
+    /// Apart, so that the loop over decisions stays small.
+    #[inline(never)]
+    fn rare_key(&self, subject: Subject) -> Option<u64> {
+        let (context, body) = (self.host.context(), self.body());
+        Some(match subject {
+            Subject::Class(path, class) => {
+                TypeClass::from_bits_retain(class as _).admits(context, self.ty(path)?).into()
+            }
+            Subject::Kind(path) => kind_key(context.type_def(self.ty(path)?)?),
+            Subject::Operands(Path::ROOT) => self.node.operands.len() as u64,
+            Subject::Operands(path) => body.operands(body.defining_op(self.value(path)?)?).len() as u64,
+            Subject::Results => self.node.types.len() as u64,
+            Subject::Parts(path) => self.host.part_count(self.value(path)?) as u64,
+            _ => return None,
+        })
+    }
+
+    #[inline]
+    pub fn meets_condition(&self, rule: &RuleDef) -> bool {
+        rule.condition.0 == rule.condition.1
+            || self.evaluate(rule, rule.condition).is_some_and(|value| value.bits != 0)
+    }
+
+    /// An op of the rule's replacement that the host cannot build.
+    #[inline]
+    pub fn missing_op(&self, rule: &RuleDef) -> Option<Opcode> {
+        rule.steps.of(&self.rules.table.steps).iter().find_map(|step| match *step {
+            Step::Op { opcode, .. } if !self.host.can_build(opcode) => Some(opcode),
+            _ => None,
+        })
     }
 
     /// The value of one of a rule's terms; `None` if it is poison or undefined.
@@ -137,6 +158,9 @@ impl<H: RuleHost> Environment for Captured<'_, H> {
                 let field = FieldDef { name: "".into(), kind, shift, width, has_default: false };
                 field.number(site.props(path)?).map(Scalar::literal)
             }
+            Capture::Parameter(path, index) => {
+                site.host.context().type_parameter(site.ty(path)?, index.into()).map(Scalar::literal)
+            }
             Capture::Query(query, paths) => {
                 let values: smallvec::SmallVec<[Value; 2]> =
                     paths.iter().filter_map(|&path| site.value(path?)).collect();
@@ -150,6 +174,6 @@ impl<H: RuleHost> Environment for Captured<'_, H> {
     }
 
     fn result_type(&self) -> Type {
-        self.site.node.types[0].element()
+        self.site.node.types.first().map_or(Type::NONE, |ty| ty.element())
     }
 }

@@ -1,6 +1,10 @@
 //! Patterns written in Rust, for what rules cannot say.
 
-use crate::{Op, Opcode, Result};
+use super::{Firing, RuleHost};
+use crate::{Op, OpView, Opcode, Result};
+
+/// That of a rule or a pattern which states none.
+pub const DEFAULT_BENEFIT: u16 = 1;
 
 /// `Err` says why a pattern declines.
 pub type Match = std::result::Result<(), &'static str>;
@@ -9,6 +13,8 @@ pub type Match = std::result::Result<(), &'static str>;
 pub struct Pattern<D> {
     pub name: &'static str,
     pub roots: &'static [Opcode],
+    /// Of those that match, the one with the highest applies; among equals a rule, and then the first.
+    pub benefit: u16,
     pub matches: fn(&D, Op) -> Match,
     /// It cannot decline. An error refuses the input, and ends the compilation.
     pub rewrite: fn(&mut D, Op) -> Result<()>,
@@ -21,12 +27,47 @@ impl<D> Pattern<D> {
         roots: &'static [Opcode],
         rewrite: fn(&mut D, Op) -> Result<()>,
     ) -> Self {
-        Pattern { name, roots, matches: always, rewrite }
+        Pattern { name, roots, benefit: DEFAULT_BENEFIT, matches: always, rewrite }
     }
 
     pub const fn when(self, matches: fn(&D, Op) -> Match) -> Self {
         Pattern { matches, ..self }
     }
+
+    /// One with no roots is for every op.
+    #[inline]
+    pub(super) fn is_for(&self, opcode: Opcode) -> bool {
+        self.roots.is_empty() || self.roots.contains(&opcode)
+    }
+
+    pub const fn benefit(self, benefit: u16) -> Self {
+        Pattern { benefit, ..self }
+    }
+}
+
+impl<D> Clone for Pattern<D> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<D> Copy for Pattern<D> {}
+
+impl<D: RuleHost> Pattern<D> {
+    /// Rewrites an op that the pattern matches.
+    #[inline]
+    pub(super) fn apply(self, driver: &mut D, op: Op) -> Result<()> {
+        if driver.context().is_tracing() {
+            let (opcode, loc) = (driver.source().opcode(op), driver.loc());
+            driver.context().trace(Firing { kind: "pattern", name: self.name, opcode, loc });
+        }
+        (self.rewrite)(driver, op)
+    }
+}
+
+/// The roots of a pattern whose function takes a view of its op.
+pub fn root_of<D, V: OpView>(_rewrite: fn(&mut D, V) -> Result<()>) -> &'static [Opcode] {
+    const { &[V::OPCODE] }
 }
 
 pub fn always<D>(_: &D, _: Op) -> Match {
@@ -37,7 +78,24 @@ pub fn require(condition: bool, otherwise: &'static str) -> Match {
     if condition { Ok(()) } else { Err(otherwise) }
 }
 
-/// The patterns whose roots include an opcode, in their order. One with no roots is for every op.
+/// The matching pattern of the highest benefit, if that is above the benefit of the rule that matches.
+#[inline]
+pub(super) fn best<D>(
+    patterns: impl Iterator<Item = Pattern<D>>,
+    driver: &D,
+    op: Op,
+    rule_benefit: Option<u16>,
+) -> Option<Pattern<D>> {
+    let (mut best, mut to_beat) = (None, rule_benefit);
+    for pattern in patterns {
+        if Some(pattern.benefit) > to_beat && (pattern.matches)(driver, op).is_ok() {
+            (best, to_beat) = (Some(pattern), Some(pattern.benefit));
+        }
+    }
+    best
+}
+
+/// The patterns for an opcode, in their order.
 pub(super) fn candidates<D>(patterns: &[Pattern<D>], opcode: Opcode) -> impl Iterator<Item = &Pattern<D>> {
-    patterns.iter().filter(move |pattern| pattern.roots.is_empty() || pattern.roots.contains(&opcode))
+    patterns.iter().filter(move |pattern| pattern.is_for(opcode))
 }

@@ -4,24 +4,48 @@ use smallvec::SmallVec;
 
 use super::matcher::Site;
 use super::table::{Run, Setting, Step, TypeSource};
-use super::{RuleHost, Rules};
+use super::{Firing, Parts, RuleHost, Rules};
 use crate::meaning::Scalar;
 use crate::{Node, Type, Value};
+
+type Made = SmallVec<[Value; 32]>;
 
 const MATCHED: &str = "the pattern has matched";
 
 impl<H: RuleHost> Rules<'_, H> {
-    /// Builds the replacement of a rule that [`Self::find`] gave for this node.
+    /// Builds the replacement of a rule that [`Self::find`] gave for this node, if that is one value.
+    #[inline]
     pub fn replace(&self, host: &mut H, node: Node<'_>, rule: usize) -> Value {
+        let mut made = Made::new();
+        let results = self.run_steps(host, node, rule, &mut made);
+        made[usize::from(results[0])]
+    }
+
+    /// As [`Self::replace`], for any number of values.
+    pub fn replace_all(&self, host: &mut H, node: Node<'_>, rule: usize) -> Parts {
+        let mut made = Made::new();
+        let results = self.run_steps(host, node, rule, &mut made);
+        results.iter().map(|&index| made[usize::from(index)]).collect()
+    }
+
+    /// Gives the places in `made` of the values that replace the node.
+    fn run_steps(&self, host: &mut H, node: Node<'_>, rule: usize, made: &mut Made) -> &[u8] {
+        if host.context().is_tracing() {
+            let (name, opcode, loc) = (self.table.name(rule), node.opcode, host.loc());
+            host.context().trace(Firing { kind: "rule", name, opcode, loc });
+        }
         let (table, rule) = (self.table, &self.table.rules[rule]);
-        let mut made: SmallVec<[Value; 32]> = SmallVec::new();
         for &step in rule.steps.of(&table.steps) {
             let site = Site { rules: self, host, node };
             let ty = |source| match source {
                 TypeSource::Exactly(ty) => ty,
-                TypeSource::Matched(path) => site.ty(path).expect(MATCHED),
+                TypeSource::Matched(path) => site.ty(path).unwrap_or(Type::NONE),
                 TypeSource::Made(index) => site.host.ty(made[usize::from(index)]),
                 TypeSource::BoolOf(index) => site.host.ty(made[usize::from(index)]).with_element(Type::I1),
+                TypeSource::ElementOf(index) => {
+                    site.host.context().element_type(site.host.ty(made[usize::from(index)]))
+                }
+                TypeSource::Replacement(index) => site.host.replacement_type(node, index.into()),
             };
             let values = |run: Run| -> SmallVec<[Value; 4]> {
                 run.of(&table.operands).iter().map(|&index| made[usize::from(index)]).collect()
@@ -33,12 +57,15 @@ impl<H: RuleHost> Rules<'_, H> {
                     let value = site.value(path).expect(MATCHED);
                     host.translate(value)
                 }
+                Step::Part(path, index) => site.host.part_of(site.value(path).expect(MATCHED), index.into()),
                 Step::Constant(term, source) => {
-                    let (value, ty) = (number(term), ty(source));
+                    let (value, ty) = (number(term), site.host.constant_type(ty(source)));
                     host.constant(if ty == Type::NONE { value } else { Scalar::new(ty, value.bits) })
                 }
                 Step::Float(bits, source) => {
-                    let value = Scalar::from_f64(ty(source), f64::from_bits(bits));
+                    // Where no float belongs, the verifier finds one.
+                    let ty = Some(site.host.constant_type(ty(source))).filter(|ty| ty.element().is_float());
+                    let value = Scalar::from_f64(ty.unwrap_or(Type::F64), f64::from_bits(bits));
                     host.constant(value)
                 }
                 Step::Hook { hook, operands } => {
@@ -55,7 +82,7 @@ impl<H: RuleHost> Rules<'_, H> {
                     let props =
                         settings.of(&table.settings).iter().map(field).fold(0, |all, field| all | field);
                     let new = Node { opcode, operands: &operands, types: &types, props };
-                    if types.len() > 1 {
+                    if types.len() != 1 {
                         let op = host.op(new);
                         made.extend(host.body().results(op).take(types.len()));
                         continue;
@@ -65,6 +92,6 @@ impl<H: RuleHost> Rules<'_, H> {
             };
             made.push(value);
         }
-        made[usize::from(rule.result)]
+        rule.results.of(&table.operands)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! `waveloom-gen` fills them in. They refer to each other by index, so a static table needs almost no relocation.
 
-use crate::dialect::{FieldKind, Table, Text};
+use crate::dialect::{Dialect, FieldKind, Table, Text, TypeDef};
 use crate::meaning::Term;
 use crate::{Opcode, Type};
 
@@ -21,8 +21,8 @@ pub struct RuleTable {
     pub operands: Table<u8>,
     pub types: Table<TypeSource>,
     pub settings: Table<Setting>,
-    /// The rules' names, with a space after each.
-    pub names: Text,
+    /// A line for each rule, as it is written but for the word `rule`.
+    pub text: Text,
 }
 
 impl RuleTable {
@@ -31,8 +31,26 @@ impl RuleTable {
         (usize::from(opcode.dialect().0) + opcode.index()) & (slots - 1)
     }
 
+    /// The first decision for an opcode.
+    #[inline]
+    pub fn root(&self, opcode: Opcode) -> Option<u32> {
+        let mut slot = RuleTable::slot(opcode, self.roots.len());
+        loop {
+            match self.roots[slot]? {
+                (known, first) if known == opcode => return Some(first),
+                _ => slot = (slot + 1) & (self.roots.len() - 1),
+            }
+        }
+    }
+
+    /// The opcodes that have rules, in no particular order.
+    pub fn opcodes(&self) -> impl Iterator<Item = Opcode> + '_ {
+        self.roots.iter().flatten().map(|root| root.0)
+    }
+
     pub fn name(&self, rule: usize) -> &str {
-        self.names.split(' ').nth(rule).unwrap_or_default()
+        let line = self.text.lines().nth(self.rules[rule].line as usize).unwrap_or_default();
+        line.split([' ', ':', '[']).next().unwrap_or_default()
     }
 }
 
@@ -90,6 +108,21 @@ pub enum Subject {
     Float(Path),
     /// 1 if both places hold the same value.
     Same(Path, Path),
+    /// 1 if the type is in the [`TypeClass`](crate::dialect::TypeClass) with these bits.
+    Class(Path, u32),
+    /// Which of a dialect's types it is, whatever its parameters: see [`kind_key`].
+    Kind(Path),
+    /// How many operands an op has.
+    Operands(Path),
+    /// How many results the root has.
+    Results,
+    /// How many values a conversion made of this one.
+    Parts(Path),
+}
+
+pub fn kind_key((dialect, ty): (&Dialect, &TypeDef)) -> u64 {
+    let kind = dialect.types.iter().position(|known| known.name == ty.name).unwrap_or_default();
+    u64::from(dialect.tag.0) << u8::BITS | kind as u64
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,8 +148,11 @@ pub struct RuleDef {
     /// One term, or none.
     pub condition: Run,
     pub steps: Run,
-    /// Which of the values that the steps make replaces the root.
-    pub result: u8,
+    /// Which of the values that the steps make replace the root's results, among the table's `operands`.
+    pub results: Run,
+    /// Its line in the table's `text`.
+    pub line: u16,
+    pub benefit: u16,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,6 +161,8 @@ pub enum Capture {
     /// A zero of the value's type.
     Type(Path),
     Field(Path, Bits, FieldKind),
+    /// A parameter of the value's type.
+    Parameter(Path, u8),
     /// An `extern query` on up to two matched values.
     Query(u8, [Option<Path>; 2]),
 }
@@ -133,6 +171,8 @@ pub enum Capture {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
     Matched(Path),
+    /// One of the values that a conversion made of a matched one.
+    Part(Path, u8),
     /// A term, as a constant of this type; with `Type::NONE`, of the term's own.
     Constant(Run, TypeSource),
     /// The bits of an `f64`, rounded to this type.
@@ -158,6 +198,10 @@ pub enum TypeSource {
     Made(u8),
     /// `i1` in the shape of such a value.
     BoolOf(u8),
+    /// The element type of such a value.
+    ElementOf(u8),
+    /// The type of one of the values that replace the root.
+    Replacement(u8),
 }
 
 /// A field of a new op, and the term that gives its bits.

@@ -105,6 +105,9 @@ pub(super) fn op(around: &Surroundings<'_>, op: Op, known: &mut KnownTypes) -> R
     }
     known.check(context, body, op, def)?;
     fields(around, op, def)?;
+    if let Some(check) = def.checks.iter().find(|check| !check.holds(context, body, op)) {
+        bail!(loc, "'{}' is invalid: {}", name(), check.message);
+    }
     if def.attrs.is_empty() && !def.traits.contains(Traits::SYMBOL) {
         return Ok(());
     }
@@ -186,9 +189,11 @@ fn unmet(
     };
     match *constraint {
         TypeConstraint::Class(class) => outside(class),
-        TypeConstraint::Variable(variable) => {
-            outside(def.type_variables[usize::from(variable)]).or_else(other)
+        TypeConstraint::Variable(variable) => match &def.type_variables[usize::from(variable)] {
+            &TypeConstraint::Class(class) => outside(class),
+            named => unmet(context, def, variables, named, ty),
         }
+        .or_else(other),
         TypeConstraint::Named(ref name) => {
             let own_name = context.type_def(ty).map(|(dialect, def)| (&*dialect.name, &*def.name));
             (own_name != name.split_once('.')).then(|| format!("a '!{name}'"))
@@ -245,7 +250,7 @@ fn is_constant_of(context: &Context, bits: u64, wanted: Type) -> bool {
     if Scalar::is_inline(wanted) {
         return u128::from(bits) >> wanted.width() == 0;
     }
-    context.attr_data(Attr::from_u32(bits as u32)).ty() == Some(wanted)
+    context.is_attr(bits) && context.attr_data(Attr::from_u32(bits as u32)).ty() == Some(wanted)
 }
 
 fn attributes(context: &Context, opcode: Opcode, attrs: &Attributes, loc: Loc) -> Result<()> {

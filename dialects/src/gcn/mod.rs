@@ -121,6 +121,7 @@ const fn declaration(op: isa::Op) -> OpDef {
         regions: Table::Borrowed(&[]),
         syntax: Table::Borrowed(&[]),
         meaning: Table::Borrowed(&[]),
+        checks: Table::Borrowed(&[]),
     }
 }
 

@@ -17,7 +17,9 @@ pub use legalize::{convert_to_dag, expand_to_loops};
 pub use target::{TargetId, chip_of};
 pub use waits::{INSERT_WAIT_COUNTS, INSERT_WAIT_STATES};
 
-pub const PASSES: &[waveloom_core::pass::PassDef] = &[
+use waveloom_core::pass::{PassDef, PassRules};
+
+pub const PASSES: &[PassDef] = &[
     scratch::INSERT_SCRATCH_SETUP,
     select::SELECT_GCN,
     schedule::SCHEDULE,
@@ -27,3 +29,6 @@ pub const PASSES: &[waveloom_core::pass::PassDef] = &[
     INSERT_WAIT_COUNTS,
     INSERT_WAIT_STATES,
 ];
+
+/// The tables of rules, for the reference.
+pub static RULES: &[PassRules] = &[PassRules { pass: "select-gcn", table: &select::RULES }];

@@ -11,7 +11,14 @@ pub use build::build_dag;
 pub use known_bits::KnownBits;
 pub use nodes::Nodes;
 pub use target::{Action, Target, TypeAction, check_legal};
-use waveloom_core::pass::PassDef;
+use waveloom_core::pass::{PassDef, PassRules};
 
 /// `convert-cfg-to-dag` is not among these: it is [`build_dag`] with the [`Target`] that the module names.
 pub const PASSES: &[PassDef] = &[linearize::LINEARIZE];
+
+/// The tables of rules, for the reference.
+pub static RULES: &[PassRules] = &[
+    PassRules { pass: "convert-cfg-to-dag", table: &rules::combine::RULES },
+    PassRules { pass: "convert-cfg-to-dag", table: &rules::expand::RULES },
+    PassRules { pass: "convert-cfg-to-dag", table: &rules::approximate::RULES },
+];

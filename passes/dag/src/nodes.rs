@@ -198,4 +198,8 @@ impl RuleHost for Nodes<'_, '_> {
     fn constant(&mut self, value: Scalar) -> Value {
         crate::build::number(self, value.ty, value.bits)
     }
+
+    fn loc(&self) -> waveloom_core::Loc {
+        self.0.loc
+    }
 }

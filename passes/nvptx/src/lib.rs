@@ -6,7 +6,7 @@ mod select;
 
 pub use emit::emit;
 pub use legalize::{convert_to_dag, expand_to_loops};
-use waveloom_core::pass::PassDef;
+use waveloom_core::pass::{PassDef, PassRules};
 use waveloom_core::{Attributes, Context, Loc, Result, bail};
 use waveloom_dialects::cfg::attrs;
 
@@ -27,3 +27,6 @@ pub fn target_named(name: &str, loc: Loc) -> Result<&'static str> {
 pub fn target_of(context: &Context, module: &Attributes, loc: Loc) -> Result<&'static str> {
     target_named(module.string(context, attrs::TARGET).unwrap_or(TARGETS[0]), loc)
 }
+
+/// The tables of rules, for the reference.
+pub static RULES: &[PassRules] = &[PassRules { pass: "select-ptx", table: &select::RULES }];

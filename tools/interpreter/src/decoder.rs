@@ -152,7 +152,12 @@ impl<'c> Decoder<'_, 'c> {
     /// Where a value is kept. A type that is no number, pointer or buffer gets 64 bits.
     pub fn slot(&mut self, value: Value) -> Slot {
         *self.slots[value].get_or_insert_with(|| {
-            let ty = cfg::without_pointers(kernel::lowered_type(self.context, self.body.ty(value)));
+            let ty = self.body.ty(value);
+            let ty = match self.context.type_def(ty.element()) {
+                Some((_, declared)) if declared.meaning != Type::NONE => ty.with_element(declared.meaning),
+                _ => ty,
+            };
+            let ty = cfg::without_pointers(kernel::lowered_type(self.context, ty));
             let slot =
                 Slot::new(self.function.rows, if ty.width() == 0 { ty.with_element(Type::I64) } else { ty });
             self.function.rows = slot.rows().end;

@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use waveloom_amdgpu::{Program, Resources};
 use waveloom_core::diagnostic::Source;
-use waveloom_core::pass::{OptionValue, Pipeline, Registry, RunOptions, Timing, Workers};
+use waveloom_core::pass::{OptionValue, Pipeline, Registry, RunOptions, Step, Timing, Workers};
 use waveloom_core::text::{ParseOptions, Parser};
 use waveloom_core::verify::verify;
-use waveloom_core::{Context, Loc, Result, Unit, bail};
+use waveloom_core::{Context, Loc, Result, Unit, bail, builtin};
 use waveloom_dialects::cfg::{Vendor, attrs};
 use waveloom_dialects::gcn::isa::Chip;
 use waveloom_regalloc::allocators;
@@ -31,6 +31,8 @@ pub struct CompileOptions {
     pub target: Option<String>,
     /// Instead of [`DEFAULT_PIPELINE`] or [`PTX_PIPELINE`].
     pub pipeline: Option<String>,
+    /// The spec of passes to put before the pipeline's, which lower the input's own dialects.
+    pub lowering: Option<String>,
     /// The names of passes to leave out.
     pub disabled_passes: Vec<String>,
     /// The most vector registers that a kernel may use.
@@ -76,6 +78,8 @@ pub struct Compiler<'a> {
     context: &'a Context,
     /// By [`Vendor`].
     pipelines: [Pipeline; 2],
+    /// How many of their first passes are those of [`CompileOptions::lowering`].
+    lowering_passes: usize,
     /// That of the latest module.
     vendor: Vendor,
     options: CompileOptions,
@@ -93,7 +97,12 @@ impl<'a> Compiler<'a> {
         for name in &options.disabled_passes {
             passes.get(name, Loc::UNKNOWN)?;
         }
+        let mut lowering =
+            options.lowering.as_deref().map(|spec| Pipeline::parse(context, passes, spec)).transpose()?;
         for pipeline in &mut pipelines {
+            pipeline.steps.splice(..0, lowering.iter().flat_map(steps_on_module));
+        }
+        for pipeline in pipelines.iter_mut().chain(&mut lowering) {
             pipeline.retain(&mut |pass| !options.disabled_passes.iter().any(|name| name == pass.def.name));
         }
         let limits = [(MAX_VGPRS, options.max_vgprs), (MIN_WAVES, options.min_waves)];
@@ -108,6 +117,7 @@ impl<'a> Compiler<'a> {
             reports: Reports::default(),
             context,
             pipelines,
+            lowering_passes: lowering.map_or(0, |lowering| lowering.passes().len()),
             vendor: Vendor::default(),
             workers: Workers::new(options.threads),
             options,
@@ -214,6 +224,15 @@ impl<'a> Compiler<'a> {
         self.run(module, stage, None)
     }
 
+    /// Runs only the passes of [`CompileOptions::lowering`], unless the module records a stop.
+    pub fn run_lowering(&mut self, module: &mut Unit) -> Result<()> {
+        if self.lowering_passes == 0 {
+            return Ok(());
+        }
+        let stage = Level::recorded(self.context, module)?;
+        self.run(module, stage, Some(self.lowering_passes))
+    }
+
     /// Encodes a module that is at the machine level for AMDGPU, and takes what is wanted of the result.
     pub fn encode<T>(&mut self, module: &Unit, take: impl FnOnce(&Program<'_>) -> T) -> Result<T> {
         let (context, pool) = (self.context, self.workers.pool_for(module.children().map(|(_, unit)| unit))?);
@@ -283,6 +302,14 @@ impl<'a> Compiler<'a> {
         };
         self.timings.extend(self.reports.run(&pipeline, self.context, module, options)?);
         Ok(())
+    }
+}
+
+/// A pipeline as steps of one for the module.
+fn steps_on_module(pipeline: &Pipeline) -> Vec<Step> {
+    match pipeline.anchor {
+        Some(builtin::MODULE) => pipeline.steps.clone(),
+        _ => vec![Step::Nest(pipeline.clone())],
     }
 }
 

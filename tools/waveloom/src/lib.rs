@@ -6,6 +6,7 @@ pub mod command;
 mod compiler;
 pub mod gpu;
 mod levels;
+pub mod reference;
 mod reports;
 mod targets;
 
@@ -16,6 +17,8 @@ pub use reports::Reports;
 pub use waveloom_amdgpu as amdgpu;
 pub use waveloom_core::*;
 pub use waveloom_dialects as dialects;
+pub use waveloom_gen as loom;
+pub use waveloom_interpreter as interpreter;
 pub use waveloom_regalloc as regalloc;
 
 /// A context with every dialect that ships with Waveloom.
@@ -43,5 +46,15 @@ pub fn standard_passes() -> pass::Registry {
     for allocator in regalloc::allocators::ALL {
         registry.register_plugin(allocator).expect("our allocators have distinct names");
     }
+    for rules in [waveloom_kernel::RULES, waveloom_dag::RULES, waveloom_amdgpu::RULES, waveloom_nvptx::RULES]
+    {
+        registry.register_rules(rules);
+    }
     registry
+}
+
+/// For a build script: generates the Rust of each `NAME.loom`, which a module takes in with [`include_loom`].
+/// The files may name the standard dialects, and those of the files before them.
+pub fn generate(paths: &[&str]) {
+    loom::build::generate(standard_context(), paths);
 }

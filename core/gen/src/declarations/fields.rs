@@ -1,8 +1,9 @@
 //! Laying out the properties of an op, or the parameters of a type.
 
+use waveloom_core::diagnostic::suggestion;
 use waveloom_core::dialect::{AttrClass, AttrDef, FieldDef, FieldKind};
 
-use super::{Declarations, RustName};
+use super::{Declarations, RustName, check_names};
 use crate::error::{Result, fail};
 use crate::file::{Pair, Parts, Rule};
 
@@ -18,6 +19,7 @@ impl Declarations {
     /// Packs the fields of a list into `room` bits, from bit 0 up.
     pub(super) fn fields(&mut self, list: &Pair<'_>, room: u32, earlier: &[Declarations]) -> Result<Fields> {
         let (mut all, mut shift) = (Fields::default(), 0);
+        check_names(&list.parts(Rule::field).collect::<Vec<_>>(), "field")?;
         for field in list.parts(Rule::field) {
             let (name, ty) = (field.name().to_owned().into(), field.the(Rule::path));
             let optional = field.has(Rule::optional);
@@ -27,7 +29,7 @@ impl Declarations {
             }
             let (kind, width) = self.field_kind(&ty, optional, earlier)?;
             if shift + width > room {
-                fail!(field.as_span(), "the fields take more than {room} bits: make this one an 'attr'");
+                fail!(field.head(), "the fields take more than {room} bits: make this one an 'attr'");
             }
             let is_flags =
                 matches!(kind, FieldKind::Enum(index) if self.dialect.enums[usize::from(index)].is_flags);
@@ -60,7 +62,10 @@ impl Declarations {
                 let (owner, name) = self.owner(ty, earlier)?;
                 let declared = owner.unwrap_or(self);
                 let Some(mut index) = declared.enums.iter().position(|known| known.name == name) else {
-                    fail!(ty.as_span(), "unknown field type '{text}'");
+                    let enums = declared.enums.iter().map(|known| known.name.as_str());
+                    let hint =
+                        suggestion(name, enums.chain(["attr", "bool", "constant", "power_of_two", "symbol"]));
+                    fail!(ty.as_span(), "unknown field type '{text}'{hint}");
                 };
                 if let Some(owner) = owner {
                     index = self.import_enum(owner, index);
@@ -80,7 +85,8 @@ impl Declarations {
         let (owner, name) = self.owner(path, earlier)?;
         let Some(record) = owner.unwrap_or(self).records.iter().find(|record| record.name.name == name)
         else {
-            fail!(path.as_span(), "unknown record '{}'", path.as_str());
+            let hint = suggestion(name, owner.unwrap_or(self).records.iter().map(|known| &known.name.name));
+            fail!(path.as_span(), "unknown record '{}'{hint}", path.as_str());
         };
         let (name, mut fields) = (record.name.clone(), record.fields.clone());
         let Some(owner) = owner else { return Ok((name, fields)) };
@@ -101,7 +107,10 @@ impl Declarations {
         let Some((dialect, name)) = path.as_str().split_once('.') else { return Ok((None, path.as_str())) };
         match earlier.iter().find(|other| other.dialect.name == dialect) {
             Some(owner) => Ok((Some(owner), name)),
-            None => fail!(path.as_span(), "the dialect '{dialect}' is not declared before this one"),
+            None => {
+                let hint = suggestion(dialect, earlier.iter().map(|other| &other.dialect.name));
+                fail!(path.as_span(), "the dialect '{dialect}' is not declared before this one{hint}")
+            }
         }
     }
 

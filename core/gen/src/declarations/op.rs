@@ -1,17 +1,17 @@
 //! Reading one op's declaration.
 
-use typed_arena::Arena;
 use waveloom_core::Type;
 use waveloom_core::bitflags::Flags;
-use waveloom_core::dialect::{Arity, FieldKind, OpDef, Text, Traits, TypeClass, TypeConstraint, ValueDef};
-use waveloom_core::meaning::Term;
+use waveloom_core::diagnostic::suggestion;
+use waveloom_core::dialect::{Arity, OpDef, Text, Traits, TypeClass, TypeConstraint, ValueDef};
 
 use super::fields::Fields;
-use super::{Declarations, syntax};
+use super::{Declarations, check_names, sanity, syntax};
 use crate::error::{Result, fail};
-use crate::expression::{Expression, Form, Reader};
 use crate::file::{Pair, Parts, Rule};
-use crate::term;
+
+/// Far more than any instruction set has, and few enough to search one by one.
+const MAX_OPS: usize = 8192;
 
 impl Declarations {
     pub(super) fn op(
@@ -22,14 +22,19 @@ impl Declarations {
     ) -> Result<()> {
         let name = item.name().to_owned() + item.part(Rule::name_tail).map_or("", |tail| tail.as_str());
         if self.dialect.ops.iter().any(|op| op.name == name) {
-            fail!(item.as_span(), "the op '{name}' is declared twice");
+            fail!(item.the(Rule::name).as_span(), "the op '{name}' is declared twice");
         }
+        if self.dialect.ops.len() == MAX_OPS {
+            fail!(item.head(), "a dialect has at most {MAX_OPS} ops");
+        }
+        check_names([item], "op")?;
         // The op, then its family, then that one's family, up to the one with a signature.
         let mut lineage = vec![item.clone()];
         let mut candidates = families;
         while let Some(parent) = lineage.last().and_then(|last| last.parts(Rule::name).nth(1)) {
             let Some(index) = candidates.iter().position(|family| family.name() == parent.as_str()) else {
-                fail!(parent.as_span(), "no family '{}' is declared before this", parent.as_str());
+                let hint = suggestion(parent.as_str(), candidates.iter().map(Parts::name));
+                fail!(parent.as_span(), "no family '{}' is declared before this{hint}", parent.as_str());
             };
             lineage.push(candidates[index].clone());
             candidates = &candidates[..index];
@@ -43,6 +48,13 @@ impl Declarations {
                 _ => (None, Fields::default()),
             };
         let variables: Vec<Pair> = signature.parts(Rule::variables).flat_map(Pair::into_inner).collect();
+        let lists = signature.parts(Rule::operands).chain(signature.parts(Rule::results));
+        check_names(
+            &lists.flat_map(Pair::into_inner).filter(|it| it.as_rule() == Rule::value).collect::<Vec<_>>(),
+            "value",
+        )?;
+        check_names(&variables, "type variable")?;
+        self.check_types(&signature, earlier)?;
         let mut op = OpDef {
             name: name.into(),
             doc: item.docs().into(),
@@ -50,7 +62,10 @@ impl Declarations {
             results: values(signature.part(Rule::results), &variables)?.into(),
             type_variables: variables
                 .iter()
-                .map(|v| flags(v.the(Rule::classes).into_inner()))
+                .map(|variable| match variable.part(Rule::dialect_type) {
+                    Some(named) => constraint(&named, &[]),
+                    None => flags(variable.the(Rule::classes).into_inner()).map(TypeConstraint::Class),
+                })
                 .collect::<Result<_>>()?,
             fields: fields.into(),
             attrs: attrs.into(),
@@ -85,8 +100,15 @@ impl Declarations {
                     op.traits.set(Traits::VARIADIC_SUCCESSORS, clause.has(Rule::variadic));
                 }
                 Rule::means => op.meaning = self.meaning(&op, &clause)?.into(),
+                Rule::verify => {
+                    let check = self.check(&op, &clause, earlier)?;
+                    op.checks.to_mut().push(check);
+                }
                 _ => {}
             }
+        }
+        if let Some(fault) = sanity::fault(&op) {
+            fail!(item.the(Rule::name).as_span(), "{fault}");
         }
         if let Some(clause) = clauses().rfind(|clause| clause.as_rule() == Rule::syntax) {
             op.syntax = syntax::read(&op, &clause)?.into();
@@ -96,32 +118,18 @@ impl Declarations {
         Ok(())
     }
 
-    fn meaning(&self, op: &OpDef, clause: &Pair<'_>) -> Result<Vec<Term>> {
-        if op.results.len() != 1
-            || op.operands.iter().chain(&*op.results).any(|value| value.arity != Arity::One)
-        {
-            fail!(clause.as_span(), "'means' needs an op with one result and a fixed number of operands");
-        }
-        let named = |name: &str| {
-            let operand =
-                op.operands.iter().position(|operand| operand.name == name).map(|at| Term::Input(at as u8));
-            let field =
-                || op.fields.iter().position(|field| field.name == name).map(|at| Term::Field(at as u8));
-            let case = || {
-                op.fields.iter().find_map(|field| match field.kind {
-                    FieldKind::Enum(index) => term::case_value(&self.dialect.enums[usize::from(index)], name),
-                    _ => None,
-                })
-            };
-            operand.or_else(field).or_else(|| case().map(Term::Literal))
-        };
-        let (arena, mut terms) = (Arena::new(), Vec::new());
-        let mut special = |expression: &Expression| match &expression.form {
-            Form::Name(name) => Ok(named(name)),
-            _ => Ok(None),
-        };
-        term::compile(Reader::new(&arena).last(clause)?, &mut special, &mut terms)?;
-        Ok(terms)
+    /// Fails unless each dialect's type that a signature names is declared.
+    fn check_types(&self, signature: &Pair<'_>, earlier: &[Declarations]) -> Result<()> {
+        let mut paths =
+            signature.clone().into_inner().flatten().filter(|it| it.as_rule() == Rule::dialect_type);
+        paths.try_for_each(|ty| {
+            let path = ty.the(Rule::path).as_str();
+            if self.type_named(path, earlier).is_none() {
+                let hint = suggestion(path, self.types(earlier).map(|(name, _)| name));
+                fail!(ty.as_span(), "unknown type '!{path}'{hint}");
+            }
+            Ok(())
+        })
     }
 }
 
@@ -170,7 +178,12 @@ fn flags<'a, F: Flags>(words: impl IntoIterator<Item = Pair<'a>>) -> Result<F> {
         Some(flag) => Ok(all.union(flag)),
         None => {
             let known: Vec<String> = F::FLAGS.iter().map(|flag| flag.name().to_lowercase()).collect();
-            fail!(word.as_span(), "'{}' is not one of: {}", word.as_str(), known.join(", "))
+            match suggestion(word.as_str(), &known) {
+                hint if hint.is_empty() => {
+                    fail!(word.as_span(), "'{}' is not one of: {}", word.as_str(), known.join(", "))
+                }
+                hint => fail!(word.as_span(), "unknown word '{}'{hint}", word.as_str()),
+            }
         }
     })
 }

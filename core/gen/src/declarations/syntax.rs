@@ -1,13 +1,15 @@
 //! Reading an op's `syntax` clause.
 
+use waveloom_core::diagnostic::suggestion;
 use waveloom_core::dialect::{AttrClass, AttrDef, OpDef, Syntax};
 
+use super::MAX_ENTRIES;
 use crate::error::{Result, fail};
 use crate::file::{Pair, Parts, Rule};
 
 pub(super) fn read(op: &OpDef, clause: &Pair<'_>) -> Result<Vec<Syntax>> {
     let mut syntax = Vec::new();
-    elements(op, clause, &mut syntax)?;
+    elements(op, clause.clone().into_inner(), &mut syntax)?;
     let operands = op.operands.iter().zip(0..).map(|(operand, at)| (&operand.name, Syntax::Operand(at)));
     let successors = op.successors.iter().zip((0..).map(Syntax::Successor));
     let regions = op.regions.iter().zip((0..).map(Syntax::Region));
@@ -21,13 +23,18 @@ pub(super) fn read(op: &OpDef, clause: &Pair<'_>) -> Result<Vec<Syntax>> {
         fail!(clause.as_span(), "the syntax leaves out '{name}'");
     }
     if !syntax.contains(&Syntax::Dictionary) {
-        fail!(clause.as_span(), "the syntax needs a place for other attributes: write 'attrs'");
+        // Where MLIR has it: before the types, or else last.
+        let is_colon = |element: &Pair| element.as_str() == "\":\"";
+        let rest = clause.clone().into_inner().skip_while(|element| !is_colon(element));
+        let mut types = Vec::new();
+        elements(op, rest, &mut types)?;
+        syntax.insert(syntax.len() - types.len(), Syntax::Dictionary);
     }
     Ok(syntax)
 }
 
-fn elements(op: &OpDef, list: &Pair<'_>, syntax: &mut Vec<Syntax>) -> Result<()> {
-    for element in list.clone().into_inner() {
+fn elements<'a>(op: &OpDef, list: impl Iterator<Item = Pair<'a>>, syntax: &mut Vec<Syntax>) -> Result<()> {
+    for element in list {
         let name = if matches!(element.as_rule(), Rule::type_of | Rule::mixed) {
             element.name()
         } else {
@@ -39,7 +46,14 @@ fn elements(op: &OpDef, list: &Pair<'_>, syntax: &mut Vec<Syntax>) -> Result<()>
             Rule::string => Some(Syntax::Literal(element.the(Rule::string_text).as_str().to_owned().into())),
             Rule::group => {
                 let mut group = Vec::new();
-                elements(op, &element, &mut group)?;
+                elements(op, element.clone().into_inner(), &mut group)?;
+                let is_anchor = |it: &Syntax| !matches!(it, Syntax::Literal(_) | Syntax::Optional(_));
+                if group.len() > MAX_ENTRIES || !group.iter().any(is_anchor) {
+                    fail!(
+                        element.as_span(),
+                        "an optional group holds a part of the op, and at most {MAX_ENTRIES} elements"
+                    );
+                }
                 syntax.push(Syntax::Optional(group.len() as u8));
                 syntax.append(&mut group);
                 continue;
@@ -64,7 +78,14 @@ fn elements(op: &OpDef, list: &Pair<'_>, syntax: &mut Vec<Syntax>) -> Result<()>
                 .or_else(|| find(op.successors.iter().map(|name| &**name).collect()).map(Syntax::Successor))
                 .or_else(|| find(op.regions.iter().map(|name| &**name).collect()).map(Syntax::Region)),
         };
-        let Some(found) = found else { fail!(element.as_span(), "the op has no part called '{name}'") };
+        let Some(found) = found else {
+            let values = op.operands.iter().chain(&*op.results).map(|value| &value.name);
+            let properties =
+                op.fields.iter().map(|field| &field.name).chain(op.attrs.iter().map(|attr| &attr.name));
+            let parts = values.chain(properties).chain(&*op.successors).chain(&*op.regions);
+            let hint = suggestion(name, parts.filter(|part| *part != name));
+            fail!(element.as_span(), "the op has no part called '{name}'{hint}")
+        };
         syntax.push(found);
     }
     Ok(())

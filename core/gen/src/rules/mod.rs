@@ -1,23 +1,30 @@
-//! Compiling the rules of a file into a table.
+//! Compiling rules into a table.
 
 mod pattern;
 mod replacement;
 mod tree;
+pub(crate) mod types;
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use typed_arena::Arena;
-use waveloom_core::Context;
-use waveloom_core::rewrite::RuleTable;
 use waveloom_core::rewrite::table::Run;
+use waveloom_core::rewrite::{DEFAULT_BENEFIT, RuleTable};
+use waveloom_core::{Context, builtin};
 
 use self::pattern::Pattern;
+pub(crate) use self::pattern::opcode;
 use self::replacement::Replacement;
 use self::tree::Row;
 use crate::LoomFile;
-use crate::error::{Result, fail};
-use crate::expression::{Expression, Reader};
-use crate::file::{Pair, Parts, Rule};
+use crate::error::{Result, counted, fail};
+use crate::expression::{Expression, Form, Reader};
+use crate::file::{Pair, Parts, Rule, located};
+
+/// How many items a file may have once its `for` blocks are unrolled. A table numbers its rules in 16 bits.
+const MAX_ITEMS: usize = 20_000;
 
 /// The rules of a file, with the Rust functions that it declares.
 #[derive(Default)]
@@ -40,97 +47,192 @@ struct Template<'a> {
     body: &'a Expression<'a>,
 }
 
-struct Compiler<'a> {
-    context: &'a Context,
-    reader: Reader<'a>,
+/// What a rule can name at its place in a file.
+pub(crate) struct Scope<'a> {
+    pub context: &'a Context,
+    pub reader: Reader<'a>,
     templates: Vec<Template<'a>>,
-    names: Vec<String>,
-    rows: Vec<Row>,
+    items: usize,
+}
+
+/// A table that is being filled.
+#[derive(Default)]
+pub(crate) struct Table {
     rules: RuleSet,
+    rows: Vec<Row>,
+    names: HashSet<String>,
+    lines: u16,
+    /// Whether it is for a conversion, in which a value may become several.
+    splits_values: bool,
 }
 
 impl RuleSet {
     /// Compiles the rules of several files into one table, on the dialects of a context. Earlier rules come first.
-    pub fn read(files: &[LoomFile], context: &Context) -> Result<RuleSet> {
+    pub fn read(files: &[LoomFile], context: &Context) -> waveloom_core::Result<RuleSet> {
         let arena = Arena::new();
-        let mut compiler = Compiler {
-            context,
-            reader: Reader::new(&arena),
-            templates: Vec::new(),
-            names: Vec::new(),
-            rows: Vec::new(),
-            rules: RuleSet::default(),
+        let (mut scope, mut table) = (Scope::new(context, &arena), Table::for_conversion());
+        let mut add = |scope: &mut _, item: &_| match Pair::as_rule(item) {
+            Rule::rule_def => table.rule(scope, item),
+            Rule::native => table.native(scope, item),
+            _ => {
+                fail!(item.head(), "a table of rules holds only 'rule', 'def', 'for' and 'extern' functions")
+            }
         };
-        for file in files {
-            file.read(|items| items.iter().try_for_each(|item| compiler.item(item)))?;
-        }
-        tree::build(compiler.rows, &mut compiler.rules.table);
-        Ok(compiler.rules)
+        let items = files.iter().flat_map(LoomFile::items).cloned();
+        located(files, scope.visit(items, &mut add))?;
+        Ok(table.finish())
     }
 }
 
-impl<'a> Compiler<'a> {
-    fn item(&mut self, item: &Pair<'a>) -> Result<()> {
-        let name = || self.reader.text(&item.the(Rule::name));
+impl<'a> Scope<'a> {
+    pub fn new(context: &'a Context, arena: &'a Arena<Expression<'a>>) -> Scope<'a> {
+        Scope { context, reader: Reader::new(arena), templates: Vec::new(), items: 0 }
+    }
+
+    /// Unrolls each `for` and keeps each `def` until the end of the items, and shows the rest to `visitor`.
+    pub fn visit(
+        &mut self,
+        mut items: impl Iterator<Item = Pair<'a>>,
+        visitor: &mut dyn FnMut(&mut Self, &Pair<'a>) -> Result<()>,
+    ) -> Result<()> {
+        let outer = self.templates.len();
+        items.try_for_each(|item| self.item(&item, visitor))?;
+        self.templates.truncate(outer);
+        Ok(())
+    }
+
+    fn item(
+        &mut self,
+        item: &Pair<'a>,
+        visitor: &mut dyn FnMut(&mut Self, &Pair<'a>) -> Result<()>,
+    ) -> Result<()> {
+        self.count(item)?;
         match item.as_rule() {
-            Rule::rule_def => self.rule(item)?,
-            Rule::repeat => self.repeat(item)?,
-            Rule::template => {
-                let (parameters, body) = (self.reader.texts(item.names())?, self.reader.last(item)?);
-                self.templates.push(Template { name: name()?, parameters, body });
-            }
-            Rule::native => {
-                let native =
-                    Extern { name: name()?, doc: item.docs(), parameters: self.reader.texts(item.names())? };
-                match item.the(Rule::native_kind).as_str() {
-                    "hook" => self.rules.hooks.push(native),
-                    _ if native.parameters.len() <= 2 => self.rules.queries.push(native),
-                    _ => fail!(item.as_span(), "a query takes at most two values"),
+            Rule::repeat => {
+                let (variables, outer) = (item.names(), self.reader.variables.len());
+                let is_item = |inner: &Pair| !matches!(inner.as_rule(), Rule::names | Rule::row);
+                let items: Vec<Pair> = item.clone().into_inner().filter(is_item).collect();
+                for row in item.parts(Rule::row) {
+                    self.count(&row)?;
+                    let words = self.reader.texts(row.clone().into_inner())?;
+                    if words.len() != variables.len() {
+                        fail!(row.as_span(), "expected {} in this row", counted(variables.len(), "word"));
+                    }
+                    self.reader.variables.extend(variables.iter().map(Pair::as_str).zip(words));
+                    items.iter().try_for_each(|inner| self.item(inner, visitor))?;
+                    self.reader.variables.truncate(outer);
                 }
             }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn repeat(&mut self, item: &Pair<'a>) -> Result<()> {
-        let (variables, outer) = (item.names(), self.reader.variables.len());
-        for row in item.parts(Rule::row) {
-            let words = self.reader.texts(row.clone().into_inner())?;
-            if words.len() != variables.len() {
-                fail!(row.as_span(), "expected {} words in this row", variables.len());
+            Rule::template => {
+                let (parameters, body) = (self.reader.texts(item.names())?, self.reader.last(item)?);
+                self.templates.push(Template {
+                    name: self.reader.text(&item.the(Rule::name))?,
+                    parameters,
+                    body,
+                });
             }
-            self.reader.variables.extend(variables.iter().map(Pair::as_str).zip(words));
-            item.clone().into_inner().try_for_each(|inner| self.item(&inner))?;
-            self.reader.variables.truncate(outer);
+            _ => visitor(self, item)?,
         }
         Ok(())
     }
 
-    fn rule(&mut self, item: &Pair<'a>) -> Result<()> {
-        let name = self.reader.text(&item.the(Rule::name))?;
-        if self.names.contains(&name) {
-            fail!(item.as_span(), "there is already a rule called '{name}'");
+    fn count(&mut self, item: &Pair<'a>) -> Result<()> {
+        self.items += 1;
+        if self.items > MAX_ITEMS {
+            fail!(item.head(), "there are more than {MAX_ITEMS} items once each 'for' is unrolled");
         }
-        let root = self.reader.read(item.clone().into_inner().nth(2).expect("a rule has a pattern"))?;
-        let conditions =
-            item.parts(Rule::condition).flat_map(Pair::into_inner).map(|term| self.reader.read(term));
-        let (conditions, body) = (conditions.collect::<Result<Vec<_>>>()?, self.reader.last(item)?);
-        for pattern in Pattern::variants(self.context, root)? {
-            let rule = Replacement::new(self.context, &self.templates, &mut self.rules, &pattern)
-                .rule(&conditions, body)?;
-            let table = &mut self.rules.table;
-            self.rows.push(Row {
-                opcode: pattern.opcode,
-                checks: pattern.checks,
-                rule: table.rules.len() as u32,
-            });
-            table.rules.to_mut().push(rule);
-            table.names.to_mut().extend([&name, " "]);
-        }
-        self.names.push(name);
         Ok(())
     }
+}
+
+impl Table {
+    pub fn for_conversion() -> Table {
+        Table { splits_values: true, ..Table::default() }
+    }
+
+    /// For rules that are tried before those of another table.
+    pub fn over(table: &RuleTable) -> Table {
+        let rules = RuleSet { table: table.clone(), ..RuleSet::default() };
+        Table { rules, lines: table.text.lines().count() as u16, ..Table::default() }
+    }
+
+    pub fn finish(mut self) -> RuleSet {
+        let table = &mut self.rules.table;
+        self.rows.sort_by_key(|row| Reverse(table.rules[row.rule as usize].benefit));
+        tree::build(self.rows, table);
+        self.rules
+    }
+
+    fn native<'a>(&mut self, scope: &Scope<'a>, item: &Pair<'a>) -> Result<()> {
+        let (name, parameters) =
+            (scope.reader.text(&item.the(Rule::name))?, scope.reader.texts(item.names())?);
+        let native = Extern { name, doc: item.docs(), parameters };
+        match item.the(Rule::native_kind).as_str() {
+            "hook" => self.rules.hooks.push(native),
+            _ if native.parameters.len() <= 2 => self.rules.queries.push(native),
+            _ => fail!(item.head(), "a query takes at most two values"),
+        }
+        Ok(())
+    }
+
+    /// Adds a `rule`; a `materialize`, which is a rule on a cast; or the pattern of a `legal`, which builds nothing.
+    pub fn rule<'a>(&mut self, scope: &Scope<'a>, item: &Pair<'a>) -> Result<()> {
+        let Scope { context, ref reader, .. } = *scope;
+        if let Some(name) = item.part(Rule::name).filter(|_| item.as_rule() == Rule::rule_def) {
+            let text = reader.text(&name)?;
+            if !self.names.insert(text.clone()) {
+                fail!(name.as_span(), "there is already a rule called '{text}'");
+            }
+        }
+        let root = reader.read(item.the(Rule::call))?;
+        let Form::Call(call) = &root.form else { unreachable!("the grammar has a call here") };
+        let opcode = match item.as_rule() {
+            Rule::materialization => builtin::UNREALIZED_CONVERSION_CAST,
+            _ => opcode(context, &call.callee, root.span)?,
+        };
+        let conditions = item.parts(Rule::condition).flat_map(Pair::into_inner).map(|term| reader.read(term));
+        let conditions = conditions.collect::<Result<Vec<_>>>()?;
+        let body = (item.as_rule() != Rule::legality).then(|| reader.last(item)).transpose()?;
+        let (definition, benefit) = (context.op_def(opcode), benefit(item)?);
+        if body.is_some() && !(definition.successors.is_empty() && definition.regions.is_empty()) {
+            fail!(root.span, "a rule cannot replace '{}', which has regions or successors", call.callee);
+        }
+        for pattern in Pattern::variants(context, opcode, call, root.span)? {
+            if !self.splits_values && !pattern.parts.is_empty() {
+                fail!(root.span, "values have parts only in the rules of a conversion");
+            }
+            let replacement = Replacement::new(context, &scope.templates, &mut self.rules, &pattern);
+            let (mut rule, checks) = replacement.rule(&conditions, body)?;
+            let (given, wanted) = ((rule.results.1 - rule.results.0) as usize, definition.results.len());
+            if let Some(body) = body.filter(|_| !self.splits_values && pattern::is_fixed(&definition.results))
+                && given != wanted
+            {
+                fail!(
+                    body.span,
+                    "'{}' has {}, but this gives {given}",
+                    call.callee,
+                    counted(wanted, "result")
+                );
+            }
+            (rule.line, rule.benefit) = (self.lines, benefit);
+            let table = &mut self.rules.table;
+            let checks = [pattern.checks, checks].concat();
+            self.rows.push(Row { opcode, checks, rule: table.rules.len() as u32 });
+            table.rules.to_mut().push(rule);
+        }
+        self.rules.table.text.to_mut().extend([&reader.line(item, item.head())?, "\n"]);
+        let Some(lines) = self.lines.checked_add(1) else { fail!(item.head(), "there are too many rules") };
+        self.lines = lines;
+        Ok(())
+    }
+}
+
+/// The benefit that a rule or a pattern states, or the usual one.
+pub(crate) fn benefit(item: &Pair<'_>) -> Result<u16> {
+    let Some(number) = item.part(Rule::benefit).map(|it| it.the(Rule::integer)) else {
+        return Ok(DEFAULT_BENEFIT);
+    };
+    number.as_str().parse().or_else(|_| fail!(number.as_span(), "a benefit is from 0 to {}", u16::MAX))
 }
 
 /// Appends entries to a table, and gives their place.

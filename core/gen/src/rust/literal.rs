@@ -3,11 +3,13 @@
 use waveloom_core::Type;
 use waveloom_core::dialect::*;
 use waveloom_core::meaning::{Primitive, Term};
+use waveloom_core::rewrite::Legality;
+use waveloom_core::rewrite::declared::{Target, TypeMapping, TypeSet};
 use waveloom_core::rewrite::table::*;
 
 /// The names that literals use.
 pub(super) const PRELUDE: &str = "#[allow(unused_imports)]
-    use {loom::Type, loom::dialect::*, loom::meaning::*, loom::rewrite::table::*, std::borrow::Cow};";
+    use {loom::Type, loom::dialect::*, loom::meaning::*, loom::rewrite::{Legality, declared::*, table::*}, std::borrow::Cow};";
 
 pub(super) trait Literal {
     fn literal(&self) -> String;
@@ -50,22 +52,27 @@ macro_rules! enum_literals {
 }
 
 debug_literals!(bool => "", u8 => "", Arity => "Arity::", AttrClass => "AttrClass::", FieldKind => "FieldKind::",
-    Primitive => "Primitive::", (u64, u32) => "", RuleDef => "", Setting => "", Subject => "Subject::");
+    Primitive => "Primitive::", (u64, u32) => "", RuleDef => "", Setting => "", CheckInput => "", Subject => "Subject::");
 
 struct_literals! {
-    OpDef { name, doc, traits, operands, results, type_variables, fields, attrs, successors, regions, syntax, meaning }
-    RuleTable { roots, decisions, cases, rules, captures, terms, steps, operands, types, settings, names }
+    OpDef { name, doc, traits, operands, results, type_variables, fields, attrs, successors, regions, syntax, meaning, checks }
+    RuleTable { roots, decisions, cases, rules, captures, terms, steps, operands, types, settings, text }
     ValueDef { name, ty, arity }
     FieldDef { name, kind, shift, width, has_default }
     AttrDef { name, class, optional }
-    EnumDef { owner, mnemonic, cases, is_flags, all }
-    TypeDef { name, doc, fields, parameters }
+    EnumDef { name, owner, mnemonic, cases, is_flags, all }
+    TypeDef { name, doc, fields, parameters, meaning, checks }
+    Check { condition, inputs, message }
+    Target { dynamic, verdicts, fixed, others }
+    TypeMapping { from, to }
 }
 
 enum_literals! {
     TypeConstraint { Exactly, Class, Named }
     Syntax { Literal }
     TypeSource { Exactly }
+    TypeSet { Exactly }
+    Legality { Renamed }
 }
 
 impl Literal for Term {
@@ -117,6 +124,12 @@ impl Literal for Opcode {
 impl Literal for Option<(Opcode, u32)> {
     fn literal(&self) -> String {
         self.map_or("None".into(), |(opcode, decision)| format!("Some(({}, {decision}))", opcode.literal()))
+    }
+}
+
+impl Literal for (Opcode, Legality) {
+    fn literal(&self) -> String {
+        format!("({}, {})", self.0.literal(), self.1.literal())
     }
 }
 

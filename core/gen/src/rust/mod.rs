@@ -2,12 +2,15 @@
 
 mod literal;
 mod ops;
+mod passes;
 mod props;
 mod rules;
 
 use waveloom_core::dialect::{AttrDef, TypeDef};
+use waveloom_core::rewrite::RuleTable;
 
 use self::literal::Literal;
+pub(crate) use self::passes::passes;
 pub(crate) use self::rules::rules;
 use crate::Declarations;
 
@@ -21,7 +24,7 @@ macro_rules! emit {
 use emit;
 
 /// The items of a dialect's module. The module adds any interfaces to the `declared()` dialect.
-pub(crate) fn dialect(declared: &Declarations) -> String {
+pub(crate) fn dialect(declared: &Declarations, canonicalization: &RuleTable) -> String {
     let (dialect, mut out) = (&declared.dialect, String::new());
     emit!(
         out,
@@ -59,6 +62,13 @@ pub(crate) fn dialect(declared: &Declarations) -> String {
         out,
         "(dialect.types, dialect.attrs, dialect.enums) = (TYPES.clone(), ATTRS.clone(), ENUMS.clone());"
     );
+    if !canonicalization.rules.is_empty() {
+        emit!(out, "static RULES: RuleTable = {};", canonicalization.literal());
+        emit!(
+            out,
+            "dialect = dialect.with_interface(Opcode::every(TAG), loom::rewrite::Canonicalization(&RULES));"
+        );
+    }
     emit!(out, "dialect\n}}");
     out
 }

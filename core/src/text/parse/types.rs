@@ -200,7 +200,8 @@ impl<'a> Parser<'a> {
             };
             return Ok(ty);
         }
-        Ok(match self.dialect_item("type", |dialect| &dialect.types)? {
+        let loc = self.loc();
+        let ty = match self.dialect_item("type", |dialect| &dialect.types)? {
             DialectItem::Unregistered(text) => self.context.intern_type(TypeData::Opaque(text)),
             DialectItem::Declared(dialect, kind, def) if def.parameters.is_empty() => {
                 Type::dialect(dialect.tag, kind, self.type_fields(dialect, def)?)
@@ -209,7 +210,8 @@ impl<'a> Parser<'a> {
                 let parameters = self.parameters(def)?;
                 self.context.intern_type(TypeData::Dialect { dialect: dialect.tag, kind, parameters })
             }
-        })
+        };
+        self.context.verify_type(ty, loc)
     }
 
     pub(super) fn dialect_item(

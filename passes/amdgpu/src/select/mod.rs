@@ -36,6 +36,8 @@ pub(crate) use self::intrinsics::EFFECTS;
 use self::placement::RecentCopies;
 use crate::legalize::Gcn;
 
+pub use hooks::RULES;
+
 pub const SELECT_GCN: PassDef = PassDef {
     name: "select-gcn",
     summary: "Selects GCN instructions for the nodes of a DAG",

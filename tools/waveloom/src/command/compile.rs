@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(long)]
     print_pipeline: bool,
     #[command(flatten)]
-    options: Options,
+    pub(super) options: Options,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -59,6 +59,12 @@ pub(super) struct Options {
     /// Run these passes instead of the default ones; @FILE reads them from a file
     #[arg(long, value_name = "SPEC")]
     pub pass_pipeline: Option<String>,
+    /// Run these passes before the others, to lower your own dialects
+    #[arg(long, value_name = "SPEC")]
+    lower_with: Option<String>,
+    /// What stands for that before the default pipeline, in a program with dialects of its own.
+    #[arg(skip)]
+    pub usual_lowering: Option<String>,
     /// Leave a pass out; may be repeated
     #[arg(long, value_name = "NAME")]
     disable_pass: Vec<String>,
@@ -81,6 +87,8 @@ pub(super) struct Options {
     #[arg(long)]
     verify_each: bool,
     #[command(flatten)]
+    pub rules: super::rules::RuleOptions,
+    #[command(flatten)]
     reports: ReportOptions,
     #[command(flatten)]
     clang: clang::Options,
@@ -92,12 +100,17 @@ impl Options {
         let options = CompileOptions {
             target: self.target.clone(),
             pipeline: spec.map(|spec| spec.text.clone()),
+            lowering: self
+                .lower_with
+                .clone()
+                .or(self.usual_lowering.clone().filter(|_| self.pass_pipeline.is_none())),
             disabled_passes: self.disable_pass.clone(),
             max_vgprs: self.max_vgprs,
             min_waves: self.min_waves,
             allocator: self.regalloc.clone(),
             threads: self.threads,
-            verify_each: self.verify_each,
+            // Nothing has tested a user's rules, and passes take valid IR for granted.
+            verify_each: self.verify_each || self.rules.are_given(),
         };
         let mut compiler = Compiler::new(context, passes, options)?;
         compiler.reports = self.reports.start();
@@ -106,7 +119,10 @@ impl Options {
 
     /// Whether an option besides the target would change the code.
     pub fn shapes_code(&self) -> bool {
-        self.pass_pipeline.is_some() || !self.disable_pass.is_empty() || self.shapes_registers()
+        self.pass_pipeline.is_some()
+            || self.lower_with.is_some()
+            || !self.disable_pass.is_empty()
+            || self.shapes_registers()
     }
 
     pub fn shapes_registers(&self) -> bool {

@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "X", value_parser = parse_tolerance)]
     tolerance: Option<f64>,
     #[command(flatten)]
-    options: compile::Options,
+    pub(super) options: compile::Options,
 }
 
 fn parse_tolerance(text: &str) -> std::result::Result<f64, &'static str> {

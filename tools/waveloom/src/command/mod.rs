@@ -6,7 +6,9 @@ pub mod diff;
 mod files;
 pub mod opt;
 mod progress;
+pub mod reference;
 mod reports;
+mod rules;
 pub mod run;
 mod tool;
 

@@ -43,14 +43,14 @@ pub struct Args {
     #[arg(long)]
     allow_races: bool,
     #[command(flatten)]
-    options: compile::Options,
+    pub(super) options: compile::Options,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Executor {
     /// Compile the input, and execute the bytes of its code object
     Simulator,
-    /// Execute the IR as it stands, or as --pass-pipeline leaves it
+    /// Execute the IR as it stands, or as --lower-with and --pass-pipeline leave it
     Interpreter,
     /// Compile the input to PTX, and run that on an NVIDIA GPU
     Cuda,
@@ -152,7 +152,7 @@ impl Job<'_> {
             (Some(Executor::Interpreter), _) if args.options.pass_pipeline.is_some() => {
                 compiler.run_pipeline(module)?
             }
-            (Some(Executor::Interpreter), _) => {}
+            (Some(Executor::Interpreter), _) => compiler.run_lowering(module)?,
         }
         args.options.report(context, compiler)?;
         self.interpret(module, vendor, bindings)

@@ -5,11 +5,12 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use waveloom_core::dialect::Dialect;
-use waveloom_core::pass::{PassDef, PipelineDef, Registry};
+use waveloom_core::pass::{PassDef, PassSet, PipelineDef, Registry};
 use waveloom_core::{Context, Result};
 use waveloom_lit::{driver, filecheck};
 
-use super::{Outcome, compile, diff, finish, opt, run};
+use super::rules::RuleOptions;
+use super::{Outcome, compile, diff, finish, opt, reference, run};
 
 /// An MLIR-style compiler framework, and a GPU compiler built on it
 #[derive(Parser)]
@@ -19,6 +20,7 @@ enum Command {
     Run(run::Args),
     Diff(diff::Args),
     Opt(opt::Args),
+    Reference(reference::Args),
     Lit(driver::Args),
     Filecheck(filecheck::Args),
 }
@@ -34,6 +36,8 @@ pub struct Tool {
     dialects: Vec<fn() -> Dialect>,
     passes: Vec<PassDef>,
     pipelines: Vec<PipelineDef>,
+    sets: Vec<PassSet>,
+    lowering: Option<String>,
 }
 
 impl Tool {
@@ -56,6 +60,17 @@ impl Tool {
         self
     }
 
+    /// Adds the passes and the pipelines of a `.loom` file.
+    pub fn pass_set(mut self, set: PassSet) -> Tool {
+        self.sets.push(set);
+        self
+    }
+
+    /// The passes that `compile`, `run` and `diff` put before the default pipeline: the default of `--lower-with`.
+    pub fn lower_with(self, spec: &str) -> Tool {
+        Tool { lowering: Some(spec.to_owned()), ..self }
+    }
+
     /// Runs the subcommand that the process's arguments name.
     pub fn main(self) -> ExitCode {
         let mut words: Vec<_> = std::env::args_os().collect();
@@ -64,30 +79,47 @@ impl Tool {
             words.extend(options);
         }
         match Command::parse_from(words) {
-            Command::Compile(args) => self.with_compiler(compile::run, &args),
-            Command::Run(args) => self.with_compiler(run::run, &args),
-            Command::Diff(args) => self.with_compiler(diff::run, &args),
-            Command::Opt(args) => self.with_compiler(opt::run, &args),
+            Command::Compile(mut args) => {
+                args.options.usual_lowering = self.lowering.clone();
+                self.with_compiler(compile::run, &args, &args.options.rules)
+            }
+            Command::Run(mut args) => {
+                args.options.usual_lowering = self.lowering.clone();
+                self.with_compiler(run::run, &args, &args.options.rules)
+            }
+            Command::Diff(mut args) => {
+                args.options.usual_lowering = self.lowering.clone();
+                self.with_compiler(diff::run, &args, &args.options.rules)
+            }
+            Command::Opt(args) => self.with_compiler(opt::run, &args, &args.rules),
+            Command::Reference(args) => self.with_compiler(reference::run, &args, &args.rules),
             Command::Lit(args) => driver::run(&args),
             Command::Filecheck(args) => filecheck::run(&args),
         }
     }
 
     /// Runs a command that needs dialects and passes.
-    fn with_compiler<A>(&self, command: fn(&Context, &Registry, &A) -> Outcome, args: &A) -> ExitCode {
+    fn with_compiler<A>(
+        &self,
+        command: fn(&Context, &Registry, &A) -> Outcome,
+        args: &A,
+        rules: &RuleOptions,
+    ) -> ExitCode {
         let mut context = ManuallyDrop::new(crate::standard_context());
-        let outcome = match self.register(&mut context) {
+        let outcome = match self.register(&mut context, rules) {
             Ok(registry) => command(&context, &registry, args),
             Err(error) => Err(error.into()),
         };
         finish(&context, outcome)
     }
 
-    fn register(&self, context: &mut Context) -> Result<Registry> {
+    fn register(&self, context: &mut Context, rules: &RuleOptions) -> Result<Registry> {
         self.dialects.iter().try_for_each(|dialect| context.register(dialect()))?;
         let mut registry = crate::standard_passes();
         registry.register(&self.passes)?;
         registry.register_pipelines(&self.pipelines)?;
+        self.sets.iter().try_for_each(|&set| registry.register_set(set))?;
+        rules.apply(context, &mut registry)?;
         Ok(registry)
     }
 }

@@ -95,6 +95,8 @@ pub struct Args {
     #[arg(long)]
     verify_roundtrip: bool,
     #[command(flatten)]
+    pub(super) rules: super::rules::RuleOptions,
+    #[command(flatten)]
     dumps: DumpOptions,
     #[command(flatten)]
     reports: ReportOptions,

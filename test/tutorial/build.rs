@@ -1,0 +1,3 @@
+fn main() {
+    waveloom::generate(&["src/tile.loom", "src/lowering.loom"]);
+}

@@ -1,0 +1,5 @@
+//! The `tile` dialect and its passes. docs/tutorial.md walks through this crate.
+
+pub mod lowering;
+pub mod plan;
+pub mod tile;

@@ -1,0 +1,35 @@
+//! The options about rewrite rules, which take effect before a command starts.
+
+use std::path::PathBuf;
+
+use waveloom_core::pass::Registry;
+use waveloom_core::{Context, Result};
+use waveloom_gen::LoomFile;
+
+use super::{files, report};
+
+#[derive(Clone, clap::Args)]
+pub(super) struct RuleOptions {
+    /// Load the dialects, rules and passes of a .loom file; may be repeated
+    #[arg(long, value_name = "FILE")]
+    rules: Vec<PathBuf>,
+    /// Print each rule and pattern to standard error as it fires
+    #[arg(long)]
+    trace_rewrites: bool,
+}
+
+impl RuleOptions {
+    pub fn are_given(&self) -> bool {
+        !self.rules.is_empty()
+    }
+
+    pub fn apply(&self, context: &mut Context, registry: &mut Registry) -> Result<()> {
+        for path in &self.rules {
+            LoomFile::parse(files::read_source(context, path)?)?.load(context, registry)?;
+        }
+        if self.trace_rewrites {
+            context.trace_rewrites(Box::new(|context, firing| report(&firing.line(context))));
+        }
+        Ok(())
+    }
+}
