@@ -335,10 +335,12 @@ impl Body {
     /// Lays a region out anew. Blocks of the region that are left out are erased with their ops.
     pub fn set_blocks(&mut self, region: Region, order: Vec<Block>) {
         if order.len() < self.blocks(region).len() {
-            let mut kept = vec![false; self.block_count()];
-            order.iter().for_each(|block| kept[block.index()] = true);
-            for block in std::mem::take(&mut self.regions[region].blocks) {
-                while let Some(op) = self.last_op(block).filter(|_| !kept[block.index()]) {
+            // A table of all the body's blocks would make this slow for a small region of a large body.
+            let mut kept = order.clone();
+            kept.sort_unstable();
+            let all = std::mem::take(&mut self.regions[region].blocks);
+            for block in all.into_iter().filter(|block| kept.binary_search(block).is_err()) {
+                while let Some(op) = self.last_op(block) {
                     self.erase(op);
                 }
             }

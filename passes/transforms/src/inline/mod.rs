@@ -100,6 +100,7 @@ fn inline(module: &mut Unit, pass: &PassContext<'_>) -> Result<Preserved> {
     let symbols = SymbolTable::of(context, module)?;
     let mut search = Search::new(context, module, &symbols, |op, _| module.body.unit(op).is_some_and(may_go));
     let (mut graph, mut growth, mut bodies) = (CallGraph::new(context, &symbols), 0_u64, Vec::new());
+    let mut has_warned = false;
     while let Some(op) = search.next_needed() {
         let role =
             module.body.unit(op).and_then(|unit| role(context, unit)).filter(|&role| role != Role::Helper);
@@ -110,7 +111,9 @@ fn inline(module: &mut Unit, pass: &PassContext<'_>) -> Result<Preserved> {
             if role == Some(Role::Kernel) {
                 bail!(loc, "{message}");
             }
-            pass.warn(loc, message + ", so its calls stay");
+            if !std::mem::replace(&mut has_warned, true) {
+                pass.warn(loc, message + ", so its calls stay, and those of any other function that would");
+            }
         } else if copied > 0 {
             growth += copied;
             // Other functions are copied as they were, so their new bodies wait. Nothing copies a kernel.
