@@ -9,7 +9,9 @@ func.func @through_a_cycle(%again: i1, %other: i32) -> i32 {
   cf.br ^head(%one : i32)
 ^head(%x: i32):
   %differs = arith.cmpi ne, %x, %one : i32
-  cf.cond_br %differs, ^latch(%other : i32), ^latch(%x : i32)
+  cf.cond_br %differs, ^change, ^latch(%x : i32)
+^change:
+  cf.br ^latch(%other : i32)
 ^latch(%next: i32):
   cf.cond_br %again, ^head(%next : i32), ^end
 ^end:
@@ -20,9 +22,9 @@ func.func @through_a_cycle(%again: i1, %other: i32) -> i32 {
 // CHECK:         %[[TWO:.*]] = arith.constant 2 : i32
 // CHECK:         scf.for
 // CHECK:         return %[[TWO]], %{{[0-9]+(#1)?}} :
-func.func @through_regions(%n: index, %c: i1) -> (i32, i32) {
+func.func @through_regions(%from: index, %n: index) -> (i32, i32) {
   %one = arith.constant 1 : i32
-  %r:2 = scf.for %i = %n to %n step %n iter_args(%same = %one, %sum = %one) -> (i32, i32) {
+  %r:2 = scf.for %i = %from to %n step %n iter_args(%same = %one, %sum = %one) -> (i32, i32) {
     %square = arith.muli %same, %same : i32
     %next = arith.addi %sum, %same : i32
     scf.yield %square, %next : i32, i32
