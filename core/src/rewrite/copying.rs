@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{Conversion, Converter, Parts};
-use crate::dialect::{Arity, TypeClass, TypeConstraint, ValueDef};
-use crate::{Block, Build, Node, Op, Opcode, Result, Traits, Value, bail, builtin};
+use crate::dialect::{Arity, FieldKind, TypeClass, TypeConstraint, ValueDef};
+use crate::{Block, Build, Node, Op, Opcode, Result, Traits, Type, Value, bail, builtin};
 
 impl<'a, C: Conversion<'a>> Converter<'a, C> {
     /// Copies an op with its attributes, edges and regions, and with its own types or converted ones.
@@ -32,6 +32,7 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
         let types = if retype { self.convert_types(source.results(op))? } else { source.result_types(op) };
         let mut node = Node { opcode, operands: &operands, ..source.node(op, &types) };
         if retype && self.round.is_some() {
+            self.check_constant(op, &types)?;
             node.props = self.resized_segments(op)?;
         }
         let new = if self.round.is_some() { self.emit(node) } else { self.op(node) };
@@ -57,6 +58,25 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
             false => source.results(op).zip(results).try_for_each(|(old, new)| self.map_kept(old, new))?,
         }
         Ok(new)
+    }
+
+    /// A constant is copied as bits, which stand for the same number only in an integer type of the same width.
+    fn check_constant(&self, op: Op, types: &[Type]) -> Result<()> {
+        let (context, source) = (self.context, self.source);
+        let holds_one =
+            context.op_def(source.opcode(op)).fields.iter().any(|it| it.kind == FieldKind::Constant);
+        let is_integer = |ty: Type| ty.is_int() || ty == Type::INDEX;
+        match (&*source.result_types(op), types) {
+            (&[old], &[new]) if is_integer(old) && is_integer(new) && old.width() == new.width() => Ok(()),
+            (old, new) if holds_one && old != new => {
+                bail!(
+                    source.loc(op),
+                    "a constant of '{}' cannot be retyped: write a rule for it",
+                    context.display(old[0])
+                )
+            }
+            _ => Ok(()),
+        }
     }
 
     /// An op's properties, with the sizes that its lists of operands have once they are converted.

@@ -59,7 +59,9 @@ impl<H: RuleHost> Rules<'_, H> {
                 }
                 Step::Part(path, index) => site.host.part_of(site.value(path).expect(MATCHED), index.into()),
                 Step::Constant(term, source) => {
-                    let (value, ty) = (number(term), site.host.constant_type(ty(source)));
+                    let (value, stated) = (number(term), ty(source));
+                    let ty = site.host.constant_type(stated);
+                    let value = if ty == stated { value } else { converted(value, ty) };
                     host.constant(if ty == Type::NONE { value } else { Scalar::new(ty, value.bits) })
                 }
                 Step::Float(bits, source) => {
@@ -93,5 +95,15 @@ impl<H: RuleHost> Rules<'_, H> {
             made.push(value);
         }
         rule.results.of(&table.operands)
+    }
+}
+
+/// The same number in the type that a conversion has made of its own. Integers are signed.
+#[cold]
+fn converted(value: Scalar, ty: Type) -> Scalar {
+    match value.as_f64() {
+        Some(number) if ty.element().is_float() => Scalar::from_f64(ty, number),
+        Some(_) => value,
+        None => Scalar::literal(value.signed()),
     }
 }

@@ -111,7 +111,10 @@ impl Declarations {
             fail!(item.the(Rule::name).as_span(), "{fault}");
         }
         if let Some(clause) = clauses().rfind(|clause| clause.as_rule() == Rule::syntax) {
-            op.syntax = syntax::read(&op, &clause)?.into();
+            let has_parameters = |path: &str| {
+                self.type_named(path, earlier).is_some_and(|ty| ty.fields.len() + ty.parameters.len() > 0)
+            };
+            op.syntax = syntax::read(&op, &clause, &has_parameters)?.into();
         }
         self.dialect.ops.to_mut().push(op);
         self.op_records.push(record);

@@ -1,13 +1,18 @@
 //! Reading an op's `syntax` clause.
 
 use waveloom_core::diagnostic::suggestion;
-use waveloom_core::dialect::{AttrClass, AttrDef, OpDef, Syntax};
+use waveloom_core::dialect::{Arity, AttrClass, AttrDef, FieldKind, OpDef, Syntax, TypeConstraint, ValueDef};
 
 use super::MAX_ENTRIES;
 use crate::error::{Result, fail};
 use crate::file::{Pair, Parts, Rule};
 
-pub(super) fn read(op: &OpDef, clause: &Pair<'_>) -> Result<Vec<Syntax>> {
+/// `has_parameters` says whether a dialect's type does.
+pub(super) fn read(
+    op: &OpDef,
+    clause: &Pair<'_>,
+    has_parameters: &dyn Fn(&str) -> bool,
+) -> Result<Vec<Syntax>> {
     let mut syntax = Vec::new();
     elements(op, clause.clone().into_inner(), &mut syntax)?;
     let operands = op.operands.iter().zip(0..).map(|(operand, at)| (&operand.name, Syntax::Operand(at)));
@@ -22,6 +27,9 @@ pub(super) fn read(op: &OpDef, clause: &Pair<'_>) -> Result<Vec<Syntax>> {
     if let Some((name, _)) = operands.chain(successors).chain(regions).find(|(_, part)| !has(part)) {
         fail!(clause.as_span(), "the syntax leaves out '{name}'");
     }
+    if let Some(name) = untyped_result(op, &syntax, has_parameters) {
+        fail!(clause.as_span(), "the type of '{name}' follows from nothing: write 'type({name})'");
+    }
     if !syntax.contains(&Syntax::Dictionary) {
         // Where MLIR has it: before the types, or else last.
         let is_colon = |element: &Pair| element.as_str() == "\":\"";
@@ -31,6 +39,31 @@ pub(super) fn read(op: &OpDef, clause: &Pair<'_>) -> Result<Vec<Syntax>> {
         syntax.insert(syntax.len() - types.len(), Syntax::Dictionary);
     }
     Ok(syntax)
+}
+
+/// A result whose type the parser could neither read nor infer.
+fn untyped_result<'o>(
+    op: &'o OpDef,
+    syntax: &[Syntax],
+    has_parameters: &dyn Fn(&str) -> bool,
+) -> Option<&'o str> {
+    if syntax.contains(&Syntax::Signature) || op.fields.iter().any(|field| field.kind == FieldKind::Constant)
+    {
+        return None;
+    }
+    let results = op.results.iter().zip(0..);
+    let is_written = |&(_, at): &(&ValueDef, u8)| syntax.contains(&Syntax::ResultType(at));
+    let known = op.operands.iter().chain(results.clone().filter(is_written).map(|(result, _)| result));
+    let is_inferred = |result: &ValueDef| match result.ty {
+        TypeConstraint::Exactly(_) => true,
+        TypeConstraint::Class(_) => false,
+        TypeConstraint::Named(ref name) => !has_parameters(name),
+        TypeConstraint::Variable(it) | TypeConstraint::BoolOf(it) | TypeConstraint::ElementOf(it) => {
+            known.clone().any(|value| value.ty == TypeConstraint::Variable(it))
+        }
+    };
+    let mut unwritten = results.clone().filter(|it| !is_written(it)).map(|(result, _)| result);
+    unwritten.find(|result| result.arity == Arity::One && !is_inferred(result)).map(|result| &*result.name)
 }
 
 fn elements<'a>(op: &OpDef, list: impl Iterator<Item = Pair<'a>>, syntax: &mut Vec<Syntax>) -> Result<()> {
@@ -86,6 +119,16 @@ fn elements<'a>(op: &OpDef, list: impl Iterator<Item = Pair<'a>>, syntax: &mut V
             let hint = suggestion(name, parts.filter(|part| *part != name));
             fail!(element.as_span(), "the op has no part called '{name}'{hint}")
         };
+        match &found {
+            Syntax::Literal(text)
+                if text != " " && text.contains(|it: char| it.is_whitespace() || "%^/".contains(it)) =>
+            {
+                fail!(element.as_span(), "a literal is one keyword or punctuation mark")
+            }
+            Syntax::Literal(_) => {}
+            _ if syntax.contains(&found) => fail!(element.as_span(), "the syntax has this already"),
+            _ => {}
+        }
         syntax.push(found);
     }
     Ok(())

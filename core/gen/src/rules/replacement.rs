@@ -185,6 +185,13 @@ impl<'a, 'r> Replacement<'a, 'r> {
             fail!(span, "the replacement is too large");
         }
         let step = match &expression.form {
+            Form::Member(..) => self.number(expression, first)?,
+            Form::Name(name)
+                if matches!(self.pattern.capture(name), Some(Capture::Field(..)))
+                    && self.scope.iter().all(|(known, _)| known != name) =>
+            {
+                self.number(expression, first)?
+            }
             Form::Name(name) => match self.named(name, span)? {
                 Some(made) => return Ok(vec![made]),
                 None => {
@@ -216,7 +223,6 @@ impl<'a, 'r> Replacement<'a, 'r> {
             Form::Block(bindings, result) => {
                 return self.nested(span, |it| it.block(bindings, result, expected));
             }
-            Form::Member(..) => fail!(span, "a parameter is a term: write 'const' before it"),
             Form::Typed(..) | Form::Alias(..) => fail!(span, "this form belongs in a pattern"),
         };
         Ok(vec![self.step(step, 1, span)?])
@@ -272,6 +278,11 @@ impl<'a, 'r> Replacement<'a, 'r> {
                 _ => return Ok(None),
             };
         self.step(step, 1, span).map(Some)
+    }
+
+    /// A field or a type's parameter, as a constant. It counts something, so with no other type it is an `index`.
+    fn number(&mut self, value: &'a Expression<'a>, ty: TypeSource) -> Result<Step> {
+        self.constant(value, if ty == ANY_TYPE { TypeSource::Exactly(Type::INDEX) } else { ty })
     }
 
     fn constant(&mut self, value: &'a Expression<'a>, ty: TypeSource) -> Result<Step> {
@@ -356,8 +367,9 @@ impl<'a, 'r> Replacement<'a, 'r> {
 
         // Constants go last, so that they can take their type from the other operands.
         let mut order: Vec<usize> = (0..call.arguments.len()).collect();
-        order.sort_by_key(|&at| {
-            matches!(call.arguments[at].form, Form::Integer(_) | Form::Float(_) | Form::Constant(..))
+        order.sort_by_key(|&at| match &call.arguments[at].form {
+            Form::Name(name) => matches!(self.pattern.capture(name), Some(Capture::Field(..))),
+            form => matches!(form, Form::Integer(_) | Form::Float(_) | Form::Constant(..) | Form::Member(..)),
         });
         let mut operands = vec![0; order.len()];
         for at in order {
