@@ -7,6 +7,8 @@ fn main() {
         "src/scf/scf.loom",
         "src/ub/ub.loom",
         "src/memref/memref.loom",
+        "src/vector/vector.loom",
+        "src/gpu/gpu.loom",
         "src/alu/alu.loom",
         "src/cfg/cfg.loom",
         "src/dag/dag.loom",
@@ -16,4 +18,9 @@ fn main() {
         "src/machine/machine.loom",
     ]);
     waveloom_gen::build::rules("arith_canonicalize", &["src/arith/canonicalize.loom"], &context);
+    waveloom_gen::build::rules(
+        "arith_folds",
+        &["src/arith/canonicalize.loom", "src/arith/folds.loom"],
+        &context,
+    );
 }

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use crate::dialect::{
-    Arity, Dialect, DialectTag, OpDef, Opcode, Traits, TypeClass, TypeConstraint, ValueDef,
+    Arity, AttrClass, AttrDef, Dialect, DialectTag, OpDef, Opcode, Traits, TypeClass, TypeConstraint,
+    ValueDef,
 };
 use crate::text::CustomSyntax;
 
@@ -55,9 +56,14 @@ const fn any_values(name: &'static str) -> ValueDef {
     ValueDef { name: Cow::Borrowed(name), ty: TypeConstraint::Class(TypeClass::ANY), arity: Arity::Variadic }
 }
 
+fn optional_string(name: &'static str) -> AttrDef {
+    AttrDef { name: Cow::Borrowed(name), class: AttrClass::String, optional: true }
+}
+
 pub(crate) fn dialect() -> Dialect {
     let module = OpDef {
         traits: Traits::ISOLATED | Traits::SYMBOL_TABLE | Traits::NO_TERMINATOR | Traits::GRAPH_REGION,
+        attrs: [SYMBOL_NAME, SYMBOL_VISIBILITY].map(optional_string).to_vec().into(),
         regions: vec!["body".into()].into(),
         ..OpDef::named("module")
     };

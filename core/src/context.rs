@@ -2,7 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::hash::Hash;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use lasso::{Key, Rodeo, Spur};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -21,8 +21,6 @@ pub struct Context {
     /// The index in `dialects` for each tag.
     dialect_of_tag: Vec<u8>,
     interfaces: Interfaces,
-    /// Built on first use, since only text needs it.
-    opcodes_by_name: OnceLock<FxHashMap<String, Opcode>>,
     unregistered: Interner<String>,
     unregistered_def: OpDef,
     names: Mutex<Rodeo<Spur, FxBuildHasher>>,
@@ -49,7 +47,6 @@ impl Context {
             interfaces: std::mem::take(&mut builtin.interfaces),
             dialects: vec![builtin],
             dialect_of_tag: vec![0; 1 << u16::BITS],
-            opcodes_by_name: OnceLock::new(),
             unregistered: Interner::default(),
             unregistered_def: OpDef { traits: Traits::UNREGISTERED, ..OpDef::named("") },
             names: Mutex::new(Rodeo::with_hasher(FxBuildHasher)),
@@ -80,7 +77,6 @@ impl Context {
         self.dialect_of_tag[usize::from(dialect.tag.0)] = index;
         self.interfaces.extend(std::mem::take(&mut dialect.interfaces));
         self.dialects.push(dialect);
-        self.opcodes_by_name.take();
         Ok(())
     }
 
@@ -125,11 +121,8 @@ impl Context {
 
     /// The registered op with this full name.
     pub fn opcode_named(&self, name: &str) -> Option<Opcode> {
-        let all = || self.dialects.iter().flat_map(Dialect::opcodes).filter(|&op| op != builtin::UNIT);
-        self.opcodes_by_name
-            .get_or_init(|| all().map(|op| (self.op_name(op), op)).collect())
-            .get(name)
-            .copied()
+        let (dialect, name) = name.split_once('.')?;
+        self.dialect_named(dialect)?.opcode_named(name).filter(|&opcode| opcode != builtin::UNIT)
     }
 
     /// An opcode for an op that no dialect declares, or `None` once there are 65,536 such names.

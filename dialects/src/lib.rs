@@ -10,6 +10,7 @@ pub mod cfg;
 pub mod dag;
 pub mod func;
 pub mod gcn;
+pub mod gpu;
 pub mod kernel;
 pub mod machine;
 pub mod math;
@@ -17,6 +18,7 @@ pub mod memref;
 pub mod ptx;
 pub mod scf;
 pub mod ub;
+pub mod vector;
 
 use waveloom_core::{Context, Result};
 
@@ -38,6 +40,8 @@ pub fn register(context: &mut Context) -> Result<()> {
         scf::dialect,
         ub::dialect,
         memref::dialect,
+        vector::dialect,
+        gpu::dialect,
     ];
     dialects.into_iter().try_for_each(|dialect| context.register(dialect()))
 }

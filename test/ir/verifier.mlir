@@ -18,7 +18,7 @@ cfg.func @f(%i: i32, %f: f32) {
 // -----
 
 cfg.func @f(%i: i32, %f: f32) {
-  // expected-error @+1 {{must be a signless integer or an index or a vector of such, not 'f32'}}
+  // expected-error @+1 {{must be a signless integer or an index or a vector or tensor of such, not 'f32'}}
   %0 = arith.addi %f, %f : f32
   cfg.return
 }

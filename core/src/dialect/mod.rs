@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 pub use check::{Check, CheckInput};
 pub use op_def::{Arity, AttrClass, AttrDef, OpDef, Syntax, Traits, TypeClass, TypeConstraint, ValueDef};
-pub use props::{EnumDef, FieldDef, FieldKind, Props};
+pub use props::{EnumDef, FieldDef, FieldKind, Props, Spelling};
 pub use queries::TypeVariables;
 pub use segments::{Segments, Sizes};
 
@@ -167,6 +167,11 @@ impl Dialect {
             enums,
             ..Dialect::new(name.clone(), ops.clone())
         }
+    }
+
+    /// The op of this name, without the dialect's.
+    pub fn opcode_named(&self, name: &str) -> Option<Opcode> {
+        self.ops.iter().position(|op| op.name == name).map(|index| Opcode::new(self.tag, index as u16))
     }
 
     pub fn opcodes(&self) -> impl Iterator<Item = Opcode> + '_ {

@@ -29,7 +29,7 @@ pub struct OpDef {
     pub regions: Table<Text>,
     /// The custom form. If empty, the op has the default one or a syntax written in Rust.
     pub syntax: Table<Syntax>,
-    /// The value of its one result, lane by lane, in prefix order. Empty if a term cannot say it.
+    /// The value of each result in turn, lane by lane, in prefix order. Empty if a term cannot say it.
     pub meaning: Table<Term>,
     pub checks: Table<Check>,
 }
@@ -79,6 +79,10 @@ bitflags! {
         const SEGMENTED = 1 << 22;
         /// The ops of its own dialect that stand directly in it are printed without the dialect's name.
         const DEFAULT_DIALECT = 1 << 23;
+        /// A function whose entry block may take more than its arguments.
+        const EXTRA_ARGUMENTS = 1 << 24;
+        /// The generic form leaves out its sets of flags if they are empty.
+        const OPTIONAL_FLAGS = 1 << 25;
     }
 }
 
@@ -123,6 +127,8 @@ bitflags! {
         const ANY = 1 << 5;
         /// As `VECTOR`, for vectors of any shape and for tensors. Beside it `FLOAT` takes in the rare floats.
         const SHAPED = 1 << 6;
+        /// A vector of any shape and any element.
+        const ANY_VECTOR = 1 << 7;
     }
 }
 
@@ -146,6 +152,7 @@ impl TypeClass {
             return self == Self::VECTOR || scalar(ty.element());
         }
         self.contains(Self::MEMREF) && context.is_memref(ty)
+            || self.contains(Self::ANY_VECTOR) && context.is_any_vector(ty)
     }
 }
 
@@ -162,6 +169,10 @@ pub enum AttrClass {
     Any,
     Unit,
     Int,
+    /// An `i32`, which a `syntax` writes without its type.
+    I32,
+    /// The same of `index`.
+    Index,
     /// A dense array of integers.
     Ints,
     /// A dense array of `i32`, which a `syntax` writes as `[1, 2]`.
@@ -185,6 +196,10 @@ pub enum Syntax {
     Region(u8),
     OperandType(u8),
     ResultType(u8),
+    /// Nothing: this `bool` field is set if the optional group that holds it is there.
+    Flag(u8),
+    /// Nothing: this optional result, whose type can be inferred, is there if the group is.
+    Result(u8),
     /// `(types of all operands) -> types of all results`.
     Signature,
     /// `%a, 4, %b`: the operands of one entry, each in the place that a dense array marks as dynamic, and that

@@ -56,12 +56,37 @@ pub struct EnumDef {
     pub name: Text,
     /// The dialect that declares it, which others may borrow it from.
     pub owner: Text,
-    /// With a mnemonic the generic form is `#dialect.mnemonic<case>`; with "" it is an `i64`, as in MLIR.
+    /// Says which of MLIR's spellings the generic form has; see [`EnumDef::spelling`].
     pub mnemonic: Text,
     pub cases: Table<Text>,
     pub is_flags: bool,
     /// The word for all flags together, such as `fast`, or "".
     pub all: Text,
+}
+
+/// How a choice is written as an attribute.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spelling<'a> {
+    /// The mnemonic is "": the case's number, as an `i64`.
+    Number,
+    /// It is "optional i32": the first case stands for none, and the others are numbered from 0.
+    OptionalNumber,
+    /// It is "name": `#dialect.name<case>`.
+    Dotted(&'a str),
+    /// It is "\<name>": `#dialect<name case>`.
+    Bracketed(&'a str),
+}
+
+impl EnumDef {
+    pub fn spelling(&self) -> Spelling<'_> {
+        match &*self.mnemonic {
+            "" => Spelling::Number,
+            "optional i32" => Spelling::OptionalNumber,
+            name => name
+                .strip_prefix('<')
+                .map_or(Spelling::Dotted(name), |name| Spelling::Bracketed(name.trim_end_matches('>'))),
+        }
+    }
 }
 
 impl FieldDef {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{AttrClass, EnumDef, OpDef, Syntax, Traits, TypeClass, TypeConstraint};
-use crate::{AttrData, Context, Type, builtin};
+use crate::{AttrData, Context, Type};
 
 impl OpDef {
     /// Asking for a field that the op does not declare is a bug, and panics.
@@ -15,8 +15,6 @@ impl OpDef {
     /// Whether an attribute belongs to the op itself, so that the generic form has it within `<{..}>`.
     pub fn is_property(&self, name: &str) -> bool {
         self.attrs.iter().any(|attr| attr.name == name)
-            || self.traits.intersects(Traits::SYMBOL | Traits::SYMBOL_TABLE)
-                && [builtin::SYMBOL_NAME, builtin::SYMBOL_VISIBILITY].contains(&name)
     }
 
     /// What a type variable may stand for; any other constraint itself.
@@ -67,12 +65,24 @@ impl AttrClass {
         }
     }
 
+    /// The type of a number whose class says what it is.
+    pub fn number_type(self) -> Option<Type> {
+        match self {
+            AttrClass::I32 => Some(Type::I32),
+            AttrClass::Index => Some(Type::INDEX),
+            _ => None,
+        }
+    }
+
     pub fn admits(self, data: &AttrData) -> bool {
         match (self, data) {
             (AttrClass::Int, AttrData::Number { ty, .. }) => !ty.is_any_float(),
             (AttrClass::Ints, AttrData::DenseArray { element, .. }) => element.is_int(),
             (AttrClass::I32s | AttrClass::I64s, &AttrData::DenseArray { element, .. }) => {
                 self.element() == Some(element)
+            }
+            (AttrClass::I32 | AttrClass::Index, &AttrData::Number { ty, .. }) => {
+                self.number_type() == Some(ty)
             }
             (AttrClass::Any, _)
             | (AttrClass::Unit, AttrData::Unit)
@@ -89,6 +99,8 @@ impl AttrClass {
             AttrClass::Unit => "a unit attribute",
             AttrClass::Int => "an integer",
             AttrClass::Ints => "a dense array of integers",
+            AttrClass::I32 => "an i32",
+            AttrClass::Index => "an index",
             AttrClass::I32s => "an array<i32>",
             AttrClass::I64s => "an array<i64>",
             AttrClass::String => "a string",

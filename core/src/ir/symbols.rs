@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Attributes, Body, Context, Diagnostic, Loc, Name, Op, Opcode, Result, Unit, builtin};
+use crate::{Attributes, Body, Context, Diagnostic, Loc, Name, Op, Opcode, Result, Traits, Unit, builtin};
 
 /// The outside of a symbol: what a pass on another function may read while this one is being changed.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub struct Symbol {
     pub loc: Loc,
     pub props: u64,
     pub attrs: Attributes,
+    /// Its own symbols, if it is a symbol table.
+    pub inner: Option<Box<SymbolTable>>,
 }
 
 /// The symbols directly inside one unit, as they were when the table was built.
@@ -21,6 +23,7 @@ pub struct Symbol {
 pub struct SymbolTable {
     symbols: Vec<Symbol>,
     by_name: FxHashMap<Name, usize>,
+    has_unregistered: bool,
 }
 
 impl SymbolTable {
@@ -33,15 +36,28 @@ impl SymbolTable {
                 Some(unit) => (unit.opcode, 0, &unit.attrs),
                 None => (body.opcode(op), body.props(op), body.attrs(op)),
             };
+            table.has_unregistered |= context.traits(opcode).contains(Traits::UNREGISTERED);
             let Some(text) = attrs.string(context, builtin::SYMBOL_NAME) else { continue };
             let (name, loc) = (context.name(text), body.loc(op));
             if let Some(first) = table.by_name.insert(name, table.symbols.len()) {
                 return Err(Diagnostic::error(loc, format!("redefinition of symbol '@{text}'"))
                     .with_note(table.symbols[first].loc, "it is first defined here"));
             }
-            table.symbols.push(Symbol { name, op, opcode, loc, props, attrs: attrs.clone() });
+            let nested = body.unit(op).filter(|_| context.traits(opcode).contains(Traits::SYMBOL_TABLE));
+            let inner = nested.map(|nested| SymbolTable::of(context, nested).map(Box::new)).transpose()?;
+            table.symbols.push(Symbol { name, op, opcode, loc, props, attrs: attrs.clone(), inner });
         }
         Ok(table)
+    }
+
+    /// For what stands in an unregistered op, which may be a symbol table.
+    pub fn unknown() -> SymbolTable {
+        SymbolTable { has_unregistered: true, ..SymbolTable::default() }
+    }
+
+    /// Whether a name that is not here is surely undefined. An unregistered op may define one among its properties.
+    pub fn is_known(&self) -> bool {
+        !self.has_unregistered
     }
 
     pub fn get(&self, name: Name) -> Option<&Symbol> {

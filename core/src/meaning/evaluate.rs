@@ -83,6 +83,13 @@ impl Lane<'_> {
     pub fn value(&self) -> Result<Scalar, Failure> {
         evaluate(&self.definition.meaning, self).map(|value| Scalar::new(self.result, value.bits))
     }
+
+    /// The same for an op with several results. `result` is the type of this one.
+    pub fn nth_value(&self, index: usize) -> Result<Scalar, Failure> {
+        let mut evaluator = Evaluator { terms: &self.definition.meaning, next: 0, environment: self };
+        evaluator.skip(index);
+        evaluator.term().map(|value| Scalar::new(self.result, value.bits))
+    }
 }
 
 /// The result of one lane of an op that has a meaning.

@@ -5,8 +5,8 @@
 
 use std::f64::consts::TAU;
 
-use rustc_apfloat::ieee::{BFloat, Double, Half};
-use rustc_apfloat::{Float, FloatConvert};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
+use rustc_apfloat::{Float, FloatConvert, Round};
 
 use super::Primitive::{self, *};
 use super::Scalar;
@@ -86,6 +86,22 @@ impl Arithmetic {
         }))
     }
 
+    fn round_by(self, number: f64, way: Round) -> Scalar {
+        fn bits<F: Float>(number: f64, way: Round) -> u128
+        where
+            Double: FloatConvert<F>,
+        {
+            Double::from_bits(number.to_bits().into()).convert_r(way, &mut false).value.to_bits()
+        }
+        match self.format {
+            _ if number.is_nan() => self.round(number),
+            FloatFormat::F16 => self.with_bits(bits::<Half>(number, way)),
+            FloatFormat::BF16 => self.with_bits(bits::<BFloat>(number, way)),
+            FloatFormat::F32 => self.flush(self.with_bits(bits::<Single>(number, way))),
+            FloatFormat::F64 => self.round(number),
+        }
+    }
+
     fn round_integer(self, magnitude: u128, negative: bool) -> Scalar {
         let bits = match self.format {
             FloatFormat::F16 => Half::from_u128(magnitude).value.to_bits(),
@@ -158,6 +174,21 @@ pub(super) fn unary(primitive: Primitive, operand: Scalar, flushes_f32: bool) ->
         FLog10 => libm::log10(x),
         FSin => libm::sin(x),
         FCos => libm::cos(x),
+        FTan => libm::tan(x),
+        FAsin => libm::asin(x),
+        FAcos => libm::acos(x),
+        FAtan => libm::atan(x),
+        FSinh => libm::sinh(x),
+        FCosh => libm::cosh(x),
+        FTanh => libm::tanh(x),
+        FAsinh => libm::asinh(x),
+        FAcosh => libm::acosh(x),
+        FAtanh => libm::atanh(x),
+        FCbrt => libm::cbrt(x),
+        FErf => libm::erf(x),
+        FErfc => libm::erfc(x),
+        FExpm1 => libm::expm1(x),
+        FLog1p => libm::log1p(x),
         FSinTurns if x == 0.0 => x,
         FSinTurns => sine_of_turns(x),
         FCosTurns => sine_of_turns(0.25 - (x - x.round()).abs()),
@@ -190,6 +221,7 @@ pub(super) fn binary(primitive: Primitive, left: Scalar, right: Scalar, flushes_
         FMul => compute(|a, b| a * b),
         FDiv => compute(|a, b| a / b),
         FRem => compute(|a, b| a % b),
+        FAtan2 => compute(libm::atan2),
         FPow => compute(libm::pow),
         FMin => compute(|a, b| if b.is_nan() || !a.is_nan() && a.total_cmp(&b).is_le() { a } else { b }),
         FMax => compute(|a, b| if b.is_nan() || !a.is_nan() && a.total_cmp(&b).is_ge() { a } else { b }),
@@ -206,6 +238,10 @@ pub(super) fn binary(primitive: Primitive, left: Scalar, right: Scalar, flushes_
             arithmetic.round(libm::scalbn(arithmetic.read(left), exponent))
         }
         FConvert => target.round(arithmetic.read(left)),
+        FConvertDown => target.round_by(arithmetic.read(left), Round::TowardNegative),
+        FConvertUp => target.round_by(arithmetic.read(left), Round::TowardPositive),
+        FConvertToZero => target.round_by(arithmetic.read(left), Round::TowardZero),
+        FConvertAway => target.round_by(arithmetic.read(left), Round::NearestTiesToAway),
         UIToFP => target.round_integer(left.bits, false),
         SIToFP => target.round_integer(left.signed().unsigned_abs(), left.signed() < 0),
         FPToUI => Scalar::new(right.ty, (whole() as u128).min(u128::MAX >> (128 - right.width()))),

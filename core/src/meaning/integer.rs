@@ -52,6 +52,9 @@ pub(super) fn binary(primitive: Primitive, left: Scalar, right: Scalar) -> Optio
         Add => a.bits.wrapping_add(b.bits),
         Sub => a.bits.wrapping_sub(b.bits),
         Mul => a.bits.wrapping_mul(b.bits),
+        Pow => (0..u128::BITS - b.bits.leading_zeros()).rev().fold(1_u128, |power, bit| {
+            power.wrapping_mul(power).wrapping_mul(if b.bits >> bit & 1 != 0 { a.bits } else { 1 })
+        }),
         UDiv | URem | SDiv | SRem => return Some(divide(primitive, a, b)),
         UMulHigh => high_product(a, b),
         SMulHigh => {

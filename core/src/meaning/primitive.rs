@@ -34,6 +34,8 @@ macro_rules! primitives {
 primitives! {
     /// Arithmetic that wraps.
     Add "add" Sub "sub" Mul "mul" (2);
+    /// The first argument to the power of the second, which is unsigned. It wraps.
+    Pow "pow" (2);
     /// Division towards zero, and its remainder. Signed overflow and a zero or poison divisor are undefined.
     UDiv "udiv" SDiv "sdiv" URem "urem" SRem "srem" (2);
     /// The high half of a product.
@@ -84,9 +86,11 @@ primitives! {
     FSqrt "fsqrt" (1);
     /// Elementary functions, computed in `f64` and then rounded. A turn is 2π radians.
     FRsqrt "frsqrt" FExp "fexp" FExp2 "fexp2" FLog "flog" FLog2 "flog2" FLog10 "flog10" FSin "fsin" FCos "fcos"
-    FExp10 "fexp10" FSinTurns "fsin_turns" FCosTurns "fcos_turns" (1);
-    /// C's `pow`, computed in `f64` and then rounded.
-    FPow "fpow" (2);
+    FTan "ftan" FAsin "fasin" FAcos "facos" FAtan "fatan" FSinh "fsinh" FCosh "fcosh" FTanh "ftanh"
+    FAsinh "fasinh" FAcosh "facosh" FAtanh "fatanh" FCbrt "fcbrt" FErf "ferf" FErfc "ferfc"
+    FExpm1 "fexpm1" FLog1p "flog1p" FExp10 "fexp10" FSinTurns "fsin_turns" FCosTurns "fcos_turns" (1);
+    /// C's `pow` and `atan2`, computed in `f64` and then rounded.
+    FPow "fpow" FAtan2 "fatan2" (2);
     /// The two results of C's `frexp`. The exponent is a literal, and 0 for an infinity or NaN.
     FMantissa "fmantissa" FExponent "fexponent" (1);
     /// The first argument times 2 to the power of the second, a signed integer.
@@ -95,6 +99,9 @@ primitives! {
     FClass "fclass" (1);
     /// The first argument's value, rounded to the float type of the second.
     FConvert "fconvert" UIToFP "uitofp" SIToFP "sitofp" (2);
+    /// As `fconvert`, but rounded down, up, towards zero, or to the nearest with ties away from zero.
+    FConvertDown "fconvert_down" FConvertUp "fconvert_up" FConvertToZero "fconvert_to_zero"
+    FConvertAway "fconvert_away" (2);
     /// A float rounded towards zero, to the nearest value of the second argument's integer type. NaN gives 0.
     FPToUI "fptoui" FPToSI "fptosi" (2);
     /// Whether the float is NaN, or once rounded lies outside that type.

@@ -29,7 +29,7 @@ pub fn fold_with(
     for (&operand, input) in node.operands.iter().zip(inputs.get_mut(..node.operands.len())?) {
         *input = Some(known(operand)?);
     }
-    let (definition, &ty) = (context.op_def(node.opcode), node.types.first()?);
+    let (definition, &[ty]) = (context.op_def(node.opcode), node.types) else { return None };
     if definition.meaning.is_empty() || node.operands.is_empty() || !Scalar::is_inline(ty) {
         return None;
     }

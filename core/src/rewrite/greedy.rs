@@ -234,7 +234,14 @@ pub fn build_constant(builder: &mut impl Build, Scalar { ty, bits }: Scalar) -> 
     let context = builder.context();
     let props = match ty {
         _ if Scalar::is_inline(ty) => bits as u64,
-        _ if ty.is_vector() => context.attr(AttrData::Dense { ty, bits: [bits].into() }).as_u32().into(),
+        _ if let element = context.element_type(ty)
+            && element != ty =>
+        {
+            context
+                .attr(AttrData::Dense { ty, bits: [Scalar::new(element, bits).bits].into() })
+                .as_u32()
+                .into()
+        }
         _ => context.attr(AttrData::Number { ty, bits }).as_u32().into(),
     };
     let opcode =

@@ -41,7 +41,9 @@ impl<H: RuleHost> Rules<'_, H> {
                 TypeSource::Exactly(ty) => ty,
                 TypeSource::Matched(path) => site.ty(path).unwrap_or(Type::NONE),
                 TypeSource::Made(index) => site.host.ty(made[usize::from(index)]),
-                TypeSource::BoolOf(index) => site.host.ty(made[usize::from(index)]).with_element(Type::I1),
+                TypeSource::BoolOf(index) => {
+                    host.context().with_element(host.ty(made[usize::from(index)]), Type::I1)
+                }
                 TypeSource::ElementOf(index) => {
                     site.host.context().element_type(site.host.ty(made[usize::from(index)]))
                 }

@@ -31,6 +31,14 @@ pub struct CustomSyntax {
     pub print: fn(&mut Printer<'_>, Op),
 }
 
+/// An interface: what a function or a module has between its heading and its attributes.
+pub struct UnitClauses {
+    /// It may add arguments to the entry block.
+    pub parse: for<'a> fn(&mut Parser<'a>, &mut OperationState, &mut Vec<Argument<'a>>) -> Result<()>,
+    /// Gives the names of the attributes that it has stood for.
+    pub print: fn(&mut Printer<'_>, &Unit) -> &'static [&'static str],
+}
+
 /// An interface: properties that MLIR's generic form spells out, but that follow from the rest of the op here.
 pub struct ImpliedProperties {
     pub names: &'static [&'static str],

@@ -1,6 +1,6 @@
 //! Checking an op against its declaration.
 
-use super::{Surroundings, same_types};
+use super::{Surroundings, is_in_unregistered, same_types};
 use crate::dialect::{
     Arity, FieldKind, OpDef, Segments, Syntax, TypeClass, TypeConstraint, TypeVariables, ValueDef,
 };
@@ -35,7 +35,8 @@ pub(super) fn unit(context: &Context, unit: &Unit) -> Result<()> {
         }
     }
     let Some(entry) = body.entry() else { return Ok(()) };
-    let arguments = body.args(entry).iter().map(|&argument| body.ty(argument));
+    let count = if traits.contains(Traits::EXTRA_ARGUMENTS) { inputs.len() } else { usize::MAX };
+    let arguments = body.args(entry).iter().take(count).map(|&argument| body.ty(argument));
     same_types(
         context,
         loc,
@@ -100,7 +101,7 @@ pub(super) fn op(around: &Surroundings<'_>, op: Op, known: &mut KnownTypes) -> R
     }
     let in_table =
         || context.traits(around.unit.opcode).contains(Traits::SYMBOL_TABLE) && body.parent_of(op).is_none();
-    if def.traits.contains(Traits::SYMBOL) && !in_table() {
+    if def.traits.contains(Traits::SYMBOL) && !in_table() && !is_in_unregistered(context, body, op) {
         bail!(loc, "'{}' must stand directly in a module", name());
     }
     known.check(context, body, op, def)?;
@@ -213,6 +214,7 @@ fn class_description(class: TypeClass) -> String {
             TypeClass::SHAPED,
             if class == TypeClass::SHAPED { "a vector or a tensor" } else { "a vector or tensor of such" },
         ),
+        (TypeClass::ANY_VECTOR, "a vector"),
         (TypeClass::MEMREF, "a memref"),
     ];
     words.iter().filter(|word| class.contains(word.0)).map(|word| word.1).collect::<Vec<_>>().join(" or ")
@@ -230,7 +232,9 @@ fn fields(around: &Surroundings<'_>, op: Op, def: &OpDef) -> Result<()> {
             FieldKind::Constant => {
                 body.results(op).all(|result| is_constant_of(context, bits, body.ty(result)))
             }
-            FieldKind::Symbol if around.symbols.get(Name::numbered(bits as u32)).is_none() => {
+            FieldKind::Symbol
+                if around.symbols.get(Name::numbered(bits as u32)).is_none() && around.symbols.is_known() =>
+            {
                 bail!(loc, "use of undefined symbol '@{}'", context.text(Name::numbered(bits as u32)))
             }
             _ => true,

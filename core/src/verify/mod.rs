@@ -50,7 +50,8 @@ fn verify_unit(context: &Context, unit: &Unit, symbols: &SymbolTable, known: &mu
 
     for op in body.walk(Body::ROOT) {
         if let Some(nested) = body.unit(op) {
-            verify_unit(context, nested, around.symbols, known)?;
+            let unknown = is_in_unregistered(context, body, op).then(SymbolTable::unknown);
+            verify_unit(context, nested, unknown.as_ref().unwrap_or(around.symbols), known)?;
         }
         if let Some(Verify(verify)) = context.interface(body.opcode(op)) {
             verify(context, body, op)?;
@@ -60,6 +61,12 @@ fn verify_unit(context: &Context, unit: &Unit, symbols: &SymbolTable, known: &mu
         }
     }
     context.interface(unit.opcode).map_or(Ok(()), |VerifyUnit(verify)| verify(context, unit))
+}
+
+/// Whether an op stands directly in one that no dialect declares, which may be a module of some kind.
+fn is_in_unregistered(context: &Context, body: &Body, op: Op) -> bool {
+    body.parent_of(op)
+        .is_some_and(|parent| context.traits(body.opcode(parent)).contains(Traits::UNREGISTERED))
 }
 
 /// Fails unless two lists of types agree. `what` and `whose` complete "what are (..), but whose are (..)".

@@ -1,6 +1,6 @@
 //! Checking blocks, terminators and edges.
 
-use super::same_types;
+use super::{is_in_unregistered, same_types};
 use crate::{Body, Context, Diagnostic, Op, Region, Result, Traits, Unit, Value, bail};
 
 /// The traits of the op that owns a region.
@@ -23,7 +23,10 @@ pub(super) fn region(context: &Context, unit: &Unit, region: Region) -> Result<(
             if is_last && needs_terminators && !traits.intersects(Traits::TERMINATOR | Traits::UNREGISTERED) {
                 bail!(body.loc(op), "a block must end with a terminator, and '{}' is not one", name());
             }
-            if body.unit(op).is_some() && context.traits(unit.opcode).contains(Traits::FUNCTION) {
+            if body.unit(op).is_some()
+                && context.traits(unit.opcode).contains(Traits::FUNCTION)
+                && !is_in_unregistered(context, body, op)
+            {
                 bail!(body.loc(op), "'{}' cannot stand inside a function", name());
             }
         }

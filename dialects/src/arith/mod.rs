@@ -1,11 +1,13 @@
 //! MLIR's `arith` dialect.
 
+pub(crate) mod fold;
 mod syntax;
 mod verify;
 
-use waveloom_core::dialect::{Dialect, Verify};
+use waveloom_core::dialect::Dialect;
 use waveloom_core::meaning::Scalar;
-use waveloom_core::{AttrData, Body, Build, Type, Value};
+use waveloom_core::smallvec::SmallVec;
+use waveloom_core::{Attr, AttrData, Body, Build, Context, Type, Value};
 
 waveloom_core::include_loom!("arith");
 
@@ -14,31 +16,48 @@ pub mod canonicalize {
     waveloom_core::include_loom!("arith_canonicalize");
 }
 
+/// Those, and the ones that only `canonicalize` applies.
+mod folds {
+    waveloom_core::include_loom!("arith_folds");
+}
+
 pub fn dialect() -> Dialect {
-    let rules = waveloom_core::rewrite::Canonicalization(&canonicalize::RULES);
-    verify::CASTS
-        .into_iter()
-        .fold(declared(), |dialect, cast| dialect.with_interface(cast, Verify(verify::cast)))
-        .with_interface(SELECT, Verify(verify::select))
-        .with_interface(loom::Opcode::every(TAG), rules)
+    declared()
+        .with_verifier(&verify::CASTS, verify::cast)
+        .with_verifier(&[CONSTANT], verify::constant)
+        .with_verifier(&[SELECT], verify::select)
+        .with_interface(loom::Opcode::every(TAG), waveloom_core::rewrite::Canonicalization(&folds::RULES))
+        .with_interface(loom::Opcode::every(TAG), fold::PATTERNS)
+        .with_interface(BITCAST, fold::BITCAST_PATTERNS)
         .with_interface(SELECT, syntax::SELECT)
 }
 
 /// A constant from the bits of each lane, or from one entry for all of them. Bits beyond the width are dropped.
 pub fn constant_lanes(b: &mut (impl Build + ?Sized), ty: Type, lanes: &[u128]) -> Value {
-    let mut bits = lanes.iter().map(|&bits| Scalar::new(ty.element(), bits).bits);
-    if ty.is_vector() {
-        let count =
-            if bits.clone().eq(bits.clone().take(1).cycle().take(lanes.len())) { 1 } else { lanes.len() };
-        let attr = b.context().attr(AttrData::Dense { ty, bits: bits.take(count).collect() });
+    let (context, element) = (b.context(), b.context().element_type(ty));
+    let mut bits = lanes.iter().map(|&bits| Scalar::new(element, bits).bits);
+    if element != ty {
+        let attr = context.dense(ty, &bits.collect::<SmallVec<[u128; 4]>>());
         return constant(b, ty, attr.as_u32().into());
     }
     let bits = bits.next().expect("a constant has a lane");
     if Scalar::is_inline(ty) {
         return constant(b, ty, bits as u64);
     }
-    let attr = b.context().attr(AttrData::Number { ty, bits });
+    let attr = context.attr(AttrData::Number { ty, bits });
     constant(b, ty, attr.as_u32().into())
+}
+
+/// The bits of each element of a constant, or one entry for all; `None` unless they are numbers of at most 128 bits.
+pub fn constant_elements(context: &Context, body: &Body, value: Value) -> Option<Vec<u128>> {
+    let props = body.props(body.defining_op(value).filter(|&op| body.opcode(op) == CONSTANT)?);
+    if Scalar::is_inline(body.ty(value)) {
+        return Some(vec![props.into()]);
+    }
+    match *context.attr_data(Attr::from_u32(props as u32)) {
+        AttrData::Number { bits, .. } => Some(vec![bits]),
+        _ => context.dense_bits(Attr::from_u32(props as u32)),
+    }
 }
 
 /// An integer constant, in every lane if the type is a vector.

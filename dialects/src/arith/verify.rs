@@ -9,12 +9,16 @@ pub(super) const CASTS: [loom::Opcode; 12] =
 
 pub(super) fn cast(context: &Context, body: &Body, op: Op) -> Result<()> {
     let (from, to) = (body.ty(body.operands(op)[0]), body.ty(body.result(op, 0)));
-    let is_index = |ty: Type| ty.element() == Type::INDEX;
+    let is_index = |ty: Type| context.element_type(ty) == Type::INDEX;
+    let (before, after) =
+        (context.element_type(from).number_width(), context.element_type(to).number_width());
     let reason = match body.opcode(op) {
-        _ if from.is_vector() != to.is_vector() => "the shapes differ",
-        EXTUI | EXTSI | EXTF if to.width() <= from.width() => "the result must be wider",
-        TRUNCI | TRUNCF if to.width() >= from.width() => "the result must be narrower",
-        BITCAST if to.width() != from.width() => "the widths differ",
+        _ if context.with_element(from, Type::I1) != context.with_element(to, Type::I1) => {
+            "the shapes differ"
+        }
+        EXTUI | EXTSI | EXTF if after <= before => "the result must be wider",
+        TRUNCI | TRUNCF if after >= before => "the result must be narrower",
+        BITCAST if after != before => "the widths differ",
         INDEX_CAST | INDEX_CASTUI if is_index(from) == is_index(to) => "exactly one must be an index",
         _ => return Ok(()),
     };
@@ -22,9 +26,21 @@ pub(super) fn cast(context: &Context, body: &Body, op: Op) -> Result<()> {
     bail!(body.loc(op), "'{name}' cannot turn '{from}' into '{to}': {reason}")
 }
 
+pub(super) fn constant(context: &Context, body: &Body, op: Op) -> Result<()> {
+    let ty = body.ty(body.result(op, 0));
+    if !(ty.is_int() || ty == Type::INDEX || ty.is_any_float() || context.element_type(ty) != ty) {
+        bail!(
+            body.loc(op),
+            "a constant must be a signless integer, an index, a float or dense data, not '{}'",
+            context.display(ty)
+        );
+    }
+    Ok(())
+}
+
 pub(super) fn select(context: &Context, body: &Body, op: Op) -> Result<()> {
     let condition = body.ty(SelectOp(op).condition(body));
-    if condition.element() != Type::I1 {
+    if context.element_type(condition) != Type::I1 {
         bail!(
             body.loc(op),
             "a condition must be 'i1' or a vector of it, not '{}'",

@@ -2,11 +2,12 @@
 
 use waveloom_core::dialect::{Dialect, Segments};
 use waveloom_core::meaning::Scalar;
+use waveloom_core::rewrite::{CanonicalPattern, CanonicalPatterns, require};
 use waveloom_core::text::{CustomSyntax, ImpliedProperties};
 use waveloom_core::transform::Branch;
-use waveloom_core::{Attr, Attributes, Body, Context, Edge, Op, Result, Type, TypeKind, bail};
+use waveloom_core::{Attr, Attributes, Body, Build, Context, Edge, Op, Result, Type, TypeKind, bail};
 
-use crate::cfg;
+use crate::{arith, cfg};
 
 waveloom_core::include_loom!("cf");
 
@@ -25,6 +26,7 @@ pub fn dialect() -> Dialect {
         .with_interface(COND_BR, Branch::on_condition(BR))
         .with_interface(SWITCH, Branch { jump: BR, taken: taken_case })
         .with_interface(SWITCH, SWITCH_SYNTAX)
+        .with_interface(ASSERT, SURE_ASSERTION)
         .with_verifier(&[SWITCH], verify_switch)
 }
 
@@ -44,6 +46,17 @@ impl SwitchOp {
 fn taken_case(context: &Context, body: &Body, op: Op, flag: Scalar) -> usize {
     SwitchOp(op).cases(context, body).iter().position(|&case| case == flag.bits).map_or(0, |index| index + 1)
 }
+
+const SURE_ASSERTION: CanonicalPatterns = CanonicalPatterns(&[CanonicalPattern {
+    name: "assertion-holds",
+    matches: |it, op| {
+        require(arith::as_scalar(it.body(), AssertOp(op).arg(it.body())) == Some(true.into()), "it may fail")
+    },
+    rewrite: |it, op| {
+        it.erase(op);
+        Ok(())
+    },
+}]);
 
 const SWITCH_SYNTAX: CustomSyntax = CustomSyntax {
     parse: |parser, op| {

@@ -1,5 +1,6 @@
 //! MLIR's `scf` dialect.
 
+mod fold;
 mod parallel_syntax;
 pub(crate) mod syntax;
 pub(crate) mod verify;
@@ -25,6 +26,8 @@ pub fn dialect() -> Dialect {
         .with_interface(WHILE, RegionFlow::WHILE)
         .with_interface(IF, RegionFlow::IF)
         .with_interface(EXECUTE_REGION, RegionFlow::ONCE)
+        .with_interface(IF, fold::IF)
+        .with_interface(INDEX_SWITCH, fold::INDEX_SWITCH)
         .with_interface(FOR, syntax::FOR)
         .with_interface(WHILE, syntax::WHILE)
         .with_interface(IF, syntax::IF)

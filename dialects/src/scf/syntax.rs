@@ -22,13 +22,6 @@ pub(super) fn yield_of(opcode: Opcode) -> Opcode {
     if opcode.dialect() == kernel::TAG { kernel::YIELD } else { YIELD }
 }
 
-/// Sets the op's first field, a `bool`, if this keyword is next.
-fn parse_flag(parser: &mut Parser, op: &mut OperationState, keyword: &str) {
-    if let Some(field) = parser.context.op_def(op.opcode).fields.first().filter(|_| parser.eat(keyword)) {
-        op.set_field(0, field, 1);
-    }
-}
-
 /// The arguments are named before the region, and a bare `yield` goes without saying.
 const BARE: RegionStyle = RegionStyle { entry_arguments: false, terminator: false };
 
@@ -44,7 +37,7 @@ pub(super) fn parse_assignments<'a>(parser: &mut Parser<'a>) -> Result<(Vec<Oper
     Ok(pairs.into_iter().unzip())
 }
 
-pub(super) fn print_assignments(printer: &mut Printer, names: &[Value], initial: &[Value]) {
+pub(crate) fn print_assignments(printer: &mut Printer, names: &[Value], initial: &[Value]) {
     printer.separated(names.iter().zip(initial), |printer, (&name, &initial)| {
         printer.value(name);
         printer.token("=");
@@ -68,7 +61,7 @@ fn parse_yielding_region<'a>(
     Ok(())
 }
 
-pub(super) fn arguments(body: &Body, region: Region) -> &[Value] {
+pub(crate) fn arguments(body: &Body, region: Region) -> &[Value] {
     body.blocks(region).first().map_or(&[], |&block| body.args(block))
 }
 
@@ -80,7 +73,9 @@ pub(super) fn print_result_list(printer: &mut Printer, op: Op) {
 }
 
 fn parse_for(parser: &mut Parser, op: &mut OperationState) -> Result<()> {
-    parse_flag(parser, op, "unsigned");
+    if op.opcode == super::FOR {
+        parser.flag(op, "unsigned", "unsignedCmp");
+    }
     let name = parser.value_name()?;
     let mut bounds = Vec::new();
     for word in ["=", "to", "step"] {
@@ -226,7 +221,7 @@ fn parse_execute(parser: &mut Parser, op: &mut OperationState) -> Result<()> {
     if parser.eat("->") {
         op.types = parser.result_types()?;
     }
-    parse_flag(parser, op, "no_inline");
+    parser.flag(op, "no_inline", "no_inline");
     op.regions.push(parser.region(&[])?);
     parser.optional_attributes(op)
 }

@@ -67,7 +67,8 @@ fn every_op_has_one_that_never_panics() {
     let random = &mut fastrand::Rng::with_seed(1);
     for dialect in ["arith", "math", "alu"] {
         for op in CONTEXT.dialect_named(dialect).unwrap().ops.iter() {
-            assert_eq!(op.meaning.is_empty(), op.traits.contains(Traits::CONSTANT), "{dialect}.{}", op.name);
+            let has_none = op.traits.contains(Traits::CONSTANT) || op.name.starts_with("scaling_");
+            assert_eq!(op.meaning.is_empty(), has_none, "{dialect}.{}", op.name);
             for _ in 0..500 {
                 let [result, a, b, c] = [(); 4].map(|()| *random.choice(&types).unwrap());
                 let inputs = [a, b, c].map(|ty| Some(sample(random, ty)).filter(|_| random.u8(..10) > 0));

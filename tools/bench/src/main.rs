@@ -11,6 +11,7 @@ mod passes;
 mod process;
 mod ptx;
 mod quality;
+mod reading;
 mod report;
 mod resources;
 mod simulate;
@@ -33,6 +34,7 @@ enum Command {
     Passes(passes::Args),
     Ptx(ptx::compile::Args),
     Quality(quality::Args),
+    Reading(reading::Args),
     Simulate(simulate::Args),
 }
 
@@ -46,6 +48,7 @@ fn main() -> ExitCode {
         Command::Passes(args) => passes::run(&args, &mut std::io::stdout()),
         Command::Ptx(args) => ptx::compile::run(&args, &mut std::io::stdout()),
         Command::Quality(args) => quality::run(&args, &mut std::io::stdout()),
+        Command::Reading(args) => reading::run(&args, &mut std::io::stdout()),
         Command::Simulate(args) => simulate::run(&args, &mut std::io::stdout()),
     };
     match result {

@@ -5,11 +5,15 @@ use waveloom::text::{self, MAX_NESTING, ParseOptions, PrintOptions};
 use waveloom::verify::verify;
 use waveloom::{AttrData, Context, Diagnostic, Loc, Result, Type, Unit, standard_context};
 
-const SAMPLES: [&str; 5] = [
+const SAMPLES: [&str; 9] = [
     include_str!("../../../test/ir/arith.mlir"),
     include_str!("../../../test/ir/attributes.mlir"),
     include_str!("../../../test/ir/cfg.mlir"),
     include_str!("../../../test/ir/machine.mlir"),
+    include_str!("../../../test/mlir/builtin.mlir"),
+    include_str!("../../../test/mlir/control-flow.mlir"),
+    include_str!("../../../test/mlir/data.mlir"),
+    include_str!("../../../test/mlir/gpu.mlir"),
     include_str!("../../../docs/examples/reduction.mlir"),
 ];
 
@@ -41,6 +45,36 @@ fn assert_numbers_read_back(ty: Type, all: impl Iterator<Item = u128>) {
 fn every_16_bit_float_reads_back() {
     assert_numbers_read_back(Type::F16, 0..1 << 16);
     assert_numbers_read_back(Type::BF16, 0..1 << 16);
+}
+
+#[test]
+fn every_float_of_a_few_bits_reads_back() {
+    let names = "f8E5M2 f8E4M3 f8E3M4 f8E4M3FN f8E5M2FNUZ f8E4M3FNUZ f8E4M3B11FNUZ f8E8M0FNU f6E2M3FN f6E3M2FN f4E2M1FN";
+    for ty in names.split(' ').map(|name| Type::from_keyword(name).unwrap()) {
+        assert_numbers_read_back(ty, 0..1 << ty.number_width());
+    }
+}
+
+#[test]
+fn a_truncated_file_is_read_or_refused_with_a_place() {
+    let context = standard_context();
+    for sample in SAMPLES {
+        for end in (0..sample.len()).step_by(41) {
+            if let Err(error) = read(&context, &sample[..end]) {
+                assert!(error.render(&context).starts_with("in.mlir:"), "{}", error.render(&context));
+            }
+        }
+    }
+}
+
+#[test]
+fn text_that_is_written_in_pieces_is_the_same() {
+    let (context, ops) = (standard_context(), "\"a.b\"() : () -> ()\n".repeat(10_000));
+    for source in [ops.clone(), ops + "\"a.b\"() {c = affine_map<(i) -> (i + 1)>} : () -> ()"] {
+        let (module, mut written) = (read(&context, &source).unwrap(), Vec::new());
+        text::write(&context, &module, PrintOptions::default(), &mut written).unwrap();
+        assert_eq!(String::from_utf8(written).unwrap(), printed(&source, false));
+    }
 }
 
 fn seeded(cases: u32) -> ProptestConfig {
@@ -108,6 +142,12 @@ fn nesting_works_up_to_its_limit_and_is_refused_beyond() {
             around("[", "]", depth),
             around("tuple<", ">", depth),
             aliases(depth),
+            format!(
+                "\"a.b\"() {{c = affine_map<(i) -> ({}i{})>}} : () -> ()",
+                "(1 + ".repeat(depth),
+                ")".repeat(depth)
+            ),
+            format!("\"a.b\"() {{c = affine_map<(i) -> (i{})>}} : () -> ()", " mod 2".repeat(depth)),
         ]
     };
     for source in sources(MAX_NESTING - 2) {

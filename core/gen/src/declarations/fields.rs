@@ -130,11 +130,15 @@ fn attr_class(field: &Pair<'_>) -> Result<AttrClass> {
         "unit" => AttrClass::Unit,
         "int" => AttrClass::Int,
         "ints" => AttrClass::Ints,
+        "i32" => AttrClass::I32,
+        "index" => AttrClass::Index,
         "i32s" => AttrClass::I32s,
         "i64s" => AttrClass::I64s,
         "string" => AttrClass::String,
         "type" => AttrClass::Type,
         "array" => AttrClass::Array,
-        _ => fail!(class.as_span(), "expected unit, int, ints, i32s, i64s, string, type or array"),
+        _ => {
+            fail!(class.as_span(), "expected unit, int, i32, index, ints, i32s, i64s, string, type or array")
+        }
     })
 }

@@ -167,7 +167,7 @@ impl Declarations {
         let checks = checks.collect::<Result<_>>()?;
         let table = if is_type { &mut self.dialect.types } else { &mut self.dialect.attrs };
         table.to_mut().push(TypeDef {
-            name: item.name().to_owned().into(),
+            name: dotted_name(item).into(),
             doc: item.docs().into(),
             fields: fields.into(),
             parameters: attrs.into(),
@@ -198,6 +198,11 @@ fn check_distinct(names: &[Pair<'_>], what: &str) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The name of an op or a type, which may have a dot in it.
+fn dotted_name(item: &Pair<'_>) -> String {
+    item.name().to_owned() + item.part(Rule::name_tail).map_or("", |tail| tail.as_str())
 }
 
 impl RustName {

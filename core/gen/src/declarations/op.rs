@@ -20,7 +20,7 @@ impl Declarations {
         families: &[Pair<'_>],
         earlier: &[Declarations],
     ) -> Result<()> {
-        let name = item.name().to_owned() + item.part(Rule::name_tail).map_or("", |tail| tail.as_str());
+        let name = super::dotted_name(item);
         if self.dialect.ops.iter().any(|op| op.name == name) {
             fail!(item.the(Rule::name).as_span(), "the op '{name}' is declared twice");
         }

@@ -87,6 +87,12 @@ fn elements<'a>(op: &OpDef, list: impl Iterator<Item = Pair<'a>>, syntax: &mut V
                         "an optional group holds a part of the op, and at most {MAX_ENTRIES} elements"
                     );
                 }
+                if let [Syntax::Literal(_), only] = &mut group[..]
+                    && let Syntax::Field(index) = *only
+                    && op.fields[usize::from(index)].kind == FieldKind::Bool
+                {
+                    *only = Syntax::Flag(index);
+                }
                 syntax.push(Syntax::Optional(group.len() as u8));
                 syntax.append(&mut group);
                 continue;
@@ -109,7 +115,10 @@ fn elements<'a>(op: &OpDef, list: impl Iterator<Item = Pair<'a>>, syntax: &mut V
                 .or_else(|| find(op.fields.iter().map(|field| &*field.name).collect()).map(Syntax::Field))
                 .or_else(|| find(op.attrs.iter().map(|attr| &*attr.name).collect()).map(Syntax::Attr))
                 .or_else(|| find(op.successors.iter().map(|name| &**name).collect()).map(Syntax::Successor))
-                .or_else(|| find(op.regions.iter().map(|name| &**name).collect()).map(Syntax::Region)),
+                .or_else(|| find(op.regions.iter().map(|name| &**name).collect()).map(Syntax::Region))
+                .or_else(|| {
+                    find(op.results.iter().map(|result| &*result.name).collect()).map(Syntax::Result)
+                }),
         };
         let Some(found) = found else {
             let values = op.operands.iter().chain(&*op.results).map(|value| &value.name);

@@ -12,10 +12,13 @@ use crate::term;
 
 impl Declarations {
     pub(super) fn meaning(&self, op: &OpDef, clause: &Pair<'_>) -> Result<Vec<Term>> {
-        if op.results.len() != 1
+        if op.results.len() != clause.clone().into_inner().len()
             || op.operands.iter().chain(&*op.results).any(|value| value.arity != Arity::One)
         {
-            fail!(clause.as_span(), "'means' needs an op with one result and a fixed number of operands");
+            fail!(
+                clause.as_span(),
+                "'means' needs a term for each result, and a fixed number of operands and results"
+            );
         }
         self.terms(op, clause, &mut |expression| match &expression.form {
             Form::Name(name) => Ok(op
@@ -103,10 +106,10 @@ impl Declarations {
             op.operands.iter().map(|operand| &operand.name).chain(op.fields.iter().map(|it| &it.name));
         let names: Vec<&str> = names.chain(enums.clone().flat_map(|it| &*it.cases)).map(|it| &**it).collect();
         let (arena, mut terms) = (Arena::new(), Vec::new());
-        let node = clause.clone().into_inner().find(|part| part.as_rule() != Rule::string);
-        let expression = Reader::new(&arena).read(node.expect("the clause has a term"))?;
         let mut special = |expression: &Expression| Ok(value(expression)?.or_else(|| property(expression)));
-        term::compile(expression, &mut special, &names, &mut terms)?;
+        for node in clause.clone().into_inner().filter(|part| part.as_rule() != Rule::string) {
+            term::compile(Reader::new(&arena).read(node)?, &mut special, &names, &mut terms)?;
+        }
         Ok(terms)
     }
 }

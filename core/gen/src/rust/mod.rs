@@ -74,6 +74,7 @@ pub(crate) fn dialect(declared: &Declarations, canonicalization: &RuleTable) -> 
 }
 
 fn type_api(out: &mut String, declared: &Declarations, kind: usize, definition: &TypeDef) {
+    let definition = &TypeDef { name: definition.name.replace('.', "_").into(), ..definition.clone() };
     if !definition.parameters.is_empty() {
         return interned_api(
             out,
@@ -119,7 +120,7 @@ fn interned_api(
             {intern}::Dialect {{ dialect: TAG, kind: {kind}, parameters: Box::new([{}]) }})
         }}",
         doc(&definition.doc),
-        definition.name,
+        definition.name.replace('.', "_"),
         names(|parameter| format!("{}: loom::Attr", identifier(&parameter.name))),
         names(|parameter| identifier(&parameter.name)),
     );

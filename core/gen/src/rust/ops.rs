@@ -231,7 +231,7 @@ fn inferred_type(declared: &Declarations, op: &OpDef, result: &ValueDef) -> Opti
             let name = name.strip_prefix(&*declared.dialect.name)?.strip_prefix('.')?;
             let ty = declared.dialect.types.iter().find(|ty| ty.name == name)?;
             (ty.fields.is_empty() && ty.parameters.is_empty())
-                .then(|| format!("{}_TYPE", name.to_uppercase()))
+                .then(|| format!("{}_TYPE", name.replace('.', "_").to_uppercase()))
         }
         TypeConstraint::Class(_) => None,
     }

@@ -29,13 +29,25 @@ impl<'a> Parser<'a> {
             rest = after;
             match *element {
                 Syntax::Optional(count)
-                    if !self.is_at_element(&rest[usize::from(is_spacing(&rest[0]))], def) =>
+                    if !self.is_at_element(&rest[usize::from(is_spacing(&rest[0]))], op, def) =>
                 {
                     let group;
                     (group, rest) = rest.split_at(count.into());
                     for _ in group.iter().filter(|element| matches!(element, Syntax::Region(_))) {
                         op.regions.push(self.scope.body.create_region());
                     }
+                }
+                // As in MLIR, a choice in angle brackets may be written as a whole attribute.
+                Syntax::Literal(ref open)
+                    if self.peek() == b'#'
+                        && open == "<"
+                        && let [Syntax::Field(index), Syntax::Literal(_), after @ ..] = rest
+                        && let field = &def.fields[usize::from(*index)]
+                        && let FieldKind::Enum(choice) = field.kind =>
+                {
+                    let choice = &self.context.dialect(op.opcode.dialect()).enums[usize::from(choice)];
+                    op.set_field((*index).into(), field, self.enum_attribute(choice)?);
+                    rest = after;
                 }
                 _ => self.element(element, op, def, &mut parts)?,
             }
@@ -48,7 +60,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn is_at_element(&self, element: &Syntax, def: &OpDef) -> bool {
+    fn is_at_element(&self, element: &Syntax, op: &OperationState, def: &OpDef) -> bool {
         match *element {
             Syntax::Literal(ref text) => self.is_at(text),
             Syntax::Operand(_) => self.is_at_operand(),
@@ -58,9 +70,16 @@ impl<'a> Parser<'a> {
             Syntax::Field(index) if def.fields[usize::from(index)].kind == FieldKind::Bool => {
                 self.is_at(&def.fields[usize::from(index)].name)
             }
-            Syntax::Field(_) | Syntax::Attr(_) | Syntax::Mixed(..) | Syntax::Optional(_) => {
-                self.continues_with(self.peek()) && !b"\0:,{})".contains(&self.peek())
+            Syntax::Field(index) if let FieldKind::Enum(choice) = def.fields[usize::from(index)].kind => {
+                let choice = &self.context.dialect(op.opcode.dialect()).enums[usize::from(choice)];
+                choice.cases.iter().chain([&choice.all]).any(|case| !case.is_empty() && self.is_at(case))
             }
+            Syntax::Flag(_)
+            | Syntax::Result(_)
+            | Syntax::Field(_)
+            | Syntax::Attr(_)
+            | Syntax::Mixed(..)
+            | Syntax::Optional(_) => self.continues_with(self.peek()) && !b"\0:,{})".contains(&self.peek()),
         }
     }
 
@@ -103,6 +122,15 @@ impl<'a> Parser<'a> {
                     parts.result_types.push((index, self.ty()?));
                     more = arity == Arity::Variadic && self.eat_comma_before(Self::is_at_type);
                 }
+            }
+            Syntax::Flag(index) => op.set_field(index.into(), &def.fields[usize::from(index)], 1),
+            Syntax::Result(index) => {
+                let ty = TypeVariables::default().infer(self.context, &def.results[usize::from(index)].ty);
+                parts.result_types.extend(ty.map(|ty| (index, ty)));
+            }
+            Syntax::Attr(index) if let Some(ty) = def.attrs[usize::from(index)].class.number_type() => {
+                let number = AttrData::Number { ty, bits: self.literal_of(ty)? };
+                op.attrs.set(self.context, &def.attrs[usize::from(index)].name, number);
             }
             Syntax::Signature => {
                 let (loc, (inputs, results)) = (self.loc(), self.signature()?);

@@ -2,7 +2,7 @@
 
 use super::attrs::Entries;
 use super::{OperationState, Parser};
-use crate::dialect::{Dialect, EnumDef, FieldDef, FieldKind, TypeDef};
+use crate::dialect::{Dialect, EnumDef, FieldDef, FieldKind, Spelling, TypeDef};
 use crate::meaning::Scalar;
 use crate::{AttrData, Loc, Result, Type, bail};
 
@@ -81,6 +81,14 @@ impl Parser<'_> {
         self.field_at(op, self.context.op_def(op.opcode).field_index(name))
     }
 
+    /// Sets the op's `bool` field of this name if the keyword is next.
+    pub fn flag(&mut self, op: &mut OperationState, keyword: &str, name: &str) {
+        let def = self.context.op_def(op.opcode);
+        if self.eat(keyword) {
+            op.set_field(def.field_index(name), &def.fields[def.field_index(name)], 1);
+        }
+    }
+
     pub(super) fn field_at(&mut self, op: &mut OperationState, index: usize) -> Result<()> {
         let field = &self.context.op_def(op.opcode).fields[index];
         let bits = if field.kind == FieldKind::Constant {
@@ -134,22 +142,33 @@ impl Parser<'_> {
     }
 
     /// `#dialect.mnemonic<cases>`, a case's number, or the bare case.
-    fn enum_attribute(&mut self, def: &EnumDef) -> Result<u64> {
+    pub(super) fn enum_attribute(&mut self, def: &EnumDef) -> Result<u64> {
         let loc = self.loc();
         match self.peek() {
             b'#' => {
-                let name = format!("#{}.{}", def.owner, def.mnemonic);
+                let (name, inner) = match def.spelling() {
+                    Spelling::Dotted(name) => (format!("#{}.{name}", def.owner), None),
+                    Spelling::Bracketed(name) => (format!("#{}", def.owner), Some(name)),
+                    _ => return Err(self.expected("a number")),
+                };
                 if self.sigil_word(self.at) != name {
                     return Err(self.expected(&format!("'{name}'")));
                 }
                 self.advance(name.len());
                 self.expect("<")?;
+                inner.map_or(Ok(()), |inner| self.expect(inner))?;
                 let bits = self.enum_cases(def)?;
                 self.expect(">")?;
                 Ok(bits)
             }
             b'0'..=b'9' => match self.integer::<u64>()? {
-                bits if def.admits(bits) => Ok(bits),
+                number
+                    if let bits =
+                        number.saturating_add((def.spelling() == Spelling::OptionalNumber).into())
+                        && def.admits(bits) =>
+                {
+                    Ok(bits)
+                }
                 bits => bail!(loc, "{bits} stands for none of: {}", def.cases.join(", ")),
             },
             _ => self.enum_case(def),
@@ -166,7 +185,12 @@ impl Parser<'_> {
     }
 
     fn enum_case(&mut self, def: &EnumDef) -> Result<u64> {
-        let word = self.peek_keyword();
+        let quotes = if self.peek() == b'"' { 2 } else { 0 };
+        let word = if quotes > 0 {
+            &self.text[self.at + 1..self.string_end(self.at)? - 1]
+        } else {
+            self.peek_keyword()
+        };
         let bits = match def.cases.iter().position(|case| case == word) {
             Some(index) if def.is_flags => 1 << index,
             Some(index) => index as u64,
@@ -174,7 +198,7 @@ impl Parser<'_> {
             None if !word.is_empty() && word == def.all => def.all_flags(),
             None => return Err(self.expected(&format!("one of {}", def.cases.join(", ")))),
         };
-        self.advance(word.len());
+        self.advance(word.len() + quotes);
         Ok(bits)
     }
 

@@ -3,18 +3,30 @@
 use super::types::Types;
 use super::{Argument, OperationState, Parser};
 use crate::builtin::SYMBOL_VISIBILITY;
-use crate::text::VISIBILITIES;
+use crate::text::{UnitClauses, VISIBILITIES};
 use crate::{AttrData, Attributes, Result, bail, builtin};
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     /// `@name`, as the op's `sym_name`.
     pub fn symbol_name(&mut self, op: &mut OperationState) -> Result<()> {
         op.attrs.set_string(self.context, builtin::SYMBOL_NAME, self.context.text(self.symbol()?));
         Ok(())
     }
 
-    fn optional_dictionary(&mut self) -> Result<Attributes> {
+    /// `{..}` if it is there.
+    pub fn optional_dictionary(&mut self) -> Result<Attributes> {
         if self.peek() == b'{' { self.dictionary() } else { Ok(Attributes::default()) }
+    }
+
+    fn clauses_and_attributes(
+        &mut self,
+        op: &mut OperationState,
+        arguments: &mut Vec<Argument<'a>>,
+    ) -> Result<()> {
+        if let Some(clauses) = self.context.interface::<UnitClauses>(op.opcode) {
+            (clauses.parse)(self, op, arguments)?;
+        }
+        self.optional_attributes_with_keyword(op)
     }
 
     /// `@name attributes {..} { body }`, where only the body must be there.
@@ -22,7 +34,7 @@ impl Parser<'_> {
         if self.peek() == b'@' {
             self.symbol_name(op)?;
         }
-        self.optional_attributes_with_keyword(op)?;
+        self.clauses_and_attributes(op, &mut Vec::new())?;
         let body = self.region(&[])?;
         self.ensure_block(body);
         op.regions.push(body);
@@ -79,7 +91,7 @@ impl Parser<'_> {
                 op.attrs.set(context, name, AttrData::Array(all));
             }
         }
-        self.optional_attributes_with_keyword(op)?;
+        self.clauses_and_attributes(op, &mut arguments)?;
 
         let body = if self.peek() == b'{' {
             let body = self.region(&arguments)?;

@@ -18,12 +18,14 @@ mod values;
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 pub use ops::OperationState;
 pub use values::{Argument, Operand, Operands};
 
 use super::{FILE_METADATA, MAX_NESTING};
 use crate::diagnostic::Source;
-use crate::{Body, Context, Loc, Result, Unit, bail, builtin};
+use crate::{Body, Context, Loc, Opcode, Result, Unit, bail, builtin};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ParseOptions {
@@ -47,6 +49,8 @@ pub struct Parser<'a> {
     aliases: aliases::Aliases<'a>,
     /// The innermost unit.
     scope: values::Scope<'a>,
+    /// The full names of ops that have been read.
+    opcodes: FxHashMap<&'a str, Opcode>,
 }
 
 impl<'a> Parser<'a> {
@@ -62,6 +66,7 @@ impl<'a> Parser<'a> {
             depth: 0,
             aliases: aliases::Aliases::default(),
             scope: values::Scope::new(builtin::MODULE, &source.text),
+            opcodes: FxHashMap::default(),
         };
         parser.advance(0);
         parser

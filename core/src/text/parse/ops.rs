@@ -9,6 +9,7 @@ use crate::dialect::{FieldDef, Segments, Sizes};
 use crate::text::{CustomSyntax, ImpliedProperties, UNREGISTERED_PROPERTIES};
 use crate::{
     Attributes, Block, Body, Cursor, Loc, Node, Op, Opcode, Region, Result, Traits, Type, Unit, Value, bail,
+    builtin,
 };
 
 /// The parts of the op being read, for its syntax to fill in.
@@ -97,17 +98,18 @@ impl<'a> Parser<'a> {
             self.token_end = self.at;
         }
         let name = self.keyword_or_string("an op")?;
+        if let Some(&opcode) = self.opcodes.get(name) {
+            return Ok(opcode);
+        }
         if let Some(opcode) = context.opcode_named(name) {
+            self.opcodes.insert(name, opcode);
             return Ok(opcode);
         }
         let (prefix, rest) = name.split_once('.').unwrap_or((name, ""));
         if rest.is_empty() && !is_generic {
             // As in MLIR, the ops of the enclosing function's dialect and of `builtin` need no prefix.
-            let dialects = [&*context.dialect(self.scope.opcode.dialect()).name, "builtin"];
-            return match dialects
-                .iter()
-                .find_map(|dialect| context.opcode_named(&format!("{dialect}.{name}")))
-            {
+            let dialects = [self.scope.opcode.dialect(), builtin::MODULE.dialect()];
+            return match dialects.into_iter().find_map(|tag| context.dialect(tag).opcode_named(name)) {
                 Some(opcode) => Ok(opcode),
                 None => bail!(loc, "unknown op '{name}'"),
             };
@@ -267,8 +269,10 @@ impl<'a> Parser<'a> {
                 let implied = parser.context.interface::<ImpliedProperties>(opcode);
                 implied.is_some_and(|implied| implied.names.contains(&name))
                     || def.traits.contains(Traits::SEGMENTED) && name == Segments::PROPERTY
+                    || def.traits.contains(Traits::SYMBOL)
+                        && [builtin::SYMBOL_NAME, builtin::SYMBOL_VISIBILITY].contains(&name)
             };
-            if !known().any(|known| known == name) && !def.is_property(name) && !is_implied() {
+            if !known().any(|known| known == name) && !is_implied() {
                 let hint = suggestion(name, known());
                 bail!(loc, "'{}' has no property '{name}'{hint}", parser.context.op_name(opcode));
             }

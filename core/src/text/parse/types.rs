@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use crate::diagnostic::suggestion;
-use crate::dialect::{Dialect, TypeDef};
+use crate::dialect::{Dialect, EnumDef, Spelling, TypeDef};
 use crate::{Attr, AttrData, Loc, Opaque, Result, Shape, Type, TypeData, TypeKind, bail};
 
 pub(super) type Types = SmallVec<[Type; 4]>;
@@ -224,6 +224,17 @@ impl<'a> Parser<'a> {
         let registered = self.context.dialect_named(prefix);
         let decides =
             |dialect: &&Dialect| !dialect.is_partial || table(dialect).iter().any(|def| def.name == name);
+        let is_named =
+            |choice: &&EnumDef| choice.owner == prefix && choice.spelling() == Spelling::Dotted(name);
+        if let Some(choice) =
+            registered.and_then(|it| it.enums.iter().find(is_named)).filter(|_| self.peek() == b'#')
+        {
+            // Outside the field that it was declared for, a choice is checked and then kept as text.
+            let start = self.at;
+            self.enum_attribute(choice)?;
+            self.at = start;
+            return self.opaque(word).map(DialectItem::Unregistered);
+        }
         let Some(dialect) = registered.filter(decides) else {
             if registered.is_none() {
                 self.check_unregistered(prefix, loc)?;

@@ -2,7 +2,7 @@
 
 use super::{Printer, RegionStyle};
 use crate::dialect::{FieldKind, OpDef, Syntax, ValueDef};
-use crate::{Edge, Op, Value, builtin};
+use crate::{AttrData, Edge, Op, Value, builtin};
 
 impl<'a> Printer<'a> {
     pub(super) fn declared_form(&mut self, op: Op, def: &OpDef) {
@@ -27,8 +27,10 @@ impl<'a> Printer<'a> {
             Syntax::Operand(index) | Syntax::OperandType(index) => {
                 self.operand_part(op, def, index).len() > 0
             }
-            Syntax::ResultType(index) => self.result_part(op, def, index).len() > 0,
-            Syntax::Field(index) => def.fields[usize::from(index)].get(body.props(op)) != 0,
+            Syntax::ResultType(index) | Syntax::Result(index) => self.result_part(op, def, index).len() > 0,
+            Syntax::Field(index) | Syntax::Flag(index) => {
+                def.fields[usize::from(index)].get(body.props(op)) != 0
+            }
             Syntax::Attr(index) | Syntax::Mixed(_, index) => {
                 body.attrs(op).has(self.context, &def.attrs[usize::from(index)].name)
             }
@@ -45,7 +47,7 @@ impl<'a> Printer<'a> {
     fn element(&mut self, element: &Syntax, op: Op, def: &OpDef) {
         let (context, body) = (self.context, self.body);
         match *element {
-            Syntax::Optional(_) => {}
+            Syntax::Optional(_) | Syntax::Flag(_) | Syntax::Result(_) => {}
             Syntax::Literal(ref text) => self.token(text),
             Syntax::Operand(index) => self.values(self.operand_part(op, def, index)),
             Syntax::OperandType(index) => self.types_of(self.operand_part(op, def, index)),
@@ -70,6 +72,10 @@ impl<'a> Printer<'a> {
                 let (name, attrs) = (&*def.attrs[usize::from(index)].name, body.attrs(op));
                 if let Some(symbol) = attrs.string(context, name).filter(|_| name == builtin::SYMBOL_NAME) {
                     self.symbol(symbol);
+                } else if let Some(&AttrData::Number { ty, bits }) = attrs.data(context, name)
+                    && def.attrs[usize::from(index)].class.number_type() == Some(ty)
+                {
+                    self.literal_of(ty, bits);
                 } else if let Some(attr) = attrs.get(context, name) {
                     self.attribute(attr);
                 }
@@ -83,12 +89,17 @@ impl<'a> Printer<'a> {
                 });
             }
             Syntax::Region(index) => self.region(body.regions(op)[usize::from(index)], RegionStyle::WHOLE),
-            Syntax::Dictionary if body.is_plain(op) && def.fields.is_empty() => {}
+            Syntax::Dictionary
+                if body.is_plain(op)
+                    && body.props(op) == 0
+                    && def.fields.iter().all(|field| field.has_default) => {}
             Syntax::Dictionary => {
                 let keyword = if def.dictionary_needs_keyword() { " attributes" } else { "" };
                 self.dictionary(op, keyword, |name| {
                     !def.syntax.iter().any(|element| match *element {
-                        Syntax::Field(index) => def.fields[usize::from(index)].name == name,
+                        Syntax::Field(index) | Syntax::Flag(index) => {
+                            def.fields[usize::from(index)].name == name
+                        }
                         Syntax::Attr(index) | Syntax::Mixed(_, index) => {
                             def.attrs[usize::from(index)].name == name
                         }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Printer;
-use crate::dialect::{FieldDef, FieldKind};
+use crate::dialect::{FieldDef, FieldKind, Spelling};
 use crate::meaning::Scalar;
 use crate::text::UNREGISTERED_PROPERTIES;
 use crate::{Attr, Attributes, Op, Type};
@@ -96,15 +96,19 @@ impl<'a> Printer<'a> {
         match field.kind {
             FieldKind::Enum(choice) => {
                 let def = &self.context.dialect(self.body.opcode(op).dialect()).enums[usize::from(choice)];
-                if !is_generic && !def.is_flags {
-                    self.field_value(op, field);
-                } else if def.mnemonic.is_empty() {
-                    let bits = field.get(self.body.props(op));
-                    self.spaced().number(Type::I64, bits.into());
-                } else {
-                    self.out.extend([" #", &def.owner, ".", &def.mnemonic, "<"]);
-                    self.field_value(op, field);
-                    self.raw(">");
+                let bits = u128::from(field.get(self.body.props(op)));
+                match def.spelling() {
+                    Spelling::Number | Spelling::Dotted(_) if !is_generic && !def.is_flags => {
+                        self.field_value(op, field)
+                    }
+                    Spelling::Number => self.spaced().number(Type::I64, bits),
+                    Spelling::OptionalNumber => self.spaced().number(Type::I32, bits.saturating_sub(1)),
+                    spelling @ (Spelling::Dotted(name) | Spelling::Bracketed(name)) => {
+                        let marks = if spelling == Spelling::Dotted(name) { [".", "<"] } else { ["<", " "] };
+                        self.out.extend([" #", &def.owner, marks[0], name, marks[1]]);
+                        self.field_value(op, field);
+                        self.raw(">");
+                    }
                 }
             }
             FieldKind::Symbol | FieldKind::Constant => self.field_value(op, field),

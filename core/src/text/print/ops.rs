@@ -6,7 +6,7 @@ use crate::dialect::{FieldKind, OpDef, Segments, ValueDef};
 use crate::text::{CustomSyntax, ImpliedProperties, UNREGISTERED_PROPERTIES};
 use crate::{AttrData, Op, Opcode, Traits, Type, TypeData};
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
     pub(super) fn operation(&mut self, op: Op) {
         let (body, opcode) = (self.body, self.body.opcode(op));
         if let Some(unit) = body.unit(op) {
@@ -54,11 +54,17 @@ impl Printer<'_> {
     }
 
     pub(super) fn quoted_op_name(&mut self, opcode: Opcode) {
-        let name = self.context.op_name(opcode);
-        self.spaced().string(name.as_bytes());
+        if self.context.traits(opcode).contains(Traits::UNREGISTERED) {
+            let name = self.context.op_name(opcode);
+            return self.spaced().string(name.as_bytes());
+        }
+        self.token("\"");
+        self.token("");
+        self.op_name(opcode);
+        self.raw("\"");
     }
 
-    fn generic_form(&mut self, op: Op, def: &OpDef) {
+    fn generic_form(&mut self, op: Op, def: &'a OpDef) {
         let (body, attrs) = (self.body, self.body.attrs(op));
         self.quoted_op_name(body.opcode(op));
         self.raw("(");
@@ -76,7 +82,10 @@ impl Printer<'_> {
             let enums = &self.context.dialect(body.opcode(op).dialect()).enums;
             let is_flags =
                 matches!(field.kind, FieldKind::Enum(choice) if enums[usize::from(choice)].is_flags);
-            if is_flags || !field.has_default || field.get(body.props(op)) != 0 {
+            if is_flags && !def.traits.contains(Traits::OPTIONAL_FLAGS)
+                || !field.has_default
+                || field.get(body.props(op)) != 0
+            {
                 properties.push((&field.name, Entry::Field(op, field)));
             }
         }

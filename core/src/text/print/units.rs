@@ -2,7 +2,7 @@
 
 use super::{Names, Printer, RegionStyle};
 use crate::builtin::SYMBOL_VISIBILITY;
-use crate::text::VISIBILITIES;
+use crate::text::{UnitClauses, VISIBILITIES};
 use crate::{AttrData, Attributes, Body, Traits, Type, Unit, builtin};
 
 /// The parts of a function's heading.
@@ -65,7 +65,12 @@ impl<'a> Printer<'a> {
     fn heading(&self, unit: &Unit) -> Option<Heading<'a>> {
         let (context, body) = (self.context, &unit.body);
         let (inputs, results) = unit.attrs.signature(context)?;
-        let types = |entry| body.args(entry).iter().map(|&argument| body.ty(argument));
+        let count = if context.traits(unit.opcode).contains(Traits::EXTRA_ARGUMENTS) {
+            inputs.len()
+        } else {
+            usize::MAX
+        };
+        let types = |entry| body.args(entry).iter().take(count).map(|&argument| body.ty(argument));
         if body.entry().is_some_and(|entry| !types(entry).eq(inputs.iter().copied())) {
             return None;
         }
@@ -95,8 +100,9 @@ impl<'a> Printer<'a> {
             builtin::ARGUMENT_ATTRIBUTES,
             builtin::RESULT_ATTRIBUTES,
         ];
+        let has_clauses = self.context.interface::<UnitClauses>(unit.opcode).is_some();
         let visibility = unit.attrs.string(self.context, SYMBOL_VISIBILITY);
-        if let Some(visibility) = visibility.filter(|word| VISIBILITIES.contains(word)) {
+        if let Some(visibility) = visibility.filter(|word| VISIBILITIES.contains(word) && !has_clauses) {
             self.token(visibility);
             elided.push(SYMBOL_VISIBILITY);
         }
@@ -124,9 +130,11 @@ impl<'a> Printer<'a> {
     }
 
     fn attributes_and_body(&mut self, unit: &Unit, elided: &[&str]) {
+        let clauses = self.context.interface::<UnitClauses>(unit.opcode);
+        let said = clauses.map_or(&[][..], |clauses| (clauses.print)(self, unit));
         self.entries(
             " attributes {",
-            self.attribute_entries(&unit.attrs, |name| !elided.contains(&name)),
+            self.attribute_entries(&unit.attrs, |name| !elided.contains(&name) && !said.contains(&name)),
             "}",
         );
         if unit.body.entry().is_some() {

@@ -1,8 +1,9 @@
 //! Ops that work lane by lane, and those with no operands.
 
 use smallvec::SmallVec;
+use waveloom_core::meaning::Scalar;
 use waveloom_core::rewrite::{Match, Parts, require};
-use waveloom_core::{Attr, AttrData, Build, Node, Op, Opcode, Result, Traits, Type, Value};
+use waveloom_core::{Attr, AttrData, Build, Node, Op, Opcode, Result, Traits, Type, Value, bail};
 use waveloom_dialects::{arith, cfg};
 
 use super::types::{Held, Lane, Layout, map_to_lanes};
@@ -39,6 +40,7 @@ pub(super) fn lane_by_lane(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let (result, operands, props) = (source.result(op, 0), source.operands(op), source.props(op));
     let (ty, opcode) = (source.ty(result), source.opcode(op));
     let opcode = if opcode == cfg::POISON { cfg::UNDEF } else { opcode };
+    refuse_unusual(lowering, op)?;
     let counts_bools = || {
         let is_arithmetic =
             !narrow::is_logic(opcode) && lowering.context.traits(opcode).contains(Traits::ELEMENTWISE);
@@ -65,6 +67,28 @@ pub(super) fn lane_by_lane(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
             _ => narrow::lane(lowering, opcode, props, lanes, layout),
         })
     })
+}
+
+/// What only MLIR's input has, and selection would overlook.
+#[inline]
+fn refuse_unusual(lowering: &Lowering<'_>, op: Op) -> Result<()> {
+    let (source, ty) = (lowering.source, lowering.source.ty(lowering.source.result(op, 0)));
+    let data = || lowering.context.attr_data(Attr::from_u32(source.props(op) as u32));
+    match source.opcode(op) {
+        arith::TRUNCF if arith::TruncfOp(op).roundingmode(source) > arith::Rounding::ToNearestEven => {
+            bail!(source.loc(op), "'arith.truncf' can be compiled only if it rounds to nearest even")
+        }
+        arith::CONSTANT
+            if !Scalar::is_inline(ty)
+                && !matches!(data(), AttrData::Dense { .. } | AttrData::Number { .. }) =>
+        {
+            bail!(
+                source.loc(op),
+                "a constant can be compiled only if it is a number of at most 128 bits, or a list of them"
+            )
+        }
+        _ => Ok(()),
+    }
 }
 
 fn is_cast(opcode: Opcode) -> bool {

@@ -9,8 +9,12 @@ use crate::registers::GARBAGE;
 use crate::{Decoder, Fault, Registers, Slot};
 
 pub(super) fn by_meaning(d: &mut Decoder, op: Op) -> Result<()> {
+    (0..d.body.results(op).len()).try_for_each(|number| result_by_meaning(d, op, number))
+}
+
+fn result_by_meaning(d: &mut Decoder, op: Op, number: usize) -> Result<()> {
     let (definition, props) = (d.context.op_def(d.body.opcode(op)), d.body.props(op));
-    let (operands, result) = (d.slots(d.body.operands(op)), d.result(op, 0));
+    let (operands, result) = (d.slots(d.body.operands(op)), d.result(op, number));
     let flushes_f32 = d.unit.attrs.has(d.context, cfg::attrs::FLUSH_F32);
     if operands.iter().any(|operand| operand.ty().is_vector() && operand.length() != result.length()) {
         bail!(d.body.loc(op), "the vectors of this op differ in length");
@@ -37,12 +41,12 @@ pub(super) fn by_meaning(d: &mut Decoder, op: Op) -> Result<()> {
                     flushes_f32,
                     has_poison: true,
                 };
-                match *known.get_or_insert_with(|| op.value()) {
+                match *known.get_or_insert_with(|| op.nth_value(number)) {
                     Ok(value) => step.registers.set(result, lane, Some(value.bits)),
                     Err(Failure::Undefined(cause)) => return Err(Fault { lane, message: cause.into() }),
                     Err(Failure::Poison) => {
                         let operands = operands.iter().map(|operand| operand.element(index));
-                        let bits = bits_of_poison(op, operands, step.registers, lane);
+                        let bits = bits_of_poison(op, number, operands, step.registers, lane);
                         step.registers.set(result, lane, Some(bits));
                         step.registers.set_poison(result, lane, !step.options.ignore_poison);
                     }
@@ -57,13 +61,14 @@ pub(super) fn by_meaning(d: &mut Decoder, op: Op) -> Result<()> {
 /// What the op would give if nothing were poison. Real programs store the results of signed overflow, and expect them.
 fn bits_of_poison(
     op: Lane,
+    number: usize,
     operands: impl Iterator<Item = Slot>,
     registers: &Registers,
     lane: usize,
 ) -> u128 {
     let inputs: Vec<_> =
         operands.map(|slot| Some(Scalar { ty: slot.ty(), bits: registers.bits(slot, lane) })).collect();
-    Lane { inputs: &inputs, has_poison: false, ..op }.value().map_or(GARBAGE, |value| value.bits)
+    Lane { inputs: &inputs, has_poison: false, ..op }.nth_value(number).map_or(GARBAGE, |value| value.bits)
 }
 
 pub(super) fn constant(d: &mut Decoder, op: Op) -> Result<()> {
