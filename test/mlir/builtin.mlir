@@ -32,6 +32,8 @@
 "foo.distinct"() {a = distinct[1]<5>, b = distinct[2]<5>, c = distinct[1]<5>} : () -> ()
 "foo.locations"() {a = loc("a.c":1:2 to :9), b = loc(fused<#file>["a.c":1:2 to 3:4, "name"])} : () -> ()
 "foo.resource"() {a = dense_resource<weights> : tensor<2xi16>} : () -> ()
+"foo.unknown_shape"() {a = dense<[1, 2]> : !spirv.arm.tensor<2xi32>} : () -> ()
+"amdgpu.lds_barrier"() : () -> ()
 %undeclared = "vector.vscale"() : () -> index
 
 {-#

@@ -16,6 +16,8 @@
 
 module attributes {gpu.container_module} {
   gpu.module @kernels [#rocdl.target<chip = "gfx942">] {
+    builtin.module {
+    }
     gpu.func @k(%out: memref<?xf32>, %x: f32) workgroup(%tile : memref<8xf32, #gpu.address_space<workgroup>>)
         private(%own : memref<2xi32, #gpu.address_space<private>>) kernel
         attributes {known_block_size = array<i32: 64, 1, 1>} {

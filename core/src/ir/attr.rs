@@ -48,6 +48,11 @@ pub enum AttrData {
         ty: Type,
         strings: Box<[Box<[u8]>]>,
     },
+    /// `dense<..>` of an unregistered type, whose shape and elements are not known: the text up to the type.
+    DenseText {
+        ty: Type,
+        text: Box<str>,
+    },
     /// `dense_resource<name>`, whose data stands at the end of the file.
     DenseResource {
         ty: Type,
@@ -95,6 +100,7 @@ impl AttrData {
             Dense { ty, .. } | DenseBytes { ty, .. } | DenseStrings { ty, .. } | DenseResource { ty, .. } => {
                 Some(ty)
             }
+            DenseText { ty, .. } => Some(ty),
             _ => None,
         }
     }

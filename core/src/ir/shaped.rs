@@ -110,7 +110,9 @@ impl Context {
     /// `dense<..>` from the bits of each element, or from one entry for all. The elements have at most 128 bits.
     pub fn dense(&self, ty: Type, bits: &[u128]) -> Attr {
         let size = self.element_type(ty).number_width().div_ceil(8) as usize;
-        let bytes = bits.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(size.max(1)));
+        let bytes = bits
+            .iter()
+            .flat_map(|bits| bits.to_le_bytes().into_iter().chain(std::iter::repeat(0)).take(size.max(1)));
         self.attr(self.dense_from_bytes(ty, bytes.collect()))
     }
 

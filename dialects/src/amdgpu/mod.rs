@@ -13,7 +13,10 @@ pub const ABORT: u32 = 2;
 pub const BREAKPOINT: u32 = 3;
 
 pub fn dialect() -> Dialect {
-    declared().with_interface(DPP, Verify(verify_dpp)).with_interface(MFMA, Verify(matrix::verify))
+    // MLIR has a dialect of this name too, and its ops come through in generic form.
+    let mut dialect = declared();
+    dialect.is_partial = true;
+    dialect.with_interface(DPP, Verify(verify_dpp)).with_interface(MFMA, Verify(matrix::verify))
 }
 
 fn verify_dpp(_: &Context, body: &Body, op: Op) -> Result<()> {

@@ -3,7 +3,7 @@
 use super::Parser;
 use super::numbers::Number;
 use crate::ir::DenseLayout;
-use crate::{Attr, AttrData, Loc, Result, Type, bail};
+use crate::{Attr, AttrData, Loc, Result, Type, TypeData, bail};
 
 /// The most bits in an element. Each takes that room, however short its literal.
 const MAX_ELEMENT_WIDTH: u32 = 4096;
@@ -58,8 +58,12 @@ impl Parser<'_> {
             };
             self.advance(end - self.at);
         }
+        let text = &self.text[start..self.token_end];
         self.expect(":")?;
         let ty = self.ty()?;
+        if matches!(self.context.type_data(ty), Some(TypeData::Opaque(_))) {
+            return Ok(self.context.attr(AttrData::DenseText { ty, text: text.into() }));
+        }
         let after = (std::mem::replace(&mut self.at, start), self.token_end);
         let attr = self.elements_of(ty)?;
         (self.at, self.token_end) = after;

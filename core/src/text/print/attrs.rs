@@ -286,6 +286,7 @@ impl Writer<'_> {
             AttrData::Dense { ty, .. }
             | AttrData::DenseBytes { ty, .. }
             | AttrData::DenseStrings { ty, .. }
+            | AttrData::DenseText { ty, .. }
             | AttrData::DenseResource { ty, .. }
             | AttrData::Sparse { ty, .. } => {
                 self.elements(attr);

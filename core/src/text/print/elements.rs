@@ -10,6 +10,7 @@ impl Writer<'_> {
     /// Without the type.
     pub fn elements(&mut self, attr: Attr) {
         match *self.context.attr_data(attr) {
+            AttrData::DenseText { ref text, .. } => self.text(text),
             AttrData::DenseResource { name, .. } => {
                 self.list("dense_resource<", [self.context.text(name)], ">", Self::keyword_or_string);
             }

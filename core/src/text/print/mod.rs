@@ -15,9 +15,8 @@ use self::aliases::Aliases;
 use self::attrs::Writer;
 use super::FILE_METADATA;
 use crate::diagnostic::{LocKind, Source};
-use crate::dialect::DialectTag;
 use crate::{
-    Attr, Attributes, Block, Body, Context, Edge, Loc, Op, Region, Traits, Type, Unit, Value, builtin,
+    Attr, Attributes, Block, Body, Context, Edge, Loc, Op, Opcode, Region, Traits, Type, Unit, Value, builtin,
 };
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -56,8 +55,8 @@ pub struct Printer<'a> {
     aliases: Aliases,
     /// The length of `out` at which the next token gets no space.
     joined_at: usize,
-    /// The dialect whose ops need no prefix in the unit's own region.
-    default_dialect: Option<DialectTag>,
+    /// Of the unit being printed.
+    unit_opcode: Opcode,
     /// Where each line starts, in the sources that locations have pointed into.
     lines: Vec<(&'a Source, Vec<usize>)>,
 }
@@ -135,10 +134,10 @@ pub(super) fn file<'a>(
         names,
         aliases: Aliases::default(),
         joined_at: 0,
-        default_dialect: None,
+        unit_opcode: unit.opcode,
         lines,
     };
-    printer.unit(unit);
+    printer.unit(unit, true);
     printer.out.insert_str(0, &printer.aliases.definitions);
     printer.out + "\n" + unit.attrs.string(context, FILE_METADATA).unwrap_or_default()
 }

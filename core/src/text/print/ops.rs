@@ -4,13 +4,13 @@ use super::fields::Entry;
 use super::{Printer, RegionStyle};
 use crate::dialect::{FieldKind, OpDef, Segments, ValueDef};
 use crate::text::{CustomSyntax, ImpliedProperties, UNREGISTERED_PROPERTIES};
-use crate::{AttrData, Op, Opcode, Traits, Type, TypeData};
+use crate::{AttrData, Op, Opcode, Traits, Type, TypeData, builtin};
 
 impl<'a> Printer<'a> {
     pub(super) fn operation(&mut self, op: Op) {
         let (body, opcode) = (self.body, self.body.opcode(op));
         if let Some(unit) = body.unit(op) {
-            return self.unit(unit);
+            return self.unit(unit, self.unit_opcode == builtin::MODULE && body.parent_of(op).is_none());
         }
         if body.results(op).len() > 0 {
             self.values(body.results(op));
@@ -20,7 +20,9 @@ impl<'a> Printer<'a> {
         if self.options.generic || !self.has_declared_shape(op, def) {
             self.generic_form(op, def);
         } else {
-            match Some(opcode.dialect()) == self.default_dialect && body.parent_of(op).is_none() {
+            let is_default = opcode.dialect() == self.unit_opcode.dialect()
+                && self.context.traits(self.unit_opcode).contains(Traits::DEFAULT_DIALECT);
+            match is_default && body.parent_of(op).is_none() {
                 true => self.spaced().text(&def.name),
                 false => self.op_name(opcode),
             }

@@ -16,13 +16,13 @@ struct Heading<'a> {
 }
 
 impl<'a> Printer<'a> {
-    pub(super) fn unit(&mut self, unit: &'a Unit) {
+    /// MLIR takes `module` for `builtin.module` only directly in a module or a file.
+    pub(super) fn unit(&mut self, unit: &'a Unit, is_in_module: bool) {
         let names = Names::of(&unit.body, &self.names);
         let outer =
             (std::mem::replace(&mut self.body, &unit.body), std::mem::replace(&mut self.names, names));
         let traits = self.context.traits(unit.opcode);
-        let own_dialect = traits.contains(Traits::DEFAULT_DIALECT).then(|| unit.opcode.dialect());
-        let outer_dialect = std::mem::replace(&mut self.default_dialect, own_dialect);
+        let outer_opcode = std::mem::replace(&mut self.unit_opcode, unit.opcode);
         let is_function = traits.contains(Traits::FUNCTION);
         let has_bare_entry = unit.body.entry().is_some_and(|entry| unit.body.args(entry).is_empty());
         if self.options.generic {
@@ -30,12 +30,12 @@ impl<'a> Printer<'a> {
         } else if is_function && let Some(heading) = self.heading(unit) {
             self.function(unit, &heading);
         } else if !is_function && has_bare_entry {
-            self.module(unit);
+            self.module(unit, is_in_module);
         } else {
             self.generic_unit(unit);
         }
         self.location(unit.loc);
-        ((self.body, self.names), self.default_dialect) = (outer, outer_dialect);
+        ((self.body, self.names), self.unit_opcode) = (outer, outer_opcode);
     }
 
     fn generic_unit(&mut self, unit: &Unit) {
@@ -50,8 +50,8 @@ impl<'a> Printer<'a> {
         self.raw(" : () -> ()");
     }
 
-    fn module(&mut self, unit: &Unit) {
-        if unit.opcode == builtin::MODULE {
+    fn module(&mut self, unit: &Unit, is_in_module: bool) {
+        if unit.opcode == builtin::MODULE && is_in_module {
             self.token("module");
         } else {
             self.op_name(unit.opcode);

@@ -61,12 +61,13 @@ impl Writer<'_> {
                 if op.traits.contains(repeats) { "..." } else { "" },
             )
         };
+        let mut terms = op.meaning.iter();
         let mut clauses = vec![
             list("traits ", traits.iter_names().map(|(name, _)| name.to_lowercase()), ""),
             names("successors ", &op.successors, Traits::VARIADIC_SUCCESSORS),
             names("regions ", &op.regions, Traits::VARIADIC_REGIONS),
             list("syntax ", (!op.syntax.is_empty()).then(|| syntax(op, &op.syntax)), ""),
-            list("means ", self.term(op, &mut op.meaning.iter()), ""),
+            list("means ", std::iter::from_fn(|| self.term(op, &mut terms)), ""),
         ];
         clauses.extend(op.checks.iter().map(|check| format!("invalid if \"{}\"", check.message)));
         clauses.retain(|clause| !clause.is_empty());
