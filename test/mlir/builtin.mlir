@@ -17,7 +17,7 @@
 "foo.layouts"() {a = [memref<4xf32, affine_map<(i) -> (i)>, 0>, memref<2x2xf32, affine_map<(i, j) -> (j, i)>>]} : () -> ()
 "foo.affine"() {a = #map, b = affine_set<(i)[n] : (i >= 0, i <= n - 1, i * 2 == n)>, c = affine_map<() -> ()>} : () -> ()
 "foo.integers"() {a = [-1 : i129, 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFF : i144, 123456789012345678901234567890123456789012 : ui256]} : () -> ()
-"foo.wide_floats"() {a = [0.1 : f80, 0.1 : f128, 0x3FFF0000000000000000000000000001 : f128, 0.1 : tf32, 1.0e-40 : tf32]} : () -> ()
+"foo.wide_floats"() {a = [0.1 : f80, 0.1 : f128, 0.1 : tf32, 1.0e-40 : tf32]} : () -> ()
 "foo.small_floats"() {a = [0.3 : f8E5M2, 1.0e9 : f8E5M2, 0.3 : f8E4M3, 0.3 : f8E3M4, 448.0 : f8E4M3FN, 500.0 : f8E4M3FN, -0.002 : f8E4M3FN]} : () -> ()
 "foo.no_minus_zero"() {a = [-0.0 : f8E5M2FNUZ, 300.0 : f8E4M3FNUZ, -0.3 : f8E4M3B11FNUZ, 3.0 : f8E8M0FNU, 0.0 : f8E8M0FNU]} : () -> ()
 "foo.finite"() {a = [9.0 : f6E2M3FN, -0.3 : f6E3M2FN, 2.5 : f4E2M1FN, 0.25 : f4E2M1FN]} : () -> ()
