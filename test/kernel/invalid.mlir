@@ -1,7 +1,7 @@
 // RUN: waveloom opt %s --split-input-file --verify-diagnostics
 
-// expected-error @+1 {{only the outermost dimension of a buffer can be dynamic}}
-kernel.func @k(%a: memref<4x?xf32>) {
+// expected-error @+1 {{a buffer's layout is 'strided', with no offset}}
+kernel.func @k(%a: memref<4xf32, strided<[1], offset: ?>>) {
   kernel.return
 }
 
@@ -207,5 +207,115 @@ kernel.func @k(%a: memref<?xi32> {cfg.noalais}) {
 
 // expected-error @+1 {{unknown attribute 'groupsize'}}
 kernel.func @k() attributes {app.note, groupsize = array<i32: 2, 1, 1>} {
+  kernel.return
+}
+
+// -----
+
+// expected-error @+1 {{strides cannot be negative}}
+kernel.func @k(%a: memref<4xf32, strided<[-1]>>) {
+  kernel.return
+}
+
+// -----
+
+kernel.func @k(%a: memref<?xf32>, %i: index) {
+  // expected-error @+1 {{a view takes what its type carries: 2 of its sizes and 0}}
+  %v = kernel.view %a[%i] sizes(%i) : memref<?xf32> to memref<?x?xf32>
+  kernel.return
+}
+
+// -----
+
+kernel.func @k(%a: memref<?xf32>, %i: index) {
+  // expected-error @+1 {{a view is in the space of its buffer}}
+  %v = kernel.view %a[%i] : memref<?xf32> to memref<4xf32, #kernel.shared>
+  kernel.return
+}
+
+// -----
+
+kernel.func @k(%a: memref<?xf32>, %i: index) {
+  // expected-error @+1 {{this buffer is an address alone}}
+  %n = kernel.dim %a, 0 : memref<?xf32>
+  kernel.return
+}
+
+// -----
+
+kernel.func @k(%a: memref<?xf32>, %i: index) {
+  // expected-error @+1 {{the buffer has no dimension 1}}
+  %n = kernel.stride %a, 1 : memref<?xf32>
+  kernel.return
+}
+
+// -----
+
+kernel.func @k(%a: memref<?xf32>, %i: index) {
+  // expected-error @+1 {{the vector must be of the buffer's elements}}
+  %v = kernel.load_vector %a[%i] : memref<?xf32>, vector<4xi32>
+  kernel.return
+}
+
+// -----
+
+kernel.func @k(%a: memref<8xf32, strided<[2]>>, %i: index) {
+  // expected-error @+1 {{last dimension has a stride of 1}}
+  %v = kernel.load_vector %a[%i] : memref<8xf32, strided<[2]>>, vector<4xf32>
+  kernel.return
+}
+
+// -----
+
+kernel.func @k(%a: memref<?xf32>, %i: index) {
+  // expected-error @+1 {{takes 3 elements, or one for all, not 2}}
+  %v = kernel.pack %i, %i : vector<3xindex>
+  kernel.return
+}
+
+// -----
+
+kernel.func @k(%a: memref<?xf32>, %i: index) {
+  // expected-error @+1 {{this joins floats}}
+  %v = kernel.wave_reduce fadd %i : index
+  kernel.return
+}
+
+// -----
+
+kernel.func @k(%a: memref<?xf32>, %i: index) {
+  // expected-error @+1 {{'@k' is not a 'kernel.func' that is marked 'device'}}
+  kernel.call @k(%a, %i) : (memref<?xf32>, index) -> ()
+  kernel.return
+}
+
+// -----
+
+kernel.func @k(%a: memref<?xf32>, %i: index) {
+  // expected-error @+1 {{'unroll' must be an integer from 1}}
+  kernel.for %j = %i to %i step %i {
+  } {unroll = 0}
+  kernel.return
+}
+
+// -----
+
+// expected-error @+1 {{unknown attribute 'max_vgprs'}}
+kernel.func @f() attributes {device, max_vgprs = 32} {
+  kernel.return
+}
+
+// -----
+
+kernel.func @f() -> f32 attributes {device} {
+  // expected-error @+1 {{the values returned are (), but the function's results are (f32)}}
+  kernel.return
+}
+
+// -----
+
+kernel.func @f() attributes {device} {
+  // expected-error @+1 {{recursion is not supported}}
+  kernel.call @f() : () -> ()
   kernel.return
 }

@@ -123,7 +123,12 @@ fn function_end(&Surroundings { context, unit, .. }: &Surroundings<'_>, op: Op) 
 fn call(&Surroundings { context, unit, symbols }: &Surroundings<'_>, op: Op) -> Result<()> {
     let (body, name, loc) = (&unit.body, CallOp(op).callee(&unit.body), unit.body.loc(op));
     let callee = symbols.get(name).filter(|callee| context.traits(callee.opcode).contains(Traits::FUNCTION));
-    let Some((inputs, results)) = callee.and_then(|callee| callee.attrs.signature(context)) else {
+    // Functions are lowered one by one, so a device function may not have had its turn.
+    let signature = |callee: &Symbol| match callee.attrs.has(context, crate::kernel::DEVICE) {
+        true => crate::kernel::lowered_attributes(context, &callee.attrs).signature(context),
+        false => callee.attrs.signature(context),
+    };
+    let Some((inputs, results)) = callee.and_then(signature) else {
         bail!(loc, "'@{}' is not a function", context.text(name));
     };
     let (passed, taken) =

@@ -92,7 +92,13 @@ fn verify_indirect_call(context: &Context, body: &Body, op: Op) -> Result<()> {
     fits_callee(context, body, op, view.arguments(body), body.ty(view.callee(body)))
 }
 
-fn fits_callee(context: &Context, body: &Body, op: Op, arguments: &[Value], callee: Type) -> Result<()> {
+pub(crate) fn fits_callee(
+    context: &Context,
+    body: &Body,
+    op: Op,
+    arguments: &[Value],
+    callee: Type,
+) -> Result<()> {
     let (loc, ty) = (body.loc(op), |value| body.ty(value));
     let Some(TypeData::Function { inputs, results }) = context.type_data(callee) else {
         bail!(loc, "a callee must be a function, not '{}'", context.display(callee));

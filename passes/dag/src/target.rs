@@ -55,6 +55,9 @@ pub trait Target {
     /// The other vendor's ops are refused.
     fn vendor(&self) -> Vendor;
 
+    /// The lanes in a wave.
+    fn wave_size(&self) -> u32;
+
     /// The action for a number or a vector of numbers.
     fn type_action(&self, ty: Type) -> TypeAction;
 

@@ -46,6 +46,10 @@ impl Target for Ptx {
     }
 
     #[inline]
+    fn wave_size(&self) -> u32 {
+        ptx::WARP_SIZE
+    }
+
     fn type_action(&self, ty: Type) -> TypeAction {
         if column(ty).is_some() { TypeAction::Legal } else { TypeAction::towards_words(ty) }
     }

@@ -33,7 +33,7 @@ fn matmul_flops(body: &Body, op: Op) -> u32 {
 
 fn verify_buffer(context: &Context, body: &Body, op: Op) -> Result<()> {
     let buffer = body.operands(op).last().map(|&buffer| Buffer::of(context, body.ty(buffer)));
-    if !matches!(buffer, Some(Ok(Buffer { shape: [_], element: Type::F32, .. }))) {
+    if !matches!(buffer, Some(Ok(Buffer { shape: [_], layout: None, element: Type::F32, .. }))) {
         bail!(body.loc(op), "tiles are kept in a memref of f32 with one dimension");
     }
     Ok(())

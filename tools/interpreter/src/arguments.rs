@@ -42,12 +42,26 @@ impl Arguments {
                 parameters[index] = (address + u64::from(argument.offset)).to_le_bytes().to_vec();
             }
         }
+        if matches!(function.opcode, kernel::FUNC | func::FUNC) {
+            parameters = whole_buffers(context, function, parameters);
+        }
         let hidden_address = address + u64::from(layout.hidden_offset());
         let size = |name| function.attrs.int(context, name).unwrap_or(0) as u32;
         let packet = launch.packet(size(attrs::PRIVATE_SIZE), size(attrs::SHARED_SIZE), address);
         let packet_address = bindings.memory.map("the dispatch packet", packet, Access::ReadOnly);
         Ok(Arguments { address, hidden_address, packet_address, layout, dynamic_shared, parameters })
     }
+}
+
+/// Joins the address of each buffer with the sizes and strides that follow it, 8 bytes to each.
+fn whole_buffers(context: &Context, function: &Unit, parts: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
+    let (inputs, mut parts) = (function.attrs.signature(context).unwrap_or_default().0, parts.into_iter());
+    let join = |mut whole: Vec<u8>, part| {
+        whole.resize(whole.len().max(8), 0);
+        [whole, part].concat()
+    };
+    let whole = |&ty| parts.by_ref().take(kernel::lowered_types(context, ty).count()).reduce(join);
+    inputs.iter().filter_map(whole).collect()
 }
 
 fn layout(context: &Context, function: &Unit) -> Result<KernelArguments> {

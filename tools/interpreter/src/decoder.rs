@@ -150,6 +150,7 @@ impl<'c> Decoder<'_, 'c> {
     }
 
     /// Where a value is kept. A type that is no number, pointer or buffer gets 64 bits.
+    /// A buffer that carries sizes or strides is a vector of its parts.
     pub fn slot(&mut self, value: Value) -> Slot {
         *self.slots[value].get_or_insert_with(|| {
             let ty = self.body.ty(value);
@@ -157,12 +158,22 @@ impl<'c> Decoder<'_, 'c> {
                 Some((_, declared)) if declared.meaning != Type::NONE => ty.with_element(declared.meaning),
                 _ => ty,
             };
-            let ty = cfg::without_pointers(kernel::lowered_type(self.context, ty));
+            let ty = match kernel::lowered_types(self.context, ty).count() {
+                1 => cfg::without_pointers(kernel::lowered_type(self.context, ty)),
+                parts => Type::I64.vector(parts as u32),
+            };
             let slot =
                 Slot::new(self.function.rows, if ty.width() == 0 { ty.with_element(Type::I64) } else { ty });
             self.function.rows = slot.rows().end;
             slot
         })
+    }
+
+    /// A place for a number that is no value of the function.
+    pub fn temporary(&mut self, ty: Type) -> Slot {
+        let slot = Slot::new(self.function.rows, ty);
+        self.function.rows = slot.rows().end;
+        slot
     }
 
     pub fn slots(&mut self, values: &[Value]) -> Vec<Slot> {

@@ -85,7 +85,7 @@ pub fn kernel_for<'m>(context: &Context, module: &'m Unit, launch: &Launch) -> R
 }
 
 fn is_kernel(context: &Context, function: &Unit) -> bool {
-    matches!(function.opcode, kernel::FUNC | dag::FUNC)
+    matches!(function.opcode, kernel::FUNC | dag::FUNC) && !function.attrs.has(context, kernel::DEVICE)
         || function.attrs.has(context, attrs::KERNEL)
             && context.traits(function.opcode).contains(Traits::FUNCTION)
 }

@@ -50,6 +50,10 @@ impl Target for Gcn {
     }
 
     #[inline]
+    fn wave_size(&self) -> u32 {
+        self.chip.wave_size
+    }
+
     fn type_action(&self, ty: Type) -> TypeAction {
         actions::for_type(ty)
     }

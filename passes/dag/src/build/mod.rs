@@ -116,6 +116,7 @@ impl<'a> Conversion<'a> for DagBuilder<'a> {
             Pattern::new("lane-by-lane", &[], arithmetic::lane_by_lane).when(arithmetic::is_lanewise);
         [
             [low_half::pattern(), matrix::pattern(), control].into(),
+            vec![Pattern::new("wave-size", &[cfg::WAVE_SIZE], wave_size)],
             memory::patterns(),
             pointers::patterns(),
             vectors::patterns(),
@@ -147,4 +148,10 @@ impl<'a> Conversion<'a> for DagBuilder<'a> {
 fn terminator(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     chains::finish(lowering);
     lowering.copy(op, true)
+}
+
+fn wave_size(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
+    let size = waveloom_dialects::arith::int(lowering, Type::I32, lowering.state.target.wave_size().into());
+    lowering.map(lowering.source.result(op, 0), &[size]);
+    Ok(())
 }

@@ -7,7 +7,7 @@ use waveloom_core::rewrite::Parts;
 use waveloom_core::{Block, Body, Build, Cursor, Op, Result, Value};
 use waveloom_dialects::arith::{self, IntPredicate, Overflow};
 use waveloom_dialects::cfg;
-use waveloom_dialects::kernel::{ForOp, IfOp};
+use waveloom_dialects::kernel::{CallOp, ForOp, IfOp};
 
 use super::{Lowering, promising};
 
@@ -30,7 +30,7 @@ fn inline(c: &mut Lowering, op: Op, region: usize) -> Result<Inlined> {
     Ok(Inlined { first, end: c.at, values: c.all_parts(source.operands(terminator)) })
 }
 
-fn new_block(c: &mut Lowering) -> Block {
+pub(super) fn new_block(c: &mut Lowering) -> Block {
     let region = c.body().region_of(c.current_block());
     c.body_mut().add_block(region)
 }
@@ -107,7 +107,16 @@ pub(super) fn conditional(c: &mut Lowering, op: Op) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn leave(c: &mut Lowering, _: Op) -> Result<()> {
-    cfg::r#return(c, &[]);
+pub(super) fn call(c: &mut Lowering, op: Op) -> Result<()> {
+    let source = c.source;
+    let (arguments, types) = (c.all_parts(source.operands(op)), c.convert_types(source.results(op))?);
+    let call = cfg::call(c, &arguments, &types, CallOp(op).callee(source)).0;
+    let results: Parts = c.body().results(call).collect();
+    c.map_each(source.results(op), &results)
+}
+
+pub(super) fn leave(c: &mut Lowering, op: Op) -> Result<()> {
+    let values = c.all_parts(c.source.operands(op));
+    cfg::r#return(c, &values);
     Ok(())
 }

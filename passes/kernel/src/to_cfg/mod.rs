@@ -1,12 +1,16 @@
 //! `convert-kernel-to-cfg`.
 //!
-//! Requires a `kernel.func` that verifies. Ensures a `cfg.func` marked `kernel`, with no op of the `kernel` dialect:
-//! each buffer is a pointer, each `index` an `i64`, and each region is blocks, laid out in the order of the source.
-//! The work-items that ran an op together still do.
+//! Requires a `kernel.func` that verifies. Ensures a `cfg.func`, marked `kernel` unless it was `device`, with no op of
+//! the `kernel` dialect: each buffer is a pointer with the sizes and strides that it carries, each `index` an `i64`, and
+//! each region is blocks, laid out in the order of the source. The work-items that ran an op together still do.
 
 mod angles;
+mod collectives;
 mod control;
 mod memory;
+mod vectors;
+
+use std::cell::OnceCell;
 
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::rewrite::{Conversion, Converter, Legality, Pattern, Rules, Types, convert};
@@ -24,21 +28,27 @@ pub const PASS: PassDef = PassDef {
 };
 
 fn run(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
-    (unit.body, _) = convert(pass.context, unit, ToCfg)?;
+    unit.body = convert(pass.context, unit, ToCfg { function: unit, variance: OnceCell::new() })
+        .map(|(body, _)| body)?;
     unit.attrs = kernel::lowered_attributes(pass.context, &unit.attrs);
     unit.opcode = cfg::FUNC;
     Ok(Preserved::Nothing)
 }
 
-struct ToCfg;
+struct ToCfg<'a> {
+    function: &'a Unit,
+    /// Computed for the first op that asks.
+    variance: OnceCell<kernel::Variance>,
+}
 
-type Lowering<'a> = Converter<'a, ToCfg>;
+type Lowering<'a> = Converter<'a, ToCfg<'a>>;
 
-impl<'a> Conversion<'a> for ToCfg {
+impl<'a> Conversion<'a> for ToCfg<'a> {
     fn legality(c: &Lowering<'a>, op: Op) -> Legality {
         match c.source.opcode(op) {
             arith::INDEX_CAST | arith::INDEX_CASTUI => Legality::Illegal,
             arith::CONSTANT if is_index_vector(c.source.ty(c.source.result(op, 0))) => Legality::Illegal,
+            arith::SELECT if c.context.is_memref(c.source.ty(c.source.result(op, 0))) => Legality::Illegal,
             math::SIN | math::COS if angles::needs_reduction(c.source, op) => Legality::Illegal,
             opcode if opcode.dialect() == kernel::TAG => Legality::Illegal,
             _ => Legality::Retyped,
@@ -53,21 +63,31 @@ impl<'a> Conversion<'a> for ToCfg {
         vec![
             Pattern::new("index-vector", &[arith::CONSTANT], index_vector),
             Pattern::new("angle", &[math::SIN, math::COS], angles::sine_or_cosine),
-            Pattern::new("load", &[kernel::LOAD], memory::load),
-            Pattern::new("store", &[kernel::STORE], memory::store),
+            Pattern::new("load", &[kernel::LOAD, kernel::LOAD_VECTOR], memory::load),
+            Pattern::new("store", &[kernel::STORE, kernel::STORE_VECTOR], memory::store),
             Pattern::new("atomic", &[kernel::ATOMIC_UPDATE, kernel::COMPARE_EXCHANGE], memory::atomic),
             Pattern::new("alloc", &[kernel::ALLOC], memory::alloc),
+            Pattern::new("variable", &[kernel::VARIABLE], memory::variable),
+            Pattern::new("view", &[kernel::VIEW], memory::view),
+            Pattern::new("measure", &[kernel::DIM, kernel::STRIDE], memory::size_or_stride),
+            Pattern::new("select-buffer", &[arith::SELECT], memory::select),
+            Pattern::new("pack", &[kernel::PACK], vectors::pack),
+            Pattern::new("vector-reduce", &[kernel::VECTOR_REDUCE], vectors::reduce),
+            Pattern::new("wave-number", &[kernel::WAVE_ID, kernel::WAVE_COUNT], collectives::wave_number),
+            Pattern::new("wave", &[kernel::WAVE_REDUCE, kernel::WAVE_SCAN], collectives::over_wave),
+            Pattern::new("group", &[kernel::GROUP_REDUCE, kernel::GROUP_SCAN], collectives::over_group),
             Pattern::new("fence", &[kernel::FENCE], memory::fence),
             Pattern::new("barrier", &[kernel::BARRIER], memory::barrier),
             Pattern::new("for", &[kernel::FOR], control::for_loop),
             Pattern::new("while", &[kernel::WHILE], control::while_loop),
             Pattern::new("if", &[kernel::IF], control::conditional),
+            Pattern::new("call", &[kernel::CALL], control::call),
             Pattern::new("return", &[kernel::RETURN], control::leave),
         ]
     }
 
     fn convert_type(c: &Lowering<'a>, value: Value) -> Result<Types> {
-        Ok(Types::from_slice(&[kernel::lowered_type(c.context, c.source.ty(value))]))
+        Ok(kernel::lowered_types(c.context, c.source.ty(value)).collect())
     }
 
     fn build_op(c: &mut Lowering<'a>, node: Node<'_>) -> Op {
@@ -86,6 +106,10 @@ fn promising(
     c.value(
         Node::new(opcode, &operands, &[c.ty(operands[0])]).with_props(arith::AddiProps { overflow_flags }),
     )
+}
+
+fn join(c: &mut Lowering, combine: kernel::Combine, first: Value, second: Value) -> Value {
+    c.value(Node::new(combine.opcode(), &[first, second], &[c.ty(first)]))
 }
 
 fn is_index_vector(ty: Type) -> bool {

@@ -3,6 +3,8 @@
 mod access;
 mod amdgpu;
 mod arithmetic;
+mod buffer;
+mod collective;
 mod control;
 mod matrix;
 mod place;
@@ -38,7 +40,7 @@ impl Behaviour {
             cfg::COND_BR | cf::COND_BR => control::conditional_branch,
             cfg::SWITCH | cf::SWITCH => control::switch,
             cf::ASSERT => control::assert,
-            cfg::CALL | func::CALL => control::call,
+            cfg::CALL | kernel::CALL | func::CALL => control::call,
             cfg::RETURN | kernel::RETURN | func::RETURN => control::leave,
             cfg::UNREACHABLE | ub::UNREACHABLE => control::unreachable,
             cfg::BARRIER | dag::BARRIER | kernel::BARRIER => control::barrier,
@@ -52,8 +54,10 @@ impl Behaviour {
             scf::EXECUTE_REGION => structured::execute_region,
             kernel::YIELD | kernel::CONDITION | scf::YIELD | scf::CONDITION => |_, _| Ok(()),
 
-            cfg::EXTRACT => vector::extract,
-            cfg::INSERT => vector::insert,
+            cfg::EXTRACT | kernel::EXTRACT => vector::extract,
+            cfg::INSERT | kernel::INSERT => vector::insert,
+            kernel::PACK => vector::pack,
+            kernel::VECTOR_REDUCE => collective::over_vector,
             cfg::SHUFFLE => vector::shuffle,
             cfg::BITCAST => vector::bitcast,
 
@@ -69,9 +73,12 @@ impl Behaviour {
             dag::FROM_FLAT => pointer::from_flat,
             cfg::ALLOCA => pointer::alloca,
             kernel::ALLOC => pointer::buffer,
+            kernel::VARIABLE => pointer::fixed,
+            kernel::VIEW => buffer::view,
+            kernel::DIM | kernel::STRIDE => buffer::size_or_stride,
 
-            cfg::LOAD | kernel::LOAD | memref::LOAD => access::load,
-            cfg::STORE | kernel::STORE | memref::STORE => access::store,
+            cfg::LOAD | kernel::LOAD | kernel::LOAD_VECTOR | memref::LOAD => access::load,
+            cfg::STORE | kernel::STORE | kernel::STORE_VECTOR | memref::STORE => access::store,
             dag::LOAD => access::load_words,
             dag::STORE => access::store_words,
             cfg::ATOMIC_UPDATE | dag::ATOMIC_UPDATE | kernel::ATOMIC_UPDATE => access::atomic_update,
@@ -96,6 +103,13 @@ impl Behaviour {
             cfg::FIRST_LANE | kernel::FIRST_LANE => wave::first_lane,
             cfg::READ_LANE | kernel::READ_LANE => wave::read_lane,
             cfg::GATHER_LANE | kernel::GATHER_LANE => wave::gather_lane,
+            kernel::SHUFFLE => wave::shuffle,
+            cfg::WAVE_SIZE | kernel::WAVE_SIZE => |d, op| wave::number(d, op, |step| step.options.wave_size),
+            kernel::WAVE_ID => |d, op| wave::number(d, op, wave::wave_id),
+            kernel::WAVE_COUNT => |d, op| wave::number(d, op, wave::wave_count),
+            kernel::WAVE_REDUCE | kernel::WAVE_SCAN => collective::over_wave,
+            kernel::GROUP_REDUCE | kernel::GROUP_SCAN => collective::over_group,
+            kernel::ASSUME_UNIFORM => wave::assume_uniform,
 
             waveloom_dialects::amdgpu::MFMA => matrix::multiply_add,
             _ => amdgpu::behaviour(opcode).or_else(|| ptx::behaviour(opcode)).unwrap_or(unknown),

@@ -1,17 +1,17 @@
 //! The place in memory that an op of any level touches.
 
-use waveloom_core::{Diagnostic, Op, Props, Result};
+use waveloom_core::{Op, Props, Result};
 use waveloom_dialects::cfg::{self, Space};
 use waveloom_dialects::{dag, kernel, memref, ptx};
 
+use super::buffer::Element;
 use crate::{Decoder, Slot, Step};
 
 pub(super) struct Place {
     pub space: Space,
     base: Slot,
-    /// For a buffer: each index with the extent of its dimension, and the distance between elements.
-    indices: Vec<(Slot, Option<u64>)>,
-    scale: u64,
+    /// Where in a buffer.
+    element: Option<Element>,
     offset: i64,
     align: u64,
 }
@@ -20,14 +20,8 @@ impl Place {
     /// The place, and the op's operands that are not part of it or a chain.
     pub fn of(d: &mut Decoder, op: Op) -> Result<(Place, Vec<Slot>)> {
         let (body, operands) = (d.body, d.body.operands(op));
-        let at = |base, space, align: u32| Place {
-            space,
-            base,
-            indices: Vec::new(),
-            scale: 0,
-            offset: 0,
-            align: align.into(),
-        };
+        let at =
+            |base, space, align: u32| Place { space, base, element: None, offset: 0, align: align.into() };
         Ok(match body.opcode(op).dialect() {
             tag @ (kernel::TAG | memref::TAG) => {
                 let at_buffer = usize::from(body.opcode(op) == memref::STORE);
@@ -35,12 +29,16 @@ impl Place {
                     kernel::TAG => kernel::accessed_element(body, op),
                     _ => (operands[at_buffer], &operands[at_buffer + 1..]),
                 };
-                let buffer = kernel::Buffer::of(d.context, body.ty(target))
-                    .map_err(|reason| Diagnostic::error(body.loc(op), reason))?;
-                let values = d.slots(&operands[..operands.len() - indices.len() - 1]);
-                let (base, size) = (d.slot(target), buffer.element_size());
-                let indices = d.slots(indices).into_iter().zip(buffer.shape.iter().copied()).collect();
-                (Place { indices, scale: size.into(), ..at(base, buffer.space, size) }, values)
+                let (mut element, buffer) = Element::new(d, op, target, indices)?;
+                let (values, mut align) =
+                    (d.slots(&operands[..operands.len() - indices.len() - 1]), buffer.element_size());
+                if let Some((vector, promised)) = kernel::accessed_vector(body, op) {
+                    (element.length, align) = (body.ty(vector).lanes().into(), align.max(promised));
+                }
+                (
+                    Place { element: Some(element), ..at(d.slot(target).element(0), buffer.space, align) },
+                    values,
+                )
             }
             dag::TAG => {
                 let access = dag::Access::unpack(body.props(op));
@@ -65,23 +63,9 @@ impl Place {
     }
 
     pub fn address(&self, step: &Step, lane: usize) -> Result<u64, String> {
-        let mut element = 0_i64;
-        for (dimension, &(index, extent)) in self.indices.iter().enumerate() {
-            let index = step.defined(index, lane, "an index")? as i64;
-            // A dynamic dimension ends with the buffer, but an index must not wrap back into that.
-            let limit = extent.unwrap_or(kernel::Buffer::LIMIT);
-            let next =
-                element.checked_mul(extent.unwrap_or(0) as i64).and_then(|start| start.checked_add(index));
-            element = next
-                .filter(|&next| (index as u64) < limit && (next as u64) < kernel::Buffer::LIMIT)
-                .ok_or_else(|| {
-                    let of = extent.map_or_else(String::new, |extent| format!(", of size {extent}"));
-                    format!("index {index} is out of bounds in dimension {dimension}{of}")
-                })?;
-        }
+        let within = self.element.as_ref().map_or(Ok(0), |element| element.offset(step, lane))?;
         let base = step.defined(self.base, lane, "the address")? as u64;
-        let address =
-            base.wrapping_add((element as u64).wrapping_mul(self.scale)).wrapping_add_signed(self.offset);
+        let address = base.wrapping_add(within).wrapping_add_signed(self.offset);
         match address.is_multiple_of(self.align) {
             true => Ok(address),
             false => Err(format!("the address {address:#x} lacks the stated alignment of {}", self.align)),

@@ -60,6 +60,7 @@ pub(super) fn fixed(d: &mut Decoder, op: Op) -> Result<()> {
     let (body, result) = (d.body, d.result(op, 0));
     let address = match body.opcode(op) {
         cfg::ADDRESS_OF => d.variable(cfg::AddressOfOp(op).global(body))?,
+        kernel::VARIABLE => d.variable(kernel::VariableOp(op).global(body))?,
         dag::ADDRESS | ptx::ADDRESS => d.variable(dag::AddressOp(op).global(body))?,
         cfg::HIDDEN_ARGUMENTS => d.arguments().hidden_address,
         dag::ARGUMENTS => d.arguments().address,

@@ -1,6 +1,7 @@
 //! Ops that move the elements of vectors.
 
 use waveloom_core::{Op, Result, bail};
+use waveloom_dialects::kernel;
 
 use crate::{Decoder, Slot, Step};
 
@@ -27,7 +28,8 @@ pub(super) fn extract(d: &mut Decoder, op: Op) -> Result<()> {
 }
 
 pub(super) fn insert(d: &mut Decoder, op: Op) -> Result<()> {
-    let ([vector, value, index], result) = ([0, 1, 2].map(|at| d.operand(op, at)), d.result(op, 0));
+    let order = if d.body.opcode(op) == kernel::INSERT { [1, 0, 2] } else { [0, 1, 2] };
+    let ([vector, value, index], result) = (order.map(|at| d.operand(op, at)), d.result(op, 0));
     d.per_lane(move |step, lane| {
         match element_at(step, lane, result, index) {
             Some(element) => {
@@ -35,6 +37,17 @@ pub(super) fn insert(d: &mut Decoder, op: Op) -> Result<()> {
                 step.registers.copy((value, lane), (element, lane));
             }
             None => step.registers.fill(result, lane, None),
+        }
+        Ok(())
+    });
+    Ok(())
+}
+
+pub(super) fn pack(d: &mut Decoder, op: Op) -> Result<()> {
+    let (elements, result) = (d.slots(d.body.operands(op)), d.result(op, 0));
+    d.per_lane(move |step, lane| {
+        for (to, &from) in result.elements().zip(elements.iter().cycle()) {
+            step.registers.copy((from, lane), (to, lane));
         }
         Ok(())
     });

@@ -3,6 +3,7 @@
 use std::array;
 
 use waveloom_core::{Op, Result};
+use waveloom_dialects::kernel::{self, Direction};
 
 use crate::{Decoder, Slot, Step};
 
@@ -24,6 +25,53 @@ pub(super) fn global_size(step: &Step, _: usize) -> [u32; 3] {
 pub(super) fn lane_id(d: &mut Decoder, op: Op) -> Result<()> {
     let result = d.result(op, 0);
     d.compute(result, |_, lane| Some(lane as u128));
+    Ok(())
+}
+
+/// A number that the whole wave has.
+pub(super) fn number(d: &mut Decoder, op: Op, of: fn(&Step) -> u32) -> Result<()> {
+    let result = d.result(op, 0);
+    d.compute(result, move |step, _| Some(of(step).into()));
+    Ok(())
+}
+
+pub(super) fn wave_id(step: &Step) -> u32 {
+    step.first_item / step.options.wave_size
+}
+
+pub(super) fn wave_count(step: &Step) -> u32 {
+    step.launch.group_size().div_ceil(step.options.wave_size)
+}
+
+/// The promise is checked within each wave.
+pub(super) fn assume_uniform(d: &mut Decoder, op: Op) -> Result<()> {
+    let (value, result) = (d.operand(op, 0), d.result(op, 0));
+    d.per_lane(move |step, lane| {
+        if step.registers.get(value, lane) != step.registers.get(value, step.active.first()) {
+            return Err("a value that is assumed to be uniform differs between work-items".into());
+        }
+        step.registers.copy((value, lane), (result, lane));
+        Ok(())
+    });
+    Ok(())
+}
+
+pub(super) fn shuffle(d: &mut Decoder, op: Op) -> Result<()> {
+    let (value, distance, result) = (d.operand(op, 0), d.operand(op, 1), d.result(op, 0));
+    let direction = kernel::ShuffleOp(op).direction(d.body);
+    d.per_lane(move |step, lane| {
+        let (own, distance) = (lane as u32, step.defined(distance, lane, "the distance")? as u32);
+        let other = match direction {
+            Direction::Xor => own ^ distance,
+            Direction::Up => own.wrapping_sub(distance),
+            Direction::Down => own.wrapping_add(distance),
+        };
+        match if other < step.options.wave_size { other as usize } else { lane } {
+            source if step.active.contains(source) => step.registers.copy((value, source), (result, lane)),
+            _ => step.registers.fill(result, lane, Some(0)),
+        }
+        Ok(())
+    });
     Ok(())
 }
 
