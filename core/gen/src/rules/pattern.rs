@@ -13,11 +13,13 @@ use crate::error::{Result, counted, fail};
 use crate::expression::{Call, Expression, Form};
 use crate::term::case_value;
 
+/// Each subject with the keys that it may give, parents before their operands.
+pub(super) type Checks = Vec<(Subject, Vec<u64>)>;
+
 #[derive(Clone)]
 pub(super) struct Pattern<'a> {
     pub opcode: Opcode,
-    /// Each subject with the keys that it may give, parents before their operands.
-    pub checks: Vec<(Subject, Vec<u64>)>,
+    pub checks: Checks,
     /// What each name means in a term. `Capture::Type` is a plain value.
     pub names: Vec<(&'a str, Capture)>,
     /// The enums of the fields that it binds, whose cases terms may name.

@@ -10,7 +10,7 @@ use waveloom_core::rewrite::table::{
 };
 use waveloom_core::{Context, Type};
 
-use super::pattern::{self, Pattern};
+use super::pattern::{self, Checks, Pattern};
 use super::{RuleSet, Template, append, types};
 use crate::error::{Result, counted, fail};
 use crate::expression::{Call, Expression, Form};
@@ -36,7 +36,7 @@ pub(super) struct Replacement<'a, 'r> {
     made: usize,
     /// The names of `let`s and of parameters.
     scope: Vec<(String, Made)>,
-    checks: Vec<(Subject, Vec<u64>)>,
+    checks: Checks,
     /// How many expressions have been compiled, and how deep the current one is.
     work: usize,
     depth: usize,
@@ -69,7 +69,7 @@ impl<'a, 'r> Replacement<'a, 'r> {
         mut self,
         conditions: &[&'a Expression<'a>],
         body: Option<&'a Expression<'a>>,
-    ) -> Result<(RuleDef, Vec<(Subject, Vec<u64>)>)> {
+    ) -> Result<(RuleDef, Checks)> {
         // Each condition is evaluated only if those before it hold.
         let choice = Term::Call(Primitive::Ite, 3);
         let mut terms = Vec::new();

@@ -10,12 +10,13 @@ use waveloom_core::rewrite::RuleTable;
 use waveloom_core::rewrite::table::{Decision, Subject};
 
 use super::append;
+use super::pattern::Checks;
 
 /// A rule with the checks that are still to be made.
 #[derive(Clone)]
 pub(super) struct Row {
     pub opcode: Opcode,
-    pub checks: Vec<(Subject, Vec<u64>)>,
+    pub checks: Checks,
     pub rule: u32,
 }
 

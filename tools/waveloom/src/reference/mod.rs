@@ -75,7 +75,7 @@ fn dialect_parts(context: &Context, dialect: &Dialect) -> Vec<String> {
 fn op_parts(context: &Context, dialect: &Dialect, opcodes: &[Opcode]) -> Vec<String> {
     let writer = Writer { context, dialect };
     // Ops that differ only in name, as instructions do, share an entry.
-    let mut groups: Vec<(Vec<&str>, (String, String, &str))> = Vec::new();
+    let mut groups: Vec<(Vec<&str>, _)> = Vec::new();
     let mut lines: Vec<String> = Vec::new();
     for &opcode in opcodes {
         let (op, name) = (context.op_def(opcode), context.op_name(opcode));
