@@ -484,13 +484,17 @@ impl Body {
 
     /// The ops of a region at every depth, each before those inside it. It does not enter nested units.
     pub fn walk(&self, region: Region) -> impl Iterator<Item = Op> + '_ {
-        // The next op of each block that is still to be finished, the next to visit on top.
-        let mut pending: Vec<Op> = self.first_ops(region).collect();
+        // The next op of the current block, and of each other that is still to be finished, the next to visit on top.
+        let (mut next, mut pending) = match *self.blocks(region) {
+            [only] => (self.first_op(only), Vec::new()),
+            _ => (None, self.first_ops(region).collect()),
+        };
         std::iter::from_fn(move || {
-            let op = pending.pop()?;
-            pending.extend(self.next(op));
-            for &region in self.regions(op).iter().rev() {
-                pending.extend(self.first_ops(region));
+            let op = next.or_else(|| pending.pop())?;
+            next = self.next(op);
+            if !self.is_plain(op) && !self.regions(op).is_empty() {
+                pending.extend(next.take());
+                self.regions(op).iter().rev().for_each(|&region| pending.extend(self.first_ops(region)));
             }
             Some(op)
         })

@@ -1,13 +1,14 @@
 //! The worklist driver: folds, rewrites and removes dead ops in place, until nothing more applies.
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use super::pattern::{best, candidates};
 use super::trace::endless;
 use super::{Match, Pattern, RuleHost, RuleTable, Rules, fold};
 use crate::meaning::Scalar;
 use crate::transform::is_pure;
-use crate::{AttrData, Body, Build, Context, Cursor, Loc, Node, Op, Result, Value, bail};
+use crate::{AttrData, Attributes, Body, Build, Context, Cursor, Loc, Node, Op, Opcode, Result, Value, bail};
 
 /// An interface: the rules that `canonicalize` applies to an op. They declare nothing `extern`.
 pub struct Canonicalization(pub &'static RuleTable);
@@ -133,11 +134,10 @@ impl<'a> Rewriter<'a> {
         }
         let (operands, types) = (super::Parts::from_slice(body.operands(op)), body.result_types(op));
         let node = Node { opcode, operands: &operands, types: &types, props: body.props(op) };
-        if let Some(value) =
-            fold(self.context, body, node).filter(|_| self.context.constant_opcode().is_some())
+        if let Some(value) = fold(self.context, body, node)
+            && let Some(constant) = self.context.constant_opcode()
         {
-            let constant = self.constant(value);
-            self.replace(op, &[constant]);
+            self.make_constant(op, constant, value);
             return Ok(None);
         }
         let rule = table.map(Rules::new).and_then(|rules| Some((rules.find(self, node)?, rules)));
@@ -156,6 +156,28 @@ impl<'a> Rewriter<'a> {
                 Ok(Some(if wants_name { rules.table.name(rule) } else { "" }))
             }
             (None, None) => Ok(None),
+        }
+    }
+
+    /// Turns a folded op into its constant in place, so that a long chain of them takes no more memory.
+    fn make_constant(&mut self, op: Op, opcode: Opcode, value: Scalar) {
+        let operands = super::Parts::from_slice(self.body.operands(op));
+        self.body.set_operands(op, &[]);
+        self.body.set_opcode(op, opcode);
+        self.body.set_props(op, value.bits as u64);
+        if !self.body.attrs(op).is_empty() {
+            *self.body.attrs_mut(op) = Attributes::default();
+        }
+        let users: SmallVec<[Op; 8]> = self.body.users(self.body.result(op, 0)).collect();
+        users.into_iter().for_each(|user| self.queue(user));
+        self.queue_unused(&operands);
+    }
+
+    fn queue_unused(&mut self, values: &[Value]) {
+        for &value in values {
+            if let Some(definition) = self.body.defining_op(value).filter(|_| !self.body.is_used(value)) {
+                self.queue(definition);
+            }
         }
     }
 
@@ -182,11 +204,7 @@ impl<'a> Rewriter<'a> {
     pub fn erase(&mut self, op: Op) {
         let operands: super::Parts = self.body.all_operands(op).collect();
         self.body.erase(op);
-        for operand in operands {
-            if let Some(definition) = self.body.defining_op(operand).filter(|_| !self.body.is_used(operand)) {
-                self.queue(definition);
-            }
-        }
+        self.queue_unused(&operands);
     }
 }
 

@@ -61,11 +61,13 @@ impl<'a> Needs<'a> {
             (vec![false; body.value_count()], vec![false; context.map_or(0, |_| body.op_count())]);
         let mut needs = Needs { context, values, owners, pending: Vec::new() };
         for op in body.walk(Body::ROOT) {
+            if needs.is_wrapper(body, op) {
+                continue;
+            }
             match needs.flow(body, op) {
                 // A loop that may not end has that as its effect.
                 Some(flow) if flow.is_loop() && !flow.declared.is_counted => needs.need_owner(body, Some(op)),
                 Some(_) => {}
-                None if needs.is_wrapper(body, op) => {}
                 None if is_removable(body, op, &is_optional) || needs.only_ends_region(body, op) => {}
                 None => needs.need_effect(body, op),
             }
@@ -96,10 +98,18 @@ impl<'a> Needs<'a> {
     /// Whether an op is a terminator that matters only if the op around it does.
     #[inline]
     fn only_ends_region(&self, body: &Body, op: Op) -> bool {
-        let is_seen_through = |parent| self.flow(body, parent).is_some() || self.is_wrapper(body, parent);
+        let is_seen_through = |parent| self.is_wrapper(body, parent) || self.flow(body, parent).is_some();
         self.context.is_some_and(|context| context.traits(body.opcode(op)).contains(Traits::TERMINATOR))
             && body.regions(op).is_empty()
             && body.parent_of(op).is_some_and(is_seen_through)
+    }
+
+    /// Whether an op with regions must run, with all its results and all the arguments of its blocks.
+    #[inline]
+    fn is_needed_whole(&self, body: &Body, op: Op) -> bool {
+        let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
+        let mut values = blocks.flat_map(|&block| body.args(block)).copied().chain(body.results(op));
+        self.owners.get(op.index()) == Some(&true) && values.all(|value| self.values[value.index()])
     }
 
     #[inline]
@@ -124,11 +134,12 @@ impl<'a> Needs<'a> {
     /// An op with regions must run, and so must those around it.
     fn need_owner(&mut self, body: &Body, mut owner: Option<Op>) {
         while let Some(op) = owner.filter(|op| !std::mem::replace(&mut self.owners[op.index()], true)) {
-            for passage in self.flow(body, op).iter().flat_map(|flow| &flow.passages) {
+            let flow = self.flow(body, op);
+            for passage in flow.iter().flat_map(|flow| &flow.passages) {
                 let controls = &body.operands(passage.source)[..passage.transfer.skipped_operands];
                 controls.iter().for_each(|&operand| self.need(operand));
             }
-            if self.is_wrapper(body, op) && self.flow(body, op).is_none() {
+            if flow.is_none() && self.is_wrapper(body, op) {
                 let ends =
                     body.regions(op).iter().filter_map(|&region| body.last_op(*body.blocks(region).first()?));
                 ends.chain([op]).flat_map(|op| body.operands(op)).for_each(|&operand| self.need(operand));
@@ -181,6 +192,9 @@ fn remove(context: Option<&Context>, body: &mut Body, is_optional: impl Fn(&Body
     let (mut dead, mut narrowed) = (Vec::new(), Vec::new());
     for op in body.walk(Body::ROOT) {
         blocks.extend(body.regions(op).iter().flat_map(|&region| body.blocks(region).iter().skip(1)));
+        if needs.is_needed_whole(body, op) {
+            continue;
+        }
         match needs.flow(body, op) {
             Some(_) if !needs.owners[op.index()] => dead.push(op),
             Some(flow) => {

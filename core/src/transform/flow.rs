@@ -93,7 +93,7 @@ pub struct Flow<'a> {
 /// A [`Transfer`] of one op.
 #[derive(Clone, Copy)]
 pub struct Passage {
-    pub transfer: Transfer,
+    pub transfer: &'static Transfer,
     pub owner: Op,
     /// The owner, or the terminator of one of its regions.
     pub source: Op,
@@ -115,7 +115,7 @@ impl<'a> Flow<'a> {
         }
         let block = |index: usize| body.blocks(*regions.get(index)?).first().copied();
         let mut passages = SmallVec::new();
-        for &transfer in declared.transfers {
+        for transfer in declared.transfers {
             let source = match transfer.from.map(block) {
                 None => owner,
                 Some(None) => continue,

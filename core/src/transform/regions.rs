@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{
-    Branch, Flow, Passage, Transfer, bypass_blocks, join_blocks, jump_along, remove_unreachable_blocks_in,
+    Branch, Flow, Passage, RegionFlow, Transfer, bypass_blocks, join_blocks, jump_along,
+    remove_unreachable_blocks_in,
 };
 use crate::analysis::ReversePostOrder;
 use crate::rewrite::{Parts, Pattern, Rewriter, constant_of};
@@ -53,9 +54,16 @@ fn take_branch(rewriter: &mut Rewriter<'_>, op: Op) -> Result<()> {
 /// The way into an op and, unless that leaves it at once, the way out, if control takes these and no other.
 fn known_run(rewriter: &Rewriter<'_>, op: Op) -> Option<(Passage, Option<Passage>)> {
     let (context, body) = (rewriter.context(), rewriter.body());
-    let flow = Flow::of(context, body, op)?;
+    let declared = body.regions(op).first().and_then(|_| context.interface::<RegionFlow>(body.opcode(op)))?;
     let constant = |source, index| constant_of(context, body, *body.operands(source).get(index)?);
-    if flow.declared.is_counted {
+    if declared.is_counted
+        && constant(op, 1).is_none()
+        && body.operands(op).first() != body.operands(op).get(1)
+    {
+        return None;
+    }
+    let flow = Flow::of(context, body, op)?;
+    if declared.is_counted {
         let passage = |source, enters| flow.leaving(source).find(|it| it.target.is_some() == enters).copied();
         let bounds = || Some([constant(op, 0)?, constant(op, 1)?].map(|bound| bound.signed()));
         // An attribute may make the bounds unsigned, which only matters if one is negative.
@@ -77,7 +85,7 @@ fn known_run(rewriter: &Rewriter<'_>, op: Op) -> Option<(Passage, Option<Passage
         open.next().filter(|_| open.next().is_none()).copied()
     };
     // An op that always runs its region may have a property that asks for it to stay.
-    let may_go = |Transfer { skipped_arguments, condition, .. }| {
+    let may_go = |&Transfer { skipped_arguments, condition, .. }| {
         skipped_arguments == 0 && (condition.is_some() || body.props(op) == 0)
     };
     let entry = only(op).filter(|entry| may_go(entry.transfer))?;
@@ -109,9 +117,12 @@ fn run_region(rewriter: &mut Rewriter<'_>, op: Op) -> Result<()> {
 /// An optional region that holds only its terminator.
 fn idle_region(rewriter: &Rewriter<'_>, op: Op) -> Option<Region> {
     let body = rewriter.body();
-    let region = body.regions(op)[Flow::of(rewriter.context(), body, op)?.declared.optional_region?];
-    let &block = body.blocks(region).first()?;
-    (body.results(op).len() == 0 && body.first_op(block) == body.last_op(block)).then_some(region)
+    let declared =
+        body.regions(op).first().and_then(|_| rewriter.context.interface::<RegionFlow>(body.opcode(op)))?;
+    let region = *body.regions(op).get(declared.optional_region?)?;
+    let is_idle = matches!(*body.blocks(region), [block] if body.first_op(block) == body.last_op(block));
+    (is_idle && body.results(op).len() == 0 && Flow::of(rewriter.context, body, op).is_some())
+        .then_some(region)
 }
 
 fn clear_region(rewriter: &mut Rewriter<'_>, op: Op) -> Result<()> {
@@ -168,7 +179,8 @@ pub(super) fn simplify(context: &Context, body: &mut Body) -> bool {
         // Later blocks first, so that an edge is moved once however many blocks it is led past.
         is_changed |= bypass_blocks(body, region, blocks.into_iter().rev(), is_jump, may_part);
     }
-    for op in owners {
+    // Inner ops first, since a loop carries a value unchanged only if those inside it do.
+    for op in owners.into_iter().rev() {
         is_changed |= Flow::of(context, body, op).is_some_and(|flow| forward_passed_values(body, &flow));
     }
     is_changed
