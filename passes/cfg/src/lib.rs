@@ -9,6 +9,8 @@ mod loop_expansion;
 mod meld;
 mod merge_cfg;
 mod promote_allocas;
+mod rebase_addresses;
+mod shorten_divisions;
 mod structurize;
 mod uniformity;
 
@@ -21,6 +23,8 @@ pub use loop_expansion::expand_to_loops;
 pub use meld::MELD;
 pub use merge_cfg::MERGE_CFG;
 pub use promote_allocas::PROMOTE_ALLOCAS;
+pub use rebase_addresses::REBASE_ADDRESSES;
+pub use shorten_divisions::SHORTEN_DIVISIONS;
 pub use structurize::{SIMPLIFY_BRANCHES, STRUCTURIZE, check_structurized};
 pub use uniformity::{PRINT_UNIFORMITY, Uniformity};
 
@@ -31,6 +35,8 @@ pub const PASSES: &[PassDef] = &[
     MERGE_CFG,
     PRINT_UNIFORMITY,
     PROMOTE_ALLOCAS,
+    REBASE_ADDRESSES,
+    SHORTEN_DIVISIONS,
     SIMPLIFY_BRANCHES,
     STRUCTURIZE,
 ];
