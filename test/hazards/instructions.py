@@ -106,6 +106,11 @@ def instruction_of(preserves: str, encoding: str, opcode: str, operands: str) ->
     explicit = [operand_of(kind, value, opcode) for kind, value in OPERAND.findall(operands)]
     if KEEPS_PART.match(opcode):
         explicit[len(explicit) if opcode.startswith("BUFFER") else -1 :] = explicit[:1]
+    # The assembler takes an inline constant in SDWA, but machine IR has only registers there. To
+    # read the other source twice makes no new hazard. VOP1, from 0x7e, has only one.
+    if "_sdwa" in opcode and fourth not in ("0x7e", "0x7f"):
+        for own, other in ((2, 4), (4, 2)):
+            explicit[own] = explicit[own if explicit[own].startswith("$") else other]
     results, sources = explicit[: pseudo.results], explicit[pseudo.results :] + pseudo.implicit
     if preserves:
         sources.append(f"implicit {results[0]}(tied-def 0)")

@@ -1,7 +1,9 @@
 //! The AMDGPU back end.
 
+mod combine;
 mod emit;
 mod exec_masks;
+mod hoist;
 mod legalize;
 mod listing;
 mod registers;
@@ -20,6 +22,8 @@ pub use waits::{INSERT_WAIT_COUNTS, INSERT_WAIT_STATES};
 pub const PASSES: &[waveloom_core::pass::PassDef] = &[
     scratch::INSERT_SCRATCH_SETUP,
     select::SELECT_GCN,
+    combine::COMBINE_GCN,
+    hoist::HOIST_INVARIANTS,
     schedule::SCHEDULE,
     registers::REGALLOC,
     LOWER_EXEC_MASKS,

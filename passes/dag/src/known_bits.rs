@@ -1,6 +1,6 @@
 //! Which bits of an integer node are sure to be 0, or to be copies of the sign.
 
-use waveloom_core::{Attributes, Body, Context, Op, Value};
+use waveloom_core::{Attributes, Body, Context, Definition, Op, Value};
 use waveloom_dialects::cfg::{self, attrs};
 use waveloom_dialects::{alu, arith, dag, math};
 
@@ -9,16 +9,26 @@ use waveloom_dialects::{alu, arith, dag, math};
 pub struct KnownBits {
     /// The most work-items along each axis of a group.
     group_limits: [u32; 3],
+    follows_edges: bool,
 }
 
 const DEPTH: u32 = 5;
+/// How much of the depth a block argument takes.
+const EDGE_DEPTH: u32 = 2;
+const SIGN_DEPTH: u32 = 2;
 
 impl KnownBits {
     pub fn new(context: &Context, kernel: &Attributes) -> KnownBits {
         let most = attrs::max_group_size(context, kernel);
         let required = kernel.ints(context, attrs::GROUP_SIZE).unwrap_or_default();
         let limit = |axis: usize| required.get(axis).map_or(most, |&size| size.clamp(1, most.into()) as u32);
-        KnownBits { group_limits: [0, 1, 2].map(limit) }
+        KnownBits { group_limits: [0, 1, 2].map(limit), follows_edges: false }
+    }
+
+    /// Also looks through block arguments, which needs a body with all of its edges.
+    #[must_use]
+    pub fn across_blocks(self) -> KnownBits {
+        KnownBits { follows_edges: true, ..self }
     }
 
     /// The bits that may be 1.
@@ -32,7 +42,17 @@ impl KnownBits {
 
     fn possible_within(&self, body: &Body, value: Value, depth: u32) -> u64 {
         let all = u64::MAX >> (64 - body.ty(value).width().clamp(1, 64));
-        let Some(op) = body.defining_op(value) else { return all };
+        let op = match body.def(value) {
+            Definition::Result(op, _) => op,
+            Definition::Argument(block, index) => {
+                let edges = body.incoming(block);
+                if !self.follows_edges || depth < EDGE_DEPTH || !(1..=2).contains(&edges.len()) {
+                    return all;
+                }
+                let passed = edges.iter().map(|&edge| body.edge_args(edge)[index]);
+                return all & self.possible_in_argument(body, value, passed, depth - EDGE_DEPTH);
+            }
+        };
         let operand = |index: usize| match depth {
             0 => u64::MAX,
             _ => self.possible_within(body, body.operands(op)[index], depth - 1),
@@ -57,7 +77,12 @@ impl KnownBits {
                 up_to(a.checked_mul(b), a.trailing_zeros() + b.trailing_zeros())
             }
             arith::MINUI => up_to(Some(operand(0).min(operand(1))), 0),
-            arith::MAXUI => up_to(Some(operand(0).max(operand(1))), 0),
+            arith::MAXUI | arith::MINSI => up_to(Some(operand(0) | operand(1)), 0),
+            arith::MAXSI => {
+                let (a, b) = (operand(0), operand(1));
+                // It is negative only if both are.
+                (a | b) & (all >> 1 | a & b)
+            }
             arith::SHLI if let Some(count) = count() => operand(0) << count,
             arith::SHRUI => {
                 count().map_or_else(|| up_to(Some(operand(0)), 0), |count| (operand(0) & all) >> count)
@@ -84,19 +109,56 @@ impl KnownBits {
         }
     }
 
+    /// A counter keeps the zeros at the end of its start and its step, and stays positive if it may not wrap.
+    fn possible_in_argument(
+        &self,
+        body: &Body,
+        argument: Value,
+        passed: impl Iterator<Item = Value>,
+        depth: u32,
+    ) -> u64 {
+        let (mut possible, mut counts, mut wraps) = (0, false, false);
+        for value in passed {
+            let sum = body
+                .defining_op(value)
+                .filter(|&op| body.opcode(op) == arith::ADDI && body.operands(op)[0] == argument);
+            possible |= self.possible_within(body, sum.map_or(value, |op| body.operands(op)[1]), depth);
+            counts |= sum.is_some();
+            wraps |=
+                sum.is_some_and(|op| !arith::AddiOp(op).overflow_flags(body).contains(arith::Overflow::NSW));
+        }
+        let positive = u64::MAX >> (65 - body.ty(argument).width().clamp(2, 64));
+        let high = if wraps || possible > positive { u64::MAX } else { positive };
+        if counts { high & u64::MAX.unbounded_shl(possible.trailing_zeros()) } else { possible }
+    }
+
     /// How many of the top bits are equal: at least 1.
     pub fn sign_bits(&self, body: &Body, value: Value) -> u32 {
+        self.sign_bits_within(body, value, SIGN_DEPTH)
+    }
+
+    fn sign_bits_within(&self, body: &Body, value: Value, depth: u32) -> u32 {
         let width = body.ty(value).width();
+        let operand = |op, index: usize| self.sign_bits_within(body, body.operands(op)[index], depth - 1);
+        let least = |op, first| match operand(op, first) {
+            1 => 1,
+            bits => bits.min(operand(op, first + 1)),
+        };
         let copies = body.defining_op(value).map_or(1, |op| match body.opcode(op) {
+            arith::ADDI | arith::SUBI if depth > 0 => least(op, 0) - 1,
+            arith::MINSI | arith::MAXSI if depth > 0 => least(op, 0),
+            arith::SELECT if depth > 0 => least(op, 1),
             arith::SHRSI => shift_count(body, op).map_or(1, |count| count + 1),
-            arith::CONSTANT => (!body.props(op) << (64 - width)).leading_zeros().min(width),
+            arith::CONSTANT => (body.props(op) << (64 - width)).leading_ones(),
             dag::LOAD => match dag::Access::from_bits(body.props(op)) {
                 dag::Access { size: size @ (1 | 2), signed: true, .. } => width + 1 - 8 * size,
                 _ => 1,
             },
             _ => 1,
         });
-        copies.max(self.possible(body, value).leading_zeros() - (64 - width)).max(1)
+        copies
+            .max(self.possible_within(body, value, depth + DEPTH - SIGN_DEPTH).leading_zeros() - (64 - width))
+            .max(1)
     }
 }
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use waveloom_core::meaning::Scalar;
 use waveloom_core::rewrite::{Converter, RuleHost, Rules, fold};
 use waveloom_core::{Body, Build, Context, Cursor, Diagnostic, Node, Op, Traits, Type, Value};
-use waveloom_dialects::{arith, cfg, dag};
+use waveloom_dialects::{alu, arith, cfg, dag};
 
 use crate::build::DagBuilder;
 use crate::rules::{approximate, combine, expand};
@@ -74,6 +74,15 @@ impl Nodes<'_, '_> {
         let target = self.0.state.target;
         if node.opcode == dag::WIDE_PAIR {
             return self.share(node);
+        }
+        // `afn` allows what the approximate division does, on a target that has its own way to do that.
+        let is_rough = || arith::DivfProps::from_bits(node.props).fastmath.contains(arith::FastMath::AFN);
+        if node.opcode == arith::DIVF
+            && operand == Type::F32
+            && is_rough()
+            && target.action(alu::DIVF_APPROX, operand, operand) != Action::Expand
+        {
+            return self.make(Node { opcode: alu::DIVF_APPROX, ..node });
         }
         let replacement = match target.action(node.opcode, operand, node.types[0]) {
             Action::Legal => return self.share(node),

@@ -65,8 +65,8 @@ pub trait Target {
 
     fn custom(&self, nodes: &mut Nodes<'_, '_>, node: Node<'_>) -> Option<Value>;
 
-    /// How many of the `remaining` bytes one access can take at this alignment: 1, 2 or a multiple of 4.
-    fn access_size(&self, space: Space, align: u32, remaining: u32) -> u32;
+    /// How many of the `remaining` bytes an access like this one can take: 1, 2 or a multiple of 4.
+    fn access_size(&self, access: dag::Access, remaining: u32) -> u32;
 
     /// The most bytes of shared memory for a group, or of private memory for a work-item.
     fn capacity(&self, space: Space) -> u32;

@@ -79,8 +79,8 @@ impl Target for Ptx {
     }
 
     /// Every access is aligned to its size.
-    fn access_size(&self, _: Space, align: u32, remaining: u32) -> u32 {
-        1 << align.min(remaining).min(16).ilog2()
+    fn access_size(&self, access: dag::Access, remaining: u32) -> u32 {
+        1 << access.align.min(remaining).min(16).ilog2()
     }
 
     fn capacity(&self, space: Space) -> u32 {

@@ -6,7 +6,7 @@ use waveloom_core::pass::{PassContext, Preserved};
 use waveloom_core::{Node, Opcode, Result, Type, Unit, Value};
 use waveloom_dag::{Action, Nodes, Target, TypeAction, build_dag};
 use waveloom_dialects::cfg::{self, Space, Vendor};
-use waveloom_dialects::{amdgpu, arith};
+use waveloom_dialects::{amdgpu, arith, dag};
 use waveloom_gcn_isa::Chip;
 
 use crate::chip_of;
@@ -76,13 +76,24 @@ impl Target for Gcn {
         }
     }
 
-    fn access_size(&self, space: Space, align: u32, remaining: u32) -> u32 {
-        access_size(self.chip, space, align, remaining)
+    fn access_size(&self, access: dag::Access, remaining: u32) -> u32 {
+        // Selection splits it again if the address is not uniform.
+        if remaining > 16 && may_be_scalar(access) {
+            return remaining.min(32) / 4 * 4;
+        }
+        access_size(self.chip, access.space, access.align, remaining)
     }
 
     fn capacity(&self, space: Space) -> u32 {
         if space == Space::Shared { self.chip.lds_bytes } else { self.chip.scratch_bytes }
     }
+}
+
+/// The scalar cache does not see what the kernel writes, and reads only whole words.
+pub(crate) fn may_be_scalar(access: dag::Access) -> bool {
+    access.invariant
+        && matches!(access.space, Space::Global | Space::Constant)
+        && (access.align | access.size | access.offset as u32).is_multiple_of(4)
 }
 
 /// The most of `remaining` bytes that one vector memory instruction takes.

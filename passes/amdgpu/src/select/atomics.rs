@@ -109,17 +109,20 @@ pub(super) fn wait(selection: &mut Selection<'_>, chain: Value, wait: Wait) -> V
     chained(selection, chain, Row::SWaitcnt, Modifiers::NONE.with(Field::Imm16, wait.immediate().into()))
 }
 
+/// A wave's accesses are made in order, as long as the compiler keeps them so.
+fn order(selection: &mut Selection<'_>, chain: Value) -> Value {
+    let order = selection.emit(Node::new(machine::ORDER, &[chain], &[dag::CHAIN_TYPE]));
+    selection.body().result(order, 0)
+}
+
 pub(super) fn fence(selection: &mut Selection<'_>, op: Op) -> Result<()> {
     let (source, view) = (selection.source, dag::FenceOp(op));
     let (dag::FenceProps { ordering, scope }, mut chain) =
         (view.props(source), selection.part(view.chain(source)));
     match scope {
         Scope::Item => {}
-        // A wave's accesses are made in order, as long as the compiler keeps them so.
-        Scope::Wave => {
-            let order = selection.emit(Node::new(machine::ORDER, &[chain], &[dag::CHAIN_TYPE]));
-            chain = selection.body().result(order, 0);
-        }
+        Scope::Wave => chain = order(selection, chain),
+        Scope::Group if selection.state.is_one_wave => chain = order(selection, chain),
         // A group's waves share one vector cache, which keeps their global accesses in order.
         Scope::Group => chain = wait(selection, chain, Wait { lgkm: 0, ..Wait::NONE }),
         Scope::Device | Scope::System => {
@@ -149,10 +152,14 @@ pub(super) fn fence(selection: &mut Selection<'_>, op: Op) -> Result<()> {
 pub(super) fn barrier(selection: &mut Selection<'_>, op: Op) -> Result<()> {
     let (source, view) = (selection.source, dag::BarrierOp(op));
     let mut chain = selection.part(view.chain(source));
-    if selection.state.chip.drains_before_barrier {
-        chain = wait(selection, chain, EVERYTHING);
+    if selection.state.is_one_wave {
+        chain = order(selection, chain);
+    } else {
+        if selection.state.chip.drains_before_barrier {
+            chain = wait(selection, chain, EVERYTHING);
+        }
+        chain = chained(selection, chain, Row::SBarrier, Modifiers::NONE);
     }
-    let chain = chained(selection, chain, Row::SBarrier, Modifiers::NONE);
     selection.map(view.next(source), &[chain]);
     Ok(())
 }

@@ -42,10 +42,32 @@ pub(super) fn flag(selection: &mut Selection<'_>, condition: Value) -> Value {
         )
     } else if place(body, condition) == Place::In(Class::Mask) {
         Instruction::new(Row::SAndB64, &[condition, selection.state.live_ins.exec()])
+    } else if let Some((row, op)) = logic_of(selection, condition) {
+        Instruction::new(row, body.operands(op))
     } else {
         Instruction::new(Row::SCmpLgU64, &[condition, immediate(selection, 0)])
     };
     test.token(selection, dag::GLUE_TYPE).1
+}
+
+/// The logic that has just made a uniform boolean. It sets the flag too, so it is repeated in place of a test.
+fn logic_of(selection: &Selection<'_>, condition: Value) -> Option<(Row, Op)> {
+    let body = selection.body();
+    let op =
+        body.defining_op(condition).filter(|&op| body.block_of(op) == Some(selection.current_block()))?;
+    let row = gcn::row(body.opcode(op))?;
+    matches!(
+        row,
+        Row::SAndB64
+            | Row::SOrB64
+            | Row::SXorB64
+            | Row::SAndn2B64
+            | Row::SOrn2B64
+            | Row::SNandB64
+            | Row::SNorB64
+            | Row::SNotB64
+    )
+    .then_some((row, op))
 }
 
 /// The scalar comparison that a boolean was made from.

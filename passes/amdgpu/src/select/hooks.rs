@@ -1,13 +1,14 @@
 //! The Rust functions that the selection rules call.
 
+use smallvec::SmallVec;
 use waveloom_core::meaning::Scalar;
-use waveloom_core::{Body, Build, Type, Value};
+use waveloom_core::{Body, Build, Definition, Type, Value};
 use waveloom_dialects::machine::{self, Class, File};
 use waveloom_dialects::{alu, arith, math};
-use waveloom_gcn_isa::{Op as Row, ValueType};
+use waveloom_gcn_isa::{Op as Row, ValueType, is_inline_constant};
 
 use super::operands::Instruction;
-use super::placement::{Place, halves, immediate, in_file, is_scalar, place, tuple};
+use super::placement::{Place, halves, immediate, in_file, is_scalar, place, shared, tuple};
 use super::{Selection, control, dwords};
 
 waveloom_core::include_loom!("select");
@@ -34,11 +35,69 @@ impl Externs for Selection<'_> {
     }
 
     fn folds(&self, x: Value) -> impl Into<Scalar> {
-        let is_here = self.source.defining_block(x) == self.current.and_then(|op| self.source.block_of(op));
         // Work on the scalar unit is better left there than folded into a vector instruction.
         let is_same_unit =
             || is_scalar(self.body(), self.part(x)) != self.state.uniformity.is_divergent(root(self));
-        self.source.has_one_use(x) && is_here && (self.source.ty(x).element().is_float() || is_same_unit())
+        is_used_here_alone(self, x) && (self.source.ty(x).element().is_float() || is_same_unit())
+    }
+
+    fn joins(&self, inner: Value, other: Value) -> impl Into<Scalar> {
+        let takes_bus = |&value: &Value| match place(self.body(), value) {
+            Place::Constant(bits) => !is_inline_constant(bits as u64, ValueType::B32),
+            from => from == Place::In(Class::Scalar),
+        };
+        self.source.defining_op(inner).filter(|_| is_used_here_alone(self, inner)).is_some_and(|op| {
+            let operands = self.source.operands(op).iter().chain([&other]);
+            let mut scalars = operands.map(|&operand| self.part(operand)).filter(takes_bus);
+            scalars.next().is_none_or(|first| scalars.all(|value| value == first))
+        })
+    }
+
+    fn fuses(&self, product: Value) -> impl Into<Scalar> {
+        const MOST_USES: usize = 4;
+        let source = self.source;
+        let fuses = |op| {
+            matches!(source.opcode(op), arith::ADDF | arith::SUBF)
+                && arith::AddfProps::from_bits(source.props(op)).fastmath.contains(arith::FastMath::CONTRACT)
+                && source.block_of(op) == source.defining_block(product)
+        };
+        source.users(product).enumerate().all(|(index, op)| index < MOST_USES && fuses(op))
+    }
+
+    fn is_scalar(&self, x: Value) -> impl Into<Scalar> {
+        is_scalar(self.body(), self.part(x))
+    }
+
+    fn multiplies_fast(&self) -> impl Into<Scalar> {
+        self.state.chip.latency(Row::VMadU64U32) == self.state.chip.latency(Row::VAddU32)
+    }
+
+    fn sign_bits(&self, x: Value) -> impl Into<Scalar> {
+        Scalar::literal(self.state.known_bits.sign_bits(self.source, x).into())
+    }
+
+    fn any(&self, _: Value) -> impl Into<Scalar> {
+        true
+    }
+
+    fn widen(&mut self, x: Value) -> Value {
+        match place(self.body(), x) {
+            Place::Constant(bits) if is_inline_constant(bits as u64, ValueType::B64) => x,
+            _ => {
+                let high = machine::undef(self, Class::Scalar.sized(1));
+                self.pair(x, high)
+            }
+        }
+    }
+
+    fn quiet(&mut self, x: Value) -> Value {
+        let ty = self.source.ty(root(self));
+        let row = match ty {
+            Type::F16 => Row::VMaxF16,
+            Type::F32 => Row::VMaxF32,
+            _ => Row::VMaxF64,
+        };
+        shared(self, (x, ty, 0), |selection| Instruction::new(row, &[x, x]).value(selection))
     }
 
     fn possible(&self, x: Value) -> impl Into<Scalar> {
@@ -101,20 +160,42 @@ impl Externs for Selection<'_> {
     }
 }
 
-/// Arithmetic quiets a NaN, and changing the sign keeps it so.
-fn is_quiet(body: &Body, mut value: Value) -> bool {
-    for _ in 0..3 {
-        let Some(op) = body.defining_op(value) else { break };
-        match body.opcode(op) {
-            arith::NEGF | math::ABSF => value = body.operands(op)[0],
-            arith::CONSTANT => {
-                return arith::as_scalar(body, value).and_then(Scalar::as_f64).is_some_and(|c| !c.is_nan());
+/// Arithmetic quiets a NaN, and changing the sign or passing it on keeps it so.
+fn is_quiet(body: &Body, value: Value) -> bool {
+    const BUDGET: usize = 12;
+    let (mut sources, mut done) = (SmallVec::<[Value; BUDGET]>::from_slice(&[value]), 0);
+    while let Some(&value) = sources.get(done) {
+        done += 1;
+        let mut add = |source: Value| {
+            if !sources.contains(&source) {
+                sources.push(source);
             }
-            arith::SELECT | arith::BITCAST | alu::FREEZE => break,
-            opcode => return [arith::TAG, math::TAG, alu::TAG].contains(&opcode.dialect()),
+            sources.len() <= BUDGET
+        };
+        let is_quiet = match body.def(value) {
+            Definition::Argument(block, index) => {
+                body.incoming(block).iter().all(|&edge| add(body.edge_args(edge)[index]))
+            }
+            Definition::Result(op, _) => match body.opcode(op) {
+                arith::NEGF | math::ABSF => add(body.operands(op)[0]),
+                arith::SELECT => body.operands(op)[1..].iter().all(|&operand| add(operand)),
+                arith::CONSTANT => {
+                    arith::as_scalar(body, value).and_then(Scalar::as_f64).is_some_and(|c| !c.is_nan())
+                }
+                arith::BITCAST | alu::FREEZE => false,
+                opcode => [arith::TAG, math::TAG, alu::TAG].contains(&opcode.dialect()),
+            },
+        };
+        if !is_quiet {
+            return false;
         }
     }
-    false
+    true
+}
+
+fn is_used_here_alone(selection: &Selection<'_>, x: Value) -> bool {
+    let source = selection.source;
+    source.has_one_use(x) && source.defining_block(x) == selection.current.and_then(|op| source.block_of(op))
 }
 
 /// Builds the bit operation, for the users that take no modifiers, and notes what the others may do instead.

@@ -1,7 +1,8 @@
 //! Loads and stores.
 
 use waveloom_core::rewrite::Parts;
-use waveloom_core::{Build, Op, Result, Value, bail};
+use waveloom_core::{Body, Build, Op, Result, Value, bail};
+use waveloom_dialects::arith;
 use waveloom_dialects::cfg::{Scope, Space};
 use waveloom_dialects::dag::{self, Access};
 use waveloom_dialects::gcn::Aliasing;
@@ -12,7 +13,7 @@ use super::addresses::{Address, address};
 use super::operands::Instruction;
 use super::placement::{immediate, is_scalar, tuple, words};
 use super::{Selection, atomics, memory_rows};
-use crate::legalize::access_size;
+use crate::legalize::{access_size, may_be_scalar};
 
 /// A DAG access, with the chain that its instructions have come to.
 pub(super) struct Accessor {
@@ -114,19 +115,31 @@ fn cache_bits(chip: &Chip, access: Access, info: &Info) -> Modifiers {
 pub(super) fn load(selection: &mut Selection<'_>, op: Op) -> Result<()> {
     let (source, mut accessor) = (selection.source, Accessor::new(selection, op)?);
     let (access, results): (_, Parts) = (accessor.access, source.results(op).skip(1).collect());
-    // The scalar cache does not see what the kernel writes, and reads only whole words.
-    let is_scalar_load = access.invariant
-        && matches!(access.space, Space::Global | Space::Constant)
-        && (access.align | access.size | access.offset as u32).is_multiple_of(4)
-        && is_scalar(selection.body(), selection.part(accessor.address));
+    let is_scalar_load =
+        may_be_scalar(access) && is_scalar(selection.body(), selection.part(accessor.address));
 
     // Words at either end that nothing uses are not loaded.
     let is_needed = |&word: &Value| source.is_used(word) || access.volatile || access.atomic;
-    let mut done = results.iter().position(is_needed).map_or(access.size, |first| 4 * first as u32);
+    let next_needed = |done: u32| {
+        let rest = &results[done.div_ceil(4) as usize..];
+        rest.iter().position(is_needed).map_or(access.size, |first| done + 4 * first as u32)
+    };
+    let mut done = next_needed(0);
     let end = results.iter().rposition(is_needed).map_or(0, |last| access.size.min(4 * last as u32 + 4));
     while done < end {
         let (part, row) = if is_scalar_load {
-            let part = accessor.part(done, end, |_, remaining| 1 << remaining.min(64).ilog2());
+            // The pairs that it holds must stay aligned.
+            let starts_odd =
+                access.align >= 8 && done % 8 == 4 && !is_needed(&results[done as usize / 4 - 1]);
+            done -= if starts_odd && end - done > 4 { 4 } else { 0 };
+            // One load of a few words too many beats two. What is aligned to its size lies within a page.
+            let size = |align: u32, remaining: u32| match remaining.next_power_of_two().min(64) {
+                more if done + more <= access.size || access.space == Space::Constant && more <= align => {
+                    more
+                }
+                _ => 1 << remaining.min(64).ilog2(),
+            };
+            let part = accessor.part(done, end, size);
             (part, memory_rows::scalar_load(part))
         } else {
             let part = accessor.vector_part(selection.state.chip, done, end);
@@ -138,15 +151,28 @@ pub(super) fn load(selection: &mut Selection<'_>, op: Op) -> Result<()> {
             .iter()
             .zip(loaded)
             .for_each(|(&result, word)| selection.map(result, &[word]));
-        done += part.size;
+        done = next_needed(end.min(done + part.size));
     }
     selection.map(source.result(op, 0), &[accessor.chain]);
     Ok(())
 }
 
+/// A value with the same low bytes as a word.
+fn unmasked(body: &Body, word: Value, bytes: u32) -> Value {
+    let keeps_them = |&op: &Op| match body.opcode(op) {
+        arith::ANDI => arith::as_scalar(body, body.operands(op)[1])
+            .is_some_and(|mask| mask.bits.trailing_ones() >= 8 * bytes),
+        opcode => matches!(opcode, dag::HALF_TO_WORD | dag::BFLOAT_TO_WORD),
+    };
+    body.defining_op(word).filter(keeps_them).map_or(word, |op| body.operands(op)[0])
+}
+
 pub(super) fn store(selection: &mut Selection<'_>, op: Op) -> Result<()> {
     let (source, mut accessor) = (selection.source, Accessor::new(selection, op)?);
-    let (words, mut done) = (selection.all_parts(dag::StoreOp(op).words(source)), 0);
+    let (mut words, mut done) = (selection.all_parts(dag::StoreOp(op).words(source)), 0);
+    if accessor.access.size < 4 {
+        words[0] = selection.part(unmasked(source, dag::StoreOp(op).words(source)[0], accessor.access.size));
+    }
     while done < accessor.access.size {
         let part = accessor.vector_part(selection.state.chip, done, accessor.access.size);
         let own = &words[done as usize / 4..][..part.size.div_ceil(4) as usize];

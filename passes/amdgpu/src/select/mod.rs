@@ -55,6 +55,8 @@ struct Selector {
     signed: FxHashMap<Value, Signed>,
     copies: RecentCopies,
     has_matrices: bool,
+    /// Whether a work-group is never more than one wave.
+    is_one_wave: bool,
 }
 
 /// What rules, hooks and patterns work on.
@@ -67,13 +69,14 @@ fn select(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let selector = Selector {
         chip,
         uniformity: Uniformity::with_marked_branches(context, unit, &mut pass.analyses),
-        known_bits: KnownBits::new(context, &unit.attrs),
+        known_bits: KnownBits::new(context, &unit.attrs).across_blocks(),
         inputs: inputs::used(chip, &unit.body),
         live_ins: LiveIns::default(),
         immediates: FxHashMap::default(),
         signed: FxHashMap::default(),
         copies: RecentCopies::default(),
         has_matrices: false,
+        is_one_wave: cfg::attrs::max_group_size(context, &unit.attrs) <= chip.wave_size.into(),
     };
     let (body, Selector { inputs, has_matrices, .. }) = convert(context, unit, selector)?;
     unit.body = body;

@@ -68,7 +68,9 @@ impl Instruction {
         {
             let Some(signed) = selection.state.signed.get(&self.operands[index]) else { continue };
             let takes = |field, wanted: bool| !wanted || info.fields.contains(field);
-            if position.ty == signed.ty
+            // A select moves bits, and takes the modifiers of an `f32` all the same.
+            let is_select = self.row == Row::VCndmaskB32 && signed.ty == ValueType::F32;
+            if (position.ty == signed.ty || is_select)
                 && takes(Field::Neg, signed.negated)
                 && takes(Field::Abs, signed.absolute)
             {
@@ -127,9 +129,14 @@ impl Instruction {
             .source_index(Slot::Base)
             .is_some_and(|index| place(selection.body(), self.operands[index]) != Place::Off);
 
-        // A mask has no other way in, so it goes first.
+        // A mask has no other way in, and a pair is the dearest to move, so those go first.
         let count = info.sources().len();
-        let first = if info.sources().last().is_some_and(is_mask) { count - 1 } else { 0 };
+        let is_pair = |position: &OperandInfo| is_vector && position.dwords() > info.sources()[0].dwords();
+        let first = if info.sources().last().is_some_and(|last| is_mask(last) || is_pair(last)) {
+            count - 1
+        } else {
+            0
+        };
         for index in (first..count).chain(0..first) {
             let (OperandInfo { ty, allowed, .. }, mut value) = (info.sources()[index], self.operands[index]);
             if place(selection.body(), value) == Place::Undefined && allowed.contains(Allowed::INLINE) {

@@ -181,6 +181,18 @@ pub(super) fn tuple(selection: &mut Selection<'_>, parts: &[Value], file: File, 
         return in_file(selection, only, file, size);
     }
     let class = if file == File::Vector { Class::Vector } else { Class::Scalar };
+    // A row of stores of one constant shares one tuple, which is filled two words at a time.
+    let is_alike = |parts: &[Value], body| {
+        parts.iter().all(|&part| part == parts[0]) && matches!(place(body, parts[0]), Place::Constant(0 | -1))
+    };
+    if (file, size) == (File::Vector, 1) && parts.len().is_multiple_of(2) && is_alike(parts, selection.body())
+    {
+        let ty = class.sized(parts.len() as u32);
+        return shared(selection, (parts[0], ty, 0), |selection| {
+            let pairs: Parts = parts.chunks(2).map(|_| copy(selection, parts[0], class, 2)).collect();
+            if let [only] = *pairs { only } else { machine::combine(selection, &pairs, ty) }
+        });
+    }
     // A part that must move anyway gets its own copy, so that it can be made in the tuple's register.
     let own = |&part: &Value| match place(selection.body(), part) {
         Place::In(own) if own.file() == file => part,

@@ -92,6 +92,19 @@ pub(super) fn join(b: &mut impl Build, layout: Layout, pieces: &[Piece]) -> Part
     layout.parts(b, lanes)
 }
 
+/// The pieces that hold `count` bits, from the bit `skipped` on.
+pub(super) fn slice(b: &mut impl Build, mut pieces: &[Piece], mut skipped: u32, count: u32) -> Pieces {
+    while pieces[0].width <= skipped {
+        (skipped, pieces) = (skipped - pieces[0].width, &pieces[1..]);
+    }
+    let mut sliced = Pieces::from_slice(&pieces[..pieces.len().min(count as usize / 8 + 1)]);
+    sliced[0] = Piece {
+        word: with_number(b, arith::SHRUI, pieces[0].word, skipped),
+        width: pieces[0].width - skipped,
+    };
+    sliced
+}
+
 /// A lane as another number of the same width.
 pub(super) fn reinterpret(b: &mut impl Build, lane: Lane, layout: Layout) -> Value {
     let mut pieces = Pieces::new();

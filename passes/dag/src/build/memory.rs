@@ -7,14 +7,17 @@ use waveloom_dialects::cfg::{self, Ordering, Space, Update, attrs};
 use waveloom_dialects::{arith, dag};
 
 use super::bits::{self, Piece, Pieces};
+use super::merging::Run;
 use super::narrow::with_number;
 use super::pointers::{add_offset, split_offset};
 use super::types::{self, Held, Layout};
 use super::{Lowering, chains};
 use crate::Nodes;
 
-/// The alignment of the block of arguments, and so the size of the loads from it.
+/// The alignment of the block of arguments.
 const ARGUMENT_ALIGN: u32 = 16;
+/// The size of the loads from it.
+const ARGUMENT_LOAD: u32 = 32;
 
 pub(super) fn patterns<'a>() -> Vec<Pattern<Lowering<'a>>> {
     vec![
@@ -88,7 +91,9 @@ impl Place {
         if ordering.releases() {
             fence(lowering, Ordering::Release, scope);
         }
-        let invariant = (invariant || space == Space::Constant) && !volatile && !atomic;
+        let objects = &lowering.state.objects;
+        let invariant =
+            (invariant || space == Space::Constant || objects.is_unwritten(op)) && !volatile && !atomic;
         let (size, signed) = (0, false);
         let access = dag::Access {
             space,
@@ -102,9 +107,24 @@ impl Place {
             scope,
             update,
             offset,
-            object: 0,
+            object: objects.of(pointer),
         };
         Ok(Place { base, access, bytes, ordering })
+    }
+
+    /// Makes this the access of a whole run, in which it starts `within` bytes in.
+    fn widen(&mut self, run: &Run, within: u32) {
+        self.bytes = run.bytes;
+        (self.access.offset, self.access.align) = (self.access.offset - within as i32, run.align);
+    }
+
+    /// Takes what the address itself says about its alignment, where a variable's place is a number.
+    fn align_by_address(&mut self, lowering: &Lowering<'_>) {
+        if self.bytes > self.access.align && matches!(self.access.space, Space::Shared | Space::Private) {
+            let bits = lowering.state.known_bits.possible(lowering.body(), self.base) as u32
+                | self.access.offset as u32;
+            self.access.align = self.access.align.max(1 << (bits | 16).trailing_zeros());
+        }
     }
 
     /// Builds the fence that an acquiring access ends with.
@@ -119,7 +139,8 @@ impl Place {
         let (target, whole, bytes, mut done) = (lowering.state.target, self.access, self.bytes, 0_u32);
         std::iter::from_fn(move || {
             let align = 1 << (whole.align | done).trailing_zeros();
-            let size = (done < bytes).then(|| target.access_size(whole.space, align, bytes - done))?;
+            let size =
+                (done < bytes).then(|| target.access_size(dag::Access { align, ..whole }, bytes - done))?;
             done += size;
             Some(dag::Access { size, align, offset: whole.offset + (done - size) as i32, ..whole })
         })
@@ -131,10 +152,31 @@ fn load(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let (result, ty) = (view.result(source), source.ty(view.result(source)));
     let layout = Layout::of(lowering, ty)?;
     let mut place = Place::open(lowering, op, view.address(source), ty)?;
-    place.access.signed = ty.width() < 32
-        && !ty.is_vector()
-        && source.users(result).all(|user| source.opcode(user) == arith::EXTSI);
+    let bits = 8 * place.bytes;
+    let pieces = match lowering.state.merging.run_of(op) {
+        Some((run, within)) => {
+            let whole = run.parts.pop().map(|(_, whole)| whole);
+            place.widen(run, within);
+            let whole = whole.unwrap_or_else(|| load_pieces(lowering, &mut place));
+            let own = bits::slice(lowering, &whole, 8 * within, bits);
+            lowering.state.merging.run_of(op).expect("it is in a run").0.parts.push((0, whole));
+            own
+        }
+        None => {
+            place.access.signed = ty.width() < 32
+                && !ty.is_vector()
+                && source.users(result).all(|user| source.opcode(user) == arith::EXTSI);
+            load_pieces(lowering, &mut place)
+        }
+    };
+    let parts = bits::join(lowering, layout, &pieces);
+    lowering.map(result, &parts);
+    place.close(lowering);
+    Ok(())
+}
 
+fn load_pieces(lowering: &mut Lowering<'_>, place: &mut Place) -> Pieces {
+    place.align_by_address(lowering);
     let mut pieces = Pieces::new();
     let reads_arguments = lowering
         .body()
@@ -155,10 +197,7 @@ fn load(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
         };
         pieces.extend(words.into_iter().map(|word| Piece { word, width: 8 * access.size.min(4) }));
     }
-    let parts = bits::join(lowering, layout, &pieces);
-    lowering.map(result, &parts);
-    place.close(lowering);
-    Ok(())
+    pieces
 }
 
 fn load_words(lowering: &mut Lowering<'_>, base: Value, access: dag::Access) -> Parts {
@@ -208,7 +247,7 @@ fn load_arguments(lowering: &mut Lowering<'_>, offset: u32, size: u32) -> Parts 
 pub(super) fn kernel_arguments(lowering: &mut Lowering<'_>, entry: Block) -> Result<()> {
     let (source, layout) = (lowering.source, lowering.state.arguments);
     let end = layout.size().next_multiple_of(4);
-    let mut loaded: Vec<Option<Parts>> = vec![None; end.div_ceil(ARGUMENT_ALIGN) as usize];
+    let mut loaded: Vec<Option<Parts>> = vec![None; end.div_ceil(ARGUMENT_LOAD) as usize];
     for (index, (&arg, argument)) in
         source.args(entry).iter().zip(&layout.0).enumerate().filter(|(_, (arg, _))| source.is_used(**arg))
     {
@@ -231,10 +270,10 @@ pub(super) fn kernel_arguments(lowering: &mut Lowering<'_>, entry: Block) -> Res
         }
         let mut pieces = Pieces::new();
         for offset in (argument.offset..argument.offset + argument.size).step_by(4) {
-            let start = offset - offset % ARGUMENT_ALIGN;
-            let words = &mut loaded[(start / ARGUMENT_ALIGN) as usize];
+            let start = offset - offset % ARGUMENT_LOAD;
+            let words = &mut loaded[(start / ARGUMENT_LOAD) as usize];
             let words = words
-                .get_or_insert_with(|| load_arguments(lowering, start, (end - start).min(ARGUMENT_ALIGN)));
+                .get_or_insert_with(|| load_arguments(lowering, start, (end - start).min(ARGUMENT_LOAD)));
             let word =
                 with_number(lowering, arith::SHRUI, words[(offset - start) as usize / 4], 8 * (offset % 4));
             pieces.push(Piece { word, width: 8 * argument.size.min(4) });
@@ -277,8 +316,20 @@ fn load_named_argument(
 fn store(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let (source, view) = (lowering.source, cfg::StoreOp(op));
     let (value, ty) = (view.value(source), source.ty(view.value(source)));
-    let place = Place::open(lowering, op, view.address(source), ty)?;
-    let (pieces, accesses) = (bits::split(lowering, &Held::of(lowering, value)?), place.accesses(lowering));
+    let mut place = Place::open(lowering, op, view.address(source), ty)?;
+    let mut pieces = bits::split(lowering, &Held::of(lowering, value)?);
+    if let Some((run, within)) = lowering.state.merging.run_of(op) {
+        run.parts.push((within, pieces));
+        run.left -= 1;
+        if run.left > 0 {
+            return Ok(());
+        }
+        run.parts.sort_unstable_by_key(|&(within, _)| within);
+        pieces = run.parts.drain(..).flat_map(|(_, pieces)| pieces).collect();
+        place.widen(run, within);
+    }
+    place.align_by_address(lowering);
+    let accesses = place.accesses(lowering);
     let words = bits::regroup(
         lowering,
         &pieces,

@@ -12,14 +12,16 @@ mod frames;
 mod low_half;
 mod matrix;
 mod memory;
+mod merging;
 mod narrow;
+mod objects;
 mod pointers;
 mod types;
 mod vectors;
 
 use rustc_hash::FxHashMap;
 use waveloom_core::pass::{PassContext, Preserved};
-use waveloom_core::rewrite::{Conversion, Converter, Legality, Pattern, Types, convert};
+use waveloom_core::rewrite::{Conversion, Converter, Legality, Parts, Pattern, Types, convert};
 use waveloom_core::transform::{is_pure, remove_dead_code};
 use waveloom_core::{
     AttrData, Attributes, Block, Build, Diagnostic, Node, Op, Opcode, Result, Type, Unit, Value, bail,
@@ -31,7 +33,9 @@ use waveloom_dialects::dag;
 use self::chains::Chains;
 use self::frames::Frames;
 pub(crate) use self::memory::argument_bytes;
+use self::merging::Merging;
 pub(crate) use self::narrow::number;
+use self::objects::Objects;
 use crate::{KnownBits, Nodes, Target};
 
 pub(crate) struct DagBuilder<'a> {
@@ -48,6 +52,8 @@ pub(crate) struct DagBuilder<'a> {
     reads_hidden_arguments: bool,
     frames: &'a Frames,
     chains: Chains,
+    objects: Objects,
+    merging: Merging,
 }
 
 /// What the patterns get.
@@ -77,6 +83,8 @@ pub fn build_dag(unit: &mut Unit, pass: &mut PassContext<'_>, target: &dyn Targe
         reads_hidden_arguments: false,
         frames: &frames,
         chains: Chains::default(),
+        objects: Objects::new(unit, pass),
+        merging: Merging::default(),
     };
     let (mut body, DagBuilder { refusal, reads_hidden_arguments, .. }) = convert(context, unit, builder)?;
     refusal.map_or(Ok(()), Err)?;
@@ -127,15 +135,27 @@ impl<'a> Conversion<'a> for DagBuilder<'a> {
     }
 
     fn convert_type(lowering: &Lowering<'a>, value: Value) -> Result<Types> {
+        if low_half::is_narrow(lowering.source, value) {
+            return Ok(Types::from_slice(&[Type::I32]));
+        }
         Ok(types::Layout::of_value(lowering, value)?.part_types())
+    }
+
+    fn materialize(lowering: &mut Lowering<'a>, values: &[Value], _: &[Type]) -> Parts {
+        Parts::from_slice(&[dag::low(lowering, values[0])])
     }
 
     fn convert_signature(lowering: &mut Lowering<'a>, entry: Block) -> Result<()> {
         memory::kernel_arguments(lowering, entry)
     }
 
-    fn enter_block(lowering: &mut Lowering<'a>, _: Block) {
+    fn enter_block(lowering: &mut Lowering<'a>, block: Block) {
+        let state = &mut lowering.state;
+        state.merging.plan(lowering.context, lowering.source, &state.objects, block);
         chains::start(lowering);
+        if Some(block) != lowering.source.entry() {
+            low_half::widen_arguments(lowering, block);
+        }
     }
 
     #[inline]

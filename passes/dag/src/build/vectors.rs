@@ -6,6 +6,7 @@ use waveloom_dialects::arith::{self, IntPredicate};
 use waveloom_dialects::cfg;
 
 use super::bits::{self, Piece, Pieces};
+use super::pointers::split_offset;
 use super::types::{Held, Layout, map_to_lanes};
 use super::{Lowering, narrow};
 
@@ -19,52 +20,90 @@ pub(super) fn patterns<'a>() -> Vec<Pattern<Lowering<'a>>> {
     ]
 }
 
-/// An index as a word, and as a lane if it is constant. One that is out of range may pick any lane.
-fn index(lowering: &mut Lowering<'_>, index: Value, vector: &Held) -> Result<(Value, Option<usize>)> {
-    let (index, word) = (Held::of(lowering, index)?.lane(lowering, 0), Layout::of(lowering, Type::I32)?);
-    let index = narrow::convert(lowering, index, word, false);
-    Ok((
-        index,
-        arith::as_scalar(lowering.body(), index).map(|index| index.bits as usize % vector.layout.lanes),
-    ))
+/// A lane's number, as a constant plus a word. One that is out of range may pick any lane.
+struct Index {
+    offset: u32,
+    word: Value,
+    /// The bits of the word that may be 1. Indices that differ by constants share their tests of it.
+    possible: u32,
 }
 
-fn select_at(
-    lowering: &mut Lowering<'_>,
-    index: Value,
-    lane: usize,
-    if_there: Value,
-    otherwise: Value,
-) -> Value {
-    let lane = arith::int(lowering, Type::I32, lane as i64);
-    let is_there = arith::cmpi(lowering, index, lane, IntPredicate::Eq);
-    arith::select(lowering, is_there, if_there, otherwise)
+impl Index {
+    fn of(lowering: &mut Lowering<'_>, index: Value) -> Result<Index> {
+        let (source, word) = (lowering.source, Layout::of(lowering, Type::I32)?);
+        if let Some(lane) = arith::as_scalar(source, index) {
+            return Ok(Index {
+                offset: lane.bits as u32,
+                word: arith::int(lowering, Type::I32, 0),
+                possible: 0,
+            });
+        }
+        let is_word = source.ty(index) == Type::I32;
+        let (index, offset) = if is_word { split_offset(source, index) } else { (index, 0) };
+        let lane = Held::of(lowering, index)?.lane(lowering, 0);
+        let (word, known_bits) = (narrow::convert(lowering, lane, word, false), lowering.state.known_bits);
+        let in_source = if is_word { known_bits.across_blocks().possible(source, index) } else { u64::MAX };
+        Ok(Index {
+            offset: offset as u32,
+            word,
+            possible: (in_source & known_bits.possible(lowering.body(), word)) as u32,
+        })
+    }
+
+    /// The word's value if the index is this lane, if it can be.
+    fn word_at(&self, lane: usize) -> Option<u32> {
+        Some((lane as u32).wrapping_sub(self.offset)).filter(|word| word & !self.possible == 0)
+    }
 }
 
+/// A variable index halves the lanes with each of its bits.
 fn extract(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let (source, op) = (lowering.source, cfg::ExtractOp(op));
     let (vector, result) = (Held::of(lowering, op.vector(source))?, op.result(source));
-    let (index, known) = index(lowering, op.index(source), &vector)?;
-    let mut picked = vector.lane(lowering, known.unwrap_or(0)).value;
-    for lane in (1..vector.layout.lanes).filter(|_| known.is_none()) {
-        let other = vector.lane(lowering, lane).value;
-        picked = select_at(lowering, index, lane, other, picked);
-    }
+    let (index, count) = (Index::of(lowering, op.index(source))?, vector.layout.lanes.next_power_of_two());
+    let picked = if index.possible == 0 {
+        vector.lane(lowering, index.offset as usize).value
+    } else {
+        let mut picks = vec![None; count];
+        for (lane, word) in (0..vector.layout.lanes).filter_map(|lane| Some((lane, index.word_at(lane)?))) {
+            picks[word as usize % count] = Some(vector.lane(lowering, lane).value);
+        }
+        for bit in (0..count.ilog2()).rev().map(|bit| 1_usize << bit) {
+            let mut is_set = None;
+            for low in 0..bit {
+                picks[low] = match (picks[low], picks[low + bit]) {
+                    (Some(if_clear), Some(if_set)) => {
+                        let is_set = *is_set.get_or_insert_with(|| {
+                            let masked = narrow::with_number(lowering, arith::ANDI, index.word, bit as u32);
+                            compare(lowering, masked, IntPredicate::Ne, 0)
+                        });
+                        Some(arith::select(lowering, is_set, if_set, if_clear))
+                    }
+                    (if_clear, if_set) => if_clear.or(if_set),
+                };
+            }
+        }
+        picks[0].unwrap_or_else(|| vector.lane(lowering, 0).value)
+    };
     map_to_lanes(lowering, result, Layout::of_value(lowering, result)?, Parts::from_slice(&[picked]));
     Ok(())
+}
+
+fn compare(lowering: &mut Lowering<'_>, word: Value, predicate: IntPredicate, number: u32) -> Value {
+    let number = arith::int(lowering, Type::I32, number.into());
+    arith::cmpi(lowering, word, number, predicate)
 }
 
 fn insert(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let (source, op) = (lowering.source, cfg::InsertOp(op));
     let (vector, value) = (Held::of(lowering, op.vector(source))?, Held::of(lowering, op.value(source))?);
-    let (index, known) = index(lowering, op.index(source), &vector)?;
+    let index = Index::of(lowering, op.index(source))?;
     let (mut lanes, value) = (vector.lanes(lowering), value.lane(lowering, 0).value);
-    match known {
-        Some(lane) => lanes[lane] = value,
-        None => lanes
-            .iter_mut()
-            .enumerate()
-            .for_each(|(lane, old)| *old = select_at(lowering, index, lane, value, *old)),
+    for (old, word) in
+        lanes.iter_mut().enumerate().filter_map(|(lane, old)| Some((old, index.word_at(lane)?)))
+    {
+        let is_there = compare(lowering, index.word, IntPredicate::Eq, word);
+        *old = arith::select(lowering, is_there, value, *old);
     }
     map_to_lanes(lowering, op.result(source), vector.layout, lanes);
     Ok(())

@@ -35,7 +35,12 @@ impl combine::Externs for Nodes<'_, '_> {
     }
 
     fn divide_unsigned(&mut self, x: Value, divisor: Value) -> Value {
-        division::unsigned(self, x, divisor)
+        let spare = self
+            .known_bits()
+            .possible(self.body(), x)
+            .leading_zeros()
+            .saturating_sub(64 - self.ty(x).width().min(64));
+        division::unsigned(self, x, divisor, spare)
     }
 
     fn divide_signed(&mut self, x: Value, divisor: Value) -> Value {
