@@ -35,8 +35,9 @@ define float @indexed(i32 %i, i32 %j) {
   ret float %r
 }
 
+; Two of these share their memory.
 ; CHECK-LABEL: @kept(
-; CHECK-COUNT-5: cfg.alloca
+; CHECK-COUNT-4: cfg.alloca
 define void @kept(i32 %i, i1 %c, ptr addrspace(1) %out) {
   %large = alloca [17 x float], addrspace(5)
   %stored = alloca i32, addrspace(5)

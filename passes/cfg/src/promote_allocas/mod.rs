@@ -1,11 +1,13 @@
 //! The `promote-allocas` pass: private memory whose address does not escape becomes SSA values.
 //!
 //! If all of an alloca's offsets are constants, each slice that is accessed becomes a variable. A small array with
-//! computed indices becomes one vector, accessed with `cfg.extract` and `cfg.insert`. Any other alloca stays.
+//! computed indices becomes one vector, accessed with `cfg.extract` and `cfg.insert`. Any other alloca stays, and
+//! shares its memory with those that are never needed at the same time.
 //!
 //! Requires nothing. It adds block arguments, and a function in which it promotes anything loses its unreachable blocks.
 
 mod plan;
+mod sharing;
 mod uses;
 mod variables;
 
@@ -17,7 +19,7 @@ use waveloom_core::entity::SecondaryMap;
 use waveloom_core::entity::packed_option::PackedOption;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::transform::remove_unreachable_blocks;
-use waveloom_core::{Block, Body, Build, Builder, Node, Op, Props, Result, Type, Unit, Value};
+use waveloom_core::{Block, Body, Build, Builder, Context, Loc, Node, Op, Props, Result, Type, Unit, Value};
 use waveloom_dialects::arith;
 use waveloom_dialects::cfg::{self, PtrAddProps};
 
@@ -33,15 +35,20 @@ type Lanes = SmallVec<[Value; 8]>;
 
 fn promote_allocas(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let (context, body) = (pass.context, &mut function.body);
-    let mut plan = Plan::default();
     let is_private = |op| body.ty(body.result(op, 0)) == cfg::Space::Private.ptr();
-    for op in body.ops_in(Body::ROOT).filter(|&op| body.opcode(op) == cfg::ALLOCA && is_private(op)) {
-        plan.consider(body, op);
+    let allocas = body.ops_in(Body::ROOT).filter(|&op| body.opcode(op) == cfg::ALLOCA && is_private(op));
+    let mut plan = Plan::default();
+    let mut kept: Vec<Op> = allocas.filter(|&op| !plan.consider(body, op)).collect();
+    let promotes = !plan.pointers.is_empty();
+    if promotes {
+        promote(context, body, plan, function.loc);
     }
-    if plan.pointers.is_empty() {
-        return Ok(Preserved::Everything);
-    }
+    kept.retain(|&op| body.block_of(op).is_some());
+    let shares = kept.len() > 1 && sharing::share(body, &kept);
+    Ok(if promotes || shares { Preserved::Nothing } else { Preserved::Everything })
+}
 
+fn promote(context: &Context, body: &mut Body, plan: Plan, loc: Loc) {
     remove_unreachable_blocks(body);
     let mut rewriter = Rewriter { variables: Variables::new(&plan.variables), offsets: SecondaryMap::new() };
     for &block in ReversePostOrder::new(body, Body::ROOT).blocks() {
@@ -51,9 +58,8 @@ fn promote_allocas(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Pr
             rewriter.rewrite(&mut Builder::before(context, body, op), block, op, plan.actions[op]);
         }
     }
-    rewriter.variables.finish(context, body, function.loc);
+    rewriter.variables.finish(context, body, loc);
     plan.pointers.into_iter().rev().for_each(|pointer| body.erase(pointer));
-    Ok(Preserved::Nothing)
 }
 
 struct Rewriter {

@@ -58,18 +58,19 @@ fn lane_type(accesses: &[Touch], size: u32) -> Type {
 }
 
 impl Plan {
-    /// Adds an alloca to the plan, if it can be promoted and that pays.
-    pub fn consider(&mut self, body: &Body, alloca: Op) {
-        let Some(mut uses) = Uses::of(body, alloca) else { return };
+    /// Adds an alloca to the plan, if it can be promoted and that pays. Says whether it did.
+    pub fn consider(&mut self, body: &Body, alloca: Op) -> bool {
+        let Some(mut uses) = Uses::of(body, alloca).filter(|uses| !uses.needs_memory) else { return false };
         // The order of a use list must not show in the result.
         uses.accesses
             .sort_unstable_by_key(|access| (access.offset, lane_size(access.ty), access.ty.to_bits()));
         let is_indexed = uses.accesses.iter().any(|access| access.offset.is_none());
         let Some(action) = (if is_indexed { self.array(&uses) } else { self.slices(&uses.accesses) }) else {
-            return;
+            return false;
         };
         uses.pointers.iter().for_each(|&pointer| self.actions[pointer] = action);
         self.pointers.extend(uses.pointers);
+        true
     }
 
     fn add_variables(&mut self, ty: Type, count: u32) -> u32 {

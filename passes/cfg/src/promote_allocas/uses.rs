@@ -11,6 +11,8 @@ pub struct Uses {
     pub accesses: Vec<Touch>,
     /// The largest power of two that divides each step by which a pointer is moved.
     pub step: u32,
+    /// Whether an access is volatile or atomic.
+    pub needs_memory: bool,
 }
 
 /// A load or a store.
@@ -36,10 +38,16 @@ pub fn common_power(first: u32, second: u32) -> u32 {
 }
 
 impl Uses {
-    /// `None` if the address escapes, or an access must stay as it is or is out of bounds.
+    /// `None` if the address escapes, or an access is out of bounds.
     pub fn of(body: &Body, alloca: Op) -> Option<Uses> {
         let AllocaProps { size, align } = AllocaProps::unpack(body.props(alloca));
-        let mut uses = Uses { size, pointers: Vec::new(), accesses: Vec::new(), step: common_power(0, 0) };
+        let mut uses = Uses {
+            size,
+            pointers: Vec::new(),
+            accesses: Vec::new(),
+            step: common_power(0, 0),
+            needs_memory: false,
+        };
         // Offsets wrap at 32 bits, like private addresses. Each comes with a power of two that divides it.
         let mut pending = vec![(alloca, Some(0_u32), uses.step)];
         while let Some((definition, offset, divisor)) = pending.pop() {
@@ -76,7 +84,8 @@ impl Uses {
                     offset.map_or(divisor.max(access.align.min(align)), |offset| common_power(offset, 0));
                 let touch = Touch { op, ty, offset, align };
                 let end = offset.unwrap_or(0).checked_add(touch.size())?;
-                if access.volatile || access.ordering != Ordering::None || touch.size() == 0 || end > size {
+                uses.needs_memory |= access.volatile || access.ordering != Ordering::None;
+                if touch.size() == 0 || end > size {
                     return None;
                 }
                 uses.accesses.push(touch);
