@@ -54,12 +54,13 @@ impl Loops {
         if self.is_header(block) { outer } else { header }.map(|header| header as usize)
     }
 
-    /// The last block of the inner loops that a back edge leaves, or its source if it leaves none.
+    /// The last block of the loops that an edge leaves, or its source if it leaves none.
     pub fn last_left_by(&self, edge: &EdgeData) -> usize {
         let innermost = self.innermost(edge.source).map(|(header, _)| header);
         let headers = std::iter::successors(innermost, |&header| self.enclosing(header));
-        let outermost = headers.take_while(|&header| header > edge.target).last();
-        outermost.and_then(|header| self.innermost(header)).map_or(edge.source, |(_, last)| last)
+        let left = headers.filter_map(|header| self.innermost(header));
+        let outermost = left.take_while(|&(header, last)| !(header..=last).contains(&edge.target)).last();
+        outermost.map_or(edge.source, |(_, last)| last)
     }
 
     /// Whether an edge leaves the innermost loop of its source.

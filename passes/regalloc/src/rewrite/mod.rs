@@ -18,6 +18,10 @@ use crate::problem::{Atom, Problem, Step, StepKind};
 use crate::target::Scope;
 use crate::{RegisterSet, Target};
 
+/// The block of a forward edge goes just before its target, unless that has more edges than this. Lanes wait for each
+/// such block with a mask of its own, so then it goes soon after its source.
+const MOST_WAITING: usize = 4;
+
 struct Rewriter<'a> {
     builder: Builder<'a>,
     target: &'a dyn Target,
@@ -96,15 +100,18 @@ fn split_edges(body: &mut Body, problem: &Problem, edges: &Edges) -> Vec<Edge> {
         }
         let block = split_edge(body, edge.edge, machine::BR);
         arrivals.push(body.outgoing(block)[0]);
-        let is_forward = edge.source < edge.target;
-        layout.push((
-            if is_forward { 3 * edge.target } else { 3 * problem.loops.last_left_by(edge) + 2 },
-            block,
-        ));
+        let key = if edge.target <= edge.source {
+            4 * problem.loops.last_left_by(edge) + 2
+        } else if problem.blocks[edge.target].incoming.len() > MOST_WAITING {
+            4 * problem.loops.last_left_by(edge) + 3
+        } else {
+            4 * edge.target
+        };
+        layout.push((key, block));
     }
     if !layout.is_empty() {
         layout
-            .extend(problem.blocks.iter().enumerate().map(|(position, data)| (3 * position + 1, data.block)));
+            .extend(problem.blocks.iter().enumerate().map(|(position, data)| (4 * position + 1, data.block)));
         layout.sort_by_key(|&(key, _)| key);
         body.set_blocks(Body::ROOT, layout.into_iter().map(|(_, block)| block).collect());
     }
