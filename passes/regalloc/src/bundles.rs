@@ -96,6 +96,11 @@ impl<'a> Bundles<'a> {
         leader == column && previous == NONE
     }
 
+    #[inline]
+    pub fn is_last(&self, column: u32) -> bool {
+        self.columns[column as usize].next == NONE
+    }
+
     /// Whether the column is one atom with no neighbours.
     #[inline]
     pub fn is_lone(&self, column: u32) -> bool {

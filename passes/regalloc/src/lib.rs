@@ -42,7 +42,7 @@ use waveloom_core::{Body, Context, Result};
 
 use crate::allocators::Solution;
 use crate::liveness::Liveness;
-use crate::problem::Problem;
+use crate::problem::{Problem, Step, Stuck};
 
 /// What an allocation came to. Everything is counted in single registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -88,6 +88,18 @@ impl<'a> Job<'a> {
     /// The most registers of the target's file that are live at once.
     pub fn peak_pressure(&self) -> u32 {
         self.liveness.peak
+    }
+
+    /// Goes on with a target that differs only in having a smaller budget.
+    pub fn narrowed(self, target: &'a dyn Target) -> Result<Job<'a>> {
+        let is_beyond = |step: &&Step| {
+            let groups = &self.problem.groups[step.uses.start as usize..step.defs.end as usize];
+            groups.iter().any(|it| it.fixed_registers().is_some_and(|all| !target.budget().contains_all(all)))
+        };
+        match self.problem.steps.iter().find(is_beyond) {
+            Some(step) => Err(Stuck(step.op).report(self.context, self.body, target)),
+            None => Ok(Job { target, ..self }),
+        }
     }
 
     /// Gives registers to all the values of the target's file, and with `checked` runs [`check`] on the result.

@@ -9,7 +9,7 @@ use crate::bundles::Bundles;
 use crate::liveness::Liveness;
 use crate::problem::{Atom, Problem, Span};
 use crate::timeline::Timeline;
-use crate::wishes::{Affinity, Request, Wishes};
+use crate::wishes::{Request, Wishes};
 
 /// How many positions ahead [`Plan::next_claim`] looks.
 const HORIZON: u32 = 4096;
@@ -23,7 +23,8 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(problem: &Problem, liveness: &Liveness, allowed: RegisterSet) -> Plan {
-        let wishes = Wishes::of(problem);
+        let mut wishes = Wishes::of(problem);
+        wishes.copies.append(&mut wishes.reused);
         let mut bundles = Bundles::coalesce(problem, liveness, &wishes.copies);
         let column_of = (0..problem.atom_count as u32).map(|atom| bundles.column_of(Atom(atom))).collect();
         let mut packer = Packer {
@@ -35,7 +36,7 @@ impl Plan {
         };
         packer.grant(&wishes.fixed);
         packer.grant(&wishes.preferred);
-        packer.pack(&wishes.reused);
+        packer.pack();
 
         let Packer { bundles, column_of, homes, mut timeline, .. } = packer;
         let mut homes: Vec<Option<u8>> = column_of.iter().map(|&column| homes[column as usize]).collect();
@@ -45,10 +46,8 @@ impl Plan {
         for (atom, home) in (0..).zip(&mut homes).filter(|(_, home)| home.is_none()) {
             let (segments, latest) =
                 (liveness.segments(Atom(atom)), &mut latest[column_of[atom as usize] as usize]);
-            let Some(&first) = segments.first() else { continue };
-            let mut candidates = latest.iter().copied().chain(timeline.free_at_start(first));
-            let found = candidates.find(|&it| allowed.contains(it) && timeline.is_free(it, segments));
-            drop(candidates);
+            let found = latest.filter(|&it| timeline.is_free(it, segments));
+            let found = found.or_else(|| timeline.lowest_free(allowed, segments));
             if let Some(register) = found {
                 timeline.reserve(register, segments);
                 (*home, *latest) = (Some(register as u8), found);
@@ -119,54 +118,43 @@ impl Packer<'_> {
         }
     }
 
-    /// Wide bundles go first, then the other bundles, then lone atoms; each kind in order of first position.
-    fn pack(&mut self, reused: &[Affinity]) {
-        let mut partners = vec![None; self.homes.len()];
-        for &Affinity { atoms: [result, operand], .. } in reused {
-            let (result, operand) = (self.column_of[result.index()], self.column_of[operand.index()]);
-            partners[result as usize] = Some(operand);
-            partners[operand as usize].get_or_insert(result);
-        }
-        let (mut bundled, mut lone) = (Vec::new(), Vec::new());
+    /// The widest bundles go first, and those of one width in order of first position.
+    fn pack(&mut self) {
+        let (mut wide, mut narrow) = (Vec::new(), Vec::new());
         for column in 0..self.homes.len() as u32 {
             if self.homes[column as usize].is_some() || !self.bundles.is_first(column) {
                 continue;
             }
-            if self.bundles.is_lone(column) {
-                lone.extend(self.bundles.segments(column).first().map(|first| (first.start, column)));
+            if self.bundles.is_last(column) {
+                narrow.extend(self.bundles.segments(column).first().map(|first| (first.start, column)));
             } else {
                 let (row, _) = self.bundles.row(column);
                 let start = row.iter().filter_map(|&it| Some(self.bundles.segments(it).first()?.start)).min();
-                bundled.push((Reverse(row.len()), start, column));
+                wide.push((Reverse(row.len()), start, column));
             }
         }
-        bundled.sort_unstable();
-        lone.sort_unstable();
-        for (.., column) in bundled {
-            self.place(&self.bundles.row(column).0, &partners);
-        }
-        for (_, column) in lone {
-            self.place(&[column], &partners);
+        wide.sort_unstable();
+        narrow.sort_unstable();
+        wide.into_iter().for_each(|(.., column)| self.place(&self.bundles.row(column).0));
+        for (_, column) in narrow {
+            let segments = self.bundles.segments(column);
+            if let Some(register) = self.timeline.lowest_free(self.allowed, segments) {
+                self.timeline.reserve(register, segments);
+                self.homes[column as usize] = Some(register as u8);
+            }
         }
     }
 
-    #[inline]
-    fn place(&mut self, row: &[u32], partners: &[Option<u32>]) {
-        let placed = || (0..).zip(row.iter().copied());
+    fn place(&mut self, row: &[u32]) {
+        let mut placed = (0..).zip(row.iter().copied());
         let Some((place, first)) =
-            placed().find_map(|(at, it)| Some((at, *self.bundles.segments(it).first()?)))
+            placed.find_map(|(at, it)| Some((at, *self.bundles.segments(it).first()?)))
         else {
             return;
         };
-        let beside_partner = placed().find_map(|(place, column)| {
-            u32::from(self.homes[partners[column as usize]? as usize]?).checked_sub(place)
-        });
-        let lowest = || {
-            let mut bases =
-                self.timeline.free_at_start(first).filter_map(|register| register.checked_sub(place));
-            bases.find(|&base| self.fits(row, base))
-        };
-        if let Some(base) = beside_partner.filter(|&base| self.fits(row, base)).or_else(lowest) {
+        let bases = self.timeline.free_at_start(first).filter_map(|register| register.checked_sub(place));
+        let lowest = { bases }.find(|&base| self.fits(row, base));
+        if let Some(base) = lowest {
             self.settle(row, base);
         }
     }

@@ -40,6 +40,12 @@ impl Timeline {
         segments.iter().all(|&segment| self.first_reserved(register, segment).is_none())
     }
 
+    /// `None` if there are no segments.
+    #[inline]
+    pub fn lowest_free(&self, allowed: RegisterSet, segments: &[Span]) -> Option<u32> {
+        self.free_at_start(*segments.first()?).find(|&it| allowed.contains(it) && self.is_free(it, segments))
+    }
+
     /// The registers that are free as the segment starts, from the lowest up: those that are worth a closer look.
     #[inline]
     pub fn free_at_start(&self, segment: Span) -> impl Iterator<Item = u32> + '_ {

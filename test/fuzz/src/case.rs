@@ -19,6 +19,8 @@ pub struct Case {
     pub target: &'static str,
     pub launch: Launch,
     pub max_vgprs: Option<u32>,
+    /// Instead of the default.
+    pub allocator: Option<String>,
     /// What each work-item writes to its row of the output buffer.
     pub(crate) observations: Vec<Observation>,
     pub(crate) row_bytes: usize,
@@ -85,6 +87,7 @@ impl Case {
         let (context, max_vgprs) = (waveloom::standard_context(), self.max_vgprs);
         let options = CompileOptions {
             max_vgprs,
+            allocator: self.allocator.clone(),
             threads: Some(NonZeroUsize::MIN),
             verify_each: true,
             ..Default::default()

@@ -22,6 +22,9 @@ struct Args {
     /// The most statements in a kernel; fewer make a failure easier to read
     #[arg(long, default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..))]
     size: u32,
+    /// The register allocator
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["only_llc", "ptx"])]
+    regalloc: Option<String>,
     /// Also run llc-22's code for each kernel that fails
     #[arg(long)]
     llc: bool,
@@ -46,7 +49,8 @@ fn main() -> io::Result<ExitCode> {
     };
     let (mut failures, mut shortest) = (0, None::<Case>);
     for seed in args.seed..args.seed.saturating_add(args.count) {
-        let case = generate(seed, features, args.size);
+        let mut case = generate(seed, features, args.size);
+        case.allocator.clone_from(&args.regalloc);
         let Err(failure) = case.check(backend) else {
             continue;
         };

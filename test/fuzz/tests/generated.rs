@@ -21,6 +21,16 @@ fn features_together() {
 }
 
 #[test]
+fn each_allocator() {
+    for (seed, allocator) in (0..21).zip(waveloom::regalloc::allocators::ALL.iter().cycle()) {
+        let mut case = generate(seed, Feature::value_variants(), 32);
+        case.allocator = Some(allocator.name.into());
+        case.check(Backend::Waveloom)
+            .unwrap_or_else(|failure| panic!("{}: {failure}\n{}", allocator.name, case.ir));
+    }
+}
+
+#[test]
 fn hundreds_of_masks_fit_a_small_budget() {
     let case = generate(7456, Feature::value_variants(), 64);
     assert_eq!(case.max_vgprs, Some(20));

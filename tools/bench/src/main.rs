@@ -1,5 +1,6 @@
 //! Benchmarks that measure Waveloom beside LLVM, one subcommand each.
 
+mod allocators;
 mod baseline;
 mod compile;
 mod corpus;
@@ -23,6 +24,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Benchmarks that measure Waveloom beside LLVM
 #[derive(Parser)]
 enum Command {
+    Allocators(allocators::Args),
     Compile(compile::Args),
     Cuda(ptx::gpu::Args),
     Diff(diff::Args),
@@ -34,6 +36,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
+        Command::Allocators(args) => allocators::run(&args, &mut std::io::stdout()),
         Command::Compile(args) => compile::run(&args, &mut std::io::stdout()),
         Command::Cuda(args) => ptx::gpu::run(&args, &mut std::io::stdout()),
         Command::Diff(args) => diff::run(&args, &mut std::io::stdout()),

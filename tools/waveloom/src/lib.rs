@@ -42,3 +42,8 @@ pub fn standard_passes() -> pass::Registry {
     }
     registry
 }
+
+/// Runs the example in that page.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/register-allocators.md")]
+struct RegisterAllocatorsPage;

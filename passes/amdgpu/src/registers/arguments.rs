@@ -71,12 +71,11 @@ impl Arguments {
     }
 }
 
-/// If the op is a plain scalar load at a constant offset: that offset, in dwords.
+/// If the op is a scalar load at a constant offset: that offset, in dwords.
 fn first_word(body: &Body, op: Op) -> Option<u32> {
     gcn::row(body.opcode(op)).filter(|row| LOADS.contains(row))?;
-    let modifiers = Modifiers(body.props(op));
-    let is_plain = modifiers == Modifiers::NONE.with(Field::Offset, modifiers.get(Field::Offset))
-        && body.defining_op(*body.operands(op).get(1)?).is_some_and(|it| body.opcode(it) == machine::OFF);
-    let offset = u32::try_from(modifiers.get(Field::Offset)).ok()?;
+    let is_plain =
+        body.defining_op(*body.operands(op).get(1)?).is_some_and(|it| body.opcode(it) == machine::OFF);
+    let offset = u32::try_from(Modifiers(body.props(op)).get(Field::Offset)).ok()?;
     (is_plain && offset.is_multiple_of(WORD_BYTES)).then_some(offset / WORD_BYTES)
 }

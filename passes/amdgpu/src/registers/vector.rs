@@ -31,6 +31,7 @@ const SCRATCH_STORES: [isa::Op; 4] = {
     [ScratchStoreDword, ScratchStoreDwordx2, ScratchStoreDwordx3, ScratchStoreDwordx4]
 };
 
+#[derive(Clone)]
 struct VectorFile {
     chip: &'static Chip,
     /// Accumulators are aligned and spilled as vectors are.
@@ -52,15 +53,13 @@ pub fn allocate(run: &Run<'_>, function: &mut Unit) -> Result<()> {
         true => budget.vectors_beside_lanes(0),
         false => budget.vectors_beside_lanes(scalar_demand::vectors_to_reserve(&function.body, 0)),
     };
-    let mut file = VectorFile { spare, ..VectorFile::new(run, function, File::Vector, count) };
-    let mut job = Job::read(run.context, &mut function.body, &file, run.frequencies)?;
+    let whole = VectorFile { spare, ..VectorFile::new(run, function, File::Vector, count) };
+    let mut file = whole.clone();
+    let mut job = Job::read(run.context, &mut function.body, &whole, run.frequencies)?;
     // With half of the file free there is room for the scalars' lanes, and no need to estimate them.
-    if 2 * (job.peak_pressure() + SLACK) > count
-        && let fewer = budget.vectors_for_values(job.body())
-        && fewer < count
-    {
-        file.budget = RegisterSet::range(0..fewer);
-        job = Job::read(run.context, &mut function.body, &file, run.frequencies)?;
+    if 2 * (job.peak_pressure() + SLACK) > count {
+        file.budget = RegisterSet::range(0..count.min(budget.vectors_for_values(job.body())));
+        job = job.narrowed(&file)?;
     }
     let outcome = job.allocate(run.allocator, run.check)?;
     file.record(run, function, outcome)

@@ -29,7 +29,7 @@ pub const ALL: &[Plugin] = &[
     Allocator::plugin("linear-scan", &Allocator::new(Coalescing::Tuples, linear_scan::allocate)),
     Allocator::plugin("greedy", &Allocator::new(Coalescing::Copies, greedy::allocate)),
     Allocator::plugin("coloring", &Allocator::new(Coalescing::Tuples, coloring::allocate)),
-    Allocator::plugin("pbqp", &Allocator::new(Coalescing::Tuples, pbqp::allocate)),
+    Allocator::plugin("pbqp", &Allocator::new(Coalescing::Copies, pbqp::allocate)),
 ];
 
 /// What is joined into one range before an allocator starts.

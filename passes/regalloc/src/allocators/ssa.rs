@@ -8,8 +8,10 @@ use crate::problem::{Problem, Stuck};
 use crate::spill::{self, belady, prefetch};
 use crate::{Backing, Target};
 
-/// One register is kept for early reloads for each so many instructions of their lead.
+/// To hide the latency of slow slots, a register is set aside for each so many instructions of a reload's lead.
 const LEAD_PER_REGISTER: u32 = 6;
+/// But only an eighth of the budget above this. A smaller one means waves enough to hide it, and more spills cost more.
+const FEWEST_TO_SET_ASIDE: u32 = 56;
 
 pub fn solve(problem: Problem, liveness: Liveness, target: &dyn Target) -> Result<Solution, Stuck> {
     let capacity = target.budget().len();
@@ -21,7 +23,8 @@ pub fn solve(problem: Problem, liveness: Liveness, target: &dyn Target) -> Resul
     }
     let excess = liveness.peak.saturating_sub(capacity);
     let lead = target.reload_lead(Backing::Slot(excess));
-    let aim = capacity - (lead / LEAD_PER_REGISTER).min(capacity / 8).min(excess / 2);
+    let aim = capacity
+        - (lead / LEAD_PER_REGISTER).min(capacity.saturating_sub(FEWEST_TO_SET_ASIDE) / 8).min(excess / 2);
     let residence = belady::decide(&problem, &liveness, capacity as usize, aim as usize)?;
     let (mut problem, _) = spill::insert_code(problem, &liveness, residence, None, target);
     let mut liveness = Liveness::of(&problem);

@@ -85,6 +85,12 @@ impl Group {
         alignment: 1,
         nested: false,
     };
+
+    #[inline]
+    pub fn fixed_registers(&self) -> Option<Range<u32>> {
+        let Constraint::Fixed(first) = self.constraint else { return None };
+        Some(first.into()..u32::from(first) + self.atoms.len())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

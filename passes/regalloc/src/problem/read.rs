@@ -41,7 +41,12 @@ impl Problem {
             body,
             target,
             scope: Scope::of(target),
-            problem: Problem::default(),
+            problem: Problem {
+                steps: Vec::with_capacity(body.op_count() / 2),
+                groups: Vec::with_capacity(body.op_count()),
+                occurrences: Vec::with_capacity(body.op_count()),
+                ..Problem::default()
+            },
             values: vec![Span::default(); body.value_count()],
             contents: Vec::with_capacity(body.value_count()),
             seats: Vec::new(),
@@ -177,8 +182,9 @@ impl Reader<'_> {
                 self.read_renaming(op)
             }
             _ => {
-                let mut values = body.operands(op).iter().copied().chain(body.results(op));
-                let matters = values.any(|value| scope.has(body, value)) || body.next(op).is_none();
+                let matters = body.operands(op).iter().any(|&value| self.has_read(value))
+                    || body.results(op).any(|value| scope.has(body, value))
+                    || body.next(op).is_none();
                 if matters { self.read_instruction(op) } else { Ok(()) }
             }
         }
@@ -206,15 +212,14 @@ impl Reader<'_> {
 
     fn only_renames(&self, op: Op) -> bool {
         let is_open = |value| self.scope.registers(self.body, value).is_some_and(|it| it.at.is_none());
-        self.body.results(op).all(is_open)
-            && self.body.operands(op).iter().all(|&it| self.scope.has(self.body, it))
+        self.body.results(op).all(is_open) && self.body.operands(op).iter().all(|&it| self.has_read(it))
     }
 
     fn read_renaming(&mut self, op: Op) -> Result<()> {
         let (body, scope) = (self.body, self.scope);
         let mut atoms = Atoms::new();
         for &operand in body.operands(op) {
-            atoms.extend_from_slice(&self.contents[self.atoms_of(operand, op)?.range()]);
+            atoms.extend_from_slice(&self.contents[self.values[operand.index()].range()]);
         }
         let size = |value| scope.registers(body, value).map_or(0, |registers| registers.size as usize);
         if body.results(op).map(size).sum::<usize>() != atoms.len() {
@@ -238,9 +243,9 @@ impl Reader<'_> {
         let (body, constraints) = (self.body, self.target.constraints(self.body, op));
         let mut uses: SmallVec<[Group; 4]> = SmallVec::new();
         for (index, &operand) in body.operands(op).iter().enumerate() {
-            if self.scope.has(body, operand) {
+            if self.has_read(operand) {
                 let mut group =
-                    self.group(self.atoms_of(operand, op)?, index, constraints.operand(index), op)?;
+                    self.group(self.values[operand.index()], index, constraints.operand(index), op)?;
                 let is_tied = constraints.results.contains(&Constraint::Tied(index as u8));
                 if is_tied || matches!(group.constraint, Constraint::Fixed(_)) {
                     group.atoms = self.copy_all(group.atoms);
@@ -248,7 +253,9 @@ impl Reader<'_> {
                 uses.push(group);
             }
         }
-        self.untangle(&mut uses);
+        if uses.len() > 1 {
+            self.untangle(&mut uses);
+        }
         if !uses.is_empty() {
             self.flush_copies(op);
         }
@@ -296,16 +303,17 @@ impl Reader<'_> {
     }
 
     /// A group whose atoms are still those in `contents`.
+    #[inline]
     fn group(&mut self, atoms: Span, index: usize, constraint: Constraint, op: Op) -> Result<Group> {
-        if let Constraint::Fixed(first) = constraint {
-            let registers = first.into()..u32::from(first) + atoms.len();
+        let alignment = self.alignment(atoms.len() as usize) as u8;
+        let group = Group { atoms, index: index as u32, constraint, alignment, nested: false };
+        if let Some(registers) = group.fixed_registers() {
             if !self.target.budget().contains_all(registers.clone()) {
                 bail!(self.body.loc(op), "this instruction needs a register beyond the budget");
             }
             self.problem.fixed.extend(registers);
         }
-        let alignment = self.alignment(atoms.len() as usize) as u8;
-        Ok(Group { atoms, index: index as u32, constraint, alignment, nested: false })
+        Ok(group)
     }
 
     /// Marks the tuples that lie within another, and copies those that overlap one in any other way.
@@ -339,12 +347,10 @@ impl Reader<'_> {
         if size == 1 { 1 } else { self.target.alignment(size as u32) as usize }
     }
 
-    fn atoms_of(&self, value: Value, user: Op) -> Result<Span> {
-        let atoms = self.values[value.index()];
-        if atoms.len() == 0 {
-            bail!(self.body.loc(user), "an operand has no registers, or is defined later in the layout");
-        }
-        Ok(atoms)
+    /// Whether an operand is of this file. Its definition dominates it, and so has come earlier in the layout.
+    #[inline]
+    fn has_read(&self, operand: Value) -> bool {
+        self.values[operand.index()].len() > 0
     }
 
     fn set_atoms(&mut self, value: Value, atoms: impl Iterator<Item = Atom>) {

@@ -13,9 +13,11 @@ struct Chooser<'a> {
     liveness: &'a Liveness,
     next_use: NextUse<'a>,
     capacity: usize,
-    /// What it keeps to where it can. The rest of the capacity is for reloads that start early.
+    /// What it keeps to where it can. The rest of the capacity is for loads that are on their way.
     aim: usize,
     was_evicted: Vec<bool>,
+    /// The latest atom to be defined. They are numbered in that order.
+    newest: Atom,
     /// For each loop header, the peak pressure in its loop.
     loop_pressure: Vec<u32>,
     /// The atoms in registers, each with the time of its next use; and for each atom, its place among them.
@@ -43,6 +45,7 @@ pub fn decide(
         next_use: NextUse::new(problem, liveness),
         capacity,
         aim,
+        newest: Atom(0),
         was_evicted: vec![false; problem.atom_count],
         loop_pressure,
         resident: Vec::new(),
@@ -89,6 +92,13 @@ impl Chooser<'_> {
         if let Some(&(_, moved)) = self.resident.get(place as usize) {
             self.place_of[moved.index()] = Some(place);
         }
+    }
+
+    /// The atom that is needed last. The newest are spared if others will do, since a store would wait for their loads.
+    fn victim(&self) -> Option<Atom> {
+        let first_new = (self.newest.0 + 1).saturating_sub((self.capacity - self.aim) as u32);
+        let rank = |&(time, atom): &(u64, Atom)| time | u64::from(time > 0 && atom.0 < first_new) << 63;
+        self.resident.iter().max_by_key(|it| rank(it)).filter(|(time, _)| *time > 0).map(|&(_, atom)| atom)
     }
 
     fn choose_entry(&self, block: usize) -> Vec<(u64, Atom)> {
@@ -158,7 +168,7 @@ impl Chooser<'_> {
         };
         let growth = (step.written.len() as usize).saturating_sub(given_up);
         while self.resident.len() + growth > self.aim
-            && let Some(&(1.., atom)) = self.resident.iter().max()
+            && let Some(atom) = self.victim()
         {
             self.residence.events.push(Event { step: index, change: Change::Evict, atom });
             self.dismiss(atom);
@@ -166,6 +176,7 @@ impl Chooser<'_> {
         if self.resident.len() + growth > self.capacity {
             return Err(Stuck(step.op));
         }
+        self.newest = problem.atoms(step.written).last().copied().unwrap_or(self.newest);
         for occurrence in step.read.range().chain(step.written.range()) {
             let atom = problem.occurrences[occurrence];
             if ends[occurrence] {

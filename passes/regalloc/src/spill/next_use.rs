@@ -10,7 +10,7 @@ pub const AFTER_LOOP: u64 = 1 << 40;
 /// What can be made again costs little to bring back and nothing to save, so its uses count as this much farther off.
 const RECIPE_FACTOR: f32 = 8.0;
 /// The same for an atom whose store is paid for already, or will lie outside the loop.
-const STORED_FACTOR: f32 = 2.0;
+const STORED_FACTOR: f32 = 4.0;
 
 pub struct NextUse<'a> {
     problem: &'a Problem,

@@ -9,7 +9,7 @@ use waveloom::{CompileOptions, Compiler, Context, Language, Unit};
 pub struct Input {
     pub name: String,
     pub language: Language,
-    path: PathBuf,
+    pub path: PathBuf,
     /// Each `NAME.launch.json` and `NAME.N.launch.json`, by what comes before `.launch.json`.
     pub launches: Vec<(String, PathBuf)>,
 }

@@ -36,11 +36,15 @@ pub fn simulate_in_few_registers(input: &Input) -> Result<(), Failed> {
 
 fn simulate_within(input: &Input, max_vgprs: Option<u32>) -> Result<(), Failed> {
     let object = CodeObject::parse(&input.compile(CompileOptions { max_vgprs, ..Default::default() })?)?;
+    run_within(input, &object, max_vgprs)
+}
+
+pub fn run_within(input: &Input, object: &CodeObject, max_vgprs: Option<u32>) -> Result<(), Failed> {
     for (name, mut launch) in launches(input) {
         let vgprs = object.kernel(&launch.kernel).ok_or("the kernel is missing")?.metadata.vgprs;
         assert!(max_vgprs.is_none_or(|limit| vgprs <= limit), "{name} takes {vgprs} VGPRs");
         if OVERRUNS.lines().any(|overrun| overrun == name) {
-            let outcome = waveloom_sim::run(&object, &launch, &mut launch.bind(), &Default::default());
+            let outcome = waveloom_sim::run(object, &launch, &mut launch.bind(), &Default::default());
             assert!(
                 matches!(outcome, Err(RunError::Fault(fault)) if fault.kind == FaultKind::OutOfBounds),
                 "{name}"
@@ -48,7 +52,7 @@ fn simulate_within(input: &Input, max_vgprs: Option<u32>) -> Result<(), Failed> 
         }
         lengthen_if_overrun(name, &mut launch);
         let mut bindings = launch.bind();
-        waveloom_sim::run(&object, &launch, &mut bindings, &Default::default())
+        waveloom_sim::run(object, &launch, &mut bindings, &Default::default())
             .map_err(|error| format!("{name}: {error}"))?;
         launch.check(&bindings).map_err(|error| format!("{name}: {error}"))?;
     }
