@@ -84,6 +84,10 @@ impl Access {
         Some(Access { memories, kind, aliasing, base: [Slot::Address, Slot::Base].map(operand), bytes })
     }
 
+    pub fn is_load(&self) -> bool {
+        self.kind == Kind::Load
+    }
+
     /// Whether one of the two may be a store to what the other touches. Each work-item is taken alone, as other
     /// work-items' accesses are ordered only by fences.
     fn overlaps(&self, other: &Access) -> bool {

@@ -9,12 +9,13 @@ mod hoisting;
 mod latency;
 mod memory;
 mod remaking;
+mod sinking;
 mod survey;
 
-use waveloom_core::analysis::{Frequencies, LayoutCycles};
+use waveloom_core::analysis::{Dominance, Frequencies, LayoutCycles};
 use waveloom_core::pass::{Options, Pass, PassContext, PassDef, Preserved};
 use waveloom_core::transform::{is_pure, remove_dead_code};
-use waveloom_core::{Result, Unit, bail};
+use waveloom_core::{Body, Result, Unit, bail};
 use waveloom_dialects::machine;
 
 use self::graph::{Pressure, SCALAR, VECTOR};
@@ -37,11 +38,15 @@ const SCALARS_FOR_MASKS: i32 = 24;
 /// The vector registers that are left to the allocator, for alignment and copies.
 const VECTORS_FOR_COPIES: i32 = 2;
 
-struct Schedule(Limits);
+/// The registers that the earlier steps leave free if they can, for loads to start early in.
+const VECTORS_FOR_LOADS: i32 = 12;
+const SCALARS_FOR_LOADS: i32 = 8;
+/// Where LDS holds the waves back, registers are free, but loads gain little from more than these.
+const MOST_SPARE_VECTORS: i32 = 32;
+/// More waves hide only part of a kernel's time, so they are worth this share of what they could at most.
+const WORTH_OF_WAVES: f32 = 0.15;
 
-pub fn knob(name: &str, default: i32) -> i32 {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
-}
+struct Schedule(Limits);
 
 impl Pass for Schedule {
     fn run(&self, function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
@@ -50,13 +55,14 @@ impl Pass for Schedule {
         if function.attrs.has(pass.context, machine::attrs::WAVE_FORM) {
             bail!(function.loc, "'schedule' runs before 'lower-exec-masks'");
         }
+        if function.body.blocks(Body::ROOT).len() > 1 {
+            let dominance = pass.analysis::<Dominance>(function);
+            sinking::sink(&mut function.body, &dominance);
+        }
         let enough = beside_loads(room(budget, chip.waves_per_simd));
         let mut survey = Survey::new(&function.body, chip, enough);
         if remake(function, pass, budget, &survey) || hoist(function, pass, budget, &survey) {
             survey = Survey::new(&function.body, chip, enough);
-        }
-        if knob("SHOW", 0) == 1 {
-            eprintln!("{} {:?} {:?}", function.name(pass.context), survey.peak(), limit(budget, &survey));
         }
         survey.hide_latency(limit(budget, &survey));
         survey.apply(&mut function.body);
@@ -71,7 +77,8 @@ fn room(budget: Budget, waves: u32) -> Pressure {
 }
 
 fn beside_loads(mut pressure: Pressure) -> Pressure {
-    pressure[VECTOR] -= knob("ROOM", 16);
+    pressure[VECTOR] -= VECTORS_FOR_LOADS;
+    pressure[SCALAR] -= SCALARS_FOR_LOADS;
     pressure
 }
 
@@ -82,15 +89,14 @@ fn waves(budget: Budget, vectors: i32) -> u32 {
 /// The pressure that costs no wave.
 fn limit(budget: Budget, survey: &Survey) -> Pressure {
     let peak = survey.peak()[VECTOR];
-    let mut limit = room(budget, waves(budget, peak + knob("HEAD", 0)));
-    // Where LDS holds the waves back, registers are free, but loads need only so many.
-    limit[VECTOR] = limit[VECTOR].max(room(budget, budget.most_waves)[VECTOR].min(peak + knob("SPARE", 32)));
+    let mut limit = room(budget, waves(budget, peak));
+    limit[VECTOR] = limit[VECTOR].max(room(budget, budget.most_waves)[VECTOR].min(peak + MOST_SPARE_VECTORS));
     limit
 }
 
 fn remake(function: &mut Unit, pass: &mut PassContext<'_>, budget: Budget, survey: &Survey) -> bool {
     let (peak, floor) = (survey.peak()[VECTOR], room(budget, budget.most_waves)[VECTOR]);
-    if peak <= floor || knob("REMAKE", 1) == 0 {
+    if peak <= floor {
         return false;
     }
     let (frequencies, body) = (pass.analysis::<Frequencies>(function), &mut function.body);
@@ -101,7 +107,7 @@ fn remake(function: &mut Unit, pass: &mut PassContext<'_>, budget: Budget, surve
     let for_waves = (present + 1..=budget.most_waves).rev().find_map(|waves| {
         let target = room(budget, waves)[VECTOR];
         let (plan, gain) = (remaker.plan(target), 1.0 - present as f32 / waves as f32);
-        (plan.peak <= target && plan.cost <= work * gain * knob("WORTH", 15) as f32 / 100.0).then_some(plan)
+        (plan.peak <= target && plan.cost <= work * gain * WORTH_OF_WAVES).then_some(plan)
     });
     let Some(plan) = for_waves.or_else(|| (peak > spill_free).then(|| remaker.plan(spill_free))) else {
         return false;
@@ -117,9 +123,7 @@ fn remake(function: &mut Unit, pass: &mut PassContext<'_>, budget: Budget, surve
 
 fn hoist(function: &mut Unit, pass: &mut PassContext<'_>, budget: Budget, survey: &Survey) -> bool {
     let cycles = pass.analysis::<LayoutCycles>(function);
-    let mut limit = beside_loads(limit(budget, survey));
-    limit[SCALAR] -= knob("SROOM", 8);
+    let limit = beside_loads(limit(budget, survey));
     !cycles.0.is_empty()
-        && knob("HOIST", 1) == 1
         && Hoister::new(&function.body, &cycles.0, survey, limit).run(&mut function.body, survey)
 }
