@@ -13,11 +13,12 @@
 // CHECK: gcn.s_and_b64 {{.*}} : !machine.mask<2, 126>
 // CHECK-NEXT: machine.active_br ^bb1, ^bb2
 machine.func @guard() {
+  %base = machine.live_in : !machine.sreg<2, 0>
   %x = machine.live_in : !v
   %c = gcn.v_cmp_lt_u32 %x, %x : !mask
   machine.divergent_br %c, ^then, ^exit : !mask
 ^then:
-  gcn.ds_write_b32 %x, %x
+  gcn.global_store_dword %x, %x, %base
   machine.br ^exit
 ^exit:
   machine.return
@@ -103,6 +104,7 @@ machine.func @loop() {
 // CHECK: gcn.s_or_b64 %[[WAITING]], {{.*}} : !machine.mask<2, 126>
 // CHECK-NEXT: machine.active_br
 machine.func @early_return() {
+  %base = machine.live_in : !machine.sreg<2, 0>
   %x = machine.live_in : !v
   %a = gcn.v_cmp_lt_u32 %x, %x : !mask
   machine.divergent_br %a, ^arm, ^join : !mask
@@ -110,7 +112,90 @@ machine.func @early_return() {
   %b = gcn.v_cmp_eq_u32 %x, %x : !mask
   machine.divergent_br %b, ^exit, ^join : !mask
 ^join:
+  gcn.global_store_dword %x, %x, %base
+  machine.br ^exit
+^exit:
+  machine.return
+}
+
+// Shared memory answers sooner than a branch is taken.
+// CHECK-LABEL: @shared_store
+// CHECK: gcn.s_and_b64
+machine.func @shared_store() {
+  %x = machine.live_in : !v
+  %c = gcn.v_cmp_lt_u32 %x, %x : !mask
+  machine.divergent_br %c, ^then, ^exit : !mask
+^then:
   gcn.ds_write_b32 %x, %x
+  machine.br ^exit
+^exit:
+  machine.return
+}
+
+// Loads that share a round trip cost nothing without lanes.
+// CHECK-LABEL: @loads_together
+// CHECK: gcn.s_and_saveexec_b64
+// CHECK: gcn.s_mov_b64
+// CHECK: gcn.s_and_b64
+machine.func @loads_together() {
+  %base = machine.live_in : !machine.sreg<2, 0>
+  %x = machine.live_in : !v
+  %c = gcn.v_cmp_lt_u32 %x, %x : !mask
+  %none = machine.undef : !machine.vreg<1, 1>
+  machine.divergent_br %c, ^first, ^between(%none : !machine.vreg<1, 1>) : !mask
+^first:
+  %a = gcn.global_load_dword %x, %base : !machine.vreg<1, 1>
+  machine.br ^between(%a : !machine.vreg<1, 1>)
+^between(%loaded: !machine.vreg<1, 1>):
+  %d = gcn.v_cmp_eq_u32 %x, %x : !mask
+  machine.divergent_br %d, ^second, ^exit : !mask
+^second:
+  %b = gcn.global_load_dword %x, %base : !machine.vreg<1, 2>
+  gcn.ds_write_b32 %loaded, %b
+  machine.br ^exit
+^exit:
+  machine.return
+}
+
+// Each of these would cost its own.
+// CHECK-LABEL: @loads_apart
+// CHECK: gcn.s_and_saveexec_b64
+// CHECK: machine.active_br
+// CHECK: gcn.s_mov_b64
+// CHECK: gcn.s_and_b64
+// CHECK: machine.active_br
+machine.func @loads_apart() {
+  %base = machine.live_in : !machine.sreg<2, 0>
+  %x = machine.live_in : !v
+  %c = gcn.v_cmp_lt_u32 %x, %x : !mask
+  %none = machine.undef : !machine.vreg<1, 1>
+  machine.divergent_br %c, ^first, ^between(%none : !machine.vreg<1, 1>) : !mask
+^first:
+  %a = gcn.global_load_dword %x, %base : !machine.vreg<1, 1>
+  machine.br ^between(%a : !machine.vreg<1, 1>)
+^between(%loaded: !machine.vreg<1, 1>):
+  %d = gcn.v_cmp_eq_u32 %x, %loaded : !mask
+  machine.divergent_br %d, ^second, ^exit : !mask
+^second:
+  %b = gcn.global_load_dword %x, %base : !machine.vreg<1, 2>
+  gcn.ds_write_b32 %loaded, %b
+  machine.br ^exit
+^exit:
+  machine.return
+}
+
+// An instruction cannot read what has no register, so the argument stays.
+// CHECK-LABEL: @undefined_argument
+// CHECK: gcn.s_and_b64
+// CHECK: ^{{.*}}(%[[ARG:.*]]: !machine.sreg<1>):
+// CHECK-NEXT: gcn.v_mov_b32 %[[ARG]]
+machine.func @undefined_argument() {
+  %x = machine.live_in : !v
+  %none = machine.undef : !s
+  %c = gcn.v_cmp_lt_u32 %x, %x : !mask
+  machine.divergent_br %c, ^then(%none : !s), ^exit : !mask
+^then(%any: !s):
+  %copy = gcn.v_mov_b32 %any : !v
   machine.br ^exit
 ^exit:
   machine.return

@@ -4,10 +4,9 @@ use waveloom_core::{Attributes, Body, Context, Definition, Op, Value};
 use waveloom_dialects::arith;
 use waveloom_dialects::cfg::{self, Space, attrs};
 
-/// How many steps of pointer arithmetic are followed.
+/// How many steps of pointer arithmetic are followed, and how many unknown terms an address may have.
 const DEPTH: usize = 8;
-/// With 16-bit indices, this keeps a sum of constant offsets from wrapping a 32-bit address.
-const MAX_SCALE: u32 = 1 << 12;
+const TERMS: usize = 5;
 
 /// The bytes that a load or a store touches.
 #[derive(Clone, Copy)]
@@ -15,9 +14,7 @@ pub struct Footprint {
     space: Space,
     /// What all of the pointer arithmetic starts from.
     object: Value,
-    /// The pointer without its constant offsets, and their sum.
-    base: Value,
-    offset: i64,
+    address: Sum,
     size: i64,
     pub writes: bool,
 }
@@ -34,22 +31,14 @@ impl Footprint {
         if access.volatile || access.ordering != cfg::Ordering::None {
             return None;
         }
-        let (mut object, mut base, mut offset) = (pointer, pointer, 0_i64);
-        for _ in 0..DEPTH {
-            let Some(add) =
-                body.defining_op(object).filter(|&op| body.opcode(op) == cfg::PTR_ADD).map(cfg::PtrAddOp)
-            else {
-                break;
-            };
-            let index =
-                arith::as_scalar(body, add.index(body)).and_then(|index| i16::try_from(index.signed()).ok());
-            if let Some(index) = index.filter(|_| base == object && add.scale(body) <= MAX_SCALE) {
-                (base, offset) = (add.base(body), offset + i64::from(index) * i64::from(add.scale(body)));
-            }
-            object = add.base(body);
-        }
+        let base = |&pointer: &Value| {
+            let add = body.defining_op(pointer).filter(|&op| body.opcode(op) == cfg::PTR_ADD)?;
+            Some(cfg::PtrAddOp(add).base(body))
+        };
+        let object = std::iter::successors(Some(pointer), base).take(DEPTH + 1).last()?;
+        let address = Sum::of(body, pointer);
         let (space, size) = (Space::of(body.ty(pointer))?, cfg::byte_size(body.ty(value)) as i64);
-        Some(Footprint { space, object, base, offset, size, writes: body.opcode(op) == cfg::STORE })
+        Some(Footprint { space, object, address, size, writes: body.opcode(op) == cfg::STORE })
     }
 
     /// Whether the two may give another result in the other order.
@@ -60,8 +49,9 @@ impl Footprint {
         {
             return false;
         }
-        if self.base == other.base {
-            return self.offset < other.offset + other.size && other.offset < self.offset + self.size;
+        if self.address.terms == other.address.terms {
+            let distance = i64::from(other.address.constant.wrapping_sub(self.address.constant) as i32);
+            return -other.size < distance && distance < self.size;
         }
         let is_exclusive = |index| attrs::of_argument(context, function, index).has(context, attrs::NO_ALIAS);
         let are_apart = match (Origin::of(body, self.object), Origin::of(body, other.object)) {
@@ -73,6 +63,59 @@ impl Footprint {
             _ => false,
         };
         !are_apart
+    }
+}
+
+/// The low 32 bits of an address, as a sum of multiples of unknown values. Addresses that differ there are different,
+/// so it does not matter whether an index wraps, or how it is extended.
+#[derive(Clone, Copy, Default)]
+struct Sum {
+    terms: [Option<(Value, u32)>; TERMS],
+    constant: u32,
+}
+
+impl Sum {
+    fn of(body: &Body, pointer: Value) -> Sum {
+        let mut sum = Sum::default();
+        if sum.add(body, pointer, 1, &mut (2 * DEPTH)).is_none() {
+            sum = Sum::default();
+            sum.terms[0] = Some((pointer, 1));
+        }
+        sum.terms.sort_unstable();
+        sum
+    }
+
+    /// Adds a multiple of a value of at least 32 bits. `None` if there are too many terms.
+    fn add(&mut self, body: &Body, value: Value, factor: u32, steps: &mut usize) -> Option<()> {
+        let constant = |value| arith::as_scalar(body, value).map(|it| it.signed() as u32);
+        if let Some(constant) = constant(value) {
+            self.constant = self.constant.wrapping_add(constant.wrapping_mul(factor));
+            return Some(());
+        }
+        let is_wide = |value| constant(value).is_some() || cfg::bit_size(body.ty(value)) >= 32;
+        let parts = body.defining_op(value).filter(|_| *steps > 0).and_then(|op| {
+            Some(match (body.opcode(op), body.operands(op)) {
+                (cfg::PTR_ADD, &[base, index]) if is_wide(index) => {
+                    [Some((base, 1)), Some((index, cfg::PtrAddOp(op).scale(body)))]
+                }
+                (arith::ADDI, &[left, right]) => [Some((left, 1)), Some((right, 1))],
+                (arith::SUBI, &[left, right]) => [Some((left, 1)), Some((right, u32::MAX))],
+                (arith::MULI, &[left, right]) => [Some((left, constant(right)?)), None],
+                (arith::SHLI, &[left, right]) => [Some((left, 1_u32.checked_shl(constant(right)?)?)), None],
+                (arith::EXTSI | arith::EXTUI, &[narrow]) if cfg::bit_size(body.ty(narrow)) >= 32 => {
+                    [Some((narrow, 1)), None]
+                }
+                _ => return None,
+            })
+        });
+        let Some(parts) = parts else {
+            let term = self.terms.iter_mut().find(|term| term.is_none_or(|(own, _)| own == value))?;
+            *term = Some((value, term.map_or(0, |(_, own)| own).wrapping_add(factor)));
+            return Some(());
+        };
+        *steps -= 1;
+        let mut parts = parts.into_iter().flatten();
+        parts.try_for_each(|(part, own)| self.add(body, part, factor.wrapping_mul(own), steps))
     }
 }
 

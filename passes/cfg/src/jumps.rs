@@ -1,8 +1,8 @@
 //! Making jumps of branches, and removing the jumps that a transformation leaves behind.
 
 use smallvec::SmallVec;
-use waveloom_core::{Block, Body, Builder, Context, Cursor, Definition, Edge, Op, Value};
-use waveloom_dialects::cfg;
+use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Op, Value};
+use waveloom_dialects::{arith, cfg};
 
 pub(crate) type Values = SmallVec<[Value; 8]>;
 
@@ -18,12 +18,39 @@ pub(crate) fn jump_along(context: &Context, body: &mut Body, edge: Edge) {
     replace_with_jump(context, body, body.edge_op(edge), body.edge_target(edge), &args);
 }
 
+/// Makes each `cond_br` with one target a jump, with selects for its arguments. Tells whether there were any.
+pub(crate) fn remove_empty_branches(context: &Context, body: &mut Body) -> bool {
+    let mut has_changed = false;
+    for index in 0..body.blocks(Body::ROOT).len() {
+        let &[if_true, if_false] = body.outgoing(body.blocks(Body::ROOT)[index]) else { continue };
+        let (op, target) = (body.edge_op(if_true), body.edge_target(if_true));
+        if body.opcode(op) != cfg::COND_BR || target != body.edge_target(if_false) {
+            continue;
+        }
+        let condition = cfg::CondBrOp(op).condition(body);
+        let mut args = Values::from_slice(body.edge_args(if_true));
+        for (index, arg) in args.iter_mut().enumerate() {
+            let other = body.edge_args(if_false)[index];
+            if other != *arg {
+                *arg = arith::select(&mut Builder::before(context, body, op), condition, *arg, other);
+            }
+        }
+        replace_with_jump(context, body, op, target, &args);
+        has_changed = true;
+    }
+    has_changed
+}
+
 /// Joins each block to a predecessor that only jumps to it, and leads edges past the blocks that do nothing but jump.
 /// Every block must be reachable.
 pub(crate) fn remove_jumps(body: &mut Body) {
     join_blocks(body);
     let mut blocks = body.blocks(Body::ROOT).to_vec();
     for &block in blocks.iter().skip(1) {
+        if let [edge] = *body.incoming(block) {
+            forward_arguments(body, edge);
+            body.retain_args(block, |_, _| false);
+        }
         bypass(body, block);
     }
     blocks.retain(|&block| body.first_op(block).is_some());
@@ -66,15 +93,10 @@ fn is_only_way(body: &Body, edge: Edge) -> bool {
 fn bypass(body: &mut Body, block: Block) {
     let (Some(out), &[into]) = (jump(body, block), body.incoming(block)) else { return };
     let (op, target) = (body.edge_op(out), body.edge_target(out));
-    let only_passes_on = |&arg: &Value| body.users(arg).all(|user| user == op);
-    if body.previous(op).is_some() || target == block || !body.args(block).iter().all(only_passes_on) {
+    if body.previous(op).is_some() || target == block {
         return;
     }
-    let passed = |&value: &Value| match body.def(value) {
-        Definition::Argument(owner, index) if owner == block => body.edge_args(into)[index],
-        _ => value,
-    };
-    let args: Values = body.edge_args(out).iter().map(passed).collect();
+    let args = Values::from_slice(body.edge_args(out));
     body.erase(op);
     body.set_edge_target(into, target);
     body.set_edge_args(into, &args);

@@ -32,7 +32,9 @@ fn each_allocator() {
 
 #[test]
 fn hundreds_of_masks_fit_a_small_budget() {
-    let case = generate(7456, Feature::value_variants(), 64);
+    use Feature::*;
+    let features = [Integers, Floats, Vectors, Memory, Atomics, Control, Twins, Waves, Pressure];
+    let case = generate(7456, &features, 64);
     assert_eq!(case.max_vgprs, Some(20));
     case.check(Backend::Waveloom).unwrap();
 }

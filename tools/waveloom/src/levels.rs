@@ -9,7 +9,7 @@ pub const DEFAULT_PIPELINE: &str = "builtin.module(
     kernel.func(convert-kernel-to-cfg),
     inline,
     cfg.func(
-        promote-allocas, infer-address-spaces, expand-to-loops, merge-cfg, meld,
+        promote-allocas, infer-address-spaces, expand-to-loops, simplify-branches, meld, merge-cfg,
         rebase-addresses, shorten-divisions, structurize, convert-cfg-to-dag
     ),
     dag.func(select-gcn, linearize),
@@ -26,8 +26,8 @@ pub const PTX_PIPELINE: &str = "builtin.module(
     kernel.func(convert-kernel-to-cfg),
     inline,
     cfg.func(
-        promote-allocas, infer-address-spaces, expand-to-loops, merge-cfg, meld, simplify-branches,
-        convert-cfg-to-dag
+        promote-allocas, infer-address-spaces, expand-to-loops, merge-cfg{loads=false}, meld,
+        simplify-branches, convert-cfg-to-dag
     ),
     dag.func(select-ptx, linearize)
 )";

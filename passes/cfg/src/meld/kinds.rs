@@ -22,7 +22,7 @@ const GLOBAL_LOAD: Cost = 40;
 const EXPENSIVE: Cost = 8;
 
 /// Whether an op may run for lanes that did not ask for it. On poison it gives poison, which no select then picks.
-pub(super) fn is_speculable(context: &Context, body: &Body, op: Op) -> bool {
+pub(crate) fn is_speculable(context: &Context, body: &Body, op: Op) -> bool {
     let traits = context.traits(body.opcode(op)) & (Traits::PURE | Traits::MAY_TRAP | Traits::CONVERGENT);
     traits == Traits::PURE && body.regions(op).is_empty()
 }
@@ -60,7 +60,7 @@ pub(super) fn common_props(body: &Body, ops: [Op; 2]) -> Option<u64> {
 }
 
 /// How many 32-bit registers hold a value.
-pub(super) fn registers(ty: Type) -> Cost {
+pub(crate) fn registers(ty: Type) -> Cost {
     Cost::from(ty.lanes().max(1)) * cfg::bit_size(ty.element()).div_ceil(32) as Cost
 }
 

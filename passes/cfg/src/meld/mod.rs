@@ -30,6 +30,7 @@ use waveloom_dialects::cfg;
 use crate::jumps::join_blocks;
 use crate::uniformity::Uniformity;
 use kinds::Kinds;
+pub(crate) use kinds::{is_speculable, registers};
 use partners::Partners;
 use profit::Estimate;
 use schedule::Step;

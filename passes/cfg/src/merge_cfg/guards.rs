@@ -77,7 +77,7 @@ pub(super) fn split_shared_guards(unit: &mut Unit, pass: &PassContext<'_>, view:
             });
             rows.push((shared, row));
         } else {
-            pass.remark(loc, || "not merged: too few guards in a row share half of this condition".into());
+            view.refuse(loc, "not merged", "too few guards in a row share half of this condition");
         }
     }
     rows.iter().for_each(|(shared, row)| split(context, &mut unit.body, *shared, row));

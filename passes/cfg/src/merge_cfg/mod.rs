@@ -1,4 +1,5 @@
-//! `merge-cfg`: joins branches that test what an earlier one has tested. docs/merge-cfg.md gives the design.
+//! `merge-cfg`: joins branches that test what an earlier one has tested, and the round trips of guarded loads.
+//! docs/merge-cfg.md gives the design.
 //!
 //! Requires a `cfg.func`. It keeps the meaning for each work-item, and the set of work-items that run each convergent
 //! op together. It works in rounds; each finds all that it can on one view of the graph, so a chain of any length
@@ -9,24 +10,26 @@ mod conditions;
 mod copying;
 mod facts;
 mod guards;
+mod loads;
 mod motion;
 mod profit;
 mod threading;
 mod unswitching;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
-use waveloom_core::analysis::{Cycles, Dominance};
+use waveloom_core::analysis::{Cycles, Dominance, ReversePostOrder};
 use waveloom_core::entity::SecondaryMap;
-use waveloom_core::pass::{OptionDef, OptionKind, Pass, PassContext, PassDef, Preserved};
-use waveloom_core::transform::{is_pure, remove_dead_code, remove_unreachable_blocks};
-use waveloom_core::{Block, Body, Context, Op, Result, Traits, Unit, Value};
+use waveloom_core::pass::{Analyses, OptionDef, OptionKind, Pass, PassContext, PassDef, Preserved};
+use waveloom_core::transform::{is_pure, remove_dead_code};
+use waveloom_core::{Block, Body, Context, Loc, Op, Result, Traits, Unit, Value};
 use waveloom_dialects::cfg;
 
 use self::facts::Facts;
 use self::profit::Profit;
 use crate::Uniformity;
-use crate::jumps::remove_jumps;
+use crate::jumps::{remove_empty_branches, remove_jumps};
 
 pub const MERGE_CFG: PassDef = PassDef {
     name: "merge-cfg",
@@ -43,32 +46,43 @@ pub const MERGE_CFG: PassDef = PassDef {
             summary: "The most ops to copy for each uniform branch that is taken out of them",
             kind: OptionKind::Int(256),
         },
+        OptionDef {
+            name: "loads",
+            summary: "Start the loads of a row of guards together",
+            kind: OptionKind::Bool(true),
+        },
     ],
     create: |options| {
         Box::new(MergeCfg {
             max_copy: options.int("max-copy") as usize,
             max_unswitch: options.int("max-unswitch") as usize,
+            loads: options.bool("loads"),
         })
     },
 };
 
 /// A round can uncover work for the next, but seldom more than twice.
-const ROUNDS: usize = 6;
+const ROUNDS: usize = 8;
 
 struct MergeCfg {
     max_copy: usize,
     max_unswitch: usize,
+    loads: bool,
 }
 
 /// The function as it was when a round began.
 struct View {
-    dominance: Dominance,
-    cycles: Cycles,
+    dominance: Rc<Dominance>,
+    cycles: Rc<Cycles>,
     /// The blocks that end in a `cond_br`, in an order that only back edges go against.
     branches: Vec<Block>,
     is_join: SecondaryMap<Block, bool>,
-    across_wave: OnceCell<Uniformity>,
+    /// The pass's cache, so that a function with nothing to merge is not analysed again.
+    analyses: RefCell<Analyses>,
+    across_wave: OnceCell<Rc<Uniformity>>,
     across_group: OnceCell<Uniformity>,
+    /// What the round left alone, and why. Only the last round's are reported.
+    refusals: RefCell<Vec<(Loc, &'static str, &'static str)>>,
 }
 
 impl Pass for MergeCfg {
@@ -76,45 +90,59 @@ impl Pass for MergeCfg {
         let (context, mut preserved) = (pass.context, Preserved::Everything);
         let mut profit = None;
         for _ in 0..ROUNDS {
-            let Some(view) = View::of(&unit.body) else { break };
+            let Some(view) = View::of(unit, pass) else { break };
             let profit = profit.get_or_insert_with(|| Profit::new(context, &unit.body, &view));
             let facts = Facts::of(&unit.body, &view);
             let has_changed = facts::fold_known_branches(unit, pass, &view, &facts)
                 || threading::merge_branches(unit, pass, &view, &facts, self.max_copy, profit)
                 || guards::split_shared_guards(unit, pass, &view)
-                || unswitching::unswitch(unit, pass, &view, self.max_unswitch, profit);
+                || unswitching::unswitch(unit, pass, &view, self.max_unswitch, profit)
+                || self.loads && loads::batch_loads(unit, pass, &view);
             if !has_changed {
+                for (loc, verdict, reason) in view.refusals.take() {
+                    pass.remark(loc, || format!("{verdict}: {reason}"));
+                }
+                pass.analyses = view.analyses.take();
                 break;
             }
             preserved = Preserved::Nothing;
-            remove_unreachable_blocks(&mut unit.body);
+            // This drops what is unreachable, and puts each new block where it runs.
+            let order = ReversePostOrder::new(&unit.body, Body::ROOT);
+            unit.body.set_blocks(Body::ROOT, order.blocks().to_vec());
             remove_dead_code(&mut unit.body, |body, op| is_pure(context, body, op));
             remove_jumps(&mut unit.body);
+            while remove_empty_branches(context, &mut unit.body) {
+                remove_jumps(&mut unit.body);
+            }
         }
         Ok(preserved)
     }
 }
 
 impl View {
-    /// `None` if there are not even two branches, or one in a loop.
-    fn of(body: &Body) -> Option<View> {
+    /// `None` if there is no branch.
+    fn of(unit: &Unit, pass: &mut PassContext<'_>) -> Option<View> {
+        let body = &unit.body;
         body.blocks(Body::ROOT).iter().find(|&&block| condition(body, block).is_some())?;
-        let cycles = Cycles::new(body, Body::ROOT);
+        let cycles = pass.analysis::<Cycles>(unit);
         let branches: Vec<Block> =
             cycles.order().iter().copied().filter(|&block| condition(body, block).is_some()).collect();
-        if branches.len() < 2 && cycles.is_empty() {
-            return None;
-        }
-        let (mut is_join, across_wave, across_group): (SecondaryMap<Block, bool>, _, _) = Default::default();
+        let mut is_join = SecondaryMap::new();
         cycles.order().iter().for_each(|&block| is_join[block] = body.incoming(block).len() > 1);
         Some(View {
-            dominance: Dominance::new(body, Body::ROOT),
+            dominance: pass.analysis::<Dominance>(unit),
             cycles,
             branches,
             is_join,
-            across_wave,
-            across_group,
+            analyses: RefCell::new(std::mem::take(&mut pass.analyses)),
+            across_wave: OnceCell::new(),
+            across_group: OnceCell::new(),
+            refusals: RefCell::default(),
         })
+    }
+
+    fn refuse(&self, loc: Loc, verdict: &'static str, reason: &'static str) {
+        self.refusals.borrow_mut().push((loc, verdict, reason));
     }
 
     /// False for a block that the round has made.
@@ -124,7 +152,7 @@ impl View {
 
     /// Call this, and [`Self::across_group`], before the round changes anything.
     fn across_wave(&self, context: &Context, unit: &Unit) -> &Uniformity {
-        self.across_wave.get_or_init(|| Uniformity::new(context, unit, &self.cycles))
+        self.across_wave.get_or_init(|| self.analyses.borrow_mut().get::<Uniformity>(context, unit))
     }
 
     fn across_group(&self, context: &Context, unit: &Unit) -> &Uniformity {

@@ -32,9 +32,8 @@ pub(super) fn merge_branches(
     profit: &mut Profit,
 ) -> bool {
     let context = pass.context;
-    let decline = |body: &Body, branch, reason: &str| {
-        pass.remark(body.loc(terminator(body, branch)), || format!("not merged: {reason}"))
-    };
+    let decline =
+        |body: &Body, branch, reason| view.refuse(body.loc(terminator(body, branch)), "not merged", reason);
     let found = view.branches.iter().filter_map(|&branch| candidates::find(&unit.body, view, facts, branch));
     let judged = found.filter_map(|candidate| {
         let branch = candidate.branch;

@@ -76,16 +76,17 @@ pub(super) fn unswitch(
             profit.pay(view, first, saved, ops)?;
             Ok((ops, Region { blocks, branches }))
         });
-        pass.remark(body.loc(terminator(body, first)), || match &verdict {
-            Ok((ops, _)) if cycle.is_some() => format!("unswitched: this uniform condition is tested before two copies of its loop of {ops} ops"),
-            Ok((ops, region)) => format!("unswitched: {} branches on this uniform condition become one, before two copies of {ops} ops", region.branches.len()),
-            Err(reason) => format!("not unswitched: {reason}"),
+        let loc = body.loc(terminator(body, first));
+        let Ok((ops, region)) = verdict.map_err(|reason| view.refuse(loc, "not unswitched", reason)) else {
+            continue;
+        };
+        pass.remark(loc, || match cycle {
+            Some(_) => format!("unswitched: this uniform condition is tested before two copies of its loop of {ops} ops"),
+            None => format!("unswitched: {} branches on this uniform condition become one, before two copies of {ops} ops", region.branches.len()),
         });
-        if let Ok((_, region)) = verdict {
-            region.blocks.iter().for_each(|&block| is_taken[block] = true);
-            is_taken[home] = true;
-            chosen.push(region);
-        }
+        region.blocks.iter().for_each(|&block| is_taken[block] = true);
+        is_taken[home] = true;
+        chosen.push(region);
     }
     let mut updater = SsaUpdater::default();
     chosen.iter().for_each(|region| region.duplicate(context, &mut unit.body, view, &mut updater));

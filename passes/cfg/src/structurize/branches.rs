@@ -7,7 +7,7 @@ use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Op, Result, Tra
 use waveloom_dialects::{arith, cfg};
 
 use super::switches;
-use crate::jumps::{Values, jump_along, replace_with_jump};
+use crate::jumps::{Values, jump_along, remove_empty_branches, replace_with_jump};
 
 pub(super) fn simplify(context: &Context, unit: &mut Unit) -> Result<()> {
     let body = &mut unit.body;
@@ -31,9 +31,7 @@ pub(super) fn simplify(context: &Context, unit: &mut Unit) -> Result<()> {
     }
     let results = unit.attrs.signature(context).map_or(&[][..], |(_, results)| results);
     unify_returns(context, body, results);
-    for index in 0..body.blocks(Body::ROOT).len() {
-        select_arguments(context, body, terminator(body, body.blocks(Body::ROOT)[index]));
-    }
+    remove_empty_branches(context, body);
     Ok(())
 }
 
@@ -139,22 +137,4 @@ fn unify_returns(context: &Context, body: &mut Body, results: &[Type]) {
             replace_with_jump(context, body, op, exit, &values);
         }
     }
-}
-
-/// Makes a `cond_br` with one target a jump.
-fn select_arguments(context: &Context, body: &mut Body, op: Op) {
-    let &[if_true, if_false] = body.edges(op) else { return };
-    let target = body.edge_target(if_true);
-    if target != body.edge_target(if_false) {
-        return;
-    }
-    let condition = cfg::CondBrOp(op).condition(body);
-    let mut args = Values::from_slice(body.edge_args(if_true));
-    for (index, arg) in args.iter_mut().enumerate() {
-        let other = body.edge_args(if_false)[index];
-        if other != *arg {
-            *arg = arith::select(&mut Builder::before(context, body, op), condition, *arg, other);
-        }
-    }
-    replace_with_jump(context, body, op, target, &args);
 }

@@ -8,6 +8,7 @@ mod atomics;
 mod control;
 mod float;
 mod frame;
+mod guards;
 mod integer;
 mod memory;
 mod pool;
@@ -38,6 +39,8 @@ pub enum Feature {
     Control,
     /// Branches whose arms are nearly the same
     Twins,
+    /// Rows of guarded loads
+    Guards,
     /// Wave operations and barriers
     Waves,
     /// Many live values, and a limit on registers
@@ -116,6 +119,7 @@ impl Generator {
                 Feature::Atomics => self.atomic(),
                 Feature::Control => self.control(),
                 Feature::Twins => self.twins(),
+                Feature::Guards => self.guards(),
                 Feature::Waves => self.wave(),
                 Feature::Pressure => self.pressure(),
             }

@@ -1,0 +1,255 @@
+//! Merging the round trips of a row of guarded loads.
+//!
+//! In `if (a) use(p[i]); if (b) use(p[j]);` the second load starts only once the first is done, and no scheduler can
+//! help, since each has a block of its own. So the later loads move above the first branch, each under the condition
+//! that led to it, and the row waits once. Each work-item loads what it did, and no more.
+
+mod hoisting;
+mod pressure;
+mod window;
+
+use std::cell::LazyCell;
+
+use waveloom_core::pass::PassContext;
+use waveloom_core::{Block, Context, Definition, Op, Type, Unit, Value};
+use waveloom_dialects::arith;
+use waveloom_dialects::cfg::{self, Space};
+
+use self::pressure::Pressure;
+use self::window::{Place, Window};
+use super::View;
+use crate::Uniformity;
+use crate::alias::Footprint;
+use crate::meld::{is_speculable, registers};
+
+/// Each condition holds a lane mask until its arm has run.
+const MAX_MEMBERS: usize = 15;
+/// For each load: the most ops that move with it, and the most of those that then run for lanes which skipped them.
+const MAX_MOVED: usize = 16;
+const MAX_SPECULATED: usize = 8;
+
+/// The loads of one block that move.
+struct Member {
+    place: Place,
+    loads: Vec<Op>,
+}
+
+/// Loads that start together, at the top of a window.
+struct Batch {
+    window: Window,
+    members: Vec<Member>,
+    /// What the members need from within the window, and the registers that stay in use for them.
+    moved: Vec<Value>,
+    registers: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Function<'a> {
+    context: &'a Context,
+    unit: &'a Unit,
+    view: &'a View,
+}
+
+pub(super) fn batch_loads(unit: &mut Unit, pass: &PassContext<'_>, view: &View) -> bool {
+    let batches = plan(Function { context: pass.context, unit, view });
+    let has_changed = !batches.is_empty();
+    for batch in batches {
+        pass.remark(unit.body.loc(batch.window.start), || {
+            let count: usize = batch.members.iter().map(|member| member.loads.len()).sum();
+            format!("merged round trips: {count} of the loads below start here, under their own conditions")
+        });
+        hoisting::apply(pass.context, &mut unit.body, view, batch);
+    }
+    has_changed
+}
+
+/// The batches' windows do not overlap.
+fn plan(function: Function<'_>) -> Vec<Batch> {
+    let (body, cycles) = (&function.unit.body, &function.view.cycles);
+    let mut batches: Vec<Batch> = Vec::new();
+    if !cycles.iter().all(|cycle| cycles.is_reducible(cycle)) {
+        return batches;
+    }
+    let pressure = LazyCell::new(|| Pressure::of(function));
+    let (mut previous, mut is_open) = (None, false);
+    for &block in cycles.order().iter() {
+        let Some(load) = body.ops(block).find(|&op| function.is_slow_load(op)) else { continue };
+        let earlier = previous.replace(block);
+        let admit = |batch: &mut Batch| {
+            let refusal = batch.admit(function, block, || &pressure).err();
+            if let Some(Some(reason)) = refusal {
+                function.view.refuse(body.loc(load), "round trip not merged", reason);
+            }
+            refusal.is_none()
+        };
+        if is_open && batches.last_mut().is_some_and(admit) {
+            continue;
+        }
+        let free_from = batches.last().map_or(0, Batch::end);
+        let window = earlier.filter(|_| !is_open).and_then(|earlier| Window::above(function, earlier, block));
+        let batch = window.filter(|window| window.position >= free_from).and_then(|window| {
+            let mut batch = Batch { window, members: Vec::new(), moved: Vec::new(), registers: 0 };
+            admit(&mut batch).then_some(batch)
+        });
+        is_open = batch.is_some();
+        batches.extend(batch);
+    }
+    batches
+}
+
+impl Function<'_> {
+    fn uniformity(&self) -> &Uniformity {
+        self.view.across_wave(self.context, self.unit)
+    }
+
+    /// Whether an op is a plain load that neither shared memory nor the scalar cache serves.
+    fn is_slow_load(&self, op: Op) -> bool {
+        let body = &self.unit.body;
+        if body.opcode(op) != cfg::LOAD {
+            return false;
+        }
+        let (address, access) = (body.operands(op)[0], cfg::Access::from_bits(body.props(op)));
+        match Space::of(body.ty(address)) {
+            _ if access.volatile || access.ordering != cfg::Ordering::None => false,
+            None | Some(Space::Shared | Space::Region) => false,
+            Some(space) if space == Space::Constant || access.invariant => {
+                self.uniformity().is_divergent(address)
+            }
+            Some(_) => true,
+        }
+    }
+
+    /// The vector registers that a value takes.
+    fn registers(&self, value: Value) -> u32 {
+        let ty = self.unit.body.ty(value);
+        let is_vector = ty != Type::I1 && self.uniformity().is_divergent(value);
+        if is_vector { registers(ty) as u32 } else { 0 }
+    }
+}
+
+/// Why a block's loads stay, if that is worth telling.
+type Refusal = Option<&'static str>;
+
+impl Batch {
+    /// The position of the first block after the last member.
+    fn end(&self) -> u32 {
+        self.window.position + self.members.last().map_or(0, |member| member.place as u32 + 1)
+    }
+
+    /// Takes the loads that a block starts with. It takes all or none, as one that stayed would cost the round trip.
+    fn admit<'p>(
+        &mut self,
+        function: Function<'_>,
+        block: Block,
+        pressure: impl FnOnce() -> &'p Pressure,
+    ) -> Result<(), Refusal> {
+        let (body, uniformity) = (&function.unit.body, function.uniformity());
+        let place = self.window.extend_to(function, block).filter(|_| self.members.len() < MAX_MEMBERS);
+        let place = place.filter(|&place| self.window.waits_before(place)).ok_or(None)?;
+        let loads = first_loads(function, block);
+        if loads.is_empty() {
+            return Err(None);
+        }
+        if loads.iter().any(|&load| self.window.overwrites(function, place, load)) {
+            return Err(Some("a store since the load before may write what this one reads"));
+        }
+        let stays_as_divergent = |&load: &Op| {
+            let is_divergent = |user| body.results(user).any(|result| uniformity.is_divergent(result));
+            is_divergent(load) || body.users(body.result(load, 0)).all(is_divergent)
+        };
+        let is_guarded = !self.window.always_runs(place);
+        if is_guarded && !loads.iter().all(stays_as_divergent) {
+            return Err(Some("its uniform value would become divergent"));
+        }
+
+        let mut needs = Needs { function, window: &self.window, moved: self.moved.clone(), speculated: 0 };
+        needs.find(place, &loads)?;
+        let results = loads.iter().map(|&load| registers(body.ty(body.result(load, 0))) as u32);
+        let kept =
+            needs.moved[self.moved.len()..].iter().filter(|&&value| self.window.is_shared(body, value));
+        let registers = self.registers + results.chain(kept.map(|&it| function.registers(it))).sum::<u32>();
+        if !pressure().has_room(self.window.blocks_before(place), registers) {
+            return Err(Some("there are no registers to spare for its value"));
+        }
+        (self.moved, self.registers) = (needs.moved, registers);
+        self.members.push(Member { place, loads });
+        Ok(())
+    }
+}
+
+/// The slow loads that a block can start before it has to wait, store what they read, or synchronise.
+fn first_loads(function: Function<'_>, block: Block) -> Vec<Op> {
+    let (Function { context, unit, .. }, body) = (function, &function.unit.body);
+    let (mut loads, mut stores, mut loaded) = (Vec::new(), Vec::new(), Vec::new());
+    for op in body.ops(block).take(window::MAX_OPS).take_while(|&op| !window::is_pinned(context, body, op)) {
+        let is_dependent = body.operands(op).iter().any(|operand| loaded.contains(operand));
+        let is_load = function.is_slow_load(op);
+        match Footprint::of(body, op) {
+            Some(own) if own.writes => stores.push(own),
+            Some(own) if is_load && !is_dependent => {
+                if stores.iter().any(|&store| own.conflicts(store, context, &unit.attrs, body)) {
+                    break;
+                }
+                loads.push(op);
+            }
+            _ => {}
+        }
+        if is_load || is_dependent {
+            loaded.extend(body.results(op));
+        }
+    }
+    loads
+}
+
+/// Finds what must be computed at the top of the window for a member's addresses and its condition.
+struct Needs<'a> {
+    function: Function<'a>,
+    window: &'a Window,
+    moved: Vec<Value>,
+    speculated: usize,
+}
+
+impl Needs<'_> {
+    fn find(&mut self, place: Place, loads: &[Op]) -> Result<(), Refusal> {
+        let (Function { context, unit, .. }, window) = (self.function, self.window);
+        let (body, mut moves_left) = (&unit.body, MAX_MOVED * loads.len());
+        // Each value comes with whether it is needed outside the member's guard.
+        let mut pending: Vec<(Value, bool)> = loads.iter().map(|&it| (body.operands(it)[0], false)).collect();
+        pending.extend(window.tests(body, place).into_iter().map(|test| (test, true)));
+        while let Some((value, is_unguarded)) = pending.pop() {
+            if window.is_awaited(value) {
+                return Err(Some("its address or its condition depends on an earlier load"));
+            }
+            let Some(home) = window.home(body, value).filter(|_| !self.moved.contains(&value)) else {
+                continue;
+            };
+            if arith::as_scalar(body, value).is_some() {
+                continue;
+            }
+            self.moved.push(value);
+            self.speculated += usize::from(is_unguarded && !window.always_runs(home));
+            moves_left = moves_left.saturating_sub(1);
+            if moves_left == 0 || self.speculated > MAX_SPECULATED {
+                return Err(Some("its address and its condition take too much work"));
+            }
+            match body.def(value) {
+                Definition::Result(op, _) if is_speculable(context, body, op) => {
+                    pending.extend(body.operands(op).iter().map(|&operand| (operand, is_unguarded)));
+                }
+                // It becomes a select, which must not make it divergent.
+                Definition::Argument(block, index)
+                    if body.incoming(block).len() <= 2
+                        && (window.always_runs(home) || self.function.uniformity().is_divergent(value)) =>
+                {
+                    pending.extend(body.incoming(block).iter().map(|&it| (body.edge_args(it)[index], true)));
+                    let edge = body.incoming(block)[0];
+                    let own = window::test_of(body, edge).map(|(test, _)| test);
+                    let tests = window.tests(body, window.source(body, edge)).into_iter().chain(own);
+                    pending.extend(tests.map(|test| (test, true)));
+                }
+                _ => return Err(Some("its address or its condition cannot be computed earlier")),
+            }
+        }
+        Ok(())
+    }
+}
