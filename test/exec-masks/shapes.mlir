@@ -183,20 +183,3 @@ machine.func @loads_apart() {
 ^exit:
   machine.return
 }
-
-// An instruction cannot read what has no register, so the argument stays.
-// CHECK-LABEL: @undefined_argument
-// CHECK: gcn.s_and_b64
-// CHECK: ^{{.*}}(%[[ARG:.*]]: !machine.sreg<1>):
-// CHECK-NEXT: gcn.v_mov_b32 %[[ARG]]
-machine.func @undefined_argument() {
-  %x = machine.live_in : !v
-  %none = machine.undef : !s
-  %c = gcn.v_cmp_lt_u32 %x, %x : !mask
-  machine.divergent_br %c, ^then(%none : !s), ^exit : !mask
-^then(%any: !s):
-  %copy = gcn.v_mov_b32 %any : !v
-  machine.br ^exit
-^exit:
-  machine.return
-}

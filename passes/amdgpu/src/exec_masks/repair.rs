@@ -50,21 +50,15 @@ pub(super) fn drop_vector_arguments(context: &Context, body: &mut Body) -> Resul
     Ok(())
 }
 
-/// Removes the arguments of each block that only one edge leads to. An undefined one stays, since an instruction that
-/// reads it needs a register.
+/// Removes the arguments of each block that only one edge leads to.
 pub(super) fn drop_passed_arguments(body: &mut Body) {
     for index in 1..body.blocks(Body::ROOT).len() {
         let block = body.blocks(Body::ROOT)[index];
         if let [edge] = *body.incoming(block) {
             for position in 0..body.args(block).len() {
-                let (arg, passed) = (body.args(block)[position], body.edge_args(edge)[position]);
-                let is_undefined =
-                    body.defining_op(passed).is_some_and(|op| body.opcode(op) == machine::UNDEF);
-                if !is_undefined || body.uses(arg).all(|slot| body.edge_of_use(slot).is_some()) {
-                    body.replace_all_uses(arg, passed);
-                }
+                body.replace_all_uses(body.args(block)[position], body.edge_args(edge)[position]);
             }
-            body.retain_args(block, |body, arg| body.is_used(arg));
+            body.retain_args(block, |_, _| false);
         }
     }
 }

@@ -25,7 +25,7 @@ pub(super) struct Skipping {
     totals: Vec<u64>,
 }
 
-/// Accesses to vector memory that are in flight together. One takes its round trip even without lanes, so it may run
+/// Loads, or stores, to vector memory that are in flight together. One takes its round trip even without lanes, so it may run
 /// that way only beside one of another block.
 #[derive(Default)]
 struct Row {
@@ -35,7 +35,8 @@ struct Row {
 
 impl Skipping {
     pub fn new(context: &Context, body: &Body, lanes: &LaneGraph<'_>, frontiers: &Frontiers) -> Skipping {
-        let (mut costs, mut row) = (vec![0; lanes.positions().len()], Row::default());
+        let mut costs = vec![0; lanes.positions().len()];
+        let (mut loads, mut stores) = (Row::default(), Row::default());
         for at in lanes.positions() {
             let overwrites_argument = lanes.exit(at).links().iter().any(|link| {
                 let is_uniform =
@@ -46,17 +47,25 @@ impl Skipping {
             for op in body.ops(lanes.block(at)) {
                 let own = cost_without_lanes(context, body, op);
                 cost = HARMFUL.min(cost + own);
-                if own == HARMFUL || own > 0 && row.is_awaited_by(body, op) {
-                    row.close(&mut costs);
+                if own == HARMFUL || own > 0 && loads.is_awaited_by(body, op) {
+                    loads.close(&mut costs);
                 }
-                if own < HARMFUL && unit(body, op) == Some(isa::Unit::VectorMemory) {
+                if own == HARMFUL {
+                    stores.close(&mut costs);
+                } else if unit(body, op) == Some(isa::Unit::VectorMemory) {
+                    let is_load = body.results(op).len() > 0;
+                    if is_load {
+                        stores.close(&mut costs);
+                    }
+                    let row = if is_load { &mut loads } else { &mut stores };
                     row.blocks.push(at);
                     row.loaded.extend(body.results(op).filter_map(|result| Registers::of(body.ty(result))));
                 }
             }
             costs[at as usize] += cost;
         }
-        row.close(&mut costs);
+        loads.close(&mut costs);
+        stores.close(&mut costs);
         let sums = costs.iter().scan(0, |total, &cost| {
             *total += u64::from(cost);
             Some(*total)
