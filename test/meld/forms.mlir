@@ -186,3 +186,25 @@ cfg.func @two_tests(%p: !cfg.ptr<global>, %n: i32) attributes {kernel} {
 ^end:
   cfg.return
 }
+
+// Two comparisons take less time than a uniform branch and the jump past its second arm.
+// REMARK: remark: meld: if-converted a branch
+// CHECK-LABEL: @uniform
+// CHECK-NOT:   cfg.cond_br
+// CHECK:       arith.select
+// CHECK-NOT:   cfg.cond_br
+// CHECK:       cfg.return
+cfg.func @uniform(%p: !cfg.ptr<global>, %n: i32, %ascends: i1) attributes {kernel} {
+  %id = cfg.local_id x
+  cfg.cond_br %ascends, ^up, ^down
+^up:
+  %greater = arith.cmpi sgt, %id, %n : i32
+  cfg.br ^end(%greater : i1)
+^down:
+  %less = arith.cmpi ult, %id, %n : i32
+  cfg.br ^end(%less : i1)
+^end(%swaps: i1):
+  %r = arith.extui %swaps : i1 to i32
+  cfg.store %r, %p {align = 4} : i32, !cfg.ptr<global>
+  cfg.return
+}

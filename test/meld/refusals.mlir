@@ -64,7 +64,7 @@ cfg.func @division(%p: !cfg.ptr<global>, %n: i32) attributes {kernel} {
   cfg.return
 }
 
-// No wave runs both arms of a uniform branch.
+// No wave runs both arms of a uniform branch, so the load that only one has must not run for the other.
 cfg.func @uniform(%p: !cfg.ptr<global>, %n: i32) attributes {kernel} {
   %id = cfg.local_id x
   %group = cfg.group_id x
@@ -74,8 +74,7 @@ cfg.func @uniform(%p: !cfg.ptr<global>, %n: i32) attributes {kernel} {
   %x = cfg.load %p {align = 4} : !cfg.ptr<global> -> i32
   cfg.br ^end(%x : i32)
 ^right:
-  %y = cfg.load %p {align = 4} : !cfg.ptr<global> -> i32
-  cfg.br ^end(%y : i32)
+  cfg.br ^end(%id : i32)
 ^end(%r: i32):
   cfg.store %r, %p {align = 4} : i32, !cfg.ptr<global>
   cfg.return

@@ -50,6 +50,7 @@ pub const MELD: PassDef = PassDef {
         switch("regions", "Meld two arms of several blocks that have the same shape"),
         switch("hoist", "Meld the starts of two arms that go on differently"),
         switch("tails", "Meld the ends of two paths that lead to the same blocks"),
+        switch("uniform", "Meld the arms of a uniform branch too, if they take less time than the branch"),
         OptionDef {
             name: "extra-registers",
             summary: "The most registers that a meld may need beyond what its arms did",
@@ -63,6 +64,7 @@ pub const MELD: PassDef = PassDef {
             regions: options.bool("regions"),
             hoist: options.bool("hoist"),
             tails: options.bool("tails"),
+            uniform: options.bool("uniform"),
             extra_registers: options.int("extra-registers"),
         })
     },
@@ -80,6 +82,7 @@ struct Meld {
     regions: bool,
     hoist: bool,
     tails: bool,
+    uniform: bool,
     extra_registers: u64,
 }
 
@@ -158,7 +161,7 @@ impl Meld {
                     }
                     let mut branches = finder.deciding_blocks(&shape);
                     branches.retain(|block| uniformity.has_divergent_branch(*block));
-                    if branches.is_empty() {
+                    if branches.is_empty() && !(self.uniform && shape.is_short_branch(finder.body)) {
                         continue;
                     }
                     let loc = shape.loc(finder.body);
@@ -170,6 +173,7 @@ impl Meld {
                             first_refusal = None;
                             break;
                         }
+                        Err(_) if branches.is_empty() => {}
                         Err(refusal) => first_refusal = first_refusal.or(Some((loc, refusal))),
                     }
                 }
@@ -196,6 +200,7 @@ impl Meld {
         }
     }
 
+    /// `branches` are the divergent ones that decide between the arms.
     fn plan(
         &self,
         kinds: &Kinds<'_>,
@@ -211,7 +216,7 @@ impl Meld {
         let steps: Vec<_> = (0..shape.pairs.len())
             .map(|index| schedule::merge(kinds, &shape, index, &mut partners))
             .collect();
-        let estimate = Estimate::of(kinds, cycles, &shape, &partners, &steps);
+        let estimate = Estimate::of(kinds, cycles, &shape, &partners, &steps, branches.is_empty());
         if estimate.shared_ops == 0 && shape.form == Form::Fusion {
             shape.form = Form::Conversion;
         }

@@ -16,14 +16,18 @@ use super::selection::MOST_SELECTED_EARLY;
 use super::shapes::{BlockPair, Entry, Form, Shape};
 
 /// The most arithmetic that a wave runs without lanes rather than branch past it.
-const MOST_UNSKIPPED: Cost = 6;
+const MOST_UNSKIPPED: Cost = 8;
 /// The most vector work that a meld which shares nothing may add to a wave whose lanes agree.
 const MOST_ADDED: Cost = 4;
+/// The same for a uniform branch, where they always do.
+const MOST_ADDED_UNIFORMLY: Cost = 2;
 /// How often a loop is taken to go round.
 const TRIPS: Cost = 8;
 
 #[derive(Default)]
 pub(super) struct Estimate {
+    /// Whether no wave runs both arms.
+    is_uniform: bool,
     pub shared_ops: usize,
     pub guards: usize,
     selects: usize,
@@ -46,12 +50,13 @@ impl Estimate {
         shape: &Shape,
         partners: &Partners,
         steps: &[Vec<Step>],
+        is_uniform: bool,
     ) -> Estimate {
         let mut counter = Counter {
             kinds,
             shape,
             partners,
-            estimate: Estimate::default(),
+            estimate: Estimate { is_uniform, ..Estimate::default() },
             selected: FxHashSet::default(),
             times: 1,
             selected_early: 0,
@@ -83,11 +88,18 @@ impl Estimate {
     /// Whether such a wave would lose too much. Where other waves hide its branches, it gains nothing in return.
     pub fn is_risky(&self, is_rarely_mixed: impl FnOnce() -> bool) -> bool {
         let added = self.added_work();
+        if self.is_uniform {
+            return added > MOST_ADDED_UNIFORMLY;
+        }
         added > MOST_ADDED + self.shared / 2 || added > self.shared / 32 && is_rarely_mixed()
     }
 
-    /// The cost saved by four waves: two with lanes in both arms, and one with lanes in each arm alone.
+    /// The cost saved by four waves: two with lanes in both arms, and one with lanes in each arm alone. At a uniform
+    /// branch, two take each arm.
     pub fn gain(&self) -> Cost {
+        if self.is_uniform {
+            return 4 * self.overhead_saved - 2 * self.speculated;
+        }
         2 * self.shared + 4 * self.overhead_saved - self.speculated
     }
 }
@@ -123,7 +135,8 @@ impl Counter<'_> {
     /// Whether a wave with no lanes in this arm branches past it.
     fn is_arm_skipped(&self, side: usize) -> bool {
         let block = self.shape.pairs[0].blocks[side];
-        self.shape.starts_with_loop
+        self.estimate.is_uniform
+            || self.shape.starts_with_loop
             || block.is_some_and(|block| self.kinds.body.outgoing(block).len() > 1)
             || self.is_skipped(self.shape.pairs.iter().flat_map(|pair| self.kinds.ops(pair.blocks[side])))
     }
@@ -135,6 +148,8 @@ impl Counter<'_> {
         };
         self.estimate.overhead_saved += match (self.shape.form, self.shape.entry) {
             (Form::Hoisting, _) => 0,
+            // The first of two arms ends in a jump past the second.
+            _ if self.estimate.is_uniform => BRANCH * (1 + self.shape.arm_blocks().count() as Cost) / 2,
             (_, Entry::Branch(_)) => 1 + arm(0) + arm(1),
             (_, Entry::Below(_)) => -MASKING,
         };

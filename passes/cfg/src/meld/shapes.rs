@@ -14,6 +14,8 @@ const MOST_BLOCKS: usize = 24;
 const MOST_TAILS: usize = 8;
 /// How many dominators above the end of a tail its start may be.
 const MOST_DEPTH: usize = 6;
+/// The most ops in the two arms of a uniform branch.
+const MOST_UNIFORM_OPS: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Form {
@@ -95,6 +97,12 @@ impl Shape {
     /// Whether edges within the arms lead to this pair, so that the melded block has arguments.
     pub fn is_inner(&self, position: usize) -> bool {
         position > 0 || self.starts_with_loop
+    }
+
+    /// Whether the arms are one block each at most, start at one branch, and are short enough to cost less than it.
+    pub fn is_short_branch(&self, body: &Body) -> bool {
+        matches!(self.form, Form::Conversion | Form::Fusion)
+            && self.arm_blocks().flat_map(|block| body.ops(block)).nth(MOST_UNIFORM_OPS).is_none()
     }
 
     pub fn has_one_sided_way(&self) -> bool {
