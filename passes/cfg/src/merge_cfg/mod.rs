@@ -47,6 +47,16 @@ pub const MERGE_CFG: PassDef = PassDef {
             kind: OptionKind::Int(256),
         },
         OptionDef {
+            name: "code-per-time",
+            summary: "The percentage of code that may be added for each percent of time saved",
+            kind: OptionKind::Int(64),
+        },
+        OptionDef {
+            name: "free-registers",
+            summary: "The vector registers that any function may fill with loads that start early",
+            kind: OptionKind::Int(24),
+        },
+        OptionDef {
             name: "loads",
             summary: "Start the loads of a row of guards together",
             kind: OptionKind::Bool(true),
@@ -56,6 +66,8 @@ pub const MERGE_CFG: PassDef = PassDef {
         Box::new(MergeCfg {
             max_copy: options.int("max-copy") as usize,
             max_unswitch: options.int("max-unswitch") as usize,
+            code_per_time: options.int("code-per-time"),
+            free_registers: options.int("free-registers").try_into().unwrap_or(u32::MAX),
             loads: options.bool("loads"),
         })
     },
@@ -67,6 +79,8 @@ const ROUNDS: usize = 8;
 struct MergeCfg {
     max_copy: usize,
     max_unswitch: usize,
+    code_per_time: u64,
+    free_registers: u32,
     loads: bool,
 }
 
@@ -91,13 +105,14 @@ impl Pass for MergeCfg {
         let mut profit = None;
         for _ in 0..ROUNDS {
             let Some(view) = View::of(unit, pass) else { break };
-            let profit = profit.get_or_insert_with(|| Profit::new(context, &unit.body, &view));
+            let profit =
+                profit.get_or_insert_with(|| Profit::new(context, &unit.body, &view, self.code_per_time));
             let facts = Facts::of(&unit.body, &view);
             let has_changed = facts::fold_known_branches(unit, pass, &view, &facts)
                 || threading::merge_branches(unit, pass, &view, &facts, self.max_copy, profit)
                 || guards::split_shared_guards(unit, pass, &view)
                 || unswitching::unswitch(unit, pass, &view, self.max_unswitch, profit)
-                || self.loads && loads::batch_loads(unit, pass, &view);
+                || self.loads && loads::batch_loads(unit, pass, &view, self.free_registers);
             if !has_changed {
                 for (loc, verdict, reason) in view.refusals.take() {
                     pass.remark(loc, || format!("{verdict}: {reason}"));

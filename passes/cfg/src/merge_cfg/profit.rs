@@ -11,8 +11,6 @@ const MEMORY_ACCESS: u64 = 12;
 /// How many times a loop is taken to run, and the depth past which nests are not told apart.
 const TRIPS: u64 = 8;
 const DEEPEST: u32 = 6;
-/// A copy must save a share of the function's time that is at least its share of the code divided by this.
-const CODE_PER_TIME: u64 = 64;
 /// A copy of no more ops than this costs about what the branch did.
 const NEGLIGIBLE: usize = 8;
 /// A function may grow by its own size, or by this many ops if it is smaller.
@@ -23,6 +21,8 @@ pub(super) struct Profit {
     time: u64,
     ops: u64,
     growth_left: usize,
+    /// A copy must save a share of the function's time that is at least its share of the code divided by this.
+    code_per_time: u64,
 }
 
 fn frequency(cycles: &Cycles, block: Block) -> u64 {
@@ -30,7 +30,7 @@ fn frequency(cycles: &Cycles, block: Block) -> u64 {
 }
 
 impl Profit {
-    pub fn new(context: &Context, body: &Body, view: &View) -> Profit {
+    pub fn new(context: &Context, body: &Body, view: &View, code_per_time: u64) -> Profit {
         let (mut time, mut ops) = (0, 0);
         for &block in view.cycles.order().iter() {
             let frequency = frequency(&view.cycles, block);
@@ -47,7 +47,7 @@ impl Profit {
                 (time, ops) = (time + frequency * cost, ops + 1);
             }
         }
-        Profit { time, ops, growth_left: LEAST_GROWTH.max(ops as usize) }
+        Profit { time, ops, growth_left: LEAST_GROWTH.max(ops as usize), code_per_time }
     }
 
     /// Takes a copy of so many ops from the budget, if it is worth the branches that it saves in a block like `place`.
@@ -60,7 +60,8 @@ impl Profit {
     ) -> Result<(), &'static str> {
         let saved = u128::from(BRANCH * branches as u64 * frequency(&view.cycles, place));
         if ops > NEGLIGIBLE
-            && saved * u128::from(self.ops * CODE_PER_TIME) < ops as u128 * u128::from(self.time)
+            && saved.saturating_mul(u128::from(self.ops) * u128::from(self.code_per_time))
+                < ops as u128 * u128::from(self.time)
         {
             return Err("the branch takes too little of the function's time to pay for the copy");
         }

@@ -50,8 +50,8 @@ struct Function<'a> {
     view: &'a View,
 }
 
-pub(super) fn batch_loads(unit: &mut Unit, pass: &PassContext<'_>, view: &View) -> bool {
-    let batches = plan(Function { context: pass.context, unit, view });
+pub(super) fn batch_loads(unit: &mut Unit, pass: &PassContext<'_>, view: &View, free_registers: u32) -> bool {
+    let batches = plan(Function { context: pass.context, unit, view }, free_registers);
     let has_changed = !batches.is_empty();
     for batch in batches {
         pass.remark(unit.body.loc(batch.window.start), || {
@@ -64,13 +64,13 @@ pub(super) fn batch_loads(unit: &mut Unit, pass: &PassContext<'_>, view: &View) 
 }
 
 /// The batches' windows do not overlap.
-fn plan(function: Function<'_>) -> Vec<Batch> {
+fn plan(function: Function<'_>, free_registers: u32) -> Vec<Batch> {
     let (body, cycles) = (&function.unit.body, &function.view.cycles);
     let mut batches: Vec<Batch> = Vec::new();
     if !cycles.iter().all(|cycle| cycles.is_reducible(cycle)) {
         return batches;
     }
-    let pressure = LazyCell::new(|| Pressure::of(function));
+    let pressure = LazyCell::new(|| Pressure::of(function, free_registers));
     let (mut previous, mut is_open) = (None, false);
     for &block in cycles.order().iter() {
         let Some(load) = body.ops(block).find(|&op| function.is_slow_load(op)) else { continue };

@@ -6,20 +6,17 @@ use waveloom_core::{Block, Body, Value};
 
 use super::Function;
 
-/// A function that needs no more than this has all its waves on every chip.
-const FREE: u32 = 24;
-
 pub(super) struct Pressure {
     peaks: SecondaryMap<Block, u32>,
-    /// What the function takes anyway.
+    /// What the function takes anyway, or may take without losing a wave.
     ceiling: u32,
 }
 
 impl Pressure {
-    pub fn of(function: Function<'_>) -> Pressure {
+    pub fn of(function: Function<'_>, free: u32) -> Pressure {
         let body = &function.unit.body;
         let liveness = Liveness::new(body, Body::ROOT, |value| function.registers(value) > 0);
-        let mut pressure = Pressure { peaks: SecondaryMap::new(), ceiling: FREE };
+        let mut pressure = Pressure { peaks: SecondaryMap::new(), ceiling: free };
         let mut live_in = SecondaryMap::<Value, Option<Block>>::new();
         for &block in body.blocks(Body::ROOT) {
             let mut now = 0;
