@@ -49,6 +49,10 @@ def dgemm(random: Random) -> Json:
     return launch(items, (8, 8), *sizes, *operands, updated("f64", c, result))
 
 
+def direct_gemm(random: Random) -> Json:
+    return dgemm(random)
+
+
 def bitonic_sort(random: Random) -> Json:
     keys = [random.randrange(-9999, 9999) for _ in range(512)]
     return launch((512, 1), (256, 1), updated("i32", keys, sorted(keys[:256]) + sorted(keys[256:])))
@@ -137,6 +141,36 @@ def convolution(random: Random) -> Json:
     sizes = [scalar("i32", width), scalar("i32", height)]
     inputs = [buffer("f32", weights), buffer("f32", image)]
     return launch((width, height), (16, 4), *sizes, *inputs, output("f32", result))
+
+
+def blur(random: Random) -> Json:
+    width, height, radius = 60, 45, 4
+    weights, image = reals(random, 2 * radius + 1), reals(random, width * height)
+    result = [
+        sum(
+            weight * image[y * width + x + d]
+            for d, weight in enumerate(weights, -radius)
+            if 0 <= x + d < width
+        )
+        for y, x in product(range(height), range(width))
+    ]
+    sizes = [scalar("i32", width), scalar("i32", height)]
+    inputs = [buffer("f32", weights), buffer("f32", image)]
+    return launch((math.ceil(width / 4), height), (16, 4), *sizes, *inputs, output("f32", result))
+
+
+def life(random: Random) -> Json:
+    width, height = 60, 45
+    cells = list(product(range(height), range(width)))
+    alive = {cell for cell in cells if random.random() < 0.35}
+
+    def lives_on(y: int, x: int) -> bool:
+        block = sum((y + j, x + i) in alive for j, i in product((-1, 0, 1), repeat=2))
+        return block == 3 or (block == 4 and (y, x) in alive)
+
+    sizes = [scalar("i32", width), scalar("i32", height)]
+    old, result = [int(cell in alive) for cell in cells], [int(lives_on(*cell)) for cell in cells]
+    return launch((width, height), (64, 1), *sizes, buffer("u8", old), output("u8", result))
 
 
 def queens(_: Random) -> Json:
@@ -246,11 +280,14 @@ def partition(random: Random) -> Json:
 
 LAUNCHES: list[Callable[[Random], Json]] = [
     bitonic_sort,
+    blur,
     convolution,
     dgemm,
+    direct_gemm,
     edit_distance,
     heat,
     lattice,
+    life,
     lu,
     merge_sort,
     particles,
