@@ -183,3 +183,22 @@ machine.func @loads_apart() {
 ^exit:
   machine.return
 }
+
+// The inner test serves the outer branch too.
+// CHECK-LABEL: @nested_guards
+// CHECK-COUNT-2: gcn.s_and_b64
+// CHECK-NEXT: machine.active_br
+machine.func @nested_guards() {
+  %base = machine.live_in : !machine.sreg<2, 0>
+  %x = machine.live_in : !v
+  %a = gcn.v_cmp_lt_u32 %x, %x : !mask
+  machine.divergent_br %a, ^outer, ^exit : !mask
+^outer:
+  %b = gcn.v_cmp_eq_u32 %x, %x : !mask
+  machine.divergent_br %b, ^inner, ^exit : !mask
+^inner:
+  gcn.global_store_dword %x, %x, %base
+  machine.br ^exit
+^exit:
+  machine.return
+}

@@ -77,6 +77,11 @@ impl Skipping {
     pub fn is_needed(&self, from: Position, to: Position) -> bool {
         self.totals[to as usize] - self.totals[from as usize] > LIMIT.into()
     }
+
+    /// Whether the wave may as well run a block without lanes, if it then tests for them or runs on up to `next`.
+    pub fn can_wait(&self, block: Position, next: Position) -> bool {
+        !self.is_needed(block, if self.is_needed(block + 1, next) { block + 1 } else { next })
+    }
 }
 
 impl Row {

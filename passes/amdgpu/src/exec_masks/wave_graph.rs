@@ -357,9 +357,29 @@ impl Wave<'_> {
         machine::active_br(&mut self.builder(), (block, &args), (otherwise, &[]));
     }
 
+    /// Whether a block is short and ends in a divergent branch, whose own tests lead a wave without lanes to `end`.
+    /// So `if (a) if (b)` takes one branch, and so does `else if`.
+    fn tests_soon(&self, at: Position, end: Position) -> bool {
+        let Exit::Divergent([near, far], _) = *self.lanes.exit(at) else { return false };
+        let is_first = |waiting: &Waiting| waiting.first() == Some(end);
+        let tests_on_arrival = matches!(
+            self.stop(far.target).gathering,
+            Gathering::Complement { .. } | Gathering::Pending { .. }
+        );
+        near.target == at + 1
+            && near.target < end
+            && is_first(self.frontiers.during(at))
+            && (far.target >= end
+                || tests_on_arrival && self.frontiers.beyond(far.target).is_some_and(is_first))
+            && self.skipping.can_wait(at, far.target.min(end))
+    }
+
     /// Goes to a block with an exec that may be empty. If no lanes wait anywhere, they are all here.
     fn jump_or_skip(&mut self, to: Position, target: Target, waiting: &Waiting) {
         match waiting.first() {
+            Some(first) if self.skipping.is_needed(to, first) && self.tests_soon(to, first) => {
+                self.jump(target)
+            }
             Some(first) if self.skipping.is_needed(to, first) => self.jump_if_active(target, waiting),
             first => {
                 self.idle_until = self.idle_until.max(first.unwrap_or(0));

@@ -134,11 +134,16 @@ impl Counter<'_> {
 
     /// Whether a wave with no lanes in this arm branches past it.
     fn is_arm_skipped(&self, side: usize) -> bool {
-        let block = self.shape.pairs[0].blocks[side];
+        let (kinds, body, pairs) = (self.kinds, self.kinds.body, &self.shape.pairs);
+        // A short block that ends in a divergent branch leaves the test to that.
+        let branches_on = |block| {
+            body.outgoing(block).len() > 1
+                && (pairs.len() > 1 || !kinds.uniformity.has_divergent_branch(block))
+        };
         self.estimate.is_uniform
             || self.shape.starts_with_loop
-            || block.is_some_and(|block| self.kinds.body.outgoing(block).len() > 1)
-            || self.is_skipped(self.shape.pairs.iter().flat_map(|pair| self.kinds.ops(pair.blocks[side])))
+            || pairs[0].blocks[side].is_some_and(branches_on)
+            || self.is_skipped(pairs.iter().flat_map(|pair| kinds.ops(pair.blocks[side])))
     }
 
     fn count_entry(&mut self) {

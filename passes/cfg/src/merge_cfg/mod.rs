@@ -49,7 +49,7 @@ pub const MERGE_CFG: PassDef = PassDef {
         OptionDef {
             name: "code-per-time",
             summary: "The percentage of code that may be added for each percent of time saved",
-            kind: OptionKind::Int(64),
+            kind: OptionKind::Int(6),
         },
         OptionDef {
             name: "free-registers",
