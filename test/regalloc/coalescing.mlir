@@ -82,3 +82,19 @@ machine.func @accumulator() {
   gcn.ds_write_b64 %at, %next
   machine.return
 }
+
+// The step waits for the test of the old count, and then takes its register.
+// CHECK-LABEL: @count_tested_after_its_step
+// CHECK: gcn.v_cmp_lt_u32
+// CHECK-NEXT: gcn.v_add_u32
+machine.func @count_tested_after_its_step() {
+  %at = machine.live_in : !id
+  %start = gcn.v_not_b32 %at : !v
+  machine.br ^loop(%start : !v)
+^loop(%i: !v):
+  %next = gcn.v_add_u32 %i, %at : !v
+  %more = gcn.v_cmp_lt_u32 %i, %at : !mask
+  machine.divergent_br %more, ^loop(%next : !v), ^exit : !mask
+^exit:
+  machine.return
+}

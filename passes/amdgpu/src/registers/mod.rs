@@ -11,6 +11,7 @@ mod constraints;
 mod moves;
 mod scalar;
 mod scalar_demand;
+mod updates;
 mod vector;
 
 pub use budget::{Budget, Limits};

@@ -12,7 +12,7 @@ use waveloom_dialects::machine::{self, Class, File, Registers};
 use waveloom_gcn_isa::{Chip, Field, Format, Modifiers, RegisterFile};
 use waveloom_regalloc::{Backing, Constraints, Job, Outcome, Recipe, RegisterSet, SpillAccess, Target};
 
-use super::{Run, constraints, scalar_demand};
+use super::{Run, constraints, scalar_demand, updates};
 use crate::scratch;
 
 const SLOT_BYTES: u32 = 4;
@@ -53,6 +53,7 @@ pub fn allocate(run: &Run<'_>, function: &mut Unit) -> Result<()> {
         true => budget.vectors_beside_lanes(0),
         false => budget.vectors_beside_lanes(scalar_demand::vectors_to_reserve(&function.body, 0)),
     };
+    updates::put_updates_last(&mut function.body);
     let whole = VectorFile { spare, ..VectorFile::new(run, function, File::Vector, count) };
     let mut file = whole.clone();
     let mut job = Job::read(run.context, &mut function.body, &whole, run.frequencies)?;

@@ -1,6 +1,9 @@
 //! The launches under the other allocators, among them one that is defined here as a user's would be.
 
-use libtest_mimic::Failed;
+use std::path::Path;
+use std::sync::Arc;
+
+use libtest_mimic::{Failed, Trial};
 use waveloom::pass::Plugin;
 use waveloom::regalloc::{Allocator, Coalescing, LiveRanges, allocators};
 use waveloom::{CompileOptions, Compiler, Language};
@@ -11,30 +14,29 @@ use crate::launches;
 
 const BUDGETS: [Option<u32>; 2] = [None, Some(32)];
 
-/// With one allocator and budget, chosen by the input's name.
-pub fn simulate_with_one(input: &Input) -> Result<(), Failed> {
-    simulate_with_some(input, allocators::ALL.len() * BUDGETS.len())
-}
-
-/// The same for one input in ten.
-pub fn simulate_sample(input: &Input) -> Result<(), Failed> {
-    simulate_with_some(input, 10 * allocators::ALL.len() * BUDGETS.len())
-}
-
-/// `WAVELOOM_ALL_ALLOCATORS` asks for every allocator and budget on every input.
-fn simulate_with_some(input: &Input, period: usize) -> Result<(), Failed> {
-    let turn = input.name.bytes().map(usize::from).sum::<usize>() % period;
+/// Every so many inputs get the next allocator and budget. With `WAVELOOM_ALL_ALLOCATORS`, all get all.
+pub fn trials(suite: &Path, stride: usize) -> Vec<Trial> {
     let settings =
-        allocators::ALL.iter().flat_map(|allocator| BUDGETS.map(|budget| (allocator.name, budget)));
-    for (index, (name, max_vgprs)) in settings.enumerate() {
-        if index == turn || std::env::var_os("WAVELOOM_ALL_ALLOCATORS").is_some() {
-            let options = CompileOptions { allocator: Some(name.into()), max_vgprs, ..Default::default() };
-            let object = CodeObject::parse(&input.compile(options)?)?;
-            launches::run_within(input, &object, max_vgprs)
-                .map_err(|error| format!("{name}, {max_vgprs:?}: {}", error.message().unwrap_or_default()))?;
-        }
-    }
-    Ok(())
+        || allocators::ALL.iter().flat_map(|allocator| BUDGETS.map(|budget| (allocator.name, budget)));
+    let inputs = Input::all_in(suite).into_iter().map(Arc::new);
+    let cases: Vec<_> = match std::env::var_os("WAVELOOM_ALL_ALLOCATORS") {
+        Some(_) => inputs.flat_map(|input| settings().map(move |setting| (input.clone(), setting))).collect(),
+        None => inputs.step_by(stride).zip(settings().cycle()).collect(),
+    };
+    let trial = |(input, (allocator, max_vgprs)): (Arc<Input>, (&'static str, Option<u32>))| {
+        let budget = max_vgprs.map(|count| format!("_in_{count}_vgprs")).unwrap_or_default();
+        let name = format!(
+            "allocated::{}::{}::{allocator}{budget}",
+            suite.file_name().unwrap().display(),
+            input.name
+        );
+        Trial::test(name, move || {
+            let options =
+                CompileOptions { allocator: Some(allocator.into()), max_vgprs, ..Default::default() };
+            launches::run_within(&input, &CodeObject::parse(&input.compile(options)?)?, max_vgprs)
+        })
+    };
+    cases.into_iter().map(trial).collect()
 }
 
 /// Takes the highest free registers. What finds none is spilled for it.

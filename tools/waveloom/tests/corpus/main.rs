@@ -28,8 +28,6 @@ fn main() {
     let checks: [(&str, Check, &[&Path], &[&str]); _] = [
         ("simulated", launches::simulate, &[&traps, &examples, &conformance], &[]),
         ("simulated_in_32_vgprs", launches::simulate_in_few_registers, &[&traps, &examples], &[]),
-        ("allocated", allocators::simulate_with_one, &[&traps], &[]),
-        ("allocated", allocators::simulate_sample, &[&conformance], &[]),
         ("interpreted", launches::interpret_each_level, &[&traps, &examples], &[]),
         ("resumed", stages::resume_at_each_level, &[&traps, &examples, &apps], &[]),
         ("threaded", stages::vary_threads, &[&apps], &[]),
@@ -56,6 +54,7 @@ fn main() {
             }));
         }
     }
+    trials.extend(allocators::trials(&traps, 1).into_iter().chain(allocators::trials(&conformance, 10)));
     let small = Input::all_in(&traps).into_iter().find(|input| input.name == "phi-swap").unwrap();
     trials.push(Trial::test("allocated::from_outside", move || allocators::register_another(&small)));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
