@@ -20,7 +20,7 @@ pub fn merge_agreeing_arguments(body: &mut Body, scope: Scope) {
     let blocks: Vec<Block> = body.blocks(Body::ROOT).iter().copied().filter(has_own).collect();
     let mut leaders = Leaders::new();
     let mut rounds = 0..MOST_ROUNDS;
-    while blocks.iter().fold(false, |changed, &block| number(body, scope, block, &mut leaders) || changed) {
+    while blocks.iter().filter(|&&block| number(body, scope, block, &mut leaders)).count() > 0 {
         if rounds.next().is_none() {
             return;
         }
