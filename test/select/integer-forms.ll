@@ -56,7 +56,7 @@ define internal i32 @edge(ptr addrspace(4) %edges, i32 %id, i32 %times, i32 %ove
 }
 
 define internal void @forms(ptr addrspace(4) %edges, ptr addrspace(1) %all, i32 %id) {
-  %out = getelementptr [58 x i32], ptr addrspace(1) %all, i32 %id
+  %out = getelementptr [61 x i32], ptr addrspace(1) %all, i32 %id
   %a = call i32 @edge(ptr addrspace(4) %edges, i32 %id, i32 1, i32 1)
   %b = call i32 @edge(ptr addrspace(4) %edges, i32 %id, i32 1, i32 16)
   %c = call i32 @edge(ptr addrspace(4) %edges, i32 %id, i32 37, i32 16)
@@ -323,6 +323,19 @@ define internal void @forms(ptr addrspace(4) %edges, ptr addrspace(1) %all, i32 
   %replace.k = urem i32 %c, 5
   %replace = extractelement <5 x i32> %replace.v, i32 %replace.k
   call void @put(ptr addrspace(1) %out, i32 57, i32 %replace)
+  %three = shufflevector <5 x i32> %replace.v, <5 x i32> %lanes, <3 x i32> <i32 1, i32 4, i32 6>
+  %signs = icmp slt <3 x i32> %three, zeroinitializer
+  %mask = bitcast <3 x i1> %signs to i3
+  %any.t = icmp ne i3 %mask, 0
+  %any = select i1 %any.t, i32 %a, i32 5
+  call void @put(ptr addrspace(1) %out, i32 58, i32 %any)
+  %all.t = icmp eq i3 %mask, -1
+  %every = select i1 %all.t, i32 6, i32 %b
+  call void @put(ptr addrspace(1) %out, i32 59, i32 %every)
+  %high.w = add i64 %scaled.s, %product.x
+  %high.h = lshr i64 %high.w, 17
+  %high = trunc i64 %high.h to i32
+  call void @put(ptr addrspace(1) %out, i32 60, i32 %high)
   ret void
 }
 

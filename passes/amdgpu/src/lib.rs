@@ -3,7 +3,6 @@
 mod combine;
 mod emit;
 mod exec_masks;
-mod hoist;
 mod legalize;
 mod listing;
 mod registers;
@@ -23,7 +22,6 @@ pub const PASSES: &[waveloom_core::pass::PassDef] = &[
     scratch::INSERT_SCRATCH_SETUP,
     select::SELECT_GCN,
     combine::COMBINE_GCN,
-    hoist::HOIST_INVARIANTS,
     schedule::SCHEDULE,
     registers::REGALLOC,
     LOWER_EXEC_MASKS,

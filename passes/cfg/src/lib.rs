@@ -10,7 +10,9 @@ mod meld;
 mod merge_cfg;
 mod promote_allocas;
 mod rebase_addresses;
+mod reduce_strength;
 mod shorten_divisions;
+mod sink;
 mod structurize;
 mod uniformity;
 
@@ -24,7 +26,9 @@ pub use meld::MELD;
 pub use merge_cfg::MERGE_CFG;
 pub use promote_allocas::PROMOTE_ALLOCAS;
 pub use rebase_addresses::REBASE_ADDRESSES;
+pub use reduce_strength::REDUCE_STRENGTH;
 pub use shorten_divisions::SHORTEN_DIVISIONS;
+pub use sink::SINK;
 pub use structurize::{SIMPLIFY_BRANCHES, STRUCTURIZE, check_structurized};
 pub use uniformity::{PRINT_UNIFORMITY, Uniformity};
 
@@ -36,7 +40,9 @@ pub const PASSES: &[PassDef] = &[
     PRINT_UNIFORMITY,
     PROMOTE_ALLOCAS,
     REBASE_ADDRESSES,
+    REDUCE_STRENGTH,
     SHORTEN_DIVISIONS,
     SIMPLIFY_BRANCHES,
+    SINK,
     STRUCTURIZE,
 ];

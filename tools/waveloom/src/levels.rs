@@ -9,12 +9,12 @@ pub const DEFAULT_PIPELINE: &str = "builtin.module(
     kernel.func(convert-kernel-to-cfg),
     inline,
     cfg.func(
-        promote-allocas, infer-address-spaces, expand-to-loops, simplify-branches, meld, merge-cfg,
-        rebase-addresses, shorten-divisions, structurize, convert-cfg-to-dag
+        promote-allocas, infer-address-spaces, expand-to-loops, simplify-branches, sink, meld, merge-cfg,
+        rebase-addresses, reduce-strength, shorten-divisions, structurize, convert-cfg-to-dag
     ),
     dag.func(select-gcn, linearize),
     machine.func(
-        combine-gcn, hoist-invariants, schedule,
+        combine-gcn, schedule,
         regalloc{file=accumulation}, regalloc{file=vector}, lower-exec-masks, regalloc{file=scalar},
         lower-moves, insert-scratch-setup,
         insert-wait-counts, insert-wait-states{fill=true}

@@ -2,6 +2,7 @@
 //!
 //! Requires a function in lane form, before allocation. Ensures the same, with the same blocks and no dead instruction.
 
+mod arguments;
 mod bytes;
 mod packing;
 mod pairs;
@@ -20,7 +21,7 @@ use crate::chip_of;
 
 pub const COMBINE_GCN: PassDef = PassDef {
     name: "combine-gcn",
-    summary: "Forms packed arithmetic, accesses with two addresses, and operands that are parts of registers",
+    summary: "Forms packed arithmetic, wider accesses, and operands that are parts of registers",
     anchor: Some(machine::FUNC),
     options: &[],
     create: |_| Box::new(combine),
@@ -37,6 +38,7 @@ fn combine(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved>
     let (mut packer, mut accesses, mut selectors) =
         (Packer::default(), SharedAccesses::default(), Constants::default());
     let mut has_changed = false;
+    arguments::merge_loads(b);
     // Accesses go first, since what they load in pairs can then be packed.
     for block in b.body.blocks(Body::ROOT).to_vec() {
         selectors.0.clear();
@@ -66,7 +68,8 @@ fn for_each_op(b: &mut Builder<'_>, block: Block, mut visit: impl FnMut(&mut Bui
     }
 }
 
-fn constant_of(body: &Body, value: Value) -> Option<u32> {
+/// The word that a value is, or is a move of.
+pub(crate) fn constant_of(body: &Body, value: Value) -> Option<u32> {
     let op = body.defining_op(value)?;
     let is_move =
         matches!(gcn::row(body.opcode(op)), Some(Row::SMovB32 | Row::VMovB32)) && body.props(op) == 0;

@@ -6,7 +6,7 @@ use waveloom_dialects::machine::{self, Registers};
 use waveloom_gcn_isa::{Chip, Modifiers, Op as Row};
 
 use super::{PAIR, WORD, constant_of, instruction};
-use crate::hoist::before_branch;
+use crate::schedule::start_of_exit;
 
 /// The aligned pair of words that a word has been split from, low first.
 pub(super) fn pair_of(body: &Body, word: Value) -> Option<[Value; 2]> {
@@ -67,8 +67,10 @@ impl Pairs {
             for index in 0..b.body.incoming(block).len() {
                 let edge = b.body.incoming(block)[index];
                 let words = [position, position + 1].map(|position| b.body.edge_args(edge)[position]);
-                (b.at, b.loc) =
-                    (before_branch(b.body, b.body.edge_source(edge)), b.body.loc(b.body.edge_op(edge)));
+                (b.at, b.loc) = (
+                    Cursor::Before(start_of_exit(b.body, b.body.edge_source(edge))),
+                    b.body.loc(b.body.edge_op(edge)),
+                );
                 let pair = match words.map(|word| constant_of(b.body, word)) {
                     _ if are_neighbours(b.body, words) => self.join_arguments(b, words),
                     [Some(0), Some(0)] if chip.has(Row::VMovB64) => {

@@ -5,7 +5,7 @@ use waveloom_dag::Action::{self, Custom as C, Expand as E, Legal as L, Promote a
 use waveloom_dag::TypeAction;
 use waveloom_dialects::{alu, amdgpu, arith, cfg, dag, math};
 
-/// Two halves in one register. Wider packed arithmetic is not formed, as it ties registers into aligned pairs.
+/// Two halves in one register. Wider packed arithmetic ties registers into aligned pairs, so it waits for `combine-gcn`.
 const V2F16: Type = Type::F16.vector(2);
 
 #[inline]

@@ -155,9 +155,13 @@ impl<'a> Hoister<'a> {
     }
 }
 
-/// A move into a tuple or a block's argument would come back as a copy.
+/// A move into a tuple or a block's argument would come back as a copy, unless the whole tuple is constant.
 fn is_worthwhile(body: &Body, ops: &[Op]) -> bool {
     let is_seat = |user: Op| {
+        let is_constant = |&part: &Value| crate::combine::constant_of(body, part).is_some();
+        if body.opcode(user) == machine::COMBINE && body.operands(user).iter().all(is_constant) {
+            return false;
+        }
         matches!(body.opcode(user), machine::COPY | machine::COMBINE) || !body.edges(user).is_empty()
     };
     let &[op] = ops else { return true };
@@ -165,7 +169,7 @@ fn is_worthwhile(body: &Body, ops: &[Op]) -> bool {
 }
 
 /// A block's terminator, or the instruction that sets the flag for it.
-fn start_of_exit(body: &Body, block: Block) -> Op {
+pub fn start_of_exit(body: &Body, block: Block) -> Op {
     let setter = |&op: &Op| {
         let flag = body.operands(op).iter().find(|&&value| body.ty(value) == machine::FLAG_TYPE)?;
         body.defining_op(*flag)

@@ -20,6 +20,7 @@ use waveloom_dialects::machine;
 
 use self::graph::{Pressure, SCALAR, VECTOR};
 use self::hoisting::Hoister;
+pub(crate) use self::hoisting::start_of_exit;
 use self::remaking::Remaker;
 use self::survey::Survey;
 use crate::chip_of;

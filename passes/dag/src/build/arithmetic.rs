@@ -1,13 +1,41 @@
 //! Ops that work lane by lane, and those with no operands.
 
 use smallvec::SmallVec;
-use waveloom_core::rewrite::{Match, Parts, require};
+use waveloom_core::rewrite::{Match, Parts, Pattern, require};
 use waveloom_core::{Attr, AttrData, Build, Node, Op, Opcode, Result, Traits, Type, Value};
-use waveloom_dialects::{arith, cfg};
+use waveloom_dialects::arith::{self, FastMath};
+use waveloom_dialects::{cfg, math};
 
 use super::types::{Held, Lane, Layout, map_to_lanes};
 use super::{Lowering, bits, narrow};
 use crate::{Action, TypeAction};
+
+/// One over a square root, where both allow them to be contracted and the target has a way of its own. The root would
+/// be expanded before any rule saw the division.
+pub(super) fn reciprocal_root<'a>() -> Pattern<Lowering<'a>> {
+    fn root(lowering: &Lowering<'_>, op: Op) -> Option<Op> {
+        let (source, &[one, root]) = (lowering.source, lowering.source.operands(op)) else { return None };
+        let contracts =
+            |op| arith::DivfProps::from_bits(source.props(op)).fastmath.contains(FastMath::CONTRACT);
+        let is_wanted = source.ty(root) == Type::F64
+            && arith::as_scalar(source, one)?.as_f64() == Some(1.0)
+            && source.has_one_use(root)
+            && lowering.state.target.action(math::RSQRT, Type::F64, Type::F64) == Action::Custom;
+        source.defining_op(root).filter(|&root| {
+            is_wanted && source.opcode(root) == math::SQRT && contracts(root) && contracts(op)
+        })
+    }
+    Pattern::new("reciprocal-root", &[arith::DIVF], |lowering: &mut Lowering<'a>, op| {
+        let operand = lowering.part(lowering.source.operands(root(lowering, op).expect("it matched"))[0]);
+        let value = lowering
+            .value(Node::new(math::RSQRT, &[operand], &[Type::F64]).with_props(FastMath::CONTRACT.bits()));
+        lowering.map(lowering.source.result(op, 0), &[value]);
+        Ok(())
+    })
+    .when(|lowering, op| {
+        require(root(lowering, op).is_some(), "it is not one over a root that may be contracted")
+    })
+}
 
 /// Accepts the pure ops that are elementwise or on legal types. Patterns for particular ops come before this one.
 pub(super) fn is_lanewise(lowering: &Lowering<'_>, op: Op) -> Match {

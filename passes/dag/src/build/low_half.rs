@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use waveloom_core::rewrite::{Pattern, require};
-use waveloom_core::{Block, Body, Build, Node, Op, Opcode, Result, Type, Value};
+use waveloom_core::{Block, Body, Build, Cursor, Node, Op, Opcode, Result, Type, Value};
 use waveloom_dialects::{arith, cfg, dag};
 
 use super::{Lowering, types};
@@ -68,6 +68,22 @@ fn only_low_is_read(body: &Body, value: Value) -> bool {
 /// Whether a value is 64 bits wide, and needs only 32.
 pub(super) fn is_narrow(body: &Body, value: Value) -> bool {
     matches!(body.ty(value), Type::I64 | Type::INDEX) && only_low_is_read(body, value)
+}
+
+/// The low half of a value, for an edge to pass. Every edge gets the same node, since an argument that gets one value
+/// on all of them is uniform even where lanes meet.
+pub(super) fn for_edge(lowering: &mut Lowering<'_>, value: Value) -> Value {
+    if let Some(&low) = lowering.state.passed_halves.get(&value) {
+        return low;
+    }
+    let body = lowering.body();
+    let first = || body.defining_block(value).and_then(|block| body.first_op(block));
+    let at = Cursor::after(body, body.defining_op(value).or_else(first).expect("its block has started"));
+    let here = std::mem::replace(&mut lowering.at, at);
+    let low = dag::low(lowering, value);
+    lowering.at = here;
+    lowering.state.passed_halves.insert(value, low);
+    low
 }
 
 /// Gives back their width to the arguments of a block that were passed as low halves.

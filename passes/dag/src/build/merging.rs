@@ -17,7 +17,7 @@ use super::types;
 const OPEN_GROUPS: usize = 16;
 const GROUP_SIZE: usize = 128;
 /// How many ops apart the accesses of a run may stand. Their values take registers all that way.
-const REACH: u32 = 256;
+const REACH: u32 = 512;
 /// The bytes in a run: the widest vector access, or a wide scalar load.
 const WIDEST: i64 = 16;
 const WIDEST_INVARIANT: i64 = 32;

@@ -54,6 +54,8 @@ pub(crate) struct DagBuilder<'a> {
     chains: Chains,
     objects: Objects,
     merging: Merging,
+    /// The low halves that edges pass, by the whole value.
+    passed_halves: FxHashMap<Value, Value>,
 }
 
 /// What the patterns get.
@@ -85,6 +87,7 @@ pub fn build_dag(unit: &mut Unit, pass: &mut PassContext<'_>, target: &dyn Targe
         chains: Chains::default(),
         objects: Objects::new(unit, pass),
         merging: Merging::default(),
+        passed_halves: FxHashMap::default(),
     };
     let (mut body, DagBuilder { refusal, reads_hidden_arguments, .. }) = convert(context, unit, builder)?;
     refusal.map_or(Ok(()), Err)?;
@@ -123,7 +126,7 @@ impl<'a> Conversion<'a> for DagBuilder<'a> {
         let lanewise =
             Pattern::new("lane-by-lane", &[], arithmetic::lane_by_lane).when(arithmetic::is_lanewise);
         [
-            [low_half::pattern(), matrix::pattern(), control].into(),
+            [low_half::pattern(), arithmetic::reciprocal_root(), matrix::pattern(), control].into(),
             memory::patterns(),
             pointers::patterns(),
             vectors::patterns(),
@@ -142,7 +145,7 @@ impl<'a> Conversion<'a> for DagBuilder<'a> {
     }
 
     fn materialize(lowering: &mut Lowering<'a>, values: &[Value], _: &[Type]) -> Parts {
-        Parts::from_slice(&[dag::low(lowering, values[0])])
+        Parts::from_slice(&[low_half::for_edge(lowering, values[0])])
     }
 
     fn convert_signature(lowering: &mut Lowering<'a>, entry: Block) -> Result<()> {
