@@ -1,5 +1,6 @@
 //! The AMDGPU back end.
 
+mod combine;
 mod emit;
 mod exec_masks;
 mod legalize;
@@ -22,6 +23,7 @@ use waveloom_core::pass::{PassDef, PassRules};
 pub const PASSES: &[PassDef] = &[
     scratch::INSERT_SCRATCH_SETUP,
     select::SELECT_GCN,
+    combine::COMBINE_GCN,
     schedule::SCHEDULE,
     registers::REGALLOC,
     LOWER_EXEC_MASKS,

@@ -8,6 +8,10 @@ mod loop_expansion;
 mod meld;
 mod merge_cfg;
 mod promote_allocas;
+mod rebase_addresses;
+mod reduce_strength;
+mod shorten_divisions;
+mod sink;
 mod structurize;
 mod uniformity;
 
@@ -19,6 +23,10 @@ pub use loop_expansion::expand_to_loops;
 pub use meld::MELD;
 pub use merge_cfg::MERGE_CFG;
 pub use promote_allocas::PROMOTE_ALLOCAS;
+pub use rebase_addresses::REBASE_ADDRESSES;
+pub use reduce_strength::REDUCE_STRENGTH;
+pub use shorten_divisions::SHORTEN_DIVISIONS;
+pub use sink::SINK;
 pub use structurize::{SIMPLIFY_BRANCHES, STRUCTURIZE, check_structurized};
 pub use uniformity::{PRINT_UNIFORMITY, Uniformity};
 
@@ -28,6 +36,10 @@ pub const PASSES: &[PassDef] = &[
     MERGE_CFG,
     PRINT_UNIFORMITY,
     PROMOTE_ALLOCAS,
+    REBASE_ADDRESSES,
+    REDUCE_STRENGTH,
+    SHORTEN_DIVISIONS,
     SIMPLIFY_BRANCHES,
+    SINK,
     STRUCTURIZE,
 ];

@@ -77,6 +77,9 @@ impl Kernel {
 /// A heading, and the figure under it.
 type Column = (&'static str, fn(&Kernel) -> [u64; 2]);
 
+/// A heading, and the kernels that are counted under it.
+type Count = (&'static str, fn(&Kernel) -> bool);
+
 const COLUMNS: [Column; 7] = [
     ("VGPRs", |kernel| kernel.pair(|it| it.vgprs)),
     ("SGPRs", |kernel| kernel.pair(|it| it.sgprs)),
@@ -139,7 +142,7 @@ fn print_summary(kernels: &[Kernel], out: &mut dyn Write) -> Result<()> {
     let heavy = kernels.iter().filter(|kernel| kernel.resources[1].vgprs > HEAVY).collect();
     let groups: [(String, Vec<&Kernel>); 2] =
         [("All".into(), kernels.iter().collect()), (format!("llc takes over {HEAVY} VGPRs"), heavy)];
-    let counts: [(&str, fn(&Kernel) -> bool); 3] = [
+    let counts: [Count; 3] = [
         ("Gain a wave", Kernel::gains_wave),
         ("Lose a wave", Kernel::loses_wave),
         ("More scratch", Kernel::needs_more_scratch),

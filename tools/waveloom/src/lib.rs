@@ -58,3 +58,8 @@ pub fn standard_passes() -> pass::Registry {
 pub fn generate(paths: &[&str]) {
     loom::build::generate(standard_context(), paths);
 }
+
+/// Runs the example in that page.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/register-allocators.md")]
+struct RegisterAllocatorsPage;

@@ -20,6 +20,8 @@ const DEEPEST: u32 = 8;
 const MOST_NAMES: usize = 8;
 
 type Ops = SmallVec<[Op; 4]>;
+/// An opcode with its properties and operands.
+type Expression = (Opcode, u64, SmallVec<[Value; 3]>);
 
 struct Loop {
     /// The one block that leads into it, if that lies right around it.
@@ -37,7 +39,7 @@ pub struct Hoister<'a> {
     /// The loop that each hoisted value has left.
     left: FxHashMap<Value, Cycle>,
     /// The hoisted instructions, so that equal ones are shared.
-    known: FxHashMap<(Cycle, Opcode, u64, SmallVec<[Value; 3]>), Op>,
+    known: FxHashMap<(Cycle, Expression), Op>,
 }
 
 impl<'a> Hoister<'a> {
@@ -130,7 +132,7 @@ impl<'a> Hoister<'a> {
 
     fn hoist(&mut self, body: &mut Body, cycle: Cycle, moved: &[Op], growth: Pressure) {
         if let [op] = *moved {
-            let key = (cycle, body.opcode(op), body.props(op), body.operands(op).into());
+            let key = (cycle, (body.opcode(op), body.props(op), body.operands(op).into()));
             let first = *self.known.entry(key).or_insert(op);
             if first != op && body.result_types(first) == body.result_types(op) {
                 return body.replace(op, &body.results(first).collect::<SmallVec<[Value; 2]>>());
@@ -155,9 +157,13 @@ impl<'a> Hoister<'a> {
     }
 }
 
-/// A move into a tuple or a block's argument would come back as a copy.
+/// A move into a tuple or a block's argument would come back as a copy, unless the whole tuple is constant.
 fn is_worthwhile(body: &Body, ops: &[Op]) -> bool {
     let is_seat = |user: Op| {
+        let is_constant = |&part: &Value| crate::combine::constant_of(body, part).is_some();
+        if body.opcode(user) == machine::COMBINE && body.operands(user).iter().all(is_constant) {
+            return false;
+        }
         matches!(body.opcode(user), machine::COPY | machine::COMBINE) || !body.edges(user).is_empty()
     };
     let &[op] = ops else { return true };
@@ -165,7 +171,7 @@ fn is_worthwhile(body: &Body, ops: &[Op]) -> bool {
 }
 
 /// A block's terminator, or the instruction that sets the flag for it.
-fn start_of_exit(body: &Body, block: Block) -> Op {
+pub fn start_of_exit(body: &Body, block: Block) -> Op {
     let setter = |&op: &Op| {
         let flag = body.operands(op).iter().find(|&&value| body.ty(value) == machine::FLAG_TYPE)?;
         body.defining_op(*flag)

@@ -139,12 +139,12 @@ impl Remaker {
                     else {
                         continue;
                     };
-                    if !remade.contains_key(&value) {
+                    let copy = *remade.entry(value).or_insert_with(|| {
                         let (first, copy) = copy_recipe(body, &candidate.recipe, &originals, op);
-                        remade.insert(value, copy);
                         next = Some(first);
-                    }
-                    body.set_use(slot, remade[&value]);
+                        copy
+                    });
+                    body.set_use(slot, copy);
                 }
             }
         }

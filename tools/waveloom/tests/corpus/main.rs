@@ -2,6 +2,7 @@
 //!
 //! What needs the corpus or LLVM's tools is reported as ignored without them, unless `WAVELOOM_NO_SKIP` is set.
 
+mod allocators;
 mod encoding;
 mod input;
 mod launches;
@@ -53,5 +54,8 @@ fn main() {
             }));
         }
     }
+    trials.extend(allocators::trials(&traps, 1).into_iter().chain(allocators::trials(&conformance, 10)));
+    let small = Input::all_in(&traps).into_iter().find(|input| input.name == "phi-swap").unwrap();
+    trials.push(Trial::test("allocated::from_outside", move || allocators::register_another(&small)));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
