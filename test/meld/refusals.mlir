@@ -100,13 +100,13 @@ cfg.func @divisors(%p: !cfg.ptr<global>, %n: i32) attributes {kernel} {
 }
 
 // Few waves straddle the edge of a grid, and all the others would pay for the select.
-// CHECK: remark: meld: not melded: a wave whose lanes agree would run 2 more vector instructions
+// CHECK: remark: meld: not melded: a wave whose lanes agree would run 1 more vector instructions
 cfg.func @boundary(%p: !cfg.ptr<global>, %n: i32) attributes {kernel} {
   %id = cfg.local_id x
   %group = cfg.group_id x
   %item = arith.addi %group, %id : i32
   %c = arith.cmpi ult, %item, %n : i32
-  cfg.cond_br %c, ^left, ^end(%n : i32)
+  cfg.cond_br %c, ^left, ^end(%id : i32)
 ^left:
   %x = arith.addi %id, %id : i32
   cfg.br ^end(%x : i32)

@@ -70,6 +70,48 @@ end:
   ret void
 }
 
+; The store has its index from two arms that compute the same.
+; CHECK-LABEL: @same_index(
+; CHECK-COUNT-2: cfg.load
+; CHECK-COUNT-2: cfg.store
+; REMARK: remark: merge-cfg: merged round trips: 1 of the loads
+define amdgpu_kernel void @same_index(ptr addrspace(1) %out, ptr addrspace(1) %in) {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %slot = getelementptr [4 x i32], ptr addrspace(1) %out, i32 %id
+  %source = getelementptr [4 x i32], ptr addrspace(1) %in, i32 %id
+  %a = icmp ult i32 %id, 40
+  br i1 %a, label %first, label %between
+first:
+  %x = load i32, ptr addrspace(1) %source
+  %odd = trunc i32 %x to i1
+  br i1 %odd, label %left, label %right
+left:
+  %l = shl i32 %id, 2
+  br label %both
+right:
+  %r = mul i32 %id, 4
+  br label %both
+both:
+  %own = phi i32 [ %l, %left ], [ %r, %right ]
+  %here = getelementptr i32, ptr addrspace(1) %out, i32 %own
+  store i32 %x, ptr addrspace(1) %here
+  br label %between
+between:
+  %b = icmp ugt i32 %id, 9
+  br i1 %b, label %second, label %end
+second:
+  %index = mul i32 %id, 4
+  %next = add i32 %index, 2
+  %p = getelementptr i32, ptr addrspace(1) %out, i32 %next
+  %y = load i32, ptr addrspace(1) %p
+  %to = getelementptr i32, ptr addrspace(1) %slot, i32 2
+  store i32 %y, ptr addrspace(1) %to
+  br label %end
+end:
+  ret void
+}
+
 ; A guard that only picks a constant moves whole.
 ; CHECK-LABEL: @zero_filled(
 ; CHECK: cfg.cond_br
@@ -258,6 +300,77 @@ second:
   %y = load i32, ptr addrspace(1) %p
   %to = getelementptr i32, ptr addrspace(1) %slot, i32 2
   store i32 %y, ptr addrspace(1) %to
+  br label %end
+end:
+  ret void
+}
+
+; The arm needs the index too.
+; CHECK-LABEL: @repeated(
+; CHECK: cfg.load
+; CHECK: cfg.store
+; CHECK: cfg.load
+; CHECK: cfg.store
+; REMARK: remark: merge-cfg: round trip not merged: too much of its address would be computed twice
+define amdgpu_kernel void @repeated(ptr addrspace(1) noalias %out, ptr addrspace(1) %in) {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %slot = getelementptr [4 x i32], ptr addrspace(1) %out, i32 %id
+  %source = getelementptr [4 x i32], ptr addrspace(1) %in, i32 %id
+  %a = icmp ult i32 %id, 40
+  br i1 %a, label %first, label %between
+first:
+  %x = load i32, ptr addrspace(1) %source
+  store i32 %x, ptr addrspace(1) %slot
+  br label %between
+between:
+  %b = icmp ugt i32 %id, 9
+  br i1 %b, label %second, label %end
+second:
+  %half = lshr i32 %id, 1
+  %index = and i32 %half, 3
+  %p = getelementptr i32, ptr addrspace(1) %source, i32 %index
+  %y = load i32, ptr addrspace(1) %p
+  %to = getelementptr i32, ptr addrspace(1) %slot, i32 2
+  %sum = add i32 %y, %index
+  store i32 %sum, ptr addrspace(1) %to
+  br label %end
+end:
+  ret void
+}
+
+; A wave often takes just one of two arms.
+; CHECK-LABEL: @two_arms(
+; CHECK: cfg.load
+; CHECK: cfg.store
+; CHECK: cfg.load
+; CHECK: cfg.store
+; CHECK: cfg.load
+; REMARK: remark: merge-cfg: round trip not merged: the other arm loads too
+define amdgpu_kernel void @two_arms(ptr addrspace(1) noalias %out, ptr addrspace(1) %in) {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %slot = getelementptr [4 x i32], ptr addrspace(1) %out, i32 %id
+  %source = getelementptr [4 x i32], ptr addrspace(1) %in, i32 %id
+  %a = icmp ult i32 %id, 40
+  br i1 %a, label %first, label %between
+first:
+  %x = load i32, ptr addrspace(1) %source
+  store i32 %x, ptr addrspace(1) %slot
+  br label %between
+between:
+  %b = icmp ugt i32 %id, 9
+  br i1 %b, label %second, label %third
+second:
+  %index = add i32 0, 1
+  %p = getelementptr i32, ptr addrspace(1) %source, i32 %index
+  %y = load i32, ptr addrspace(1) %p
+  %to = getelementptr i32, ptr addrspace(1) %slot, i32 2
+  store i32 %y, ptr addrspace(1) %to
+  br label %end
+third:
+  %z = load i8, ptr addrspace(1) %source
+  store volatile i8 %z, ptr addrspace(1) %slot
   br label %end
 end:
   ret void

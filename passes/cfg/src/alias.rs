@@ -1,6 +1,6 @@
 //! Whether two memory accesses of one work-item may touch the same bytes.
 
-use waveloom_core::{Attributes, Body, Context, Definition, Op, Value};
+use waveloom_core::{Attributes, Body, Context, Definition, Edge, Op, Value};
 use waveloom_dialects::arith;
 use waveloom_dialects::cfg::{self, Space, attrs};
 
@@ -36,7 +36,7 @@ impl Footprint {
             Some(cfg::PtrAddOp(add).base(body))
         };
         let object = std::iter::successors(Some(pointer), base).take(DEPTH + 1).last()?;
-        let address = Sum::of(body, pointer);
+        let address = Sum::within(body, pointer, &mut (4 * DEPTH));
         let (space, size) = (Space::of(body.ty(pointer))?, cfg::byte_size(body.ty(value)) as i64);
         Some(Footprint { space, object, address, size, writes: body.opcode(op) == cfg::STORE })
     }
@@ -68,16 +68,17 @@ impl Footprint {
 
 /// The low 32 bits of an address, as a sum of multiples of unknown values. Addresses that differ there are different,
 /// so it does not matter whether an index wraps, or how it is extended.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Sum {
     terms: [Option<(Value, u32)>; TERMS],
     constant: u32,
 }
 
 impl Sum {
-    fn of(body: &Body, pointer: Value) -> Sum {
+    /// Looks through at most so many ops.
+    fn within(body: &Body, pointer: Value, steps: &mut usize) -> Sum {
         let mut sum = Sum::default();
-        if sum.add(body, pointer, 1, &mut (2 * DEPTH)).is_none() {
+        if sum.add(body, pointer, 1, steps).is_none() {
             sum = Sum::default();
             sum.terms[0] = Some((pointer, 1));
         }
@@ -91,6 +92,13 @@ impl Sum {
         if let Some(constant) = constant(value) {
             self.constant = self.constant.wrapping_add(constant.wrapping_mul(factor));
             return Some(());
+        }
+        // Both arms of a branch often compute the same index.
+        if let Some([first, second]) = choices(body, value).filter(|_| *steps > 0) {
+            *steps -= 1;
+            if Sum::within(body, first, steps) == Sum::within(body, second, steps) {
+                return self.add(body, first, factor, steps);
+            }
         }
         let is_wide = |value| constant(value).is_some() || cfg::bit_size(body.ty(value)) >= 32;
         let parts = body.defining_op(value).filter(|_| *steps > 0).and_then(|op| {
@@ -116,6 +124,19 @@ impl Sum {
         *steps -= 1;
         let mut parts = parts.into_iter().flatten();
         parts.try_for_each(|(part, own)| self.add(body, part, factor.wrapping_mul(own), steps))
+    }
+}
+
+/// The two values that a select, or an argument of a join, picks from.
+fn choices(body: &Body, value: Value) -> Option<[Value; 2]> {
+    match body.def(value) {
+        Definition::Argument(block, index) if Some(block) != body.entry() => {
+            Some(<[Edge; 2]>::try_from(body.incoming(block)).ok()?.map(|edge| body.edge_args(edge)[index]))
+        }
+        Definition::Result(op, _) if body.opcode(op) == arith::SELECT => {
+            body.operands(op)[1..].try_into().ok()
+        }
+        _ => None,
     }
 }
 

@@ -231,7 +231,7 @@ impl Meld {
         let is_rarely_mixed = || boundary::is_boundary_test(kinds, conditions);
         if is_pointless {
             Err(Refusal::NothingShared)
-        } else if estimate.gain() <= 0 {
+        } else if !estimate.pays() {
             Err(Refusal::Unprofitable(estimate))
         } else if estimate.is_risky(is_rarely_mixed) {
             Err(Refusal::Risky(estimate))

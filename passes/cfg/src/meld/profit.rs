@@ -40,6 +40,8 @@ pub(super) struct Estimate {
     /// The vector instructions that selects and the copies around guards add, and those that each arm adds to a wave that used to skip it.
     selecting: Cost,
     unskipped: [Cost; 2],
+    /// The mask code that brings the lanes of two tails together.
+    added_masking: Cost,
     pub extra_registers: u64,
 }
 
@@ -69,7 +71,7 @@ impl Estimate {
             counter.count_pair(pair, steps);
         }
         let mut estimate = counter.estimate;
-        if estimate.gain() > 0 {
+        if estimate.pays() {
             let extra = shape
                 .pairs
                 .iter()
@@ -91,12 +93,18 @@ impl Estimate {
         if self.is_uniform {
             return added > MOST_ADDED_UNIFORMLY;
         }
-        added > MOST_ADDED + self.shared / 2 || added > self.shared / 32 && is_rarely_mixed()
+        added > MOST_ADDED + self.shared / 2
+            || added + self.added_masking > self.shared / 32 && is_rarely_mixed()
+    }
+
+    /// One instruction for each wave is within the estimate's error.
+    pub fn pays(&self) -> bool {
+        self.gain() > 4
     }
 
     /// The cost saved by four waves: two with lanes in both arms, and one with lanes in each arm alone. At a uniform
     /// branch, two take each arm.
-    pub fn gain(&self) -> Cost {
+    fn gain(&self) -> Cost {
         if self.is_uniform {
             return 4 * self.overhead_saved - 2 * self.speculated;
         }
@@ -151,13 +159,20 @@ impl Counter<'_> {
             Some(_) => MASKING + if self.is_arm_skipped(side) { BRANCH } else { 0 },
             None => 0,
         };
+        let has_second_test = self.shape.has_one_sided_way()
+            && self.shape.arm_blocks().any(|block| self.kinds.ops(Some(block)).next().is_some());
         self.estimate.overhead_saved += match (self.shape.form, self.shape.entry) {
             (Form::Hoisting, _) => 0,
+            // Running the work for a second test early pays only if that saves a branch.
+            (Form::Conversion, _) if has_second_test && arm(0) + arm(1) < BRANCH => 0,
             // The first of two arms ends in a jump past the second.
             _ if self.estimate.is_uniform => BRANCH * (1 + self.shape.arm_blocks().count() as Cost) / 2,
             (_, Entry::Branch(_)) => 1 + arm(0) + arm(1),
             (_, Entry::Below(_)) => -MASKING,
         };
+        if matches!(self.shape.entry, Entry::Below(_)) {
+            self.estimate.added_masking = MASKING;
+        }
     }
 
     fn count_pair(&mut self, pair: &BlockPair, steps: &[Step]) {

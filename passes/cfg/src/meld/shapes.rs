@@ -102,6 +102,7 @@ impl Shape {
     /// Whether the arms are one block each at most, start at one branch, and are short enough to cost less than it.
     pub fn is_short_branch(&self, body: &Body) -> bool {
         matches!(self.form, Form::Conversion | Form::Fusion)
+            && !self.has_one_sided_way()
             && self.arm_blocks().flat_map(|block| body.ops(block)).nth(MOST_UNIFORM_OPS).is_none()
     }
 

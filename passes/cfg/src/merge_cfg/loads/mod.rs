@@ -11,6 +11,7 @@ mod window;
 use std::cell::LazyCell;
 
 use waveloom_core::pass::PassContext;
+use waveloom_core::transform::is_pure;
 use waveloom_core::{Block, Context, Definition, Op, Type, Unit, Value};
 use waveloom_dialects::arith;
 use waveloom_dialects::cfg::{self, Space};
@@ -25,8 +26,10 @@ use crate::meld::{is_speculable, registers};
 /// Each condition holds a lane mask until its arm has run.
 const MAX_MEMBERS: usize = 15;
 /// For each load: the most ops that move with it, and the most of those that then run for lanes which skipped them.
-const MAX_MOVED: usize = 16;
+const MAX_MOVED: usize = 32;
 const MAX_SPECULATED: usize = 8;
+/// And the most vector arithmetic that then runs twice, because the arm needs it too.
+const MAX_REPEATED: usize = 1;
 
 /// The loads of one block that move.
 struct Member {
@@ -102,7 +105,7 @@ impl Function<'_> {
         self.view.across_wave(self.context, self.unit)
     }
 
-    /// Whether an op is a plain load that neither shared memory nor the scalar cache serves.
+    /// Whether an op is a plain load that neither shared memory nor the scalar cache is likely to serve.
     fn is_slow_load(&self, op: Op) -> bool {
         let body = &self.unit.body;
         if body.opcode(op) != cfg::LOAD {
@@ -112,11 +115,24 @@ impl Function<'_> {
         match Space::of(body.ty(address)) {
             _ if access.volatile || access.ordering != cfg::Ordering::None => false,
             None | Some(Space::Shared | Space::Region) => false,
-            Some(space) if space == Space::Constant || access.invariant => {
+            Some(Space::Global | Space::Constant) if access.align >= 4 => {
                 self.uniformity().is_divergent(address)
             }
             Some(_) => true,
         }
+    }
+
+    /// Whether a block is one arm of a divergent branch whose other arm has a slow load.
+    fn has_loading_twin(&self, block: Block) -> bool {
+        let body = &self.unit.body;
+        let &[edge] = body.incoming(block) else { return false };
+        let is_twin = |other| {
+            other != block
+                && body.incoming(other).len() == 1
+                && body.ops(other).any(|op| self.is_slow_load(op))
+        };
+        let fork = body.edge_source(edge);
+        self.uniformity().has_divergent_branch(fork) && body.successors(fork).any(is_twin)
     }
 
     /// The vector registers that a value takes.
@@ -150,6 +166,9 @@ impl Batch {
         if loads.is_empty() {
             return Err(None);
         }
+        if function.has_loading_twin(block) {
+            return Err(Some("the other arm loads too, and a wave that takes only one would pay for both"));
+        }
         if loads.iter().any(|&load| self.window.overwrites(function, place, load)) {
             return Err(Some("a store since the load before may write what this one reads"));
         }
@@ -164,6 +183,9 @@ impl Batch {
 
         let mut needs = Needs { function, window: &self.window, moved: self.moved.clone(), speculated: 0 };
         needs.find(place, &loads)?;
+        if needs.repeated(self.moved.len(), &loads) > MAX_REPEATED * loads.len() {
+            return Err(Some("too much of its address would be computed twice"));
+        }
         let results = loads.iter().map(|&load| registers(body.ty(body.result(load, 0))) as u32);
         let kept =
             needs.moved[self.moved.len()..].iter().filter(|&&value| self.window.is_shared(body, value));
@@ -210,6 +232,33 @@ struct Needs<'a> {
 }
 
 impl Needs<'_> {
+    /// How many of the values from this one on the arm computes again, apart from those that an access takes in.
+    fn repeated(&self, first: usize, loads: &[Op]) -> usize {
+        let (body, own) = (&self.function.unit.body, &self.moved[first..]);
+        let is_in_arm = |value: &Value| {
+            own.contains(value)
+                && self.function.registers(*value) > 0
+                && self.window.home(body, *value).is_some_and(|home| !self.window.always_runs(home))
+        };
+        let stays = |user| !loads.contains(&user) && !body.results(user).any(|result| own.contains(&result));
+        let mut repeated: Vec<Value> =
+            own.iter().copied().filter(|value| is_in_arm(value) && body.users(*value).any(stays)).collect();
+        let (mut next, mut count) = (0, 0);
+        while let Some(&value) = repeated.get(next) {
+            next += 1;
+            let Some(op) = body.defining_op(value) else { continue };
+            if !matches!(body.opcode(op), cfg::PTR_ADD | arith::EXTSI | arith::EXTUI) {
+                count += 1;
+            }
+            for operand in body.operands(op) {
+                if is_in_arm(operand) && !repeated.contains(operand) {
+                    repeated.push(*operand);
+                }
+            }
+        }
+        count
+    }
+
     fn find(&mut self, place: Place, loads: &[Op]) -> Result<(), Refusal> {
         let (Function { context, unit, .. }, window) = (self.function, self.window);
         let (body, mut moves_left) = (&unit.body, MAX_MOVED * loads.len());
@@ -233,7 +282,10 @@ impl Needs<'_> {
                 return Err(Some("its address and its condition take too much work"));
             }
             match body.def(value) {
-                Definition::Result(op, _) if is_speculable(context, body, op) => {
+                Definition::Result(op, _)
+                    if is_speculable(context, body, op)
+                        || is_pure(context, body, op) && window.always_runs(home) =>
+                {
                     pending.extend(body.operands(op).iter().map(|&operand| (operand, is_unguarded)));
                 }
                 // It becomes a select, which must not make it divergent.
