@@ -76,7 +76,7 @@ fn select(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         signed: FxHashMap::default(),
         copies: RecentCopies::default(),
         has_matrices: false,
-        is_one_wave: cfg::attrs::max_group_size(context, &unit.attrs) <= chip.wave_size.into(),
+        is_one_wave: cfg::attrs::max_group_size(context, &unit.attrs) <= chip.wave_size,
     };
     let (body, Selector { inputs, has_matrices, .. }) = convert(context, unit, selector)?;
     unit.body = body;
