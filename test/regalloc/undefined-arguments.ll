@@ -14,3 +14,15 @@ join:
   store i32 %any, ptr addrspace(1) %out
   ret void
 }
+
+; So can an undefined addend that is widened to a pair.
+; CHECK-LABEL: addend:
+; CHECK: global_store_dword
+define amdgpu_kernel void @addend(ptr addrspace(1) %out) {
+  %x = load i32, ptr addrspace(1) %out
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %product = mul i32 %x, %id
+  %sum = add i32 %product, undef
+  store i32 %sum, ptr addrspace(1) %out
+  ret void
+}
