@@ -26,7 +26,7 @@ use crate::meld::{is_speculable, registers};
 /// Each condition holds a lane mask until its arm has run.
 const MAX_MEMBERS: usize = 15;
 /// For each load: the most ops that move with it, and the most of those that then run for lanes which skipped them.
-const MAX_MOVED: usize = 32;
+const MAX_MOVED: usize = 16;
 const MAX_SPECULATED: usize = 8;
 /// And the most vector arithmetic that then runs twice, because the arm needs it too.
 const MAX_REPEATED: usize = 1;
