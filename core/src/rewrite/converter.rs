@@ -282,8 +282,20 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
     #[inline]
     fn rewrite(&mut self, op: Op) -> Result<bool> {
         let (source, rules) = (self.source, self.state.chosen_rules());
-        let types = if rules.is_some() { source.result_types(op) } else { Types::new() };
-        let node = source.node(op, &types);
+        // Nearly every op has one result, and needs no list.
+        let (only, several);
+        let types: &[Type] = match source.results(op).len() {
+            _ if rules.is_none() => &[],
+            1 => {
+                only = [source.ty(source.result(op, 0))];
+                &only
+            }
+            _ => {
+                several = source.result_types(op);
+                &several
+            }
+        };
+        let node = source.node(op, types);
         let rule = rules.as_ref().and_then(|rules| Some((rules, rules.find(self, node)?)));
         let to_beat = rule.map(|(rules, rule)| rules.table.rules[rule].benefit);
         let mut better = self.patterns.iter().take_while(|pattern| Some(pattern.benefit) > to_beat);
@@ -390,6 +402,7 @@ impl<'a, C: Conversion<'a>> RuleHost for Converter<'a, C> {
         self.parts(value)[index]
     }
 
+    #[inline(never)]
     fn replacement_type(&self, _: Node<'_>, index: usize) -> Type {
         let types = self.current.and_then(|op| self.convert_types(self.source.results(op)).ok());
         types.and_then(|types| types.get(index).copied()).unwrap_or(Type::NONE)

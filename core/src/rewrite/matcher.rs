@@ -84,7 +84,7 @@ impl<H: RuleHost> Site<'_, H> {
         constant_of(self.host.context(), self.body(), self.value(path)?)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn key(&self, subject: Subject) -> Option<u64> {
         match subject {
             Subject::Opcode(path) => {

@@ -8,33 +8,35 @@ use super::{Firing, Parts, RuleHost, Rules};
 use crate::meaning::Scalar;
 use crate::{Node, Type, Value};
 
-type Made = SmallVec<[Value; 32]>;
-
 const MATCHED: &str = "the pattern has matched";
 
 impl<H: RuleHost> Rules<'_, H> {
     /// Builds the replacement of a rule that [`Self::find`] gave for this node, if that is one value.
     #[inline]
     pub fn replace(&self, host: &mut H, node: Node<'_>, rule: usize) -> Value {
-        let mut made = Made::new();
-        let results = self.run_steps(host, node, rule, &mut made);
-        made[usize::from(results[0])]
+        self.run_steps(host, node, rule, |made, results| made[usize::from(results[0])])
     }
 
     /// As [`Self::replace`], for any number of values.
     pub fn replace_all(&self, host: &mut H, node: Node<'_>, rule: usize) -> Parts {
-        let mut made = Made::new();
-        let results = self.run_steps(host, node, rule, &mut made);
-        results.iter().map(|&index| made[usize::from(index)]).collect()
+        self.run_steps(host, node, rule, |made, results| {
+            results.iter().map(|&at| made[usize::from(at)]).collect()
+        })
     }
 
-    /// Gives the places in `made` of the values that replace the node.
-    fn run_steps(&self, host: &mut H, node: Node<'_>, rule: usize, made: &mut Made) -> &[u8] {
+    /// `take` gets the values that the steps made, and the places of those that replace the node.
+    fn run_steps<T>(
+        &self,
+        host: &mut H,
+        node: Node<'_>,
+        rule: usize,
+        take: impl FnOnce(&[Value], &[u8]) -> T,
+    ) -> T {
         if host.context().is_tracing() {
-            let (name, opcode, loc) = (self.table.name(rule), node.opcode, host.loc());
-            host.context().trace(Firing { kind: "rule", name, opcode, loc });
+            self.trace(host, node, rule);
         }
         let (table, rule) = (self.table, &self.table.rules[rule]);
+        let mut made: SmallVec<[Value; 32]> = SmallVec::new();
         for &step in rule.steps.of(&table.steps) {
             let site = Site { rules: self, host, node };
             let ty = |source| match source {
@@ -96,12 +98,20 @@ impl<H: RuleHost> Rules<'_, H> {
             };
             made.push(value);
         }
-        rule.results.of(&table.operands)
+        take(&made, rule.results.of(&table.operands))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn trace(&self, host: &H, node: Node<'_>, rule: usize) {
+        let (name, opcode, loc) = (self.table.name(rule), node.opcode, host.loc());
+        host.context().trace(Firing { kind: "rule", name, opcode, loc });
     }
 }
 
 /// The same number in the type that a conversion has made of its own. Integers are signed.
 #[cold]
+#[inline(never)]
 fn converted(value: Scalar, ty: Type) -> Scalar {
     match value.as_f64() {
         Some(number) if ty.element().is_float() => Scalar::from_f64(ty, number),
