@@ -157,7 +157,10 @@ impl Sharer<'_> {
             hash(body, op, era, context.traits(body.opcode(op)).contains(Traits::COMMUTATIVE))
         };
         let first = match self.known.entry(hash(body, op, era, commutes), is_equal, rehash) {
-            Entry::Vacant(slot) => return drop(slot.insert((op, era))),
+            Entry::Vacant(slot) => {
+                slot.insert((op, era));
+                return;
+            }
             Entry::Occupied(slot) => &mut slot.into_mut().0,
         };
         if !body.block_of(*first).is_some_and(|block| self.is_open[block.index()]) {
