@@ -222,7 +222,11 @@ impl Graph<'_> {
     /// Whether an op's results may differ between lanes or waves even where its operands do not.
     fn depends_on_lanes(&self, op: Op) -> bool {
         let opcode = self.body.opcode(op);
-        matches!(opcode, BALLOT | WAVE_REDUCE) || self.context.traits(opcode).contains(Traits::DIVERGENT)
+        let is_own =
+            |&address: &Value| matches!(Space::of(self.body.ty(address)), Some(Space::Private | Space::Flat));
+        opcode == cfg::LOAD && self.body.operands(op).iter().any(is_own)
+            || matches!(opcode, BALLOT | WAVE_REDUCE)
+            || self.context.traits(opcode).contains(Traits::DIVERGENT)
     }
 
     fn call(&mut self, op: Op, callee: Option<&Outputs>) {

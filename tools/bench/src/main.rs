@@ -5,6 +5,7 @@ mod compile;
 mod corpus;
 mod diff;
 mod lit;
+mod loops;
 mod objects;
 mod opt;
 mod passes;
@@ -31,6 +32,7 @@ enum Command {
     Diff(diff::Args),
     Opt(opt::Args),
     Lit(lit::Args),
+    Loops(loops::Args),
     Passes(passes::Args),
     Ptx(ptx::compile::Args),
     Quality(quality::Args),
@@ -45,6 +47,7 @@ fn main() -> ExitCode {
         Command::Diff(args) => diff::run(&args, &mut std::io::stdout()),
         Command::Opt(args) => opt::run(&args, &mut std::io::stdout()),
         Command::Lit(args) => lit::run(&args, &mut std::io::stdout()),
+        Command::Loops(args) => loops::run(&args, &mut std::io::stdout()),
         Command::Passes(args) => passes::run(&args, &mut std::io::stdout()),
         Command::Ptx(args) => ptx::compile::run(&args, &mut std::io::stdout()),
         Command::Quality(args) => quality::run(&args, &mut std::io::stdout()),

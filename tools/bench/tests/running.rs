@@ -16,7 +16,9 @@ fn main() -> ExitCode {
     let ignored = lacks_tools && !waveloom_lit::driver::skips_are_forbidden();
     let trials = [Trial::test("diff", diff), Trial::test("lit", lit), Trial::test("simulate", simulate)];
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
-    libtest_mimic::run(&arguments, trials.map(|trial| trial.with_ignored_flag(ignored)).into()).exit_code()
+    let mut trials = Vec::from(trials.map(|trial| trial.with_ignored_flag(ignored)));
+    trials.push(Trial::test("loops", || check(&["loops"], 0, "CHECK-COUNT-5: -loops")));
+    libtest_mimic::run(&arguments, trials).exit_code()
 }
 
 fn check(arguments: &[&str], status: i32, checks: &str) -> Result<(), Failed> {

@@ -258,6 +258,8 @@ impl<'a> Compiler<'a> {
     fn setting_outside(&self, positions: std::ops::Range<usize>) -> Option<&'static str> {
         let takes = |name: &str| {
             let passes = self.pipeline().passes().into_iter().take(positions.end).skip(positions.start);
+            // The loop transforms only plan by a limit. It takes a later pass to keep to it.
+            let passes = passes.filter(|pass| pass.def.anchor != Some(waveloom_dialects::kernel::FUNC));
             passes.flat_map(|pass| pass.def.options).any(|option| option.name == name)
         };
         self.settings.iter().map(|&(name, _)| name).find(|name| !takes(name))

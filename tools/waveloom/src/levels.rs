@@ -6,7 +6,11 @@ use waveloom_dialects::{cfg, dag, kernel, machine};
 
 /// For AMDGPU targets.
 pub const DEFAULT_PIPELINE: &str = "builtin.module(
-    kernel.func(convert-kernel-to-cfg),
+    inline-device-functions,
+    kernel.func(
+        canonicalize, cse, loop-invariant-code-motion, interchange-loops, fuse-loops, unroll-loops,
+        canonicalize, cse, convert-kernel-to-cfg
+    ),
     inline,
     cfg.func(
         promote-allocas, infer-address-spaces, expand-to-loops, merge-cfg, meld, structurize,
@@ -23,7 +27,11 @@ pub const DEFAULT_PIPELINE: &str = "builtin.module(
 
 /// For NVPTX targets, where ptxas structurizes and allocates.
 pub const PTX_PIPELINE: &str = "builtin.module(
-    kernel.func(convert-kernel-to-cfg),
+    inline-device-functions,
+    kernel.func(
+        canonicalize, cse, loop-invariant-code-motion, interchange-loops, fuse-loops, unroll-loops,
+        canonicalize, cse, convert-kernel-to-cfg
+    ),
     inline,
     cfg.func(
         promote-allocas, infer-address-spaces, expand-to-loops, merge-cfg, meld, simplify-branches,

@@ -1,5 +1,6 @@
 //! The pass manager, and the general passes.
 
 mod execution;
+mod loops;
 mod manager;
 mod programs;
