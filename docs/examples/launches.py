@@ -208,7 +208,9 @@ def stencil() -> None:
 
 def spmv() -> None:
     size = 20
-    pattern = [[j for j in range(size) if (i * i + j * j + i * j) % 11 < i % 7] for i in range(size)]
+    pattern = [
+        [j for j in range(size) if (i * i + j * j + i * j) % 11 < i % 7] for i in range(size)
+    ]
     starts = [0, *accumulate(map(len, pattern))]
     entries, x = noise(starts[-1], 29), noise(size, 31)
     y = [dot(entries[starts[i] : starts[i + 1]], [x[j] for j in pattern[i]]) for i in range(size)]

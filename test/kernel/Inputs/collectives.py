@@ -1,4 +1,4 @@
-"""Writes PREFIX.mlir, which runs reductions, scans and shuffles, and PREFIX.json with their results.
+"""Writes PREFIX.mlir, which runs reductions, scans and shuffles, and their launch PREFIX.json.
 
 Usage: collectives.py WAVE_SIZE PREFIX
 """
@@ -17,7 +17,8 @@ ITEMS = range(WIDTH * HEIGHT)
 WAVE = int(sys.argv[1])
 Join = Callable[[Any, Any], Any]
 
-# Each kind with a type, its function and its identity. The values are small, so that every result is exact.
+# Each kind with a type, its function and its identity.
+# The values are small, so that every result is exact.
 KINDS: list[tuple[str, str, Join, float]] = [
     ("add", "i32", operator.add, 0),
     ("fadd", "f32", operator.add, 0),
@@ -45,7 +46,9 @@ expected: list[float] = []
 def record(op: str, ty: str, results: dict[int, float]) -> None:
     """Stores the result of an op in the next row of the output."""
     row = len(expected) // len(ITEMS)
-    widen = {"f64": "arith.bitcast", "f32": "arith.extf", "f16": "arith.extf"}.get(ty, "arith.sitofp")
+    widen = {"f64": "arith.bitcast", "f32": "arith.extf", "f16": "arith.extf"}.get(
+        ty, "arith.sitofp"
+    )
     lines.append(f"%r{row} = {op} : {ty}")
     lines.append(f"%w{row} = {widen} %r{row} : {ty} to f64")
     lines.append(f"%row{row} = arith.constant {row} : index")
@@ -53,12 +56,16 @@ def record(op: str, ty: str, results: dict[int, float]) -> None:
     expected.extend(results.get(item, 0) for item in ITEMS)
 
 
-def collective(scope: str, form: str, kind: tuple[str, str, Join, float], active: list[int]) -> None:
+def collective(
+    scope: str, form: str, kind: tuple[str, str, Join, float], active: list[int]
+) -> None:
     name, ty, join, identity = kind
 
     def result(item: int) -> float:
         end = {"reduce": len(ITEMS), "scan": item + 1, "exclusive": item}[form]
-        peers = [it for it in active if it < end and (scope == "group" or it // WAVE == item // WAVE)]
+        peers = [
+            it for it in active if it < end and (scope == "group" or it // WAVE == item // WAVE)
+        ]
         return reduce(join, [VALUES[it] for it in peers]) if peers else identity
 
     op = "reduce" if form == "reduce" else "scan"
@@ -95,7 +102,8 @@ def main() -> None:
         shuffle(direction, move, ODD)
     body = "\n  ".join(lines)
     Path(sys.argv[2] + ".mlir").write_text(f"""
-kernel.func @k(%values: memref<?x{WIDTH}xi8>, %flags: memref<?xi1>, %out: memref<?x{len(ITEMS)}xf64>) {{
+kernel.func @k(%values: memref<?x{WIDTH}xi8>, %flags: memref<?xi1>,
+    %out: memref<?x{len(ITEMS)}xf64>) {{
   %c5 = arith.constant 5 : index
   %width = arith.constant {WIDTH} : index
   %x = kernel.local_id x
