@@ -5,14 +5,14 @@
 use fastrand::Rng;
 use waveloom::pass::{Pipeline, Remarks, RunOptions};
 use waveloom::verify::verify;
-use waveloom::{Context, Result, Unit, standard_context, standard_passes, text};
+use waveloom::{Compiler, Context, Language, Result, Unit, standard_context, standard_passes, text};
 use waveloom_launch::Launch;
 
 const ITEMS: usize = 4;
 /// Each work-item has a plane of each buffer to itself.
 const SIDE: i32 = 40;
 const BUFFER: &str = "memref<?x40x40xi32>";
-const ROWS: &str = "memref<?x16xi32>";
+const ROWS: &str = "memref<?x32xi32>";
 
 struct Writer {
     random: Rng,
@@ -44,9 +44,9 @@ impl Writer {
         choices[self.random.usize(..choices.len())].clone()
     }
 
-    fn value(&mut self) -> String {
-        let recent = self.values[self.values.len().saturating_sub(3)..].to_vec();
-        self.pick(&recent)
+    /// The last one, which all the loads so far went into.
+    fn value(&self) -> String {
+        self.values[self.values.len() - 1].clone()
     }
 
     /// Most often the counter of one level, a little displaced.
@@ -55,8 +55,8 @@ impl Writer {
         let mut sum = self.index(SIDE / 2 - 4 + displacement);
         for (level, counter) in self.counters.clone().into_iter().enumerate() {
             let factor = match level == usual {
-                true => self.pick(&[1, 1, 1, 1, 1, 1, 1, 2, -1, 0]),
-                false => self.pick(&[0, 0, 0, 0, 0, 0, 0, 0, 1, -1]),
+                true => self.pick(&[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, -1, 0]),
+                false => self.pick(&[0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, -1]),
             };
             let factor = self.index(factor);
             let term = self.define(format!("arith.muli {counter}, {factor} : index"));
@@ -67,8 +67,11 @@ impl Writer {
 
     /// `%c` is a view of `%a`, one row further down. The last subscript follows the outermost loop.
     fn place(&mut self) -> String {
-        let (buffer, row, column) =
-            (self.pick(&["%a", "%a", "%b", "%b", "%b", "%c"]), self.subscript(1), self.subscript(0));
+        let (buffer, row, column) = (
+            self.pick(&["%a", "%b", "%b", "%b", "%b", "%b", "%b", "%b", "%c"]),
+            self.subscript(1),
+            self.subscript(0),
+        );
         format!("{buffer}[%me, {row}, {column}] : {BUFFER}")
     }
 
@@ -100,7 +103,7 @@ impl Writer {
             let (scope, counter) = (self.values.len(), self.pick(&self.counters.clone()));
             let number = self.define(format!("arith.index_cast {counter} : index to i32"));
             self.values.push(number);
-            (0..self.random.usize(1..4)).for_each(|_| self.statement(Writer::place));
+            (0..self.random.usize(2..5)).for_each(|_| self.statement(Writer::place));
             let (value, op) = (self.value(), self.pick(&["addi", "addi", "xori", "maxsi", "subi"]));
             self.values.truncate(scope);
             return self.define(format!("arith.{op} {value}, {initial} : i32"));
@@ -133,7 +136,7 @@ impl Writer {
         ]);
         let number = self.define("arith.index_cast %id : index to i32".into());
         self.text += &format!(
-            "{start}\n%own = arith.addi {row}, %c0 : index\nkernel.for %j = %c1 to %c8 step %c1 {{\n"
+            "{start}\n%own = arith.addi {row}, %c0 : index\nkernel.for %j = %c1 to %c16 step %c1 {{\n"
         );
         self.values.push(number);
         for _ in 0..self.random.usize(1..4) {
@@ -153,7 +156,7 @@ fn kernel(seed: u64, body: fn(&mut Writer)) -> String {
     let mut writer = Writer { random, text: String::new(), names: 0, counters: Vec::new(), values };
     body(&mut writer);
     let constants: String =
-        [0, 1, 2, 7, 8].map(|it| format!("%c{it} = arith.constant {it} : index\n")).concat();
+        [0, 1, 2, 7, 8, 16].map(|it| format!("%c{it} = arith.constant {it} : index\n")).concat();
     format!(
         "kernel.func @k(%a: {BUFFER} {{cfg.noalias}}, %b: {BUFFER}, %out: {ROWS} {{cfg.noalias}}, %wide: {ROWS} {{cfg.noalias}},
             %n: index, %seed: i32) {{
@@ -171,6 +174,16 @@ fn stored(context: &Context, module: &Unit, launch: &Launch) -> Result<Vec<Vec<u
     Ok((0..4).map(|argument| bindings.contents(argument).to_vec()).collect())
 }
 
+/// After the whole default pipeline.
+fn simulated(context: &Context, source: &str, launch: &Launch) -> Result<Vec<Vec<u8>>> {
+    let mut compiler = Compiler::new(context, &standard_passes(), Default::default())?;
+    let object = compiler.compile("in.mlir", source, Language::Mlir)?;
+    let (object, mut bindings) = (waveloom_sim::CodeObject::parse(&object.bytes).unwrap(), launch.bind());
+    waveloom_sim::run(&object, launch, &mut bindings, &Default::default())
+        .unwrap_or_else(|it| panic!("{it}\n{source}"));
+    Ok((0..4).map(|argument| bindings.contents(argument).to_vec()).collect())
+}
+
 /// The pass must both change some kernels and refuse some for a dependence, or the test would show little.
 fn check(pass: &str, block: usize, body: fn(&mut Writer)) {
     let (context, registry) = (standard_context(), standard_passes());
@@ -180,7 +193,7 @@ fn check(pass: &str, block: usize, body: fn(&mut Writer)) {
         let contents: Vec<u32> = (0..count as u32).map(|it| it.wrapping_mul(0x9e37_79b9) >> 7).collect();
         format!(r#"{{"type": "u32", "buffer": {contents:?}}}"#)
     };
-    let (planes, rows) = (buffer((ITEMS + 1) * (SIDE * SIDE) as usize), buffer(16 * 16));
+    let (planes, rows) = (buffer((ITEMS + 1) * (SIDE * SIDE) as usize), buffer(8 * 32));
     let launches = [0, 5, 8].map(|n| {
         let arguments = format!(r#"{planes}, {planes}, {rows}, {rows}, {{"type": "u64", "value": {n}}}, {{"type": "u32", "value": 3}}"#);
         let grid = ITEMS / block;
@@ -197,7 +210,9 @@ fn check(pass: &str, block: usize, body: fn(&mut Writer)) {
                 &mut module,
                 RunOptions { verify_each: true, remarks: Some(&remarks), ..Default::default() },
             )?;
-            Ok(stored(&context, &original, launch)? == stored(&context, &module, launch)?)
+            let wanted = stored(&context, &original, launch)?;
+            let is_right_as_code = seed % 16 != 0 || simulated(&context, &source, launch)? == wanted;
+            Ok(is_right_as_code && stored(&context, &module, launch)? == wanted)
         });
         let is_same =
             outcome.unwrap_or_else(|error| panic!("seed {seed}: {}\n{source}", error.render(&context)));
