@@ -4,7 +4,7 @@
 // CHECK-SAME: [[A:%arg0]]: !cfg.ptr<constant> {cfg.align = 16 : i64, cfg.noalias}
 // CHECK-SAME: [[B:%arg1]]: !cfg.ptr<shared> {cfg.align = 8 : i64}
 // CHECK-SAME: [[I:%arg2]]: i64
-// CHECK-SAME: attributes {kernel, max_group_size = 64 : i64}
+// CHECK-SAME: kernel, max_group_size = 64 : i64, unoptimized}
 kernel.func @buffers(%a: memref<?x5xvector<3xf32>, #kernel.constant> {cfg.noalias},
     %b: memref<?xindex, #kernel.shared>, %i: index) attributes {max_group_size = 64} {
   // CHECK: [[FIVE:%.*]] = arith.constant 5 : i64

@@ -58,6 +58,7 @@ enum Task<'a> {
     /// Adjacent nests. A unit goes through all of them before the next starts, while it is still in the cache.
     Nests(Vec<Nest<'a>>),
     Repeat(Vec<Task<'a>>, u64),
+    When(Vec<Task<'a>>, &'a str),
 }
 
 struct ReadyPass<'a> {
@@ -122,6 +123,9 @@ fn tasks_of<'a>(
             (Step::Repeat { steps, max_iterations }, _) => {
                 tasks.push(Task::Repeat(tasks_of(steps, anchor, indices), *max_iterations));
             }
+            (Step::When { steps, attribute }, _) => {
+                tasks.push(Task::When(tasks_of(steps, anchor, indices), attribute));
+            }
             (Step::Pass(configured), _) => {
                 // As in MLIR, `any` passes by the units that its passes are not for.
                 *anchor = anchor.or(configured.def.anchor);
@@ -159,6 +163,11 @@ impl Manager<'_> {
                     shared.analyses.invalidate(Preserved::ControlFlow);
                 }
                 Task::Repeat(tasks, limit) => self.repeat(tasks, *limit, site, shared)?,
+                Task::When(tasks, attribute) => {
+                    if site.unit().attrs.has(self.context, attribute) {
+                        self.run_tasks(tasks, site, shared)?;
+                    }
+                }
                 Task::Pass(ready) => {
                     self.check_anchor(ready.configured, site.unit())?;
                     self.observe(Moment::Before, ready, site);

@@ -10,6 +10,13 @@ pub(super) const MAX_ITERATIONS: OptionDef = OptionDef {
     kind: OptionKind::Int(10),
 };
 
+pub(super) const WHEN: &str = "when";
+pub(super) const HAS: OptionDef = OptionDef {
+    name: "has",
+    summary: "The attribute that a unit needs to get the steps",
+    kind: OptionKind::Text(""),
+};
+
 /// Steps for each unit of one kind. As a step of another pipeline, it serves the units nested in that one's.
 #[derive(Clone)]
 pub struct Pipeline {
@@ -26,6 +33,11 @@ pub enum Step {
     Repeat {
         steps: Vec<Step>,
         max_iterations: u64,
+    },
+    /// Steps for the same unit, if it has this attribute when they are reached.
+    When {
+        steps: Vec<Step>,
+        attribute: String,
     },
 }
 
@@ -63,7 +75,7 @@ impl Step {
     fn retain(&mut self, keep: &mut impl FnMut(&ConfiguredPass) -> bool) -> bool {
         match self {
             Step::Pass(pass) => keep(pass),
-            Step::Nest(Pipeline { steps, .. }) | Step::Repeat { steps, .. } => {
+            Step::Nest(Pipeline { steps, .. }) | Step::Repeat { steps, .. } | Step::When { steps, .. } => {
                 steps.retain_mut(|step| step.retain(keep));
                 !steps.is_empty()
             }
@@ -73,7 +85,7 @@ impl Step {
     fn passes(&self) -> Vec<&ConfiguredPass> {
         match self {
             Step::Pass(pass) => vec![pass],
-            Step::Nest(Pipeline { steps, .. }) | Step::Repeat { steps, .. } => {
+            Step::Nest(Pipeline { steps, .. }) | Step::Repeat { steps, .. } | Step::When { steps, .. } => {
                 steps.iter().flat_map(Step::passes).collect()
             }
         }
@@ -83,7 +95,9 @@ impl Step {
 fn set_option(steps: &mut [Step], name: &str, value: &OptionValue) -> bool {
     let changes = steps.iter_mut().map(|step| match step {
         Step::Pass(pass) => pass.set(name, value.clone()),
-        Step::Nest(Pipeline { steps, .. }) | Step::Repeat { steps, .. } => set_option(steps, name, value),
+        Step::Nest(Pipeline { steps, .. }) | Step::Repeat { steps, .. } | Step::When { steps, .. } => {
+            set_option(steps, name, value)
+        }
     });
     changes.filter(|&is_changed| is_changed).count() > 0
 }
@@ -92,6 +106,9 @@ fn spec_of(context: &Context, steps: &[Step]) -> String {
     let specs = steps.iter().map(|step| match step {
         Step::Pass(pass) => pass.spec(),
         Step::Nest(nest) => nest.spec(context),
+        Step::When { steps, attribute } => {
+            format!("{WHEN}{{{}={attribute}}}({})", HAS.name, spec_of(context, steps))
+        }
         Step::Repeat { steps, max_iterations } => {
             format!("{REPEAT}{{{}={max_iterations}}}({})", MAX_ITERATIONS.name, spec_of(context, steps))
         }

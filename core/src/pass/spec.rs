@@ -6,7 +6,7 @@ use pest::Parser as _;
 use pest::error::{Error, ErrorVariant, InputLocation};
 
 use self::grammar::{Grammar, Rule};
-use super::pipeline::{MAX_ITERATIONS, REPEAT};
+use super::pipeline::{HAS, MAX_ITERATIONS, REPEAT, WHEN};
 use super::registry::Entry;
 use super::{ConfiguredPass, OptionDef, OptionKind, OptionValue, Options, Pipeline, Registry, Step};
 use crate::diagnostic::{Source, suggestion};
@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
         let steps = self.parse(self.source.text.len())?;
         if let [only] = &steps[..]
             && let written @ Written { inner: Some(_), .. } = self.written(only.clone())
-            && written.name != REPEAT
+            && ![REPEAT, WHEN].contains(&written.name)
         {
             return self.nest(written);
         }
@@ -137,6 +137,7 @@ impl<'a> Reader<'a> {
         for written in pairs.into_iter().map(|pair| self.written(pair)) {
             match (written.name, &written.inner) {
                 (REPEAT, Some(_)) | (COMPOSITE, None) => steps.push(self.repeat(written, place)?),
+                (WHEN, Some(_)) => steps.push(self.when(written, place)?),
                 (_, Some(_)) => steps.push(Step::Nest(self.nest(written)?)),
                 (_, None) => steps.extend(self.named(&written, place)?),
             }
@@ -167,7 +168,7 @@ impl<'a> Reader<'a> {
         }
         let units = context.dialects().iter().flat_map(|dialect| dialect.opcodes()).filter(is_unit);
         let names: Vec<String> = units.map(|opcode| context.op_name(opcode)).chain(["any".into()]).collect();
-        let hint = suggestion(name, names.iter().map(String::as_str).chain([REPEAT]));
+        let hint = suggestion(name, names.iter().map(String::as_str).chain([REPEAT, WHEN]));
         Err(Diagnostic::error(loc, format!("unknown anchor '{name}'{hint}"))
             .with_note(Loc::UNKNOWN, format!("passes can be nested in: {}", names.join(", "))))
     }
@@ -189,6 +190,20 @@ impl<'a> Reader<'a> {
         };
         let reader = Reader { start: self.start + start, ..*self };
         Ok(Step::Repeat { steps: reader.steps(reader.parse(self.start + end)?, place)?, max_iterations })
+    }
+
+    fn when(&self, written: Written<'a>, place: Place) -> Result<Step> {
+        let attribute = self.options("step", &written, &[HAS])?.text(HAS.name).to_owned();
+        if attribute.is_empty()
+            || !attribute.chars().all(|it| it.is_ascii_alphanumeric() || "_.".contains(it))
+        {
+            bail!(
+                written.loc,
+                "'{WHEN}' needs the name of an attribute: write '{WHEN}{{{}=name}}(..)'",
+                HAS.name
+            );
+        }
+        Ok(Step::When { steps: self.steps(written.inner.unwrap_or_default(), place)?, attribute })
     }
 
     /// The steps that the name of a pass or of a pipeline stands for.

@@ -7,7 +7,7 @@ use super::pattern::{best, candidates};
 use super::trace::endless;
 use super::{Match, Pattern, RuleHost, RuleTable, Rules, fold};
 use crate::meaning::Scalar;
-use crate::transform::is_pure;
+use crate::transform::{Flushing, is_pure};
 use crate::{AttrData, Attributes, Body, Build, Context, Cursor, Loc, Node, Op, Opcode, Result, Value, bail};
 
 /// An interface: the rules that `canonicalize` applies to an op. They declare nothing `extern`.
@@ -38,6 +38,8 @@ pub struct Rewriter<'a> {
     /// The names of the last that may.
     suspects: Vec<String>,
     pub(crate) applies_canonical_patterns: bool,
+    /// Whether the function is [`Flushing`].
+    pub(crate) flushes: bool,
 }
 
 /// Rewrites for each op that the body starts with, beyond which the rules are taken to undo each other.
@@ -70,6 +72,7 @@ impl<'a> Rewriter<'a> {
             budget: REWRITES_PER_OP * (body.op_count() + 16),
             suspects: Vec::new(),
             applies_canonical_patterns: false,
+            flushes: false,
             body,
         })
     }
@@ -130,6 +133,9 @@ impl<'a> Rewriter<'a> {
         (self.at, self.loc) = (Cursor::Before(op), body.loc(op));
         if body.results(op).all(|value| !body.is_used(value)) && is_pure(self.context, body, op) {
             self.erase(op);
+            return Ok(None);
+        }
+        if self.flushes && Flushing::affects(body, op) {
             return Ok(None);
         }
         let (operands, types) = (super::Parts::from_slice(body.operands(op)), body.result_types(op));

@@ -4,7 +4,7 @@
 //! simplifies control flow and removes dead code, which may give the next round more to do. A [`Pinned`] function
 //! gets only the folders and the rules. The work-items that ran a convergent op together still do.
 
-use super::{Constants, Effect, Pinned, regions, remove_dead_structure, uncast};
+use super::{Constants, Effect, Flushing, Pinned, regions, remove_dead_structure, uncast};
 use crate::pass::{Everywhere, OptionDef, OptionKind, Options, Pass, PassContext, PassDef, Preserved};
 use crate::rewrite::{Canonicalization, Match, Parts, Pattern, Rewriter, constant_of, require};
 use crate::{Body, Build, Op, Result, Traits, Unit, bail, builtin};
@@ -68,9 +68,11 @@ impl Canonicalizer {
 impl Pass for Canonicalizer {
     fn run(&self, unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         let (context, is_pinned) = (pass.context, Pinned::holds(pass.context, unit));
+        let flushes = Flushing::holds(context, unit);
         let Some(mut rewriter) = Rewriter::new(context, &mut unit.body) else {
             return Ok(Preserved::Everything);
         };
+        rewriter.flushes = flushes;
         rewriter.queue_all(self.is_top_down);
         if is_pinned {
             return self.rewrite(&mut rewriter, &[]).map(|()| Preserved::ControlFlow);

@@ -1,7 +1,7 @@
 //! What a dialect attaches to its ops so that the general passes can work on them. An op without these is left alone.
 
 use crate::meaning::Scalar;
-use crate::{Body, Context, Name, Op, Opcode, Traits, Unit};
+use crate::{Body, Context, Name, Op, Opcode, Traits, Type, Unit};
 
 /// An interface for a terminator that does nothing but choose one of its edges, by its first operand.
 #[derive(Clone, Copy)]
@@ -54,6 +54,23 @@ impl Pinned {
             Pinned::Always => true,
             Pinned::While(attribute) => unit.attrs.has(context, attribute),
         })
+    }
+}
+
+/// An interface for a function: the attribute with which its `f32` and `bf16` arithmetic takes subnormals for zeros.
+/// The folder and the rules know nothing of that, so the general passes then leave such arithmetic as it is.
+pub struct Flushing(pub &'static str);
+
+impl Flushing {
+    pub fn holds(context: &Context, unit: &Unit) -> bool {
+        context.interface(unit.opcode).is_some_and(|Flushing(attribute)| unit.attrs.has(context, attribute))
+    }
+
+    /// Whether an op takes a float that would be flushed, or rounds another float to one.
+    pub fn affects(body: &Body, op: Op) -> bool {
+        let is_single = |value| matches!(body.ty(value).element(), Type::F32 | Type::BF16);
+        let first = body.operands(op).first().filter(|&&first| body.ty(first).element().is_float());
+        first.is_some_and(|&first| is_single(first) || body.results(op).any(is_single))
     }
 }
 

@@ -20,7 +20,7 @@ pub use dead_code::{
 };
 pub use edges::{is_critical, split_edge};
 pub use flow::{Flow, Passage, RegionFlow, Transfer};
-pub use interfaces::{Branch, Call, Callable, Effect, Pinned, Volatile};
+pub use interfaces::{Branch, Call, Callable, Effect, Flushing, Pinned, Volatile};
 pub use jumps::{bypass_blocks, forward_arguments, join_blocks, jump_along, replace_with_jump};
 pub use regions::all_regions;
 pub use ssa_updater::{SsaUpdater, UseSite};

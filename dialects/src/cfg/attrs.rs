@@ -22,6 +22,8 @@ pub const REGISTER_LIMITS: [&str; 4] = [MIN_WAVES, MAX_WAVES, MAX_VGPRS, MAX_SGP
 /// Marks a function whose `f32` arithmetic may flush subnormal operands and results to zero. So may its `bf16`
 /// arithmetic, which is done in `f32`.
 pub const FLUSH_F32: &str = "flush_f32";
+/// Marks a function that no optimiser had seen when it was read. The default pipelines give it the scalar passes.
+pub const UNOPTIMIZED: &str = "unoptimized";
 /// Marks a function whose blocks and branches are as `structurize` leaves them.
 pub const STRUCTURIZED: &str = "structurized";
 /// The hidden arguments that a kernel may read besides those that describe the launch, named as in a code object's

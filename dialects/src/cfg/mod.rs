@@ -12,7 +12,7 @@ pub use pointers::Pointer;
 pub use vendor::Vendor;
 use waveloom_core::dialect::Dialect;
 use waveloom_core::meaning::Scalar;
-use waveloom_core::transform::{Branch, Call, Callable, Pinned, Volatile};
+use waveloom_core::transform::{Branch, Call, Callable, Flushing, Pinned, Volatile};
 use waveloom_core::{Body, Context, Op, Props, Type};
 
 waveloom_core::include_loom!("cfg");
@@ -25,6 +25,7 @@ pub fn dialect() -> Dialect {
         .with_interface(SWITCH, Branch { jump: BR, taken: taken_case })
         .with_interface(FUNC, Callable { returns: RETURN, jump: BR, kernel_mark: Some(attrs::KERNEL) })
         .with_interface(FUNC, Pinned::While(attrs::STRUCTURIZED))
+        .with_interface(FUNC, Flushing(attrs::FLUSH_F32))
         .with_interface(CALL, Call(|_, body, op| CallProps::unpack(body.props(op)).callee))
         .with_interface(LOAD, Volatile(|body, op| !Access::unpack(body.props(op)).is_plain()))
 }

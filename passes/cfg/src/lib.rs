@@ -1,6 +1,7 @@
 //! Passes on the cfg level.
 
 mod alias;
+mod copying;
 mod drawing;
 mod infer_address_spaces;
 mod jumps;
@@ -8,6 +9,7 @@ mod loop_expansion;
 mod meld;
 mod merge_cfg;
 mod promote_allocas;
+mod scalar;
 mod structurize;
 mod uniformity;
 
@@ -19,15 +21,24 @@ pub use loop_expansion::expand_to_loops;
 pub use meld::MELD;
 pub use merge_cfg::MERGE_CFG;
 pub use promote_allocas::PROMOTE_ALLOCAS;
+pub use scalar::{
+    ELIMINATE_LOADS, ELIMINATE_STORES, FORM_SELECTS, PROMOTE_LOOP_MEMORY, REDUCE_STRENGTH, ROTATE_LOOPS,
+};
 pub use structurize::{SIMPLIFY_BRANCHES, STRUCTURIZE, check_structurized};
 pub use uniformity::{PRINT_UNIFORMITY, Uniformity};
 
 pub const PASSES: &[PassDef] = &[
+    ELIMINATE_LOADS,
+    ELIMINATE_STORES,
+    FORM_SELECTS,
     INFER_ADDRESS_SPACES,
     MELD,
     MERGE_CFG,
     PRINT_UNIFORMITY,
     PROMOTE_ALLOCAS,
+    PROMOTE_LOOP_MEMORY,
+    REDUCE_STRENGTH,
+    ROTATE_LOOPS,
     SIMPLIFY_BRANCHES,
     STRUCTURIZE,
 ];

@@ -22,6 +22,8 @@ pub struct FunctionAttributes {
     /// In the order of `REGISTER_LIMITS`.
     pub register_limits: [Option<u64>; 4],
     pub flushes_f32: bool,
+    /// Whether it has `optnone`, as every function from `clang -O0` does.
+    pub is_unoptimized: bool,
     pub processor: Option<(Loc, Vec<u8>)>,
     /// The settings of [`FEATURES`].
     features: [Option<bool>; 2],
@@ -68,6 +70,7 @@ impl FunctionAttributes {
         self.register_limits =
             std::array::from_fn(|index| other.register_limits[index].or(self.register_limits[index]));
         self.flushes_f32 |= other.flushes_f32;
+        self.is_unoptimized |= other.is_unoptimized;
         self.processor = other.processor.clone().or(self.processor.take());
         self.features = std::array::from_fn(|index| other.features[index].or(self.features[index]));
         self.unread = std::array::from_fn(|index| other.unread[index] || self.unread[index]);
@@ -210,6 +213,7 @@ impl Reader<'_> {
                 | b"denormal_fpenv") => {
                     bail!(loc, "'{}' is not supported", Shown(word))
                 }
+                b"optnone" => attributes.is_unoptimized = true,
                 _ if self.lexer.peek() == b'(' => self.lexer.skip_brackets()?,
                 _ if self.lexer.eat(b'=') => drop(self.lexer.number()?),
                 _ => {}

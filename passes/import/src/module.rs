@@ -1,7 +1,7 @@
 //! The top level of a file, and what can be settled only at its end.
 
 use rustc_hash::FxHashMap;
-use waveloom_core::{AttrData, Cursor, Diagnostic, Loc, Name, Result, Type, Unit, bail};
+use waveloom_core::{AttrData, Body, Cursor, Diagnostic, Loc, Name, Result, Type, Unit, bail};
 use waveloom_dialects::cfg::{self, Space, attrs};
 use waveloom_dialects::{alu, arith, math};
 
@@ -155,6 +155,9 @@ impl Reader<'_> {
         if attributes.flushes_f32 {
             unit.attrs.set(context, attrs::FLUSH_F32, AttrData::Unit);
         }
+        if attributes.is_unoptimized || spills_argument(&unit.body) {
+            unit.attrs.set(context, attrs::UNOPTIMIZED, AttrData::Unit);
+        }
         if unit.attrs.has(context, attrs::KERNEL) {
             if let Some(size) = attributes.max_group_size {
                 unit.attrs.set_int(context, attrs::MAX_GROUP_SIZE, size);
@@ -201,4 +204,16 @@ impl Reader<'_> {
         }
         Ok(unit)
     }
+}
+
+/// Whether the first argument goes into an alloca and nowhere else, as a front end leaves each of them.
+fn spills_argument(body: &Body) -> bool {
+    let defined_by = |value, opcode| body.defining_op(value).filter(|&op| body.opcode(op) == opcode);
+    let first = body.entry().and_then(|entry| body.args(entry).first().copied());
+    let user = first.filter(|&first| body.has_one_use(first)).and_then(|first| body.users(first).next());
+    user.filter(|&op| body.opcode(op) == cfg::STORE).is_some_and(|store| {
+        let pointer = cfg::StoreOp(store).address(body);
+        let own = defined_by(pointer, cfg::SPACE_CAST).map_or(pointer, |cast| body.operands(cast)[0]);
+        defined_by(own, cfg::ALLOCA).is_some()
+    })
 }

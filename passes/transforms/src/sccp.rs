@@ -7,7 +7,7 @@ use waveloom_core::entity::EntityRef;
 use waveloom_core::meaning::{Primitive, Scalar, Term};
 use waveloom_core::pass::{Everywhere, PassContext, PassDef, Preserved};
 use waveloom_core::rewrite::{build_constant, constant_of, fold_with};
-use waveloom_core::transform::{Branch, Constants, Flow, Pinned, is_pure};
+use waveloom_core::transform::{Branch, Constants, Flow, Flushing, Pinned, is_pure};
 use waveloom_core::{Block, Body, Builder, Context, Cursor, Definition, Edge, Op, Result, Unit, Value};
 
 pub const SCCP: PassDef = PassDef {
@@ -23,7 +23,7 @@ fn run(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let Some(entry) = unit.body.entry().filter(|_| !Pinned::holds(context, unit)) else {
         return Ok(Preserved::Everything);
     };
-    let (states, body) = (Solver::solve(context, &unit.body, entry), &mut unit.body);
+    let (states, body) = (Solver::solve(context, unit, entry), &mut unit.body);
     let mut replaced = 0;
     for (value, state) in states.into_iter().enumerate().map(|(index, state)| (Value::new(index), state)) {
         let Some(constant) =
@@ -88,6 +88,7 @@ const NO_LINK: u32 = u32::MAX;
 struct Solver<'a> {
     context: &'a Context,
     body: &'a Body,
+    flushes: bool,
     states: Vec<State>,
     is_reached: Vec<bool>,
     /// For each value, a list of the arguments and results that it is passed to on the ways that can be taken.
@@ -100,10 +101,12 @@ struct Solver<'a> {
 }
 
 impl<'a> Solver<'a> {
-    fn solve(context: &'a Context, body: &'a Body, entry: Block) -> Vec<State> {
+    fn solve(context: &'a Context, unit: &'a Unit, entry: Block) -> Vec<State> {
+        let body = &unit.body;
         let mut solver = Solver {
             context,
             body,
+            flushes: Flushing::holds(context, unit),
             states: vec![State::Unseen; body.value_count()],
             is_reached: vec![false; body.block_count()],
             first_link: vec![NO_LINK; body.value_count()],
@@ -192,6 +195,7 @@ impl<'a> Solver<'a> {
             |scalar: Option<Scalar>| scalar.map_or(State::Varying, |it| State::Constant(it.bits as u64));
         match (body.results(op).len(), meaning) {
             (1, _) if operands.is_empty() => known(constant_of(context, body, body.result(op, 0))),
+            _ if self.flushes && Flushing::affects(body, op) => State::Varying,
             (1, CHOICE) => match self.state(operands[0]) {
                 State::Unseen => State::Unseen,
                 State::Constant(condition) => self.state(operands[if condition != 0 { 1 } else { 2 }]),

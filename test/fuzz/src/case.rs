@@ -44,6 +44,11 @@ pub enum Backend {
 const STEP_LIMIT: u64 = 5_000_000;
 
 impl Case {
+    /// The same case as `clang -O0` would mark it, so that it gets the scalar passes.
+    pub fn unoptimized(self) -> Case {
+        Case { ir: self.ir.replace("attributes #0 = { ", "attributes #0 = { noinline optnone "), ..self }
+    }
+
     /// Says how the code fails to compile, faults, or differs from the interpreter.
     pub fn check(&self, backend: Backend) -> Result<(), String> {
         let run = || match backend {

@@ -31,6 +31,9 @@ struct Args {
     /// Select PTX instructions instead, and run them in the interpreter
     #[arg(long, conflicts_with_all = ["llc", "only_llc"])]
     ptx: bool,
+    /// Mark each kernel as unoptimised, so that it gets the scalar passes
+    #[arg(long)]
+    unoptimized: bool,
     /// Write each kernel that fails to DIR/SEED.ll and DIR/SEED.launch.json, instead of printing the shortest
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
@@ -47,6 +50,7 @@ fn main() -> io::Result<ExitCode> {
     let (mut failures, mut shortest) = (0, None::<Case>);
     for seed in args.seed..args.seed.saturating_add(args.count) {
         let case = generate(seed, features, args.size);
+        let case = if args.unoptimized { case.unoptimized() } else { case };
         let Err(failure) = case.check(backend) else {
             continue;
         };

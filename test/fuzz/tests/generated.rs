@@ -21,6 +21,15 @@ fn features_together() {
 }
 
 #[test]
+fn with_the_scalar_passes() {
+    for seed in 200..240 {
+        let case = generate(seed, Feature::value_variants(), 48).unoptimized();
+        assert!(case.ir.contains("optnone"));
+        case.check(Backend::Waveloom).unwrap_or_else(|failure| panic!("{failure}\n{}", case.ir));
+    }
+}
+
+#[test]
 fn hundreds_of_masks_fit_a_small_budget() {
     let case = generate(7456, Feature::value_variants(), 64);
     assert_eq!(case.max_vgprs, Some(20));

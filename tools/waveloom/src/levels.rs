@@ -13,7 +13,9 @@ pub const DEFAULT_PIPELINE: &str = "builtin.module(
     ),
     inline,
     cfg.func(
-        promote-allocas, infer-address-spaces, expand-to-loops, merge-cfg, meld, structurize,
+        promote-allocas, infer-address-spaces,
+        when{has=unoptimized}(scalar-pipeline),
+        expand-to-loops, merge-cfg, meld, structurize,
         convert-cfg-to-dag
     ),
     dag.func(select-gcn, linearize),
@@ -34,10 +36,20 @@ pub const PTX_PIPELINE: &str = "builtin.module(
     ),
     inline,
     cfg.func(
-        promote-allocas, infer-address-spaces, expand-to-loops, merge-cfg, meld, simplify-branches,
+        promote-allocas, infer-address-spaces,
+        when{has=unoptimized}(scalar-pipeline),
+        expand-to-loops, merge-cfg, meld, simplify-branches,
         convert-cfg-to-dag
     ),
     dag.func(select-ptx, linearize)
+)";
+
+/// What an optimiser in front of us would have done. Constants that the first passes find can free more allocas.
+const SCALAR_PIPELINE: &str = "cfg.func(
+    canonicalize, promote-allocas, infer-address-spaces, sccp, canonicalize, cse,
+    form-selects, rotate-loops, loop-invariant-code-motion, cse,
+    eliminate-loads, promote-loop-memory, eliminate-stores,
+    canonicalize, loop-invariant-code-motion, cse, reduce-strength, canonicalize
 )";
 
 pub(crate) const PIPELINES: &[PipelineDef] = &[
@@ -47,6 +59,11 @@ pub(crate) const PIPELINES: &[PipelineDef] = &[
         spec: DEFAULT_PIPELINE,
     },
     PipelineDef { name: "nvptx-pipeline", summary: "What `compile` runs for NVPTX", spec: PTX_PIPELINE },
+    PipelineDef {
+        name: "scalar-pipeline",
+        summary: "The scalar passes, which `compile` runs on unoptimised functions",
+        spec: SCALAR_PIPELINE,
+    },
 ];
 
 /// On a module: the level at which a pipeline stopped.

@@ -6,7 +6,6 @@
 
 mod candidates;
 mod conditions;
-mod copying;
 mod facts;
 mod guards;
 mod motion;

@@ -7,11 +7,11 @@ use waveloom_core::transform::SsaUpdater;
 use waveloom_core::{Block, Body, Context, Traits, Unit};
 
 use super::candidates::{self, Blocks, Candidate};
-use super::copying::Copy;
 use super::facts::Facts;
 use super::motion::{Hoisted, Motion};
 use super::profit::Profit;
 use super::{View, size, terminator};
+use crate::copying::Copy;
 use crate::jumps::jump_along;
 
 /// A candidate whose middle may be copied.
@@ -126,7 +126,7 @@ fn thread(
     middle: &[Block],
     updater: &mut SsaUpdater,
 ) {
-    let copy = Copy::of(body, view, middle);
+    let copy = Copy::of(body, &view.cycles, middle);
     candidate.edges.iter().for_each(|&edge| body.set_edge_target(edge, copy.block(candidate.join)));
     let mut go = |block, holds: bool| jump_along(context, body, body.outgoing(block)[usize::from(!holds)]);
     go(copy.block(candidate.branch), candidate.value);

@@ -9,9 +9,9 @@ use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Unit, Value};
 use waveloom_dialects::{alu, cfg};
 
 use super::candidates::between;
-use super::copying::Copy;
 use super::profit::Profit;
 use super::{View, condition, size, terminator};
+use crate::copying::Copy;
 use crate::jumps::jump_along;
 
 /// Fewer branches than this save too little outside a loop, where the new one runs as often as they do.
@@ -117,7 +117,7 @@ impl Region {
         let top = self.blocks[0];
         let is_entry = |&edge: &Edge| !self.blocks.contains(&body.edge_source(edge));
         let entries: Vec<Edge> = body.incoming(top).iter().copied().filter(is_entry).collect();
-        let (copy, choice) = (Copy::of(body, view, &self.blocks), body.add_block(Body::ROOT));
+        let (copy, choice) = (Copy::of(body, &view.cycles, &self.blocks), body.add_block(Body::ROOT));
         let args: Vec<Value> = (0..body.args(top).len())
             .map(|index| body.add_arg(choice, body.ty(body.args(top)[index])))
             .collect();

@@ -31,6 +31,7 @@ fn run(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     unit.body = convert(pass.context, unit, ToCfg { function: unit, variance: OnceCell::new() })
         .map(|(body, _)| body)?;
     unit.attrs = kernel::lowered_attributes(pass.context, &unit.attrs);
+    unit.attrs.set(pass.context, cfg::attrs::UNOPTIMIZED, AttrData::Unit);
     unit.opcode = cfg::FUNC;
     Ok(Preserved::Nothing)
 }

@@ -2,24 +2,23 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use waveloom_core::analysis::Cycles;
 use waveloom_core::transform::{SsaUpdater, UseSite};
 use waveloom_core::{Block, Body, Builder, Context, Cursor, Loc, Node, Value};
 use waveloom_dialects::cfg;
 
-use super::View;
-
 /// A copy of some blocks, whose edges to the rest lead where the originals' do.
-pub(super) struct Copy {
+pub(crate) struct Copy {
     blocks: FxHashMap<Block, Block>,
     /// Each value that the blocks define, with its copy.
     values: Vec<(Value, Value)>,
 }
 
 impl Copy {
-    /// The blocks must be ones that the view knows.
-    pub fn of(body: &mut Body, view: &View, blocks: &[Block]) -> Copy {
+    /// The blocks must be reachable ones that the analysis knows.
+    pub fn of(body: &mut Body, cycles: &Cycles, blocks: &[Block]) -> Copy {
         let mut blocks = blocks.to_vec();
-        blocks.sort_by_key(|&block| view.cycles.order().position(block));
+        blocks.sort_by_key(|&block| cycles.order().position(block));
         let mut copy = Copy {
             blocks: blocks.iter().map(|&block| (block, body.add_block(Body::ROOT))).collect(),
             values: Vec::new(),
