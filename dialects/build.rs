@@ -6,6 +6,8 @@ fn main() {
         "src/cf/cf.loom",
         "src/scf/scf.loom",
         "src/ub/ub.loom",
+        "src/affine/affine.loom",
+        "src/index/index.loom",
         "src/memref/memref.loom",
         "src/vector/vector.loom",
         "src/gpu/gpu.loom",

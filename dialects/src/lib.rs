@@ -2,6 +2,7 @@
 //!
 //! Each module is generated from the `.loom` file beside it, and adds what a declaration cannot say.
 
+pub mod affine;
 pub mod alu;
 pub mod amdgpu;
 pub mod arith;
@@ -11,6 +12,7 @@ pub mod dag;
 pub mod func;
 pub mod gcn;
 pub mod gpu;
+pub mod index;
 pub mod kernel;
 pub mod machine;
 pub mod math;
@@ -42,6 +44,8 @@ pub fn register(context: &mut Context) -> Result<()> {
         memref::dialect,
         vector::dialect,
         gpu::dialect,
+        affine::dialect,
+        index::dialect,
     ];
     dialects.into_iter().try_for_each(|dialect| context.register(dialect()))
 }

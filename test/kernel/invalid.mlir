@@ -184,7 +184,7 @@ kernel.func @k(%c: i1) {
 
 // expected-error @+1 {{exactly one block}}
 kernel.func @k() {
-  cfg.br ^next
+  cf.br ^next
 ^next:
   kernel.return
 }

@@ -30,7 +30,7 @@ cfg.func @guarded_division(%safe: i1, %x: i32, %y: i32) -> i32 attributes {unopt
 
 // The test goes to the bottom, and the product becomes a counter.
 // CHECK-LABEL: @products
-// CHECK: cfg.cond_br
+// CHECK: cfg.cond_br {{.*}}
 // CHECK-NEXT: ^[[LOOP:[a-z0-9]+]](
 // CHECK-NOT: arith.muli
 // CHECK-NOT: cfg.br

@@ -24,6 +24,8 @@ pub const REGISTER_LIMITS: [&str; 4] = [MIN_WAVES, MAX_WAVES, MAX_VGPRS, MAX_SGP
 pub const FLUSH_F32: &str = "flush_f32";
 /// Marks a function that no optimiser had seen when it was read. The default pipelines give it the scalar passes.
 pub const UNOPTIMIZED: &str = "unoptimized";
+/// Marks a function whose mathematical functions must be accurate for every operand. The default pipelines expand them.
+pub const ACCURATE_MATH: &str = "accurate_math";
 /// Marks a function whose blocks and branches are as `structurize` leaves them.
 pub const STRUCTURIZED: &str = "structurized";
 /// The hidden arguments that a kernel may read besides those that describe the launch, named as in a code object's

@@ -60,9 +60,14 @@ pub fn function_attributes(context: &Context, function: &Unit) -> Result<()> {
     {
         bail!(loc, "'min_waves' must not exceed 'max_waves'");
     }
-    for name in
-        [attrs::KERNEL, attrs::FLUSH_F32, attrs::UNOPTIMIZED, attrs::STRUCTURIZED, attrs::HIDDEN_ARGUMENTS]
-    {
+    for name in [
+        attrs::KERNEL,
+        attrs::FLUSH_F32,
+        attrs::UNOPTIMIZED,
+        attrs::ACCURATE_MATH,
+        attrs::STRUCTURIZED,
+        attrs::HIDDEN_ARGUMENTS,
+    ] {
         if own.data(context, name).is_some_and(|data| *data != AttrData::Unit) {
             bail!(loc, "'{name}' takes no value");
         }

@@ -37,6 +37,7 @@ impl Sources {
 /// What a caller needs to know of a device function's values.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Outputs {
+    /// None if it has branches.
     results: Vec<Sources>,
     /// Of what it stores in private memory.
     stores: Sources,
@@ -73,6 +74,9 @@ impl Variance {
                 graph.variance.sources[argument.index()] = Sources::argument(index);
             }
         }
+        for argument in body.blocks(Body::ROOT).iter().skip(1).flat_map(|&block| body.args(block)) {
+            graph.variance.sources[argument.index()] = Sources::ID;
+        }
         for op in body.walk(Body::ROOT) {
             match body.opcode(op) {
                 CALL => graph.call(op, callee(op)),
@@ -89,7 +93,7 @@ impl Variance {
 
     /// Whether all the work-items that run the function run this op together.
     pub fn all_reach(&self, body: &Body, op: Op) -> bool {
-        self.of_control(body, op) == Sources::default()
+        !has_branches(body) && self.of_control(body, op) == Sources::default()
     }
 
     pub(super) fn of_value(&self, value: Value) -> Sources {
@@ -102,9 +106,11 @@ impl Variance {
     }
 
     pub(super) fn outputs(&self, body: &Body) -> Outputs {
-        let end = body.entry().and_then(|entry| body.last_op(entry));
+        let end =
+            body.entry().and_then(|entry| body.last_op(entry)).filter(|&end| body.opcode(end) == RETURN);
         let results = end.iter().flat_map(|&end| body.operands(end)).map(|&value| self.of_value(value));
-        Outputs { results: results.collect(), stores: self.sources[self.stores()] }
+        let stores = if has_branches(body) { Sources::ID } else { self.sources[self.stores()] };
+        Outputs { results: results.collect(), stores }
     }
 
     fn node(&self, op: Op) -> usize {
@@ -115,6 +121,11 @@ impl Variance {
     fn stores(&self) -> usize {
         self.sources.len() - 1
     }
+}
+
+/// Branches between blocks are not followed: whatever they pass is taken to vary.
+fn has_branches(body: &Body) -> bool {
+    body.blocks(Body::ROOT).len() > 1
 }
 
 struct Graph<'a> {
@@ -232,8 +243,9 @@ impl Graph<'_> {
     fn call(&mut self, op: Op, callee: Option<&Outputs>) {
         let (operands, unknown) = (self.body.operands(op), Sources(u64::MAX));
         let results = self.body.results(op).enumerate();
-        let results =
-            results.map(|(at, result)| (callee.map_or(unknown, |it| it.results[at]), result.index()));
+        let results = results.map(|(at, result)| {
+            (callee.and_then(|it| it.results.get(at).copied()).unwrap_or(unknown), result.index())
+        });
         for (sources, node) in
             results.chain([(callee.map_or(unknown, |it| it.stores), self.variance.node(op))])
         {

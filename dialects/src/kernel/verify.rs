@@ -42,6 +42,12 @@ pub(super) fn function(context: &Context, function: &Unit) -> Result<()> {
         if is_device { vec![DEVICE] } else { [&bounds[..], &attrs::REGISTER_LIMITS, &[DEVICE]].concat() };
     known_attributes(context, &function.attrs, &known, loc)?;
     crate::cfg::verify::function_attributes(context, function)?;
+    let is_end =
+        |op| matches!(body.opcode(op), RETURN | cfg::BR | cfg::COND_BR | cfg::SWITCH | cfg::UNREACHABLE);
+    let blocks = body.blocks(Body::ROOT);
+    if !blocks.is_empty() && blocks.iter().all(|&block| body.last_op(block).is_some_and(is_end)) {
+        return Ok(());
+    }
     ending(context, body, Body::ROOT, RETURN, loc).map(drop)
 }
 

@@ -6,6 +6,7 @@ mod corpus;
 mod diff;
 mod lit;
 mod loops;
+mod mlir;
 mod objects;
 mod opt;
 mod passes;
@@ -33,6 +34,7 @@ enum Command {
     Opt(opt::Args),
     Lit(lit::Args),
     Loops(loops::Args),
+    Mlir(mlir::Args),
     Passes(passes::Args),
     Ptx(ptx::compile::Args),
     Quality(quality::Args),
@@ -48,6 +50,7 @@ fn main() -> ExitCode {
         Command::Opt(args) => opt::run(&args, &mut std::io::stdout()),
         Command::Lit(args) => lit::run(&args, &mut std::io::stdout()),
         Command::Loops(args) => loops::run(&args, &mut std::io::stdout()),
+        Command::Mlir(args) => mlir::run(&args, &mut std::io::stdout()),
         Command::Passes(args) => passes::run(&args, &mut std::io::stdout()),
         Command::Ptx(args) => ptx::compile::run(&args, &mut std::io::stdout()),
         Command::Quality(args) => quality::run(&args, &mut std::io::stdout()),

@@ -6,6 +6,7 @@ use waveloom_dialects::{cfg, dag, kernel, machine};
 
 /// For AMDGPU targets.
 pub const DEFAULT_PIPELINE: &str = "builtin.module(
+    convert-gpu-to-kernel,
     inline-device-functions,
     kernel.func(
         canonicalize, cse, loop-invariant-code-motion, interchange-loops, fuse-loops, unroll-loops,
@@ -14,7 +15,7 @@ pub const DEFAULT_PIPELINE: &str = "builtin.module(
     inline,
     cfg.func(
         promote-allocas, infer-address-spaces,
-        when{has=unoptimized}(scalar-pipeline),
+        when{has=unoptimized}(scalar-pipeline), when{has=accurate_math}(expand-math),
         expand-to-loops, merge-cfg, meld, structurize,
         convert-cfg-to-dag
     ),
@@ -29,6 +30,7 @@ pub const DEFAULT_PIPELINE: &str = "builtin.module(
 
 /// For NVPTX targets, where ptxas structurizes and allocates.
 pub const PTX_PIPELINE: &str = "builtin.module(
+    convert-gpu-to-kernel,
     inline-device-functions,
     kernel.func(
         canonicalize, cse, loop-invariant-code-motion, interchange-loops, fuse-loops, unroll-loops,
@@ -37,7 +39,7 @@ pub const PTX_PIPELINE: &str = "builtin.module(
     inline,
     cfg.func(
         promote-allocas, infer-address-spaces,
-        when{has=unoptimized}(scalar-pipeline),
+        when{has=unoptimized}(scalar-pipeline), when{has=accurate_math}(expand-math),
         expand-to-loops, merge-cfg, meld, simplify-branches,
         convert-cfg-to-dag
     ),

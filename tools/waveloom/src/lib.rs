@@ -33,7 +33,9 @@ pub fn standard_passes() -> pass::Registry {
     let crates = [
         pass::PASSES,
         waveloom_transforms::PASSES,
+        waveloom_gpu::PASSES,
         waveloom_kernel::PASSES,
+        waveloom_math::PASSES,
         waveloom_cfg::PASSES,
         waveloom_dag::PASSES,
         targets::PASSES,

@@ -4,7 +4,6 @@
 //! the `kernel` dialect: each buffer is a pointer with the sizes and strides that it carries, each `index` an `i64`, and
 //! each region is blocks, laid out in the order of the source. The work-items that ran an op together still do.
 
-mod angles;
 mod collectives;
 mod control;
 mod memory;
@@ -15,7 +14,7 @@ use std::cell::OnceCell;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::rewrite::{Conversion, Converter, Legality, Pattern, Rules, Types, convert};
 use waveloom_core::{Attr, AttrData, Build, Node, Op, Opcode, Result, Type, Unit, Value, bail};
-use waveloom_dialects::{arith, cfg, kernel, math};
+use waveloom_dialects::{arith, cfg, kernel};
 
 waveloom_core::include_loom!("to_cfg");
 
@@ -31,7 +30,9 @@ fn run(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     unit.body = convert(pass.context, unit, ToCfg { function: unit, variance: OnceCell::new() })
         .map(|(body, _)| body)?;
     unit.attrs = kernel::lowered_attributes(pass.context, &unit.attrs);
-    unit.attrs.set(pass.context, cfg::attrs::UNOPTIMIZED, AttrData::Unit);
+    for mark in [cfg::attrs::UNOPTIMIZED, cfg::attrs::ACCURATE_MATH] {
+        unit.attrs.set(pass.context, mark, AttrData::Unit);
+    }
     unit.opcode = cfg::FUNC;
     Ok(Preserved::Nothing)
 }
@@ -50,7 +51,6 @@ impl<'a> Conversion<'a> for ToCfg<'a> {
             arith::INDEX_CAST | arith::INDEX_CASTUI => Legality::Illegal,
             arith::CONSTANT if is_index_vector(c.source.ty(c.source.result(op, 0))) => Legality::Illegal,
             arith::SELECT if c.context.is_memref(c.source.ty(c.source.result(op, 0))) => Legality::Illegal,
-            math::SIN | math::COS if angles::needs_reduction(c.source, op) => Legality::Illegal,
             opcode if opcode.dialect() == kernel::TAG => Legality::Illegal,
             _ => Legality::Retyped,
         }
@@ -63,7 +63,6 @@ impl<'a> Conversion<'a> for ToCfg<'a> {
     fn patterns() -> Vec<Pattern<Lowering<'a>>> {
         vec![
             Pattern::new("index-vector", &[arith::CONSTANT], index_vector),
-            Pattern::new("angle", &[math::SIN, math::COS], angles::sine_or_cosine),
             Pattern::new("load", &[kernel::LOAD, kernel::LOAD_VECTOR], memory::load),
             Pattern::new("store", &[kernel::STORE, kernel::STORE_VECTOR], memory::store),
             Pattern::new("atomic", &[kernel::ATOMIC_UPDATE, kernel::COMPARE_EXCHANGE], memory::atomic),
