@@ -13,7 +13,7 @@ use super::aliasing::{is_one_to_one, may_conflict};
 use super::counted::Loop;
 use super::footprint::Access;
 use super::linear::Linear;
-use super::{Verdict, describe};
+use super::{Verdict, Words};
 
 /// The iteration of the first access, beside that of the second.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,11 +64,12 @@ impl Dependences<'_> {
         if is_one_buffer && is_one_to_one(first.buffer) && (0..first.subscripts.len()).any(has_no_solution) {
             return Ok(());
         }
-        let [one, other] = [first.op, second.op].map(|op| describe(context, body, op));
         Err(match first.target == second.target {
-            _ if first.op == second.op => format!("{one} may touch the same element twice"),
-            true => format!("{one} and {other} may touch the same element"),
-            false => format!("the buffers of {one} and {other} may overlap"),
+            _ if first.op == second.op => {
+                Words::about("$ may touch the same element twice", body, &[first.op])
+            }
+            true => Words::about("$ and $ may touch the same element", body, &[first.op, second.op]),
+            false => Words::about("the buffers of $ and $ may overlap", body, &[first.op, second.op]),
         })
     }
 

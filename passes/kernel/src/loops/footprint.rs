@@ -5,7 +5,7 @@ use waveloom_core::{Body, Context, Op, Traits, Value};
 use waveloom_dialects::kernel::{self, Buffer};
 
 use super::linear::Linear;
-use super::{Verdict, cost, describe};
+use super::{Verdict, Words, cost};
 
 /// Past these, code is not analysed, which bounds the work for each loop.
 pub const MAX_OPS: usize = 2048;
@@ -91,24 +91,25 @@ impl<'c> Footprint<'c> {
     }
 
     /// Whether its accesses can be told apart, and moved as their dependences allow.
-    pub fn allow_motion(&self, context: &Context, body: &Body) -> Verdict<()> {
+    pub fn allow_motion(&self, body: &Body) -> Verdict<()> {
         match self.obstacle {
-            Some(op) => Err(format!("no access may pass {}", describe(context, body, op))),
+            Some(op) => Err(Words::about("no access may pass $", body, &[op])),
             _ if self.size > MAX_OPS || self.accesses.len() > MAX_ACCESSES => {
-                Err(format!("more than {MAX_OPS} ops or {MAX_ACCESSES} accesses would have to be analysed"))
+                Err(format!("more than {MAX_OPS} ops or {MAX_ACCESSES} accesses would have to be analysed")
+                    .into())
             }
             _ => Ok(()),
         }
     }
 
     /// Whether its iterations may be run by other sets of work-items together.
-    pub fn allow_regrouping(&self, context: &Context, body: &Body) -> Verdict<()> {
-        let reason = |op| format!("{} depends on which work-items run together", describe(context, body, op));
+    pub fn allow_regrouping(&self, body: &Body) -> Verdict<()> {
+        let reason = |op| Words::about("$ depends on which work-items run together", body, &[op]);
         self.convergent.map(reason).map_or(Ok(()), Err)
     }
 
     /// Both of the above.
-    pub fn allow_reordering(&self, context: &Context, body: &Body) -> Verdict<()> {
-        self.allow_motion(context, body).and_then(|()| self.allow_regrouping(context, body))
+    pub fn allow_reordering(&self, body: &Body) -> Verdict<()> {
+        self.allow_motion(body).and_then(|()| self.allow_regrouping(body))
     }
 }

@@ -14,7 +14,7 @@ use super::dependence::{Dependences, Direction, Level};
 use super::footprint::{Access, Footprint};
 use super::linear::Linear;
 use super::pressure::{Limits, Pressure, registers};
-use super::{Tally, Verdict, describe, require};
+use super::{Tally, Verdict, Words, require};
 
 pub const PASS: PassDef = PassDef {
     name: "fuse-loops",
@@ -48,12 +48,14 @@ fn run(unit: &mut Unit, pass: &mut PassContext<'_>, limits: Limits) -> Result<Pr
                 if needed > budget.max(apart[0]).max(apart[1]) {
                     return Err(format!(
                         "the two would need about {needed} registers, and the budget is {budget}"
-                    ));
+                    )
+                    .into());
                 }
-                let with = describe(context, &unit.body, first.op);
                 let fused = fuse(context, &mut unit.body, first, &between, second);
                 previous = Some((fused, Some(needed)));
-                Ok(format!("with {with}, which saves {} of their loads", forward_loads(context, unit, fused)))
+                let how =
+                    format!("with $, which saves {} of their loads", forward_loads(context, unit, fused));
+                Ok(Words::about(how, &unit.body, &[fused.op]))
             });
             tally.note(pass, loc, verdict);
         }
@@ -78,7 +80,7 @@ fn check(context: &Context, function: &Unit, first: Loop, second: Loop) -> Verdi
     let requested = |it: Loop| body.attrs(it.op).int(context, kernel::UNROLL);
     require(requested(first) == requested(second), "the loop before it asks to be unrolled differently")?;
     let [early, late] = [first, second].map(|it| Footprint::of(context, body, [it.op]));
-    early.allow_reordering(context, body).and_then(|()| late.allow_reordering(context, body))?;
+    early.allow_reordering(body).and_then(|()| late.allow_reordering(body))?;
 
     // What follows from the first loop's results stays behind, and the second must not need it.
     let (mut awaited, mut movable) = (rustc_hash::FxHashSet::from_iter(body.results(first.op)), Vec::new());
@@ -88,7 +90,7 @@ fn check(context: &Context, function: &Unit, first: Loop, second: Loop) -> Verdi
         let is_free =
             is_pure(context, body, op) && !context.traits(body.opcode(op)).contains(Traits::CONVERGENT);
         if !(is_free && body.regions(op).is_empty() || body.opcode(op) == kernel::ALLOC) {
-            return Err(format!("{} stands between it and the loop before", describe(context, body, op)));
+            return Err(Words::about("$ stands between it and the loop before", body, &[op]));
         }
         match body.operands(op).iter().any(|operand| awaited.contains(operand)) {
             true => awaited.extend(body.results(op)),

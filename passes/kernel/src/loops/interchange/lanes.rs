@@ -19,7 +19,7 @@ use crate::loops::counted::Loop;
 use crate::loops::dependence::{Dependences, Direction, Level};
 use crate::loops::footprint::{Access, Footprint, MAX_OPS};
 use crate::loops::linear::Linear;
-use crate::loops::{Verdict, cost, describe, require};
+use crate::loops::{Verdict, Words, cost, require};
 
 /// So that a group's iterations can be counted in 32 bits.
 const MAX_TRIPS: u64 = 1 << 20;
@@ -68,7 +68,7 @@ pub fn plan(
     (!footprint.has_loop && gains(context, body, variance, counted, &footprint, lanes)).then(|| {
         let exchange =
             check(context, function, variance, counted, &footprint).map(|it| Exchange { group_size, ..it });
-        exchange.map_err(|why| format!("its lanes touch scattered memory, but {why}"))
+        exchange.map_err(|why| why.after("its lanes touch scattered memory, but "))
     })
 }
 
@@ -119,7 +119,7 @@ fn check(
     let rows = rows(context, function, variance, counted).ok_or("it is not known which work-items run it")?;
     let whole = body.parent_of(counted.op).unwrap_or(counted.op);
     let nest = Footprint::of(context, body, [whole]);
-    nest.allow_reordering(context, body)?;
+    nest.allow_reordering(body)?;
     require(
         nest.accesses.iter().all(|access| access.buffer.space != Space::Private),
         "it uses private memory",
@@ -135,13 +135,14 @@ fn check(
         let around = successors(neighbour(body, whole), |&op| neighbour(body, op));
         let around =
             Footprint::of(context, body, around.take_while(|&op| body.opcode(op) != kernel::BARRIER));
-        around.allow_motion(context, body)?;
+        around.allow_motion(body)?;
         let conflicts =
             |other: &&Access| accesses.iter().any(|own| may_conflict(context, function, own, other));
         if let Some(other) = around.accesses.iter().find(conflicts) {
-            return Err(format!(
-                "{} may touch the same memory, with no barrier between",
-                describe(context, body, other.op)
+            return Err(Words::about(
+                "$ may touch the same memory, with no barrier between",
+                body,
+                &[other.op],
             ));
         }
     }
@@ -203,7 +204,7 @@ fn from_id(
         matches!(body.opcode(op), kernel::LANE_ID | kernel::WAVE_ID | kernel::LOCAL_ID | kernel::GLOBAL_ID)
     };
     if let Some(&op) = inside.iter().find(asks_who) {
-        return Err(format!("it holds {}", describe(context, body, op)));
+        return Err(Words::about("it holds $", body, &[op]));
     }
     let used = inside.iter().flat_map(|&op| body.operands(op)).chain([&counted.lower, &counted.step]);
     // Depth first, with whether each value's operands are done.
@@ -232,7 +233,7 @@ fn from_id(
 }
 
 impl Exchange {
-    pub fn apply(self, context: &Context, body: &mut Body) -> String {
+    pub fn apply(self, context: &Context, body: &mut Body) -> Words {
         let (counted, mut copies) = (self.counted, Copies::default());
         let b = &mut Builder::before(context, body, counted.op);
         let whole = b.body.parent_of(counted.op).unwrap_or(counted.op);
@@ -297,7 +298,7 @@ impl Exchange {
             copies.copy(b.body, op, b.at);
         }
         b.body.erase(if matches!(self.rows, Rows::Strided(_)) { counted.op } else { whole });
-        "with the work-items of its group".to_owned()
+        "with the work-items of its group".into()
     }
 }
 

@@ -7,19 +7,19 @@ use waveloom_dialects::arith::{self, FastMath};
 use crate::loops::counted::Loop;
 use crate::loops::dependence::{Dependences, Direction, Level};
 use crate::loops::footprint::{Access, Footprint};
-use crate::loops::{Verdict, cost, describe, require};
+use crate::loops::{Verdict, Words, cost, require};
 
-pub fn exchange(context: &Context, function: &mut Unit, outer: Loop, inner: Loop) -> Verdict<String> {
+pub fn exchange(context: &Context, function: &mut Unit, outer: Loop, inner: Loop) -> Verdict<Words> {
     let body = &function.body;
     let footprint = Footprint::of(context, body, [outer.op]);
     let [now, then] = [inner, outer].map(|innermost| traffic(context, body, &footprint, outer, innermost));
     require(then < now, "its accesses would be no closer together with the loop around it inside")?;
 
-    footprint.allow_reordering(context, body)?;
+    footprint.allow_reordering(body)?;
     let others: Vec<Op> = outer.ops(body).into_iter().filter(|&op| op != inner.op).collect();
     if let Some(&op) = others.iter().find(|&&op| !is_pure(context, body, op) || !body.regions(op).is_empty())
     {
-        return Err(format!("{} stands between it and the loop around it", describe(context, body, op)));
+        return Err(Words::about("$ stands between it and the loop around it", body, &[op]));
     }
     require(
         !inner.bounds().iter().any(|&bound| outer.defines(body, bound)),
@@ -27,13 +27,12 @@ pub fn exchange(context: &Context, function: &mut Unit, outer: Loop, inner: Loop
     )?;
     require(inner.constant_step(body).is_some(), "its step is not a constant")?;
     require(body.ty(outer.counter) == body.ty(inner.counter), "the loop around it counts in another type")?;
-    let reductions = reductions(context, body, outer, inner)?;
+    let reductions = reductions(body, outer, inner)?;
     let reversed = [Level::new(outer, Direction::Earlier), Level::new(inner, Direction::Later)];
     Dependences { context, function }.exclude_all(&footprint.accesses, &footprint.accesses, &reversed)?;
 
-    let with = describe(context, body, outer.op);
     swap(&mut function.body, outer, inner, &others, &reductions);
-    Ok(format!("with {with}"))
+    Ok(Words::about("with $", &function.body, &[outer.op]))
 }
 
 /// How long the nest's accesses take in each iteration, if one of its two loops is the inner.
@@ -52,7 +51,7 @@ fn traffic(context: &Context, body: &Body, footprint: &Footprint, outer: Loop, i
 }
 
 /// The op that accumulates each carried value. They must give the same in any order, or be allowed to differ.
-fn reductions(context: &Context, body: &Body, outer: Loop, inner: Loop) -> Verdict<Vec<Op>> {
+fn reductions(body: &Body, outer: Loop, inner: Loop) -> Verdict<Vec<Op>> {
     let (passed, results) = (outer.carried(body), body.results(inner.op));
     let is_threaded = *inner.initial(body) == *passed
         && results.clone().eq(body.operands(outer.terminator(body)).iter().copied())
@@ -70,12 +69,10 @@ fn reductions(context: &Context, body: &Body, outer: Loop, inner: Loop) -> Verdi
             }
             arith::ADDF | arith::MULF | arith::MINNUMF | arith::MAXNUMF => {
                 let may_regroup = arith::AddfOp(op).fastmath(body).contains(FastMath::REASSOC);
-                let reason = || {
-                    format!("{} would round differently, and lacks 'reassoc'", describe(context, body, op))
-                };
+                let reason = || Words::about("$ would round differently, and lacks 'reassoc'", body, &[op]);
                 may_regroup.then_some(op).ok_or_else(reason)
             }
-            _ => Err("it carries a value that is no reduction".to_owned()),
+            _ => Err("it carries a value that is no reduction".into()),
         }
     };
     inner.carried(body).iter().zip(body.operands(inner.terminator(body))).map(reduction).collect()

@@ -69,12 +69,10 @@ fn run(unit: &mut Unit, pass: &mut PassContext<'_>, limits: Limits) -> Result<Pr
                     format!("by {factor}")
                 }
             };
-            extent
-                + &overlap
-                    .held_back
-                    .as_ref()
-                    .map(|why| format!(", but a load must wait: {why}"))
-                    .unwrap_or_default()
+            match overlap.held_back.clone() {
+                Some(why) => why.after(&format!("{extent}, but a load must wait: ")),
+                None => extent.into(),
+            }
         });
         tally.note(pass, loc, verdict);
     }
@@ -150,14 +148,15 @@ impl Planner<'_> {
             .as_ref()
             .filter(|_| self.overlap.hidden_latency <= self.overlap.exposed_latency / 2)
         {
-            return Err(format!("its iterations could not overlap: {why}"));
+            return Err(why.clone().after("its iterations could not overlap: "));
         }
         require(fits(2, MAX_PARTIAL_SIZE), "its body is too large")?;
         if group == 1 {
             let (needed, budget) = (self.registers(2), self.budget);
             return Err(format!(
                 "two iterations would need about {needed} registers, and the budget is {budget}"
-            ));
+            )
+            .into());
         }
         // What is left over runs one iteration at a time, so most must go through the new loop.
         let likely = self.counted.likely_trips(self.context, body);
@@ -197,7 +196,7 @@ impl Planner<'_> {
         let (body, counted) = (&self.function.body, self.counted);
         if counted.trips(body).is_none() {
             // Work-items would pass to the remainder at different times.
-            self.footprint.allow_regrouping(self.context, body)?;
+            self.footprint.allow_regrouping(body)?;
         }
         let longer = counted.largest_step(body).and_then(|step| step.checked_mul(factor as i64));
         let fits = |step: i64| step.ilog2() + 1 < body.ty(counted.counter).width();

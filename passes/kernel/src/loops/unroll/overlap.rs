@@ -8,7 +8,7 @@ use crate::loops::counted::Loop;
 use crate::loops::dependence::{Dependences, Direction, Level};
 use crate::loops::footprint::{Access, Footprint};
 use crate::loops::pressure::registers;
-use crate::loops::{Verdict, cost};
+use crate::loops::{Verdict, Words, cost};
 
 #[derive(Default)]
 pub struct Overlap {
@@ -24,13 +24,13 @@ pub struct Overlap {
     pub hidden_latency: u64,
     pub exposed_latency: u64,
     /// Why the first load that is not early for a dependence is not.
-    pub held_back: Option<String>,
+    pub held_back: Option<Words>,
 }
 
 impl Overlap {
     pub fn of(context: &Context, function: &Unit, counted: Loop, footprint: &Footprint) -> Overlap {
         let (body, accesses, mut overlap) = (&function.body, &footprint.accesses, Overlap::default());
-        let (ops, movable) = (counted.ops(body), footprint.allow_motion(context, body));
+        let (ops, movable) = (counted.ops(body), footprint.allow_motion(body));
         let positions: FxHashMap<Op, usize> =
             accesses.iter().enumerate().map(|(at, it)| (it.op, at)).collect();
         // Whether the access at `second` may go before the one at `first` wherever it now comes after.
