@@ -1,6 +1,7 @@
 //! Passes on the cfg level.
 
 mod alias;
+mod copying;
 mod drawing;
 mod infer_address_spaces;
 mod jumps;
@@ -10,6 +11,7 @@ mod merge_cfg;
 mod promote_allocas;
 mod rebase_addresses;
 mod reduce_strength;
+mod scalar;
 mod shorten_divisions;
 mod sink;
 mod structurize;
@@ -25,12 +27,16 @@ pub use merge_cfg::MERGE_CFG;
 pub use promote_allocas::PROMOTE_ALLOCAS;
 pub use rebase_addresses::REBASE_ADDRESSES;
 pub use reduce_strength::REDUCE_STRENGTH;
+pub use scalar::{ELIMINATE_LOADS, ELIMINATE_STORES, FORM_SELECTS, PROMOTE_LOOP_MEMORY, ROTATE_LOOPS};
 pub use shorten_divisions::SHORTEN_DIVISIONS;
 pub use sink::SINK;
 pub use structurize::{SIMPLIFY_BRANCHES, STRUCTURIZE, check_structurized};
 pub use uniformity::{PRINT_UNIFORMITY, Uniformity};
 
 pub const PASSES: &[PassDef] = &[
+    ELIMINATE_LOADS,
+    ELIMINATE_STORES,
+    FORM_SELECTS,
     INFER_ADDRESS_SPACES,
     MELD,
     MERGE_CFG,
@@ -39,6 +45,8 @@ pub const PASSES: &[PassDef] = &[
     REBASE_ADDRESSES,
     REDUCE_STRENGTH,
     SHORTEN_DIVISIONS,
+    PROMOTE_LOOP_MEMORY,
+    ROTATE_LOOPS,
     SIMPLIFY_BRANCHES,
     SINK,
     STRUCTURIZE,

@@ -31,6 +31,15 @@ fn each_allocator() {
 }
 
 #[test]
+fn with_the_scalar_passes() {
+    for seed in 200..240 {
+        let case = generate(seed, Feature::value_variants(), 48).unoptimized();
+        assert!(case.ir.contains("optnone"));
+        case.check(Backend::Waveloom).unwrap_or_else(|failure| panic!("{failure}\n{}", case.ir));
+    }
+}
+
+#[test]
 fn hundreds_of_masks_fit_a_small_budget() {
     use Feature::*;
     let features = [Integers, Floats, Vectors, Memory, Atomics, Control, Twins, Waves, Pressure];

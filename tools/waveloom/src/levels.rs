@@ -6,10 +6,17 @@ use waveloom_dialects::{cfg, dag, kernel, machine};
 
 /// For AMDGPU targets.
 pub const DEFAULT_PIPELINE: &str = "builtin.module(
-    kernel.func(convert-kernel-to-cfg),
+    convert-gpu-to-kernel,
+    inline-device-functions,
+    kernel.func(
+        canonicalize, cse, loop-invariant-code-motion, interchange-loops, fuse-loops, unroll-loops,
+        canonicalize, cse, convert-kernel-to-cfg
+    ),
     inline,
     cfg.func(
-        promote-allocas, infer-address-spaces, expand-to-loops, simplify-branches, sink, meld, merge-cfg,
+        promote-allocas, infer-address-spaces,
+        when{has=unoptimized}(scalar-pipeline), when{has=accurate_math}(expand-math),
+        expand-to-loops, simplify-branches, sink, meld, merge-cfg,
         rebase-addresses, reduce-strength, shorten-divisions, structurize, convert-cfg-to-dag
     ),
     dag.func(select-gcn, linearize),
@@ -23,13 +30,28 @@ pub const DEFAULT_PIPELINE: &str = "builtin.module(
 
 /// For NVPTX targets, where ptxas structurizes and allocates.
 pub const PTX_PIPELINE: &str = "builtin.module(
-    kernel.func(convert-kernel-to-cfg),
+    convert-gpu-to-kernel,
+    inline-device-functions,
+    kernel.func(
+        canonicalize, cse, loop-invariant-code-motion, interchange-loops, fuse-loops, unroll-loops,
+        canonicalize, cse, convert-kernel-to-cfg
+    ),
     inline,
     cfg.func(
-        promote-allocas, infer-address-spaces, expand-to-loops, merge-cfg{loads=false}, meld,
+        promote-allocas, infer-address-spaces,
+        when{has=unoptimized}(scalar-pipeline), when{has=accurate_math}(expand-math),
+        expand-to-loops, merge-cfg{loads=false}, meld,
         simplify-branches, convert-cfg-to-dag
     ),
     dag.func(select-ptx, linearize)
+)";
+
+/// What an optimiser in front of us would have done. Constants that the first passes find can free more allocas.
+const SCALAR_PIPELINE: &str = "cfg.func(
+    canonicalize, promote-allocas, infer-address-spaces, sccp, canonicalize, cse,
+    form-selects, rotate-loops, loop-invariant-code-motion, cse,
+    eliminate-loads, promote-loop-memory, eliminate-stores,
+    canonicalize, loop-invariant-code-motion, cse, canonicalize
 )";
 
 pub(crate) const PIPELINES: &[PipelineDef] = &[
@@ -39,6 +61,11 @@ pub(crate) const PIPELINES: &[PipelineDef] = &[
         spec: DEFAULT_PIPELINE,
     },
     PipelineDef { name: "nvptx-pipeline", summary: "What `compile` runs for NVPTX", spec: PTX_PIPELINE },
+    PipelineDef {
+        name: "scalar-pipeline",
+        summary: "The scalar passes, which `compile` runs on unoptimised functions",
+        spec: SCALAR_PIPELINE,
+    },
 ];
 
 /// On a module: the level at which a pipeline stopped.
