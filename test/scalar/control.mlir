@@ -65,3 +65,21 @@ cfg.func @not_marked(%x: i32) -> i32 {
   %zero = arith.subi %x, %x : i32
   cfg.return %zero : i32
 }
+
+// CHECK-LABEL: @rows
+// CHECK: %[[ROW:.*]] = cfg.ptr_add %arg0, %arg1 * 4
+// CHECK: ^{{.*}}(%[[K:.*]]: i64):
+// CHECK-NEXT: cfg.ptr_add %[[ROW]], %[[K]] * 4
+cfg.func @rows(%out: !cfg.ptr<global>, %row: i64, %n: i64, %x: f32) attributes {unoptimized} {
+  %one = arith.constant 1 : i64
+  cfg.br ^loop(%one : i64)
+^loop(%k: i64):
+  %index = arith.addi %row, %k : i64
+  %at = cfg.ptr_add %out, %index * 4 : !cfg.ptr<global>, i64
+  cfg.store %x, %at {align = 4} : f32, !cfg.ptr<global>
+  %next = arith.addi %k, %one : i64
+  %more = arith.cmpi slt, %next, %n : i64
+  cfg.cond_br %more, ^loop(%next : i64), ^end
+^end:
+  cfg.return
+}

@@ -9,6 +9,8 @@ pub const TARGET: &str = "waveloom.target";
 pub const KERNEL: &str = "kernel";
 /// The only work-group size that the kernel is launched with, as three integers.
 pub const GROUP_SIZE: &str = "group_size";
+/// The only number of groups that the kernel is launched with, as three integers. No launch checks it.
+pub const GRID_SIZE: &str = "grid_size";
 /// The most work-items in a group; see [`max_group_size`].
 pub const MAX_GROUP_SIZE: &str = "max_group_size";
 /// The fewest and the most waves on each SIMD that the kernel's registers are to allow.

@@ -43,6 +43,14 @@ pub fn function_attributes(context: &Context, function: &Unit) -> Result<()> {
             bail!(loc, "'group_size' must be an array<i32: x, y, z> of 1 to {GROUP_LIMIT} work-items in all")
         }
     };
+    let is_count = |count: &u64| (1..=i32::MAX as u64).contains(count);
+    if own.has(context, attrs::GRID_SIZE)
+        && !own
+            .ints(context, attrs::GRID_SIZE)
+            .is_some_and(|counts| counts.len() == 3 && counts.iter().all(is_count))
+    {
+        bail!(loc, "'grid_size' must be an array<i32: x, y, z> of positive numbers");
+    }
     let admits_size = |most| fits(most) && most >= size;
     if own.has(context, attrs::MAX_GROUP_SIZE)
         && !own.int(context, attrs::MAX_GROUP_SIZE).is_some_and(admits_size)

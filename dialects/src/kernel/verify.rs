@@ -37,7 +37,7 @@ pub(super) fn function(context: &Context, function: &Unit) -> Result<()> {
         let own = attrs::of_argument(context, &function.attrs, index);
         known_attributes(context, own, &[attrs::NO_ALIAS, attrs::READ_ONLY, attrs::ALIGN], loc)?;
     }
-    let bounds = [attrs::GROUP_SIZE, attrs::MAX_GROUP_SIZE, attrs::FLUSH_F32];
+    let bounds = [attrs::GROUP_SIZE, attrs::MAX_GROUP_SIZE, attrs::FLUSH_F32, attrs::GRID_SIZE];
     let known =
         if is_device { vec![DEVICE] } else { [&bounds[..], &attrs::REGISTER_LIMITS, &[DEVICE]].concat() };
     known_attributes(context, &function.attrs, &known, loc)?;

@@ -73,6 +73,7 @@ pub(crate) fn convert(
 /// MLIR's attributes that we heed, each with our name for it.
 const KERNEL_ATTRIBUTES: &[(&str, &str)] = &[
     (threads::KNOWN_BLOCK_SIZE, attrs::GROUP_SIZE),
+    (threads::KNOWN_GRID_SIZE, attrs::GRID_SIZE),
     ("rocdl.max_flat_work_group_size", attrs::MAX_GROUP_SIZE),
     ("rocdl.waves_per_eu", attrs::MIN_WAVES),
 ];

@@ -15,7 +15,7 @@ use crate::numbers::Number::{self, Computed, Known};
 use crate::vectors::{combination, elements, join, map_elements};
 
 pub(crate) const KNOWN_BLOCK_SIZE: &str = "known_block_size";
-const KNOWN_GRID_SIZE: &str = "known_grid_size";
+pub(crate) const KNOWN_GRID_SIZE: &str = "known_grid_size";
 const AXES: [Axis; 3] = [Axis::X, Axis::Y, Axis::Z];
 const MAX_BLOCK_SIZE: u64 = 1024;
 

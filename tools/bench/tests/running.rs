@@ -10,11 +10,21 @@ const STAND_IN: &str = r#"#!/bin/sh
 sed -e '/^define.*@phi_swap/,/^}/s/= add/= sub/' "$2" | llc-22 -O3 -mcpu="$6" -filetype=obj -o "$4.o" && ld.lld-22 -shared "$4.o" -o "$4"
 "#;
 
+/// Called as `compile CASE.mlir --threads=1 --target CHIP -o OUT`.
+const MLIR_STAND_IN: &str = r#"#!/bin/sh
+[ ! -f "${2%.mlir}.o" ] || ld.lld-22 -shared "${2%.mlir}.o" -o "$7"
+"#;
+
 fn main() -> ExitCode {
     let lacks_tools =
         ["llc-22", "ld.lld-22", "opt-22", "mlir-opt-22"].iter().any(|tool| which::which(tool).is_err());
     let ignored = lacks_tools && !waveloom_lit::driver::skips_are_forbidden();
-    let trials = [Trial::test("diff", diff), Trial::test("lit", lit), Trial::test("simulate", simulate)];
+    let trials = [
+        Trial::test("diff", diff),
+        Trial::test("lit", lit),
+        Trial::test("mlir", mlir),
+        Trial::test("simulate", simulate),
+    ];
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
     let mut trials = Vec::from(trials.map(|trial| trial.with_ignored_flag(ignored)));
     trials.push(Trial::test("loops", || check(&["loops"], 0, "CHECK-COUNT-5: -loops")));
@@ -52,6 +62,15 @@ fn lit() -> Result<(), Failed> {
     let stand_in = write_stand_in(directory.path(), "#!/bin/sh\n")?;
     let checks = "CHECK: | lit, 5 tests\nCHECK-COUNT-3: | FileCheck, 200 ops";
     check(&["lit", "--tests=5", "--ops=200", "--runs=1", "--waveloom", &stand_in], 0, checks)
+}
+
+/// The stand-in copies what MLIR's route made in the run before, which shows that route and the launches to be right.
+fn mlir() -> Result<(), Failed> {
+    let directory = tempfile::tempdir()?;
+    let stand_in = write_stand_in(directory.path(), MLIR_STAND_IN)?;
+    let options = ["--only=matmul.static-tiled", "--size=16", "--runs=2", "--waveloom", &stand_in];
+    let checks = "CHECK: Geometric means of 2 cases\nCHECK: VGPRs 1.000\nCHECK: simulated cycles 1.000";
+    check(&[&["mlir", "--prepare=../linalg/Inputs/prepare.py"], &options[..]].concat(), 0, checks)
 }
 
 fn simulate() -> Result<(), Failed> {

@@ -51,7 +51,8 @@ const SCALAR_PIPELINE: &str = "cfg.func(
     canonicalize, promote-allocas, infer-address-spaces, sccp, canonicalize, cse,
     form-selects, rotate-loops, loop-invariant-code-motion, cse,
     eliminate-loads, promote-loop-memory, eliminate-stores,
-    canonicalize, loop-invariant-code-motion, cse, reduce-strength, canonicalize
+    canonicalize, narrow-integers, split-addresses, loop-invariant-code-motion,
+    reduce-products, canonicalize, cse
 )";
 
 pub(crate) const PIPELINES: &[PipelineDef] = &[

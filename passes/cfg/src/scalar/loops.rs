@@ -46,6 +46,13 @@ pub(super) fn entrance(body: &Body, cycles: &Cycles, cycle: Cycle) -> Option<Edg
     entering.next().filter(|_| entering.next().is_none())
 }
 
+/// The way into a loop and the way round, if it has one of each and no other entry.
+pub(super) fn ways_in(body: &Body, cycles: &Cycles, cycle: Cycle) -> Option<(Edge, Edge)> {
+    let entrance = entrance(body, cycles, cycle).filter(|_| cycles.is_reducible(cycle))?;
+    let &[first, second] = body.incoming(cycles.header(cycle)) else { return None };
+    Some((entrance, if first == entrance { second } else { first }))
+}
+
 pub(super) fn exits(body: &Body, cycles: &Cycles, cycle: Cycle) -> Vec<Edge> {
     let edges = cycles.blocks(cycle).iter().flat_map(|&block| body.outgoing(block)).copied();
     edges.filter(|&edge| !cycles.contains(cycle, body.edge_target(edge))).collect()

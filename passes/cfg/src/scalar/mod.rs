@@ -1,23 +1,28 @@
 //! The scalar passes that only unoptimised input needs, beside the general ones.
 
 mod accumulators;
+mod addresses;
 mod loads;
 mod loops;
+mod narrowing;
+mod products;
+mod ranges;
 mod rotation;
 mod selects;
 mod stores;
-mod strength;
 
 use waveloom_core::transform::Effect;
 use waveloom_core::{Attributes, Body, Context, Op, Traits, Type, Value};
 use waveloom_dialects::cfg;
 
 pub use self::accumulators::PROMOTE_LOOP_MEMORY;
+pub use self::addresses::SPLIT_ADDRESSES;
 pub use self::loads::ELIMINATE_LOADS;
+pub use self::narrowing::NARROW_INTEGERS;
+pub use self::products::REDUCE_PRODUCTS;
 pub use self::rotation::ROTATE_LOOPS;
 pub use self::selects::FORM_SELECTS;
 pub use self::stores::ELIMINATE_STORES;
-pub use self::strength::REDUCE_STRENGTH;
 use crate::alias::Footprint;
 
 /// A load or a store that is neither volatile nor atomic.

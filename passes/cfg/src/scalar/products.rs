@@ -1,4 +1,4 @@
-//! The `reduce-strength` pass: a product of a loop's counter becomes a counter of its own.
+//! The `reduce-products` pass: a product of a loop's counter becomes a counter of its own.
 //!
 //! `(i + a) * b`, where the loop changes neither `a` nor `b` and adds a fixed step to `i`, is then one addition in
 //! each iteration. Wrapping arithmetic makes that exact. `canonicalize` has made the cheap products shifts.
@@ -13,18 +13,18 @@ use waveloom_dialects::{arith, cfg};
 
 use super::loops;
 
-pub const REDUCE_STRENGTH: PassDef = PassDef {
-    name: "reduce-strength",
+pub const REDUCE_PRODUCTS: PassDef = PassDef {
+    name: "reduce-products",
     summary: "Replaces the products of a loop's counters with additions",
     anchor: Some(cfg::FUNC),
     options: &[],
-    create: |_| Box::new(reduce_strength),
+    create: |_| Box::new(reduce_products),
 };
 
 /// The most counters that one loop gets, since each holds a register throughout.
 const MAX_COUNTERS: usize = 4;
 
-fn reduce_strength(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+fn reduce_products(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     if function.body.entry().is_none() || Pinned::holds(pass.context, function) {
         return Ok(Preserved::Everything);
     }
@@ -61,9 +61,7 @@ struct Product {
 
 impl<'a> Loop<'a> {
     fn of(body: &Body, cycles: &'a Cycles, cycle: Cycle) -> Option<Loop<'a>> {
-        let entrance = loops::entrance(body, cycles, cycle)?;
-        let &[first, second] = body.incoming(cycles.header(cycle)) else { return None };
-        Some(Loop { cycles, cycle, entrance, back: if first == entrance { second } else { first } })
+        loops::ways_in(body, cycles, cycle).map(|(entrance, back)| Loop { cycles, cycle, entrance, back })
     }
 
     /// The operands of an addition or a multiplication, if the second can be one that the loop does not change.
