@@ -59,3 +59,19 @@ cfg.func @unbounded(%n: i32) -> i64 {
 ^end:
   cfg.return %next : i64
 }
+
+// Unlike the loop before, this one is known to start below its bound.
+// CHECK-LABEL: @guarded
+// CHECK: ^{{.*}}(%{{[0-9]+}}: i64):
+// CHECK: arith.cmpi ne, {{.*}} : i64
+cfg.func @guarded(%first: i64, %bound: i64) -> i64 {
+  %one = arith.constant 1 : i64
+  %runs = arith.cmpi slt, %first, %bound : i64
+  cfg.cond_br %runs, ^loop(%first : i64), ^end(%first : i64)
+^loop(%i: i64):
+  %next = arith.addi %i, %one : i64
+  %more = arith.cmpi slt, %next, %bound : i64
+  cfg.cond_br %more, ^loop(%next : i64), ^end(%next : i64)
+^end(%last: i64):
+  cfg.return %last : i64
+}

@@ -2,6 +2,7 @@
 
 mod accumulators;
 mod addresses;
+mod counters;
 mod loads;
 mod loops;
 mod narrowing;

@@ -2,6 +2,7 @@
 //!
 //! An `index` has 64 bits, and a GPU takes two registers and several instructions for that. An address whose distance
 //! from its base fits too becomes that base plus an unsigned 32-bit number of bytes, which an access can add itself.
+//! A loop whose counter stays wide tests it for equality if it can, as GCN's scalar unit has no other test of 64 bits.
 //!
 //! Requires nothing, and keeps the blocks and their edges. It leaves what it made dead for later passes to remove.
 
@@ -15,6 +16,7 @@ use waveloom_core::{
 use waveloom_dialects::arith::{self, AddiProps, Overflow};
 use waveloom_dialects::cfg::{self, Space};
 
+use super::counters::Counter;
 use super::ranges::{Range, Ranges};
 
 pub const NARROW_INTEGERS: PassDef = PassDef {
@@ -47,6 +49,15 @@ fn narrow_integers(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Pr
             let narrow =
                 Narrower { b: Builder::before(context, body, branch), ranges: &mut ranges }.low(wide);
             body.set_edge_arg(edge, index, narrow);
+        }
+    }
+    for cycle in cycles.iter() {
+        for index in 0..body.args(cycles.header(cycle)).len() {
+            if let Some(counter) =
+                Counter::of(body, &cycles, cycle, index).filter(|it| body.ty(it.first) == Type::I64)
+            {
+                counter.test_for_equality(body);
+            }
         }
     }
     Ok(Preserved::ControlFlow)

@@ -6,7 +6,7 @@ use waveloom_core::{Attributes, Block, Body, Context, Op, Type, Value};
 use waveloom_dialects::arith::{self, IntPredicate};
 use waveloom_dialects::cfg::{self, attrs};
 
-use super::loops;
+use super::counters::Counter;
 
 /// Of signed numbers, and with both ends. It has room for the exact result of any op on two `i64`s.
 #[derive(Clone, Copy)]
@@ -135,24 +135,16 @@ impl Ranges {
 
     /// An argument of a loop that goes round only while it has risen to less than a bound.
     fn of_counter(&self, body: &Body, cycles: &Cycles, header: Block, index: usize) -> Option<Range> {
-        let (entrance, back) = loops::ways_in(body, cycles, cycles.headed_by(header)?)?;
-        let (counter, next, branch) =
-            (body.args(header)[index], body.edge_args(back)[index], body.edge_op(back));
-        let made_by = |value, opcode| body.defining_op(value).filter(|&op| body.opcode(op) == opcode);
-        let goes_on = (body.opcode(branch) == cfg::COND_BR && body.edges(branch)[0] == back)
-            .then(|| body.operands(branch)[0]);
-        let (sum, test) = (made_by(next, arith::ADDI)?, made_by(goes_on?, arith::CMPI)?);
-        let (&[stepped, step], &[tested, bound]) = (body.operands(sum), body.operands(test)) else {
-            return None;
-        };
-        let [first, step, bound] = [body.edge_args(entrance)[index], step, bound].map(|it| self.of(body, it));
+        let Counter { first, step, bound, test, .. } =
+            Counter::of(body, cycles, cycles.headed_by(header)?, index)?;
+        let [first, step, bound] = [first, step, bound].map(|it| self.of(body, it));
         let is_below = match arith::CmpiOp(test).predicate(body) {
             IntPredicate::Slt => true,
             IntPredicate::Ult => bound.least >= 0,
             _ => false,
         };
         let range = Range::new(first.least, first.greatest.max(bound.greatest - 1));
-        let rises = step.least >= 0 && range.with(step, |a, b| a + b).fits(body.ty(counter));
-        (stepped == counter && tested == next && is_below && rises).then_some(range)
+        let rises = step.least >= 0 && range.with(step, |a, b| a + b).fits(body.ty(body.args(header)[index]));
+        (is_below && rises).then_some(range)
     }
 }
