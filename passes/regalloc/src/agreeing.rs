@@ -20,7 +20,11 @@ pub fn merge_agreeing_arguments(body: &mut Body, scope: Scope) {
     let blocks: Vec<Block> = body.blocks(Body::ROOT).iter().copied().filter(has_own).collect();
     let mut leaders = Leaders::new();
     let mut rounds = 0..MOST_ROUNDS;
-    while blocks.iter().filter(|&&block| number(body, scope, block, &mut leaders)).count() > 0 {
+    // Every block is visited in each round, so this may not stop at the first that changes.
+    while blocks
+        .iter()
+        .fold(false, |has_changed, &block| number(body, scope, block, &mut leaders) | has_changed)
+    {
         if rounds.next().is_none() {
             return;
         }
