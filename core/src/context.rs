@@ -1,11 +1,12 @@
 //! What all the IR of one compilation shares: dialects, interned names, types and attributes, and sources.
 
 use std::any::{Any, TypeId};
-use std::hash::Hash;
+use std::borrow::Borrow;
+use std::hash::{BuildHasher, Hash};
 use std::sync::{Mutex, PoisonError};
 
-use lasso::{Key, Rodeo, Spur};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 
 use crate::diagnostic::Source;
 use crate::dialect::{Dialect, DialectTag, Interfaces, OpDef, Opcode, Traits, TypeDef};
@@ -23,9 +24,7 @@ pub struct Context {
     interfaces: Interfaces,
     unregistered: Interner<String>,
     unregistered_def: OpDef,
-    names: Mutex<Rodeo<Spur, FxBuildHasher>>,
-    /// The text of each name again, where reading takes no lock: each look-up of an attribute reads several.
-    texts: boxcar::Vec<Box<str>>,
+    names: Interner<Box<str>>,
     types: Interner<TypeData>,
     attrs: Interner<AttrData>,
     sources: boxcar::Vec<Source>,
@@ -49,8 +48,7 @@ impl Context {
             dialect_of_tag: vec![0; 1 << u16::BITS],
             unregistered: Interner::default(),
             unregistered_def: OpDef { traits: Traits::UNREGISTERED, ..OpDef::named("") },
-            names: Mutex::new(Rodeo::with_hasher(FxBuildHasher)),
-            texts: boxcar::Vec::new(),
+            names: Interner::default(),
             types: Interner::default(),
             attrs: Interner::default(),
             sources: boxcar::Vec::new(),
@@ -143,17 +141,12 @@ impl Context {
     }
 
     pub fn name(&self, text: &str) -> Name {
-        let mut names = self.names.lock().unwrap_or_else(PoisonError::into_inner);
-        let index = names.get_or_intern(text).into_usize();
-        if index == self.texts.count() {
-            self.texts.push(text.into());
-        }
-        Name::from_u32(index as u32)
+        Name::from_u32(self.names.intern_as::<str>(text) as u32)
     }
 
     #[inline]
     pub fn text(&self, name: Name) -> &str {
-        &self.texts[name.as_u32() as usize]
+        self.names.get(name.as_u32() as usize)
     }
 
     /// Interns a type that does not fit in the bits of a [`Type`].
@@ -246,7 +239,8 @@ impl Context {
 /// Gives equal values one index. Reading takes no lock.
 struct Interner<T> {
     values: boxcar::Vec<T>,
-    indices: Mutex<FxHashMap<T, usize>>,
+    /// Into `values`, so that each value is held once.
+    indices: Mutex<HashTable<u32>>,
 }
 
 impl<T> Default for Interner<T> {
@@ -255,10 +249,22 @@ impl<T> Default for Interner<T> {
     }
 }
 
-impl<T: Clone + Eq + Hash> Interner<T> {
+impl<T: Eq + Hash> Interner<T> {
     fn intern(&self, value: T) -> usize {
+        self.intern_as::<T>(value)
+    }
+
+    /// Looks a value up as a `K`, and makes a `T` of it only if it is new.
+    fn intern_as<K: Eq + Hash + ?Sized>(&self, value: impl Borrow<K> + Into<T>) -> usize
+    where
+        T: Borrow<K>,
+    {
         let mut indices = self.indices.lock().unwrap_or_else(PoisonError::into_inner);
-        *indices.entry(value).or_insert_with_key(|value| self.values.push(value.clone()))
+        let hash = |key: &K| FxBuildHasher.hash_one(key);
+        let at = |&index: &u32| -> &K { self.get(index as usize).borrow() };
+        let key: &K = value.borrow();
+        let entry = indices.entry(hash(key), |index| at(index) == key, |index| hash(at(index)));
+        *entry.or_insert_with(|| self.values.push(value.into()) as u32).get() as usize
     }
 
     fn get(&self, index: usize) -> &T {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use num_bigint::BigInt;
+use smallvec::SmallVec;
 
 use crate::dialect::DialectTag;
 use crate::{AffineMap, Attr, Context, IntegerSet, Name, Type, TypeData};
@@ -146,7 +147,7 @@ pub enum LocationData {
 
 /// Named attributes, in the alphabetical order of their names.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Attributes(Vec<(Name, Attr)>);
+pub struct Attributes(SmallVec<[(Name, Attr); 2]>);
 
 impl Attributes {
     /// From entries in any order. Fails with the place among them of one whose name came before.
@@ -164,7 +165,7 @@ impl Attributes {
         }
     }
 
-    pub const EMPTY: &Attributes = &Attributes(Vec::new());
+    pub const EMPTY: &Attributes = &Attributes(SmallVec::new_const());
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()

@@ -6,6 +6,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use smallvec::SmallVec;
 
+use super::list::List;
 use crate::{Attributes, Block, Edge, Loc, Node, Op, Opcode, Region, Type, Unit, Use, Value, builtin};
 
 /// Ops, values, blocks, edges and regions, in vectors that only grow.
@@ -21,13 +22,10 @@ pub struct Body {
     pub(super) operands: Vec<Value>,
     pub(super) links: Vec<UseLink>,
     pub(super) blocks: PrimaryMap<Block, BlockData>,
-    /// The block and position of each block argument.
-    pub(super) arguments: Vec<(Block, u32)>,
-    /// The locations of the first so many of `arguments`. Only text gives them one.
-    pub(super) argument_locs: Vec<Loc>,
+    pub(super) arguments: Vec<ArgumentData>,
     pub(super) edges: PrimaryMap<Edge, EdgeData>,
     pub(super) regions: PrimaryMap<Region, RegionData>,
-    /// What few ops have. Entry 0 stays empty and serves all the others.
+    /// What few ops have.
     pub(super) extras: Vec<Extra>,
     pub(super) units: Vec<Unit>,
 }
@@ -40,10 +38,40 @@ pub(super) struct OpData {
     pub block: PackedOption<Block>,
     pub previous: PackedOption<Op>,
     pub next: PackedOption<Op>,
-    pub operands: Span,
+    pub first_operand: u32,
     /// Results are numbered consecutively.
-    pub results: Span,
-    pub extra: u32,
+    pub first_result: u32,
+    pub tail: Tail,
+}
+
+/// How many operands and results an op has.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Counts {
+    pub operands: u32,
+    pub results: u32,
+}
+
+/// The rest of an op in four bytes: its [`Counts`] if they are small and it needs no more, or else the index of its [`Extra`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tail(u32);
+
+impl Tail {
+    const EXTRA: u32 = 1 << 31;
+    const COUNT_LIMIT: u32 = 1 << 15;
+
+    #[inline]
+    pub fn of_counts(Counts { operands, results }: Counts) -> Option<Tail> {
+        (operands | results < Tail::COUNT_LIMIT).then_some(Tail(results << 16 | operands))
+    }
+
+    pub fn of_extra(index: usize) -> Tail {
+        Tail(Tail::EXTRA | index as u32)
+    }
+
+    #[inline]
+    pub fn extra(self) -> Option<usize> {
+        (self.0 >= Tail::EXTRA).then_some((self.0 & !Tail::EXTRA) as usize)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -56,7 +84,15 @@ pub(super) struct ValueData {
 
 pub(super) const ARGUMENT: u32 = 1 << 31;
 
-const _: () = assert!(size_of::<OpData>() == 48 && size_of::<ValueData>() == 16);
+const _: () = assert!(size_of::<OpData>() == 40 && size_of::<ValueData>() == 16);
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ArgumentData {
+    pub block: Block,
+    pub position: u32,
+    /// Only text gives it one.
+    pub loc: Loc,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct UseLink {
@@ -90,8 +126,8 @@ pub(super) struct BlockData {
     pub region: Region,
     pub first: PackedOption<Op>,
     pub last: PackedOption<Op>,
-    pub args: SmallVec<[Value; 4]>,
-    pub incoming: SmallVec<[Edge; 4]>,
+    pub args: List<Value>,
+    pub incoming: List<Edge>,
 }
 
 #[derive(Clone, Debug)]
@@ -108,13 +144,14 @@ pub(super) struct EdgeData {
 #[derive(Clone, Debug, Default)]
 pub(super) struct RegionData {
     pub parent: PackedOption<Op>,
-    pub blocks: Vec<Block>,
+    pub blocks: List<Block>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Extra {
-    pub edges: SmallVec<[Edge; 4]>,
-    pub regions: SmallVec<[Region; 4]>,
+    pub counts: Counts,
+    pub edges: List<Edge>,
+    pub regions: List<Region>,
     pub attrs: Attributes,
 }
 
@@ -148,10 +185,9 @@ impl Body {
             links: Vec::with_capacity(2 * ops),
             blocks: PrimaryMap::new(),
             arguments: Vec::new(),
-            argument_locs: Vec::new(),
             edges: PrimaryMap::new(),
             regions: [RegionData::default()].into_iter().collect(),
-            extras: vec![Extra::default()],
+            extras: Vec::new(),
             units: Vec::new(),
         }
     }
@@ -188,6 +224,27 @@ impl Body {
     // Ops.
 
     #[inline]
+    fn extra(&self, op: Op) -> Option<&Extra> {
+        self.ops[op].tail.extra().map(|index| &self.extras[index])
+    }
+
+    #[inline]
+    pub(super) fn counts(&self, op: Op) -> Counts {
+        let Tail(bits) = self.ops[op].tail;
+        self.extra(op).map_or(Counts { operands: bits & 0xffff, results: bits >> 16 }, |extra| extra.counts)
+    }
+
+    #[inline]
+    pub(super) fn operand_span(&self, op: Op) -> Span {
+        Span { start: self.ops[op].first_operand, len: self.counts(op).operands }
+    }
+
+    #[inline]
+    fn result_span(&self, op: Op) -> Span {
+        Span { start: self.ops[op].first_result, len: self.counts(op).results }
+    }
+
+    #[inline]
     pub fn opcode(&self, op: Op) -> Opcode {
         self.ops[op].opcode
     }
@@ -206,7 +263,7 @@ impl Body {
     /// The op's own operands, without the arguments of its edges.
     #[inline]
     pub fn operands(&self, op: Op) -> &[Value] {
-        &self.operands[self.ops[op].operands.range()]
+        &self.operands[self.operand_span(op).range()]
     }
 
     /// The op's operands, then the arguments of each of its edges.
@@ -219,12 +276,12 @@ impl Body {
         &self,
         op: Op,
     ) -> impl ExactSizeIterator<Item = Value> + DoubleEndedIterator + Clone + use<> {
-        self.ops[op].results.handles()
+        self.result_span(op).handles()
     }
 
     #[inline]
     pub fn result(&self, op: Op, index: usize) -> Value {
-        let results = self.ops[op].results;
+        let results = self.result_span(op);
         assert!(index < results.len as usize, "{op} has no result {index}");
         Value::new(results.start as usize + index)
     }
@@ -240,23 +297,25 @@ impl Body {
 
     #[inline]
     pub fn edges(&self, op: Op) -> &[Edge] {
-        &self.extras[self.ops[op].extra as usize].edges
+        self.extra(op).map_or(&[], |extra| &extra.edges)
     }
 
     #[inline]
     pub fn regions(&self, op: Op) -> &[Region] {
-        &self.extras[self.ops[op].extra as usize].regions
+        self.extra(op).map_or(&[], |extra| &extra.regions)
     }
 
     /// The attributes that are not inline: the declared ones and any discardable ones.
+    #[inline]
     pub fn attrs(&self, op: Op) -> &Attributes {
-        &self.extras[self.ops[op].extra as usize].attrs
+        self.extra(op).map_or(Attributes::EMPTY, |extra| &extra.attrs)
     }
 
     /// Whether a [`Node`] says all there is to the op: it has never had edges, regions or attributes.
+    /// An op with tens of thousands of operands or results is not plain either.
     #[inline]
     pub fn is_plain(&self, op: Op) -> bool {
-        self.ops[op].extra == 0
+        self.ops[op].tail.extra().is_none()
     }
 
     /// The nested unit whose place this op holds.
@@ -295,9 +354,10 @@ impl Body {
     #[inline]
     pub fn def(&self, value: Value) -> Definition {
         match self.defining_op(value) {
-            Some(op) => Definition::Result(op, (value.0 - self.ops[op].results.start) as usize),
+            Some(op) => Definition::Result(op, (value.0 - self.ops[op].first_result) as usize),
             None => {
-                let (block, position) = self.arguments[(self.values[value].def - ARGUMENT) as usize];
+                let ArgumentData { block, position, .. } =
+                    self.arguments[(self.values[value].def - ARGUMENT) as usize];
                 Definition::Argument(block, position as usize)
             }
         }
@@ -306,7 +366,7 @@ impl Body {
     /// Where a value is defined.
     pub fn value_loc(&self, value: Value) -> Loc {
         match self.values[value].def.checked_sub(ARGUMENT) {
-            Some(argument) => self.argument_locs.get(argument as usize).copied().unwrap_or_default(),
+            Some(argument) => self.arguments[argument as usize].loc,
             None => self.loc(Op::from_u32(self.values[value].def)),
         }
     }
@@ -363,7 +423,7 @@ impl Body {
         &self,
         op: Op,
     ) -> impl ExactSizeIterator<Item = Use> + DoubleEndedIterator + Clone + use<> {
-        self.ops[op].operands.handles()
+        self.operand_span(op).handles()
     }
 
     #[inline]
@@ -492,7 +552,7 @@ impl Body {
         std::iter::from_fn(move || {
             let op = next.or_else(|| pending.pop())?;
             next = self.next(op);
-            if !self.is_plain(op) && !self.regions(op).is_empty() {
+            if !self.regions(op).is_empty() {
                 pending.extend(next.take());
                 self.regions(op).iter().rev().for_each(|&region| pending.extend(self.first_ops(region)));
             }

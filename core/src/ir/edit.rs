@@ -3,7 +3,11 @@
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::body::{ARGUMENT, BlockData, EdgeData, Extra, OpData, RegionData, Span, UseLink, ValueData};
+use super::body::{
+    ARGUMENT, ArgumentData, BlockData, Counts, EdgeData, Extra, OpData, RegionData, Span, Tail, UseLink,
+    ValueData,
+};
+use super::list::List;
 use crate::{
     Attributes, Block, Body, Cursor, Edge, Loc, Node, Op, Opcode, Region, Type, Unit, Use, Value, builtin,
 };
@@ -14,14 +18,16 @@ impl Body {
     #[inline]
     pub fn create(&mut self, node: Node<'_>, loc: Loc) -> Op {
         let op = self.ops.next_key();
-        let operands = self.add_uses(op, node.operands);
-        let results = Span { start: self.values.len() as u32, len: node.types.len() as u32 };
+        let (first_operand, first_result) =
+            (self.add_uses(op, node.operands).start, self.values.len() as u32);
+        let counts = Counts { operands: node.operands.len() as u32, results: node.types.len() as u32 };
+        let tail = Tail::of_counts(counts).unwrap_or_else(|| self.add_extra(counts));
         for &ty in node.types {
             self.values.push(ValueData { ty, def: op.0, first_use: None.into() });
         }
         let (block, previous, next) = (None.into(), None.into(), None.into());
         let Node { opcode, props, .. } = node;
-        self.ops.push(OpData { props, opcode, loc, block, previous, next, operands, results, extra: 0 })
+        self.ops.push(OpData { props, opcode, loc, block, previous, next, first_operand, first_result, tail })
     }
 
     /// Puts an op that is in no block at a place.
@@ -71,10 +77,9 @@ impl Body {
         let inside: Vec<Op> = regions.flat_map(|&region| self.walk(region)).collect();
         for op in inside.into_iter().chain([op]) {
             self.detach(op);
-            let operands = std::mem::take(&mut self.ops[op].operands);
-            self.drop_uses(operands);
+            self.set_operands(op, &[]);
             if !self.is_plain(op) {
-                for edge in std::mem::take(&mut self.extra_mut(op).edges) {
+                for &edge in std::mem::take(&mut self.extra_mut(op).edges).iter() {
                     self.leave_target(edge);
                     let args = std::mem::take(&mut self.edges[edge].args);
                     self.drop_uses(args);
@@ -95,7 +100,8 @@ impl Body {
     /// Takes away an op's last result, which nothing uses.
     pub fn drop_last_result(&mut self, op: Op) {
         debug_assert!(self.results(op).next_back().is_some_and(|last| !self.is_used(last)));
-        self.ops[op].results.len -= 1;
+        let counts = self.counts(op);
+        self.set_counts(op, Counts { results: counts.results - 1, ..counts });
     }
 
     pub fn set_opcode(&mut self, op: Op, opcode: Opcode) {
@@ -115,11 +121,24 @@ impl Body {
     }
 
     fn extra_mut(&mut self, op: Op) -> &mut Extra {
-        if self.is_plain(op) {
-            self.ops[op].extra = self.extras.len() as u32;
-            self.extras.push(Extra::default());
+        let index = self.ops[op].tail.extra().unwrap_or_else(|| {
+            self.ops[op].tail = self.add_extra(self.counts(op));
+            self.extras.len() - 1
+        });
+        &mut self.extras[index]
+    }
+
+    fn add_extra(&mut self, counts: Counts) -> Tail {
+        self.extras.push(Extra { counts, ..Extra::default() });
+        Tail::of_extra(self.extras.len() - 1)
+    }
+
+    #[inline]
+    fn set_counts(&mut self, op: Op, counts: Counts) {
+        match Tail::of_counts(counts) {
+            Some(tail) if self.is_plain(op) => self.ops[op].tail = tail,
+            _ => self.extra_mut(op).counts = counts,
         }
-        &mut self.extras[self.ops[op].extra as usize]
     }
 }
 
@@ -142,9 +161,11 @@ impl Body {
     }
 
     /// Gives an op other operands, of any number.
+    #[inline]
     pub fn set_operands(&mut self, op: Op, values: &[Value]) {
-        self.drop_uses(self.ops[op].operands);
-        self.ops[op].operands = self.add_uses(op, values);
+        self.drop_uses(self.operand_span(op));
+        self.ops[op].first_operand = self.add_uses(op, values).start;
+        self.set_counts(op, Counts { operands: values.len() as u32, ..self.counts(op) });
     }
 
     pub fn replace_all_uses(&mut self, old: Value, new: Value) {
@@ -274,8 +295,8 @@ impl Body {
             region,
             first,
             last,
-            args: SmallVec::new(),
-            incoming: SmallVec::new(),
+            args: List::default(),
+            incoming: List::default(),
         });
         self.regions[region].blocks.push(block);
         block
@@ -283,18 +304,16 @@ impl Body {
 
     /// Adds an argument to a block. The caller extends the incoming edges.
     pub fn add_arg(&mut self, block: Block, ty: Type) -> Value {
-        let def = ARGUMENT + self.arguments.len() as u32;
-        self.arguments.push((block, self.args(block).len() as u32));
-        let value = self.values.push(ValueData { ty, def, first_use: None.into() });
-        self.blocks[block].args.push(value);
-        value
+        self.add_arg_at(block, ty, Loc::UNKNOWN)
     }
 
     /// As [`Self::add_arg`], with a location.
     pub fn add_arg_at(&mut self, block: Block, ty: Type, loc: Loc) -> Value {
-        self.argument_locs.resize(self.arguments.len(), Loc::UNKNOWN);
-        self.argument_locs.push(loc);
-        self.add_arg(block, ty)
+        let def = ARGUMENT + self.arguments.len() as u32;
+        self.arguments.push(ArgumentData { block, position: self.args(block).len() as u32, loc });
+        let value = self.values.push(ValueData { ty, def, first_use: None.into() });
+        self.blocks[block].args.push(value);
+        value
     }
 
     /// Removes the arguments that `keep` declines, from the block and from each incoming edge.
@@ -310,9 +329,9 @@ impl Body {
             let edge = self.incoming(block)[index];
             self.set_edge_args(edge, &filter(self.edge_args(edge)));
         }
-        self.blocks[block].args = filter(self.args(block));
+        self.blocks[block].args = filter(self.args(block)).into_iter().collect();
         for (position, &arg) in self.blocks[block].args.iter().enumerate() {
-            self.arguments[(self.values[arg].def - ARGUMENT) as usize].1 = position as u32;
+            self.arguments[(self.values[arg].def - ARGUMENT) as usize].position = position as u32;
         }
     }
 
@@ -339,13 +358,13 @@ impl Body {
             let mut kept = order.clone();
             kept.sort_unstable();
             let all = std::mem::take(&mut self.regions[region].blocks);
-            for block in all.into_iter().filter(|block| kept.binary_search(block).is_err()) {
+            for &block in all.iter().filter(|block| kept.binary_search(block).is_err()) {
                 while let Some(op) = self.last_op(block) {
                     self.erase(op);
                 }
             }
         }
-        self.regions[region].blocks = order;
+        self.regions[region].blocks = order.into();
     }
 
     /// Makes a region that belongs to no op yet.
@@ -368,7 +387,7 @@ impl Body {
 
     /// Moves all the blocks of one region to the end of another.
     pub fn move_blocks(&mut self, from: Region, to: Region) {
-        for block in std::mem::take(&mut self.regions[from].blocks) {
+        for &block in std::mem::take(&mut self.regions[from].blocks).iter() {
             self.blocks[block].region = to;
             self.regions[to].blocks.push(block);
         }
@@ -403,5 +422,27 @@ impl Body {
             present[self.props(op) as usize] = true;
         }
         self.units.iter_mut().zip(present).filter_map(|(unit, present)| present.then_some(unit)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Body, Loc, Node, Type, builtin};
+
+    #[test]
+    fn an_op_has_any_number_of_operands_and_results() {
+        for count in [1, 32_767, 32_768, 70_000] {
+            let mut body = Body::new();
+            let (operands, types) = (vec![body.placeholder(Type::I32); count], vec![Type::I64; count]);
+            let node = |operands, types| Node::new(builtin::UNREALIZED_CONVERSION_CAST, operands, types);
+            let [born, grown] =
+                [node(&operands, &types), node(&[], &types[..1])].map(|node| body.create(node, Loc::UNKNOWN));
+            body.set_operands(grown, &operands);
+            body.add_region(grown);
+            body.drop_last_result(born);
+            let counts = |op| (body.operands(op).len(), body.results(op).len());
+            assert_eq!([born, grown].map(counts), [(count, count - 1), (count, 1)]);
+            assert_eq!(body.uses(operands[0]).count(), 2 * count);
+        }
     }
 }

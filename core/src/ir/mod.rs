@@ -8,6 +8,7 @@ mod attr;
 mod body;
 mod builder;
 mod edit;
+mod list;
 mod rare_float;
 mod shaped;
 mod symbols;

@@ -22,7 +22,7 @@ pub struct Symbol {
 #[derive(Clone, Debug, Default)]
 pub struct SymbolTable {
     symbols: Vec<Symbol>,
-    by_name: FxHashMap<Name, usize>,
+    by_name: FxHashMap<Name, u32>,
     has_unregistered: bool,
 }
 
@@ -31,6 +31,8 @@ impl SymbolTable {
     pub fn of(context: &Context, module: &Unit) -> Result<SymbolTable> {
         let mut table = SymbolTable::default();
         let body = &module.body;
+        table.symbols.reserve(body.op_count());
+        table.by_name.reserve(body.op_count());
         for op in body.ops_in(Body::ROOT) {
             let (opcode, props, attrs) = match body.unit(op) {
                 Some(unit) => (unit.opcode, 0, &unit.attrs),
@@ -39,9 +41,9 @@ impl SymbolTable {
             table.has_unregistered |= context.traits(opcode).contains(Traits::UNREGISTERED);
             let Some(text) = attrs.string(context, builtin::SYMBOL_NAME) else { continue };
             let (name, loc) = (context.name(text), body.loc(op));
-            if let Some(first) = table.by_name.insert(name, table.symbols.len()) {
+            if let Some(first) = table.by_name.insert(name, table.symbols.len() as u32) {
                 return Err(Diagnostic::error(loc, format!("redefinition of symbol '@{text}'"))
-                    .with_note(table.symbols[first].loc, "it is first defined here"));
+                    .with_note(table.symbols[first as usize].loc, "it is first defined here"));
             }
             let nested = body.unit(op).filter(|_| context.traits(opcode).contains(Traits::SYMBOL_TABLE));
             let inner = nested.map(|nested| SymbolTable::of(context, nested).map(Box::new)).transpose()?;
@@ -61,7 +63,7 @@ impl SymbolTable {
     }
 
     pub fn get(&self, name: Name) -> Option<&Symbol> {
-        self.by_name.get(&name).map(|&at| &self.symbols[at])
+        self.by_name.get(&name).map(|&at| &self.symbols[at as usize])
     }
 
     /// In the module's order.

@@ -68,7 +68,7 @@ impl Canonicalizer {
 impl Pass for Canonicalizer {
     fn run(&self, unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         let (context, is_pinned) = (pass.context, Pinned::holds(pass.context, unit));
-        let flushes = Flushing::holds(context, unit);
+        let (flushes, op_count) = (Flushing::holds(context, unit), unit.body.op_count());
         let Some(mut rewriter) = Rewriter::new(context, &mut unit.body) else {
             return Ok(Preserved::Everything);
         };
@@ -103,6 +103,10 @@ impl Pass for Canonicalizer {
         pass.count("rewrites", rewriter.rewrite_count());
         if self.must_converge && !rewriter.is_idle() {
             bail!(unit.loc, "canonicalization did not converge in {rounds} iterations");
+        }
+        // One new op doubles the vectors of a compact body.
+        if unit.body.op_count() > op_count {
+            unit.body = std::mem::take(&mut unit.body).compacted();
         }
         Ok(Preserved::Nothing)
     }

@@ -29,9 +29,11 @@ fn run(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         return Ok(Preserved::Everything);
     }
     let (body, is_ordered) = (&mut unit.body, !context.traits(unit.opcode).contains(Traits::GRAPH_REGION));
+    let candidates =
+        body.walk(Body::ROOT).filter(|&op| body.results(op).len() > 0 && body.regions(op).is_empty()).count();
     let mut sharer = Sharer {
         context,
-        known: HashTable::with_capacity(body.op_count().min(INITIAL_CAPACITY)),
+        known: HashTable::with_capacity(candidates.min(INITIAL_CAPACITY)),
         is_open: vec![false; body.block_count()],
         body,
         last_era: 0,
@@ -191,7 +193,7 @@ fn hash(body: &Body, op: Op, era: Era, commutes: bool) -> u64 {
     let mut hasher = FxHasher::default();
     (body.opcode(op), body.props(op), era, operands(body, op, commutes)).hash(&mut hasher);
     body.results(op).for_each(|result| body.ty(result).hash(&mut hasher));
-    if !body.is_plain(op) && !body.attrs(op).is_empty() {
+    if !body.attrs(op).is_empty() {
         body.attrs(op).hash(&mut hasher);
     }
     hasher.finish()

@@ -61,12 +61,14 @@ pub struct Printer<'a> {
     lines: Vec<(&'a Source, Vec<usize>)>,
 }
 
-#[derive(Clone, Copy)]
-enum ValueName {
+/// A value's number in the text, with a mark if it is among the entry blocks' arguments.
+#[derive(Clone, Copy, PartialEq)]
+struct ValueName(u32);
+
+impl ValueName {
+    const ENTRY_ARGUMENT: u32 = 1 << 31;
     /// Only broken IR has such a use.
-    Undefined,
-    Number(u32),
-    EntryArgument(u32),
+    const UNDEFINED: ValueName = ValueName(u32::MAX);
 }
 
 /// Values are numbered in the order of the text, and blocks by their place in their region.
@@ -81,7 +83,7 @@ struct Names {
 impl Names {
     /// The numbers go on from those of the enclosing unit, since MLIR reads the generic form as one scope.
     fn of(body: &Body, outer: &Names) -> Names {
-        let (values, blocks) = (vec![ValueName::Undefined; body.value_count()], vec![0; body.block_count()]);
+        let (values, blocks) = (vec![ValueName::UNDEFINED; body.value_count()], vec![0; body.block_count()]);
         let mut names = Names { values, blocks, ..*outer };
         names.add_region(body, Body::ROOT);
         names
@@ -92,7 +94,7 @@ impl Names {
             self.blocks[block.index()] = position;
             for &argument in body.args(block) {
                 if position == 0 {
-                    self.values[argument.index()] = ValueName::EntryArgument(self.next_argument);
+                    self.values[argument.index()] = ValueName(ValueName::ENTRY_ARGUMENT + self.next_argument);
                     self.next_argument += 1;
                 } else {
                     self.add_value(argument);
@@ -106,7 +108,7 @@ impl Names {
     }
 
     fn add_value(&mut self, value: Value) {
-        self.values[value.index()] = ValueName::Number(self.next_number);
+        self.values[value.index()] = ValueName(self.next_number);
         self.next_number += 1;
     }
 }
@@ -210,9 +212,9 @@ impl<'a> Printer<'a> {
     #[inline]
     pub fn value(&mut self, value: Value) {
         let (prefix, number) = match self.names.values[value.index()] {
-            ValueName::Undefined => ("%undefined", value.as_u32()),
-            ValueName::Number(number) => ("%", number),
-            ValueName::EntryArgument(number) => ("%arg", number),
+            ValueName(number @ ..ValueName::ENTRY_ARGUMENT) => ("%", number),
+            ValueName::UNDEFINED => ("%undefined", value.as_u32()),
+            ValueName(marked) => ("%arg", marked - ValueName::ENTRY_ARGUMENT),
         };
         self.spaced().text(prefix);
         self.writer().integer(number);
