@@ -15,7 +15,7 @@ use super::constraints;
 
 pub(super) type Values = SecondaryMap<Value, bool>;
 
-pub(super) fn is_matrix(body: &Body, op: Op) -> bool {
+pub fn is_matrix(body: &Body, op: Op) -> bool {
     gcn::row(body.opcode(op)).is_some_and(|row| row.info().shape.is_some())
 }
 

@@ -14,6 +14,7 @@ mod scalar_demand;
 mod updates;
 mod vector;
 
+pub use accumulators::is_matrix;
 pub use budget::{Budget, Limits};
 pub use moves::LOWER_MOVES;
 use waveloom_core::analysis::{Frequencies, LayoutCycles};

@@ -12,6 +12,7 @@ use waveloom_dialects::machine::{self, Registers};
 use waveloom_gcn_isa::Implicit;
 
 use super::graph::Pressure;
+use crate::registers::is_matrix;
 
 /// Where something is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,7 +109,10 @@ pub fn works_anywhere(body: &Body, op: Op) -> bool {
         Registers::of(body.ty(value)).is_some_and(|registers| registers.at.is_some())
             && body.defining_op(value).is_none_or(|own| body.opcode(own) != machine::LIVE_IN)
     };
-    gcn::row(body.opcode(op)).map_or(is_free(body, op) || body.opcode(op) == machine::ADDRESS, is_pure)
+    // A matrix instruction ignores exec, so its result must be taken apart before any lane waits.
+    let is_matrix_result = |&value: &Value| body.defining_op(value).is_some_and(|own| is_matrix(body, own));
+    !body.operands(op).iter().any(is_matrix_result)
+        && gcn::row(body.opcode(op)).map_or(is_free(body, op) || body.opcode(op) == machine::ADDRESS, is_pure)
         && !body.operands(op).iter().copied().chain(body.results(op)).any(is_named)
 }
 
