@@ -2,27 +2,19 @@
 
 use waveloom_core::rewrite::Parts;
 use waveloom_core::{Build, Node, Op, Result, Value, bail};
-use waveloom_dialects::machine::{self, Class, File, Registers};
+use waveloom_dialects::machine::{self, Class, File};
 use waveloom_dialects::{cfg, dag, gcn};
 use waveloom_gcn_isa::Op as Row;
 
 use super::Selection;
 use super::operands::Instruction;
-use super::placement::{Place, for_edge, immediate, in_file, place};
+use super::placement::{Place, immediate, in_file, place};
 
 pub(super) fn terminator(selection: &mut Selection<'_>, op: Op) -> Result<()> {
     let source = selection.source;
     // The arguments are made first, so that nothing stands between the flag and its branch.
-    let mut edges: smallvec::SmallVec<[_; 2]> =
+    let edges: smallvec::SmallVec<[_; 2]> =
         source.edges(op).iter().map(|&edge| selection.convert_edge(edge)).collect();
-    // A uniform argument may be undefined on every edge, and an instruction that reads it still needs a register.
-    for arg in edges.iter_mut().flat_map(|(_, args)| args) {
-        let scalar = Registers::of(selection.ty(*arg)).filter(|registers| registers.class == Class::Scalar);
-        if let Some(registers) = scalar.filter(|_| place(selection.body(), *arg) == Place::Undefined) {
-            let zero = immediate(selection, 0);
-            *arg = for_edge(selection, zero, Class::Scalar, registers.size);
-        }
-    }
     let (opcode, condition) = match (source.opcode(op), source.operands(op)) {
         (cfg::BR, _) => (machine::BR, None),
         (cfg::COND_BR, &[condition]) if cfg::CondBrOp(op).divergent(source) => (

@@ -83,8 +83,6 @@ impl Externs for Selection<'_> {
     fn widen(&mut self, x: Value) -> Value {
         match place(self.body(), x) {
             Place::Constant(bits) if is_inline_constant(bits as u64, ValueType::B64) => x,
-            // A pair that is undefined throughout would have no registers to be read from.
-            Place::Undefined => immediate(self, 0),
             _ => {
                 let high = machine::undef(self, Class::Scalar.sized(1));
                 self.pair(x, high)

@@ -223,13 +223,18 @@ impl Walk<'_> {
             register_of(only)?
         } else {
             let mut defined = (0..).zip(atoms).filter(|(_, atom)| atom.is_defined());
-            let first = match defined.next() {
-                Some((offset, &atom)) => register_of(atom)?.checked_sub(offset)?,
-                None => 0,
+            let may_start = |&first: &u32| {
+                first.is_multiple_of(group.alignment.into())
+                    && self.allowed.contains_all(first..first + group.atoms.len())
             };
-            let fits = first.is_multiple_of(group.alignment.into())
-                && self.allowed.contains_all(first..first + group.atoms.len())
-                && defined.all(|(offset, &atom)| register_of(atom) == Some(first + offset));
+            let first = match (defined.next(), group.constraint) {
+                (Some((offset, &atom)), _) => register_of(atom)?.checked_sub(offset)?,
+                // What is undefined throughout can be read from any registers.
+                (None, Constraint::Fixed(register)) => register.into(),
+                (None, _) => self.allowed.iter().find(may_start)?,
+            };
+            let fits =
+                may_start(&first) && defined.all(|(offset, &atom)| register_of(atom) == Some(first + offset));
             fits.then_some(first)?
         };
         match group.constraint {
