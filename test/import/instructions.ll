@@ -130,23 +130,15 @@ define void @hints(i1 %c) {
 }
 
 ; CHECK-LABEL: @invariance(
-; CHECK-COUNT-3: cfg.load {{.*}}invariant
+; CHECK-COUNT-2: cfg.load {{.*}}invariant
 ; CHECK-NOT: invariant
 define amdgpu_kernel void @invariance(ptr addrspace(1) %p, ptr addrspace(4) %q) {
   %a = load i32, ptr addrspace(1) %p, align 4, !amdgpu.noclobber !2
   %b = load i32, ptr addrspace(1) %p, align 4, !invariant.load !{}
   %c = load i32, ptr addrspace(4) %q
   %d = load volatile i32, ptr addrspace(4) %q
-  %e = load atomic i32, ptr addrspace(1) %p acquire, align 4, !amdgpu.noclobber !2
+  %e = load atomic i32, ptr addrspace(1) %p acquire, align 4, !invariant.load !{}
   ret void
-}
-
-; A caller may have written the memory.
-; CHECK-LABEL: @in_a_callee(
-; CHECK-NOT: invariant
-define i32 @in_a_callee(ptr addrspace(1) %p) {
-  %a = load i32, ptr addrspace(1) %p, align 4, !amdgpu.noclobber !2
-  ret i32 %a
 }
 
 ; CHECK-LABEL: @wave(

@@ -174,7 +174,6 @@ machine.func @invariant() {
   %other = machine.live_in : !machine.vreg<1, 1>
   %used = gcn.global_load_sbyte %id, %base : !v
   gcn.global_store_dword %id, %used, %base
-  gcn.s_barrier
   %second = gcn.global_load_dword %other, %base {invariant} : !v
   gcn.ds_write_b8 %id, %second
   machine.return

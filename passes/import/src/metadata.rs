@@ -24,7 +24,6 @@ pub struct Attachments {
     pub accuracy: Option<Reference>,
     pub group_size: Option<Reference>,
     pub is_invariant: bool,
-    pub is_unclobbered: bool,
     pub is_nontemporal: bool,
 }
 
@@ -57,7 +56,6 @@ impl Reader<'_> {
             b"fpmath" => attachments.accuracy = Some(node),
             b"reqd_work_group_size" => attachments.group_size = Some(node),
             b"invariant.load" => attachments.is_invariant = true,
-            b"amdgpu.noclobber" => attachments.is_unclobbered = true,
             b"nontemporal" => attachments.is_nontemporal = true,
             _ => {}
         }

@@ -9,7 +9,7 @@ use waveloom_core::entity::EntityRef;
 use waveloom_core::{Body, Op, Type, Value};
 use waveloom_dialects::gcn;
 use waveloom_dialects::machine::{self, Registers};
-use waveloom_gcn_isa::Implicit;
+use waveloom_gcn_isa::{Implicit, Modifiers};
 
 use super::graph::Pressure;
 use crate::registers::is_matrix;
@@ -102,8 +102,12 @@ pub fn is_free(body: &Body, op: Op) -> bool {
 
 /// Whether an op gives each lane the same wherever it stands, and does nothing else.
 pub fn works_anywhere(body: &Body, op: Op) -> bool {
-    let is_pure =
-        |row: gcn::isa::Op| row.info().effects.is_empty() && Implicit::SCC.contains(row.info().writes);
+    let is_pure = |row: gcn::isa::Op| {
+        let info = row.info();
+        info.effects.is_empty()
+            && Implicit::SCC.contains(info.writes)
+            && !gcn::is_dpp(info, Modifiers(body.props(op)))
+    };
     // Those of the function's inputs are followed as values. Any other register, such as exec, may change.
     let is_named = |value: Value| {
         Registers::of(body.ty(value)).is_some_and(|registers| registers.at.is_some())

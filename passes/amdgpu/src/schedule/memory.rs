@@ -118,11 +118,12 @@ impl MemoryOrder {
     pub fn add(&mut self, access: Access, cell: CellId, mut follow: impl FnMut(CellId)) {
         for (_, recent) in (0..).zip(&mut self.0).filter(|(bit, _)| access.memories >> bit & 1 != 0) {
             let Recent { fence, stores, loads } = recent;
+            fence.iter().copied().for_each(&mut follow);
+            // It still follows a fence, since whoever marked it may have thought of one work-item alone.
             if access.kind == Kind::Load && access.aliasing.invariant {
                 loads.push((access.clone(), cell));
                 continue;
             }
-            fence.iter().copied().for_each(&mut follow);
             let is_full = access.kind == Kind::Store && stores.len() + loads.len() >= MOST_UNORDERED;
             let orders_all = access.kind == Kind::Fence || is_full;
             let earlier = stores.iter().chain(if access.kind == Kind::Load { &[][..] } else { &loads[..] });

@@ -112,10 +112,8 @@ impl Reader<'_> {
             bail!(self.out.loc, "a load cannot release");
         }
         let attachments = self.attachments()?;
-        // `noclobber` looks back only to the start of its function, which is that of the dispatch only in a kernel.
-        let is_unwritten = attachments.is_invariant
-            || attachments.is_unclobbered && self.function.is_kernel
-            || self.out.ty(address) == Space::Constant.ptr();
+        // `!amdgpu.noclobber` is not enough: it speaks only of the work-item's own stores.
+        let is_unwritten = attachments.is_invariant || self.out.ty(address) == Space::Constant.ptr();
         access.invariant = is_unwritten && !is_atomic && !volatile;
         access.nontemporal = attachments.is_nontemporal;
         self.load_parts(ty, address, access, parts);
