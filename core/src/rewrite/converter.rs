@@ -153,8 +153,12 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
     /// Gives a new block the converted arguments of an old one.
     pub fn convert_arguments(&mut self, source: Block, target: Block) -> Result<()> {
         for &arg in self.source.args(source) {
-            let parts: Parts =
-                C::convert_type(self, arg)?.iter().map(|&ty| self.target.add_arg(target, ty)).collect();
+            let (types, loc) = (C::convert_type(self, arg)?, self.source.value_loc(arg));
+            let add = |&ty: &Type| match loc {
+                Loc::UNKNOWN => self.target.add_arg(target, ty),
+                _ => self.target.add_arg_at(target, ty, loc),
+            };
+            let parts: Parts = types.iter().map(add).collect();
             self.map(arg, &parts);
         }
         Ok(())
@@ -189,10 +193,14 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
         target: Region,
         signature: &dyn Fn(&mut Self, Block) -> Result<()>,
     ) -> Result<()> {
-        let outer = (self.current, self.loc, std::mem::take(&mut self.parent_keeps_types));
-        let order = ReversePostOrder::new(self.source, source);
+        let outer = (self.current, self.loc, self.is_graph, std::mem::take(&mut self.parent_keeps_types));
+        let (blocks, order) = (self.source.blocks(source), ReversePostOrder::new(self.source, source));
+        let owner = self.source.region_parent(source).map(|op| self.context.traits(self.source.opcode(op)));
+        // Nothing is known of how an unregistered op enters its blocks, or orders their ops.
+        let is_opaque = owner.is_some_and(|traits| traits.contains(Traits::UNREGISTERED));
+        self.is_graph |= is_opaque || owner.is_some_and(|traits| traits.contains(Traits::GRAPH_REGION));
         for (index, &block) in
-            self.source.blocks(source).iter().enumerate().filter(|(_, block)| order.is_reachable(**block))
+            blocks.iter().enumerate().filter(|(_, it)| is_opaque || order.is_reachable(**it))
         {
             let new = self.target.add_block(target);
             self.blocks[block.index()] = new.into();
@@ -200,7 +208,8 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
                 self.convert_arguments(block, new)?;
             }
         }
-        for (index, &block) in order.blocks().iter().enumerate() {
+        let others = blocks.iter().filter(|&&block| is_opaque && !order.is_reachable(block));
+        for (index, &block) in order.blocks().iter().chain(others).enumerate() {
             self.at = Cursor::End(self.block(block));
             C::enter_block(self, block);
             if index == 0 {
@@ -208,7 +217,7 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
             }
             self.convert_ops(block, None)?;
         }
-        (self.current, self.loc, self.parent_keeps_types) = outer;
+        (self.current, self.loc, self.is_graph, self.parent_keeps_types) = outer;
         Ok(())
     }
 
@@ -243,6 +252,12 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
                         self.convert_op(op)?;
                     }
                     continue;
+                }
+                if waiting[count..].iter().any(|&needed| source.block_of(needed) != Some(block)) {
+                    bail!(
+                        source.loc(op),
+                        "this op cannot be converted, since it stands before one that it uses"
+                    );
                 }
                 // Outside a cycle, an op waits at most once.
                 postponed += 1;

@@ -134,7 +134,9 @@ impl<'a> Compiler<'a> {
         self.vendor = vendor;
         for (name, value) in &self.settings {
             if !self.pipelines[vendor as usize].set_option(name, value.clone()) {
-                bail!(Loc::UNKNOWN, "no pass in the pipeline takes '{name}'");
+                let why =
+                    if vendor == Vendor::Nvidia { "; for PTX, ptxas allocates the registers" } else { "" };
+                bail!(Loc::UNKNOWN, "no pass in the pipeline takes '{name}'{why}");
             }
         }
         Ok(())

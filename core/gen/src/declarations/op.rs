@@ -4,6 +4,7 @@ use waveloom_core::Type;
 use waveloom_core::bitflags::Flags;
 use waveloom_core::diagnostic::suggestion;
 use waveloom_core::dialect::{Arity, OpDef, Text, Traits, TypeClass, TypeConstraint, ValueDef};
+use waveloom_core::meaning::{Primitive, Term};
 
 use super::fields::Fields;
 use super::{Declarations, check_names, sanity, syntax};
@@ -106,6 +107,15 @@ impl Declarations {
                 }
                 _ => {}
             }
+        }
+        let divides = |term: &Term| {
+            matches!(
+                term,
+                Term::Call(Primitive::UDiv | Primitive::SDiv | Primitive::URem | Primitive::SRem, _)
+            )
+        };
+        if op.meaning.iter().any(divides) {
+            op.traits |= Traits::MAY_TRAP;
         }
         if let Some(fault) = sanity::fault(&op) {
             fail!(item.the(Rule::name).as_span(), "{fault}");

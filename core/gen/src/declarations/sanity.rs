@@ -35,6 +35,10 @@ pub(super) fn fault(op: &OpDef) -> Option<&'static str> {
             has(Traits::TERMINATOR) && has(Traits::PURE),
             "a terminator cannot be 'pure', or it would be removed",
         ),
+        (
+            has(Traits::PURE) && has(Traits::READS_MEMORY | Traits::WRITES_MEMORY | Traits::ALLOCATES),
+            "an op that touches memory cannot be 'pure'",
+        ),
         (holds_constant && !has_one_result, "an op with a field of the kind 'constant' has one result"),
         (
             has(Traits::CONSTANT) && !(holds_constant && op.operands.is_empty()),

@@ -25,11 +25,14 @@ pub const ELIMINATE_LOADS: PassDef = PassDef {
 /// Nothing is known at the start of a block with more ways in.
 const MAX_WAYS_IN: usize = 8;
 
+/// An address, and the type that is accessed there.
+type Place = (Value, Type);
+
 /// What a place holds, and the access that showed it.
 #[derive(Clone, Copy)]
 struct Known {
     access: Access,
-    place: (Value, Type),
+    place: Place,
     value: Held,
 }
 
@@ -47,7 +50,7 @@ struct Finder<'a> {
     stores: SecondaryMap<Cycle, Option<Vec<Access>>>,
     at_end: SecondaryMap<Block, Vec<Known>>,
     /// The arguments that were made for a block, each with its place.
-    arguments: SecondaryMap<Block, Vec<((Value, Type), Value)>>,
+    arguments: SecondaryMap<Block, Vec<(Place, Value)>>,
     removed: usize,
 }
 
@@ -151,13 +154,7 @@ impl Finder<'_> {
         result
     }
 
-    fn open(
-        &mut self,
-        body: &mut Body,
-        place: (Value, Type),
-        held: Held,
-        unfilled: &mut Vec<Block>,
-    ) -> Value {
+    fn open(&mut self, body: &mut Body, place: Place, held: Held, unfilled: &mut Vec<Block>) -> Value {
         let block = match held {
             Held::Value(value) => return value,
             Held::Merged(block) => block,
