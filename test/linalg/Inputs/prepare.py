@@ -132,8 +132,11 @@ def kernels(n: int) -> Iterator[Kernel]:
     yield Kernel(
         "softmax",
         [(m, k), (m,), (m,)],
-        {0: lambda a, b, c, i, j: share(a, b, i, j) / total(a, b, c, i), 2: total}
-        | {1: lambda a, b, _, i: most(a, b, i)},
+        {
+            0: lambda a, b, c, i, j: share(a, b, i, j) / total(a, b, c, i),
+            1: lambda a, b, _, i: most(a, b, i),
+            2: total,
+        },
         1e-5,
     )
 

@@ -9,10 +9,10 @@ use waveloom_core::analysis::{Cycle, Cycles};
 use waveloom_core::entity::SecondaryMap;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::transform::{Pinned, remove_unreachable_blocks};
-use waveloom_core::{Block, Body, Edge, Result, Type, Unit, Value};
+use waveloom_core::{Block, Body, Edge, Result, Unit, Value};
 use waveloom_dialects::cfg;
 
-use super::{Access, Aliasing, Touch, loops, remember};
+use super::{Access, Aliasing, Place, Touch, loops, remember};
 
 pub const ELIMINATE_LOADS: PassDef = PassDef {
     name: "eliminate-loads",
@@ -29,7 +29,7 @@ const MAX_WAYS_IN: usize = 8;
 #[derive(Clone, Copy)]
 struct Known {
     access: Access,
-    place: (Value, Type),
+    place: Place,
     value: Held,
 }
 
@@ -47,7 +47,7 @@ struct Finder<'a> {
     stores: SecondaryMap<Cycle, Option<Vec<Access>>>,
     at_end: SecondaryMap<Block, Vec<Known>>,
     /// The arguments that were made for a block, each with its place.
-    arguments: SecondaryMap<Block, Vec<((Value, Type), Value)>>,
+    arguments: SecondaryMap<Block, Vec<(Place, Value)>>,
     removed: usize,
 }
 
@@ -131,7 +131,7 @@ impl Finder<'_> {
         self.at_end[first].iter().filter_map(merge).collect()
     }
 
-    fn find(&self, block: Block, place: (Value, Type)) -> Option<Known> {
+    fn find(&self, block: Block, place: Place) -> Option<Known> {
         self.at_end[block].iter().copied().find(|entry| entry.place == place)
     }
 
@@ -151,13 +151,7 @@ impl Finder<'_> {
         result
     }
 
-    fn open(
-        &mut self,
-        body: &mut Body,
-        place: (Value, Type),
-        held: Held,
-        unfilled: &mut Vec<Block>,
-    ) -> Value {
+    fn open(&mut self, body: &mut Body, place: Place, held: Held, unfilled: &mut Vec<Block>) -> Value {
         let block = match held {
             Held::Value(value) => return value,
             Held::Merged(block) => block,

@@ -33,6 +33,9 @@ struct Access {
     footprint: Footprint,
 }
 
+/// A pointer, and the type that it is accessed as. `cse` has made equal pointers one value.
+type Place = (Value, Type);
+
 /// What an op does to memory.
 enum Touch {
     Nothing,
@@ -64,8 +67,7 @@ impl Access {
         if self.footprint.writes { body.operands(self.op)[0] } else { body.result(self.op, 0) }
     }
 
-    /// Accesses with equal places touch the same bytes in the same way. `cse` has made equal pointers one value.
-    fn place(self, body: &Body) -> (Value, Type) {
+    fn place(self, body: &Body) -> Place {
         (self.pointer(body), body.ty(self.value(body)))
     }
 }
