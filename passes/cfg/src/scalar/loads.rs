@@ -9,10 +9,10 @@ use waveloom_core::analysis::{Cycle, Cycles};
 use waveloom_core::entity::SecondaryMap;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::transform::{Pinned, remove_unreachable_blocks};
-use waveloom_core::{Block, Body, Edge, Result, Type, Unit, Value};
+use waveloom_core::{Block, Body, Edge, Result, Unit, Value};
 use waveloom_dialects::cfg;
 
-use super::{Access, Aliasing, Touch, loops, remember};
+use super::{Access, Aliasing, Place, Touch, loops, remember};
 
 pub const ELIMINATE_LOADS: PassDef = PassDef {
     name: "eliminate-loads",
@@ -134,7 +134,7 @@ impl Finder<'_> {
         self.at_end[first].iter().filter_map(merge).collect()
     }
 
-    fn find(&self, block: Block, place: (Value, Type)) -> Option<Known> {
+    fn find(&self, block: Block, place: Place) -> Option<Known> {
         self.at_end[block].iter().copied().find(|entry| entry.place == place)
     }
 
