@@ -45,8 +45,8 @@ pub const REGALLOC: PassDef = PassDef {
         Limits::MIN_WAVES,
         OptionDef {
             name: "check",
-            summary: "Prove that each operand still reads the same value",
-            kind: OptionKind::Bool(cfg!(debug_assertions)),
+            summary: "Prove that each operand still reads the same value; a debug build always does",
+            kind: OptionKind::Bool(false),
         },
     ],
     create: |options| Box::new(Allocate::new(options)),
@@ -69,7 +69,7 @@ impl Allocate {
             },
             allocator: options.plugin(allocators::OPTION),
             limits: Limits::of(options),
-            check: options.bool("check"),
+            check: options.bool("check") || cfg!(debug_assertions),
         }
     }
 }

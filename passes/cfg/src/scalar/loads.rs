@@ -25,9 +25,6 @@ pub const ELIMINATE_LOADS: PassDef = PassDef {
 /// Nothing is known at the start of a block with more ways in.
 const MAX_WAYS_IN: usize = 8;
 
-/// An address, and the type that is accessed there.
-type Place = (Value, Type);
-
 /// What a place holds, and the access that showed it.
 #[derive(Clone, Copy)]
 struct Known {
