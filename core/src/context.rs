@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use crate::diagnostic::Source;
+use crate::diagnostic::{BranchCounts, Source};
 use crate::dialect::{Dialect, DialectTag, Interfaces, OpDef, Opcode, Traits, TypeDef};
 use crate::meaning::Scalar;
 use crate::rewrite::Tracer;
@@ -29,6 +29,8 @@ pub struct Context {
     attrs: Interner<AttrData>,
     sources: boxcar::Vec<Source>,
     next_position: Mutex<u32>,
+    /// The place and the counts of each location that has some.
+    pub(crate) counted: boxcar::Vec<(Loc, BranchCounts)>,
     pub(crate) tracer: Option<Tracer>,
 }
 
@@ -53,6 +55,7 @@ impl Context {
             attrs: Interner::default(),
             sources: boxcar::Vec::new(),
             next_position: Mutex::new(1),
+            counted: boxcar::Vec::new(),
             tracer: None,
         }
     }

@@ -1,7 +1,9 @@
 //! Source locations, and the errors that point at them.
 
+mod counts;
 mod render;
 
+pub use counts::BranchCounts;
 pub use render::{Position, suggestion};
 
 use crate::Attr;
@@ -9,6 +11,7 @@ use crate::Attr;
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 /// Where an op came from, in four bytes: a position among the context's sources, or a location attribute.
+/// With a profile, a branch has one of those together with its [`BranchCounts`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Loc(u32);
 
@@ -19,12 +22,16 @@ pub enum LocKind {
     /// See [`Context::source_at`](crate::Context::source_at).
     Position(u32),
     Attr(Attr),
+    /// See [`Context::counts`](crate::Context::counts) and [`Context::without_counts`](crate::Context::without_counts).
+    Counted(u32),
 }
 
 impl Loc {
     pub const UNKNOWN: Loc = Loc(0);
     /// Positions stay below this bit, which marks an attribute.
     pub(crate) const ATTR_BIT: u32 = 1 << 31;
+    /// No context has room for so many attributes that their numbers would reach the second of these.
+    const COUNTED_BITS: u32 = 3 << 30;
 
     pub fn from_attr(attr: Attr) -> Loc {
         Loc(attr.as_u32() | Self::ATTR_BIT)
@@ -34,6 +41,7 @@ impl Loc {
         match self.0 {
             0 => LocKind::Unknown,
             position if position < Self::ATTR_BIT => LocKind::Position(position),
+            index if index >= Self::COUNTED_BITS => LocKind::Counted(index - Self::COUNTED_BITS),
             attr => LocKind::Attr(Attr::from_u32(attr - Self::ATTR_BIT)),
         }
     }

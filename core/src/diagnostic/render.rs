@@ -21,6 +21,7 @@ impl Context {
     pub fn position(&self, loc: Loc) -> Option<Position<'_>> {
         match loc.kind() {
             LocKind::Unknown => None,
+            LocKind::Counted(_) => self.position(self.without_counts(loc)),
             LocKind::Attr(attr) => self.attribute_position(attr),
             LocKind::Position(at) => {
                 let (source, offset) = self.source_at(at)?;
@@ -60,7 +61,7 @@ fn render(context: &Context, level: &str, loc: Loc, message: &str) -> String {
     let place = position.map(|Position { file, line, column }| format!("{file}:{line}:{column}: "));
     let title = Level::ERROR.with_name(place.unwrap_or_default() + level).primary_title(message);
     let mut group = Group::with_title(title);
-    if let (LocKind::Position(at), Some(position)) = (loc.kind(), position)
+    if let (LocKind::Position(at), Some(position)) = (context.without_counts(loc).kind(), position)
         && let Some((source, offset)) = context.source_at(at)
     {
         let (line, caret) = clipped_line(source, offset);

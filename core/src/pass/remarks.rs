@@ -16,7 +16,7 @@ pub struct Remark {
 pub struct Remarks(Mutex<Vec<Remark>>);
 
 impl Remarks {
-    pub(super) fn push(&self, remark: Remark) {
+    pub fn push(&self, remark: Remark) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).push(remark);
     }
 

@@ -1,5 +1,8 @@
 //! Running a launch: one group after another, with the waves of a group taking turns.
 
+use std::collections::HashMap;
+
+use waveloom_core::diagnostic::BranchCounts;
 use waveloom_core::{Context, Diagnostic, Loc, Result, Traits, Unit, bail};
 use waveloom_dialects::cfg::attrs;
 use waveloom_dialects::{dag, kernel};
@@ -37,6 +40,29 @@ pub fn run(
     bindings: &mut Bindings,
     options: &Options,
 ) -> Result<Stats> {
+    dispatch(context, module, launch, bindings, options, None)
+}
+
+/// Runs a launch on memory of its own, and tells what the waves did at the two-way branches of each location.
+pub fn count_branches(
+    context: &Context,
+    module: &Unit,
+    launch: &Launch,
+    options: &Options,
+) -> Result<HashMap<Loc, BranchCounts>> {
+    let mut counts = HashMap::new();
+    dispatch(context, module, launch, &mut launch.bind(), options, Some(&mut counts))?;
+    Ok(counts)
+}
+
+fn dispatch(
+    context: &Context,
+    module: &Unit,
+    launch: &Launch,
+    bindings: &mut Bindings,
+    options: &Options,
+    mut counts: Option<&mut HashMap<Loc, BranchCounts>>,
+) -> Result<Stats> {
     if !(1..=64).contains(&options.wave_size) {
         bail!(Loc::UNKNOWN, "a wave has 1 to 64 lanes, not {}", options.wave_size);
     }
@@ -61,6 +87,7 @@ pub fn run(
             global: linkage.global,
             shared,
             stats,
+            counts: counts.as_deref_mut(),
             steps: 0,
         };
         let firsts = (0..launch.group_size()).step_by(options.wave_size as usize);

@@ -19,7 +19,7 @@ mod wave;
 
 pub use behaviour::Behaviour;
 pub use decoder::Decoder;
-pub use dispatch::{Options, kernel_for, run};
+pub use dispatch::{Options, count_branches, kernel_for, run};
 pub use memory::Spaces;
 pub use packing::named_arguments;
 pub use program::{Label, Target};

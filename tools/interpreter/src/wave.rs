@@ -1,7 +1,10 @@
 //! One wave: its calls, and where each of its lanes waits. `program` explains how they reconverge.
 
+use std::collections::HashMap;
+
+use waveloom_core::diagnostic::BranchCounts;
 use waveloom_core::smallvec::SmallVec;
-use waveloom_core::{Diagnostic, Result};
+use waveloom_core::{Diagnostic, Loc, Result};
 use waveloom_launch::{Launch, Memory, Stats};
 
 use crate::memory::Objects;
@@ -23,6 +26,7 @@ pub(crate) struct Group<'g> {
     pub global: &'g mut Memory,
     pub shared: Objects,
     pub stats: Stats,
+    pub counts: Option<&'g mut HashMap<Loc, BranchCounts>>,
     /// What counts against the step limit.
     pub steps: u64,
 }
@@ -189,6 +193,15 @@ impl<'g> Wave<'g> {
                     match taken.iter_mut().find(|(other, _)| *other == target) {
                         Some((_, lanes)) => lanes.0 |= 1 << lane,
                         None => taken.push((target, Lanes(1 << lane))),
+                    }
+                }
+                if let Some(counts) = group.counts.as_mut().filter(|_| targets.len() == 2) {
+                    let counts = counts.entry(call.function.instructions[at].1).or_default();
+                    // The second target is the one for a condition that holds.
+                    match taken[..] {
+                        [(0, _)] => counts.none += 1,
+                        [_] => counts.all += 1,
+                        _ => counts.parted += 1,
                     }
                 }
                 taken.into_iter().for_each(|(target, lanes)| call.follow(&targets[target], lanes));

@@ -367,7 +367,7 @@ impl<'a> Printer<'a> {
             return;
         }
         self.raw(" loc(");
-        match loc.kind() {
+        match self.context.without_counts(loc).kind() {
             LocKind::Attr(attr) => self.writer().location(attr),
             LocKind::Position(at) if let Some((source, offset)) = self.context.source_at(at) => {
                 let starts = self.line_starts(source);
