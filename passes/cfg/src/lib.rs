@@ -3,6 +3,7 @@
 mod alias;
 mod copying;
 mod drawing;
+mod hot_loops;
 mod infer_address_spaces;
 mod jumps;
 mod loop_expansion;
@@ -20,6 +21,7 @@ mod uniformity;
 use waveloom_core::pass::PassDef;
 
 pub use drawing::Drawings;
+pub use hot_loops::UNROLL_HOT_LOOPS;
 pub use infer_address_spaces::INFER_ADDRESS_SPACES;
 pub use loop_expansion::expand_to_loops;
 pub use meld::MELD;
@@ -56,4 +58,5 @@ pub const PASSES: &[PassDef] = &[
     SINK,
     SPLIT_ADDRESSES,
     STRUCTURIZE,
+    UNROLL_HOT_LOOPS,
 ];

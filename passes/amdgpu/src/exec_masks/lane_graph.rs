@@ -25,7 +25,7 @@ pub(super) enum Exit {
 }
 
 pub(super) struct LaneGraph<'a> {
-    cycles: &'a Cycles,
+    pub cycles: &'a Cycles,
     exits: Vec<Exit>,
     /// For each block, the earliest one with an edge to it.
     first_sources: Vec<Position>,

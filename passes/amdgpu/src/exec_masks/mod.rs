@@ -9,6 +9,7 @@
 //! and that each value dominates its uses on the new edges.
 
 mod gathering;
+mod idling;
 mod lane_graph;
 mod mask_code;
 mod repair;

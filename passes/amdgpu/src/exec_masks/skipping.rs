@@ -11,12 +11,13 @@ use super::lane_graph::{LaneGraph, Position};
 use super::waiting::Frontiers;
 
 /// The most instructions to run without lanes rather than branch past: a branch takes as long as these.
-const LIMIT: u32 = 8;
+pub(super) const LIMIT: u32 = 8;
 /// The cost of anything that must not run without lanes.
 const HARMFUL: u32 = LIMIT + 1;
 const ACCESS: u32 = 1;
 /// With the wait for it.
 const SHARED_LOAD: u32 = 6;
+const ROUND_TRIP: u32 = 80;
 /// A row of accesses to vector memory is not followed past this many.
 const LONGEST_ROW: usize = 32;
 
@@ -38,12 +39,7 @@ impl Skipping {
         let mut costs = vec![0; lanes.positions().len()];
         let (mut loads, mut stores) = (Row::default(), Row::default());
         for at in lanes.positions() {
-            let overwrites_argument = lanes.exit(at).links().iter().any(|link| {
-                let is_uniform =
-                    |&arg| Registers::of(body.ty(arg)).is_none_or(|found| found.class != Class::Mask);
-                frontiers.during(at).contains(link.target) && body.edge_args(link.edge).iter().any(is_uniform)
-            });
-            let mut cost = if overwrites_argument || lanes.latch(at).is_some() { HARMFUL } else { 0 };
+            let mut cost = if needs_lanes(body, lanes, frontiers, at) { HARMFUL } else { 0 };
             for op in body.ops(lanes.block(at)) {
                 let own = cost_without_lanes(context, body, op);
                 cost = HARMFUL.min(cost + own);
@@ -107,6 +103,31 @@ impl Row {
         self.blocks.clear();
         self.loaded.clear();
     }
+}
+
+/// Whether a block must not run without lanes, whatever its ops are.
+fn needs_lanes(body: &Body, lanes: &LaneGraph<'_>, frontiers: &Frontiers, at: Position) -> bool {
+    let overwrites_argument = lanes.exit(at).links().iter().any(|link| {
+        let is_uniform = |&arg| Registers::of(body.ty(arg)).is_none_or(|found| found.class != Class::Mask);
+        frontiers.during(at).contains(link.target) && body.edge_args(link.edge).iter().any(is_uniform)
+    });
+    overwrites_argument || lanes.latch(at).is_some()
+}
+
+/// In instructions, with a round trip for each access to vector memory. `None` if it would do harm.
+pub(super) fn time_without_lanes(
+    context: &Context,
+    body: &Body,
+    lanes: &LaneGraph<'_>,
+    frontiers: &Frontiers,
+    at: Position,
+) -> Option<u64> {
+    let time = |op| match cost_without_lanes(context, body, op) {
+        HARMFUL => None,
+        _ if unit(body, op) == Some(isa::Unit::VectorMemory) => Some(u64::from(ROUND_TRIP)),
+        cost => Some(u64::from(cost)),
+    };
+    if needs_lanes(body, lanes, frontiers, at) { None } else { body.ops(lanes.block(at)).map(time).sum() }
 }
 
 fn unit(body: &Body, op: Op) -> Option<isa::Unit> {

@@ -4,10 +4,12 @@
 //! exec ahead of a cycle. After it come blocks for those edges of a uniform branch that need code.
 
 use smallvec::SmallVec;
+use waveloom_core::diagnostic::BranchCounts;
 use waveloom_core::{Block, Body, Builder, Context, Cursor, Loc, Op, Value};
 use waveloom_dialects::machine;
 
 use super::gathering::{self, Gathering};
+use super::idling::Idling;
 use super::lane_graph::{Exit, LaneGraph, Link, Position};
 use super::mask_code::{self, Side};
 use super::skipping::Skipping;
@@ -39,6 +41,7 @@ struct Wave<'a> {
     lanes: &'a LaneGraph<'a>,
     frontiers: &'a Frontiers,
     skipping: Skipping,
+    idling: Option<Idling>,
     stops: Vec<Stop>,
     variables: Variables,
     layout: Vec<Block>,
@@ -52,6 +55,7 @@ struct Wave<'a> {
 pub(super) fn build(context: &Context, body: &mut Body, lanes: &LaneGraph<'_>) {
     let frontiers = &Frontiers::new(lanes);
     let skipping = Skipping::new(context, body, lanes, frontiers);
+    let idling = Idling::new(context, body, lanes, frontiers);
     let mut variables = Variables::default();
     let stops = stops(body, lanes, frontiers, &mut variables);
     let layout = Vec::with_capacity(body.blocks(Body::ROOT).len());
@@ -62,6 +66,7 @@ pub(super) fn build(context: &Context, body: &mut Body, lanes: &LaneGraph<'_>) {
         lanes,
         frontiers,
         skipping,
+        idling,
         stops,
         variables,
         layout,
@@ -71,7 +76,7 @@ pub(super) fn build(context: &Context, body: &mut Body, lanes: &LaneGraph<'_>) {
     };
     for at in lanes.positions() {
         let terminator = wave.body.last_op(lanes.block(at)).expect("each block has a terminator");
-        wave.loc = wave.body.loc(terminator);
+        wave.loc = context.without_counts(wave.body.loc(terminator));
         wave.arrive(at);
         wave.depart(at, terminator);
     }
@@ -197,8 +202,18 @@ impl Wave<'_> {
                     self.jump(target);
                 }
             }
-            Exit::Uniform(links) => self.branch_uniformly(at, self.body.operands(terminator)[0], links),
+            Exit::Uniform(links) => {
+                self.loc = self.body.loc(terminator);
+                self.branch_uniformly(at, self.body.operands(terminator)[0], links);
+            }
             Exit::Divergent(links, holds) => {
+                if let Some(counts) = self.context.counts(self.body.loc(terminator)) {
+                    // The wave's own branch asks whether any lane goes the near way.
+                    let (waves, near) = (counts.waves(), counts.went(usize::from(!holds)));
+                    self.loc = self
+                        .context
+                        .with_counts(self.loc, BranchCounts::of_ways(waves, [near, waves - near]));
+                }
                 self.diverge(at, Side { condition: self.body.operands(terminator)[0], holds }, links);
             }
         }
@@ -376,15 +391,17 @@ impl Wave<'_> {
 
     /// Goes to a block with an exec that may be empty. If no lanes wait anywhere, they are all here.
     fn jump_or_skip(&mut self, to: Position, target: Target, waiting: &Waiting) {
-        match waiting.first() {
-            Some(first) if self.skipping.is_needed(to, first) && self.tests_soon(to, first) => {
-                self.jump(target)
+        let is_needed = |first| {
+            self.skipping.is_needed(to, first) && !self.idling.as_ref().is_some_and(|it| it.pays(to, first))
+        };
+        match waiting.first().map(|first| (first, is_needed(first))) {
+            Some((first, true)) if !self.tests_soon(to, first) => {
+                return self.jump_if_active(target, waiting);
             }
-            Some(first) if self.skipping.is_needed(to, first) => self.jump_if_active(target, waiting),
-            first => {
-                self.idle_until = self.idle_until.max(first.unwrap_or(0));
-                self.jump(target);
-            }
+            Some((first, false)) => self.idle_until = self.idle_until.max(first),
+            _ => {}
         }
+        self.idling.iter_mut().for_each(|idling| idling.leave_untested(to));
+        self.jump(target);
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use waveloom_core::analysis::Cycles;
+use waveloom_core::diagnostic::BranchCounts;
 use waveloom_core::{Op, Type, Value};
 
 use waveloom_dialects::cfg;
@@ -28,6 +29,8 @@ const TRIPS: Cost = 8;
 pub(super) struct Estimate {
     /// Whether no wave runs both arms.
     is_uniform: bool,
+    /// What a profile says of the branch between the arms.
+    shares: Option<Shares>,
     pub shared_ops: usize,
     pub guards: usize,
     selects: usize,
@@ -36,7 +39,7 @@ pub(super) struct Estimate {
     /// What every wave saves in branches and masks, less what it pays for selects and guards.
     overhead_saved: Cost,
     /// What a wave with no lanes in an arm used to skip, and now runs.
-    speculated: Cost,
+    speculated: [Cost; 2],
     /// The vector instructions that selects and the copies around guards add, and those that each arm adds to a wave that used to skip it.
     selecting: Cost,
     unskipped: [Cost; 2],
@@ -54,11 +57,15 @@ impl Estimate {
         steps: &[Vec<Step>],
         is_uniform: bool,
     ) -> Estimate {
+        let shares = match shape.entry {
+            Entry::Branch(branch) => kinds.context.counts(kinds.body.loc(branch)).map(Shares::of),
+            Entry::Below(_) => None,
+        };
         let mut counter = Counter {
             kinds,
             shape,
             partners,
-            estimate: Estimate { is_uniform, ..Estimate::default() },
+            estimate: Estimate { is_uniform, shares, ..Estimate::default() },
             selected: FxHashSet::default(),
             times: 1,
             selected_early: 0,
@@ -93,6 +100,12 @@ impl Estimate {
         if self.is_uniform {
             return added > MOST_ADDED_UNIFORMLY;
         }
+        if let Some(shares) = self.shares {
+            // On average, and with the allowance of the guess below where half of the waves part.
+            let added = self.selecting as f32 + shares.when_idle(self.unskipped);
+            let allowed = shares.parted * (2 * MOST_ADDED + self.shared) as f32;
+            return added > allowed + (self.shared / 32) as f32;
+        }
         added > MOST_ADDED + self.shared / 2
             || added + self.added_masking > self.shared / 32 && is_rarely_mixed()
     }
@@ -103,12 +116,38 @@ impl Estimate {
     }
 
     /// The cost saved by four waves: two with lanes in both arms, and one with lanes in each arm alone. At a uniform
-    /// branch, two take each arm.
+    /// branch, two take each arm. With a profile, the four are like those that it counted.
     fn gain(&self) -> Cost {
-        if self.is_uniform {
-            return 4 * self.overhead_saved - 2 * self.speculated;
+        if let Some(shares) = self.shares {
+            let saved = shares.parted * self.shared as f32 - shares.when_idle(self.speculated);
+            return 4 * self.overhead_saved + (4.0 * saved) as Cost;
         }
-        2 * self.shared + 4 * self.overhead_saved - self.speculated
+        let speculated = self.speculated[0] + self.speculated[1];
+        if self.is_uniform {
+            return 4 * self.overhead_saved - 2 * speculated;
+        }
+        2 * self.shared + 4 * self.overhead_saved - speculated
+    }
+}
+
+/// The parts of all waves that have lanes in both arms, and that have none in each.
+#[derive(Clone, Copy)]
+struct Shares {
+    parted: f32,
+    idle: [f32; 2],
+}
+
+impl Shares {
+    fn of(counts: BranchCounts) -> Shares {
+        Shares {
+            parted: counts.share(counts.parted),
+            idle: [counts.none, counts.all].map(|it| counts.share(it)),
+        }
+    }
+
+    /// The average over all waves of a cost for each arm, which only those with no lanes in that arm pay.
+    fn when_idle(self, costs: [Cost; 2]) -> f32 {
+        self.idle[0] * costs[0] as f32 + self.idle[1] * costs[1] as f32
     }
 }
 
@@ -189,7 +228,7 @@ impl Counter<'_> {
                     let cost = self.times * kinds.cost(op);
                     let is_vector =
                         |&value: &Value| body.ty(value) != Type::I1 && kinds.uniformity.is_divergent(value);
-                    self.estimate.speculated += cost;
+                    self.estimate.speculated[side] += cost;
                     if body.operands(op).iter().any(is_vector) {
                         self.estimate.unskipped[side] += cost;
                     }

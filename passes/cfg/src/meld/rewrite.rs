@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 use waveloom_core::analysis::Dominance;
+use waveloom_core::diagnostic::BranchCounts;
 use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Loc, Op, Type, Value};
 use waveloom_dialects::{arith, cfg};
 
@@ -202,10 +203,32 @@ impl Rewriter<'_> {
             [first, second, ..] => {
                 let conditions = SIDES.map(|side| Some(self.takes(side, first, second)));
                 let condition = self.selection.choose(&mut self.b, conditions);
+                let (outer, own) = (self.b.loc, self.counted_loc([first, second]));
                 let [first, second] = [first, second].map(|way| self.way(way));
+                self.b.loc = own;
                 cfg::cond_br(&mut self.b, condition, (first.0, &first.1), (second.0, &second.1));
+                self.b.loc = outer;
             }
         }
+    }
+
+    /// The location for a branch between two melded ways. Each has at least the waves that took it in either arm.
+    fn counted_loc(&self, ways: [Way; 2]) -> Loc {
+        let (context, body, outer) = (self.b.context, &*self.b.body, self.b.loc);
+        let counts = || {
+            let (mut waves, mut went) = (0, [0; 2]);
+            for (way, side) in SIDES.into_iter().flat_map(|way| SIDES.map(|side| (way, side))) {
+                let Some(edge) = ways[way].0[side] else { continue };
+                let branch = body.edge_op(edge);
+                let (counts, own) = match *body.edges(branch) {
+                    [first, _] => (context.counts(body.loc(branch))?, usize::from(edge != first)),
+                    _ => (context.counts(outer)?, side),
+                };
+                (waves, went[way]) = (counts.waves().max(waves), counts.went(own).max(went[way]));
+            }
+            Some(BranchCounts::of_ways(waves, went))
+        };
+        counts().map_or(context.without_counts(outer), |counts| context.with_counts(outer, counts))
     }
 
     /// Whether a lane of this arm goes the first of two ways.

@@ -18,7 +18,7 @@ mod unswitching;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use waveloom_core::analysis::{Cycles, Dominance, ReversePostOrder};
+use waveloom_core::analysis::{Cycles, Dominance, Frequencies, ReversePostOrder};
 use waveloom_core::entity::SecondaryMap;
 use waveloom_core::pass::{Analyses, OptionDef, OptionKind, Pass, PassContext, PassDef, Preserved};
 use waveloom_core::transform::{is_pure, remove_dead_code};
@@ -87,6 +87,8 @@ struct MergeCfg {
 struct View {
     dominance: Rc<Dominance>,
     cycles: Rc<Cycles>,
+    /// From a profile.
+    measured: Option<Frequencies>,
     /// The blocks that end in a `cond_br`, in an order that only back edges go against.
     branches: Vec<Block>,
     is_join: SecondaryMap<Block, bool>,
@@ -145,6 +147,7 @@ impl View {
         cycles.order().iter().for_each(|&block| is_join[block] = body.incoming(block).len() > 1);
         Some(View {
             dominance: pass.analysis::<Dominance>(unit),
+            measured: Frequencies::measured(pass.context, body, &cycles),
             cycles,
             branches,
             is_join,

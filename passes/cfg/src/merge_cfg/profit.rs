@@ -1,6 +1,5 @@
 //! Whether the branches that a copy saves are worth the code that it adds.
 
-use waveloom_core::analysis::Cycles;
 use waveloom_core::{Block, Body, Context, Traits};
 
 use super::View;
@@ -11,6 +10,9 @@ const MEMORY_ACCESS: u64 = 12;
 /// How many times a loop is taken to run, and the depth past which nests are not told apart.
 const TRIPS: u64 = 8;
 const DEEPEST: u32 = 6;
+/// A saving that is measured buys this many times the code of one that is guessed, and up to this much more growth.
+const MEASURED_TRUST: u64 = 8;
+const MEASURED_GROWTH: usize = 2;
 /// A copy of no more ops than this costs about what the branch did.
 const NEGLIGIBLE: usize = 8;
 /// A function may grow by its own size, or by this many ops if it is smaller.
@@ -25,15 +27,19 @@ pub(super) struct Profit {
     code_per_time: u64,
 }
 
-fn frequency(cycles: &Cycles, block: Block) -> u64 {
-    TRIPS.pow(cycles.depth(block).min(DEEPEST))
+fn frequency(view: &View, block: Block) -> u64 {
+    match &view.measured {
+        // In parts of a run, since a block may run less often than the function.
+        Some(measured) => (measured.of_block(block).min(TRIPS.pow(DEEPEST) as f32) * 256.0).ceil() as u64,
+        None => TRIPS.pow(view.cycles.depth(block).min(DEEPEST)),
+    }
 }
 
 impl Profit {
     pub fn new(context: &Context, body: &Body, view: &View, code_per_time: u64) -> Profit {
         let (mut time, mut ops) = (0, 0);
         for &block in view.cycles.order().iter() {
-            let frequency = frequency(&view.cycles, block);
+            let frequency = frequency(view, block);
             for op in body.ops(block) {
                 let touches_memory =
                     context.traits(body.opcode(op)).intersects(Traits::READS_MEMORY | Traits::WRITES_MEMORY);
@@ -47,7 +53,10 @@ impl Profit {
                 (time, ops) = (time + frequency * cost, ops + 1);
             }
         }
-        Profit { time, ops, growth_left: LEAST_GROWTH.max(ops as usize), code_per_time }
+        let (trust, growth) =
+            if view.measured.is_some() { (MEASURED_TRUST, MEASURED_GROWTH) } else { (1, 1) };
+        let growth_left = growth * LEAST_GROWTH.max(ops as usize);
+        Profit { time, ops, growth_left, code_per_time: code_per_time.saturating_mul(trust) }
     }
 
     /// Takes a copy of so many ops from the budget, if it is worth the branches that it saves in a block like `place`.
@@ -58,7 +67,7 @@ impl Profit {
         branches: usize,
         ops: usize,
     ) -> Result<(), &'static str> {
-        let saved = u128::from(BRANCH * branches as u64 * frequency(&view.cycles, place));
+        let saved = u128::from(BRANCH * branches as u64 * frequency(view, place));
         if ops > NEGLIGIBLE
             && saved.saturating_mul(u128::from(self.ops) * u128::from(self.code_per_time))
                 < ops as u128 * u128::from(self.time)

@@ -64,8 +64,13 @@ pub(super) fn unswitch(
             if ops > max_size * branches.len() {
                 return Err("there is too much to copy");
             }
-            let may_run_once =
-                |cycle| view.across_wave(context, unit).has_divergent_exit(view.cycles.header(cycle));
+            let may_run_once = |cycle| {
+                let header = view.cycles.header(cycle);
+                match view.measured.as_ref().zip(view.dominance.immediate_dominator(header)) {
+                    Some((measured, before)) => measured.of_block(header) < 2.0 * measured.of_block(before),
+                    None => view.across_wave(context, unit).has_divergent_exit(header),
+                }
+            };
             if saved == 1 && cycle.is_some_and(may_run_once) {
                 return Err("the loop may stride over the work-items and run only once");
             }

@@ -98,9 +98,10 @@ impl Loop {
         Some((distance.max(0) as u64).div_ceil(step as u64))
     }
 
-    /// The same, or else what its attribute says.
+    /// The same, or else what its attribute says, or else a profile.
     pub fn likely_trips(self, context: &Context, body: &Body) -> Option<u64> {
-        self.trips(body).or_else(|| body.attrs(self.op).int(context, kernel::TRIP_COUNT))
+        let measured = || context.counts(body.loc(self.op)).map(|counts| counts.trips());
+        self.trips(body).or_else(|| body.attrs(self.op).int(context, kernel::TRIP_COUNT)).or_else(measured)
     }
 
     /// How much a term of a subscript grows with the counter: 1 for that, 0 for what comes from outside.

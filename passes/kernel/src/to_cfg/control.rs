@@ -51,7 +51,11 @@ pub(super) fn for_loop(c: &mut Lowering, op: Op) -> Result<()> {
         [view.lower(source), view.upper(source), view.step(source)].map(|bound| c.part(bound));
     let initial = c.all_parts(view.initial(source));
     let (body, exit) = (inline(c, op, 0)?, exit_block(c, op)?);
-    let test = |c: &mut Lowering, counter: Value, carried: &[Value]| {
+    let counts = c.context.counts(c.loc).map(|counts| counts.rotated());
+    let test = |c: &mut Lowering, which: usize, counter: Value, carried: &[Value]| {
+        if let Some(counts) = counts {
+            c.loc = c.context.with_counts(c.loc, counts[which]);
+        }
         let goes_on = arith::cmpi(c, counter, upper, IntPredicate::Slt);
         cfg::cond_br(c, goes_on, (body.first, &[&[counter], carried].concat()), (exit, carried));
     };
@@ -60,12 +64,12 @@ pub(super) fn for_loop(c: &mut Lowering, op: Op) -> Result<()> {
     if is_less(c.body(), lower, upper) {
         cfg::br(c, (body.first, &[&[lower], &initial[..]].concat()));
     } else {
-        test(c, lower, &initial);
+        test(c, 0, lower, &initial);
     }
     c.at = body.end;
     let counter = c.body().args(body.first)[0];
     let next = promising(c, arith::ADDI, [counter, step], Overflow::NSW);
-    test(c, next, &body.values);
+    test(c, 1, next, &body.values);
     c.at = Cursor::End(exit);
     Ok(())
 }

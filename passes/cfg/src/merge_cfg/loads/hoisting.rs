@@ -30,7 +30,7 @@ struct Hoister<'a> {
 
 pub(super) fn apply(context: &Context, body: &mut Body, view: &View, batch: Batch) {
     let Batch { mut window, members, .. } = batch;
-    let (head, loc) = (window.block(0), body.loc(window.start));
+    let (head, loc) = (window.block(0), context.without_counts(body.loc(window.start)));
     window.split_head(body);
     let mut hoister =
         Hoister { context, body, view, window, head, current: head, loc, guards: FxHashMap::default() };

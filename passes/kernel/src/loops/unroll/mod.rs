@@ -160,7 +160,12 @@ impl Planner<'_> {
         }
         // What is left over runs one iteration at a time, so most must go through the new loop.
         let likely = self.counted.likely_trips(self.context, body);
-        let most = likely.map_or(MAX_BLIND_FACTOR, |likely| likely / 2).min(group);
+        let most = likely.map_or(MAX_BLIND_FACTOR, |likely| likely / 2);
+        // A hint may hold the factor down. A profile does so only if the usual factor would leave it all to the remainder.
+        let is_measured =
+            trips.is_none() && !body.attrs(self.counted.op).has(self.context, kernel::TRIP_COUNT);
+        let is_long = is_measured && likely >= Some(MAX_BLIND_FACTOR);
+        let most = if is_long { most.max(MAX_BLIND_FACTOR) } else { most }.min(group);
         require(most > 1, "it runs too few iterations")?;
         let pays = |&factor: &u64| {
             fits(factor, MAX_PARTIAL_SIZE)

@@ -48,6 +48,8 @@ impl<'a> Unroller<'a> {
     /// left to the old loop.
     pub fn partly(&mut self, factor: u64) {
         let (counted, before) = (self.counted, Cursor::Before(self.counted.op));
+        // A profile's counts are true of neither loop.
+        self.body.set_loc(counted.op, self.context.without_counts(self.body.loc(counted.op)));
         let (trips, mut initial) = (counted.trips(self.body), counted.initial(self.body));
         let b = &mut self.builder(before, counted.op);
         let (ty, step) = (b.ty(counted.counter), multiple(b, counted.step, factor));
