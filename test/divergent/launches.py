@@ -1,4 +1,7 @@
-"""Inputs for each kernel, and the results that it must give, computed here."""
+"""Inputs for each kernel, and the results that it must give, computed here.
+
+The inputs for `training`, on which profiles are recorded, have other sizes as well as other data.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -36,8 +39,13 @@ def reals(random: Random, count: int, limit: int = 1) -> list[float]:
     return [random.randint(-256 * limit, 256 * limit) / 256 for _ in range(count)]
 
 
-def dgemm(random: Random) -> Json:
-    m, n, k, alpha, beta = 50, 45, 28, 1.5, -0.5
+def plane(training: bool) -> tuple[int, int]:
+    return (41, 54) if training else (60, 45)
+
+
+def dgemm(random: Random, training: bool) -> Json:
+    m, n, k = (37, 58, 12) if training else (50, 45, 28)
+    alpha, beta = 1.5, -0.5
     a, b, c = reals(random, m * k), reals(random, k * n), reals(random, m * n)
     result = [
         alpha * sum(a[i * k + p] * b[p * n + j] for p in range(k)) + beta * c[i * n + j]
@@ -49,17 +57,18 @@ def dgemm(random: Random) -> Json:
     return launch(items, (8, 8), *sizes, *operands, updated("f64", c, result))
 
 
-def direct_gemm(random: Random) -> Json:
-    return dgemm(random)
+def direct_gemm(random: Random, training: bool) -> Json:
+    return dgemm(random, training)
 
 
-def bitonic_sort(random: Random) -> Json:
-    keys = [random.randrange(-9999, 9999) for _ in range(512)]
-    return launch((512, 1), (256, 1), updated("i32", keys, sorted(keys[:256]) + sorted(keys[256:])))
+def bitonic_sort(random: Random, training: bool) -> Json:
+    keys = [random.randrange(-9999, 9999) for _ in range(256 if training else 512)]
+    result = sorted(keys[:256]) + sorted(keys[256:])
+    return launch((len(keys), 1), (256, 1), updated("i32", keys, result))
 
 
-def merge_sort(random: Random) -> Json:
-    count, width = 4000, 16
+def merge_sort(random: Random, training: bool) -> Json:
+    count, width = (1500, 8) if training else (4000, 16)
     records = [(random.randrange(9999), value) for value in reals(random, count)]
 
     def sort_runs(length: int) -> None:
@@ -74,8 +83,8 @@ def merge_sort(random: Random) -> Json:
     return launch((math.ceil(count / (2 * width)), 1), (64, 1), *sizes, *inputs, *outputs)
 
 
-def lu(random: Random) -> Json:
-    n, block = 96, 32
+def lu(random: Random, training: bool) -> Json:
+    n, block = 64 if training else 96, 32
     matrix = reals(random, n * n)
     for i in range(n):
         matrix[i * n + i] += 16
@@ -91,8 +100,8 @@ def lu(random: Random) -> Json:
     return launch((2 * (n - block), 1), (64, 1), scalar("i32", n), updated("f32", matrix, result))
 
 
-def heat(random: Random) -> Json:
-    width, height, rate = 60, 45, 0.125
+def heat(random: Random, training: bool) -> Json:
+    (width, height), rate = plane(training), 0.125
     old = reals(random, width * height, 100)
 
     def at(x: int, y: int) -> float:
@@ -106,8 +115,8 @@ def heat(random: Random) -> Json:
     return launch((width, height), (16, 16), *scalars, buffer("f32", old), output("f32", result))
 
 
-def upwind(random: Random) -> Json:
-    width, height, step = 60, 45, 0.125
+def upwind(random: Random, training: bool) -> Json:
+    (width, height), step = plane(training), 0.125
     cells = list(product(range(height), range(width)))
     # An array of vortices.
     u = [math.sin(x / 3) * math.cos(y / 3) for y, x in cells]
@@ -127,8 +136,8 @@ def upwind(random: Random) -> Json:
     return launch((width, height), (16, 4), *scalars, *inputs, output("f32", result))
 
 
-def convolution(random: Random) -> Json:
-    width, height = 60, 45
+def convolution(random: Random, training: bool) -> Json:
+    width, height = plane(training)
     weights, image = reals(random, 9), reals(random, width * height)
     result = [
         sum(
@@ -143,8 +152,8 @@ def convolution(random: Random) -> Json:
     return launch((width, height), (16, 4), *sizes, *inputs, output("f32", result))
 
 
-def blur(random: Random) -> Json:
-    width, height, radius = 60, 45, 4
+def blur(random: Random, training: bool) -> Json:
+    (width, height), radius = plane(training), 4
     weights, image = reals(random, 2 * radius + 1), reals(random, width * height)
     result = [
         sum(
@@ -159,8 +168,8 @@ def blur(random: Random) -> Json:
     return launch((math.ceil(width / 4), height), (16, 4), *sizes, *inputs, output("f32", result))
 
 
-def life(random: Random) -> Json:
-    width, height = 60, 45
+def life(random: Random, training: bool) -> Json:
+    width, height = plane(training)
     cells = list(product(range(height), range(width)))
     alive = {cell for cell in cells if random.random() < 0.35}
 
@@ -173,8 +182,8 @@ def life(random: Random) -> Json:
     return launch((width, height), (64, 1), *sizes, buffer("u8", old), output("u8", result))
 
 
-def queens(_: Random) -> Json:
-    n = 8
+def queens(_: Random, training: bool) -> Json:
+    n = 7 if training else 8
     solutions = [0] * (n * n)
     for columns in permutations(range(n)):
         if all(len({at + way * row for row, at in enumerate(columns)}) == n for way in (-1, 1)):
@@ -182,8 +191,8 @@ def queens(_: Random) -> Json:
     return launch((n * n, 1), (64, 1), scalar("i32", n), output("i32", solutions))
 
 
-def tree_rank(random: Random) -> Json:
-    keys = random.sample(range(9999), 1000)
+def tree_rank(random: Random, training: bool) -> Json:
+    keys = random.sample(range(9999), 300 if training else 1000)
     left, right, left_size = [-1] * len(keys), [-1] * len(keys), [0] * len(keys)
     for new, key in enumerate(keys):
         node = 0
@@ -193,16 +202,17 @@ def tree_rank(random: Random) -> Json:
             if children[node] < 0:
                 children[node] = new
             node = children[node]
-    queries = [random.randrange(9999) for _ in range(500)]
+    queries = [random.randrange(9999) for _ in range(200 if training else 500)]
     ranks = [sum(key < query for key in keys) for query in queries]
     inputs = [buffer("i32", values) for values in (keys, left, right, left_size, queries)]
     count = len(queries)
     return launch((count, 1), (64, 1), scalar("i32", count), *inputs, output("i32", ranks))
 
 
-def edit_distance(random: Random) -> Json:
-    pattern = b"GATTACAGATTC"
-    words = [random.choices(b"ACGT", k=random.randint(6, 16)) for _ in range(200)]
+def edit_distance(random: Random, training: bool) -> Json:
+    pattern = b"CATGGTACCA" if training else b"GATTACAGATTC"
+    count = 90 if training else 200
+    words = [random.choices(b"ACGT", k=random.randint(6, 16)) for _ in range(count)]
 
     def distance(word: list[int]) -> int:
         row = list(range(len(pattern) + 1))
@@ -224,8 +234,9 @@ def edit_distance(random: Random) -> Json:
     )
 
 
-def particles(random: Random) -> Json:
-    count, steps, dt, size, restitution = 250, 24, 1 / 32, 2, 0.75
+def particles(random: Random, training: bool) -> Json:
+    count, steps = (150, 16) if training else (250, 24)
+    dt, size, restitution = 1 / 32, 2, 0.75
     before = [[value + 1 for value in reals(random, count)] for _ in "xy"]
     before += [reals(random, count, 8) for _ in "uv"]
     after, impulses = [list(values) for values in before], [0.0] * count
@@ -244,8 +255,8 @@ def particles(random: Random) -> Json:
     return launch((count, 1), (64, 1), *scalars, *state, output("f32", impulses))
 
 
-def lattice(random: Random) -> Json:
-    width, height = 60, 45
+def lattice(random: Random, training: bool) -> Json:
+    width, height = plane(training)
     cells = width * height
     directions = [(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)]
     # A porous medium.
@@ -261,8 +272,8 @@ def lattice(random: Random) -> Json:
     return launch((width, height), (16, 4), *sizes, *inputs, output("f32", result))
 
 
-def partition(random: Random) -> Json:
-    segments = 120
+def partition(random: Random, training: bool) -> Json:
+    segments = 70 if training else 120
     starts = list(accumulate((random.randint(16, 40) for _ in range(segments)), initial=0))
     keys, values = [random.randrange(9999) for _ in range(starts[-1])], reals(random, starts[-1])
     order: list[int] = []
@@ -278,7 +289,7 @@ def partition(random: Random) -> Json:
     return launch((segments, 1), (64, 1), scalar("i32", segments), *inputs, *outputs)
 
 
-LAUNCHES: list[Callable[[Random], Json]] = [
+LAUNCHES: list[Callable[[Random, bool], Json]] = [
     bitonic_sort,
     blur,
     convolution,

@@ -5,7 +5,7 @@ use std::panic::catch_unwind;
 
 use waveloom::dialects::cfg::attrs;
 use waveloom::dialects::ptx::WARP_SIZE;
-use waveloom::{CompileOptions, Compiler, Language, Level};
+use waveloom::{CompileOptions, Compiler, Language, Level, Profile};
 use waveloom_launch::{Bindings, Launch};
 use waveloom_sim::CodeObject;
 
@@ -21,6 +21,8 @@ pub struct Case {
     pub max_vgprs: Option<u32>,
     /// Instead of the default.
     pub allocator: Option<String>,
+    /// The seed of a profile that fits the kernel, but whose counts are made up.
+    pub forged_profile: Option<u64>,
     /// What each work-item writes to its row of the output buffer.
     pub(crate) observations: Vec<Observation>,
     pub(crate) row_bytes: usize,
@@ -90,7 +92,9 @@ impl Case {
             return llc::compile(&self.ir, self.target).map_err(|error| error.to_string());
         }
         let (context, max_vgprs) = (waveloom::standard_context(), self.max_vgprs);
+        let profile = self.forged_profile.map(|seed| self.forge_profile(&context, seed)).transpose();
         let options = CompileOptions {
+            profile: profile.map_err(|error| error.render(&context))?,
             max_vgprs,
             allocator: self.allocator.clone(),
             threads: Some(NonZeroUsize::MIN),
@@ -101,6 +105,21 @@ impl Case {
             .and_then(|mut compiler| compiler.compile("kernel.ll", &*self.ir, Language::LlvmIr))
             .map(|object| object.bytes)
             .map_err(|error| error.render(&context))
+    }
+
+    fn forge_profile(&self, context: &waveloom::Context, seed: u64) -> waveloom::Result<Profile> {
+        let mut compiler = Compiler::new(context, &waveloom::standard_passes(), CompileOptions::default())?;
+        let module = compiler.read(context.add_source("kernel.ll", self.ir.clone())?, Language::LlvmIr)?;
+        let recorded = compiler.record_profile(&module, &self.launch, Default::default())?.to_json();
+        let mut random = fastrand::Rng::with_seed(seed);
+        let forge = |line: &str| match line.trim().split_once(':') {
+            Some((key @ ("\"all\"" | "\"none\"" | "\"parted\""), rest)) => {
+                let count = [0, 0, 1, 40, 1000][random.usize(..5)];
+                format!("{key}: {count}{}", if rest.ends_with(',') { "," } else { "" })
+            }
+            _ => line.to_owned(),
+        };
+        Profile::parse(context.add_source("profile.json", recorded.lines().map(forge).collect())?)
     }
 
     fn simulate(&self, object: &[u8]) -> Result<Bindings, String> {

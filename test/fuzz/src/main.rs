@@ -37,6 +37,9 @@ struct Args {
     /// Mark each kernel as unoptimised, so that it gets the scalar passes
     #[arg(long)]
     unoptimized: bool,
+    /// Compile each kernel with a profile of random counts
+    #[arg(long, conflicts_with_all = ["only_llc", "ptx"])]
+    profile: bool,
     /// Write each kernel that fails to DIR/SEED.ll and DIR/SEED.launch.json, instead of printing the shortest
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
@@ -55,6 +58,7 @@ fn main() -> io::Result<ExitCode> {
         let case = generate(seed, features, args.size);
         let mut case = if args.unoptimized { case.unoptimized() } else { case };
         case.allocator.clone_from(&args.regalloc);
+        case.forged_profile = args.profile.then_some(seed);
         let Err(failure) = case.check(backend) else {
             continue;
         };

@@ -40,6 +40,15 @@ fn with_the_scalar_passes() {
 }
 
 #[test]
+fn with_profiles_that_lie() {
+    for seed in 240..256 {
+        let mut case = generate(seed, Feature::value_variants(), 48);
+        case.forged_profile = Some(seed);
+        case.check(Backend::Waveloom).unwrap_or_else(|failure| panic!("{failure}\n{}", case.ir));
+    }
+}
+
+#[test]
 fn hundreds_of_masks_fit_a_small_budget() {
     use Feature::*;
     let features = [Integers, Floats, Vectors, Memory, Atomics, Control, Twins, Waves, Pressure];

@@ -12,6 +12,7 @@ mod objects;
 mod opt;
 mod passes;
 mod process;
+mod profile;
 mod ptx;
 mod quality;
 mod reading;
@@ -38,6 +39,7 @@ enum Command {
     Loops(loops::Args),
     Mlir(mlir::Args),
     Passes(passes::Args),
+    Profile(profile::Args),
     Ptx(ptx::compile::Args),
     Quality(quality::Args),
     Reading(reading::Args),
@@ -55,6 +57,7 @@ fn main() -> ExitCode {
         Command::Loops(args) => loops::run(&args, &mut std::io::stdout()),
         Command::Mlir(args) => mlir::run(&args, &mut std::io::stdout()),
         Command::Passes(args) => passes::run(&args, &mut std::io::stdout()),
+        Command::Profile(args) => profile::run(&args, &mut std::io::stdout()),
         Command::Ptx(args) => ptx::compile::run(&args, &mut std::io::stdout()),
         Command::Quality(args) => quality::run(&args, &mut std::io::stdout()),
         Command::Reading(args) => reading::run(&args, &mut std::io::stdout()),

@@ -11,9 +11,11 @@ use waveloom_core::verify::verify;
 use waveloom_core::{Context, Loc, Result, Unit, bail, builtin};
 use waveloom_dialects::cfg::{Vendor, attrs};
 use waveloom_dialects::gcn::isa::Chip;
+use waveloom_dialects::ptx;
+use waveloom_launch::Launch;
 use waveloom_regalloc::allocators;
 
-use crate::{DEFAULT_PIPELINE, Level, PTX_PIPELINE, Reports, targets};
+use crate::{DEFAULT_PIPELINE, Level, PTX_PIPELINE, Profile, Reports, targets};
 
 /// The options of passes that limit vector registers, and that ask for an occupancy.
 const MAX_VGPRS: &str = "max-vgprs";
@@ -41,6 +43,8 @@ pub struct CompileOptions {
     pub min_waves: Option<u32>,
     /// The name of a registered allocator, instead of `ssa`.
     pub allocator: Option<String>,
+    /// Counts for the cost models, which [`Compiler::read`] attaches. What does not fit is among the warnings.
+    pub profile: Option<Profile>,
     /// By default, one for each core.
     pub threads: Option<NonZeroUsize>,
     /// Verifies imported IR, and the IR after each pass.
@@ -176,13 +180,48 @@ impl<'a> Compiler<'a> {
     /// Reads a valid module. The importer checks LLVM IR as it goes, so that needs no verifier.
     pub fn read(&mut self, source: &Source, language: Language) -> Result<Unit> {
         let (context, vendor) = (self.context, self.options.target.as_deref().map(Vendor::of_target));
-        let module = timed(&mut self.timings, "read", || {
+        let mut module = timed(&mut self.timings, "read", || {
             language.read(context, source, 0..source.text.len(), ParseOptions::default(), vendor)
         })?;
         if language == Language::Mlir || self.options.verify_each {
             timed(&mut self.timings, "verify", || verify(context, &module))?;
         }
+        if let Some(profile) = &self.options.profile {
+            let (lanes, warnings) = (self.wave_size(&module), &self.reports.warnings);
+            timed(&mut self.timings, "profile", || profile.apply(context, &mut module, lanes, warnings));
+        }
         Ok(module)
+    }
+
+    /// Interprets a launch on a module as [`Self::read`] gave it, in waves of the target's size, and counts.
+    pub fn record_profile(
+        &mut self,
+        module: &Unit,
+        launch: &Launch,
+        mut options: waveloom_interpreter::Options,
+    ) -> Result<Profile> {
+        let context = self.context;
+        options.wave_size = self.wave_size(module);
+        Profile::record(context, module, (&launch.kernel, options.wave_size), |mut module| {
+            // Only what the interpreter cannot run is lowered: any other pass might change the branches.
+            let stage = Level::recorded(context, &module)?;
+            self.set_target(&mut module, stage)?;
+            let is_conversion = |name| name == waveloom_gpu::CONVERT_GPU_TO_KERNEL.name;
+            match self.pipeline().passes().iter().position(|pass| is_conversion(pass.def.name)) {
+                Some(at) if waveloom_gpu::holds_kernels(&module) => {
+                    self.run(&mut module, stage, Some(at + 1))?
+                }
+                _ => self.run_lowering(&mut module)?,
+            }
+            waveloom_interpreter::count_branches(context, &module, launch, &options)
+        })
+    }
+
+    fn wave_size(&self, module: &Unit) -> u32 {
+        match self.vendor_for(module) {
+            Vendor::Nvidia => ptx::WARP_SIZE,
+            Vendor::Amd => waveloom_interpreter::Options::default().wave_size,
+        }
     }
 
     /// Runs the passes from the stop that the module records to the stop at a level, and records that one.

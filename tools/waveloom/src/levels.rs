@@ -16,7 +16,7 @@ pub const DEFAULT_PIPELINE: &str = "builtin.module(
     cfg.func(
         promote-allocas, infer-address-spaces,
         when{has=unoptimized}(scalar-pipeline), when{has=accurate_math}(expand-math),
-        expand-to-loops, simplify-branches, sink, meld, merge-cfg,
+        expand-to-loops, simplify-branches, sink, meld, unroll-hot-loops, merge-cfg,
         rebase-addresses, reduce-strength, shorten-divisions, structurize, convert-cfg-to-dag
     ),
     dag.func(select-gcn, linearize),

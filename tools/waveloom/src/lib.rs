@@ -6,6 +6,7 @@ pub mod command;
 mod compiler;
 pub mod gpu;
 mod levels;
+mod profile;
 pub mod reference;
 mod reports;
 mod targets;
@@ -13,12 +14,14 @@ mod targets;
 pub use command::Tool;
 pub use compiler::{CodeObject, CompileOptions, Compiler, Language};
 pub use levels::{DEFAULT_PIPELINE, Level, PTX_PIPELINE};
+pub use profile::Profile;
 pub use reports::Reports;
 pub use waveloom_amdgpu as amdgpu;
 pub use waveloom_core::*;
 pub use waveloom_dialects as dialects;
 pub use waveloom_gen as loom;
 pub use waveloom_interpreter as interpreter;
+pub use waveloom_launch as launch;
 pub use waveloom_regalloc as regalloc;
 
 /// A context with every dialect that ships with Waveloom.

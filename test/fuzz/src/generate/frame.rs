@@ -216,6 +216,6 @@ impl Generator {
             size = x * y * z
         );
         let launch = Launch { kernel: "k".into(), grid: [groups, 1, 1], block, arguments };
-        Case { ir, target, launch, max_vgprs, allocator: None, observations, row_bytes }
+        Case { ir, target, launch, max_vgprs, allocator: None, forged_profile: None, observations, row_bytes }
     }
 }

@@ -13,7 +13,7 @@ use waveloom_sim::CodeObject;
 
 use super::reports::ReportOptions;
 use super::{Failure, Outcome, about, clang, files, report, report_timings};
-use crate::{CompileOptions, Compiler, Level, targets};
+use crate::{CompileOptions, Compiler, Level, Profile, targets};
 
 /// Compile kernels to an AMDGPU code object, or to PTX
 #[derive(clap::Args)]
@@ -77,6 +77,9 @@ pub(super) struct Options {
     /// Leave room for this many waves on each SIMD, or for PTX warps on each scheduler
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     min_waves: Option<u32>,
+    /// Optimise for the counts that `run --write-profile` recorded
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
     /// How many threads may work [default: one for each core]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
@@ -97,6 +100,7 @@ pub(super) struct Options {
 impl Options {
     pub fn compiler<'a>(&self, context: &'a Context, passes: &Registry) -> Result<Compiler<'a>> {
         let spec = self.pass_pipeline.as_deref().map(|spec| files::read_spec(context, spec)).transpose()?;
+        let profile = self.profile.as_deref().map(|path| Profile::parse(files::read_source(context, path)?));
         let options = CompileOptions {
             target: self.target.clone(),
             pipeline: spec.map(|spec| spec.text.clone()),
@@ -108,6 +112,7 @@ impl Options {
             max_vgprs: self.max_vgprs,
             min_waves: self.min_waves,
             allocator: self.regalloc.clone(),
+            profile: profile.transpose()?,
             threads: self.threads,
             // Nothing has tested a user's rules, and passes take valid IR for granted.
             verify_each: self.verify_each || self.rules.are_given(),
@@ -122,6 +127,7 @@ impl Options {
         self.pass_pipeline.is_some()
             || self.lower_with.is_some()
             || !self.disable_pass.is_empty()
+            || self.profile.is_some()
             || self.shapes_registers()
     }
 

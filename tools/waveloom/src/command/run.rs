@@ -33,6 +33,9 @@ pub struct Args {
     /// Write the counts of cycles, instructions and branches, as JSON
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
+    /// Interpret the launch too, and write what its waves did at each branch, for --profile
+    #[arg(long, value_name = "FILE")]
+    write_profile: Option<PathBuf>,
     /// Stop a work-group that takes more steps than this
     #[arg(long, value_name = "N")]
     max_steps: Option<u64>,
@@ -93,7 +96,15 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
                 "a code object is compiled already, so no option can change its code".into(),
             ));
         }
+        _ if files::is_code_object(&args.input) && args.write_profile.is_some() => {
+            return Err(Failure::Usage("a profile is recorded on IR, not on a code object".into()));
+        }
         _ => {}
+    }
+    if let Some(path) = &args.write_profile
+        && [&args.input, &args.launch].into_iter().any(|read| files::are_the_same(read, path))
+    {
+        return Err(Failure::Usage("the profile would replace the input or the launch file".into()));
     }
     let source = files::read_source(context, &args.launch)?;
     let launch =
@@ -114,7 +125,11 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
         count => format!("ok, {count} values match"),
     };
     let summary = format!("{}: {verdict}\n{details}", launch.kernel);
-    if [&args.output, &args.stats].into_iter().flatten().any(|path| files::is_standard_stream(path)) {
+    if [&args.output, &args.stats, &args.write_profile]
+        .into_iter()
+        .flatten()
+        .any(|path| files::is_standard_stream(path))
+    {
         report(&summary);
     } else {
         files::write(Path::new("-"), summary.as_bytes())?;
@@ -140,6 +155,10 @@ impl Job<'_> {
         let compiler = &mut args.options.compiler(context, passes)?;
         let module = &mut *compile::read(context, compiler, &args.input, &args.options)?;
         let vendor = compiler.vendor_for(module);
+        if let Some(path) = &args.write_profile {
+            let profile = compiler.record_profile(module, self.launch, self.interpreter_options(vendor))?;
+            files::write(path, profile.to_json().as_bytes())?;
+        }
         match (args.on, vendor) {
             (Some(Executor::Cuda), _) => return self.run_on_gpu(compiler, module, bindings),
             (Some(Executor::Simulator), _) | (None, Vendor::Amd) => {
@@ -187,14 +206,19 @@ impl Job<'_> {
         Ok((Stats::default(), format!("  {:.3} ms on {name}\n", time.as_secs_f64() * 1e3)))
     }
 
-    fn interpret(&self, module: &Unit, vendor: Vendor, bindings: &mut Bindings) -> Result<(Stats, String)> {
-        let Job { context, args, launch, .. } = *self;
-        let mut options = waveloom_interpreter::Options::default();
+    fn interpreter_options(&self, vendor: Vendor) -> waveloom_interpreter::Options {
+        let (args, mut options) = (self.args, waveloom_interpreter::Options::default());
         if vendor == Vendor::Nvidia {
             options.wave_size = ptx::WARP_SIZE;
         }
         options.step_limit = args.max_steps.unwrap_or(options.step_limit);
         options.ignore_poison = args.ignore_poison;
+        options
+    }
+
+    fn interpret(&self, module: &Unit, vendor: Vendor, bindings: &mut Bindings) -> Result<(Stats, String)> {
+        let Job { context, launch, .. } = *self;
+        let options = self.interpreter_options(vendor);
         let stats = waveloom_interpreter::run(context, module, launch, bindings, &options)?;
         Ok((stats, format!("  interpreted {} ops, {} branches\n", stats.instructions, stats.branches)))
     }
