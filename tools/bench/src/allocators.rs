@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 use waveloom::amdgpu::Resources;
 use waveloom::regalloc::allocators;
-use waveloom::{CompileOptions, Compiler, DEFAULT_PIPELINE, Language, Level};
+use waveloom::{CompileOptions, Compiler, Language, Level};
 
 /// An instruction that moves one register of a file to another. Those to and from exec are control flow.
 const COPY: &str = r"(?m)^\s*(v_(mov|swap)_b\w+ v[^,]*, v|s_mov_b\w+ (s|vcc)[^,]*, (s[\d\[]|vcc))";
@@ -90,8 +90,6 @@ fn compile(args: &Args, allocator: &str, name: &str, text: &str, totals: &mut To
     let context = waveloom::standard_context();
     let options = CompileOptions {
         target: Some(args.target.clone()),
-        // A debug build would time the checker too.
-        pipeline: Some(DEFAULT_PIPELINE.replace("regalloc{", "regalloc{check=false ")),
         max_vgprs: args.max_vgprs,
         allocator: Some(allocator.into()),
         threads: Some(NonZeroUsize::MIN),

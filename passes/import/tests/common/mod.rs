@@ -18,6 +18,7 @@ pub fn import_and_transform(context: &Context, name: &str, text: &str) -> Result
         .unwrap_or_else(|error| panic!("{name} is imported as bad IR: {error}\n{text}"));
     let mut registry = Registry::default();
     registry.register(waveloom_cfg::PASSES)?;
+    registry.register(waveloom_transforms::PASSES)?;
     let pipeline = Pipeline::parse(context, &registry, "builtin.module(inline,cfg.func(promote-allocas))")?;
     let mut transformed = imported.clone();
     pipeline.run(context, &mut transformed, RunOptions::default())?;
