@@ -1,4 +1,5 @@
-"""Writes STEM.ll, a kernel that has COUNT arguments or loaded values live at once, and STEM.json, a launch of it."""
+"""Writes STEM.ll, a kernel that has COUNT arguments or loaded values live at once, and STEM.json,
+a launch of it."""
 
 import json
 import sys
@@ -9,11 +10,14 @@ LANES = 64
 
 def main(kind: str, count: int, stem: str) -> None:
     words = [(index * 2654435761 + 12345) % 2**32 for index in range(count)]
-    parameters = "".join(f", i32 %v{index}" for index in range(count)) if kind == "arguments" else ""
+    parameters = (
+        "".join(f", i32 %v{index}" for index in range(count)) if kind == "arguments" else ""
+    )
     lines = [
         'target triple = "amdgcn-amd-amdhsa"',
         "declare i32 @llvm.amdgcn.workitem.id.x()",
-        f"define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %in{parameters}) #0 {{",
+        "define amdgpu_kernel void @k(",
+        f"    ptr addrspace(1) %out, ptr addrspace(1) %in{parameters}) #0 {{",
         "entry:",
         "  %id = call i32 @llvm.amdgcn.workitem.id.x()",
         "  %row = getelementptr i32, ptr addrspace(1) %in, i32 %id",
