@@ -93,7 +93,9 @@ impl<'a> Reader<'a> {
         let text = &self.source.text[self.start..end];
         let parse = |rule| Grammar::parse(rule, text).map_err(|error| self.syntax_error(error));
         let mut depth = 0_usize;
-        for mark in parse(Rule::parentheses)? {
+        // Every compilation reads its pipeline, and few have enough parentheses to need this.
+        let marks = (text.matches('(').count() > MAX_DEPTH).then(|| parse(Rule::parentheses)).transpose()?;
+        for mark in marks.into_iter().flatten() {
             depth += usize::from(mark.as_rule() == Rule::open);
             depth = depth.saturating_sub(usize::from(mark.as_rule() == Rule::close));
             if depth > MAX_DEPTH {
