@@ -132,13 +132,18 @@ fn for_loop(c: &mut Lowering<'_>, op: Op) -> Result<()> {
     let results =
         if c.state.waits_inside[op.index()] && !old_bounds.iter().all(|&it| is_plainly_uniform(c, it)) {
             // The bounds may differ between work-items, but the number of iterations cannot.
-            let (zero, one) = (arith::int(c, c.ty(lower), 0), arith::int(c, c.ty(lower), 1));
             let end = arith::maxsi(c, upper, lower);
             let distance = arith::subi(c, end, lower);
             let count = arith::ceildivui(c, distance, step);
+            // It has no sign, and a loop compares with one.
+            let ty = c.ty(count);
+            let is_narrow = ty != Type::INDEX && ty.width() < 64;
+            let count = if is_narrow { arith::extui(c, count, Type::I64) } else { count };
+            let (zero, one) = (arith::int(c, c.ty(count), 0), arith::int(c, c.ty(count), 1));
             let count = kernel::assume_uniform(c, count);
             counted(c, [zero, count, one], &initial, |c, arguments| {
-                let advance = arith::muli(c, arguments[0], step);
+                let turn = if is_narrow { arith::trunci(c, arguments[0], ty) } else { arguments[0] };
+                let advance = arith::muli(c, turn, step);
                 let counter = arith::addi(c, lower, advance);
                 inline_region(c, op, 0, &[&[counter], &arguments[1..]].concat())
             })?

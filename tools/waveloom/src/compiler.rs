@@ -203,18 +203,21 @@ impl<'a> Compiler<'a> {
         let context = self.context;
         options.wave_size = self.wave_size(module);
         Profile::record(context, module, (&launch.kernel, options.wave_size), |mut module| {
-            // Only what the interpreter cannot run is lowered: any other pass might change the branches.
-            let stage = Level::recorded(context, &module)?;
-            self.set_target(&mut module, stage)?;
-            let is_conversion = |name| name == waveloom_gpu::CONVERT_GPU_TO_KERNEL.name;
-            match self.pipeline().passes().iter().position(|pass| is_conversion(pass.def.name)) {
-                Some(at) if waveloom_gpu::holds_kernels(&module) => {
-                    self.run(&mut module, stage, Some(at + 1))?
-                }
-                _ => self.run_lowering(&mut module)?,
-            }
+            self.make_interpretable(&mut module)?;
             waveloom_interpreter::count_branches(context, &module, launch, &options)
         })
+    }
+
+    /// Lowers only what the interpreter cannot run. Any other pass might change the branches, or hide its own fault.
+    pub fn make_interpretable(&mut self, module: &mut Unit) -> Result<()> {
+        if !waveloom_gpu::holds_kernels(module) {
+            return self.run_lowering(module);
+        }
+        let stage = Level::recorded(self.context, module)?;
+        self.set_target(module, stage)?;
+        let is_conversion = |name| name == waveloom_gpu::CONVERT_GPU_TO_KERNEL.name;
+        let position = self.pipeline().passes().iter().position(|pass| is_conversion(pass.def.name));
+        self.run(module, stage, Some(position.map_or(self.lowering_passes, |at| at + 1)))
     }
 
     fn wave_size(&self, module: &Unit) -> u32 {

@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use waveloom_core::{Body, Context, Definition, Unit, Value};
+use waveloom_core::{Context, Definition, Unit, Value};
 use waveloom_dialects::cfg::{Space, attrs};
 use waveloom_dialects::kernel::{self, Buffer};
 
@@ -28,7 +28,7 @@ fn origin(context: &Context, function: &Unit, buffer: Value) -> Origin {
     match body.def(root) {
         Definition::Result(op, _) if body.opcode(op) == kernel::ALLOC => Origin::Allocated(root),
         Definition::Result(op, _) if body.opcode(op) == kernel::VARIABLE => Origin::Variable,
-        Definition::Argument(block, index) if body.region_of(block) == Body::ROOT => {
+        Definition::Argument(block, index) if Some(block) == body.entry() => {
             let is_exclusive =
                 attrs::of_argument(context, &function.attrs, index).has(context, attrs::NO_ALIAS);
             Origin::Argument { index, is_exclusive }

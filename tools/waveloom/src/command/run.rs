@@ -171,10 +171,7 @@ impl Job<'_> {
             (Some(Executor::Interpreter), _) if args.options.pass_pipeline.is_some() => {
                 compiler.run_pipeline(module)?
             }
-            (Some(Executor::Interpreter), _) if waveloom_gpu::holds_kernels(module) => {
-                compiler.lower(module, Level::Kernel)?
-            }
-            (Some(Executor::Interpreter), _) => compiler.run_lowering(module)?,
+            (Some(Executor::Interpreter), _) => compiler.make_interpretable(module)?,
         }
         args.options.report(context, compiler)?;
         self.interpret(module, vendor, bindings)

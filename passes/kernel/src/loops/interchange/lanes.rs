@@ -153,7 +153,8 @@ fn check(
 /// The whole group must reach the loop, or the `if` or the loop that holds it and no other effect.
 fn rows(context: &Context, function: &Unit, variance: &Variance, counted: Loop) -> Option<Rows> {
     let body = &function.body;
-    if function.attrs.has(context, kernel::DEVICE) {
+    // Where there are branches between blocks, nothing here follows them.
+    if function.attrs.has(context, kernel::DEVICE) || body.blocks(Body::ROOT).len() > 1 {
         return None;
     }
     let Some(parent) = body.parent_of(counted.op) else { return Some(Rows::All) };
