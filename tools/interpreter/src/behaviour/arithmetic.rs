@@ -3,7 +3,7 @@
 use waveloom_core::meaning::{Failure, Lane, Scalar};
 use waveloom_core::smallvec::SmallVec;
 use waveloom_core::{Attr, AttrData, Op, Result, bail};
-use waveloom_dialects::cfg;
+use waveloom_dialects::{cfg, ptx};
 
 use crate::registers::GARBAGE;
 use crate::{Decoder, Fault, Registers, Slot};
@@ -87,7 +87,7 @@ pub(super) fn constant(d: &mut Decoder, op: Op) -> Result<()> {
 
 pub(super) fn unspecified(d: &mut Decoder, op: Op) -> Result<()> {
     let result = d.result(op, 0);
-    fill(d, result, vec![(d.body.opcode(op) == cfg::UNDEF).then_some(GARBAGE)]);
+    fill(d, result, vec![matches!(d.body.opcode(op), cfg::UNDEF | ptx::UNDEF).then_some(GARBAGE)]);
     Ok(())
 }
 
