@@ -28,7 +28,7 @@ impl Footprint {
             _ => return None,
         };
         let access = cfg::Access::from_bits(body.props(op));
-        if access.volatile || access.ordering != cfg::Ordering::None {
+        if !access.is_plain() {
             return None;
         }
         let base = |&pointer: &Value| {

@@ -70,8 +70,7 @@ fn sink(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
 }
 
 fn is_plain(body: &Body, load: Op) -> bool {
-    let access = cfg::Access::from_bits(body.props(load));
-    !access.volatile && access.ordering == cfg::Ordering::None
+    cfg::Access::from_bits(body.props(load)).is_plain()
 }
 
 /// A load that has no neighbour to merge with, from memory that is dear to read.

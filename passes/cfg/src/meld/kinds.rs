@@ -1,7 +1,7 @@
 //! What melding needs to know about an op: where it may run, what it can be paired with, and what it costs.
 
 use waveloom_core::{Block, Body, Context, Op, Traits, Type, Value};
-use waveloom_dialects::cfg::{self, Access, Ordering, Space};
+use waveloom_dialects::cfg::{self, Access, Space};
 use waveloom_dialects::{alu, arith, math};
 
 use super::Refusal;
@@ -91,7 +91,7 @@ impl Kinds<'_> {
         match body.opcode(op) {
             cfg::LOAD | cfg::STORE => {
                 let access = Access::from_bits(body.props(op));
-                access.volatile || access.ordering != Ordering::None
+                !access.is_plain()
             }
             opcode => {
                 let traits = self.context.traits(opcode) & (Traits::PURE | Traits::CONVERGENT);

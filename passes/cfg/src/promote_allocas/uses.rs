@@ -2,7 +2,7 @@
 
 use waveloom_core::{Body, Op, Props, Type};
 use waveloom_dialects::arith;
-use waveloom_dialects::cfg::{self, Access, AllocaProps, Ordering, PtrAddProps, Space};
+use waveloom_dialects::cfg::{self, Access, AllocaProps, PtrAddProps, Space};
 
 pub struct Uses {
     pub size: u32,
@@ -84,7 +84,7 @@ impl Uses {
                     offset.map_or(divisor.max(access.align.min(align)), |offset| common_power(offset, 0));
                 let touch = Touch { op, ty, offset, align };
                 let end = offset.unwrap_or(0).checked_add(touch.size())?;
-                uses.needs_memory |= access.volatile || access.ordering != Ordering::None;
+                uses.needs_memory |= !access.is_plain();
                 if touch.size() == 0 || end > size {
                     return None;
                 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use waveloom_core::entity::SecondaryMap;
 use waveloom_core::{Block, Body, Context, Op, OpView, Traits, Value};
 use waveloom_dialects::arith;
-use waveloom_dialects::cfg::{self, Ordering, Space};
+use waveloom_dialects::cfg::{self, Space};
 
 use super::bits::Pieces;
 use super::objects::{Objects, may_overlap, pointer_of};
@@ -170,7 +170,7 @@ fn describe(body: &Body, objects: &Objects, op: Op, position: u32) -> Option<(Ki
     let access = cfg::Access::from_bits(body.props(op));
     let ty = body.ty(if is_store { body.operands(op)[0] } else { body.result(op, 0) });
     let (bits, space) = (types::number(ty).width().checked_mul(ty.lanes())?, Space::of(body.ty(pointer))?);
-    let is_plain = !access.volatile && access.ordering == Ordering::None;
+    let is_plain = access.is_plain();
     if !is_plain || !is_store && body.opcode(op) != cfg::LOAD || bits == 0 || !bits.is_multiple_of(8) {
         return None;
     }

@@ -113,7 +113,7 @@ impl Function<'_> {
         }
         let (address, access) = (body.operands(op)[0], cfg::Access::from_bits(body.props(op)));
         match Space::of(body.ty(address)) {
-            _ if access.volatile || access.ordering != cfg::Ordering::None => false,
+            _ if !access.is_plain() => false,
             None | Some(Space::Shared | Space::Region) => false,
             Some(Space::Global | Space::Constant) if access.align >= 4 => {
                 self.uniformity().is_divergent(address)

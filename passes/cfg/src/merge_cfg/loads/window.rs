@@ -50,7 +50,7 @@ pub(super) fn is_pinned(context: &Context, body: &Body, op: Op) -> bool {
         cfg::BR | cfg::COND_BR => true,
         cfg::LOAD | cfg::STORE => {
             let access = cfg::Access::from_bits(body.props(op));
-            !access.volatile && access.ordering == cfg::Ordering::None
+            access.is_plain()
         }
         opcode => context.traits(opcode) & (Traits::PURE | Traits::CONVERGENT) == Traits::PURE,
     };
