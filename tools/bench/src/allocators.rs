@@ -38,7 +38,7 @@ struct Totals {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let files = if args.files.is_empty() { corpus::apps()? } else { args.files.clone() };
+    let files = corpus::given_or_apps(&args.files)?;
     let (copy, mut totals) = (Regex::new(COPY)?, Vec::new());
     totals.resize_with(allocators::ALL.len(), Totals::default);
     for file in &files {

@@ -45,7 +45,7 @@ enum Outcome {
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let waveloom = args.subject.path()?;
-    let files = if args.files.is_empty() { corpus::apps()? } else { args.files.clone() };
+    let files = corpus::given_or_apps(&args.files)?;
     let (mut compared, mut refused, mut failed) = (Vec::new(), Vec::new(), Vec::new());
     for file in &files {
         let name = file.file_stem().unwrap_or_default().to_string_lossy();

@@ -10,6 +10,11 @@ pub fn apps() -> Result<Vec<PathBuf>> {
     files_of("amdgcn/apps")
 }
 
+/// The files that the user named, or with none the apps.
+pub fn given_or_apps(files: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    if files.is_empty() { apps() } else { Ok(files.to_vec()) }
+}
+
 /// One of the suites for NVPTX, in order of name.
 pub fn nvptx(suite: &str) -> Result<Vec<PathBuf>> {
     files_of(&format!("nvptx/{suite}"))

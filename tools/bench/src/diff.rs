@@ -47,7 +47,7 @@ struct Row {
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let waveloom = args.subject.path()?;
-    let files = if args.files.is_empty() { corpus::apps()? } else { args.files.clone() };
+    let files = corpus::given_or_apps(&args.files)?;
     let outcomes: Vec<_> = files
         .par_iter()
         .with_max_len(1)

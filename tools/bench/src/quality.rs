@@ -93,7 +93,7 @@ const COLUMNS: [Column; 7] = [
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let waveloom = args.subject.path()?;
     let cache = args.cache.clone().map_or_else(|| corpus::directory("llc"), Ok)?;
-    let files = if args.files.is_empty() { corpus::apps()? } else { args.files.clone() };
+    let files = corpus::given_or_apps(&args.files)?;
     let measure = |file: &PathBuf| {
         measure(file, &waveloom, &cache, args).map_err(|error| format!("FAILED {}: {error}", file.display()))
     };

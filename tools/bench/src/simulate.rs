@@ -36,7 +36,7 @@ struct Measurement {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let files = if args.files.is_empty() { corpus::apps()? } else { args.files.clone() };
+    let files = corpus::given_or_apps(&args.files)?;
     let (mut measured, mut left_out) = (Vec::new(), 0);
     for file in &files {
         let object = args.llvm.compile(&read_module(file)?)?;
