@@ -4,8 +4,10 @@ use waveloom_core::pass::{Pipeline, PipelineDef};
 use waveloom_core::{Context, Result, Unit, bail};
 use waveloom_dialects::{cfg, dag, kernel, machine};
 
-/// For AMDGPU targets.
-pub const DEFAULT_PIPELINE: &str = "builtin.module(
+/// The passes that no vendor shapes. It ends inside `cfg.func(`, so that a pipeline stays one constant text.
+macro_rules! shared_start {
+    () => {
+        "builtin.module(
     convert-gpu-to-kernel,
     inline-device-functions,
     kernel.func(
@@ -16,7 +18,14 @@ pub const DEFAULT_PIPELINE: &str = "builtin.module(
     cfg.func(
         promote-allocas, infer-address-spaces,
         when{has=unoptimized}(scalar-pipeline), when{has=accurate_math}(expand-math),
-        expand-to-loops, simplify-branches, sink, meld, unroll-hot-loops, merge-cfg,
+"
+    };
+}
+
+/// For AMDGPU targets.
+pub const DEFAULT_PIPELINE: &str = concat!(
+    shared_start!(),
+    "        expand-to-loops, simplify-branches, sink, meld, unroll-hot-loops, merge-cfg,
         rebase-addresses, reduce-strength, shorten-divisions, structurize, convert-cfg-to-dag
     ),
     dag.func(select-gcn, linearize),
@@ -26,25 +35,18 @@ pub const DEFAULT_PIPELINE: &str = "builtin.module(
         lower-moves, insert-scratch-setup,
         insert-wait-counts, insert-wait-states{fill=true}
     )
-)";
+)"
+);
 
 /// For NVPTX targets, where ptxas structurizes and allocates.
-pub const PTX_PIPELINE: &str = "builtin.module(
-    convert-gpu-to-kernel,
-    inline-device-functions,
-    kernel.func(
-        canonicalize, cse, loop-invariant-code-motion, interchange-loops, fuse-loops, unroll-loops,
-        canonicalize, cse, convert-kernel-to-cfg
-    ),
-    inline,
-    cfg.func(
-        promote-allocas, infer-address-spaces,
-        when{has=unoptimized}(scalar-pipeline), when{has=accurate_math}(expand-math),
-        expand-to-loops, merge-cfg{loads=false}, meld,
+pub const PTX_PIPELINE: &str = concat!(
+    shared_start!(),
+    "        expand-to-loops, merge-cfg{loads=false}, meld,
         simplify-branches, convert-cfg-to-dag
     ),
     dag.func(select-ptx, linearize)
-)";
+)"
+);
 
 /// What an optimiser in front of us would have done. Constants that the first passes find can free more allocas.
 const SCALAR_PIPELINE: &str = "cfg.func(
