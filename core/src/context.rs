@@ -3,12 +3,14 @@
 use std::any::{Any, TypeId};
 use std::borrow::Borrow;
 use std::hash::{BuildHasher, Hash};
+use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, PoisonError};
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use crate::diagnostic::{BranchCounts, Source};
+use crate::diagnostic::{BranchCounts, Describer, Source};
 use crate::dialect::{Dialect, DialectTag, Interfaces, OpDef, Opcode, Traits, TypeDef};
 use crate::meaning::Scalar;
 use crate::rewrite::Tracer;
@@ -31,6 +33,11 @@ pub struct Context {
     next_position: Mutex<u32>,
     /// The place and the counts of each location that has some.
     pub(crate) counted: boxcar::Vec<(Loc, BranchCounts)>,
+    /// The callee's location and the call's, for each that is of an inlined op.
+    pub(crate) inlined: boxcar::Vec<(Loc, Loc)>,
+    pub(crate) keeps_call_sites: AtomicBool,
+    /// With the positions that each answers for.
+    pub(crate) describers: boxcar::Vec<(Range<u32>, Box<dyn Describer>)>,
     pub(crate) tracer: Option<Tracer>,
 }
 
@@ -56,6 +63,9 @@ impl Context {
             sources: boxcar::Vec::new(),
             next_position: Mutex::new(1),
             counted: boxcar::Vec::new(),
+            inlined: boxcar::Vec::new(),
+            keeps_call_sites: AtomicBool::new(false),
+            describers: boxcar::Vec::new(),
             tracer: None,
         }
     }
@@ -229,12 +239,16 @@ impl Context {
             bail!(Loc::UNKNOWN, "{name} is too large: the sources of one compilation are limited to 2 GiB");
         }
         *next += text.len() as u32 + 1;
-        Ok(&self.sources[self.sources.push(Source { name, text, start })])
+        Ok(&self.sources[self.sources.push(Source::new(name, text, start))])
+    }
+
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.sources.iter().map(|(_, source)| source)
     }
 
     /// The source that holds a position, and the byte offset within it.
     pub fn source_at(&self, position: u32) -> Option<(&Source, usize)> {
-        let (_, source) = self.sources.iter().filter(|(_, source)| source.start <= position).last()?;
+        let source = self.sources().filter(|source| source.start <= position).last()?;
         Some((source, (position - source.start) as usize))
     }
 }

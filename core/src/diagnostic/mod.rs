@@ -1,10 +1,14 @@
 //! Source locations, and the errors that point at them.
 
 mod counts;
+mod origin;
 mod render;
+mod source;
 
 pub use counts::BranchCounts;
+pub use origin::{Describer, File, MOST_CALLS, Origin, Place, Variable};
 pub use render::{Position, suggestion};
+pub use source::Source;
 
 use crate::Attr;
 
@@ -12,6 +16,7 @@ pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 /// Where an op came from, in four bytes: a position among the context's sources, or a location attribute.
 /// With a profile, a branch has one of those together with its [`BranchCounts`].
+/// [`Context::origin`](crate::Context::origin) tells the line and the variable that it stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Loc(u32);
 
@@ -24,6 +29,8 @@ pub enum LocKind {
     Attr(Attr),
     /// See [`Context::counts`](crate::Context::counts) and [`Context::without_counts`](crate::Context::without_counts).
     Counted(u32),
+    /// See [`Context::inlined`](crate::Context::inlined).
+    Inlined(u32),
 }
 
 impl Loc {
@@ -32,6 +39,7 @@ impl Loc {
     pub(crate) const ATTR_BIT: u32 = 1 << 31;
     /// No context has room for so many attributes that their numbers would reach the second of these.
     const COUNTED_BITS: u32 = 3 << 30;
+    const INLINED_BITS: u32 = 7 << 29;
 
     pub fn from_attr(attr: Attr) -> Loc {
         Loc(attr.as_u32() | Self::ATTR_BIT)
@@ -41,33 +49,10 @@ impl Loc {
         match self.0 {
             0 => LocKind::Unknown,
             position if position < Self::ATTR_BIT => LocKind::Position(position),
+            index if index >= Self::INLINED_BITS => LocKind::Inlined(index - Self::INLINED_BITS),
             index if index >= Self::COUNTED_BITS => LocKind::Counted(index - Self::COUNTED_BITS),
             attr => LocKind::Attr(Attr::from_u32(attr - Self::ATTR_BIT)),
         }
-    }
-}
-
-/// A text that locations point into.
-#[derive(Clone, Debug)]
-pub struct Source {
-    pub name: String,
-    pub text: String,
-    /// The position of the first byte; every source of a context has its own range.
-    pub(crate) start: u32,
-}
-
-impl Source {
-    /// The location of the byte at `offset`, or of the end of the text.
-    #[inline]
-    pub fn loc(&self, offset: usize) -> Loc {
-        Loc(self.start + offset.min(self.text.len()) as u32)
-    }
-
-    /// The line and column, both from 1, of the byte at `offset`.
-    pub fn line_and_column(&self, offset: usize) -> (usize, usize) {
-        let before = &self.text.as_bytes()[..offset];
-        let line_start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
-        (memchr::memchr_iter(b'\n', before).count() + 1, offset - line_start + 1)
     }
 }
 

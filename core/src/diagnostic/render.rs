@@ -2,7 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use super::{Diagnostic, Loc, LocKind, Source};
+use super::{Diagnostic, Loc, LocKind, Place, Source};
 use crate::{Attr, AttrData, Context, LocationData};
 
 /// How many bytes of a long line are shown on each side of the caret.
@@ -17,18 +17,25 @@ pub struct Position<'a> {
 }
 
 impl Context {
-    /// Where a location points. Of one that has several places, the first.
+    /// Where a location points, whatever debug information says. Of one that has several places, the first.
     pub fn position(&self, loc: Loc) -> Option<Position<'_>> {
-        match loc.kind() {
-            LocKind::Unknown => None,
-            LocKind::Counted(_) => self.position(self.without_counts(loc)),
+        match self.innermost(loc).kind() {
             LocKind::Attr(attr) => self.attribute_position(attr),
-            LocKind::Position(at) => {
-                let (source, offset) = self.source_at(at)?;
-                let (line, column) = source.line_and_column(offset);
-                Some(Position { file: &source.name, line, column })
-            }
+            LocKind::Position(at) => self.source_at(at).map(|(source, offset)| source.position(offset)),
+            _ => None,
         }
+    }
+
+    /// `file:line:column: ` to start a message about a location, in the source if that is known; or else "".
+    pub(crate) fn message_prefix(&self, loc: Loc) -> String {
+        let place = self.source_place(loc).or_else(|| self.position(loc).map(Place::from));
+        place.map(|at| format!("{}:{}:{}: ", printable(at.file.name), at.line, at.column)).unwrap_or_default()
+    }
+
+    /// What debug information says of a position.
+    fn source_place(&self, loc: Loc) -> Option<Place<'_>> {
+        let is_position = matches!(self.innermost(loc).kind(), LocKind::Position(_));
+        Some(self.origin(loc).filter(|origin| is_position && !origin.is_in_ir)?.place)
     }
 
     fn attribute_position(&self, attr: Attr) -> Option<Position<'_>> {
@@ -50,10 +57,27 @@ impl Context {
 
 impl Diagnostic {
     /// `file:line:column: error: message`, then the line with a caret under the place, and the same for each note.
+    /// Where debug information tells the error's place in the source, notes give that and the calls that led there.
     pub fn render(&self, context: &Context) -> String {
         let notes = self.notes().iter().map(|note| render(context, "note", note.loc, &note.message));
-        render(context, "error", self.loc(), self.message()) + &notes.collect::<String>()
+        let error = render(context, "error", self.loc(), self.message());
+        error + &source_notes(context, self.loc()) + &notes.collect::<String>()
     }
+}
+
+fn source_notes(context: &Context, loc: Loc) -> String {
+    let Some(origin) = context.source_place(loc).and(context.origin(loc)) else { return String::new() };
+    let note = |(index, place): (usize, &Place<'_>)| {
+        let what = if index == 0 { "it comes from here" } else { "which is called from here" };
+        let function = place.function.map(|name| format!(", in '{name}'")).unwrap_or_default();
+        printable(&format!("{place}: note: {what}{function}")) + "\n"
+    };
+    origin.places().enumerate().map(note).collect()
+}
+
+/// The names in debug information may hold any bytes.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, "?")
 }
 
 fn render(context: &Context, level: &str, loc: Loc, message: &str) -> String {
@@ -61,7 +85,7 @@ fn render(context: &Context, level: &str, loc: Loc, message: &str) -> String {
     let place = position.map(|Position { file, line, column }| format!("{file}:{line}:{column}: "));
     let title = Level::ERROR.with_name(place.unwrap_or_default() + level).primary_title(message);
     let mut group = Group::with_title(title);
-    if let (LocKind::Position(at), Some(position)) = (context.without_counts(loc).kind(), position)
+    if let (LocKind::Position(at), Some(position)) = (context.innermost(loc).kind(), position)
         && let Some((source, offset)) = context.source_at(at)
     {
         let (line, caret) = clipped_line(source, offset);

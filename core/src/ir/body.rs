@@ -90,7 +90,6 @@ const _: () = assert!(size_of::<OpData>() == 40 && size_of::<ValueData>() == 16)
 pub(super) struct ArgumentData {
     pub block: Block,
     pub position: u32,
-    /// Only text gives it one.
     pub loc: Loc,
 }
 

@@ -93,6 +93,11 @@ impl<'a> Builder<'a> {
         Builder { context, body, at, loc }
     }
 
+    /// Adds an argument to a block, with the builder's location.
+    pub fn add_arg(&mut self, block: Block, ty: Type) -> Value {
+        self.body.add_arg_at(block, ty, self.loc)
+    }
+
     /// Builds in front of an op, with its location.
     pub fn before(context: &'a Context, body: &'a mut Body, op: Op) -> Builder<'a> {
         Builder { context, loc: body.loc(op), body, at: Cursor::Before(op) }

@@ -112,6 +112,14 @@ impl Body {
         self.ops[op].props = props;
     }
 
+    /// Sets the location of an argument, or of the op that defines a result.
+    pub fn set_value_loc(&mut self, value: Value, loc: Loc) {
+        match self.defining_op(value) {
+            Some(op) => self.set_loc(op, loc),
+            None => self.arguments[(self.values[value].def - ARGUMENT) as usize].loc = loc,
+        }
+    }
+
     pub fn set_loc(&mut self, op: Op, loc: Loc) {
         self.ops[op].loc = loc;
     }
@@ -302,9 +310,19 @@ impl Body {
         block
     }
 
-    /// Adds an argument to a block. The caller extends the incoming edges.
+    /// Adds an argument with no location to a block. The caller extends the incoming edges.
     pub fn add_arg(&mut self, block: Block, ty: Type) -> Value {
         self.add_arg_at(block, ty, Loc::UNKNOWN)
+    }
+
+    /// As [`Self::add_arg`], with the type and the location of the value that it stands for.
+    pub fn add_arg_like(&mut self, block: Block, value: Value) -> Value {
+        self.add_arg_at(block, self.ty(value), self.value_loc(value))
+    }
+
+    /// Adds an argument like each of another block's, and returns them all.
+    pub fn add_args_like(&mut self, block: Block, other: Block) -> SmallVec<[Value; 8]> {
+        (0..self.args(other).len()).map(|index| self.add_arg_like(block, self.args(other)[index])).collect()
     }
 
     /// As [`Self::add_arg`], with a location.

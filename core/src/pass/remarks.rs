@@ -23,7 +23,7 @@ impl Remarks {
     /// Takes the remarks so far. They are sorted and without repeats, so that threads and copied code do not show.
     pub fn take(&self, context: &Context) -> Vec<Remark> {
         let remarks = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        let place = |loc| context.position(loc).map(|at| (at.file, at.line, at.column));
+        let place = |loc| context.origin(loc).map(|it| (it.place.file.name, it.place.line, it.place.column));
         let mut all: Vec<_> =
             remarks.into_iter().map(|it| ((place(it.loc), it.pass, it.message), it.loc)).collect();
         all.sort_by(|first, second| first.0.cmp(&second.0));
@@ -40,7 +40,6 @@ impl Remarks {
 impl Remark {
     /// `file:line:column: level: pass: message`, with a newline.
     pub fn line(&self, context: &Context, level: &str) -> String {
-        let place = context.position(self.loc).map(|at| format!("{}:{}:{}: ", at.file, at.line, at.column));
-        format!("{}{level}: {}: {}\n", place.unwrap_or_default(), self.pass, self.message)
+        format!("{}{level}: {}: {}\n", context.message_prefix(self.loc), self.pass, self.message)
     }
 }

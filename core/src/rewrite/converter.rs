@@ -150,15 +150,16 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
         op
     }
 
+    /// Adds an argument to a new block, with the location of the op that is being converted.
+    pub fn add_arg(&mut self, block: Block, ty: Type) -> Value {
+        self.target.add_arg_at(block, ty, self.loc)
+    }
+
     /// Gives a new block the converted arguments of an old one.
     pub fn convert_arguments(&mut self, source: Block, target: Block) -> Result<()> {
         for &arg in self.source.args(source) {
             let (types, loc) = (C::convert_type(self, arg)?, self.source.value_loc(arg));
-            let add = |&ty: &Type| match loc {
-                Loc::UNKNOWN => self.target.add_arg(target, ty),
-                _ => self.target.add_arg_at(target, ty, loc),
-            };
-            let parts: Parts = types.iter().map(add).collect();
+            let parts: Parts = types.iter().map(|&ty| self.target.add_arg_at(target, ty, loc)).collect();
             self.map(arg, &parts);
         }
         Ok(())

@@ -95,7 +95,8 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
     pub(super) fn keep_signature(&mut self, entry: Block) -> Result<()> {
         self.parent_keeps_types = true;
         for &old in self.source.args(entry) {
-            let new = self.target.add_arg(self.block(entry), self.source.ty(old));
+            let new =
+                self.target.add_arg_at(self.block(entry), self.source.ty(old), self.source.value_loc(old));
             self.map_kept(old, new)?;
         }
         Ok(())

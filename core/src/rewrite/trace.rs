@@ -34,9 +34,9 @@ impl Context {
 impl Firing<'_> {
     /// `file:line:column: rule 'name' rewrites 'dialect.op'`, with a newline.
     pub fn line(&self, context: &Context) -> String {
-        let place = context.position(self.loc).map(|at| format!("{}:{}:{}: ", at.file, at.line, at.column));
+        let place = context.message_prefix(self.loc);
         let Firing { kind, name, opcode, .. } = *self;
-        format!("{}{kind} '{name}' rewrites '{}'\n", place.unwrap_or_default(), context.op_name(opcode))
+        format!("{}{kind} '{name}' rewrites '{}'\n", place, context.op_name(opcode))
     }
 }
 

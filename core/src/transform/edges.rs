@@ -1,8 +1,6 @@
 //! Putting blocks on edges.
 
-use smallvec::SmallVec;
-
-use crate::{Block, Body, Cursor, Edge, Node, Opcode, Value};
+use crate::{Block, Body, Cursor, Edge, Node, Opcode};
 
 /// Whether code for this edge alone can stand neither in its source nor in its target.
 pub fn is_critical(body: &Body, edge: Edge) -> bool {
@@ -14,9 +12,7 @@ pub fn is_critical(body: &Body, edge: Edge) -> bool {
 pub fn split_edge(body: &mut Body, edge: Edge, branch: Opcode) -> Block {
     let target = body.edge_target(edge);
     let block = body.add_block(body.region_of(target));
-    let args: SmallVec<[Value; 8]> = (0..body.args(target).len())
-        .map(|index| body.add_arg(block, body.ty(body.args(target)[index])))
-        .collect();
+    let args = body.add_args_like(block, target);
     let jump = body.create(Node::new(branch, &[], &[]), body.loc(body.edge_op(edge)));
     body.insert(jump, Cursor::End(block));
     body.add_edge(jump, target, &args);

@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::analysis::{DominatorTree, Graph};
-use crate::{Block, Body, Edge, Type, Use, Value};
+use crate::{Block, Body, Edge, Loc, Type, Use, Value};
 
 /// A use, named in a way that stays right when its edge gets more arguments.
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +34,7 @@ impl UseSite {
 /// Adding an argument may move the [`Use`]s of the edges into its block: hold a [`UseSite`] instead.
 pub struct SsaUpdater {
     ty: Type,
+    loc: Loc,
     blocks: SecondaryMap<Block, BlockState>,
     touched: Vec<Block>,
     // The question at hand, as a graph: the blocks whose first value is unknown, and the values that flow into them.
@@ -64,6 +65,7 @@ impl Default for SsaUpdater {
     fn default() -> SsaUpdater {
         SsaUpdater {
             ty: Type::NONE,
+            loc: Loc::UNKNOWN,
             blocks: SecondaryMap::new(),
             touched: Vec::new(),
             nodes: Vec::new(),
@@ -74,9 +76,14 @@ impl Default for SsaUpdater {
 }
 
 impl SsaUpdater {
-    /// Starts on another variable.
+    /// Starts on another variable, whose arguments get no location.
     pub fn begin(&mut self, ty: Type) {
-        self.ty = ty;
+        self.begin_at(ty, Loc::UNKNOWN);
+    }
+
+    /// As [`Self::begin`], with the location for the arguments that are added.
+    pub fn begin_at(&mut self, ty: Type, loc: Loc) {
+        (self.ty, self.loc) = (ty, loc);
         for block in self.touched.drain(..) {
             self.blocks[block] = BlockState::default();
         }
@@ -195,7 +202,7 @@ impl SsaUpdater {
                 Place::Source(value) => current = Some(value),
                 Place::Start(block) => {
                     if tree.parent(node) == Some(ROOT) {
-                        current = Some(body.add_arg(block, self.ty));
+                        current = Some(body.add_arg_at(block, self.ty, self.loc));
                         joins.push(block);
                     }
                     self.blocks[block].at_start = current;

@@ -9,6 +9,7 @@ mod levels;
 mod profile;
 pub mod reference;
 mod reports;
+mod source_files;
 mod targets;
 
 pub use command::Tool;
@@ -16,6 +17,7 @@ pub use compiler::{CodeObject, CompileOptions, Compiler, Language};
 pub use levels::{DEFAULT_PIPELINE, Level, PTX_PIPELINE};
 pub use profile::Profile;
 pub use reports::Reports;
+pub use source_files::source_text;
 pub use waveloom_amdgpu as amdgpu;
 pub use waveloom_core::*;
 pub use waveloom_dialects as dialects;

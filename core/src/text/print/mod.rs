@@ -14,7 +14,7 @@ use cranelift_entity::EntityRef;
 use self::aliases::Aliases;
 use self::attrs::Writer;
 use super::FILE_METADATA;
-use crate::diagnostic::{LocKind, Source};
+use crate::diagnostic::LocKind;
 use crate::{
     Attr, Attributes, Block, Body, Context, Edge, Loc, Op, Opcode, Region, Traits, Type, Unit, Value, builtin,
 };
@@ -57,8 +57,6 @@ pub struct Printer<'a> {
     joined_at: usize,
     /// Of the unit being printed.
     unit_opcode: Opcode,
-    /// Where each line starts, in the sources that locations have pointed into.
-    lines: Vec<(&'a Source, Vec<usize>)>,
 }
 
 /// A value's number in the text, with a mark if it is among the entry blocks' arguments.
@@ -125,7 +123,7 @@ pub(super) fn file<'a>(
 ) -> String {
     // The definitions of aliases come first, and are known only at the end.
     let sink = sink.filter(|_| options.local_scope || !aliases::may_be_needed(context));
-    let (out, names, lines) = (String::new(), Names::default(), Vec::new());
+    let (out, names) = (String::new(), Names::default());
     let mut printer = Printer {
         context,
         body: &unit.body,
@@ -137,7 +135,6 @@ pub(super) fn file<'a>(
         aliases: Aliases::default(),
         joined_at: 0,
         unit_opcode: unit.opcode,
-        lines,
     };
     printer.unit(unit, true);
     printer.out.insert_str(0, &printer.aliases.definitions);
@@ -367,25 +364,15 @@ impl<'a> Printer<'a> {
             return;
         }
         self.raw(" loc(");
-        match self.context.without_counts(loc).kind() {
+        let described = self.context.origin_as_attribute(loc).map(Loc::from_attr);
+        match self.context.innermost(described.unwrap_or(loc)).kind() {
             LocKind::Attr(attr) => self.writer().location(attr),
             LocKind::Position(at) if let Some((source, offset)) = self.context.source_at(at) => {
-                let starts = self.line_starts(source);
-                let line = starts.partition_point(|&start| start <= offset);
-                let column = offset - starts[line - 1] + 1;
+                let (line, column) = source.line_and_column(offset);
                 self.writer().file_location(&source.name, line, column);
             }
             _ => self.raw("unknown"),
         }
         self.raw(")");
-    }
-
-    fn line_starts(&mut self, source: &'a Source) -> &[usize] {
-        let index = self.lines.iter().position(|known| std::ptr::eq(known.0, source)).unwrap_or_else(|| {
-            let after_newlines = memchr::memchr_iter(b'\n', source.text.as_bytes()).map(|at| at + 1);
-            self.lines.push((source, [0].into_iter().chain(after_newlines).collect()));
-            self.lines.len() - 1
-        });
-        &self.lines[index].1
     }
 }

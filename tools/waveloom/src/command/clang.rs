@@ -33,6 +33,9 @@ pub(super) struct Options {
     /// Search a directory for headers
     #[arg(short = 'I', value_name = "DIR")]
     include: Vec<OsString>,
+    /// Have clang write debug information, which gives source lines and variables' names and leaves the code as it is
+    #[arg(short = 'g')]
+    pub debug_info: bool,
     /// Pass an argument to clang, such as -O0 or -ffast-math; may be repeated
     #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
     clang_arg: Vec<OsString>,
@@ -133,6 +136,7 @@ impl Clang<'_> {
     /// The user's arguments come last, so that they win.
     fn translate(&self, mut command: Command, path: &Path) -> Result<Output> {
         command.args(["-O3", "-S", "-emit-llvm", "-o", "-"]);
+        command.args(self.options.debug_info.then_some("-g"));
         for (flag, values) in [("-D", &self.options.define), ("-I", &self.options.include)] {
             command
                 .args(values.iter().map(|value| [flag.as_ref(), &**value].into_iter().collect::<OsString>()));
