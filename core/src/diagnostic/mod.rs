@@ -45,6 +45,12 @@ impl Loc {
         Loc(attr.as_u32() | Self::ATTR_BIT)
     }
 
+    /// This one, unless it is unknown.
+    #[inline]
+    pub fn or(self, other: Loc) -> Loc {
+        if self == Loc::UNKNOWN { other } else { self }
+    }
+
     pub fn kind(self) -> LocKind {
         match self.0 {
             0 => LocKind::Unknown,

@@ -26,6 +26,7 @@ pub struct File<'a> {
 }
 
 /// A place in a program. Lines and columns count from 1, and a column of 0 is unknown.
+/// That is so for a declaration, and where an op with no line of its own has borrowed a neighbour's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Place<'a> {
     pub file: File<'a>,
@@ -38,7 +39,7 @@ pub struct Place<'a> {
 /// What a value is called.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Variable<'a> {
-    /// That in the source, such as `acc`, or else that in the IR, such as `%acc` or `%7`.
+    /// That in the source, such as `acc`, or without debug information that in the IR, such as `%acc` or `%7`.
     pub name: &'a str,
     /// Which bits of an array or a struct the value is.
     pub fragment: Option<Range<u64>>,
@@ -157,7 +158,13 @@ impl Context {
             };
             found = called_from(found, next);
         }
-        found
+        // clang makes an OpenCL kernel a call of its own body, which nobody wrote.
+        let mut origin = found?;
+        let mut functions = origin.places().rev().map(|place| place.function);
+        let is_wrapper = functions.next().flatten().is_some_and(|last| functions.next() == Some(Some(last)));
+        drop(functions);
+        origin.calls.truncate(origin.calls.len() - usize::from(is_wrapper));
+        Some(origin)
     }
 
     fn position_origin(&self, at: u32) -> Option<Origin<'_>> {

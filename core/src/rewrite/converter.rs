@@ -116,6 +116,12 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
             let own;
             (own, parts) = parts.split_at(C::convert_type(self, value)?.len());
             self.map(value, own);
+            // An argument that this op's pattern has added stands for the old value from now on.
+            for &part in own {
+                if self.target.defining_op(part).is_none() && self.target.value_loc(part) == self.loc {
+                    self.target.set_value_loc(part, self.source.value_loc(value).or(self.loc));
+                }
+            }
         }
         Ok(())
     }
@@ -173,7 +179,12 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
         for (index, arg) in args.iter_mut().enumerate() {
             let ty = self.target.ty(self.target.args(target)[index]);
             if self.target.ty(*arg) != ty {
+                // What is made for an argument serves that, and not the branch.
+                let loc = self.target.value_loc(self.target.args(target)[index]);
+                let branch = self.loc;
+                self.loc = loc.or(branch);
                 *arg = C::materialize(self, &[*arg], &[ty])[0];
+                self.loc = branch;
             }
         }
         (target, args)

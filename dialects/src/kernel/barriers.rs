@@ -74,7 +74,7 @@ fn check(context: &Context, function: &Unit, summaries: &HashMap<Name, Option<Su
     for &(op, (barrier, arguments)) in &barriers {
         let explain = |error: Diagnostic, value: Value, role: &str| {
             let loc = body.defining_op(value).map_or(body.loc(op), |source| body.loc(source));
-            let loc = Some(body.value_loc(value)).filter(|&own| own != Default::default()).unwrap_or(loc);
+            let loc = body.value_loc(value).or(loc);
             let advice = "if it is the same throughout the group, pass it through 'kernel.assume_uniform'";
             let error = error.with_note(loc, format!("this {role} depends on the work-item's id; {advice}"));
             if body.opcode(op) == CALL {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use waveloom_core::analysis::Cycles;
 use waveloom_core::transform::{SsaUpdater, UseSite};
-use waveloom_core::{Block, Body, Builder, Context, Cursor, Loc, Node, Value};
+use waveloom_core::{Block, Body, Builder, Context, Cursor, Node, Value};
 use waveloom_dialects::cfg;
 
 /// A copy of some blocks, whose edges to the rest lead where the originals' do.
@@ -26,7 +26,7 @@ impl Copy {
         for &block in &blocks {
             for index in 0..body.args(block).len() {
                 let arg = body.args(block)[index];
-                copy.values.push((arg, body.add_arg(copy.block(block), body.ty(arg))));
+                copy.values.push((arg, body.add_arg_like(copy.block(block), arg)));
             }
         }
         let mut renamed: FxHashMap<Value, Value> = copy.values.iter().copied().collect();
@@ -70,12 +70,13 @@ impl Copy {
             if uses.is_empty() {
                 continue;
             }
-            updater.begin(ty);
+            let loc = body.value_loc(original);
+            updater.begin_at(ty, loc);
             for value in [original, copy] {
                 updater.define(body.defining_block(value).expect("the value is in a block"), value);
             }
             let undef = |body: &mut Body, block| {
-                cfg::undef(&mut Builder::new(context, body, Cursor::start(body, block), Loc::UNKNOWN), ty)
+                cfg::undef(&mut Builder::new(context, body, Cursor::start(body, block), loc), ty)
             };
             for (block, site) in uses {
                 let value = updater.value_at_start(body, block, undef);

@@ -169,9 +169,7 @@ impl HotLoop {
             };
 
         let before = body.add_block(Body::ROOT);
-        let args: Values = (0..body.args(header).len())
-            .map(|index| body.add_arg(before, body.ty(body.args(header)[index])))
-            .collect();
+        let args = body.add_args_like(before, header);
         entering.into_iter().for_each(|edge| body.set_edge_target(edge, before));
         choose(body, before, &args, (header, &args), self.trips);
         for (index, copy) in copies.iter().enumerate() {

@@ -135,7 +135,7 @@ fn derive_twins(
             if !std::mem::replace(&mut is_numbered[block], true) {
                 body.args(block).iter().enumerate().for_each(|(position, &arg)| positions[arg] = position);
             }
-            body.add_arg(block, ty)
+            body.add_arg_at(block, ty, body.value_loc(pointer))
         };
         twins[pointer] = twin.into();
     }

@@ -38,7 +38,7 @@ fn repeat(
     let Cursor::Before(op) = b.at else { unreachable!("loops replace an op") };
     let before = b.body.block_of(op).expect("the op is in a block");
     let (header, after) = (b.body.add_block(Body::ROOT), b.body.split_block(op));
-    let carried = b.body.add_arg(header, b.body.ty(first));
+    let carried = b.add_arg(header, b.body.ty(first));
     b.at = Cursor::End(before);
     cfg::br(b, (header, &[first]));
     b.at = Cursor::End(header);

@@ -259,7 +259,7 @@ impl<'a> Loop<'a> {
     fn add_counter(&self, b: &mut Builder<'_>, value: Value, step: &Step) {
         let space = Space::of(b.ty(value));
         let ty = space.map_or(b.ty(value), Space::address_type);
-        b.at = Cursor::Before(b.body.edge_op(self.entry));
+        (b.at, b.loc) = (Cursor::Before(b.body.edge_op(self.entry)), b.body.value_loc(value));
         let (first, mut stride) = (self.first_value(b, value), arith::int(b, ty, step.scale));
         for &(factor, is_signed) in &step.factors {
             let factor = match b.ty(factor) {
@@ -270,7 +270,7 @@ impl<'a> Loop<'a> {
             };
             stride = arith::muli(b, factor, stride);
         }
-        let counter = b.body.add_arg(self.cycles.header(self.cycle), b.ty(value));
+        let counter = b.add_arg(self.cycles.header(self.cycle), b.ty(value));
         b.at = Cursor::Before(b.body.edge_op(self.back));
         let next = if space.is_some() {
             cfg::ptr_add(b, counter, stride, 1)

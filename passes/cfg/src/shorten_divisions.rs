@@ -40,11 +40,11 @@ fn shorten(context: &Context, body: &mut Body, division: Op) {
     let (operands, result) = ([0, 1].map(|index| body.operands(division)[index]), body.result(division, 0));
     let (short, long, after) =
         (body.add_block(Body::ROOT), body.add_block(Body::ROOT), body.split_block(division));
-    let merged = body.add_arg(after, Type::I64);
+    let merged = body.add_arg_like(after, result);
     body.replace_all_uses(result, merged);
     body.move_to(division, Cursor::End(long));
-    let b = &mut Builder::new(context, body, Cursor::End(long), Default::default());
-    b.loc = b.body.loc(division);
+    let b = &mut Builder::before(context, body, division);
+    b.at = Cursor::End(long);
     cfg::br(b, (after, &[result]));
 
     // A poison dividend gives a poison quotient, and must not decide a branch.

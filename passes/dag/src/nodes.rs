@@ -141,6 +141,11 @@ impl Nodes<'_, '_> {
         }
         let value = combine::rules().apply(self, node).unwrap_or_else(|| self.legalize(node, node.types[0]));
         self.0.at = here;
+        if is_input && !matches!(node.opcode, cfg::LOCAL_ID | cfg::GROUP_ID | dag::ARGUMENT) {
+            // It serves the whole kernel, not the line that happens to ask first.
+            let kernel = self.body().loc(self.0.state.first_op());
+            self.body_mut().set_value_loc(value, kernel);
+        }
         self.0.state.leaves.insert(key, value);
         value
     }

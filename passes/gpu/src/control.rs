@@ -35,7 +35,7 @@ pub(crate) fn fill_region<'a>(
 ) -> Result<()> {
     let region = c.body_mut().add_region(op);
     let block = c.body_mut().add_block(region);
-    let arguments: Parts = arguments.iter().map(|&ty| c.body_mut().add_arg(block, ty)).collect();
+    let arguments: Parts = arguments.iter().map(|&ty| c.add_arg(block, ty)).collect();
     let outer = std::mem::replace(&mut c.at, Cursor::End(block));
     let values = build(c, &arguments)?;
     c.emit(Node::new(terminator, &values, &[]));

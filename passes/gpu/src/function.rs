@@ -189,8 +189,8 @@ impl<'a> Conversion<'a> for ToKernel<'a> {
                     ARGUMENT_ATTRIBUTES,
                 );
             } else {
-                let types = Self::convert_type(c, argument)?;
-                let parts: Parts = types.iter().map(|&ty| c.body_mut().add_arg(block, ty)).collect();
+                let (types, loc) = (Self::convert_type(c, argument)?, c.source.value_loc(argument));
+                let parts: Parts = types.iter().map(|&ty| c.body_mut().add_arg_at(block, ty, loc)).collect();
                 c.map(argument, &parts);
             }
             let count = c.body().args(block).len();

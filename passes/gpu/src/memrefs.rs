@@ -183,13 +183,14 @@ fn flatten(c: &mut Lowering<'_>, buffer: Value) -> Value {
 /// A launch passes the start of the memory, and then each `?` of the type: the sizes, the strides and the offset.
 pub(crate) fn kernel_argument(c: &mut Lowering<'_>, old: Value, entry: Block) -> Result<()> {
     let memref = MemRef::of_value(c, old)?;
-    let ty = memref.buffer_type(c.context);
-    let buffer = c.body_mut().add_arg(entry, ty);
+    let (ty, loc) = (memref.buffer_type(c.context), c.source.value_loc(old));
+    let buffer = c.body_mut().add_arg_at(entry, ty, loc);
     if !memref.has_offset() {
         c.map(old, &[buffer]);
         return Ok(());
     }
-    let offset = memref.offset.map_or_else(|| Computed(c.body_mut().add_arg(entry, Type::INDEX)), Known);
+    let offset =
+        memref.offset.map_or_else(|| Computed(c.body_mut().add_arg_at(entry, Type::INDEX, loc)), Known);
     View::whole(c, buffer).at_offset(c, offset).map(c, old)
 }
 

@@ -13,6 +13,8 @@ pub struct Emitter<'a> {
     /// The blocks that have been started, in the order of the text.
     pub order: Vec<Block>,
     pub loc: Loc,
+    /// Past the name of the instruction's result, which is not that of its constants.
+    pub constant_loc: Loc,
     /// Set while a constant expression is being read.
     pub in_constant: bool,
     constants: FxHashMap<Constant, Value>,
@@ -39,6 +41,7 @@ impl<'a> Emitter<'a> {
             block: entry,
             order: vec![entry],
             loc: Loc::UNKNOWN,
+            constant_loc: Loc::UNKNOWN,
             in_constant: false,
             constants: FxHashMap::default(),
             last_constant: None,
@@ -73,7 +76,7 @@ impl<'a> Emitter<'a> {
                 Some(last) => Cursor::after(&self.body, last),
                 None => Cursor::start(&self.body, self.entry),
             };
-            let op = self.body.create(node, self.loc);
+            let op = self.body.create(node, self.constant_loc);
             self.body.insert(op, at);
             self.last_constant = Some(op);
             self.body.result(op, 0)

@@ -90,7 +90,7 @@ impl Reader<'_> {
     /// Adds a parameter's arguments to the entry block, and their attributes to `argument_attrs`.
     fn parameter(&mut self, argument_attrs: &mut Vec<Attr>) -> Result<()> {
         let (loc, entry) = (self.lexer.loc(), self.out.entry);
-        self.out.loc = loc;
+        (self.out.loc, self.out.constant_loc) = (loc, loc);
         if self.lexer.eat_word("...") {
             bail!(loc, "variadic functions are not supported");
         }
@@ -115,7 +115,7 @@ impl Reader<'_> {
         if is_kernel && (matches!(ty, Ty::Aggregate(_)) || layout.size != layout.align.into()) {
             // As separate or naturally aligned arguments, it would lie elsewhere than the host puts it.
             stated = ParameterAttributes { by_reference: Some(ty), ..Default::default() };
-            let address = self.out.body.add_arg(entry, Space::Constant.ptr());
+            let address = self.out.body.add_arg_at(entry, Space::Constant.ptr(), loc);
             self.load_parts(
                 ty,
                 address,
@@ -124,9 +124,11 @@ impl Reader<'_> {
             );
         } else if is_kernel && is_flat_copy {
             stated.by_reference = stated.by_value;
-            parts.push(self.out.body.add_arg(entry, Space::Constant.ptr()));
+            parts.push(self.out.body.add_arg_at(entry, Space::Constant.ptr(), loc));
         } else {
-            parts.extend(self.types.leaves(ty).into_iter().map(|(ty, _)| self.out.body.add_arg(entry, ty)));
+            parts.extend(
+                self.types.leaves(ty).into_iter().map(|(ty, _)| self.out.body.add_arg_at(entry, ty, loc)),
+            );
         }
         if let Some(copied) = stated.by_value.filter(|_| !(is_flat_copy && stated.read_only)) {
             let layout = self.types.layout(copied);

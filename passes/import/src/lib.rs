@@ -5,6 +5,7 @@
 //! everything that valid IR needs is checked here.
 
 mod attributes;
+mod debug_info;
 mod emitter;
 mod function;
 mod global;
@@ -54,6 +55,7 @@ pub fn import_part(
     part: Range<usize>,
     vendor: Option<Vendor>,
 ) -> Result<Unit> {
+    context.describe(source, part.clone(), debug_info::DebugInfo::of(part.clone()));
     Reader { wanted_vendor: vendor, ..Reader::new(context, source, part) }.module()
 }
 

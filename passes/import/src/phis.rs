@@ -46,7 +46,9 @@ impl Reader<'_> {
         self.fast_math();
         let ty = self.value_type()?;
         let (first_argument, first_input) = (self.out.body.args(block).len(), self.phis.inputs.len());
-        parts.extend(self.types.leaves(ty).into_iter().map(|(ty, _)| self.out.body.add_arg(block, ty)));
+        parts.extend(
+            self.types.leaves(ty).into_iter().map(|(ty, _)| self.out.body.add_arg_at(block, ty, loc)),
+        );
         let mut has_input = self.lexer.peek() == b'[';
         while has_input {
             let input = self.phi_input(ty)?;

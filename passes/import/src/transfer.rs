@@ -156,7 +156,7 @@ impl Emitter<'_> {
     /// A loop over the offsets from `start` up to `end`, which are a multiple of `step` apart.
     fn repeat(&mut self, transfer: Transfer, start: Value, end: Value, step: u64, may_be_empty: bool) {
         let (each, after) = (self.body.add_block(Body::ROOT), self.body.add_block(Body::ROOT));
-        let counter = self.body.add_arg(each, self.ty(start));
+        let counter = self.body.add_arg_at(each, self.ty(start), self.loc);
         let go_on = |out: &mut Self, next| {
             let more = arith::cmpi(out, next, end, IntPredicate::Ult);
             cfg::cond_br(out, more, (each, &[next]), (after, &[]));

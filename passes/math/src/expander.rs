@@ -55,7 +55,7 @@ impl Externs for Expander<'_> {
         b.at = Cursor::Before(self.op);
         b.body.push_edge_arg(edges[0], rare);
         b.body.push_edge_arg(edges[1], usual);
-        b.body.add_arg(b.body.edge_target(edges[0]), b.body.ty(rare))
+        b.add_arg(b.body.edge_target(edges[0]), b.body.ty(rare))
     }
 
     fn word_of_two_over_pi(&mut self, index: Value, offset: Value) -> Value {
@@ -82,7 +82,7 @@ impl Externs for Expander<'_> {
         let (zero, one) = (arith::int(b, ty, 0), arith::int(b, ty, 1));
         cfg::br(b, (round, &[one, base, count]));
         b.at = Cursor::End(round);
-        let [so_far, factor, bits] = [ty; 3].map(|ty| b.body.add_arg(round, ty));
+        let [so_far, factor, bits] = [ty; 3].map(|ty| b.add_arg(round, ty));
         let (lowest, product) = (arith::andi(b, bits, one), arith::muli(b, so_far, factor));
         let is_set = arith::cmpi(b, lowest, zero, IntPredicate::Ne);
         let next = [

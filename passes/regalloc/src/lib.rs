@@ -36,6 +36,7 @@ pub use check::check;
 pub use parallel_move::{Sequential, sequentialise};
 pub use ranges::{LiveRange, LiveRanges, RangeId};
 pub use register_set::RegisterSet;
+pub use rewrite::loc_of_copied;
 pub use target::{Backing, Constraint, Constraints, Recipe, SpillAccess, Target};
 use waveloom_core::analysis::Frequencies;
 use waveloom_core::{Body, Context, Result};

@@ -81,7 +81,7 @@ fn leave_open(c: &mut Lowering, op: Op) -> Result<()> {
 fn new_block(c: &mut Lowering, types: &[Type]) -> (Block, Parts) {
     let region = c.body().region_of(c.current_block());
     let block = c.body_mut().add_block(region);
-    (block, types.iter().map(|&ty| c.body_mut().add_arg(block, ty)).collect())
+    (block, types.iter().map(|&ty| c.add_arg(block, ty)).collect())
 }
 
 /// Converts a region of one block at the cursor, with these values for its arguments.

@@ -48,10 +48,10 @@ impl Pairs {
         let Definition::Argument(block, position) = b.body.def(words[0]) else {
             unreachable!("they are arguments")
         };
-        let (pair, here) = (b.body.add_arg(block, PAIR), b.at);
-        b.at = Cursor::start(b.body, block);
+        let (at, loc) = (Cursor::start(b.body, block), b.body.value_loc(words[0]).or(b.loc));
+        let b = &mut Builder::new(b.context, b.body, at, loc);
+        let pair = b.add_arg(block, PAIR);
         let split = machine::split(b, pair, &[WORD; 2]).0;
-        b.at = here;
         for (index, word) in words.into_iter().enumerate() {
             b.body.replace_all_uses(word, b.body.result(split, index));
         }
@@ -69,7 +69,7 @@ impl Pairs {
                 let words = [position, position + 1].map(|position| b.body.edge_args(edge)[position]);
                 (b.at, b.loc) = (
                     Cursor::Before(start_of_exit(b.body, b.body.edge_source(edge))),
-                    b.body.loc(b.body.edge_op(edge)),
+                    b.body.value_loc(b.body.args(block)[position]),
                 );
                 let pair = match words.map(|word| constant_of(b.body, word)) {
                     _ if are_neighbours(b.body, words) => self.join_arguments(b, words),

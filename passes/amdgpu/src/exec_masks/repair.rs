@@ -86,7 +86,7 @@ pub(super) fn restore_dominance(context: &Context, body: &mut Body) -> Result<()
                 cycles.get_or_insert_with(|| Cycles::of_order(body, BlockOrder::layout(body, Body::ROOT)));
             let home = body.defining_block(value).expect("a stray use has a definition");
             let start = undefined_from(&dominance, cycles, home, strays);
-            updater.begin(ty);
+            updater.begin_at(ty, body.value_loc(value));
             updater.define(start, undef_at_end(context, body, start, ty));
             updater.define(home, value);
             for stray in strays {

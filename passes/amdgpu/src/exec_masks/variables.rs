@@ -5,7 +5,7 @@
 
 use waveloom_core::analysis::Lists;
 use waveloom_core::transform::SsaUpdater;
-use waveloom_core::{Block, Body, Build, Builder, Context, Node, Op, Type, Value, builtin};
+use waveloom_core::{Block, Body, Build, Builder, Context, Loc, Node, Op, Type, Value, builtin};
 use waveloom_dialects::gcn;
 use waveloom_dialects::machine::{self, Class, Registers};
 
@@ -38,6 +38,7 @@ enum Access {
 #[derive(Default)]
 pub(super) struct Variables {
     kinds: Vec<Kind>,
+    locs: Vec<Loc>,
     accesses: Vec<(u32, Access)>,
 }
 
@@ -58,7 +59,8 @@ impl Kind {
 }
 
 impl Variables {
-    pub fn declare(&mut self, kind: Kind) -> Variable {
+    pub fn declare(&mut self, kind: Kind, loc: Loc) -> Variable {
+        self.locs.push(loc);
         self.kinds.push(kind);
         Variable(self.kinds.len() as u32 - 1)
     }
@@ -103,6 +105,7 @@ impl Variables {
             stand_ins: Vec::new(),
         };
         for (variable, &kind) in (0..).zip(&self.kinds) {
+            resolver.updater.begin_at(kind.ty(), self.locs[variable as usize]);
             resolver.define(kind, accesses.get(variable));
             resolver.fill_placeholders(kind, accesses.get(variable));
         }
@@ -129,7 +132,6 @@ impl Resolver<'_> {
     }
 
     fn define(&mut self, kind: Kind, accesses: &[Access]) {
-        self.updater.begin(kind.ty());
         for &access in accesses {
             if let Access::Start(block) = access {
                 let b = &mut at_end(self.context, self.body, block);

@@ -109,12 +109,15 @@ fn stops(
             stop.arguments = body
                 .args(block)
                 .iter()
-                .map(|&arg| variables.declare(Kind::of_argument(body.ty(arg))))
+                .map(|&arg| variables.declare(Kind::of_argument(body.ty(arg)), body.value_loc(arg)))
                 .collect();
         }
         match gathering {
             Gathering::Nothing => {}
-            Gathering::Pending { .. } => stop.pending = Some(variables.declare(Kind::Lanes)),
+            Gathering::Pending { .. } => {
+                let branch = body.incoming(block).first().map(|&edge| body.loc(body.edge_op(edge)));
+                stop.pending = Some(variables.declare(Kind::Lanes, branch.unwrap_or_default()));
+            }
             Gathering::Restore { from, before_cycle: false } | Gathering::Complement { branch: from } => {
                 stops[from as usize].saves_exec = true;
             }
@@ -122,9 +125,7 @@ fn stops(
                 let (header, entry) = (lanes.block(from), &mut stops[from as usize].entry);
                 if *entry == header {
                     *entry = body.add_block(Body::ROOT);
-                    for index in 0..body.args(header).len() {
-                        body.add_arg(*entry, body.ty(body.args(header)[index]));
-                    }
+                    body.add_args_like(*entry, header);
                 }
             }
         }

@@ -41,8 +41,10 @@ pub(super) fn move_sums(context: &Context, body: &mut Body, exposed: &Values) ->
                         && body.block_of(source) == body.block_of(op)
                         && body.opcode(source) != machine::LIVE_IN
                 });
-                let (at, loc) =
-                    (source.map_or(Cursor::Before(op), |it| Cursor::after(body, it)), body.loc(op));
+                let (at, loc) = (
+                    source.map_or(Cursor::Before(op), |it| Cursor::after(body, it)),
+                    body.value_loc(value).or(body.loc(op)),
+                );
                 let moved = move_across(&mut Builder::new(context, body, at, loc), value, wanted);
                 body.set_use(slot, moved);
             }

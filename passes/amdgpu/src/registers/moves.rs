@@ -5,10 +5,11 @@
 
 use smallvec::SmallVec;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
-use waveloom_core::{Body, Builder, Op, Result, Type, Unit, Value, bail};
+use waveloom_core::{Body, Builder, Loc, Op, Result, Type, Unit, Value, bail};
 use waveloom_dialects::gcn::{self, isa};
 use waveloom_dialects::machine::{self, File, Registers};
 use waveloom_gcn_isa::{Chip, Modifiers, Operand, ValueType};
+use waveloom_regalloc::loc_of_copied;
 use waveloom_regalloc::{RegisterSet, Sequential, sequentialise};
 
 use super::budget::registers_in_use;
@@ -34,6 +35,8 @@ struct Transfer {
     from: Source,
     file: File,
     to: u32,
+    /// That of the value that moves.
+    loc: Loc,
 }
 
 fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
@@ -60,11 +63,12 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
                 bail!(body.loc(op), "this move needs a spare vector register, and none is left");
             }
         }
-        let mut mover = Mover { builder: Builder::before(pass.context, body, op), chip };
-        mover.move_all(&transfers, File::Accumulation, spare_vector);
+        let mut mover =
+            Mover { builder: Builder::before(pass.context, body, op), chip, transfers: &transfers };
+        mover.move_all(File::Accumulation, spare_vector);
         // The vector moves go first, as they may read scalars.
-        mover.move_all(&transfers, File::Vector, None);
-        mover.move_all(&transfers, File::Scalar, spare);
+        mover.move_all(File::Vector, None);
+        mover.move_all(File::Scalar, spare);
         let mut builder = mover.builder;
         for result in builder.body.results(op) {
             if builder.body.is_used(result) {
@@ -87,6 +91,7 @@ fn transfers(body: &Body, op: Op) -> Result<SmallVec<[Transfer; 8]>> {
         _ => bail!(body.loc(op), "this move has a value with no registers"),
     };
     let mut sources: SmallVec<[Option<Source>; 16]> = SmallVec::new();
+    let mut locs: SmallVec<[Loc; 16]> = SmallVec::new();
     for (index, &operand) in body.operands(op).iter().enumerate() {
         match body.defining_op(operand).map(|op| (body.opcode(op), body.props(op))) {
             Some((machine::IMM, bits)) => {
@@ -105,12 +110,13 @@ fn transfers(body: &Body, op: Op) -> Result<SmallVec<[Transfer; 8]>> {
                 sources.extend(range.map(|register| Some(Source::Register(file, register))));
             }
         }
+        locs.resize(sources.len(), loc_of_copied(body, operand).or(body.loc(op)));
     }
-    let (mut transfers, mut sources) = (SmallVec::new(), sources.into_iter());
+    let (mut transfers, mut sources) = (SmallVec::new(), sources.into_iter().zip(locs));
     for result in body.results(op) {
         let (file, range) = registers(result)?;
         for to in range {
-            let Some(from) = sources.next() else {
+            let Some((from, loc)) = sources.next() else {
                 bail!(body.loc(op), "the operands and the results of this move differ in size")
             };
             match from.filter(|&from| from != Source::Register(file, to)) {
@@ -118,7 +124,7 @@ fn transfers(body: &Body, op: Op) -> Result<SmallVec<[Transfer; 8]>> {
                 Some(Source::Register(own, _)) if own != file && own.is_per_lane() => {
                     bail!(body.loc(op), "a {} register cannot be copied to a {} one", own.name(), file.name())
                 }
-                Some(from) => transfers.push(Transfer { from, file, to }),
+                Some(from) => transfers.push(Transfer { from, file, to, loc }),
             }
         }
     }
@@ -128,14 +134,15 @@ fn transfers(body: &Body, op: Op) -> Result<SmallVec<[Transfer; 8]>> {
 struct Mover<'a> {
     builder: Builder<'a>,
     chip: &'static Chip,
+    transfers: &'a [Transfer],
 }
 
 impl Mover<'_> {
-    fn move_all(&mut self, transfers: &[Transfer], file: File, spare: Option<u32>) {
+    fn move_all(&mut self, file: File, spare: Option<u32>) {
         let in_pairs = file == File::Scalar || file == File::Vector && self.chip.has(isa::Op::VMovB64);
         let mut within: SmallVec<[(u32, u32); 8]> = SmallVec::new();
         let mut from_outside: SmallVec<[(u32, Source); 8]> = SmallVec::new();
-        for transfer in transfers.iter().filter(|transfer| transfer.file == file) {
+        for transfer in self.transfers.iter().filter(|transfer| transfer.file == file) {
             match transfer.from {
                 Source::Register(own, from) if own == file => within.push((from, transfer.to)),
                 other => from_outside.push((transfer.to, other)),
@@ -203,6 +210,8 @@ impl Mover<'_> {
     }
 
     fn emit(&mut self, file: File, to: u32, size: u32, source: Value) {
+        let own = self.transfers.iter().find(|it| (it.file, it.to) == (file, to));
+        self.builder.loc = own.map_or(self.builder.loc, |it| it.loc);
         let from = Registers::of(self.builder.body.ty(source)).map(Registers::file);
         let moves = match file {
             File::Accumulation if from == Some(file) => [isa::Op::VAccvgprMovB32; 2],

@@ -22,7 +22,7 @@ use waveloom_cfg::{Uniformity, check_structurized};
 use waveloom_core::meaning::Scalar;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::rewrite::{Conversion, Converter, Legality, Parts, Pattern, Rules, Types, convert};
-use waveloom_core::{AttrData, Block, Node, Op, Opcode, Result, Type, Unit, Value, bail};
+use waveloom_core::{AttrData, Block, Loc, Node, Op, Opcode, Result, Type, Unit, Value, bail};
 use waveloom_dag::{KnownBits, check_legal};
 use waveloom_dialects::gcn::{self, Inputs};
 use waveloom_dialects::machine::{self, Class, Registers};
@@ -48,6 +48,8 @@ pub const SELECT_GCN: PassDef = PassDef {
 
 struct Selector {
     chip: &'static Chip,
+    /// The location of what serves the whole kernel.
+    kernel: Loc,
     uniformity: Uniformity,
     known_bits: KnownBits,
     inputs: Inputs,
@@ -70,6 +72,7 @@ fn select(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     check_structurized(context, unit, &mut pass.analyses)?;
     let selector = Selector {
         chip,
+        kernel: unit.loc,
         uniformity: Uniformity::with_marked_branches(context, unit, &mut pass.analyses),
         known_bits: KnownBits::new(context, &unit.attrs).across_blocks(),
         inputs: inputs::used(chip, &unit.body),

@@ -31,15 +31,16 @@ pub(super) fn is_scalar(body: &Body, value: Value) -> bool {
     !matches!(place(body, value), Place::In(Class::Vector | Class::Mask))
 }
 
-/// Immediates stand once, in the entry block.
+/// Immediates stand once, in the entry block, and belong to no line. What moves one to a register has its user's.
 pub(super) fn immediate(selection: &mut Selection<'_>, bits: i64) -> Value {
     if let Some(&value) = selection.state.immediates.get(&(bits as u64)) {
         return value;
     }
     let entry = selection.body().defining_op(selection.state.live_ins.off()).expect("an op defines it");
-    let here = std::mem::replace(&mut selection.at, Cursor::Before(entry));
+    let here = (selection.at, selection.loc);
+    (selection.at, selection.loc) = (Cursor::Before(entry), selection.state.kernel);
     let value = machine::imm(selection, bits);
-    selection.at = here;
+    (selection.at, selection.loc) = here;
     selection.state.immediates.insert(bits as u64, value);
     value
 }
@@ -94,10 +95,25 @@ pub(super) fn in_file(selection: &mut Selection<'_>, value: Value, file: File, s
     match place(selection.body(), value) {
         Place::In(own) if own.file() == file => value,
         Place::Undefined => machine::undef(selection, class.sized(size)),
-        _ => {
-            shared(selection, (value, class.sized(size), 0), |selection| copy(selection, value, class, size))
-        }
+        _ => shared(selection, (value, class.sized(size), 0), |selection| {
+            serving(selection, value, |selection| copy(selection, value, class, size))
+        }),
     }
+}
+
+/// Builds with the location of a value, unless that is only the kernel's.
+fn serving<'a, T>(
+    selection: &mut Selection<'a>,
+    value: Value,
+    build: impl FnOnce(&mut Selection<'a>) -> T,
+) -> T {
+    let (user, own) = (selection.loc, selection.body().value_loc(value));
+    if own != selection.state.kernel {
+        selection.loc = own.or(user);
+    }
+    let built = build(selection);
+    selection.loc = user;
+    built
 }
 
 /// A new copy, in another file or of a constant.
@@ -171,7 +187,8 @@ pub(super) fn words(selection: &mut Selection<'_>, tuple: Value) -> Parts {
     if size == 1 {
         return Parts::from_slice(&[tuple]);
     }
-    let split = machine::split(selection, tuple, &Types::from_elem(class.sized(1), size as usize));
+    let types = Types::from_elem(class.sized(1), size as usize);
+    let split = serving(selection, tuple, |selection| machine::split(selection, tuple, &types));
     selection.body().results(split.0).collect()
 }
 

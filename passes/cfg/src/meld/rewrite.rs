@@ -114,9 +114,7 @@ impl Rewriter<'_> {
     fn add_preheader(&mut self, header: Block) -> Block {
         let body = &mut *self.b.body;
         let preheader = body.add_block(Body::ROOT);
-        let args: Vec<Value> = (0..body.args(header).len())
-            .map(|at| body.add_arg(preheader, body.ty(body.args(header)[at])))
-            .collect();
+        let args = body.add_args_like(preheader, header);
         for edge in body.incoming(header).to_vec() {
             if self.plan.shape.position(body.edge_source(edge)).is_none() {
                 body.set_edge_target(edge, preheader);
@@ -141,7 +139,7 @@ impl Rewriter<'_> {
         for places in self.plan.partners.arguments(body, blocks) {
             let old: SmallVec<[Value; 2]> =
                 SIDES.into_iter().filter_map(|side| Some(body.args(blocks[side])[places[side]?])).collect();
-            let new = body.add_arg(melded, body.ty(old[0]));
+            let new = body.add_arg_like(melded, old[0]);
             old.into_iter().for_each(|old| body.replace_all_uses(old, new));
         }
         melded

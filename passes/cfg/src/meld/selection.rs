@@ -182,7 +182,8 @@ impl<'a> Selection<'a> {
     fn pass(&mut self, b: &mut Builder<'_>, meeting: usize, values: [Option<Value>; 2]) -> Value {
         let Meeting { block, edges } = self.meetings[meeting];
         *self.made.entry((Scope::Meeting(meeting), values)).or_insert_with(|| {
-            let ty = b.ty(values[0].or(values[1]).expect("one arm has a value"));
+            let model = values[0].or(values[1]).expect("one arm has a value");
+            let ty = b.ty(model);
             for (edge, value) in edges.into_iter().zip(values) {
                 let jump = b.body.edge_op(edge);
                 let mut b = Builder::before(b.context, b.body, jump);
@@ -192,7 +193,7 @@ impl<'a> Selection<'a> {
                 };
                 b.body.push_edge_arg(edge, value);
             }
-            b.body.add_arg(block, ty)
+            b.body.add_arg_like(block, model)
         })
     }
 }

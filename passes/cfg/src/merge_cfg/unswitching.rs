@@ -124,9 +124,7 @@ impl Region {
         let is_entry = |&edge: &Edge| !self.blocks.contains(&body.edge_source(edge));
         let entries: Vec<Edge> = body.incoming(top).iter().copied().filter(is_entry).collect();
         let (copy, choice) = (Copy::of(body, &view.cycles, &self.blocks), body.add_block(Body::ROOT));
-        let args: Vec<Value> = (0..body.args(top).len())
-            .map(|index| body.add_arg(choice, body.ty(body.args(top)[index])))
-            .collect();
+        let args = body.add_args_like(choice, top);
         entries.into_iter().for_each(|edge| body.set_edge_target(edge, choice));
 
         let first = terminator(body, self.branches[0]);

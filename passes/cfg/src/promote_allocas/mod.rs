@@ -19,7 +19,7 @@ use waveloom_core::entity::SecondaryMap;
 use waveloom_core::entity::packed_option::PackedOption;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::transform::remove_unreachable_blocks;
-use waveloom_core::{Block, Body, Build, Builder, Context, Loc, Node, Op, Props, Result, Type, Unit, Value};
+use waveloom_core::{Block, Body, Build, Builder, Context, Node, Op, Props, Result, Type, Unit, Value};
 use waveloom_dialects::arith;
 use waveloom_dialects::cfg::{self, PtrAddProps};
 
@@ -41,14 +41,14 @@ fn promote_allocas(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Pr
     let mut kept: Vec<Op> = allocas.filter(|&op| !plan.consider(body, op)).collect();
     let promotes = !plan.pointers.is_empty();
     if promotes {
-        promote(context, body, plan, function.loc);
+        promote(context, body, plan);
     }
     kept.retain(|&op| body.block_of(op).is_some());
     let shares = kept.len() > 1 && sharing::share(body, &kept);
     Ok(if promotes || shares { Preserved::Nothing } else { Preserved::Everything })
 }
 
-fn promote(context: &Context, body: &mut Body, plan: Plan, loc: Loc) {
+fn promote(context: &Context, body: &mut Body, plan: Plan) {
     remove_unreachable_blocks(body);
     let mut rewriter = Rewriter { variables: Variables::new(&plan.variables), offsets: SecondaryMap::new() };
     for &block in ReversePostOrder::new(body, Body::ROOT).blocks() {
@@ -58,7 +58,7 @@ fn promote(context: &Context, body: &mut Body, plan: Plan, loc: Loc) {
             rewriter.rewrite(&mut Builder::before(context, body, op), block, op, plan.actions[op]);
         }
     }
-    rewriter.variables.finish(context, body, loc);
+    rewriter.variables.finish(context, body);
     plan.pointers.into_iter().rev().for_each(|pointer| body.erase(pointer));
 }
 

@@ -4,7 +4,7 @@
 //! those of an access to it.
 
 use waveloom_core::entity::SecondaryMap;
-use waveloom_core::{Body, Op, Type};
+use waveloom_core::{Body, Loc, Op, Type};
 use waveloom_dialects::cfg;
 
 use super::uses::{Touch, Uses, common_power};
@@ -32,11 +32,13 @@ pub enum Action {
 #[derive(Default)]
 pub struct Plan {
     pub actions: SecondaryMap<Op, Action>,
-    /// The type of each variable.
-    pub variables: Vec<Type>,
+    /// The type of each variable, and the location of its alloca.
+    pub variables: Vec<(Type, Loc)>,
     /// The ops to erase at the end, each after the one that it builds on.
     pub pointers: Vec<Op>,
     array_lanes: u32,
+    /// That of the alloca at hand.
+    loc: Loc,
 }
 
 fn lane_size(ty: Type) -> u32 {
@@ -61,6 +63,7 @@ impl Plan {
     /// Adds an alloca to the plan, if it can be promoted and that pays. Says whether it did.
     pub fn consider(&mut self, body: &Body, alloca: Op) -> bool {
         let Some(mut uses) = Uses::of(body, alloca).filter(|uses| !uses.needs_memory) else { return false };
+        self.loc = body.loc(alloca);
         // The order of a use list must not show in the result.
         uses.accesses
             .sort_unstable_by_key(|access| (access.offset, lane_size(access.ty), access.ty.to_bits()));
@@ -75,7 +78,7 @@ impl Plan {
 
     fn add_variables(&mut self, ty: Type, count: u32) -> u32 {
         let first = self.variables.len();
-        self.variables.resize(first + count as usize, ty);
+        self.variables.resize(first + count as usize, (ty, self.loc));
         first as u32
     }
 

@@ -14,6 +14,7 @@ pub struct Variables {
 
 struct Variable {
     ty: Type,
+    loc: Loc,
     /// Its value after the last read or write, in that block.
     current: Option<(Block, Value)>,
     writes: Vec<(Block, Value)>,
@@ -22,8 +23,9 @@ struct Variable {
 }
 
 impl Variables {
-    pub fn new(types: &[Type]) -> Variables {
-        let variable = |&ty| Variable { ty, current: None, writes: Vec::new(), inherited: Vec::new() };
+    pub fn new(types: &[(Type, Loc)]) -> Variables {
+        let variable =
+            |&(ty, loc)| Variable { ty, loc, current: None, writes: Vec::new(), inherited: Vec::new() };
         Variables { variables: types.iter().map(variable).collect(), placeholders: Vec::new() }
     }
 
@@ -50,11 +52,11 @@ impl Variables {
     }
 
     /// Replaces the placeholders, adding block arguments where writes meet.
-    pub fn finish(self, context: &Context, body: &mut Body, loc: Loc) {
+    pub fn finish(self, context: &Context, body: &mut Body) {
         let mut updater = SsaUpdater::default();
         let mut meant = SecondaryMap::<Value, PackedOption<Value>>::new();
-        for Variable { ty, writes, inherited, .. } in self.variables {
-            updater.begin(ty);
+        for Variable { ty, loc, writes, inherited, .. } in self.variables {
+            updater.begin_at(ty, loc);
             writes.into_iter().for_each(|(block, value)| updater.define(block, value));
             let undef = |body: &mut Body, block| {
                 let at = Cursor::start(body, block);

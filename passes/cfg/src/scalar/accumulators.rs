@@ -121,7 +121,7 @@ impl Promoter<'_> {
 
         // A store may write what one of these loads gave. So a load is only erased once every value has been found,
         // and until then its result stands for what replaces it.
-        self.updater.begin(ty);
+        self.updater.begin_at(ty, loc);
         self.updater.define(front, first);
         for store in own.iter().filter(|access| access.footprint.writes) {
             self.updater.define(block_of(body, store.op), store.value(body));

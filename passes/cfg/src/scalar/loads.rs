@@ -9,7 +9,7 @@ use waveloom_core::analysis::{Cycle, Cycles};
 use waveloom_core::entity::SecondaryMap;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::transform::{Pinned, remove_unreachable_blocks};
-use waveloom_core::{Block, Body, Edge, Result, Unit, Value};
+use waveloom_core::{Block, Body, Edge, Loc, Result, Unit, Value};
 use waveloom_dialects::cfg;
 
 use super::{Access, Aliasing, Place, Touch, loops, remember};
@@ -136,22 +136,28 @@ impl Finder<'_> {
     }
 
     /// Adds the arguments that it takes to have a value at hand.
-    fn value_of(&mut self, body: &mut Body, Known { place, value, .. }: Known) -> Value {
-        let mut unfilled = Vec::new();
-        let result = self.open(body, place, value, &mut unfilled);
+    fn value_of(&mut self, body: &mut Body, Known { place, value, access }: Known) -> Value {
+        let (mut unfilled, loc) = (Vec::new(), body.loc(access.op));
+        let result = self.open(body, (place, loc), value, &mut unfilled);
         while let Some(block) = unfilled.pop() {
             let mut edges: Vec<Edge> = body.incoming(block).to_vec();
             edges.sort_by_key(|&edge| self.cycles.order().position(body.edge_source(edge)));
             for edge in edges {
                 let held = self.find(body.edge_source(edge), place).expect("each way in knows it").value;
-                let value = self.open(body, place, held, &mut unfilled);
+                let value = self.open(body, (place, loc), held, &mut unfilled);
                 body.push_edge_arg(edge, value);
             }
         }
         result
     }
 
-    fn open(&mut self, body: &mut Body, place: Place, held: Held, unfilled: &mut Vec<Block>) -> Value {
+    fn open(
+        &mut self,
+        body: &mut Body,
+        (place, loc): (Place, Loc),
+        held: Held,
+        unfilled: &mut Vec<Block>,
+    ) -> Value {
         let block = match held {
             Held::Value(value) => return value,
             Held::Merged(block) => block,
@@ -159,7 +165,7 @@ impl Finder<'_> {
         if let Some(&(_, argument)) = self.arguments[block].iter().find(|(own, _)| *own == place) {
             return argument;
         }
-        let argument = body.add_arg(block, place.1);
+        let argument = body.add_arg_at(block, place.1, loc);
         self.arguments[block].push((place, argument));
         unfilled.push(block);
         argument

@@ -93,7 +93,7 @@ impl<'a> Loop<'a> {
         Product { op, counter, step, offset, factor }: Product,
     ) {
         let (start, loc) = (body.edge_args(self.entrance)[counter], body.loc(op));
-        let own = body.add_arg(self.cycles.header(self.cycle), body.ty(factor));
+        let own = body.add_arg_at(self.cycles.header(self.cycle), body.ty(factor), loc);
         let [before, round] = [self.entrance, self.back].map(|edge| Cursor::Before(body.edge_op(edge)));
         let b = &mut Builder::new(context, body, before, loc);
         let start = offset.map_or(start, |offset| arith::addi(b, start, offset));

@@ -58,9 +58,7 @@ fn check_ops(context: &Context, body: &Body) -> Result<()> {
 /// Adds a block that takes the same arguments as another and jumps to it.
 pub(super) fn add_forwarder(context: &Context, body: &mut Body, target: Block) -> Block {
     let block = body.add_block(Body::ROOT);
-    let args: Values = (0..body.args(target).len())
-        .map(|index| body.add_arg(block, body.ty(body.args(target)[index])))
-        .collect();
+    let args = body.add_args_like(block, target);
     let loc = body.loc(terminator(body, target));
     cfg::br(&mut Builder::new(context, body, Cursor::End(block), loc), (target, &args));
     block
@@ -121,8 +119,8 @@ fn unify_returns(context: &Context, body: &mut Body, results: &[Type]) {
     let [_, .., last] = ends[..] else { return };
 
     let exit = body.add_block(Body::ROOT);
-    let values: Values = results.iter().map(|&ty| body.add_arg(exit, ty)).collect();
     let loc = body.loc(terminator(body, last));
+    let values: Values = results.iter().map(|&ty| body.add_arg_at(exit, ty, loc)).collect();
     cfg::r#return(&mut Builder::new(context, body, Cursor::End(exit), loc), &values);
     for block in ends {
         let op = terminator(body, block);

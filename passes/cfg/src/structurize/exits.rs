@@ -81,11 +81,11 @@ struct Closer<'a> {
 impl Closer<'_> {
     fn close(&mut self, body: &mut Body, value: Value, cycle: Cycle, uses: &[(Block, UseSite)]) {
         let exits = self.live_exits(body, value, cycle, uses);
-        self.updater.begin(body.ty(value));
+        self.updater.begin_at(body.ty(value), body.value_loc(value));
         let mut passed = Vec::new();
         for exit in exits {
             let index = body.args(exit).len();
-            self.updater.define(exit, body.add_arg(exit, body.ty(value)));
+            self.updater.define(exit, body.add_arg_like(exit, value));
             for edge in body.incoming(exit).to_vec() {
                 body.push_edge_arg(edge, value);
                 let source = body.edge_source(edge);

@@ -91,6 +91,7 @@ pub(super) fn widen_arguments(lowering: &mut Lowering<'_>, block: Block) {
     let source = lowering.source;
     for &arg in source.args(block).iter().filter(|&&arg| matches!(source.ty(arg), Type::I64 | Type::INDEX)) {
         if lowering.ty(lowering.part(arg)) == Type::I32 {
+            lowering.loc = source.value_loc(arg).or(lowering.loc);
             widen(lowering, arg, lowering.part(arg));
         }
     }

@@ -246,11 +246,12 @@ fn load_arguments(lowering: &mut Lowering<'_>, offset: u32, size: u32) -> Parts 
 /// Maps each argument of the entry block to its part of the block of arguments.
 pub(super) fn kernel_arguments(lowering: &mut Lowering<'_>, entry: Block) -> Result<()> {
     let (source, layout) = (lowering.source, lowering.state.arguments);
-    let end = layout.size().next_multiple_of(4);
+    let (end, kernel) = (layout.size().next_multiple_of(4), lowering.loc);
     let mut loaded: Vec<Option<Parts>> = vec![None; end.div_ceil(ARGUMENT_LOAD) as usize];
     for (index, (&arg, argument)) in
         source.args(entry).iter().zip(&layout.0).enumerate().filter(|(_, (arg, _))| source.is_used(**arg))
     {
+        lowering.loc = source.value_loc(arg).or(kernel);
         let is_by_reference = attrs::of_argument(lowering.context, lowering.state.function_attrs, index)
             .has(lowering.context, attrs::BY_REFERENCE);
         if lowering.state.target.names_places() {
@@ -272,8 +273,11 @@ pub(super) fn kernel_arguments(lowering: &mut Lowering<'_>, entry: Block) -> Res
         for offset in (argument.offset..argument.offset + argument.size).step_by(4) {
             let start = offset - offset % ARGUMENT_LOAD;
             let words = &mut loaded[(start / ARGUMENT_LOAD) as usize];
+            // One load serves several arguments, so it is none's own.
+            let own = std::mem::replace(&mut lowering.loc, kernel);
             let words = words
                 .get_or_insert_with(|| load_arguments(lowering, start, (end - start).min(ARGUMENT_LOAD)));
+            lowering.loc = own;
             let word =
                 with_number(lowering, arith::SHRUI, words[(offset - start) as usize / 4], 8 * (offset % 4));
             pieces.push(Piece { word, width: 8 * argument.size.min(4) });

@@ -146,6 +146,7 @@ impl<'a> Reader<'a> {
             return Err(self.lexer.expected("an instruction"));
         };
         self.lexer.advance(word.len());
+        self.out.constant_loc = self.lexer.loc();
 
         let mut parts = Parts::new();
         let ty = self.operation(kind, word, &mut parts)?;

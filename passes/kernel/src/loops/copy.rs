@@ -36,7 +36,7 @@ impl Copies {
             let Some(&original) = body.blocks(body.regions(op)[index]).first() else { continue };
             let block = body.add_block(region);
             for argument in Parts::from_slice(body.args(original)) {
-                self.set(argument, body.add_arg(block, body.ty(argument)));
+                self.set(argument, body.add_arg_like(block, argument));
             }
             for inner in body.ops(original).collect::<Vec<_>>() {
                 self.copy(body, inner, Cursor::End(block));

@@ -27,6 +27,13 @@ impl Loop {
         Some(Loop { op, block, counter: body.args(block)[0], lower, upper, step })
     }
 
+    /// Gives the counter, and the first carried values, the locations of the old arguments that they stand for.
+    pub fn inherit_locs(self, body: &mut Body, old: &[Value]) {
+        for (index, &old) in old.iter().enumerate() {
+            body.set_value_loc(body.args(self.block)[index], body.value_loc(old));
+        }
+    }
+
     /// The loop that a value is the counter of.
     pub fn counting(body: &Body, value: Value) -> Option<Loop> {
         let Definition::Argument(block, 0) = body.def(value) else { return None };
@@ -39,7 +46,7 @@ impl Loop {
         let (view, body) = (kernel::r#for(b, lower, upper, step, initial, &types[1..]), b.body_mut());
         let block = body.add_block(view.body(body));
         for ty in types {
-            body.add_arg(block, ty);
+            body.add_arg_at(block, ty, body.loc(view.0));
         }
         Loop { op: view.0, block, counter: body.args(block)[0], lower, upper, step }
     }

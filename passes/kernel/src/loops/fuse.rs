@@ -110,6 +110,7 @@ fn fuse(context: &Context, body: &mut Body, first: Loop, between: &[Op], second:
     between.iter().for_each(|&op| body.move_to(op, Cursor::Before(first.op)));
     let initial = [first.initial(body), second.initial(body)].concat();
     let fused = Loop::build(&mut Builder::before(context, body, first.op), first.bounds(), &initial);
+    fused.inherit_locs(body, &[body.args(first.block), second.carried(body)].concat());
     *body.attrs_mut(fused.op) = body.attrs(first.op).clone();
     let (mut carried, mut results) = (fused.carried(body).to_vec().into_iter(), body.results(fused.op));
     let mut yielded = Parts::new();

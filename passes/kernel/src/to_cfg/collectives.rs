@@ -179,7 +179,7 @@ fn join_totals(
     end: Value,
 ) -> Value {
     let (body, exit) = (new_block(c), new_block(c));
-    let [wave, so_far] = [Type::I32, ty].map(|ty| c.body_mut().add_arg(body, ty));
+    let [wave, so_far] = [Type::I32, ty].map(|ty| c.add_arg(body, ty));
     let go_on = |c: &mut Lowering, wave: Value, joined: Value| {
         let has_more = arith::cmpi(c, wave, end, IntPredicate::Ult);
         cfg::cond_br(c, has_more, (body, &[wave, joined]), (exit, &[joined]));
@@ -193,5 +193,5 @@ fn join_totals(
     let (next, joined) = (plus(c, wave, 1), join(c, combine, so_far, total));
     go_on(c, next, joined);
     c.at = Cursor::End(exit);
-    c.body_mut().add_arg(exit, ty)
+    c.add_arg(exit, ty)
 }

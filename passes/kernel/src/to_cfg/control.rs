@@ -39,7 +39,7 @@ pub(super) fn new_block(c: &mut Lowering) -> Block {
 fn exit_block(c: &mut Lowering, op: Op) -> Result<Block> {
     let (exit, results) = (new_block(c), c.source.results(op));
     let types = c.convert_types(results.clone())?;
-    let arguments: Parts = types.iter().map(|&ty| c.body_mut().add_arg(exit, ty)).collect();
+    let arguments: Parts = types.iter().map(|&ty| c.add_arg(exit, ty)).collect();
     c.map_each(results, &arguments)?;
     Ok(exit)
 }

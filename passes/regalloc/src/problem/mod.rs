@@ -8,7 +8,7 @@ use std::ops::Range;
 
 pub use loops::Loops;
 use smallvec::SmallVec;
-use waveloom_core::{Block, Body, Context, Diagnostic, Edge, Op, Value};
+use waveloom_core::{Block, Body, Context, Diagnostic, Edge, Loc, Op, Value};
 
 use crate::{Backing, Constraint, RegisterSet, Target};
 
@@ -191,6 +191,8 @@ pub struct Problem {
     pub phis: Vec<Phi>,
     pub sources: Vec<Source>,
     pub atom_count: usize,
+    /// For each atom, the location of the value that it is a part or a copy of.
+    pub locs: Vec<Loc>,
     /// The atoms that can be made again, in order.
     pub recipes: Vec<(Atom, Backing)>,
     /// The registers that some group is fixed to.
@@ -258,7 +260,13 @@ impl Problem {
     }
 
     #[inline]
-    pub fn new_atom(&mut self) -> Atom {
+    pub fn loc(&self, atom: Atom) -> Loc {
+        self.locs.get(atom.index()).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn new_atom(&mut self, loc: Loc) -> Atom {
+        self.locs.push(loc);
         self.atom_count += 1;
         Atom(self.atom_count as u32 - 1)
     }

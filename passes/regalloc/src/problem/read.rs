@@ -363,22 +363,24 @@ impl Reader<'_> {
         if size == 0 {
             bail!(loc, "a value must have at least one register");
         }
-        self.values[value.index()] = self.new_tuple(size);
+        self.values[value.index()] = self.new_tuple(size, self.body.value_loc(value).or(loc));
         Ok(self.values[value.index()])
     }
 
-    fn new_tuple(&mut self, size: u32) -> Span {
+    fn new_tuple(&mut self, size: u32, loc: Loc) -> Span {
         let start = self.contents.len();
         self.tuple_count += 1;
         for offset in 0..size as u8 {
-            self.contents.push(self.problem.new_atom());
+            self.contents.push(self.problem.new_atom(loc));
             self.seats.push((size > 1).then_some(Seat { tuple: self.tuple_count, offset, size: size as u8 }));
         }
         Span::new(start, self.contents.len())
     }
 
     fn copy_all(&mut self, atoms: Span) -> Span {
-        let copy = self.new_tuple(atoms.len());
+        let loc =
+            self.contents[atoms.range()].iter().fold(Loc::UNKNOWN, |loc, &it| loc.or(self.problem.loc(it)));
+        let copy = self.new_tuple(atoms.len(), loc);
         let (sources, results) = (&self.contents[atoms.range()], &self.contents[copy.range()]);
         self.copies.extend(sources.iter().copied().zip(results.iter().copied()));
         copy
@@ -416,7 +418,7 @@ impl Reader<'_> {
                             && self.is_seated(whole)
                     });
                     whole.map(<[Atom]>::len).unwrap_or_else(|| {
-                        let copy = self.problem.new_atom();
+                        let copy = self.problem.new_atom(self.problem.loc(atoms[index]));
                         self.seats.push(None);
                         self.copies.push((std::mem::replace(&mut atoms[index], copy), copy));
                         1

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use waveloom_core::entity::SecondaryMap;
 use waveloom_core::entity::packed_option::PackedOption;
-use waveloom_core::{Body, Build, Builder, Cursor, Definition, Op, Type, Value};
+use waveloom_core::{Body, Build, Builder, Cursor, Definition, Loc, Op, Type, Value};
 use waveloom_dialects::machine::{self, Class, File, Registers};
 
 /// The value of which a register holds a part, and which part; `None` if its contents do not matter.
@@ -69,7 +69,7 @@ impl Values {
             {
                 at = Cursor::after(body, op);
             }
-            let loc = body.defining_op(tuple).map_or(builder.loc, |op| body.loc(op));
+            let loc = body.value_loc(tuple).or(builder.loc);
             let Registers { size, at: first, .. } = registers(body, tuple);
             let types: SmallVec<[Type; 16]> = (first.unwrap_or(0)..)
                 .take(size as usize)
@@ -80,6 +80,21 @@ impl Values {
         self.splits[tuple] = split.into();
         builder.body.result(split, offset as usize)
     }
+}
+
+/// The location of the value that a register holds; unknown for a constant. A copy of several values has one location
+/// for all its results, so this looks through a few of those.
+pub fn loc_of_copied(body: &Body, mut value: Value) -> Loc {
+    const MOST_COPIES: usize = 8;
+    for _ in 0..MOST_COPIES {
+        let Definition::Result(op, index) = body.def(value) else { break };
+        match (body.opcode(op), body.operands(op)) {
+            (machine::IMM, _) => return Loc::UNKNOWN,
+            (machine::COPY, sources @ [_, _, ..]) => value = sources[index],
+            _ => break,
+        }
+    }
+    body.value_loc(value)
 }
 
 #[inline]

@@ -4,11 +4,12 @@
 mod holders;
 mod spill_code;
 
+pub use holders::loc_of_copied;
 use holders::{Holder, Values, registers};
 use smallvec::SmallVec;
 use spill_code::Access;
 use waveloom_core::transform::split_edge;
-use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Op, Type, Value};
+use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Loc, Op, Type, Value};
 use waveloom_dialects::machine::{self, Registers};
 
 use crate::assign::{Assignment, Move, Place};
@@ -145,7 +146,7 @@ impl Rewriter<'_> {
             let first = arriving(earlier[0]);
             let may_change_later = earlier.len() < incoming.len() && self.edges.is_moved[atom.index()];
             if may_change_later || earlier[1..].iter().any(|&edge| arriving(edge) != first) {
-                self.add_argument(block, index, self.values.single(register));
+                self.add_argument(block, index, self.values.single(register), atom);
             } else {
                 self.holders[register as usize] = first;
             }
@@ -159,17 +160,20 @@ impl Rewriter<'_> {
                     && own.windows(2).all(|pair| pair[0] + 1 == pair[1])
             };
             match phis[0].origin.map(|old| registers(self.builder.body, old)).filter(is_intact) {
-                Some(old) => self.add_argument(block, index, old.placed(own[0])),
-                None => (index..)
-                    .zip(own)
-                    .for_each(|(at, &it)| self.add_argument(block, at, self.values.single(it))),
+                Some(old) => self.add_argument(block, index, old.placed(own[0]), phis[0].atom),
+                None => {
+                    for ((at, &register), phi) in (index..).zip(own).zip(phis) {
+                        self.add_argument(block, at, self.values.single(register), phi.atom);
+                    }
+                }
             }
             index += phis.len();
         }
     }
 
-    fn add_argument(&mut self, block: usize, index: usize, registers: Registers) {
-        let argument = self.builder.body.add_arg(self.problem.blocks[block].block, registers.ty());
+    fn add_argument(&mut self, block: usize, index: usize, registers: Registers, atom: Atom) {
+        let loc = self.problem.loc(atom).or(self.builder.loc);
+        let argument = self.builder.body.add_arg_at(self.problem.blocks[block].block, registers.ty(), loc);
         self.hold(argument, self.assignment.at_entry(block)[index], registers.size);
         self.arguments.push((block, index, registers));
     }
@@ -190,7 +194,10 @@ impl Rewriter<'_> {
             StepKind::Instruction { .. } => self.instruction(step),
             StepKind::Store { slot } => self.store(first_of[step.uses.start as usize], slot),
             StepKind::Reload(_) if self.liveness.ends[step.written.start as usize] => {}
-            StepKind::Reload(backing) => self.reload(backing, first_of[step.defs.start as usize]),
+            StepKind::Reload(backing) => {
+                let loc = problem.loc(problem.atoms(step.written)[0]);
+                self.reload(backing, first_of[step.defs.start as usize], loc);
+            }
             StepKind::Copy => {
                 let ends = &self.liveness.ends[step.written.range()];
                 let pairs = first_of[step.uses.range()].iter().zip(&first_of[step.defs.range()]);
@@ -251,8 +258,18 @@ impl Rewriter<'_> {
         let sources: SmallVec<[Value; 8]> = moves.iter().map(|&(from, _)| self.value_in(from)).collect();
         let types: SmallVec<[Type; 8]> = moves.iter().map(|&(_, to)| self.values.single(to).ty()).collect();
         let copy = machine::copy(&mut self.builder, &sources, &types).0;
+        let loc = loc_of_copied(self.builder.body, sources[0]).or(self.builder.loc);
+        self.builder.body.set_loc(copy, loc);
         self.builder.body.results(copy).zip(&moves).for_each(|(result, &(_, to))| self.hold(result, to, 1));
         self.moves += moves.len() as u32;
+    }
+
+    /// The location of what a block expects in a register.
+    fn loc_at_entry(&self, block: usize, register: u32) -> Loc {
+        let phis = self.problem.phis(block).iter().map(|phi| &phi.atom);
+        let mut expected =
+            self.liveness.live_in(block).iter().chain(phis).zip(self.assignment.at_entry(block));
+        expected.find(|&(_, &own)| own == register).map_or(Loc::UNKNOWN, |(&atom, _)| self.problem.loc(atom))
     }
 
     fn leave(&mut self, index: usize) {
@@ -267,7 +284,7 @@ impl Rewriter<'_> {
                     self.copy(moves.iter().copied());
                 }
                 Action::Store { from, slot } => self.store(from, slot),
-                Action::Reload { from, to } => self.reload(from, to),
+                Action::Reload { from, to } => self.reload(from, to, self.loc_at_entry(edge.target, to)),
             }
         }
         self.build_accesses();

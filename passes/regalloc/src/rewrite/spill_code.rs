@@ -1,8 +1,9 @@
 //! Stores and reloads. Neighbours of one kind, in consecutive registers and slots, become one wide access.
 
+use waveloom_core::{Builder, Loc};
 use waveloom_dialects::machine::{self, Registers};
 
-use super::Rewriter;
+use super::{Rewriter, loc_of_copied};
 use crate::Backing;
 
 #[derive(Clone, Copy)]
@@ -10,6 +11,8 @@ pub struct Access {
     is_store: bool,
     backing: Backing,
     register: u32,
+    /// That of the value that it serves.
+    loc: Loc,
 }
 
 impl Access {
@@ -24,11 +27,17 @@ impl Access {
 
 impl Rewriter<'_> {
     pub(super) fn store(&mut self, from: u32, slot: u32) {
-        self.queue(Access { is_store: true, backing: Backing::Slot(slot), register: from });
+        let loc = self.holders[from as usize].map(|(value, _)| loc_of_copied(self.builder.body, value));
+        self.queue(Access {
+            is_store: true,
+            backing: Backing::Slot(slot),
+            register: from,
+            loc: loc.unwrap_or_default(),
+        });
     }
 
-    pub(super) fn reload(&mut self, from: Backing, to: u32) {
-        self.queue(Access { is_store: false, backing: from, register: to });
+    pub(super) fn reload(&mut self, from: Backing, to: u32, loc: Loc) {
+        self.queue(Access { is_store: false, backing: from, register: to, loc });
     }
 
     /// Those in the queue can be built in any order.
@@ -57,8 +66,9 @@ impl Rewriter<'_> {
         self.accesses = accesses;
     }
 
-    fn build_access(&mut self, Access { is_store, backing, register }: Access, registers: Registers) {
-        let (builder, ty) = (&mut self.builder, registers.ty());
+    fn build_access(&mut self, Access { is_store, backing, register, loc }: Access, registers: Registers) {
+        let Builder { context, at, loc: here, .. } = self.builder;
+        let (builder, ty) = (&mut Builder::new(context, self.builder.body, at, loc.or(here)), registers.ty());
         let value = match backing {
             Backing::Slot(slot) if is_store => {
                 let holders = &self.holders[register as usize..][..registers.size as usize];

@@ -47,6 +47,7 @@ pub fn apply(
         blocks: old.blocks.clone(),
         edges: old.edges.clone(),
         atom_count: old.atom_count,
+        locs: old.locs.clone(),
         slot_count: slots.count,
         spilled: atoms().filter_map(|atom| slots.slot(atom)).count() as u32,
         ..Problem::default()
@@ -101,7 +102,7 @@ impl Applier<'_> {
     /// Gives the atom a new name from this step on.
     fn rename(&mut self, atom: Atom, step: u32) -> Atom {
         self.homes.push(self.home_at(atom, step));
-        self.names[atom.index()] = self.new.new_atom();
+        self.names[atom.index()] = self.new.new_atom(self.old.loc(atom));
         self.names[atom.index()]
     }
 

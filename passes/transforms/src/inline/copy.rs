@@ -6,7 +6,7 @@ use waveloom_core::entity::SecondaryMap;
 use waveloom_core::entity::packed_option::PackedOption;
 use waveloom_core::text::MAX_NESTING;
 use waveloom_core::transform::{Callable, remove_unreachable_blocks};
-use waveloom_core::{Block, Body, Context, Cursor, Node, Op, Region, Result, Unit, Value, bail};
+use waveloom_core::{Block, Body, Context, Cursor, Loc, Node, Op, Region, Result, Unit, Value, bail};
 
 use super::call_graph::{CallGraph, Summary, depth_of};
 use super::{Role, function, role};
@@ -24,7 +24,8 @@ pub(super) fn inline_all(
         next_block[pair[0]] = pair[1].into();
     }
     let (pending, (values, blocks, callees)) = (graph.summaries[caller].calls.clone(), Default::default());
-    let mut inliner = Inliner { body, pending, next_block, values, blocks, callees };
+    let mut inliner =
+        Inliner { context, call: Loc::UNKNOWN, body, pending, next_block, values, blocks, callees };
     let (caller, mut count) = (function(module, caller), 0);
     while let Some((call, callee)) = inliner.pending.pop() {
         let (unit, summary) = (function(module, callee), &graph.summaries[callee]);
@@ -65,6 +66,9 @@ fn fits(
 }
 
 struct Inliner<'a> {
+    context: &'a Context,
+    /// The location of the call at hand.
+    call: Loc,
     body: &'a mut Body,
     /// Calls, with their callees. The last of a block is taken first, so that splitting moves each op once.
     pending: Vec<(Op, Op)>,
@@ -83,6 +87,10 @@ impl Inliner<'_> {
         block
     }
 
+    fn located(&self, loc: Loc) -> Loc {
+        self.context.inlined(loc, self.call)
+    }
+
     fn copies(&self, values: &[Value]) -> SmallVec<[Value; 8]> {
         values
             .iter()
@@ -93,12 +101,14 @@ impl Inliner<'_> {
     fn copy_arguments(&mut self, source: &Body, block: Block, copy: Block) {
         self.blocks[block] = copy.into();
         for &argument in source.args(block) {
-            self.values[argument] = self.body.add_arg(copy, source.ty(argument)).into();
+            let loc = self.located(source.value_loc(argument));
+            self.values[argument] = self.body.add_arg_at(copy, source.ty(argument), loc).into();
         }
     }
 
     /// The callee's entry is copied in front of the call, and its other blocks after the call's block.
     fn inline_call(&mut self, call: Op, source: &Body, summary: &Summary, callable: &Callable) {
+        self.call = self.body.loc(call);
         let (&entry, others) = summary.blocks.split_first().expect("a callee has an entry");
         let head = self.body.block_of(call).expect("a pending call is in a block");
         for (&parameter, &argument) in source.args(entry).iter().zip(self.body.operands(call)) {
@@ -130,11 +140,12 @@ impl Inliner<'_> {
                 let tail = self.add_block_after(last);
                 self.body.move_ops(call, Cursor::End(tail));
                 for &(block, op) in &returns {
-                    let jump = self.body.create(Node::new(callable.jump, &[], &[]), source.loc(op));
+                    let jump =
+                        self.body.create(Node::new(callable.jump, &[], &[]), self.located(source.loc(op)));
                     self.body.insert(jump, Cursor::End(block));
                     self.body.add_edge(jump, tail, &self.copies(source.operands(op)));
                 }
-                self.body.result_types(call).into_iter().map(|ty| self.body.add_arg(tail, ty)).collect()
+                self.body.results(call).map(|result| self.body.add_arg_like(tail, result)).collect()
             }
         };
         self.body.replace(call, &results);
@@ -142,7 +153,9 @@ impl Inliner<'_> {
 
     fn copy_op(&mut self, source: &Body, op: Op, at: Cursor) {
         let (operands, types) = (self.copies(source.operands(op)), source.result_types(op));
-        let copy = self.body.create(Node { operands: &operands, ..source.node(op, &types) }, source.loc(op));
+        let copy = self
+            .body
+            .create(Node { operands: &operands, ..source.node(op, &types) }, self.located(source.loc(op)));
         self.body.insert(copy, at);
         for (result, copied) in source.results(op).zip(self.body.results(copy)) {
             self.values[result] = copied.into();

@@ -33,7 +33,7 @@ pub(super) struct Options {
     /// Search a directory for headers
     #[arg(short = 'I', value_name = "DIR")]
     include: Vec<OsString>,
-    /// Have clang write debug information, which gives source lines and variables' names and leaves the code as it is
+    /// Keep source lines and variables' names: clang writes debug information, and IR is printed with its locations
     #[arg(short = 'g')]
     pub debug_info: bool,
     /// Pass an argument to clang, such as -O0 or -ffast-math; may be repeated

@@ -117,6 +117,9 @@ impl Options {
             // Nothing has tested a user's rules, and passes take valid IR for granted.
             verify_each: self.verify_each || self.rules.are_given(),
         };
+        if self.clang.debug_info {
+            context.keep_call_sites();
+        }
         let mut compiler = Compiler::new(context, passes, options)?;
         compiler.reports = self.reports.start();
         Ok(compiler)
@@ -236,7 +239,11 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
         Emit::Object | Emit::Asm if vendor == Vendor::Nvidia => compiler.ptx(module)?.into_bytes(),
         Emit::Object => compiler.encode(module, |program| program.object())?,
         Emit::Asm => compiler.encode(module, |program| program.assembly())?.into_bytes(),
-        _ => text::print(context, module, PrintOptions::default()).into_bytes(),
+        _ => {
+            let options =
+                PrintOptions { locations: args.options.clang.debug_info, ..PrintOptions::default() };
+            text::print(context, module, options).into_bytes()
+        }
     };
     args.options.report(context, &mut compiler)?;
     Ok(files::write(&output, &bytes)?)

@@ -56,7 +56,7 @@ impl Hoister<'_> {
         for &load in loads {
             let (value, address) = (self.body.result(load, 0), self.body.operands(load)[0]);
             let (ty, address) = (self.body.ty(value), self.copy(address, arm, &mut copies));
-            let merged = self.body.add_arg(join, ty);
+            let merged = self.body.add_arg_like(join, value);
             otherwise.push(match self.alternative(load) {
                 Some((arg, constant)) => {
                     self.body.replace_all_uses(arg, merged);

@@ -66,6 +66,7 @@ impl<'a> Unroller<'a> {
             }
         };
         let main = Loop::build(b, [counted.lower, upper, step], &initial);
+        main.inherit_locs(self.body, &Parts::from_slice(self.body.args(counted.block)));
         let (inside, count) = (Cursor::End(main.block), counted.carried(self.body).len());
         let carried = Parts::from_slice(&main.carried(self.body)[..count]);
         let mut yielded = self.iterations(inside, main.counter, factor, carried);

@@ -123,6 +123,9 @@ pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
     if let Some(listing) = args.listing(context, registry) {
         return Ok(files::write(Path::new("-"), listing.as_bytes())?);
     }
+    if args.print_options().locations {
+        context.keep_call_sites();
+    }
     let dumps = args.dumps.start(context, registry, args.print_options())?;
     if args.dump_pass_pipeline {
         report(&format!("Pass Manager with {} passes:\n{}\n", pipeline.steps.len(), pipeline.spec(context)));
@@ -159,7 +162,7 @@ impl Args {
     fn print_options(&self) -> PrintOptions {
         PrintOptions {
             generic: self.mlir_print_op_generic,
-            locations: self.mlir_print_debuginfo,
+            locations: self.mlir_print_debuginfo || self.clang.debug_info,
             local_scope: self.mlir_print_local_scope,
         }
     }
