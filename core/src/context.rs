@@ -16,13 +16,15 @@ use crate::meaning::Scalar;
 use crate::rewrite::Tracer;
 use crate::{Attr, AttrData, Loc, Name, Result, Type, TypeData, bail, builtin};
 
+const DIALECT_SLOTS: usize = 2048;
+
 /// Dialects are registered first, through `&mut`. Everything else takes `&self` and may be called from any thread.
 ///
 /// Handles depend on the order in which threads intern, so output must never be sorted by one.
 pub struct Context {
     dialects: Vec<Dialect>,
-    /// The index in `dialects` for each tag.
-    dialect_of_tag: Vec<u8>,
+    /// By the low bits of a tag, the index in `dialects` of the first one registered with them.
+    dialect_slots: [u8; DIALECT_SLOTS],
     interfaces: Interfaces,
     unregistered: Interner<String>,
     unregistered_def: OpDef,
@@ -54,7 +56,7 @@ impl Context {
         Context {
             interfaces: std::mem::take(&mut builtin.interfaces),
             dialects: vec![builtin],
-            dialect_of_tag: vec![0; 1 << u16::BITS],
+            dialect_slots: [0; DIALECT_SLOTS],
             unregistered: Interner::default(),
             unregistered_def: OpDef { traits: Traits::UNREGISTERED, ..OpDef::named("") },
             names: Interner::default(),
@@ -85,7 +87,8 @@ impl Context {
         let Ok(index) = u8::try_from(self.dialects.len()) else {
             bail!(Loc::UNKNOWN, "a context holds at most 256 dialects");
         };
-        self.dialect_of_tag[usize::from(dialect.tag.0)] = index;
+        let slot = &mut self.dialect_slots[usize::from(dialect.tag.0) % DIALECT_SLOTS];
+        *slot = if *slot == 0 { index } else { *slot };
         self.interfaces.extend(std::mem::take(&mut dialect.interfaces));
         self.dialects.push(dialect);
         Ok(())
@@ -97,7 +100,14 @@ impl Context {
 
     #[inline]
     pub fn dialect(&self, tag: DialectTag) -> &Dialect {
-        &self.dialects[usize::from(self.dialect_of_tag[usize::from(tag.0)])]
+        let first = &self.dialects[usize::from(self.dialect_slots[usize::from(tag.0) % DIALECT_SLOTS])];
+        if first.tag == tag { first } else { self.displaced_dialect(tag) }
+    }
+
+    /// The dialect whose slot another took first.
+    #[cold]
+    fn displaced_dialect(&self, tag: DialectTag) -> &Dialect {
+        self.dialects.iter().find(|dialect| dialect.tag == tag).unwrap_or(&self.dialects[0])
     }
 
     pub fn dialect_named(&self, name: &str) -> Option<&Dialect> {

@@ -229,8 +229,14 @@ impl Body {
 
     #[inline]
     pub(super) fn counts(&self, op: Op) -> Counts {
-        let Tail(bits) = self.ops[op].tail;
-        self.extra(op).map_or(Counts { operands: bits & 0xffff, results: bits >> 16 }, |extra| extra.counts)
+        let tail @ Tail(bits) = self.ops[op].tail;
+        match tail.extra() {
+            None => Counts { operands: bits & 0xffff, results: bits >> 16 },
+            Some(index) => {
+                std::hint::cold_path();
+                self.extras[index].counts
+            }
+        }
     }
 
     #[inline]
@@ -266,6 +272,7 @@ impl Body {
     }
 
     /// The op's operands, then the arguments of each of its edges.
+    #[inline]
     pub fn all_operands(&self, op: Op) -> impl Iterator<Item = Value> + '_ {
         self.operands(op).iter().chain(self.edges(op).iter().flat_map(|&edge| self.edge_args(edge))).copied()
     }
@@ -290,6 +297,7 @@ impl Body {
     }
 
     /// The op as a description to build another from, with `types` for its results.
+    #[inline]
     pub fn node<'a>(&'a self, op: Op, types: &'a [Type]) -> Node<'a> {
         Node { opcode: self.opcode(op), operands: self.operands(op), types, props: self.props(op) }
     }
@@ -543,23 +551,54 @@ impl Body {
 
     /// The ops of a region at every depth, each before those inside it. It does not enter nested units.
     pub fn walk(&self, region: Region) -> impl Iterator<Item = Op> + '_ {
-        // The next op of the current block, and of each other that is still to be finished, the next to visit on top.
-        let (mut next, mut pending) = match *self.blocks(region) {
-            [only] => (self.first_op(only), Vec::new()),
-            _ => (None, self.first_ops(region).collect()),
-        };
-        std::iter::from_fn(move || {
-            let op = next.or_else(|| pending.pop())?;
-            next = self.next(op);
-            if !self.regions(op).is_empty() {
-                pending.extend(next.take());
-                self.regions(op).iter().rev().for_each(|&region| pending.extend(self.first_ops(region)));
+        Walk { body: self, next: None, blocks: self.blocks(region).iter(), outer: Vec::new() }
+    }
+}
+
+struct Walk<'a> {
+    body: &'a Body,
+    /// The next op of the current block.
+    next: Option<Op>,
+    /// The blocks after that one in its region.
+    blocks: std::slice::Iter<'a, Block>,
+    /// The same for each region that is still to be finished, the next to visit on top.
+    outer: Vec<(Option<Op>, std::slice::Iter<'a, Block>)>,
+}
+
+impl Walk<'_> {
+    fn next_block(&mut self) -> Option<Op> {
+        loop {
+            match self.blocks.next() {
+                Some(&block) => self.next = self.body.first_op(block),
+                None => (self.next, self.blocks) = self.outer.pop()?,
             }
-            Some(op)
-        })
+            if self.next.is_some() {
+                return self.next;
+            }
+        }
     }
 
-    fn first_ops(&self, region: Region) -> impl Iterator<Item = Op> + '_ {
-        self.blocks(region).iter().rev().filter_map(|&block| self.first_op(block))
+    fn enter(&mut self, op: Op) {
+        for &region in self.body.regions(op).iter().rev() {
+            let blocks = std::mem::replace(&mut self.blocks, self.body.blocks(region).iter());
+            let next = self.next.take();
+            if next.is_some() || blocks.len() > 0 {
+                self.outer.push((next, blocks));
+            }
+        }
+    }
+}
+
+impl Iterator for Walk<'_> {
+    type Item = Op;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Op> {
+        let op = self.next.or_else(|| self.next_block())?;
+        self.next = self.body.next(op);
+        if !self.body.is_plain(op) {
+            self.enter(op);
+        }
+        Some(op)
     }
 }

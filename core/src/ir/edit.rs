@@ -73,17 +73,21 @@ impl Body {
 
     /// Removes an op with everything inside it. The caller sees to it that nothing left uses its results.
     pub fn erase(&mut self, op: Op) {
-        let regions = self.regions(op).iter();
-        let inside: Vec<Op> = regions.flat_map(|&region| self.walk(region)).collect();
-        for op in inside.into_iter().chain([op]) {
-            self.detach(op);
-            self.set_operands(op, &[]);
-            if !self.is_plain(op) {
-                for &edge in std::mem::take(&mut self.extra_mut(op).edges).iter() {
-                    self.leave_target(edge);
-                    let args = std::mem::take(&mut self.edges[edge].args);
-                    self.drop_uses(args);
-                }
+        if !self.regions(op).is_empty() {
+            let inside: Vec<Op> = self.regions(op).iter().flat_map(|&region| self.walk(region)).collect();
+            inside.into_iter().for_each(|op| self.erase_alone(op));
+        }
+        self.erase_alone(op);
+    }
+
+    fn erase_alone(&mut self, op: Op) {
+        self.detach(op);
+        self.truncate_operands(op, 0);
+        if !self.is_plain(op) {
+            for &edge in std::mem::take(&mut self.extra_mut(op).edges).iter() {
+                self.leave_target(edge);
+                let args = std::mem::take(&mut self.edges[edge].args);
+                self.drop_uses(args);
             }
         }
     }
@@ -176,6 +180,14 @@ impl Body {
         self.set_counts(op, Counts { operands: values.len() as u32, ..self.counts(op) });
     }
 
+    /// Takes away all but an op's first operands.
+    #[inline]
+    pub fn truncate_operands(&mut self, op: Op, kept: usize) {
+        let (Span { start, len }, kept) = (self.operand_span(op), kept as u32);
+        self.drop_uses(Span { start: start + kept, len: len - kept });
+        self.set_counts(op, Counts { operands: kept, ..self.counts(op) });
+    }
+
     pub fn replace_all_uses(&mut self, old: Value, new: Value) {
         if old != new {
             while let Some(slot) = self.values[old].first_use.expand() {
@@ -206,6 +218,7 @@ impl Body {
         span
     }
 
+    #[inline]
     fn drop_uses(&mut self, span: Span) {
         span.handles().for_each(|slot| self.unlink_use(slot));
     }

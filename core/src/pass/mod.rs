@@ -8,6 +8,7 @@ mod registry;
 mod remarks;
 mod spec;
 mod statistics;
+pub mod syntax;
 mod workers;
 
 pub use analyses::{Analyses, Analysis, Preserved};

@@ -1,5 +1,7 @@
 //! A pipeline as data, which can be edited and printed.
 
+use std::fmt::Write;
+
 use super::{OptionDef, OptionKind, OptionValue, Options, PassDef};
 use crate::{Context, Opcode};
 
@@ -60,7 +62,9 @@ impl Pipeline {
 
     /// The passes at every depth, in order.
     pub fn passes(&self) -> Vec<&ConfiguredPass> {
-        self.steps.iter().flat_map(Step::passes).collect()
+        let mut passes = Vec::new();
+        gather_passes(&self.steps, &mut passes);
+        passes
     }
 
     /// The text that [`Self::parse`] reads back as this pipeline.
@@ -81,12 +85,14 @@ impl Step {
             }
         }
     }
+}
 
-    fn passes(&self) -> Vec<&ConfiguredPass> {
-        match self {
-            Step::Pass(pass) => vec![pass],
+fn gather_passes<'a>(steps: &'a [Step], passes: &mut Vec<&'a ConfiguredPass>) {
+    for step in steps {
+        match step {
+            Step::Pass(pass) => passes.push(pass),
             Step::Nest(Pipeline { steps, .. }) | Step::Repeat { steps, .. } | Step::When { steps, .. } => {
-                steps.iter().flat_map(Step::passes).collect()
+                gather_passes(steps, passes)
             }
         }
     }
@@ -119,11 +125,12 @@ fn spec_of(context: &Context, steps: &[Step]) -> String {
 impl ConfiguredPass {
     /// The name, with every option.
     pub fn spec(&self) -> String {
-        let options = self.options.0.iter().map(|(name, value)| format!("{name}={value}"));
-        match options.collect::<Vec<_>>().join(" ") {
-            options if options.is_empty() => self.def.name.to_owned(),
-            options => format!("{}{{{options}}}", self.def.name),
+        let mut spec = String::with_capacity(self.def.name.len() + 24 * self.options.0.len());
+        spec += self.def.name;
+        for (index, (name, value)) in self.options.0.iter().enumerate() {
+            let _ = write!(spec, "{}{name}={value}", if index == 0 { '{' } else { ' ' });
         }
+        spec + if self.options.0.is_empty() { "" } else { "}" }
     }
 
     /// Changes an option, and says whether the pass has it with that type.

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::spec::COMPOSITE;
+use super::syntax::Piece;
 use super::{PassDef, PipelineDef, Plugin};
 use crate::diagnostic::suggestion;
 use crate::rewrite::RuleTable;
@@ -14,6 +15,7 @@ pub struct Registry {
     plugins: Vec<&'static Plugin>,
     pipelines: Vec<PipelineDef>,
     rules: Vec<PassRules>,
+    parsed: Vec<(&'static str, &'static [Piece])>,
 }
 
 /// A table of rules that a pass applies.
@@ -45,6 +47,15 @@ impl Registry {
     /// Fails if a name is taken. A spec is read only when a pipeline names it.
     pub fn register_pipelines(&mut self, pipelines: &[PipelineDef]) -> Result<()> {
         pipelines.iter().try_for_each(|it| self.claim("pipeline", it.name).map(|()| self.pipelines.push(*it)))
+    }
+
+    /// Gives what [`syntax::parse`](super::syntax::parse) made of a spec at build time, so that no run parses it again.
+    pub fn register_syntax(&mut self, spec: &'static str, pieces: &'static [Piece]) {
+        self.parsed.push((spec, pieces));
+    }
+
+    pub(super) fn syntax_of(&self, spec: &str) -> Option<&'static [Piece]> {
+        self.parsed.iter().find(|(known, _)| *known == spec).map(|&(_, pieces)| pieces)
     }
 
     /// Makes rules known to the reference.

@@ -1,26 +1,14 @@
 //! Reading a pipeline's text.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use pest::Parser as _;
-use pest::error::{Error, ErrorVariant, InputLocation};
-
-use self::grammar::{Grammar, Rule};
 use super::pipeline::{HAS, MAX_ITERATIONS, REPEAT, WHEN};
 use super::registry::Entry;
+use super::syntax::{self, Kind, MAX_DEPTH, Piece, Tree, Trees};
 use super::{ConfiguredPass, OptionDef, OptionKind, OptionValue, Options, Pipeline, Registry, Step};
 use crate::diagnostic::{Source, suggestion};
 use crate::{Context, Diagnostic, Loc, Opcode, Result, Traits, bail, builtin};
-
-mod grammar {
-    #[derive(pest_derive::Parser)]
-    #[grammar = "pass/spec.pest"]
-    pub struct Grammar;
-}
-
-type Pair<'a> = pest::iterators::Pair<'a, Rule>;
-
-const MAX_DEPTH: usize = 32;
 
 /// MLIR's spelling of `repeat(..)`, which has the steps in an option.
 pub(super) const COMPOSITE: &str = "composite-fixed-point-pass";
@@ -66,77 +54,62 @@ struct Place {
 struct Written<'a> {
     name: &'a str,
     loc: Loc,
-    options: Vec<Pair<'a>>,
+    /// Its options, and then anything else.
+    parts: Trees<'a>,
     /// What stands in its parentheses, if it has any.
-    inner: Option<Vec<Pair<'a>>>,
+    inner: Option<Trees<'a>>,
+}
+
+impl<'a> Written<'a> {
+    /// The name of each option, with its value.
+    fn options(&self) -> impl Iterator<Item = (Tree<'a>, Option<Tree<'a>>)> + use<'a> {
+        let options = self.parts.take_while(|part| part.root.kind == Kind::Setting);
+        options.map(|mut it| (it.children.next().expect("an option has a name"), it.children.next()))
+    }
 }
 
 impl<'a> Reader<'a> {
-    fn loc(&self, pair: &Pair<'_>) -> Loc {
-        self.source.loc(self.start + pair.as_span().start())
+    fn loc(&self, tree: Tree<'_>) -> Loc {
+        self.source.loc(self.start + tree.span().start)
+    }
+
+    fn text(&self, span: Range<usize>) -> &'a str {
+        &self.source.text[self.start..][span]
     }
 
     fn pipeline(&self) -> Result<Pipeline> {
-        let steps = self.parse(self.source.text.len())?;
-        if let [only] = &steps[..]
-            && let written @ Written { inner: Some(_), .. } = self.written(only.clone())
+        let pieces = self.parse(self.source.text.len())?;
+        let mut steps = Trees(&pieces);
+        if let (Some(only), None) = (steps.next(), steps.next())
+            && let written @ Written { inner: Some(_), .. } = self.written(only)
             && ![REPEAT, WHEN].contains(&written.name)
         {
             return self.nest(written);
         }
         let anchor = Some(builtin::MODULE);
-        Ok(Pipeline { anchor, steps: self.steps(steps, Place { anchor, nests_implicitly: true })? })
+        Ok(Pipeline { anchor, steps: self.steps(Trees(&pieces), Place { anchor, nests_implicitly: true })? })
     }
 
     /// The steps from the start up to `end`.
-    fn parse(&self, end: usize) -> Result<Vec<Pair<'a>>> {
+    fn parse(&self, end: usize) -> Result<Cow<'static, [Piece]>> {
         let text = &self.source.text[self.start..end];
-        let parse = |rule| Grammar::parse(rule, text).map_err(|error| self.syntax_error(error));
-        let mut depth = 0_usize;
-        // Every compilation reads its pipeline, and few have enough parentheses to need this.
-        let marks = (text.matches('(').count() > MAX_DEPTH).then(|| parse(Rule::parentheses)).transpose()?;
-        for mark in marks.into_iter().flatten() {
-            depth += usize::from(mark.as_rule() == Rule::open);
-            depth = depth.saturating_sub(usize::from(mark.as_rule() == Rule::close));
-            if depth > MAX_DEPTH {
-                bail!(self.loc(&mark), "a pipeline may nest only {MAX_DEPTH} deep");
-            }
+        match self.registry.syntax_of(text) {
+            Some(pieces) => Ok(pieces.into()),
+            None => Ok(syntax::parse(text, |offset| self.source.loc(self.start + offset))?.into()),
         }
-        Ok(parse(Rule::spec)?.filter(|part| part.as_rule() == Rule::step).collect())
     }
 
-    fn syntax_error(&self, error: Error<Rule>) -> Diagnostic {
-        let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
-        let loc = self.source.loc(self.start + offset);
-        let ErrorVariant::ParsingError { positives, .. } = error.variant else {
-            return Diagnostic::error(loc, error.variant.message());
-        };
-        let words = positives.iter().map(|rule| match rule {
-            Rule::open => "'('",
-            Rule::close => "')'",
-            Rule::comma => "','",
-            Rule::close_options => "'}'",
-            Rule::value | Rule::quoted | Rule::word => "a value",
-            Rule::EOI => "the end of the pipeline",
-            _ => "a name",
-        });
-        let mut words: Vec<&str> = words.collect();
-        words.dedup();
-        Diagnostic::error(loc, format!("expected {}", words.join(" or ")))
-            .with_note(Loc::UNKNOWN, "a pipeline is written like 'builtin.module(cfg.func(a,b{x=1 y=2}))'")
+    fn written(&self, step: Tree<'a>) -> Written<'a> {
+        let mut parts = step.children;
+        let name = self.text(parts.next().expect("a step has a name").span());
+        let mut rest = parts;
+        let inner = rest.any(|part| part.root.kind == Kind::Open).then_some(rest);
+        Written { name, loc: self.loc(step), parts, inner }
     }
 
-    fn written(&self, step: Pair<'a>) -> Written<'a> {
-        let (loc, mut parts) = (self.loc(&step), step.into_inner());
-        let name = parts.next().expect("a step has a name").as_str();
-        let all = |rule| parts.clone().filter(|part| part.as_rule() == rule).collect::<Vec<_>>();
-        let inner = (!all(Rule::open).is_empty()).then(|| all(Rule::step));
-        Written { name, loc, options: all(Rule::option), inner }
-    }
-
-    fn steps(&self, pairs: Vec<Pair<'a>>, place: Place) -> Result<Vec<Step>> {
-        let mut steps = Vec::new();
-        for written in pairs.into_iter().map(|pair| self.written(pair)) {
+    fn steps(&self, trees: Trees<'a>, place: Place) -> Result<Vec<Step>> {
+        let mut steps = Vec::with_capacity(trees.count());
+        for written in trees.map(|tree| self.written(tree)) {
             match (written.name, &written.inner) {
                 (REPEAT, Some(_)) | (COMPOSITE, None) => steps.push(self.repeat(written, place)?),
                 (WHEN, Some(_)) => steps.push(self.when(written, place)?),
@@ -184,14 +157,13 @@ impl<'a> Reader<'a> {
         if let Some(inner) = written.inner {
             return Ok(Step::Repeat { steps: self.steps(inner, place)?, max_iterations });
         }
-        let mut options = written.options.into_iter().map(Pair::into_inner);
-        let pipeline =
-            options.find_map(|mut parts| (parts.next()?.as_str() == "pipeline").then(|| parts.next())?);
-        let Some(Range { start, end }) = pipeline.as_ref().map(text_span) else {
+        let pipeline = written.options().find(|(name, _)| self.text(name.span()) == "pipeline");
+        let Some(Range { start, end }) = pipeline.and_then(|(_, value)| value).map(Tree::contents) else {
             bail!(written.loc, "'{COMPOSITE}' needs the option 'pipeline'");
         };
         let reader = Reader { start: self.start + start, ..*self };
-        Ok(Step::Repeat { steps: reader.steps(reader.parse(self.start + end)?, place)?, max_iterations })
+        let pieces = reader.parse(self.start + end)?;
+        Ok(Step::Repeat { steps: reader.steps(Trees(&pieces), place)?, max_iterations })
     }
 
     fn when(&self, written: Written<'a>, place: Place) -> Result<Step> {
@@ -236,9 +208,8 @@ impl<'a> Reader<'a> {
     /// `what` is the kind of step that has them.
     fn options(&self, what: &str, written: &Written<'a>, defs: &[OptionDef]) -> Result<Options> {
         let (mut options, mut given) = (Options::of(defs), Vec::new());
-        for option in &written.options {
-            let (loc, mut parts) = (self.loc(option), option.clone().into_inner());
-            let name = parts.next().expect("an option has a name").as_str();
+        for (name, value) in written.options() {
+            let (loc, name) = (self.loc(name), self.text(name.span()));
             let Some(index) = defs.iter().position(|def| def.name == name) else {
                 let hint = suggestion(name, defs.iter().map(|def| def.name));
                 bail!(loc, "the {what} '{}' has no option '{name}'{hint}", written.name);
@@ -247,21 +218,21 @@ impl<'a> Reader<'a> {
                 bail!(loc, "'{name}' is given twice");
             }
             given.push(name);
-            options.0[index].1 = match (defs[index].kind, parts.next()) {
+            options.0[index].1 = match (defs[index].kind, value) {
                 (OptionKind::Bool(_), None) => OptionValue::Bool(true),
                 (kind, None) => bail!(loc, "the option '{name}' needs a value: {}", kind.description()),
                 (OptionKind::List(&kind), Some(list)) => {
-                    let items = list.into_inner().filter(|item| item.as_rule() != Rule::close_options);
-                    OptionValue::List(items.map(|item| self.value(name, kind, &item)).collect::<Result<_>>()?)
+                    let items = list.children.map(|item| self.value(name, kind, item));
+                    OptionValue::List(items.collect::<Result<_>>()?)
                 }
-                (kind, Some(value)) => self.value(name, kind, &value)?,
+                (kind, Some(value)) => self.value(name, kind, value)?,
             };
         }
         Ok(options)
     }
 
-    fn value(&self, name: &str, kind: OptionKind, value: &Pair<'_>) -> Result<OptionValue> {
-        let text = &value.get_input()[text_span(value)];
+    fn value(&self, name: &str, kind: OptionKind, value: Tree<'_>) -> Result<OptionValue> {
+        let text = self.text(value.contents());
         if let OptionKind::Plugin(_) = kind {
             return self.registry.plugin(name, text, self.loc(value)).map(OptionValue::Plugin);
         }
@@ -273,20 +244,5 @@ impl<'a> Reader<'a> {
                 format!("the option '{name}' must be {}{hint}", kind.description()),
             )
         })
-    }
-}
-
-/// Where the text of a value or of a list's item is, without the quotes or the braces around it.
-fn text_span(value: &Pair<'_>) -> Range<usize> {
-    let own = (value.as_rule() != Rule::value).then(|| value.clone());
-    let items: Vec<Pair<'_>> = own
-        .into_iter()
-        .chain(value.clone().into_inner())
-        .filter(|it| it.as_rule() != Rule::close_options)
-        .collect();
-    match &items[..] {
-        [] => value.as_span().start()..value.as_span().start(),
-        [only] if only.as_rule() == Rule::quoted => only.as_span().start() + 1..only.as_span().end() - 1,
-        [first, ..] => first.as_span().start()..items[items.len() - 1].as_span().end(),
     }
 }

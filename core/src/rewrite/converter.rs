@@ -7,7 +7,7 @@ use cranelift_entity::packed_option::PackedOption;
 
 use super::bridges::Glue;
 use super::lowering::{Rewrite, Round};
-use super::pattern::candidates;
+use super::pattern::{candidates, sieve_bit};
 use super::{Conversion, Legality, Parts, Pattern, RuleHost, Types};
 use crate::analysis::ReversePostOrder;
 use crate::meaning::Scalar;
@@ -35,6 +35,7 @@ pub struct Converter<'a, C> {
     pub(super) parent_keeps_types: bool,
     /// By falling benefit.
     patterns: Vec<Pattern<Converter<'a, C>>>,
+    sieves: Vec<u64>,
     is_graph: bool,
     values: Vec<Mapped>,
     pool: Vec<Value>,
@@ -64,6 +65,7 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
             glue: Glue::default(),
             round: None,
             parent_keeps_types: false,
+            sieves: patterns.iter().map(Pattern::sieve).collect(),
             patterns,
             is_graph: context.traits(unit.opcode).contains(Traits::GRAPH_REGION),
             values: vec![Mapped::NotYet; source.value_count()],
@@ -246,7 +248,7 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
         let source = self.source;
         let (mut waiting, mut postponed) = (Vec::new(), 0);
         for op in source.ops(block).take_while(|&op| Some(op) != until) {
-            if !self.is_graph {
+            if !self.is_graph || self.is_ready(op) {
                 self.convert_op(op)?;
                 continue;
             }
@@ -279,6 +281,14 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
             }
         }
         Ok(())
+    }
+
+    /// Whether an op without edges is yet to be converted, and all that it uses has been.
+    #[inline]
+    fn is_ready(&self, op: Op) -> bool {
+        self.source.is_plain(op)
+            && !self.source.operands(op).iter().any(|&operand| self.is_unmapped(operand))
+            && self.source.results(op).next().is_none_or(|first| self.is_unmapped(first))
     }
 
     fn convert_op(&mut self, op: Op) -> Result<()> {
@@ -325,7 +335,9 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
         let node = source.node(op, types);
         let rule = rules.as_ref().and_then(|rules| Some((rules, rules.find(self, node)?)));
         let to_beat = rule.map(|(rules, rule)| rules.table.rules[rule].benefit);
-        let mut better = self.patterns.iter().take_while(|pattern| Some(pattern.benefit) > to_beat);
+        let bit = sieve_bit(node.opcode);
+        let sifted = self.patterns.iter().zip(&self.sieves).filter(|&(_, sieve)| sieve & bit != 0);
+        let mut better = sifted.map(|it| it.0).take_while(|pattern| Some(pattern.benefit) > to_beat);
         let accepts =
             |pattern: &&Pattern<Self>| pattern.is_for(node.opcode) && (pattern.matches)(self, op).is_ok();
         match (better.find(accepts).copied(), rule) {

@@ -40,9 +40,19 @@ impl<D> Pattern<D> {
         self.roots.is_empty() || self.roots.contains(&opcode)
     }
 
+    /// A summary of the roots: it has the [`sieve_bit`] of each, so that one test rules most patterns out.
+    pub(super) fn sieve(&self) -> u64 {
+        self.roots.iter().map(|&root| sieve_bit(root)).reduce(|all, bit| all | bit).unwrap_or(u64::MAX)
+    }
+
     pub const fn benefit(self, benefit: u16) -> Self {
         Pattern { benefit, ..self }
     }
+}
+
+#[inline]
+pub(super) fn sieve_bit(opcode: Opcode) -> u64 {
+    1 << super::RuleTable::slot(opcode, u64::BITS as usize)
 }
 
 impl<D> Clone for Pattern<D> {

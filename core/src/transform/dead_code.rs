@@ -53,29 +53,43 @@ struct Needs<'a> {
     /// Which ops with regions must run.
     owners: Vec<bool>,
     pending: Vec<Value>,
+    /// The ops that may go or lose values, in order.
+    doubtful: Vec<Op>,
 }
 
 impl<'a> Needs<'a> {
     fn find(context: Option<&'a Context>, body: &Body, is_optional: impl Fn(&Body, Op) -> bool) -> Needs<'a> {
         let (values, owners) =
             (vec![false; body.value_count()], vec![false; context.map_or(0, |_| body.op_count())]);
-        let mut needs = Needs { context, values, owners, pending: Vec::new() };
+        let doubtful = Vec::with_capacity(body.op_count());
+        let mut needs = Needs { context, values, owners, pending: Vec::new(), doubtful };
         for op in body.walk(Body::ROOT) {
-            if needs.is_wrapper(body, op) {
-                continue;
-            }
-            match needs.flow(body, op) {
-                // A loop that may not end has that as its effect.
-                Some(flow) if flow.is_loop() && !flow.declared.is_counted => needs.need_owner(body, Some(op)),
-                Some(_) => {}
-                None if is_removable(body, op, &is_optional) || needs.only_ends_region(body, op) => {}
-                None => needs.need_effect(body, op),
+            if !body.regions(op).is_empty() {
+                needs.doubtful.push(op);
+                needs.start_owner(body, op);
+            } else if is_optional(body, op) {
+                needs.doubtful.push(op);
+            } else if !needs.only_ends_region(body, op) {
+                needs.need_effect(body, op);
             }
         }
         while let Some(value) = needs.pending.pop() {
-            needs.need_sources(body, value);
+            match body.defining_op(value).filter(|&op| body.is_plain(op)) {
+                Some(op) => body.operands(op).iter().for_each(|&operand| needs.need(operand)),
+                None => needs.need_sources(body, value),
+            }
         }
         needs
+    }
+
+    fn start_owner(&mut self, body: &Body, op: Op) {
+        match self.flow(body, op) {
+            _ if self.is_wrapper(body, op) => {}
+            // A loop that may not end has that as its effect.
+            Some(flow) if flow.is_loop() && !flow.declared.is_counted => self.need_owner(body, Some(op)),
+            Some(_) => {}
+            None => self.need_effect(body, op),
+        }
     }
 
     #[inline]
@@ -180,17 +194,18 @@ impl<'a> Needs<'a> {
     }
 }
 
-#[inline]
-fn is_removable(body: &Body, op: Op, is_optional: impl Fn(&Body, Op) -> bool) -> bool {
-    is_optional(body, op) && body.regions(op).is_empty()
-}
-
 fn remove(context: Option<&Context>, body: &mut Body, is_optional: impl Fn(&Body, Op) -> bool) -> bool {
-    let needs = Needs::find(context, body, &is_optional);
+    let needs = Needs::find(context, body, is_optional);
     let is_needed = |value: Value| needs.values[value.index()];
     let mut blocks = body.blocks(Body::ROOT).iter().skip(1).copied().collect::<Vec<_>>();
     let (mut dead, mut narrowed) = (Vec::new(), Vec::new());
-    for op in body.walk(Body::ROOT) {
+    for &op in &needs.doubtful {
+        if body.regions(op).is_empty() {
+            if !body.results(op).any(is_needed) {
+                dead.push(op);
+            }
+            continue;
+        }
         blocks.extend(body.regions(op).iter().flat_map(|&region| body.blocks(region).iter().skip(1)));
         if needs.is_needed_whole(body, op) {
             continue;
@@ -205,7 +220,6 @@ fn remove(context: Option<&Context>, body: &mut Body, is_optional: impl Fn(&Body
                 }
             }
             None if needs.is_wrapper(body, op) && !needs.owners[op.index()] => dead.push(op),
-            None if !body.results(op).any(is_needed) && is_removable(body, op, &is_optional) => dead.push(op),
             None => {}
         }
     }

@@ -58,20 +58,20 @@ impl KnownBits {
             _ => self.possible_within(body, body.operands(op)[index], depth - 1),
         };
         let count = || shift_count(body, op);
-        // Every number up to `most`, but for the low bits that are 0.
-        let up_to = |most: Option<u64>, zeros: u32| {
-            let high = most.map_or(u64::MAX, |most| u64::MAX.unbounded_shr(most.leading_zeros()));
-            high & u64::MAX.unbounded_shl(zeros)
+        // Where one operand may be anything, so may the result, and the other needs no look.
+        let either = |first, join: fn(u64, u64) -> u64| match operand(first) {
+            bits if bits & all == all => all,
+            bits => join(bits, operand(first + 1)),
         };
         all & match body.opcode(op) {
             arith::CONSTANT => body.props(op),
             arith::ANDI => operand(0) & operand(1),
-            arith::ORI | arith::XORI => operand(0) | operand(1),
-            arith::SELECT => operand(1) | operand(2),
-            arith::ADDI => {
-                let (a, b) = (operand(0), operand(1));
-                if a & b == 0 { a | b } else { up_to(a.checked_add(b), (a | b).trailing_zeros()) }
-            }
+            arith::ORI | arith::XORI => either(0, |a, b| a | b),
+            arith::SELECT => either(1, |a, b| a | b),
+            arith::ADDI => either(0, |a, b| match a & b {
+                0 => a | b,
+                _ => up_to(a.checked_add(b), (a | b).trailing_zeros()),
+            }),
             arith::MULI => {
                 let (a, b) = (operand(0), operand(1));
                 up_to(a.checked_mul(b), a.trailing_zeros() + b.trailing_zeros())
@@ -160,6 +160,13 @@ impl KnownBits {
             .max(self.possible_within(body, value, depth + DEPTH - SIGN_DEPTH).leading_zeros() - (64 - width))
             .max(1)
     }
+}
+
+/// Every number up to `most`, but for the low bits that are 0.
+#[inline]
+fn up_to(most: Option<u64>, zeros: u32) -> u64 {
+    let high = most.map_or(u64::MAX, |most| u64::MAX.unbounded_shr(most.leading_zeros()));
+    high & u64::MAX.unbounded_shl(zeros)
 }
 
 /// A shift's count, if that is a constant below the width.

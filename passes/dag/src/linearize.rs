@@ -5,9 +5,8 @@
 
 use waveloom_core::entity::EntityRef;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
-use waveloom_core::rewrite::Parts;
 use waveloom_core::transform::{is_pure, remove_dead_code};
-use waveloom_core::{Block, Body, Cursor, Op, Result, Unit, bail};
+use waveloom_core::{Block, Body, Cursor, Op, Result, Unit, Value, bail};
 use waveloom_dialects::{alu, amdgpu, arith, cfg, dag, machine, math};
 
 pub const LINEARIZE: PassDef = PassDef {
@@ -43,10 +42,8 @@ fn linearize(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
 }
 
 fn drop_tokens(body: &mut Body, op: Op) {
-    if let Some((_, rest)) =
-        body.operands(op).split_last().filter(|(last, _)| body.ty(**last) == dag::CHAIN_TYPE)
-    {
-        body.set_operands(op, &Parts::from_slice(rest));
+    if body.operands(op).last().is_some_and(|&last| body.ty(last) == dag::CHAIN_TYPE) {
+        body.truncate_operands(op, body.operands(op).len() - 1);
     }
     match body.results(op).next_back().map(|last| (last, body.ty(last))) {
         Some((_, dag::CHAIN_TYPE)) => body.drop_last_result(op),
@@ -66,6 +63,11 @@ struct Order {
 impl Order {
     fn arrange(&mut self, body: &mut Body, block: Block) {
         self.ops.clear();
+        self.ops.extend(body.ops(block));
+        if self.place_as_they_stand(body, block) {
+            return;
+        }
+        self.ops.drain(..).for_each(|op| self.placed[op.index()] = false);
         // A node that gives glue is placed with the one that takes it.
         for op in body.ops(block).filter(|&op| glued_after(body, op).is_none()) {
             self.pending.push(op);
@@ -89,9 +91,20 @@ impl Order {
                 }
             }
         }
-        if !body.ops(block).eq(self.ops.iter().copied()) {
-            self.ops.iter().for_each(|&op| body.move_to(op, Cursor::End(block)));
-        }
+        self.ops.iter().for_each(|&op| body.move_to(op, Cursor::End(block)));
+    }
+
+    /// Whether each node follows those that it needs, and directly follows the one that it is glued to.
+    fn place_as_they_stand(&mut self, body: &Body, block: Block) -> bool {
+        self.ops.iter().all(|&op| {
+            let is_early = |source: Op| self.placed[source.index()] || body.block_of(source) != Some(block);
+            let follows = |&value: &Value| body.defining_op(value).is_none_or(is_early);
+            let is_in_place = body.operands(op).iter().all(follows)
+                && body.edges(op).iter().all(|&edge| body.edge_args(edge).iter().all(follows))
+                && glued_before(body, op).is_none_or(|glued| body.previous(op) == Some(glued));
+            self.placed[op.index()] = true;
+            is_in_place
+        })
     }
 }
 

@@ -6,6 +6,7 @@ pub mod command;
 mod compiler;
 pub mod gpu;
 mod levels;
+mod pipelines;
 mod profile;
 pub mod reference;
 mod reports;
@@ -14,7 +15,8 @@ mod targets;
 
 pub use command::Tool;
 pub use compiler::{CodeObject, CompileOptions, Compiler, Language};
-pub use levels::{DEFAULT_PIPELINE, Level, PTX_PIPELINE};
+pub use levels::Level;
+pub use pipelines::{DEFAULT_PIPELINE, PTX_PIPELINE};
 pub use profile::Profile;
 pub use reports::Reports;
 pub use source_files::source_text;
@@ -49,7 +51,7 @@ pub fn standard_passes() -> pass::Registry {
     ];
     let mut registry = pass::Registry::default();
     registry.register(&crates.concat()).expect("our passes have distinct names");
-    registry.register_pipelines(levels::PIPELINES).expect("our pipelines have distinct names");
+    pipelines::register(&mut registry);
     for allocator in regalloc::allocators::ALL {
         registry.register_plugin(allocator).expect("our allocators have distinct names");
     }

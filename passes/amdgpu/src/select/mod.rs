@@ -69,11 +69,10 @@ type Selection<'a> = Converter<'a, Selector>;
 fn select(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let (context, target @ Gcn { chip, .. }) = (pass.context, &Gcn::for_kernel(unit, pass)?);
     check_legal(context, &unit.body, target)?;
-    check_structurized(context, unit, &mut pass.analyses)?;
     let selector = Selector {
         chip,
         kernel: unit.loc,
-        uniformity: Uniformity::with_marked_branches(context, unit, &mut pass.analyses),
+        uniformity: check_structurized(context, unit, &mut pass.analyses)?,
         known_bits: KnownBits::new(context, &unit.attrs).across_blocks(),
         inputs: inputs::used(chip, &unit.body),
         live_ins: LiveIns::default(),

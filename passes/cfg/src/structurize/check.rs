@@ -11,8 +11,9 @@ use crate::uniformity::Uniformity;
 
 /// Refuses a `cfg.func` or a `dag.func` that breaks what [`STRUCTURIZE`](super::STRUCTURIZE) ensures.
 ///
-/// Marking a uniform branch as divergent is harmless and is accepted, as is any order of a branch's arms.
-pub fn check_structurized(context: &Context, unit: &Unit, analyses: &mut Analyses) -> Result<()> {
+/// Marking a uniform branch as divergent is harmless and is accepted, as is any order of a branch's arms. It gives the
+/// uniformity that the marks imply.
+pub fn check_structurized(context: &Context, unit: &Unit, analyses: &mut Analyses) -> Result<Uniformity> {
     let body = &unit.body;
     let refuse = |loc, fault: &str| Diagnostic::error(loc, format!("{fault}; run 'structurize' first"));
     if !unit.attrs.has(context, cfg::attrs::STRUCTURIZED) {
@@ -30,10 +31,6 @@ pub fn check_structurized(context: &Context, unit: &Unit, analyses: &mut Analyse
     if let Some((block, fault)) = layout_fault(body, cycles) {
         return Err(refuse(body.loc(terminator(body, block)), fault));
     }
-    if cycles.order().iter().all(|&block| body.outgoing(block).len() < 2) {
-        return Ok(());
-    }
-
     let uniformity = Uniformity::with_marked_branches(context, unit, analyses);
     let divergent = DivergentCycles::new(cycles, &uniformity);
     let has_divergent_cycles = !divergent.is_empty();
@@ -52,5 +49,5 @@ pub fn check_structurized(context: &Context, unit: &Unit, analyses: &mut Analyse
             return Err(refuse(body.loc(op), "this uses a value from within a cycle with a divergent exit"));
         }
     }
-    Ok(())
+    Ok(uniformity)
 }

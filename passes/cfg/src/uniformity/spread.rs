@@ -2,6 +2,7 @@
 
 use std::collections::BinaryHeap;
 
+use rustc_hash::FxHashMap;
 use waveloom_core::analysis::{Cycle, Cycles};
 use waveloom_core::entity::SecondaryMap;
 use waveloom_core::{Block, Body, Context, Op, Traits, Unit, Use, Value};
@@ -25,7 +26,7 @@ pub(super) struct Spread<'a> {
     sources: Sources<'a>,
     found: Uniformity,
     /// The block argument that each use on an edge feeds.
-    receivers: SecondaryMap<Use, Option<Value>>,
+    receivers: FxHashMap<Use, Value>,
     // What has been found divergent and not yet followed.
     values: Vec<Value>,
     branches: Vec<Block>,
@@ -42,18 +43,19 @@ impl<'a> Spread<'a> {
         among: Among,
     ) -> Spread<'a> {
         let (body, sources) = (&unit.body, Sources::of(context, unit, among));
-        let found = Uniformity {
+        let mut found = Uniformity {
             values: SecondaryMap::with_capacity(body.value_count()),
             branches: SecondaryMap::new(),
             exits: SecondaryMap::new(),
         };
+        found.values.resize(body.value_count());
         let (receivers, values, branches, exits) = Default::default();
         let mut spread =
             Spread { context, body, cycles, mode, sources, found, receivers, values, branches, exits };
         for &block in cycles.order().iter() {
             for &edge in body.outgoing(block) {
                 for (slot, &arg) in body.edge_uses(edge).zip(body.args(body.edge_target(edge))) {
-                    spread.receivers[slot] = Some(arg);
+                    spread.receivers.insert(slot, arg);
                 }
             }
             if mode == Branches::AsMarked && body.last_op(block).is_some_and(|op| is_marked(body, op)) {
@@ -87,10 +89,11 @@ impl<'a> Spread<'a> {
     #[inline]
     fn mark_use(&mut self, slot: Use) {
         let op = self.body.user(slot);
-        if let Some(&Some(arg)) = self.receivers.get(slot) {
+        if let Some(arg) = self.receiver(op, slot) {
             self.mark_value(arg);
         } else if self.body.results(op).len() > 0 {
-            if !self.sources.is_sink(op) {
+            let is_new = |result| !self.found.is_divergent(result);
+            if self.body.results(op).any(is_new) && !self.sources.is_sink(op) {
                 self.mark_results(op);
             }
         } else if self.mode == Branches::FollowConditions
@@ -99,6 +102,11 @@ impl<'a> Spread<'a> {
         {
             self.mark_branch(block);
         }
+    }
+
+    #[inline]
+    fn receiver(&self, user: Op, slot: Use) -> Option<Value> {
+        if self.body.is_plain(user) { None } else { self.receivers.get(&slot).copied() }
     }
 
     fn is_reachable(&self, block: Block) -> bool {
@@ -168,9 +176,9 @@ impl<'a> Spread<'a> {
                     continue;
                 }
                 for slot in body.uses(value) {
-                    let place = match self.receivers.get(slot) {
-                        Some(&Some(arg)) => body.defining_block(arg),
-                        _ => body.block_of(body.user(slot)),
+                    let place = match self.receiver(body.user(slot), slot) {
+                        Some(arg) => body.defining_block(arg),
+                        None => body.block_of(body.user(slot)),
                     };
                     if place.is_some_and(|place| !cycles.contains(cycle, place)) {
                         self.mark_use(slot);
