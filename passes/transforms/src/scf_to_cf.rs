@@ -10,7 +10,8 @@ use smallvec::SmallVec;
 use waveloom_core::pass::{Everywhere, PassContext, PassDef, Preserved};
 use waveloom_core::rewrite::{Conversion, Converter, Legality, Parts, Pattern, convert, require};
 use waveloom_core::{
-    Block, Body, Build, Cursor, Op, Region, Result, Traits, Type, Unit, Value, bail, builtin,
+    AttrData, Attributes, Block, Body, Build, Cursor, Op, Region, Result, Traits, Type, Unit, Value, bail,
+    builtin,
 };
 use waveloom_dialects::arith::{self, IntPredicate};
 use waveloom_dialects::{cf, scf};
@@ -147,9 +148,11 @@ fn open_loop(
 }
 
 /// Ends a loop's body with the next carried values, leaves the cursor after the loop, and gives its results.
-fn close_loop(c: &mut Lowering, open: OpenLoop, carried: &[Value]) -> Parts {
+fn close_loop(c: &mut Lowering, open: OpenLoop, carried: &[Value], attrs: &Attributes) -> Parts {
     let next = arith::addi(c, open.arguments[0], open.step);
-    cf::br(c, (open.header, &[next].into_iter().chain(carried.iter().copied()).collect::<Parts>()));
+    let back =
+        cf::br(c, (open.header, &[next].into_iter().chain(carried.iter().copied()).collect::<Parts>()));
+    keep_annotations(c, attrs, back.0);
     let (exit, _) = new_block(c, &[]);
     c.at = Cursor::End(open.header);
     cf::cond_br(c, open.test, (open.first, &[]), (exit, &[]));
@@ -157,12 +160,22 @@ fn close_loop(c: &mut Lowering, open: OpenLoop, carried: &[Value]) -> Parts {
     Parts::from_slice(&open.arguments[1..])
 }
 
+/// As in MLIR, a loop's attributes of the `llvm` dialect go to its back edge, where LLVM looks for them.
+fn keep_annotations(c: &mut Lowering, attrs: &Attributes, back: Op) {
+    let context = c.context;
+    for (name, attr) in attrs.iter() {
+        if matches!(context.attr_data(attr), AttrData::Opaque(opaque) if opaque.text.starts_with("llvm.")) {
+            c.set_attr(back, context.text(name), attr);
+        }
+    }
+}
+
 fn for_loop(c: &mut Lowering, op: Op) -> Result<()> {
     let (source, operands) = (c.source, c.all_parts(c.source.operands(op)));
     let less = if scf::ForOp(op).unsigned_cmp(source) { IntPredicate::Ult } else { IntPredicate::Slt };
     let open = open_loop(c, [operands[0], operands[1], operands[2]], &operands[3..], less);
     let (_, carried) = inline_here(c, source.regions(op)[0], &open.arguments)?;
-    let results = close_loop(c, open, &carried);
+    let results = close_loop(c, open, &carried, source.attrs(op));
     c.map_each(source.results(op), &results)
 }
 
@@ -181,7 +194,7 @@ fn nest(
         loops.push(open);
     }
     let next = body(c, &loops.iter().map(|open| open.arguments[0]).collect::<Parts>(), &carried)?;
-    Ok(loops.into_iter().rev().fold(next, |next, open| close_loop(c, open, &next)))
+    Ok(loops.into_iter().rev().fold(next, |next, open| close_loop(c, open, &next, Attributes::EMPTY)))
 }
 
 fn parallel(c: &mut Lowering, op: Op) -> Result<()> {
@@ -232,7 +245,8 @@ fn while_loop(c: &mut Lowering, op: Op) -> Result<()> {
     c.at = test.at;
     cf::cond_br(c, condition, (first, passed), (exit, &[]));
     c.at = end.at;
-    cf::br(c, (header, &end.values));
+    let back = cf::br(c, (header, &end.values));
+    keep_annotations(c, source.attrs(op), back.0);
     c.at = Cursor::End(exit);
     c.map_each(source.results(op), passed)
 }
