@@ -19,6 +19,15 @@ func.func @call(%z: !cx.number {test.a}, %c: i1 {test.b}) -> !cx.number {
   return %conjugate : !cx.number
 }
 
+// CHECK-LABEL: @indirect
+// CHECK-NEXT: %[[F:.*]] = constant @outside : (f32, f32) -> (f32, f32)
+// CHECK-NEXT: call_indirect %[[F]](%arg0, %arg1) : (f32, f32) -> (f32, f32)
+func.func @indirect(%z: !cx.number) -> !cx.number {
+  %f = func.constant @outside : (!cx.number) -> !cx.number
+  %r = func.call_indirect %f(%z) : (!cx.number) -> !cx.number
+  return %r : !cx.number
+}
+
 // CHECK-LABEL: @loop
 // CHECK-NEXT: scf.for {{.*}} iter_args(%[[A:.*]] = %arg0, %[[B:.*]] = %arg1) -> (f32, f32)
 // CHECK-NEXT: %[[RE:.*]] = arith.addf %[[A]], %arg0

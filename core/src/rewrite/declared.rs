@@ -8,7 +8,7 @@ use super::{
 };
 use crate::dialect::Table;
 use crate::pass::{Everywhere, OptionDef, OptionKind, Options, Pass, PassContext, Preserved};
-use crate::{Builder, Context, Node, Op, Opcode, Result, Type, Unit, Value, bail, builtin};
+use crate::{Builder, Context, Node, Op, Opcode, Result, Type, TypeData, Unit, Value, bail, builtin};
 
 /// What the `extern pattern` of a `conversion` gets.
 pub type Lowering<'a> = Converter<'a, &'static ConversionDef>;
@@ -93,6 +93,12 @@ impl ConversionDef {
     fn types_for(&self, context: &Context, ty: Type) -> Types {
         if let Some(types) = (self.map_type)(context, ty) {
             return types;
+        }
+        // A value that stands for a function follows that function's signature.
+        if let Some(TypeData::Function { inputs, results }) = context.type_data(ty) {
+            let [inputs, results] = [inputs, results]
+                .map(|types| types.iter().flat_map(|&ty| self.types_for(context, ty)).collect::<Types>());
+            return Types::from_elem(context.function_type(&inputs, &results), 1);
         }
         match self.types.iter().find(|mapping| mapping.from.contains(context, ty.element())) {
             Some(mapping) if !ty.is_vector() => Types::from_slice(&mapping.to),
