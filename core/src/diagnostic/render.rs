@@ -83,7 +83,8 @@ fn printable(text: &str) -> String {
 fn render(context: &Context, level: &str, loc: Loc, message: &str) -> String {
     let position = context.position(loc);
     let place = position.map(|Position { file, line, column }| format!("{file}:{line}:{column}: "));
-    let title = Level::ERROR.with_name(place.unwrap_or_default() + level).primary_title(message);
+    let title =
+        Level::ERROR.with_name(place.unwrap_or_default() + level).primary_title(clipped_message(message));
     let mut group = Group::with_title(title);
     if let (LocKind::Position(at), Some(position)) = (context.innermost(loc).kind(), position)
         && let Some((source, offset)) = context.source_at(at)
@@ -93,6 +94,14 @@ fn render(context: &Context, level: &str, loc: Loc, message: &str) -> String {
         group = group.element(Snippet::source(line).line_start(position.line).annotation(annotation));
     }
     Renderer::plain().term_width(4 * SHOWN_BYTES).render(&[group]) + "\n"
+}
+
+/// A message may quote a name or a type of any length.
+fn clipped_message(message: &str) -> String {
+    const KEPT_AT_EACH_END: usize = 1000;
+    let head = message.floor_char_boundary(KEPT_AT_EACH_END);
+    let tail = message.ceil_char_boundary(message.len().saturating_sub(KEPT_AT_EACH_END));
+    if head < tail { format!("{} ... {}", &message[..head], &message[tail..]) } else { message.to_owned() }
 }
 
 /// The part of a line around an offset, and the offset within that.

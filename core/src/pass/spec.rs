@@ -1,14 +1,19 @@
 //! Reading a pipeline's text.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::ops::Range;
 
 use super::pipeline::{HAS, MAX_ITERATIONS, REPEAT, WHEN};
 use super::registry::Entry;
-use super::syntax::{self, Kind, MAX_DEPTH, Piece, Tree, Trees};
+use super::syntax::{self, Kind, Piece, Tree, Trees};
 use super::{ConfiguredPass, OptionDef, OptionKind, OptionValue, Options, Pipeline, Registry, Step};
 use crate::diagnostic::{Source, suggestion};
 use crate::{Context, Diagnostic, Loc, Opcode, Result, Traits, bail, builtin};
+
+/// These two count what named pipelines stand for, where a few lines that each double the last would never end.
+const MAX_EXPANDED_DEPTH: usize = 64;
+const MAX_STEPS: usize = 10_000;
 
 /// MLIR's spelling of `repeat(..)`, which has the steps in an option.
 pub(super) const COMPOSITE: &str = "composite-fixed-point-pass";
@@ -27,7 +32,8 @@ impl Pipeline {
 
     /// As [`Self::parse`], for a text with a name of its own.
     pub fn read(context: &Context, registry: &Registry, source: &Source) -> Result<Pipeline> {
-        Reader { context, registry, source, start: 0, depth: 0 }.pipeline()
+        Reader { context, registry, source, start: 0, depth: 0, count: &Cell::new(0), within: None }
+            .pipeline()
     }
 }
 
@@ -38,8 +44,11 @@ struct Reader<'a> {
     source: &'a Source,
     /// Where in the source the text being read starts.
     start: usize,
-    /// How many named pipelines are being expanded.
+    /// How many lists of steps are open, and how many steps have been read.
     depth: usize,
+    count: &'a Cell<usize>,
+    /// Where the outermost of the named pipelines that are being expanded stands.
+    within: Option<Loc>,
 }
 
 /// Where a step stands.
@@ -108,13 +117,27 @@ impl<'a> Reader<'a> {
     }
 
     fn steps(&self, trees: Trees<'a>, place: Place) -> Result<Vec<Step>> {
-        let mut steps = Vec::with_capacity(trees.count());
+        let (mut steps, inside) =
+            (Vec::with_capacity(trees.count()), Reader { depth: self.depth + 1, ..*self });
         for written in trees.map(|tree| self.written(tree)) {
+            let loc = self.within.unwrap_or(written.loc);
+            if self.depth == MAX_EXPANDED_DEPTH {
+                bail!(
+                    loc,
+                    "named pipelines nest more than {MAX_EXPANDED_DEPTH} deep here: does one name itself?"
+                );
+            }
+            if self.count.replace(self.count.get() + 1) == MAX_STEPS {
+                bail!(
+                    loc,
+                    "a pipeline has at most {MAX_STEPS} steps, with those of the pipelines that it names"
+                );
+            }
             match (written.name, &written.inner) {
-                (REPEAT, Some(_)) | (COMPOSITE, None) => steps.push(self.repeat(written, place)?),
-                (WHEN, Some(_)) => steps.push(self.when(written, place)?),
-                (_, Some(_)) => steps.push(Step::Nest(self.nest(written)?)),
-                (_, None) => steps.extend(self.named(&written, place)?),
+                (REPEAT, Some(_)) | (COMPOSITE, None) => steps.push(inside.repeat(written, place)?),
+                (WHEN, Some(_)) => steps.push(inside.when(written, place)?),
+                (_, Some(_)) => steps.push(Step::Nest(inside.nest(written)?)),
+                (_, None) => steps.extend(inside.named(&written, place)?),
             }
         }
         Ok(steps)
@@ -188,11 +211,10 @@ impl<'a> Reader<'a> {
                 let options = self.options("pass", written, def.options)?;
                 Pipeline { anchor: def.anchor, steps: vec![Step::Pass(ConfiguredPass { def, options })] }
             }
-            Entry::Pipeline(_) if self.depth == MAX_DEPTH => bail!(loc, "the pipeline '{name}' names itself"),
             Entry::Pipeline(def) => {
                 self.options("pipeline", written, &[])?;
                 let source = self.context.add_source(format!("<{name}>"), def.spec.to_owned())?;
-                Reader { source, start: 0, depth: self.depth + 1, ..*self }.pipeline()?
+                Reader { source, start: 0, within: self.within.or(Some(loc)), ..*self }.pipeline()?
             }
         };
         match own.anchor.zip(place.anchor).filter(|(wanted, anchor)| wanted != anchor) {

@@ -14,7 +14,7 @@ mod grammar {
     pub struct Grammar;
 }
 
-pub(super) const MAX_DEPTH: usize = 32;
+const MAX_DEPTH: usize = 32;
 
 /// One piece of a spec. Its `Debug` form is the Rust that makes it.
 #[derive(Clone, Copy, Debug)]

@@ -13,7 +13,7 @@ pub use vendor::Vendor;
 use waveloom_core::dialect::Dialect;
 use waveloom_core::meaning::Scalar;
 use waveloom_core::transform::{Branch, Call, Callable, Flushing, Pinned, Volatile};
-use waveloom_core::{Body, Context, Op, Props, Type};
+use waveloom_core::{Body, Context, Loc, Op, Props, Result, Type, bail};
 
 waveloom_core::include_loom!("cfg");
 
@@ -63,6 +63,16 @@ pub const fn without_pointers(ty: Type) -> Type {
         Some(space) => ty.with_element(space.address_type()),
         None => ty,
     }
+}
+
+/// Refuses a vector that is too long to compile. Each lane becomes an op, and a variable index costs a select for each.
+#[inline]
+pub fn check_lanes(ty: Type, loc: Loc) -> Result<()> {
+    const MAX_LANES: u32 = 1024;
+    if ty.lanes() > MAX_LANES {
+        bail!(loc, "a vector of more than {MAX_LANES} lanes is not supported");
+    }
+    Ok(())
 }
 
 /// The bits in a number, a pointer, or a vector of either; 0 for any other type.

@@ -5,6 +5,7 @@ use std::iter::successors;
 use waveloom_core::entity::EntityRef;
 use waveloom_core::pass::{Options, PassContext};
 use waveloom_core::rewrite::{self, Conversion, Converter, Legality, Parts, Pattern, Rules, Types, require};
+use waveloom_core::text::MAX_NESTING;
 use waveloom_core::{
     Attr, AttrData, Attributes, Block, Body, Build, Context, Loc, Name, Op, Result, Type, Unit, Value, bail,
     builtin,
@@ -41,6 +42,7 @@ pub(crate) fn convert(
         bail!(function.loc, "a kernel needs a body");
     }
     if body.walk(Body::ROOT).any(|op| needs_branches(body, op)) {
+        check_nesting(body)?;
         let mut flat = function.clone();
         (CONVERT_SCF_TO_CF.create)(&Options::defaults(&CONVERT_SCF_TO_CF)).run(&mut flat, pass)?;
         return convert(&flat, name, module, pass);
@@ -98,6 +100,23 @@ fn needs_branches(body: &Body, op: Op) -> bool {
         scf::FOR => scf::ForOp(op).unsigned_cmp(body),
         opcode => matches!(opcode, scf::INDEX_SWITCH | scf::EXECUTE_REGION | scf::PARALLEL | scf::FORALL),
     }
+}
+
+/// Each dimension of a parallel loop becomes a loop of its own, which the parser's limit on nesting has not counted.
+fn check_nesting(body: &Body) -> Result<()> {
+    let levels = |op| match body.opcode(op) {
+        scf::PARALLEL | scf::FORALL => body.args(body.blocks(body.regions(op)[0])[0]).len(),
+        _ => 1,
+    };
+    for op in body.walk(Body::ROOT).filter(|&op| !body.regions(op).is_empty()) {
+        if successors(Some(op), |&inner| body.parent_of(inner)).map(levels).sum::<usize>() > MAX_NESTING {
+            bail!(
+                body.loc(op),
+                "loops may nest only {MAX_NESTING} deep, counting each dimension of a parallel one"
+            );
+        }
+    }
+    Ok(())
 }
 
 fn waits_inside(body: &Body, calls_wait: bool) -> Vec<bool> {

@@ -11,7 +11,7 @@ use waveloom_dialects::{func, gpu, memref};
 use crate::memrefs::MemRef;
 use crate::{function, units_in};
 
-/// The most bytes that a global may be given to start with.
+/// The most bytes that the globals of a module may be given to start with.
 const MAX_INITIAL_BYTES: u64 = 1 << 28;
 /// Enough for any element of a buffer.
 const DYNAMIC_SHARED_ALIGN: u32 = 16;
@@ -114,14 +114,14 @@ impl<'a> Plan<'a> {
     }
 
     pub fn convert(self, pass: &mut PassContext<'_>) -> Result<Vec<Definition>> {
-        let mut definitions = Vec::new();
+        let (mut definitions, mut room) = (Vec::new(), MAX_INITIAL_BYTES);
         for module in &self.0 {
             let (context, body) = (pass.context, &module.unit.body);
             for &op in &module.needed {
                 let name = module.names[&name_of(context, body, op).expect("it was found by its name")];
                 definitions.push(match body.unit(op) {
                     Some(unit) => Definition::Function(function::convert(unit, name, module, pass)?.into()),
-                    None => Definition::Global(Global::of(context, body, op, name)?),
+                    None => Definition::Global(Global::of(context, body, op, name, &mut room)?),
                 });
             }
             let props =
@@ -176,7 +176,8 @@ impl<'a> DeviceModule<'a> {
 }
 
 impl Global {
-    fn of(context: &Context, module: &Body, op: Op, name: Name) -> Result<Global> {
+    /// `room` is how many bytes of initial values are still allowed.
+    fn of(context: &Context, module: &Body, op: Op, name: Name, room: &mut u64) -> Result<Global> {
         let (loc, attrs) = (module.loc(op), module.attrs(op));
         let memref = MemRef::of(context, attrs.ty(context, "type").expect("a global has a type"), loc)?;
         let buffer = Buffer::of(context, memref.buffer_type(context)).expect("the memref has been checked");
@@ -200,11 +201,16 @@ impl Global {
         };
         let mut data = Vec::new();
         if elements.iter().any(|&bits| bits != 0) {
-            if u64::from(size) > MAX_INITIAL_BYTES || buffer.element.is_vector() {
-                bail!(loc, "an initial value is of scalars, and has at most {MAX_INITIAL_BYTES} bytes");
+            if u64::from(size) > *room || buffer.element.is_vector() {
+                bail!(
+                    loc,
+                    "initial values are of scalars, and have at most {MAX_INITIAL_BYTES} bytes in all"
+                );
             }
+            *room -= u64::from(size);
             let bytes = |bits: &u128| bits.to_le_bytes().into_iter().take(buffer.element_size() as usize);
-            data.extend(elements.iter().cycle().flat_map(bytes).take(size as usize));
+            data.extend(elements.iter().flat_map(bytes));
+            data = data.repeat(size as usize / data.len());
         }
         let wanted = attrs.int(context, "alignment").unwrap_or(1);
         let Some(align) = u32::try_from(wanted).ok().filter(|align| align.is_power_of_two()) else {

@@ -67,10 +67,16 @@ impl Reader<'_> {
         let ty = self.ty()?;
         let (layout, mut contents) = (self.types.layout(ty), Contents::default());
         variable_size(loc, layout.size, 1)?;
-        if space != Space::Shared {
+        if space == Space::Shared {
+            if !is_external && matches!(self.filler(), None | Some(Filler::Zero)) {
+                bail!(loc, "an initialiser for shared memory is not supported");
+            }
+        } else if self.filler().is_none() {
+            self.initialised_size += layout.size;
+            if self.initialised_size > limits::INITIALISED_SIZE {
+                bail!(loc, "initialised variables are limited to {} bytes in all", limits::INITIALISED_SIZE);
+            }
             self.initialiser(ty, 0, &mut contents)?;
-        } else if !is_external && matches!(self.filler(), None | Some(Filler::Zero)) {
-            bail!(loc, "an initialiser for shared memory is not supported");
         }
         let align = self.global_properties()?.unwrap_or(layout.align);
         let size = variable_size(loc, layout.size, align)?;

@@ -7,6 +7,8 @@ use std::ops::Range;
 use waveloom_core::diagnostic::Source;
 use waveloom_core::{Diagnostic, Loc, Result, bail};
 
+use crate::limits;
+
 pub struct Lexer<'a> {
     source: &'a Source,
     bytes: &'a [u8],
@@ -135,6 +137,34 @@ impl<'a> Lexer<'a> {
 
     pub fn skip_line(&mut self) {
         self.advance(self.line_end(self.position) - self.position);
+    }
+
+    /// Passes the rest of a line that may never be read, but that is held to the limit on nesting all the same.
+    pub fn skip_definition(&mut self) -> Result<()> {
+        let line = &self.bytes[self.position..self.line_end(self.position)];
+        if memchr::memchr3_iter(b'(', b'[', b'{', line).nth(limits::NESTING as usize).is_some() {
+            let (mut open, mut is_quoted) = (0_u32, false);
+            for (at, byte) in line.iter().enumerate() {
+                match byte {
+                    b'"' => is_quoted = !is_quoted,
+                    _ if is_quoted => {}
+                    b';' => break,
+                    b'(' | b'[' | b'{' if open == limits::NESTING => return Err(self.too_deep(at)),
+                    b'(' | b'[' | b'{' => open += 1,
+                    b')' | b']' | b'}' => open = open.saturating_sub(1),
+                    _ => {}
+                }
+            }
+        }
+        self.advance(line.len());
+        Ok(())
+    }
+
+    /// The error for a bracket so many bytes ahead.
+    #[cold]
+    pub fn too_deep(&self, ahead: usize) -> Diagnostic {
+        let loc = self.source.loc(self.position + ahead);
+        Diagnostic::error(loc, format!("nesting is limited to {} levels", limits::NESTING))
     }
 
     /// Whether the next token is on the same line as the one before.
@@ -271,7 +301,7 @@ impl<'a> Lexer<'a> {
 
     /// Passes an opening bracket and all that it holds.
     pub fn skip_brackets(&mut self) -> Result<()> {
-        let (start, mut open) = (self.loc(), 0_usize);
+        let (start, mut open) = (self.loc(), 0);
         loop {
             match self.rest() {
                 [] => bail!(start, "this bracket is not closed"),
@@ -279,6 +309,7 @@ impl<'a> Lexer<'a> {
                     self.string()?;
                     continue;
                 }
+                [b'(' | b'[' | b'{', ..] if open == limits::NESTING => return Err(self.too_deep(0)),
                 [b'(' | b'[' | b'{', ..] => open += 1,
                 _ if open == 0 => return Err(self.expected("an opening bracket")),
                 [b')' | b']' | b'}', ..] => open -= 1,

@@ -25,7 +25,7 @@ mod vendor;
 use std::ops::Range;
 
 use waveloom_core::diagnostic::Source;
-use waveloom_core::{Context, Result, Unit, bail};
+use waveloom_core::{Context, Result, Unit};
 use waveloom_dialects::cfg::Vendor;
 
 /// The sizes past which input is refused.
@@ -38,6 +38,8 @@ pub mod limits {
     pub const NESTING: u32 = 64;
     /// The bytes in a global or a private variable.
     pub const VARIABLE_SIZE: u64 = 1 << 28;
+    /// The bytes in all the variables whose initialisers are not zero or undefined.
+    pub const INITIALISED_SIZE: u64 = 1 << 28;
     pub const VARIABLE_ALIGN: u32 = 1 << 16;
 }
 
@@ -68,6 +70,7 @@ struct Reader<'a> {
     metadata: metadata::Metadata,
     groups: attributes::Groups,
     wanted_vendor: Option<Vendor>,
+    initialised_size: u64,
     annotated_kernels: rustc_hash::FxHashSet<&'a [u8]>,
 
     // The function being read. Buffers are kept from one to the next.
@@ -87,6 +90,7 @@ impl<'a> Reader<'a> {
             metadata: Default::default(),
             groups: Default::default(),
             wanted_vendor: None,
+            initialised_size: 0,
             annotated_kernels: Default::default(),
             function: Default::default(),
             locals: locals::Locals::new(source.text.len()),
@@ -98,7 +102,7 @@ impl<'a> Reader<'a> {
     /// Reads something that may hold more of its own kind.
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.lexer.depth == limits::NESTING {
-            bail!(self.lexer.loc(), "nesting is limited to {} levels", limits::NESTING);
+            return Err(self.lexer.too_deep(0));
         }
         self.lexer.depth += 1;
         let result = read(self);

@@ -44,8 +44,7 @@ impl Reader<'_> {
         if self.lexer.rest().starts_with(VERSION) {
             self.metadata.version = Some(self.lexer.position + VERSION.len());
         }
-        self.lexer.skip_line();
-        Ok(())
+        self.lexer.skip_definition()
     }
 
     /// `!kind !node`

@@ -260,8 +260,7 @@ impl Reader<'_> {
         if self.lexer.peek() == b'{' {
             return self.lexer.skip_brackets();
         }
-        self.lexer.skip_line();
-        Ok(())
+        self.lexer.skip_definition()
     }
 
     #[inline]

@@ -32,6 +32,7 @@ fn expand_math(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preser
     let (body, vendor) = (&mut function.body, Vendor::of(pass.context, pass.parent_attrs));
     // From the last, so that splitting a block moves only the ops up to the split before.
     for &op in ops.iter().rev() {
+        cfg::check_lanes(body.ty(body.result(op, 0)), body.loc(op))?;
         let results = results(&mut Expander::new(Builder::before(pass.context, body, op), vendor), op);
         body.replace(op, &results);
     }

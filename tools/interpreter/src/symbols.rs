@@ -3,7 +3,7 @@
 use waveloom_core::entity::SecondaryMap;
 use waveloom_core::{Context, Diagnostic, Loc, Name, Op, Result, SymbolTable, Traits, Unit, bail};
 use waveloom_dialects::cfg::{self, GlobalOp, Pointer, Space};
-use waveloom_launch::{Access, Memory, limits};
+use waveloom_launch::{Access, Memory, limits, zeroes};
 
 use crate::arguments::Arguments;
 use crate::memory::Objects;
@@ -103,8 +103,11 @@ impl<'c> Symbols<'c> {
             }
             _ => {
                 self.global_bytes += size;
-                let mut bytes = symbol.attrs.bytes(self.context, "data").unwrap_or_default().to_vec();
-                bytes.resize(size as usize, 0);
+                let Some(mut bytes) = zeroes(size) else {
+                    bail!(symbol.loc, "there is not enough memory for this variable")
+                };
+                let data = symbol.attrs.bytes(self.context, "data").unwrap_or_default();
+                bytes.iter_mut().zip(data).for_each(|(byte, &initial)| *byte = initial);
                 let address = global.map(format!("@{text}"), bytes, Access::ReadWrite);
                 self.unfilled.push((address, symbol.op));
                 address

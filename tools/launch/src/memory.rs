@@ -41,6 +41,11 @@ pub enum MemoryError {
     ReadOnly { address: u64, size: usize, segment: String },
 }
 
+/// Bytes of a size that an input declares, or `None` if the process cannot have that much memory.
+pub fn zeroes(size: u64) -> Option<Vec<u8>> {
+    bytemuck::allocation::try_zeroed_vec(size.try_into().ok()?).ok()
+}
+
 impl Memory {
     /// Maps `bytes` and returns their address, which is 4 GiB-aligned. Errors call the segment `name`.
     pub fn map(&mut self, name: impl Into<String>, bytes: Vec<u8>, access: Access) -> u64 {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use thiserror::Error;
 
-use crate::{Argument, Buffer, ElementType, Expectation, Launch, Tolerance, limits};
+use crate::{Argument, Buffer, ElementType, Expectation, Launch, Tolerance, limits, zeroes};
 
 /// What is wrong with a launch file, and where. Shown as `LINE:COLUMN: message`.
 #[derive(Clone, Debug, PartialEq, Eq, Error)]
@@ -176,12 +176,17 @@ impl<'a> Parser<'a> {
     }
 
     fn reserve(&mut self, raw: &RawValue, element: ElementType, count: u64) -> Result<()> {
-        self.buffer_bytes = self.buffer_bytes.saturating_add(count.saturating_mul(element.size() as u64));
+        let size = count.saturating_mul(element.size() as u64);
+        self.buffer_bytes = self.buffer_bytes.saturating_add(size);
         if self.buffer_bytes > limits::BUFFER_BYTES {
             let message = format!("the buffers together may have at most {} bytes", limits::BUFFER_BYTES);
             return Err(self.error(raw.get(), message));
         }
-        Ok(())
+        // A run holds each buffer twice: as the launch gives it, and as the kernel changes it.
+        match zeroes(self.buffer_bytes + size) {
+            Some(_) => Ok(()),
+            None => Err(self.error(raw.get(), "there is not enough memory for this buffer")),
+        }
     }
 
     fn element_type(&self, argument: &str, fields: &Fields<'a>) -> Result<ElementType> {

@@ -7,4 +7,16 @@ pub mod driver;
 pub mod filecheck;
 mod source;
 
+use std::process::ExitCode;
+
 pub use source::Error;
+
+/// Prints the help or the complaint that a command line gave, and gives the exit status. Unlike clap's own `exit`, it
+/// fails if the help cannot be written.
+pub fn print_usage(usage: &clap::Error) -> ExitCode {
+    match usage.print() {
+        _ if usage.use_stderr() => ExitCode::from(2),
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => Error::new(format!("cannot write to standard output: {error}")).exit_status(),
+    }
+}

@@ -82,7 +82,15 @@ impl Source {
 
     pub fn error(&self, span: Range<usize>, message: impl Display) -> Error {
         let snippet = self.snippet().annotation(AnnotationKind::Primary.span(self.whole_characters(span)));
-        Error(Renderer::plain().render(&[Level::ERROR.primary_title(message.to_string()).element(snippet)]))
+        // A message may quote a pattern of any length.
+        const KEPT_AT_EACH_END: usize = 500;
+        let mut message = message.to_string();
+        let head = message.floor_char_boundary(KEPT_AT_EACH_END);
+        let tail = message.ceil_char_boundary(message.len().saturating_sub(KEPT_AT_EACH_END));
+        if head < tail {
+            message.replace_range(head..tail, " ... ");
+        }
+        Error(Renderer::plain().render(&[Level::ERROR.primary_title(message).element(snippet)]))
     }
 }
 
@@ -112,7 +120,9 @@ pub(crate) fn first_child<R: RuleType>(pair: Pair<'_, R>) -> Pair<'_, R> {
 pub(crate) fn limit_nesting(text: &str) -> Result<(), String> {
     const LIMIT: usize = 32;
     let mut depth = 0usize;
-    for byte in text.bytes() {
+    // A parenthesis in a `{{regex}}` closes nothing outside it.
+    let outside = text.split("}}").map(|piece| piece.split_once("{{").map_or(piece, |(before, _)| before));
+    for byte in outside.flat_map(str::bytes) {
         match byte {
             b'(' if depth == LIMIT => return Err(format!("parentheses nest more than {LIMIT} deep")),
             b'(' => depth += 1,

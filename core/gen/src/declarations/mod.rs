@@ -42,6 +42,8 @@ pub(crate) struct Record {
 
 /// The most entries in any list that tables number with a byte.
 pub(crate) const MAX_ENTRIES: usize = 64;
+/// Each op searches them one by one.
+const MAX_FAMILIES: usize = 256;
 
 impl Declarations {
     fn new(dialect: Dialect) -> Declarations {
@@ -101,8 +103,9 @@ impl Declarations {
                     declared.records.push(Record { name: RustName::of(item), fields });
                 }
                 Rule::type_def => declared.type_or_attr(item, earlier)?,
-                _ if item.the(Rule::op_kind).as_str() == "family" => families.push(item.clone()),
-                _ => ops.push((item, families.len())),
+                _ if item.the(Rule::op_kind).as_str() == "op" => ops.push((item, families.len())),
+                _ if families.len() < MAX_FAMILIES => families.push(item.clone()),
+                _ => fail!(item.head(), "a dialect has at most {MAX_FAMILIES} families"),
             }
         }
         // Ops come last, so that they may name a type that is declared below them.

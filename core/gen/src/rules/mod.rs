@@ -6,6 +6,7 @@ mod tree;
 pub(crate) mod types;
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
@@ -25,6 +26,10 @@ use crate::file::{Pair, Parts, Rule, located};
 
 /// How many items a file may have once its `for` blocks are unrolled. A table numbers its rules in 16 bits.
 const MAX_ITEMS: usize = 20_000;
+/// How many checks their patterns may make, counting each order of commutative operands and each choice of types.
+const MAX_CHECKS: usize = 500_000;
+/// Each condition is evaluated within the one before.
+const MAX_CONDITIONS: usize = 64;
 
 /// The rules of a file, with the Rust functions that it declares.
 #[derive(Default)]
@@ -53,6 +58,7 @@ pub(crate) struct Scope<'a> {
     pub reader: Reader<'a>,
     templates: Vec<Template<'a>>,
     items: usize,
+    checks: Cell<usize>,
 }
 
 /// A table that is being filled.
@@ -86,7 +92,7 @@ impl RuleSet {
 
 impl<'a> Scope<'a> {
     pub fn new(context: &'a Context, arena: &'a Arena<Expression<'a>>) -> Scope<'a> {
-        Scope { context, reader: Reader::new(arena), templates: Vec::new(), items: 0 }
+        Scope { context, reader: Reader::new(arena), templates: Vec::new(), items: 0, checks: Cell::new(0) }
     }
 
     /// Unrolls each `for` and keeps each `def` until the end of the items, and shows the rest to `visitor`.
@@ -192,6 +198,9 @@ impl Table {
         };
         let conditions = item.parts(Rule::condition).flat_map(Pair::into_inner).map(|term| reader.read(term));
         let conditions = conditions.collect::<Result<Vec<_>>>()?;
+        if let Some(excess) = conditions.get(MAX_CONDITIONS) {
+            fail!(excess.span, "a rule has at most {MAX_CONDITIONS} conditions");
+        }
         let body = (item.as_rule() != Rule::legality).then(|| reader.last(item)).transpose()?;
         let (definition, benefit) = (context.op_def(opcode), benefit(item)?);
         if body.is_some() && !(definition.successors.is_empty() && definition.regions.is_empty()) {
@@ -200,6 +209,10 @@ impl Table {
         for pattern in Pattern::variants(context, opcode, call, root.span)? {
             if !self.splits_values && !pattern.parts.is_empty() {
                 fail!(root.span, "values have parts only in the rules of a conversion");
+            }
+            scope.checks.update(|checks| checks + pattern.choices() * pattern.checks.len());
+            if scope.checks.get() > MAX_CHECKS {
+                fail!(root.span, "the patterns of this file make more than {MAX_CHECKS} checks in all");
             }
             let replacement = Replacement::new(context, &scope.templates, &mut self.rules, &pattern);
             let (mut rule, checks) = replacement.rule(&conditions, body)?;

@@ -48,9 +48,7 @@ impl<'a> Pattern<'a> {
         let start = Pattern { opcode, checks, names, enums, parts, named_types };
         let mut variants: Variants = Vec::new();
         for variant in start.op(context, opcode, call, span, Path::ROOT)? {
-            let choices =
-                variant.checks.iter().fold(1, |all: usize, check| all.saturating_mul(check.1.len()));
-            if choices > MAX_VARIANTS || variant.checks.len() > MAX_CHECKS {
+            if variant.choices() > MAX_VARIANTS || variant.checks.len() > MAX_CHECKS {
                 fail!(span, "the pattern is too large");
             }
             if variants.iter().all(|earlier| earlier.checks != variant.checks) {
@@ -58,6 +56,11 @@ impl<'a> Pattern<'a> {
             }
         }
         Ok(variants)
+    }
+
+    /// How many ways there are to pass its checks.
+    pub fn choices(&self) -> usize {
+        self.checks.iter().fold(1, |all, check| all.saturating_mul(check.1.len()))
     }
 
     fn op(

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::Parser;
 use crate::diagnostic::suggestion;
 use crate::dialect::{Dialect, EnumDef, Spelling, TypeDef};
+use crate::text::MAX_NESTING;
 use crate::{Attr, AttrData, Loc, Opaque, Result, Shape, Type, TypeData, TypeKind, bail};
 
 pub(super) type Types = SmallVec<[Type; 4]>;
@@ -101,7 +102,7 @@ impl<'a> Parser<'a> {
             if is_scalable {
                 self.expect("]")?;
             }
-            self.times()?;
+            self.times(dimensions.len())?;
         }
         let (loc, element) = (self.loc(), self.ty()?);
         let is_other_dialects =
@@ -157,10 +158,10 @@ impl<'a> Parser<'a> {
 
     /// `4x?xf32`, or with no shape `*xf32`.
     fn shape_and_element(&mut self, container: &str) -> Result<(Option<Shape>, Type)> {
-        let mut shape = if self.eat("*") { self.times().map(|()| None)? } else { Some(Shape::new()) };
+        let mut shape = if self.eat("*") { self.times(0).map(|()| None)? } else { Some(Shape::new()) };
         while let Some(shape) = shape.as_mut().filter(|_| matches!(self.peek(), b'0'..=b'9' | b'?')) {
             shape.push(self.dimension()?);
-            self.times()?;
+            self.times(shape.len())?;
         }
         let (loc, element) = (self.loc(), self.ty()?);
         let is_structure =
@@ -184,8 +185,11 @@ impl<'a> Parser<'a> {
         Ok(size)
     }
 
-    /// The `x` after a dimension, which the next word may touch.
-    fn times(&mut self) -> Result<()> {
+    /// The `x` after so many dimensions, which the next word may touch.
+    fn times(&mut self, rank: usize) -> Result<()> {
+        if rank > MAX_NESTING {
+            bail!(self.loc(), "a shape has at most {MAX_NESTING} dimensions");
+        }
         if self.peek() != b'x' {
             return Err(self.expected("'x'"));
         }
@@ -301,6 +305,9 @@ impl<'a> Parser<'a> {
                     bail!(self.source.loc(start), "unbalanced brackets after this")
                 }
                 _ => {}
+            }
+            if closers.len() > MAX_NESTING {
+                bail!(self.source.loc(at), "regions, types and attributes may nest only {MAX_NESTING} deep");
             }
             at += 1;
         }

@@ -8,9 +8,6 @@ use waveloom_dialects::{cfg, dag};
 use super::{Lowering, bits};
 use crate::TypeAction;
 
-/// The most lanes in a vector. Each becomes a node, and a variable index costs one select for each.
-const MAX_LANES: u32 = 1024;
-
 /// The number that one lane of a type is: itself, or an integer for a pointer or an index.
 #[inline]
 pub(super) fn number(ty: Type) -> Type {
@@ -37,9 +34,7 @@ impl Layout {
     pub fn of(lowering: &Lowering<'_>, ty: Type) -> Result<Layout> {
         let (number, lanes) = (number(ty), ty.lanes() as usize);
         let mut layout = Layout { number, lanes, holder: number, part: ty.with_element(number), count: 1 };
-        if ty.lanes() > MAX_LANES {
-            bail!(lowering.loc, "a vector of more than {MAX_LANES} lanes is not supported");
-        }
+        cfg::check_lanes(ty, lowering.loc)?;
         loop {
             let part = layout.part;
             let (next, pieces) = match lowering.state.target.type_action(part) {

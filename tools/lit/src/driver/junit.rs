@@ -18,7 +18,8 @@ pub fn write(path: &Path, results: &[Finished]) -> Result<(), Error> {
     let mut report = Report::new("lit");
     report.set_time(results.iter().map(|finished| finished.time).sum()).add_test_suites(suites.into_values());
     let text = report.to_string().map_err(Error::new)?;
-    std::fs::write(path, text).map_err(|error| Error::io("write", path, error))
+    waveloom_output::write(path, |out| out.write_all(text.as_bytes()))
+        .map_err(|error| Error::io("write", path, error))
 }
 
 /// As in LLVM's lit, the class is the suite and the directory, and the name is the file's.

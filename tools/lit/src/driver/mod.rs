@@ -17,7 +17,7 @@ mod test;
 
 pub use args::Args;
 pub use suite::discover;
-pub use test::{Outcome, Runner, Test};
+pub use test::{Outcome, Runner, Test, commands};
 
 use crate::Error;
 use report::{Finished, Report};

@@ -136,29 +136,30 @@ impl<'a> Shell<'a> {
         let mut expected = Ending::Success;
         // A tool's command is not looked up again, so it can hold its own name.
         let mut tools = Some(&self.suite.tools);
+        let mut first = 0;
         let (name, arguments) = loop {
             let taken;
-            (taken, expected) = match words[..] {
+            (taken, expected) = match words[first..] {
                 ["not", "--crash", ..] => (2, Ending::Crash),
                 ["not", ..] if expected == Ending::Failure => (1, Ending::Success),
                 ["not", ..] => (1, Ending::Failure),
                 ["env", "-u", name, _, ..] => {
                     environment.insert(name.into(), None);
-                    words[2] = "env";
+                    words[first + 2] = "env";
                     (2, expected)
                 }
                 ["env", next, ..] if !next.starts_with('-') => (1, expected),
-                [first, _, ..] if assign(first, &mut environment) => (1, expected),
+                [word, _, ..] if assign(word, &mut environment) => (1, expected),
                 [name, ..] => {
                     let Some(tool) = tools.take().and_then(|tools| tools.get(name)) else {
-                        break (name, &words[1..]);
+                        break (name, &words[first + 1..]);
                     };
-                    words.splice(..1, tool.iter().map(String::as_str));
+                    words.splice(first..=first, tool.iter().map(String::as_str));
                     (0, expected)
                 }
                 [] => return Err(io::Error::other("a command names no program")),
             };
-            words.drain(..taken);
+            first += taken;
         };
         let job = match (name, arguments) {
             (":" | "cd" | "export" | "unset", _) if expected != Ending::Success => {

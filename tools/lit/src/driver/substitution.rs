@@ -148,7 +148,9 @@ fn longest_key(table: &BTreeMap<String, String>, text: &str) -> Option<(usize, S
 
 /// `%(line)`, `%(line+N)` or `%(line-N)`.
 fn line_number(text: &str, line: usize) -> Option<(usize, String)> {
-    let (offset, rest) = text.strip_prefix("%(line")?.split_once(')')?;
+    let inside = text.strip_prefix("%(line")?;
+    let after = inside.trim_start_matches(|it: char| it.is_ascii_digit() || it == '+' || it == '-');
+    let (offset, rest) = (&inside[..inside.len() - after.len()], after.strip_prefix(')')?);
     let offset = if offset.is_empty() { 0 } else { offset.parse().ok()? };
     Some((text.len() - rest.len(), line.checked_add_signed(offset)?.to_string()))
 }

@@ -60,7 +60,7 @@ pub(super) struct Suite {
 }
 
 impl Suite {
-    fn with_defaults(root: &Path) -> Suite {
+    pub fn with_defaults(root: &Path) -> Suite {
         Suite {
             name: root.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into(),
             root: root.into(),

@@ -1,13 +1,14 @@
 //! One test, and what running it comes to.
 
 use super::bless::{self, Recorder};
+use super::command::Pipeline;
 use super::script::{Directive, Keyword, Script};
 use super::shell::Shell;
 use super::substitution::Substitutions;
 use super::suite::Suite;
 use super::{command, condition};
 use crate::source::{Error, Source};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -166,17 +167,11 @@ impl Runner {
         let mut scratch = tempfile::Builder::new().prefix("lit-").tempdir().map_err(unprepared)?;
         let mut shell = Shell::new(self, &test.suite, scratch.path()).map_err(unprepared)?;
         let mut substitutions = Substitutions::new(&test.suite, &self.parameters, &test.path, scratch.path());
-        for directive @ Directive { keyword, value, line, .. } in script.directives() {
+        for directive in script.directives() {
             let located = |message: String| script.error(directive, message);
-            if matches!(keyword, Keyword::Define | Keyword::Redefine) {
-                substitutions.define(value, *keyword == Keyword::Redefine).map_err(located)?;
-            }
-            if *keyword != Keyword::Run {
-                continue;
-            }
-            let expanded = substitutions.expand_macros(value, *line).map_err(located)?;
-            shell.recorder = recorder.map(|recorder| recorder.at(*line, scratch.path()));
-            let result = shell.run(&command::parse(&expanded, &substitutions).map_err(located)?);
+            let Some(pipelines) = follow(directive, &mut substitutions).map_err(located)? else { continue };
+            shell.recorder = recorder.map(|recorder| recorder.at(directive.line, scratch.path()));
+            let result = shell.run(&pipelines);
             let mut output = shell.take_log().map_err(|error| located(error.to_string()))?;
             if let Ok(true) = result {
                 log.iter_mut().for_each(|log| log.push_str(&output));
@@ -193,4 +188,38 @@ impl Runner {
         }
         Ok(None)
     }
+}
+
+/// Takes in a definition, or gives the pipelines of a RUN line.
+fn follow(directive: &Directive, substitutions: &mut Substitutions) -> Result<Option<Vec<Pipeline>>, String> {
+    let Directive { keyword, value, line, .. } = directive;
+    match keyword {
+        Keyword::Run => command::parse(&substitutions.expand_macros(value, *line)?, substitutions).map(Some),
+        Keyword::Define | Keyword::Redefine => {
+            substitutions.define(value, *keyword == Keyword::Redefine).map(|()| None)
+        }
+        _ => Ok(None),
+    }
+}
+
+/// Reads every directive of a test that has no `lit.toml`, and gives its pipelines without running them.
+///
+/// ```
+/// let test = "DEFINE: %{twice} = a && a\nRUN: %{twice} | b %s";
+/// assert_eq!(waveloom_lit::driver::commands(test).unwrap(), ["a", "a | b <test>"]);
+/// ```
+pub fn commands(text: &str) -> Result<Vec<String>, Error> {
+    let (name, directory) = ("<test>", Path::new(""));
+    let (script, suite) = (Script::parse(Source::new(name, text)), Arc::new(Suite::with_defaults(directory)));
+    let test = Test { name: name.into(), path: name.into(), suite, script };
+    test.reason_to_skip()?;
+    test.find_condition(Keyword::ExpectFailure, true)?;
+    test.allowed_retries()?;
+    let (script, mut texts) = (test.script()?, Vec::new());
+    let mut substitutions = Substitutions::new(&test.suite, &[], &test.path, directory);
+    for directive in script.directives() {
+        let pipelines = follow(directive, &mut substitutions).map_err(|it| script.error(directive, it))?;
+        texts.extend(pipelines.into_iter().flatten().map(|pipeline| pipeline.text));
+    }
+    Ok(texts)
 }

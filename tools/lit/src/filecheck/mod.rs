@@ -37,7 +37,10 @@ pub struct Args {
 /// Runs the command: failures go to standard error.
 pub fn run(args: &Args) -> ExitCode {
     let defaults = std::env::var(OPTIONS_VARIABLE).unwrap_or_default();
-    let invocation = Invocation::from_words(&defaults, &args.words).unwrap_or_else(|error| error.exit());
+    let invocation = match Invocation::from_words(&defaults, &args.words) {
+        Ok(invocation) => invocation,
+        Err(usage) => return crate::print_usage(&usage),
+    };
     let checked = invocation
         .read(Path::new(""), &mut io::stdin())
         .and_then(|(checks, input)| check_sources(&checks, input, &invocation.options, &mut io::stderr()));
@@ -84,8 +87,8 @@ pub(crate) fn check_sources(
     let verdict = checker.run(&steps);
     let whole = options.shows_whole_input(verdict.is_ok());
     if whole || options.verbose > 0 {
-        // If nobody is listening, the verdict still stands.
-        let _ = notes.write_all(report::annotate(checks, &input, checker.matches, whole).as_bytes());
+        let written = notes.write_all(report::annotate(checks, &input, checker.matches, whole).as_bytes());
+        return verdict.and(written.map_err(|error| Error::new(format!("cannot print: {error}"))));
     }
     verdict
 }

@@ -81,15 +81,18 @@ fn can_match_line_feed(tree: &Hir) -> bool {
     }
 }
 
+const MOST_MEBIBYTES: usize = 256;
+
 /// The regexes of one check file, which tends to repeat a few.
 pub struct Regexes {
     ignore_case: bool,
     known: FxHashMap<String, Rc<Regex>>,
+    bytes: usize,
 }
 
 impl Regexes {
     pub fn new(ignore_case: bool) -> Self {
-        Regexes { ignore_case, known: FxHashMap::default() }
+        Regexes { ignore_case, known: FxHashMap::default(), bytes: 0 }
     }
 
     pub fn compile(&mut self, posix: &str) -> Result<Rc<Regex>, String> {
@@ -98,6 +101,12 @@ impl Regexes {
         }
         let regex = translate(posix).and_then(|text| Regex::new(text, self.ignore_case));
         let regex = Rc::new(regex.map_err(|why| format!("invalid regular expression `{posix}`: {why}"))?);
+        self.bytes += regex.automaton.get_nfa().memory_usage() + regex.cache.borrow().memory_usage();
+        if self.bytes > MOST_MEBIBYTES << 20 {
+            return Err(format!(
+                "the file's regular expressions together take more than {MOST_MEBIBYTES} MiB"
+            ));
+        }
         self.known.insert(posix.into(), regex.clone());
         Ok(regex)
     }

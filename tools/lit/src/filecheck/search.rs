@@ -18,6 +18,9 @@ use std::ops::Range;
 /// How many lines, and how long, are tried before compiling the whole pattern is the cheaper way.
 const MOST_CANDIDATES: usize = 64;
 const LONGEST_CANDIDATE: usize = 1024;
+/// The ways to cut a line among variables that the pattern repeats grow exponentially. This many are tried, and four
+/// more for each byte of the text.
+const MOST_GUESSES: usize = 50_000;
 
 /// A part of a pattern, with the values of its variables filled in.
 #[derive(Clone)]
@@ -157,11 +160,12 @@ struct Matcher<'a> {
     visited: FxHashSet<(usize, usize, Vec<&'a [u8]>)>,
     /// A piece, and where it would start.
     pending: Vec<(usize, usize)>,
+    guesses: usize,
 }
 
 impl<'a> Matcher<'a> {
     fn new(pieces: &'a [Piece<'a>], text: &'a [u8], ignore_case: bool) -> Self {
-        Matcher { pieces, text, ignore_case, visited: FxHashSet::default(), pending: Vec::new() }
+        Matcher { pieces, text, ignore_case, visited: FxHashSet::default(), pending: Vec::new(), guesses: 0 }
     }
 
     fn match_in(&mut self, line: Range<usize>) -> Result<Option<Bounds>, String> {
@@ -201,7 +205,16 @@ impl<'a> Matcher<'a> {
                         Piece::Repeat(part) if part < index => Some(matched(part)),
                         _ => None,
                     });
-                    if self.visited.insert((index, position, captured.collect())) {
+                    let captured: Vec<&[u8]> = captured.collect();
+                    if captured.len() > 1 {
+                        self.guesses += 1;
+                    }
+                    if self.guesses > MOST_GUESSES + 4 * text.len() {
+                        return Err(
+                            "the variables that this pattern repeats can match in too many ways".into()
+                        );
+                    }
+                    if self.visited.insert((index, position, captured)) {
                         let next = pieces.get(index + 1).and_then(Piece::text).and_then(<[u8]>::first);
                         regex.each_end(text, position, |end| {
                             if next.is_none() || ignore_case || next == text.get(end) {

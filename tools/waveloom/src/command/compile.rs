@@ -113,7 +113,7 @@ impl Options {
             min_waves: self.min_waves,
             allocator: self.regalloc.clone(),
             profile: profile.transpose()?,
-            threads: self.threads,
+            threads: super::threads(self.threads),
             // Nothing has tested a user's rules, and passes take valid IR for granted.
             verify_each: self.verify_each || self.rules.are_given(),
         };

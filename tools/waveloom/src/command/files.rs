@@ -93,22 +93,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let (name, result) = match is_standard_stream(path) {
         true => ("to standard output".into(), fill(&mut io::stdout()).and_then(|()| io::stdout().flush())),
-        false => (path.display().to_string(), write_file(path, fill)),
+        false => (path.display().to_string(), waveloom_output::write(path, fill)),
     };
     result.map_err(|error| Diagnostic::error(Loc::UNKNOWN, format!("cannot write {name}: {error}")))
-}
-
-fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let existing = fs::symlink_metadata(path).ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return fill(&mut fs::File::create(path)?);
-    }
-    // Opened like any new file, so that its permissions follow the umask.
-    let directory = path.parent().unwrap_or(Path::new("."));
-    let mut file = tempfile::Builder::new().make_in(directory, |path| fs::File::create_new(path))?;
-    if let Some(existing) = existing {
-        file.as_file().set_permissions(existing.permissions())?;
-    }
-    fill(&mut file)?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
 }

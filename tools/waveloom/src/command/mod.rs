@@ -14,10 +14,13 @@ mod tool;
 
 use std::fmt::Display;
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use rustix::process::{Resource, getrlimit};
 use waveloom_core::pass::Timing;
 use waveloom_core::{Context, Diagnostic, Loc};
 
@@ -48,6 +51,7 @@ const MAX_ERRORS: usize = 20;
 /// Reports how a command ended, and gives its exit status.
 pub fn finish(context: &Context, outcome: Outcome) -> ExitCode {
     let (errors, status) = match outcome {
+        Ok(()) if HAS_LOST_REPORT.load(Ordering::Relaxed) => return ExitCode::FAILURE,
         Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::Input(errors)) => (errors, 1),
         Err(Failure::Usage(message)) => (vec![Diagnostic::error(Loc::UNKNOWN, message)], 2),
@@ -60,9 +64,24 @@ pub fn finish(context: &Context, outcome: Outcome) -> ExitCode {
     ExitCode::from(status)
 }
 
-/// Writes to standard error. If that is closed, there is nowhere left to say so.
+static HAS_LOST_REPORT: AtomicBool = AtomicBool::new(false);
+
+/// Writes to standard error. If that fails, only the exit status is left to say so.
 fn report(text: &str) {
-    let _ = std::io::stderr().write_all(text.as_bytes());
+    if std::io::stderr().write_all(text.as_bytes()).is_err() {
+        HAS_LOST_REPORT.store(true, Ordering::Relaxed);
+    }
+}
+
+/// The threads that were asked for, or as many as a cap on the address space has room for: the C library reserves
+/// 64 MiB for each. `None` stands for one for each core.
+fn threads(asked: Option<NonZeroUsize>) -> Option<NonZeroUsize> {
+    const ROOM_FOR_EACH: u64 = 256 << 20;
+    asked.or_else(|| {
+        let fitting = getrlimit(Resource::As).current? / ROOM_FOR_EACH;
+        let cores = std::thread::available_parallelism().ok()?;
+        Some(cores.min(NonZeroUsize::new(fitting as usize).unwrap_or(NonZeroUsize::MIN)))
+    })
 }
 
 /// An error that concerns a whole file.

@@ -78,7 +78,14 @@ impl Tool {
             let options = opt::arrange(words.drain(2..));
             words.extend(options);
         }
-        match Command::parse_from(words) {
+        // With a handler, a write past `ulimit -f` fails like one to a full disk. Without, it ends the process.
+        signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default())
+            .expect("it can be caught");
+        let command = match Command::try_parse_from(words) {
+            Ok(command) => command,
+            Err(usage) => return waveloom_lit::print_usage(&usage),
+        };
+        match command {
             Command::Compile(mut args) => {
                 args.options.usual_lowering = self.lowering.clone();
                 self.with_compiler(compile::run, &args, &args.options.rules)

@@ -182,7 +182,7 @@ fn lists_and_text_are_read_in_each_of_mlirs_spellings() {
 fn a_named_pipeline_stands_for_its_steps() {
     assert_eq!(printed("twice"), printed("builtin.module(cfg.func(tile,tile))"));
     assert_eq!(printed("cfg.func(twice,tile)"), printed("cfg.func(tile,tile,tile)"));
-    assert_eq!(printed("ever"), "the pipeline 'ever' names itself");
+    assert_eq!(printed("ever"), "named pipelines nest more than 64 deep here: does one name itself?");
 }
 
 #[test]

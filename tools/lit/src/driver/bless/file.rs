@@ -5,7 +5,7 @@ use super::prefixes::{Blocks, Insertions};
 use super::sections::{self, Section};
 use crate::driver::script::{Keyword, Script};
 use crate::filecheck::Prefixes;
-use crate::source::Source;
+use crate::source::{Error, Source};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -31,7 +31,12 @@ struct Line<'a> {
 
 impl<'a> TestFile<'a> {
     /// `source` is the text of `bytes`, and `stale` finds the checks to remove.
-    pub fn new(source: &'a Source, bytes: &'a [u8], script: &'a Script, stale: &[&Prefixes]) -> Self {
+    pub fn new(
+        source: &'a Source,
+        bytes: &'a [u8],
+        script: &'a Script,
+        stale: &[&Prefixes],
+    ) -> Result<Self, Error> {
         let first_run = script.directives().iter().find(|directive| directive.keyword == Keyword::Run);
         let before_run = &script.source().text[..first_run.map_or(0, |run| run.span.start)];
         let comment = before_run.rsplit('\n').next().and_then(|text| text.split_whitespace().last());
@@ -49,6 +54,12 @@ impl<'a> TestFile<'a> {
         let mut part_start = 0;
         for (index, (line, (content, ending))) in source.lines().zip(raw_lines(bytes)).enumerate() {
             let column = stale.iter().filter_map(|prefixes| prefixes.column(line)).min();
+            if let Some(column) = column.filter(|&column| ends_in_string(&line.text[..column], comment)) {
+                let first = line.text.as_bytes()[column];
+                let advice = format!("in MLIR or LLVM IR, write `\\{first:02X}` for its first letter");
+                let problem = format!("FileCheck takes this part of a string for a directive; {advice}");
+                return Err(source.error(line.span_from(column), problem));
+            }
             let code = column.map(|column| code_before(&line.text[..column], comment));
             let kept = code.map_or(Some(content), |code| (!code.is_empty()).then_some(code.as_bytes()));
             file.lines.push(Line { text: line.text, kept, ending });
@@ -60,7 +71,7 @@ impl<'a> TestFile<'a> {
             }
         }
         file.parts.push(part_start..file.lines.len());
-        file
+        Ok(file)
     }
 
     pub fn defines(&self, name: &str) -> bool {
@@ -160,6 +171,20 @@ fn code_before<'a>(text: &'a str, comment: &str) -> &'a str {
         _ => text,
     };
     if code.chars().all(|character| " \t/;#".contains(character)) { "" } else { code.trim_end() }
+}
+
+/// Whether the start of a line opens a string, outside any comment, and does not close it.
+fn ends_in_string(text: &str, comment: &str) -> bool {
+    let (mut is_open, mut characters) = (false, text.char_indices());
+    while let Some((at, character)) = characters.next() {
+        match character {
+            _ if !is_open && text[at..].starts_with(comment) => break,
+            '"' => is_open = !is_open,
+            '\\' => drop(characters.next()),
+            _ => {}
+        }
+    }
+    is_open
 }
 
 fn is_punctuation(word: &str) -> bool {

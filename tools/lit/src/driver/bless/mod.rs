@@ -110,8 +110,8 @@ fn rewrite(test: &Test, bytes: &[u8], runs: &[Run]) -> Result<Vec<u8>, Error> {
     let stale = prefixes::stale_runs(runs, &prefixes);
     let script = test.script()?;
     let source = Source::new(&script.source().name, bytes);
-    let file =
-        TestFile::new(&source, bytes, script, &stale.iter().map(|&run| &prefixes[run]).collect::<Vec<_>>());
+    let stale_prefixes: Vec<&Prefixes> = stale.iter().map(|&run| &prefixes[run]).collect();
+    let file = TestFile::new(&source, bytes, script, &stale_prefixes)?;
     let words: BTreeSet<&str> =
         prefixes.iter().flat_map(|prefixes| prefixes.checks.iter().copied()).collect();
     let directory = test.path.parent().unwrap_or(&test.path);
@@ -143,18 +143,12 @@ fn read(path: &Path) -> Result<Vec<u8>, Error> {
 
 /// Replaces the file at once, so that it is never seen half written, unless it no longer holds `old`.
 fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<(), Error> {
-    let write = || {
-        let permissions = fs::metadata(path)?.permissions();
-        if permissions.readonly() {
+    let fill = |out: &mut dyn Write| {
+        if fs::metadata(path)?.permissions().readonly() {
             return Err(io::Error::other("it is read-only"));
         }
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        file.write_all(new)?;
-        file.as_file().set_permissions(permissions)?;
-        if fs::read(path)? != old {
-            return Err(io::Error::other("it has been changed meanwhile"));
-        }
-        file.persist(path).map(drop).map_err(|failure| failure.error)
+        out.write_all(new)?;
+        if fs::read(path)? == old { Ok(()) } else { Err(io::Error::other("it has been changed meanwhile")) }
     };
-    write().map_err(|error| Error::io("write", path, error))
+    waveloom_output::write(path, fill).map_err(|error| Error::io("write", path, error))
 }

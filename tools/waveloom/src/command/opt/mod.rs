@@ -131,7 +131,8 @@ pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
         report(&format!("Pass Manager with {} passes:\n{}\n", pipeline.steps.len(), pipeline.spec(context)));
     }
     let (source, language) = files::read_input(context, &args.input, &args.clang, None)?;
-    let workers = Workers::new(args.mlir_disable_threading.then_some(NonZeroUsize::MIN).or(args.threads));
+    let threads = args.mlir_disable_threading.then_some(NonZeroUsize::MIN).or(args.threads);
+    let workers = Workers::new(super::threads(threads));
     let (reports, statistics) = (args.reports.start(), args.mlir_pass_statistics.then(Statistics::default));
     let timings = Vec::new();
     Session { context, args, pipeline, source, language, workers, dumps, reports, statistics, timings }.run()
