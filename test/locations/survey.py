@@ -19,8 +19,9 @@ ALLOCATION = (
     " insert-wait-states"
 )
 PLACE = re.compile(r'"([^"]*)":(\d+):(\d+)')
-REGISTER = re.compile(r"!(?:machine|ptx)\.(?!imm|flag|off)")
-KINDS = ("own line", "borrowed line", "function's line", "unknown")
+NAME = re.compile(r'"[^"]*"\(')
+REGISTER = re.compile(r": (?!.*!machine\.(?:imm|flag|off))")
+KINDS = ("own line", "borrowed line", "the kernel's", "unknown")
 
 
 def output(*command: str | Path) -> bytes:
@@ -31,15 +32,19 @@ def kind_of(location: str, function: str) -> str:
     place = PLACE.search(location)
     if not place:
         return "unknown"
+    if NAME.match(location):
+        return "own line"
     own = PLACE.search(function)
-    if own and place.groups()[:2] == own.groups()[:2]:
-        return "function's line"
-    return "borrowed line" if place[3] == "0" and not location.startswith('"') else "own line"
+    if own and place[0] == own[0]:
+        return "the kernel's"
+    return "borrowed line" if place[3] == "0" else "own line"
 
 
 def entries(text: str) -> Iterator[tuple[str, str, str]]:
     """Each op and block argument of each function, with its location and the function's."""
-    functions = re.findall(r"^  machine\.func .*?\n(.*?)^  \} loc\((.*?)\)$", text, re.M | re.S)
+    functions = re.findall(
+        r"^  machine\.func .*?\n(.*?)^  \} loc\((.*?)\)$", text, re.MULTILINE | re.DOTALL
+    )
     for body, function in functions:
         for line in body.splitlines():
             is_label = line.lstrip().startswith("^")
@@ -64,7 +69,7 @@ def survey(path: Path, options: list[str], counts: dict[str, Counter[str]]) -> I
     for item, location, function in entries(compile_(path, "-g", "--emit=machine", *stop).decode()):
         if item.lstrip().startswith("%") and REGISTER.search(item):
             counts["virtual registers"][kind_of(location, function)] += 1
-            counts["virtual registers"]["named"] += bool(re.match(r'"[^"]*"\(', location))
+            counts["virtual registers"]["named"] += bool(NAME.match(location))
             if not PLACE.search(location):
                 yield f"no location before allocation: {item.strip()}"
 

@@ -1,9 +1,11 @@
 //! Running clang, which turns OpenCL C and HIP into self-contained LLVM IR.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use regex::{Captures, Regex};
 use waveloom_core::{Diagnostic, Loc, Result, bail};
 use waveloom_dialects::cfg::Vendor;
 use waveloom_dialects::gcn::isa::Chip;
@@ -107,16 +109,41 @@ fn fails_with(output: &Output, error: &str) -> bool {
     !output.status.success() && String::from_utf8_lossy(&output.stderr).contains(error)
 }
 
+/// The lines of LLVM IR without comments and debug information, and with each function's names numbered as they come.
+fn code_of(text: &str) -> impl Iterator<Item = String> {
+    let varying =
+        Regex::new(r",? !dbg !\d+|!\d+| +; preds = .*|%([-\w.$]+)|^([-\w.$]+):").expect("it is valid");
+    let mut numbers = HashMap::new();
+    let is_code = |line: &&str| !line.trim_start().starts_with(['!', ';', '#']);
+    text.lines().filter(is_code).map(move |line| {
+        if line.starts_with("define ") {
+            numbers.clear();
+        }
+        let number = |found: &Captures<'_>| {
+            let (name, next) = (found.get(1).or(found.get(2)), numbers.len());
+            name.map(|name| format!("%{}", numbers.entry(name.as_str().to_owned()).or_insert(next)))
+                .unwrap_or_default()
+        };
+        varying.replace_all(line, number).into_owned()
+    })
+}
+
 impl Clang<'_> {
     fn opencl(&self) -> Command {
+        self.for_language("cl")
+    }
+
+    fn for_language(&self, language: &str) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(["-x", "cl", "--target=amdgcn-amd-amdhsa", &format!("-mcpu={}", self.target)]);
+        command.args(["-x", language, "--target=amdgcn-amd-amdhsa", &format!("-mcpu={}", self.target)]);
         command
     }
 
     fn hip(&self) -> Result<Command> {
         let mut command = Command::new(&self.program);
         command.args(["-x", "hip", "--offload-device-only", "--no-gpu-bundle-output"]);
+        // Else a symbol is named by a hash of the arguments, and no two runs give the same object.
+        command.arg("-fuse-cuid=none");
         command
             .args([&format!("--offload-arch={}", self.target), "-include"])
             .arg(self.file("hip.h", HIP_MACROS)?);
@@ -148,11 +175,38 @@ impl Clang<'_> {
         // The `./` keeps any other path from being taken for an option.
         let is_special =
             path.as_os_str().as_encoded_bytes().first().is_some_and(|first| b"-@".contains(first));
-        self.run(
-            command
-                .args(&self.options.clang_arg)
-                .arg(Path::new(if is_special { "." } else { "" }).join(path)),
-        )
+        command.args(&self.options.clang_arg).arg(Path::new(if is_special { "." } else { "" }).join(path));
+        let mut output = self.run(&mut command)?;
+        if self.options.debug_info && output.status.success() {
+            output.stdout = self.with_named_parts(command, &output.stdout).unwrap_or(output.stdout);
+        }
+        Ok(output)
+    }
+
+    /// The same IR as `command` gave, in which the parts of arrays and structs have kept their variables' names.
+    ///
+    /// clang marks each variable with its address space, and LLVM forgets a variable so marked when it splits it up.
+    /// So this optimises the front end's output without the marks. `None` if that gives other code.
+    fn with_named_parts(&self, mut command: Command, optimised: &[u8]) -> Option<Vec<u8>> {
+        let optimised = str::from_utf8(optimised).ok()?;
+        if !["DW_TAG_array_type", "DW_TAG_structure_type", "DW_TAG_class_type"]
+            .iter()
+            .any(|it| optimised.contains(it))
+        {
+            return None;
+        }
+        let is_hip = command.get_args().any(|argument| argument == "--offload-device-only");
+        let raw = self.run(command.args(["-Xclang", "-disable-llvm-passes"])).ok()?.stdout;
+        let marks = Regex::new(r"DW_OP_constu, \d+, DW_OP_swap, DW_OP_xderef(, )?").expect("it is valid");
+        let unmarked = self.file("unmarked.ll", &marks.replace_all(str::from_utf8(&raw).ok()?, "")).ok()?;
+        let mut optimise = self.for_language("ir");
+        optimise.args(["-nogpulib", "-O3", "-S", "-emit-llvm", "-o", "-"]);
+        if is_hip {
+            optimise.args(["-mllvm", "-amdgpu-internalize-symbols"]);
+        }
+        let named = self.run(optimise.args(&self.options.clang_arg).arg(unmarked)).ok()?.stdout;
+        let is_same = code_of(str::from_utf8(&named).ok()?).eq(code_of(optimised));
+        is_same.then_some(named)
     }
 
     /// Also links the functions of an OpenCL text, and then those that are still missing from a library.

@@ -3,4 +3,5 @@
 mod execution;
 mod loops;
 mod manager;
+mod origins;
 mod programs;
