@@ -47,7 +47,7 @@ pub(super) struct Options {
 }
 
 pub(super) fn is_for_clang(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "cl" || extension == "hip")
+    matches!(&*files::extension(path), "cl" | "hip")
 }
 
 /// One program, for one target.
@@ -77,7 +77,7 @@ impl Options {
             Diagnostic::error(Loc::UNKNOWN, format!("cannot make a temporary directory: {error}"))
         })?;
         let clang = Clang { program, directory, target: target.unwrap_or(Chip::GFX942.name), options: self };
-        let is_hip = path.extension().is_some_and(|extension| extension == "hip");
+        let is_hip = files::extension(path) == "hip";
         let mut output = match is_hip {
             true => clang.translate_with(clang.hip()?, HIP_ADDITIONS, None, path)?,
             false => clang.translate(clang.opencl(), path)?,

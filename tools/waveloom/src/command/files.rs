@@ -18,8 +18,13 @@ pub fn are_the_same(first: &Path, second: &Path) -> bool {
     matches!([first, second].map(fs::canonicalize), [Ok(first), Ok(second)] if first == second && first.is_file())
 }
 
+/// In lower case, since `K.LL` is LLVM IR too.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
 pub fn is_code_object(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "hsaco")
+    extension(path) == "hsaco"
 }
 
 /// An input as text that the compiler reads, which clang makes of OpenCL and HIP.
@@ -29,13 +34,13 @@ pub(super) fn read_input<'c>(
     clang: &clang::Options,
     target: Option<&str>,
 ) -> Result<(&'c Source, Language)> {
-    let language = match path.extension().and_then(|extension| extension.to_str()) {
+    let language = match &*extension(path) {
         _ if clang::is_for_clang(path) => {
             let name = format!("<LLVM IR of {}>", name_of(path));
             return Ok((source_of(context, name, clang.translate(path, target)?)?, Language::LlvmIr));
         }
-        Some("ll" | "bc") => Language::LlvmIr,
-        Some("hsaco") => {
+        "ll" | "bc" => Language::LlvmIr,
+        "hsaco" => {
             bail!(Loc::UNKNOWN, "{}: the input must be .mlir, .ll, .cl or .hip, not .hsaco", name_of(path))
         }
         _ => Language::Mlir,

@@ -88,6 +88,7 @@ fn marks_line_endings_and_names_change_nothing() {
     for (extension, text, command) in [
         ("mlir", KERNEL, "compile {} --emit asm"),
         ("ll", llvm, "compile {} --emit asm"),
+        ("LL", llvm, "opt {}"),
         ("loom", rules, "opt k.mlir --canonicalize --rules {}"),
         ("txt", "# A comment.\ncse,\ncanonicalize # Another.\n", "opt k.mlir -p @{}"),
         ("json", LAUNCH, "run k.mlir --launch {}"),
