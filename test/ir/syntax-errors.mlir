@@ -248,3 +248,8 @@ cfg.func @f(%a: i32, i32)
 
 // expected-error @+1 {{expected '}', found the end of the input}}
 cfg.func @f() {
+
+// -----
+
+// expected-error @+1 {{a memref has one layout, and then its memory space}}
+!two = memref<4xf32, affine_map<(i) -> (i)>, affine_map<(i, j) -> (j)>>

@@ -180,3 +180,9 @@ fn diagnostics() {
     insta::assert_snapshot!("long_line", rendered_error(&format!("#a = [{numbers}?, {numbers}1]")));
     insta::assert_snapshot!("no_location", Diagnostic::error(Loc::UNKNOWN, "lost").render(&Context::new()));
 }
+
+#[test]
+fn a_long_row_of_negations_reads_back() {
+    let map = |signs| format!("module attributes {{a.b = affine_map<(i) -> ({}i)>}} {{}}", "-".repeat(signs));
+    assert_eq!(printed(&printed(&map(201), false), false), printed(&map(1), false));
+}

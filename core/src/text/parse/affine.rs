@@ -134,6 +134,8 @@ impl<'a> Parser<'a> {
             let varies = self.nested(|parser| parser.affine_operand(inputs))?;
             match inputs.terms.last_mut() {
                 Some(AffineTerm::Constant(value)) => *value = -*value,
+                // Printed, each would take parentheses, and so twice the depth.
+                Some(AffineTerm::Negate) => drop(inputs.terms.pop()),
                 _ => inputs.terms.push(AffineTerm::Negate),
             }
             return Ok(varies);

@@ -132,12 +132,15 @@ impl<'a> Parser<'a> {
         if self.eat(",") {
             let first = self.attribute()?;
             let is_layout =
-                matches!(context.attr_data(first), AttrData::AffineMap(_) | AttrData::Strided { .. });
+                |attr| matches!(context.attr_data(attr), AttrData::AffineMap(_) | AttrData::Strided { .. });
             (layout, space) = match self.eat(",") {
                 true => (Some(first), Some(self.attribute()?)),
-                false if is_layout => (Some(first), None),
+                false if is_layout(first) => (Some(first), None),
                 false => (None, Some(first)),
             };
+            if space.is_some_and(is_layout) {
+                bail!(loc, "a memref has one layout, and then its memory space");
+            }
         }
         space = space.filter(|&space| !matches!(context.attr_data(space), AttrData::Number { bits: 0, .. }));
         let rank = shape.as_ref().map(|shape| shape.len());
