@@ -255,6 +255,10 @@ impl<'a> Reader<'a> {
 
     fn value(&self, name: &str, kind: OptionKind, value: Tree<'_>) -> Result<OptionValue> {
         let text = self.text(value.contents());
+        // No quotes could go around it when the pipeline is printed.
+        if text.contains('"') && text.contains('\'') {
+            bail!(self.loc(value), "the option '{name}' cannot hold both kinds of quote");
+        }
         if let OptionKind::Plugin(_) = kind {
             return self.registry.plugin(name, text, self.loc(value)).map(OptionValue::Plugin);
         }

@@ -120,6 +120,7 @@ fn pipelines() {
         ("«any(||)»", "only 32 deep"),
         (&nest("inline{default-pipeline=«a(||»=}", 31), "expected"),
         ("repeat{max-iterations=99999999999999999999}(cse)", "a whole number"),
+        ("composite-fixed-point-pass{pipeline=cse name='a',\"b\"}", "both kinds of quote"),
         ("builtin.module(cse", "expected"),
     ];
     assert_refused("opt k.mlir -p @in.txt", "in.txt", cases);
