@@ -10,6 +10,7 @@ pub(crate) mod verify;
 pub use arguments::{Argument, ArgumentKind, KernelArguments};
 pub use pointers::Pointer;
 pub use vendor::Vendor;
+pub use verify::function_attributes as verify_function_attributes;
 use waveloom_core::dialect::Dialect;
 use waveloom_core::meaning::Scalar;
 use waveloom_core::transform::{Branch, Call, Callable, Flushing, Pinned, Volatile};

@@ -168,6 +168,8 @@ impl Reader<'_> {
             if let Some(node) = group_size {
                 unit.attrs.set_ints(context, attrs::GROUP_SIZE, self.group_size(node)?);
             }
+            // Each has been checked alone, but they may contradict each other.
+            cfg::verify_function_attributes(context, &unit)?;
             cfg::KernelArguments::of(context, &unit)?;
             if self.symbols.uses_hidden_arguments {
                 let size = self.symbols.has_dynamic_shared.then_some("hidden_dynamic_lds_size");
