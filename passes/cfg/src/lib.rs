@@ -36,7 +36,7 @@ pub use scalar::{
 pub use shorten_divisions::SHORTEN_DIVISIONS;
 pub use sink::SINK;
 pub use structurize::{SIMPLIFY_BRANCHES, STRUCTURIZE, check_structurized};
-pub use uniformity::{PRINT_UNIFORMITY, Uniformity};
+pub use uniformity::{Cause, Causes, PRINT_UNIFORMITY, Uniformity};
 
 pub const PASSES: &[PassDef] = &[
     ELIMINATE_LOADS,

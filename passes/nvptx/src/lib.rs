@@ -4,7 +4,7 @@ mod emit;
 mod legalize;
 mod select;
 
-pub use emit::emit;
+pub use emit::{emit, listing};
 pub use legalize::{convert_to_dag, expand_to_loops};
 use waveloom_core::pass::{PassDef, PassRules};
 use waveloom_core::{Attributes, Context, Loc, Result, bail};

@@ -11,7 +11,7 @@ mod variables;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use waveloom_core::{Context, Result, Unit, bail};
+use waveloom_core::{Context, Op, Result, Unit, bail};
 use waveloom_dialects::cfg::attrs;
 use waveloom_gcn_isa::Chip;
 
@@ -66,6 +66,13 @@ impl<'a> Program<'a> {
     /// Each kernel's name and what it uses, in the module's order.
     pub fn resources(&self) -> impl Iterator<Item = (&'a str, Resources)> {
         self.kernels.iter().map(|kernel| (kernel.name, kernel.resources))
+    }
+
+    /// Each kernel's name, and the op that each of its instructions comes from.
+    pub fn origins(&self) -> impl Iterator<Item = (&'a str, impl Iterator<Item = Op>)> {
+        self.kernels
+            .iter()
+            .map(|kernel| (kernel.name, kernel.code.listing.entries.iter().map(|entry| entry.op)))
     }
 
     /// A code object that the runtime loads as it is.

@@ -15,7 +15,7 @@ mod updates;
 mod vector;
 
 pub use accumulators::is_matrix;
-pub use budget::{Budget, Limits};
+pub use budget::{Budget, Limits, registers_in_use};
 pub use moves::LOWER_MOVES;
 use waveloom_core::analysis::{Frequencies, LayoutCycles};
 use waveloom_core::pass::{OptionDef, OptionKind, Options, Pass, PassContext, PassDef, Preserved};

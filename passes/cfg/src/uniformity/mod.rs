@@ -5,6 +5,7 @@
 //! users of a divergent value, to the arguments of a block where parted lanes meet, and to whatever uses a value
 //! outside a cycle that lanes leave in different iterations.
 
+mod causes;
 mod joins;
 mod print;
 mod sources;
@@ -16,6 +17,7 @@ use waveloom_core::pass::{Analyses, Analysis, Preserved};
 use waveloom_core::{Block, Body, Context, Op, Unit, Value};
 use waveloom_dialects::cfg;
 
+pub use causes::{Cause, Causes};
 pub use print::PRINT_UNIFORMITY;
 use sources::Among;
 pub(crate) use sources::is_constant;

@@ -10,7 +10,7 @@ use waveloom_dialects::dag;
 
 use super::joins::{Joins, Meeting};
 use super::sources::{Among, Sources};
-use super::{Uniformity, is_constant, is_marked};
+use super::{Cause, Causes, Uniformity, is_constant, is_marked};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Branches {
@@ -30,8 +30,11 @@ pub(super) struct Spread<'a> {
     // What has been found divergent and not yet followed.
     values: Vec<Value>,
     branches: Vec<Block>,
-    /// The innermost first, so that an outer cycle can pass over it.
-    exits: BinaryHeap<Cycle>,
+    /// The innermost first, so that an outer cycle can pass over it. Each has the branch that parts its lanes.
+    exits: BinaryHeap<(Cycle, Block)>,
+    /// What is being followed, and if they are wanted, the causes so far.
+    cause: Cause,
+    causes: Option<Box<Causes>>,
 }
 
 impl<'a> Spread<'a> {
@@ -50,8 +53,20 @@ impl<'a> Spread<'a> {
         };
         found.values.resize(body.value_count());
         let (receivers, values, branches, exits) = Default::default();
-        let mut spread =
-            Spread { context, body, cycles, mode, sources, found, receivers, values, branches, exits };
+        let mut spread = Spread {
+            context,
+            body,
+            cycles,
+            mode,
+            sources,
+            found,
+            receivers,
+            values,
+            branches,
+            exits,
+            cause: Cause::Source,
+            causes: None,
+        };
         for &block in cycles.order().iter() {
             for &edge in body.outgoing(block) {
                 for (slot, &arg) in body.edge_uses(edge).zip(body.args(body.edge_target(edge))) {
@@ -71,6 +86,9 @@ impl<'a> Spread<'a> {
         if !self.found.is_divergent(value) && !dag::is_token(self.body.ty(value)) {
             self.found.values[value] = true;
             self.values.push(value);
+            if let Some(causes) = &mut self.causes {
+                causes.values[value] = Some(self.cause);
+            }
         }
     }
 
@@ -82,6 +100,9 @@ impl<'a> Spread<'a> {
     fn mark_branch(&mut self, block: Block) {
         if !std::mem::replace(&mut self.found.branches[block], true) {
             self.branches.push(block);
+            if let Some(causes) = &mut self.causes {
+                causes.branches[block] = Some(self.cause);
+            }
         }
     }
 
@@ -114,30 +135,45 @@ impl<'a> Spread<'a> {
     }
 
     pub fn finish(mut self) -> Uniformity {
+        self.run();
+        self.found
+    }
+
+    pub fn causes(mut self) -> Causes {
+        let causes = self.causes.insert(Box::default());
+        self.values.iter().for_each(|&source| causes.values[source] = Some(Cause::Source));
+        self.run();
+        *self.causes.unwrap_or_default()
+    }
+
+    fn run(&mut self) {
         let (body, cycles) = (self.body, self.cycles);
         let mut joins = None;
         loop {
             if let Some(value) = self.values.pop() {
+                self.cause = Cause::Operand(value);
                 body.uses(value).for_each(|slot| self.mark_use(slot));
             } else if let Some(block) = self.branches.pop() {
+                self.cause = Cause::Join(block);
                 joins
                     .get_or_insert_with(|| Joins::new(body, cycles))
-                    .find(block, |meeting| self.follow(meeting));
-            } else if let Some(cycle) = self.exits.pop() {
+                    .find(block, |meeting| self.follow(block, meeting));
+            } else if let Some((cycle, branch)) = self.exits.pop() {
+                self.cause = Cause::Exit(branch);
                 self.mark_uses_outside(cycle);
             } else {
-                return self.found;
+                return;
             }
         }
     }
 
-    fn follow(&mut self, meeting: Meeting) {
+    fn follow(&mut self, branch: Block, meeting: Meeting) {
         match meeting {
             Meeting::At(block) => self.mark_join(block, false),
             Meeting::Repeating(cycle) => self.mark_join(self.cycles.header(cycle), true),
             Meeting::Outside(cycle) => {
                 self.found.exits[self.cycles.header(cycle)] = true;
-                self.exits.push(cycle);
+                self.exits.push((cycle, branch));
             }
         }
     }

@@ -16,6 +16,9 @@ impl Writer<'_> {
         for (position, &block) in blocks.iter().enumerate() {
             put!(self.out, "$block", position, ":\n");
             for op in body.ops(block) {
+                if let Some(marks) = &mut self.marks {
+                    marks.push((self.out.len(), op));
+                }
                 match body.opcode(op) {
                     ptx::BRA => self.follow(body.edges(op)[0], &labels, Some(position + 1)),
                     ptx::BRA_IF => self.branch(op, &labels, position),

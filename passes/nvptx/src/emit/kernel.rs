@@ -1,7 +1,7 @@
 //! A kernel's parameters, directives, frames and registers.
 
 use waveloom_core::entity::EntityRef;
-use waveloom_core::{Body, Context, Loc, Result, Type, Unit, Value, bail};
+use waveloom_core::{Body, Context, Loc, Op, Result, Type, Unit, Value, bail};
 use waveloom_dialects::cfg::{ArgumentKind, KernelArguments, Space, attrs};
 use waveloom_dialects::dag::Area;
 use waveloom_dialects::{machine, ptx};
@@ -22,6 +22,8 @@ pub(super) struct Writer<'a> {
     pub arguments: &'a KernelArguments,
     pub flushes_f32: bool,
     pub out: &'a mut String,
+    /// If they are wanted: where in `out` each op's text starts.
+    pub marks: Option<&'a mut Vec<(usize, Op)>>,
     /// Each value's register, if it has one.
     registers: Vec<Register>,
     counts: [u32; 4],
@@ -42,6 +44,7 @@ pub(super) fn write(
     kernel: &Unit,
     variables: &Variables,
     mut out: &mut String,
+    mut marks: Option<&mut Vec<(usize, Op)>>,
 ) -> Result<()> {
     let (name, body, arguments) = (kernel.name(context), &kernel.body, KernelArguments::of(context, kernel)?);
     if kernel.opcode != machine::FUNC {
@@ -94,6 +97,7 @@ pub(super) fn write(
         arguments: &arguments,
         flushes_f32: kernel.attrs.has(context, attrs::FLUSH_F32),
         out: &mut code,
+        marks: marks.as_deref_mut(),
         registers: vec![Register::default(); body.value_count()],
         counts: [0; 4],
     };
@@ -102,6 +106,7 @@ pub(super) fn write(
     for ((_, ty, prefix), count) in CLASSES.into_iter().zip(writer.counts).filter(|&(_, count)| count > 0) {
         put!(out, "\t.reg .", ty, " ", prefix, "<", count, ">;\n");
     }
+    marks.into_iter().flatten().for_each(|(start, _)| *start += out.len());
     put!(out, &*code, "}\n");
     Ok(())
 }

@@ -7,7 +7,7 @@ mod instruction;
 mod kernel;
 mod variables;
 
-use waveloom_core::{Context, Result, Unit};
+use waveloom_core::{Context, Op, Result, Unit};
 use waveloom_dialects::cfg::attrs;
 
 use self::variables::Variables;
@@ -54,8 +54,22 @@ pub fn emit(context: &Context, module: &Unit) -> Result<String> {
     // Only the module can declare it. It is the same place for every kernel.
     let align = kernels().map(|kernel| kernel::frame_align(context, kernel)).max().unwrap_or(1);
     put!(out, "\n.extern .shared .align ", align, " .b8 $dynamic[];\n");
-    kernels().try_for_each(|kernel| kernel::write(context, kernel, &variables, &mut out))?;
+    kernels().try_for_each(|kernel| kernel::write(context, kernel, &variables, &mut out, None))?;
     Ok(out)
+}
+
+/// The lines of one kernel's PTX, each with the op that it comes from.
+pub fn listing(context: &Context, module: &Unit, kernel: &Unit) -> Result<Vec<(String, Option<Op>)>> {
+    let variables = Variables::declare(context, module, &mut String::new())?;
+    let (mut out, mut marks) = (String::new(), Vec::new());
+    kernel::write(context, kernel, &variables, &mut out, Some(&mut marks))?;
+    let mut offset = 0;
+    let lines = out.split_inclusive('\n').map(|line| {
+        let earlier = &marks[..marks.partition_point(|&(start, _)| start <= offset)];
+        offset += line.len();
+        (line.trim_end().to_owned(), earlier.last().filter(|_| line.starts_with('\t')).map(|&(_, op)| op))
+    });
+    Ok(lines.skip(1).collect())
 }
 
 /// Whether PTX can take a name as it is.
