@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use waveloom_amdgpu::{Program, Resources};
 use waveloom_core::diagnostic::Source;
-use waveloom_core::pass::{OptionValue, Pipeline, Registry, RunOptions, Step, Timing, Workers};
+use waveloom_core::pass::{Observer, OptionValue, Pipeline, Registry, RunOptions, Step, Timing, Workers};
 use waveloom_core::text::{ParseOptions, Parser};
 use waveloom_core::verify::verify;
 use waveloom_core::{Context, Loc, Result, Unit, bail, builtin};
@@ -159,6 +159,14 @@ impl<'a> Compiler<'a> {
         &self.pipelines[self.vendor as usize]
     }
 
+    pub(crate) fn context(&self) -> &'a Context {
+        self.context
+    }
+
+    pub(crate) fn options(&self) -> &CompileOptions {
+        &self.options
+    }
+
     /// How long each step has taken since the last call.
     pub fn take_timings(&mut self) -> Vec<Timing> {
         std::mem::take(&mut self.timings)
@@ -229,6 +237,16 @@ impl<'a> Compiler<'a> {
 
     /// Runs the passes from the stop that the module records to the stop at a level, and records that one.
     pub fn lower(&mut self, module: &mut Unit, level: Level) -> Result<()> {
+        self.lower_observed(module, level, None)
+    }
+
+    /// The same, and shows an observer each unit before and after each pass.
+    pub fn lower_observed(
+        &mut self,
+        module: &mut Unit,
+        level: Level,
+        observer: Option<Observer<'_>>,
+    ) -> Result<()> {
         let (context, stage) = (self.context, Level::recorded(self.context, module)?);
         let highest = module.children().filter_map(|(_, function)| Level::of_function(function)).min();
         if let Some(own) = highest.max(stage).filter(|&own| own > level) {
@@ -241,7 +259,7 @@ impl<'a> Compiler<'a> {
         }
         self.set_target(module, stage)?;
         let stop = level.stop_in(self.pipeline());
-        self.run(module, stage, stop)?;
+        self.run_observed(module, stage, stop, observer)?;
 
         let is_kernel = |unit: &Unit| {
             Level::of_function(unit) == Some(Level::Kernel) || unit.attrs.has(context, attrs::KERNEL)
@@ -327,6 +345,16 @@ impl<'a> Compiler<'a> {
     }
 
     fn run(&mut self, module: &mut Unit, stage: Option<Level>, stop: Option<usize>) -> Result<()> {
+        self.run_observed(module, stage, stop, None)
+    }
+
+    fn run_observed(
+        &mut self,
+        module: &mut Unit,
+        stage: Option<Level>,
+        stop: Option<usize>,
+        observer: Option<Observer<'_>>,
+    ) -> Result<()> {
         let wanted =
             stage.and_then(|stage| stage.stop_in(self.pipeline())).unwrap_or(0)..stop.unwrap_or(usize::MAX);
         let (mut pipeline, mut positions) = (self.pipeline().clone(), 0..);
@@ -344,6 +372,7 @@ impl<'a> Compiler<'a> {
         let options = RunOptions {
             workers: Some(&self.workers),
             verify_each: self.options.verify_each,
+            observer,
             ..RunOptions::default()
         };
         self.timings.extend(self.reports.run(&pipeline, self.context, module, options)?);

@@ -4,6 +4,7 @@
 
 pub mod command;
 mod compiler;
+pub mod explain;
 pub mod gpu;
 mod levels;
 mod pipelines;

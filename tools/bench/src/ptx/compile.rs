@@ -10,6 +10,7 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use waveloom::explain::ptxas;
 
 /// The one that the corpus is built for.
 const TARGET: &str = "sm_80";
@@ -87,18 +88,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
 fn measure(args: &Args, compiler: &mut Command, output: &Path) -> Result<(f64, BTreeMap<String, f64>)> {
     let costs = (0..args.runs.get()).map(|_| run_tool(compiler)).collect::<Result<Vec<_>>>()?;
     let best = costs.into_iter().reduce(Cost::least).expect("there was a run");
-    let mut ptxas = Command::new(&args.ptxas);
-    ptxas.args(["-v", "-arch", TARGET, "-o"]).arg(output.with_extension("cubin")).arg(output);
-    let assembled =
-        ptxas.output().map_err(|error| format!("cannot run `{}`: {error}", args.ptxas.display()))?;
-    let report = String::from_utf8_lossy(&assembled.stderr);
-    if !assembled.status.success() {
-        return Err(report.lines().next().unwrap_or("ptxas failed").into());
-    }
-    let registers = |entry: &str| {
-        let (name, rest) = entry.split_once('\'')?;
-        Some((name.to_owned(), rest.split_once("Used ")?.1.split_once(' ')?.0.parse().ok()?))
-    };
-    let kernels: Option<_> = report.split("Compiling entry function '").skip(1).map(registers).collect();
-    Ok((best.time.as_secs_f64() * 1e3, kernels.ok_or("ptxas reported no registers")?))
+    let kernels = ptxas::assemble(&args.ptxas, TARGET, &std::fs::read(output)?, &[])?;
+    let registers = kernels.into_iter().map(|it| (it.kernel, it.registers.into()));
+    Ok((best.time.as_secs_f64() * 1e3, registers.collect()))
 }

@@ -94,7 +94,7 @@ pub(super) struct Options {
     #[command(flatten)]
     reports: ReportOptions,
     #[command(flatten)]
-    clang: clang::Options,
+    pub clang: clang::Options,
 }
 
 impl Options {

@@ -3,6 +3,7 @@
 mod clang;
 pub mod compile;
 pub mod diff;
+pub mod explain;
 mod files;
 pub mod opt;
 mod progress;

@@ -10,7 +10,7 @@ use waveloom_core::{Context, Result};
 use waveloom_lit::{driver, filecheck};
 
 use super::rules::RuleOptions;
-use super::{Outcome, compile, diff, finish, opt, reference, run};
+use super::{Outcome, compile, diff, explain, finish, opt, reference, run};
 
 /// An MLIR-style compiler framework, and a GPU compiler built on it
 #[derive(Parser)]
@@ -19,6 +19,7 @@ enum Command {
     Compile(compile::Args),
     Run(run::Args),
     Diff(diff::Args),
+    Explain(explain::Args),
     Opt(opt::Args),
     Reference(reference::Args),
     Lit(driver::Args),
@@ -97,6 +98,10 @@ impl Tool {
             Command::Diff(mut args) => {
                 args.options.usual_lowering = self.lowering.clone();
                 self.with_compiler(diff::run, &args, &args.options.rules)
+            }
+            Command::Explain(mut args) => {
+                args.options.usual_lowering = self.lowering.clone();
+                self.with_compiler(explain::run, &args, &args.options.rules)
             }
             Command::Opt(args) => self.with_compiler(opt::run, &args, &args.rules),
             Command::Reference(args) => self.with_compiler(reference::run, &args, &args.rules),

@@ -1,19 +1,22 @@
 //! LLVM reads our bytes as instructions, and makes the same bytes of our assembly.
+//!
+//! The same compilation serves `explained`.
 
 use std::process::Command;
 
 use libtest_mimic::Failed;
 use object::{File, Object, ObjectSection};
-use waveloom::{CompileOptions, Level};
+use waveloom::CompileOptions;
 
+use crate::explained;
 use crate::input::Input;
 
-pub const TOOLS: [&str; 2] = [DISASSEMBLER, ASSEMBLER];
+pub const TOOLS: [&str; 3] = [DISASSEMBLER, ASSEMBLER, explained::READER];
 const DISASSEMBLER: &str = "llvm-objdump-22";
 const ASSEMBLER: &str = "llvm-mc-22";
 
 /// What a tool prints for a file with these contents. It must have no complaint.
-fn output(tool: &str, options: &[&str], contents: &[u8]) -> Result<Vec<u8>, Failed> {
+pub fn output(tool: &str, options: &[&str], contents: &[u8]) -> Result<Vec<u8>, Failed> {
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, contents)?;
     let output = Command::new(tool).args(options).arg(file.path()).output()?;
@@ -26,10 +29,12 @@ fn output(tool: &str, options: &[&str], contents: &[u8]) -> Result<Vec<u8>, Fail
 }
 
 pub fn compare_with_llvm(input: &Input) -> Result<(), Failed> {
-    let (object, assembly) = input.with_module(CompileOptions::default(), |_, compiler, mut module| {
-        compiler.lower(&mut module, Level::Machine)?;
-        compiler.encode(&module, |program| (program.object(), program.assembly()))
-    })?;
+    let (object, assembly, reports) =
+        input.with_module(CompileOptions::default(), |_, compiler, mut module| {
+            let reports = explained::lower(compiler, &mut module)?;
+            compiler.encode(&module, |program| (program.object(), program.assembly(), reports))
+        })?;
+    explained::check(&reports, &object)?;
 
     let listing = String::from_utf8(output(DISASSEMBLER, &["-d"], &object)?)?;
     let is_undecoded =

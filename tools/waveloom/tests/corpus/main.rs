@@ -4,6 +4,7 @@
 
 mod allocators;
 mod encoding;
+mod explained;
 mod input;
 mod launches;
 mod ptx;
