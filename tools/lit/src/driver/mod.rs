@@ -16,6 +16,7 @@ mod suite;
 mod test;
 
 pub use args::Args;
+pub use process::Group;
 pub use suite::discover;
 pub use test::{Outcome, Runner, Test, commands};
 

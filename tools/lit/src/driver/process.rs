@@ -20,8 +20,14 @@ static STARTING: RwLock<()> = RwLock::new(());
 pub struct Group(Child);
 
 impl Group {
+    /// Starts a group that ends with this process if that is interrupted.
     pub fn spawn(command: &mut Command) -> io::Result<Group> {
         forward_signals()?;
+        Group::start(command)
+    }
+
+    /// The same, for a caller that handles signals itself.
+    pub fn start(command: &mut Command) -> io::Result<Group> {
         let _starting = STARTING.read();
         let group = Group(command.process_group(0).spawn()?);
         groups().push(group.leader());
@@ -31,12 +37,17 @@ impl Group {
     pub fn leader(&self) -> Pid {
         Pid::from_child(&self.0)
     }
+
+    /// How the leader ended; `None` while it runs.
+    pub fn status(&self) -> io::Result<Option<WaitIdStatus>> {
+        status_of(self.leader(), WaitIdOptions::NOHANG)
+    }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
         let leader = self.leader();
-        let is_running = || matches!(status_of(leader, WaitIdOptions::NOHANG), Ok(None));
+        let is_running = || matches!(self.status(), Ok(None));
         if is_running() && kill_process_group(leader, Signal::TERM).is_ok() {
             let asked = Instant::now();
             while is_running() && asked.elapsed() < GRACE {
