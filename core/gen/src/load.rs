@@ -135,7 +135,7 @@ impl Pass for LoadedPass {
         let preserved = inner.run(unit, pass)?;
         // Later passes take valid IR for granted, and nothing has tested these rules.
         verify_nested(pass.context, unit, pass.symbols).map_err(|error| {
-            error.with_note(
+            error.internal().with_note(
                 waveloom_core::Loc::UNKNOWN,
                 format!("the pass '{}' left the IR like this", pass.name()),
             )

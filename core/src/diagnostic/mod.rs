@@ -72,6 +72,7 @@ struct Report {
     loc: Loc,
     message: String,
     notes: Vec<Note>,
+    is_internal: bool,
 }
 
 /// A second remark on a [`Diagnostic`], which may point elsewhere.
@@ -84,12 +85,22 @@ pub struct Note {
 impl Diagnostic {
     #[cold]
     pub fn error(loc: Loc, message: impl Into<String>) -> Diagnostic {
-        Diagnostic(Box::new(Report { loc, message: message.into(), notes: Vec::new() }))
+        Diagnostic(Box::new(Report { loc, message: message.into(), notes: Vec::new(), is_internal: false }))
     }
 
     pub fn with_note(mut self, loc: Loc, message: impl Into<String>) -> Diagnostic {
         self.0.notes.push(Note { loc, message: message.into() });
         self
+    }
+
+    /// Marks the error as a fault of the compiler, and not of its input. The command then writes a reproducer.
+    pub fn internal(mut self) -> Diagnostic {
+        self.0.is_internal = true;
+        self
+    }
+
+    pub fn is_internal(&self) -> bool {
+        self.0.is_internal
     }
 
     pub fn loc(&self) -> Loc {

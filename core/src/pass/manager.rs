@@ -208,7 +208,7 @@ impl Manager<'_> {
             return Ok(());
         }
         crate::verify::verify_nested(self.context, site.unit(), shared.symbols).map_err(|error| {
-            error.with_note(
+            error.internal().with_note(
                 Loc::UNKNOWN,
                 format!("the pass '{}' left the IR like this", ready.configured.spec()),
             )

@@ -55,6 +55,13 @@ impl Pipeline {
         self.steps.retain_mut(|step| step.retain(keep));
     }
 
+    /// With only the passes at these positions among [`Self::passes`].
+    pub fn part(&self, wanted: std::ops::Range<usize>) -> Pipeline {
+        let (mut part, mut positions) = (self.clone(), 0..);
+        part.retain(&mut |_| positions.next().is_some_and(|position| wanted.contains(&position)));
+        part
+    }
+
     /// Changes an option in every pass that has it, and says whether any does.
     pub fn set_option(&mut self, name: &str, value: OptionValue) -> bool {
         set_option(&mut self.steps, name, &value)

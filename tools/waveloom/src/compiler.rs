@@ -286,6 +286,15 @@ impl<'a> Compiler<'a> {
         self.run(module, stage, None)
     }
 
+    /// What [`Self::run_pipeline`] would run, with the module made ready for it.
+    pub(crate) fn remaining_pipeline(&mut self, module: &mut Unit) -> Result<Pipeline> {
+        let stage = Level::recorded(self.context, module)?;
+        self.set_target(module, stage)?;
+        Ok(self
+            .pipeline()
+            .part(stage.and_then(|stage| stage.stop_in(self.pipeline())).unwrap_or(0)..usize::MAX))
+    }
+
     /// Runs only the passes of [`CompileOptions::lowering`], unless the module records a stop.
     pub fn run_lowering(&mut self, module: &mut Unit) -> Result<()> {
         if self.lowering_passes == 0 {
@@ -357,8 +366,7 @@ impl<'a> Compiler<'a> {
     ) -> Result<()> {
         let wanted =
             stage.and_then(|stage| stage.stop_in(self.pipeline())).unwrap_or(0)..stop.unwrap_or(usize::MAX);
-        let (mut pipeline, mut positions) = (self.pipeline().clone(), 0..);
-        pipeline.retain(&mut |_| positions.next().is_some_and(|position| wanted.contains(&position)));
+        let pipeline = self.pipeline().part(wanted.clone());
         // What is past the passes that take an option stays as it is, whatever that says.
         if let Some(stage) = stage
             && let Some(name) = self.setting_outside(wanted.start..usize::MAX)

@@ -106,3 +106,8 @@ fn the_interpreter_knows_no_pass() {
     let allowed = [crates_in("core"), crates_in("dialects"), vec!["waveloom-launch"]].concat();
     assert_knows_only("waveloom-interpreter", RUN_OR_BUILD_TIME, &allowed);
 }
+
+#[test]
+fn the_reducer_knows_no_dialect() {
+    assert_knows_only("waveloom-reduce", RUN_OR_BUILD_TIME, &["waveloom-core", "waveloom-lit"]);
+}

@@ -11,7 +11,7 @@ use std::ops::Range;
 use names::{Name, Names};
 use rustc_hash::{FxHashMap, FxHashSet};
 use waveloom_core::entity::EntityRef;
-use waveloom_core::{Block, Body, Definition, Diagnostic, Edge, Loc, Op, Result, Value, bail};
+use waveloom_core::{Block, Body, Definition, Diagnostic, Edge, Loc, Op, Result, Value};
 use waveloom_dialects::machine;
 
 use crate::target::Scope;
@@ -69,7 +69,7 @@ pub fn check(before: &Body, after: &Body, target: &dyn Target) -> Result<()> {
 }
 
 fn fault(loc: Loc, what: &str) -> Diagnostic {
-    Diagnostic::error(loc, format!("register allocation went wrong: {what}"))
+    Diagnostic::error(loc, format!("register allocation went wrong: {what}")).internal()
 }
 
 impl Checker<'_> {
@@ -228,7 +228,7 @@ impl Checker<'_> {
             (machine::COPY | machine::COMBINE | machine::SPLIT, _) => writes = self.moved(block, op)?,
             (machine::UNDEF, _) => {}
             _ if after.results(op).all(|result| !self.scope.has(after, result)) => {}
-            _ => bail!(after.loc(op), "register allocation added an op that the checker does not know"),
+            _ => return Err(fault(after.loc(op), "it added an op that the checker does not know")),
         }
         self.written.extend(writes.into_iter().map(|(location, contents)| ((block, location), contents)));
         Ok(())

@@ -1,7 +1,7 @@
 //! What each operand of the function meant before allocation.
 
 use waveloom_core::entity::EntityRef;
-use waveloom_core::{Body, Op, Result, Value, bail};
+use waveloom_core::{Body, Op, Result, Value};
 use waveloom_dialects::machine::{self, Registers};
 
 use crate::{Backing, Target};
@@ -50,7 +50,7 @@ impl Names {
             (machine::COPY | machine::COMBINE | machine::SPLIT, _) => {
                 before.operands(op).iter().flat_map(|&operand| self.of(operand)).copied().collect()
             }
-            _ => bail!(before.loc(op), "register allocation lost this op"),
+            _ => return Err(super::fault(before.loc(op), "it lost this op")),
         })
     }
 

@@ -148,7 +148,8 @@ fn the_checker_rejects_every_mutant_that_runs_differently() {
         for _ in 0..8 {
             let mut mutant = function.body.clone();
             mutate(&mut mutant, before.op_count(), &toy, &mut rng);
-            let is_accepted = check(&before, &mutant, &toy).is_ok();
+            let is_accepted =
+                check(&before, &mutant, &toy).map_err(|error| assert!(error.is_internal())).is_ok();
             if !runs_alike(&before, &mutant, &toy) {
                 assert!(!is_accepted, "seed {seed}");
                 wrong += 1;

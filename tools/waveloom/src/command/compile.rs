@@ -12,6 +12,7 @@ use waveloom_regalloc::allocators;
 use waveloom_sim::CodeObject;
 
 use super::reports::ReportOptions;
+use super::reproducer::{self, ReproducerOptions};
 use super::{Failure, Outcome, about, clang, files, report, report_timings};
 use crate::{CompileOptions, Compiler, Level, Profile, targets};
 
@@ -94,6 +95,8 @@ pub(super) struct Options {
     #[command(flatten)]
     reports: ReportOptions,
     #[command(flatten)]
+    reproducer: ReproducerOptions,
+    #[command(flatten)]
     pub clang: clang::Options,
 }
 
@@ -114,8 +117,7 @@ impl Options {
             allocator: self.regalloc.clone(),
             profile: profile.transpose()?,
             threads: super::threads(self.threads),
-            // Nothing has tested a user's rules, and passes take valid IR for granted.
-            verify_each: self.verify_each || self.rules.are_given(),
+            verify_each: self.verifies_each(),
         };
         if self.clang.debug_info {
             context.keep_call_sites();
@@ -123,6 +125,11 @@ impl Options {
         let mut compiler = Compiler::new(context, passes, options)?;
         compiler.reports = self.reports.start();
         Ok(compiler)
+    }
+
+    /// Nothing has tested a user's rules, and passes take valid IR for granted.
+    fn verifies_each(&self) -> bool {
+        self.verify_each || self.rules.are_given()
     }
 
     /// Whether an option besides the target would change the code.
@@ -191,6 +198,17 @@ pub(super) fn read(
     options: &Options,
 ) -> Result<ManuallyDrop<Unit>> {
     let (source, language) = files::read_input(context, path, &options.clang, options.target.as_deref())?;
+    let again = options.clone();
+    reproducer::set_job(Some(reproducer::Job {
+        source: source.loc(0),
+        restart: Box::new(move |context, passes, source| {
+            let mut compiler = again.compiler(context, passes)?;
+            let mut module = compiler.read(source, language)?;
+            compiler.remaining_pipeline(&mut module).map(|pipeline| (module, pipeline))
+        }),
+        verify_each: options.verifies_each(),
+        options: options.reproducer.clone(),
+    }));
     compiler.read(source, language).map(ManuallyDrop::new)
 }
 

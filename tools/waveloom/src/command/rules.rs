@@ -23,6 +23,10 @@ impl RuleOptions {
         !self.rules.is_empty()
     }
 
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.rules
+    }
+
     pub fn apply(&self, context: &mut Context, registry: &mut Registry) -> Result<()> {
         for path in &self.rules {
             LoomFile::parse(files::read_source(context, path)?)?.load(context, registry)?;

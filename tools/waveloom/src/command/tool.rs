@@ -1,6 +1,5 @@
 //! The entry point of `waveloom`, and of any program that adds dialects and passes to it.
 
-use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -10,7 +9,7 @@ use waveloom_core::{Context, Result};
 use waveloom_lit::{driver, filecheck};
 
 use super::rules::RuleOptions;
-use super::{Outcome, compile, diff, explain, finish, opt, reference, run};
+use super::{Failure, Outcome, compile, diff, explain, finish, opt, reduce, reference, reproducer, run};
 
 /// An MLIR-style compiler framework, and a GPU compiler built on it
 #[derive(Parser)]
@@ -21,6 +20,7 @@ enum Command {
     Diff(diff::Args),
     Explain(explain::Args),
     Opt(opt::Args),
+    Reduce(reduce::Args),
     Reference(reference::Args),
     Lit(driver::Args),
     Filecheck(filecheck::Args),
@@ -72,7 +72,7 @@ impl Tool {
         Tool { lowering: Some(spec.to_owned()), ..self }
     }
 
-    /// Runs the subcommand that the process's arguments name.
+    /// Runs the subcommand that the process's arguments name. It adds to the panic hook, to write a reproducer.
     pub fn main(self) -> ExitCode {
         let mut words: Vec<_> = std::env::args_os().collect();
         if words.get(1).is_some_and(|subcommand| subcommand == "opt") {
@@ -104,6 +104,7 @@ impl Tool {
                 self.with_compiler(explain::run, &args, &args.options.rules)
             }
             Command::Opt(args) => self.with_compiler(opt::run, &args, &args.rules),
+            Command::Reduce(args) => self.with_compiler(reduce::run, &args, &args.rules),
             Command::Reference(args) => self.with_compiler(reference::run, &args, &args.rules),
             Command::Lit(args) => driver::run(&args),
             Command::Filecheck(args) => filecheck::run(&args),
@@ -117,12 +118,19 @@ impl Tool {
         args: &A,
         rules: &RuleOptions,
     ) -> ExitCode {
-        let mut context = ManuallyDrop::new(crate::standard_context());
-        let outcome = match self.register(&mut context, rules) {
-            Ok(registry) => command(&context, &registry, args),
-            Err(error) => Err(error.into()),
+        // Neither is freed: the end of the process does that faster, and a panic hook may need them until then.
+        let context = Box::leak(Box::new(crate::standard_context()));
+        let registry = match self.register(context, rules) {
+            Ok(registry) => Box::leak(Box::new(registry)),
+            Err(error) => return finish(context, Err(error.into())),
         };
-        finish(&context, outcome)
+        let (context, registry) = (&*context, &*registry);
+        reproducer::install(context, registry, rules);
+        let outcome = command(context, registry, args).map_err(|failure| match failure {
+            Failure::Input(errors) => Failure::Input(errors.into_iter().map(reproducer::after).collect()),
+            usage => usage,
+        });
+        finish(context, outcome)
     }
 
     fn register(&self, context: &mut Context, rules: &RuleOptions) -> Result<Registry> {

@@ -19,6 +19,7 @@ use self::dumps::{DumpOptions, Dumps};
 use self::expectations::Strictness;
 pub use self::flags::arrange;
 use super::reports::ReportOptions;
+use super::reproducer::{self, ReproducerOptions, Resource};
 use super::{Failure, Outcome, files, report, report_timings};
 use crate::Reports;
 use crate::compiler::{Language, timed};
@@ -28,11 +29,7 @@ const LLVM_SPLIT_MARKER: &str = "; -----";
 
 /// Read IR, run passes on it, and print it
 #[derive(clap::Args)]
-#[command(
-    args_override_self = true,
-    after_help = "Each pass and pipeline is an option too, as in --cse or --canonicalize=\"top-down=true\"; \
-                  --list-passes names them.\nAn option may have one dash or two."
-)]
+#[command(args_override_self = true, version)]
 pub struct Args {
     /// A .mlir, .ll, .cl or .hip file, or `-` for MLIR on standard input
     #[arg(value_name = "IN", default_value = "-")]
@@ -46,6 +43,9 @@ pub struct Args {
     /// What `arrange` makes of each option that is not one of these.
     #[arg(long = flags::PASS_FLAG, hide = true)]
     pass_flags: Vec<String>,
+    /// Run the passes that the input, a reproducer, ends with
+    #[arg(long, conflicts_with_all = ["pass_pipeline", "pass_flags", "split_input_file"])]
+    run_reproducer: bool,
     /// Print the pipeline to standard error before running it
     #[arg(long)]
     dump_pass_pipeline: bool,
@@ -101,6 +101,8 @@ pub struct Args {
     #[command(flatten)]
     reports: ReportOptions,
     #[command(flatten)]
+    reproducer: ReproducerOptions,
+    #[command(flatten)]
     clang: super::clang::Options,
 }
 
@@ -111,6 +113,7 @@ struct Session<'a> {
     pipeline: Pipeline,
     source: &'a Source,
     language: Language,
+    verify_each: bool,
     workers: Workers,
     dumps: Option<Dumps<'a>>,
     reports: Reports,
@@ -119,7 +122,7 @@ struct Session<'a> {
 }
 
 pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
-    let pipeline = args.pipeline(context, registry)?;
+    let mut pipeline = args.pipeline(context, registry)?;
     if let Some(listing) = args.listing(context, registry) {
         return Ok(files::write(Path::new("-"), listing.as_bytes())?);
     }
@@ -127,15 +130,34 @@ pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
         context.keep_call_sites();
     }
     let dumps = args.dumps.start(context, registry, args.print_options())?;
+    let (source, language) = files::read_input(context, &args.input, &args.clang, None)?;
+    let (mut is_serial, mut verify_each) = (args.mlir_disable_threading, true);
+    if args.run_reproducer {
+        let resource = Resource::read(context, source)?;
+        pipeline = Pipeline::parse(context, registry, &resource.pipeline)?;
+        (is_serial, verify_each) = (is_serial || resource.disable_threading, resource.verify_each);
+    }
+    let verify_each = args.verify_each.map_or(verify_each, |given| given != Some(false));
     if args.dump_pass_pipeline {
         report(&format!("Pass Manager with {} passes:\n{}\n", pipeline.steps.len(), pipeline.spec(context)));
     }
-    let (source, language) = files::read_input(context, &args.input, &args.clang, None)?;
-    let threads = args.mlir_disable_threading.then_some(NonZeroUsize::MIN).or(args.threads);
-    let workers = Workers::new(super::threads(threads));
+    let workers = Workers::new(super::threads(is_serial.then_some(NonZeroUsize::MIN).or(args.threads)));
     let (reports, statistics) = (args.reports.start(), args.mlir_pass_statistics.then(Statistics::default));
     let timings = Vec::new();
-    Session { context, args, pipeline, source, language, workers, dumps, reports, statistics, timings }.run()
+    Session {
+        context,
+        args,
+        pipeline,
+        source,
+        language,
+        verify_each,
+        workers,
+        dumps,
+        reports,
+        statistics,
+        timings,
+    }
+    .run()
 }
 
 impl Args {
@@ -180,6 +202,8 @@ impl Session<'_> {
         let marker = args.split_input_file.as_ref().map(|marker| marker.as_deref().unwrap_or(usual));
         let (mut modules, mut errors) = (Vec::new(), Vec::new());
         for part in parts(&source.text, marker) {
+            // A reproducer that fails has done its job.
+            reproducer::set_job((!args.run_reproducer).then(|| self.job(part.clone())));
             let error = self.transform(part.clone()).map(|module| modules.push(module)).err();
             match args.verify_diagnostics {
                 Some(strictness) => {
@@ -192,9 +216,10 @@ impl Session<'_> {
                         &self.reports,
                     ));
                 }
-                None => errors.extend(error),
+                None => errors.extend(error.map(reproducer::after)),
             }
         }
+        reproducer::set_job(None);
         // The parts that are right are still printed, but a file is written only if it is whole.
         if errors.is_empty() || files::is_standard_stream(&args.output) {
             timed(&mut self.timings, "print", || write(context, args, &modules))?;
@@ -211,6 +236,19 @@ impl Session<'_> {
         if errors.is_empty() { Ok(()) } else { Err(Failure::Input(errors)) }
     }
 
+    fn job(&self, part: Range<usize>) -> reproducer::Job {
+        let (language, options, pipeline) = (self.language, self.args.parse_options(), self.pipeline.clone());
+        reproducer::Job {
+            source: self.source.loc(0),
+            restart: Box::new(move |context, _, source| {
+                let module = language.read(context, source, part, options, None)?;
+                verify(context, &module).map(|()| (module, pipeline))
+            }),
+            verify_each: self.verify_each,
+            options: self.args.reproducer.clone(),
+        }
+    }
+
     fn transform(&mut self, part: Range<usize>) -> Result<Unit> {
         let Session { context, args, source, language, .. } = *self;
         let read = || language.read(context, source, part, args.parse_options(), None);
@@ -222,7 +260,7 @@ impl Session<'_> {
         let dump = |event: Event<'_>| self.dumps.iter().for_each(|dumps| dumps.observe(event));
         let options = RunOptions {
             workers: Some(&self.workers),
-            verify_each: args.verify_each != Some(Some(false)),
+            verify_each: self.verify_each,
             observer: self.dumps.is_some().then_some(&dump as Observer),
             statistics: self.statistics.as_ref(),
             ..RunOptions::default()
