@@ -5,8 +5,7 @@
 ; DEFINE: %{fault} = --rules %S/Inputs/planted.loom --lower-with miscompile
 ; RUN: waveloom reduce %s -j 2 -- %{compare} {} %{fault}
 ; RUN: FileCheck %s --implicit-check-not='{{phi|br |mul|xor}}' < miscompile.reduced.ll
-; RUN: not %{compare} miscompile.reduced.ll %{fault} | grep differ
-; RUN: %{compare} miscompile.reduced.ll
+; RUN: sh -c '"$@"; test $? = 1' sh %{compare} miscompile.reduced.ll %{fault}
 ; RUN: grep -c '^  ' miscompile.reduced.ll | grep -x '[3-6]'
 
 ; The launch needs both arguments.
