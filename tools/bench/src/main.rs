@@ -5,6 +5,7 @@ mod baseline;
 mod compile;
 mod corpus;
 mod diff;
+mod library;
 mod lit;
 mod loops;
 mod mlir;
@@ -35,6 +36,7 @@ enum Command {
     Cuda(ptx::gpu::Args),
     Diff(diff::Args),
     Opt(opt::Args),
+    Library(library::Args),
     Lit(lit::Args),
     Loops(loops::Args),
     Mlir(mlir::Args),
@@ -53,6 +55,7 @@ fn main() -> ExitCode {
         Command::Cuda(args) => ptx::gpu::run(&args, &mut std::io::stdout()),
         Command::Diff(args) => diff::run(&args, &mut std::io::stdout()),
         Command::Opt(args) => opt::run(&args, &mut std::io::stdout()),
+        Command::Library(args) => library::run(&args, &mut std::io::stdout()),
         Command::Lit(args) => lit::run(&args, &mut std::io::stdout()),
         Command::Loops(args) => loops::run(&args, &mut std::io::stdout()),
         Command::Mlir(args) => mlir::run(&args, &mut std::io::stdout()),

@@ -21,6 +21,9 @@ fn main() -> ExitCode {
     let ignored = lacks_tools && !waveloom_lit::driver::skips_are_forbidden();
     let trials = [
         Trial::test("diff", diff),
+        Trial::test("library", || {
+            check(&["library", "--runs=1"], 0, "CHECK: | builders\nCHECK: | llc, the whole")
+        }),
         Trial::test("lit", lit),
         Trial::test("mlir", mlir),
         Trial::test("simulate", simulate),

@@ -61,7 +61,8 @@ pub struct CodeObject {
 
 /// A pipeline with its settings.
 ///
-/// A context keeps every text that it has read, so a long-running program makes a new one now and then.
+/// A context keeps every text that it has read, so a long-running program makes a new one now and then, or uses a
+/// [`Jit`](crate::jit::Jit).
 ///
 /// ```
 /// use waveloom::{CompileOptions, Compiler, Language};
@@ -133,6 +134,20 @@ impl<'a> Compiler<'a> {
         Ok(compiler)
     }
 
+    /// A compiler with the same pipelines and options, for another context with the same dialects.
+    pub(crate) fn copy_for(&self, context: &'a Context) -> Compiler<'a> {
+        Compiler {
+            reports: Reports::default(),
+            context,
+            pipelines: self.pipelines.clone(),
+            options: self.options.clone(),
+            settings: self.settings.clone(),
+            workers: Workers::new(self.options.threads),
+            timings: Vec::new(),
+            ..*self
+        }
+    }
+
     /// Turns to a vendor's pipeline, and gives its passes the limits.
     pub fn choose_pipeline(&mut self, vendor: Vendor) -> Result<()> {
         self.vendor = vendor;
@@ -175,11 +190,16 @@ impl<'a> Compiler<'a> {
     /// Does all the steps below. `name` is what errors call the text.
     pub fn compile(&mut self, name: &str, text: impl Into<String>, language: Language) -> Result<CodeObject> {
         let mut module = self.read(self.context.add_source(name, text.into())?, language)?;
-        self.lower(&mut module, Level::Machine)?;
+        self.compile_module(&mut module)
+    }
+
+    /// The steps after reading, for a verified module.
+    pub fn compile_module(&mut self, module: &mut Unit) -> Result<CodeObject> {
+        self.lower(module, Level::Machine)?;
         if self.vendor == Vendor::Nvidia {
-            return Ok(CodeObject { bytes: self.ptx(&module)?.into_bytes(), kernels: Vec::new() });
+            return Ok(CodeObject { bytes: self.ptx(module)?.into_bytes(), kernels: Vec::new() });
         }
-        self.encode(&module, |program| CodeObject {
+        self.encode(module, |program| CodeObject {
             bytes: program.object(),
             kernels: program.resources().map(|(name, resources)| (name.to_owned(), resources)).collect(),
         })
@@ -194,11 +214,15 @@ impl<'a> Compiler<'a> {
         if language == Language::Mlir || self.options.verify_each {
             timed(&mut self.timings, "verify", || verify(context, &module))?;
         }
-        if let Some(profile) = &self.options.profile {
-            let (lanes, warnings) = (self.wave_size(&module), &self.reports.warnings);
-            timed(&mut self.timings, "profile", || profile.apply(context, &mut module, lanes, warnings));
-        }
+        self.apply_profile(&mut module);
         Ok(module)
+    }
+
+    pub(crate) fn apply_profile(&mut self, module: &mut Unit) {
+        if let Some(profile) = &self.options.profile {
+            let (context, lanes, warnings) = (self.context, self.wave_size(module), &self.reports.warnings);
+            timed(&mut self.timings, "profile", || profile.apply(context, module, lanes, warnings));
+        }
     }
 
     /// Interprets a launch on a module as [`Self::read`] gave it, in waves of the target's size, and counts.

@@ -1,11 +1,13 @@
 //! An MLIR-style compiler framework, and a GPU compiler built on it.
 //!
-//! This crate re-exports the framework and the dialects, and adds the [`Compiler`].
+//! This crate re-exports the framework and the dialects, and adds the [`Compiler`]. To compile kernels while a
+//! program runs, start at [`jit`].
 
 pub mod command;
 mod compiler;
 pub mod explain;
 pub mod gpu;
+pub mod jit;
 mod levels;
 mod pipelines;
 mod profile;
@@ -69,7 +71,11 @@ pub fn generate(paths: &[&str]) {
     loom::build::generate(standard_context(), paths);
 }
 
-/// Runs the example in that page.
+/// Runs the examples of a page of the manual. `pages` holds links to those, so that a package has them too.
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/register-allocators.md")]
+#[doc = include_str!("../pages/register-allocators.md")]
 struct RegisterAllocatorsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../pages/library.md")]
+struct LibraryPage;

@@ -1,6 +1,7 @@
 //! The pass manager, and the general passes.
 
 mod execution;
+mod jit;
 mod loops;
 mod manager;
 mod origins;
