@@ -3,9 +3,13 @@
 use clap::{ArgAction, Parser};
 use std::path::PathBuf;
 
+const EXAMPLES: &str = "Examples:
+  waveloom opt fold.mlir --canonicalize | waveloom filecheck fold.mlir
+  waveloom filecheck checks.txt --input-file kernel.s --check-prefixes=CHECK,GFX942";
+
 /// Match standard input against the CHECK directives of a file
 #[derive(Clone, Debug, Parser)]
-#[command(name = "FileCheck", args_override_self = true)]
+#[command(name = "FileCheck", args_override_self = true, after_help = EXAMPLES)]
 pub struct Invocation {
     /// The file that holds the directives
     #[arg(value_name = "FILE")]

@@ -2,8 +2,10 @@
 
 mod clang;
 pub mod compile;
+mod completions;
 pub mod diff;
 pub mod explain;
+mod examples;
 mod files;
 pub mod opt;
 mod progress;

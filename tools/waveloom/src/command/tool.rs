@@ -2,28 +2,38 @@
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use waveloom_core::dialect::Dialect;
 use waveloom_core::pass::{PassDef, PassSet, PipelineDef, Registry};
 use waveloom_core::{Context, Result};
 use waveloom_lit::{driver, filecheck};
 
 use super::rules::RuleOptions;
-use super::{Failure, Outcome, compile, diff, explain, finish, opt, reduce, reference, reproducer, run};
+use super::{Failure, Outcome, compile, completions, diff, examples, explain, finish, opt, reduce, reference, reproducer, run};
 
 /// An MLIR-style compiler framework, and a GPU compiler built on it
 #[derive(Parser)]
-#[command(name = "waveloom", version)]
+#[command(name = "waveloom", version, after_help = examples::OVERVIEW)]
 enum Command {
+    #[command(after_help = examples::COMPILE)]
     Compile(compile::Args),
+    #[command(after_help = examples::RUN)]
     Run(run::Args),
+    #[command(after_help = examples::DIFF)]
     Diff(diff::Args),
+    #[command(after_help = examples::EXPLAIN)]
     Explain(explain::Args),
+    #[command(after_help = examples::OPT)]
     Opt(opt::Args),
+    #[command(after_help = examples::REDUCE)]
     Reduce(reduce::Args),
+    #[command(after_help = examples::REFERENCE)]
     Reference(reference::Args),
+    #[command(after_help = examples::LIT)]
     Lit(driver::Args),
     Filecheck(filecheck::Args),
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(completions::Args),
 }
 
 /// A program with every subcommand of `waveloom`, and with dialects and passes of its own beside the standard ones.
@@ -108,6 +118,9 @@ impl Tool {
             Command::Reference(args) => self.with_compiler(reference::run, &args, &args.rules),
             Command::Lit(args) => driver::run(&args),
             Command::Filecheck(args) => filecheck::run(&args),
+            Command::Completions(args) => {
+                finish(&Context::new(), completions::run(Command::command(), &args))
+            }
         }
     }
 
