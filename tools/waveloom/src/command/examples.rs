@@ -22,6 +22,10 @@ pub const DIFF: &str = "Examples:
   waveloom diff llc.hsaco kernel.ll
   waveloom diff old.hsaco new.hsaco --kernel saxpy --json";
 
+pub const EXPLAIN: &str = "Examples:
+  waveloom explain kernel.hip --html report.html
+  waveloom explain new.hsaco --baseline old.hsaco --json";
+
 pub const OPT: &str = "Each pass and pipeline is an option too; --list-passes names them.
 An option may have one dash or two.
 

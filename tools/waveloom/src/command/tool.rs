@@ -9,7 +9,10 @@ use waveloom_core::{Context, Result};
 use waveloom_lit::{driver, filecheck};
 
 use super::rules::RuleOptions;
-use super::{Failure, Outcome, compile, completions, diff, examples, explain, finish, opt, reduce, reference, reproducer, run};
+use super::{
+    Failure, Outcome, compile, completions, diff, examples, explain, finish, opt, reduce, reference,
+    reproducer, run,
+};
 
 /// An MLIR-style compiler framework, and a GPU compiler built on it
 #[derive(Parser)]
