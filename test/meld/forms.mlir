@@ -208,3 +208,63 @@ cfg.func @uniform(%p: !cfg.ptr<global>, %n: i32, %ascends: i1) attributes {kerne
   cfg.store %r, %p {align = 4} : i32, !cfg.ptr<global>
   cfg.return
 }
+
+// Both arms load %p[id], though not both first. It moves above the branch, and nothing else does.
+// REMARK: remark: meld: hoisted from the arms of a branch: ops shared 2, selects 0
+// CHECK-LABEL: @repeated_load
+// CHECK:       %[[AT:.*]] = cfg.ptr_add %arg0
+// CHECK-NEXT:  %[[X:.*]] = cfg.load %[[AT]]
+// CHECK-NEXT:  cfg.cond_br
+// CHECK-NOT:   cfg.load %[[AT]]
+// CHECK:       cfg.return
+cfg.func @repeated_load(%p: !cfg.ptr<global>, %q: !cfg.ptr<shared>, %n: i32) attributes {kernel} {
+  %id = cfg.local_id x
+  %c = arith.cmpi ult, %id, %n : i32
+  cfg.cond_br %c, ^left, ^right
+^left:
+  %a = cfg.load %q {align = 4} : !cfg.ptr<shared> -> i32
+  %left_at = cfg.ptr_add %p, %id * 4 : !cfg.ptr<global>, i32
+  %b = cfg.load %left_at {align = 4} : !cfg.ptr<global> -> i32
+  %is_less = arith.cmpi slt, %a, %b : i32
+  cfg.cond_br %is_less, ^store(%b : i32), ^end
+^right:
+  %right_at = cfg.ptr_add %p, %id * 4 : !cfg.ptr<global>, i32
+  %x = cfg.load %right_at {align = 4} : !cfg.ptr<global> -> i32
+  cfg.store %x, %q {align = 4} : i32, !cfg.ptr<shared>
+  cfg.return
+^store(%r: i32):
+  cfg.store %r, %p {align = 4} : i32, !cfg.ptr<global>
+  cfg.br ^end
+^end:
+  cfg.return
+}
+
+// `x > y` and `x < y` are one comparison, of operands that change places.
+// REMARK: remark: meld: fused the arms of a branch: ops shared 3, selects 2
+// CHECK-LABEL: @mirrored
+// CHECK:       %[[X:.*]] = cfg.load
+// CHECK-NEXT:  %[[Y:.*]] = cfg.load
+// CHECK-NEXT:  %[[FIRST:.*]] = arith.select %[[C:.*]], %[[X]], %[[Y]]
+// CHECK-NEXT:  %[[SECOND:.*]] = arith.select %[[C]], %[[Y]], %[[X]]
+// CHECK-NEXT:  arith.cmpi sgt, %[[FIRST]], %[[SECOND]]
+cfg.func @mirrored(%p: !cfg.ptr<global>, %n: i32) attributes {kernel} {
+  %id = cfg.local_id x
+  %at = cfg.ptr_add %p, %id * 4 : !cfg.ptr<global>, i32
+  %c = arith.cmpi ult, %id, %n : i32
+  cfg.cond_br %c, ^rising, ^falling
+^rising:
+  %a = cfg.load %at {align = 4} : !cfg.ptr<global> -> i32
+  %b = cfg.load %p {align = 4} : !cfg.ptr<global> -> i32
+  %is_greater = arith.cmpi sgt, %a, %b : i32
+  cfg.cond_br %is_greater, ^store, ^end
+^falling:
+  %x = cfg.load %at {align = 4} : !cfg.ptr<global> -> i32
+  %y = cfg.load %p {align = 4} : !cfg.ptr<global> -> i32
+  %is_less = arith.cmpi slt, %x, %y : i32
+  cfg.cond_br %is_less, ^store, ^end
+^store:
+  cfg.store %id, %at {align = 4} : i32, !cfg.ptr<global>
+  cfg.br ^end
+^end:
+  cfg.return
+}

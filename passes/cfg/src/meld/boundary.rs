@@ -12,7 +12,7 @@ const MOST_EDGES: usize = 8;
 
 /// Whether these conditions depend on a work-item's place in the whole grid, and not on its data or on the lowest
 /// bits of a number. Then neighbouring lanes mostly agree, and few waves run both arms.
-pub(super) fn is_boundary_test(kinds: &Kinds<'_>, conditions: impl Iterator<Item = Value>) -> bool {
+pub(crate) fn is_boundary_test(kinds: &Kinds<'_>, conditions: impl Iterator<Item = Value>) -> bool {
     let body = kinds.body;
     let is_small = |value: Value| {
         body.ty(value) != Type::I1

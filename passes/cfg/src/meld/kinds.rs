@@ -12,10 +12,10 @@ use crate::uniformity::Uniformity;
 pub(super) const MOST_OPS: usize = 20_000;
 
 /// Costs are in arithmetic instructions, and follow the latencies in docs/simulator.md.
-pub(super) type Cost = i64;
-pub(super) const BRANCH: Cost = 8;
+pub(crate) type Cost = i64;
+pub(crate) const BRANCH: Cost = 8;
 /// Setting the exec mask for an arm, and restoring it.
-pub(super) const MASKING: Cost = 2;
+pub(crate) const MASKING: Cost = 2;
 /// Half a round trip, since loads often overlap.
 const GLOBAL_LOAD: Cost = 40;
 /// An op that costs this much is aligned like a memory access.
@@ -44,6 +44,17 @@ pub(super) fn are_equal(context: &Context, body: &Body, values: [Value; 2]) -> b
     values[0] == values[1] || left.is_some() && left == right
 }
 
+/// Whether two comparisons of integers become the same when the operands of one are exchanged, as `<` and `>` do.
+pub(super) fn are_mirrored(body: &Body, ops: [Op; 2]) -> bool {
+    use arith::IntPredicate::*;
+    ops.iter().all(|&op| body.opcode(op) == arith::CMPI) && {
+        let [left, right] = ops.map(|op| arith::CmpiOp(op).predicate(body));
+        [[Slt, Sgt], [Sle, Sge], [Ult, Ugt], [Ule, Uge]]
+            .iter()
+            .any(|&it| it == [left, right] || it == [right, left])
+    }
+}
+
 /// The properties of one op that does the work of two with the same opcode, if there are any.
 pub(super) fn common_props(body: &Body, ops: [Op; 2]) -> Option<u64> {
     let [left, right] = ops.map(|op| body.props(op));
@@ -55,7 +66,7 @@ pub(super) fn common_props(body: &Body, ops: [Op; 2]) -> Option<u64> {
             let nontemporal = left.nontemporal && right.nontemporal;
             Some(Access { align, invariant, nontemporal, ..left }.to_bits())
         }
-        _ => (left == right).then_some(left),
+        _ => (left == right || are_mirrored(body, ops)).then_some(left),
     }
 }
 
@@ -64,7 +75,7 @@ pub(crate) fn registers(ty: Type) -> Cost {
     Cost::from(ty.lanes().max(1)) * cfg::bit_size(ty.element()).div_ceil(32) as Cost
 }
 
-pub(super) struct Kinds<'a> {
+pub(crate) struct Kinds<'a> {
     pub context: &'a Context,
     pub body: &'a Body,
     pub uniformity: &'a Uniformity,
@@ -77,7 +88,7 @@ impl Kinds<'_> {
         block.into_iter().flat_map(|block| body.ops(block)).filter(|&op| body.next(op).is_some())
     }
 
-    pub fn check(&self, shape: &Shape) -> Result<(), Refusal> {
+    pub(super) fn check(&self, shape: &Shape) -> Result<(), Refusal> {
         let mut ops = shape.arm_blocks().flat_map(|block| self.ops(Some(block)));
         match ops.by_ref().take(MOST_OPS).find(|&op| self.is_pinned(op)) {
             Some(op) => Err(Refusal::Pinned(self.body.opcode(op))),

@@ -1,7 +1,7 @@
 //! `meld`: runs once what the two arms of a divergent branch have in common. docs/melding.md describes it.
 //!
-//! Requires a `cfg.func`. Ensures that each work-item does what it did, with its memory accesses in their order and
-//! none added. Blocks that hold a convergent op, a call, a fence or an atomic or volatile access are never melded, and
+//! Requires a `cfg.func`. Ensures that each work-item does what it did, with no memory access added, and only
+//! loads changing places with each other. Blocks that hold a convergent op, a call, a fence or an atomic or volatile access are never melded, and
 //! the same lanes meet in them as before. A function with an irreducible cycle is left alone.
 //!
 //! The pass works in rounds, since one meld can make the next possible. For each pair of arms that [`shapes`] finds,
@@ -29,8 +29,8 @@ use waveloom_dialects::cfg;
 
 use crate::jumps::join_blocks;
 use crate::uniformity::Uniformity;
-use kinds::Kinds;
-pub(crate) use kinds::{is_speculable, registers};
+pub(crate) use boundary::is_boundary_test;
+pub(crate) use kinds::{BRANCH, Cost, Kinds, MASKING, is_speculable, registers};
 use partners::Partners;
 use profit::Estimate;
 use schedule::Step;
@@ -210,12 +210,20 @@ impl Meld {
     ) -> std::result::Result<Plan, Refusal> {
         kinds.check(&shape)?;
         let mut partners = Partners::default();
-        if shape.form != Form::Fusion || self.fuse {
-            partners.find(kinds, &shape);
-        }
-        let steps: Vec<_> = (0..shape.pairs.len())
-            .map(|index| schedule::merge(kinds, &shape, index, &mut partners))
-            .collect();
+        let repeated =
+            (shape.form == Form::Hoisting).then(|| schedule::repeated_loads(kinds, &shape, &mut partners));
+        let steps: Vec<_> = match repeated.flatten() {
+            Some(steps) => vec![steps],
+            None => {
+                partners = Partners::default();
+                if shape.form != Form::Fusion || self.fuse {
+                    partners.find(kinds, &shape);
+                }
+                (0..shape.pairs.len())
+                    .map(|index| schedule::merge(kinds, &shape, index, &mut partners))
+                    .collect()
+            }
+        };
         let estimate = Estimate::of(kinds, cycles, &shape, &partners, &steps, branches.is_empty());
         if estimate.shared_ops == 0 && shape.form == Form::Fusion {
             shape.form = Form::Conversion;
@@ -228,7 +236,7 @@ impl Meld {
         };
         let conditions = branches.iter().filter_map(|&block| boundary::condition(kinds.body, block));
 
-        let is_rarely_mixed = || boundary::is_boundary_test(kinds, conditions);
+        let is_rarely_mixed = || is_boundary_test(kinds, conditions);
         if is_pointless {
             Err(Refusal::NothingShared)
         } else if !estimate.pays() {

@@ -10,7 +10,7 @@ use waveloom_core::{Block, Body, Definition, Op, Traits, Value};
 use super::SIDES;
 use super::alignment::align;
 use super::boundary::condition;
-use super::kinds::{BRANCH, Kinds, MASKING};
+use super::kinds::{BRANCH, Kinds, MASKING, are_mirrored};
 use super::shapes::{BlockPair, Shape, Way};
 
 #[derive(Default)]
@@ -74,6 +74,20 @@ impl Partners {
         if let Some((partner, _)) = self.ops.remove(&op) {
             self.ops.remove(&partner);
         }
+    }
+
+    /// Pairs two ops if they need no select, and the second is still free.
+    pub fn join_if_same(&mut self, kinds: &Kinds<'_>, ops: [Op; 2]) -> bool {
+        let body = kinds.body;
+        let mut operands = body.operands(ops[0]).iter().zip(body.operands(ops[1]));
+        let is_same = kinds.can_pair(ops)
+            && !are_mirrored(body, ops)
+            && self.of_op(ops[1]).is_none()
+            && operands.all(|(&left, &right)| self.likeness(kinds, [left, right]) == 2);
+        if is_same {
+            self.ops.extend([(ops[0], (ops[1], false)), (ops[1], (ops[0], false))]);
+        }
+        is_same
     }
 
     pub fn find(&mut self, kinds: &Kinds<'_>, shape: &Shape) {
@@ -150,8 +164,9 @@ impl Partners {
         let likeness = |turn: usize| {
             self.likeness(kinds, [left[0], right[turn]]) + self.likeness(kinds, [left[1], right[1 - turn]])
         };
-        let is_exchanged = kinds.context.traits(body.opcode(ops[0])).contains(Traits::COMMUTATIVE)
-            && likeness(1) > likeness(0);
+        let is_exchanged = are_mirrored(body, ops)
+            || kinds.context.traits(body.opcode(ops[0])).contains(Traits::COMMUTATIVE)
+                && likeness(1) > likeness(0);
         self.ops.extend([(ops[0], (ops[1], is_exchanged)), (ops[1], (ops[0], is_exchanged))]);
         selected.extend(self.operands(body, ops));
     }

@@ -1,7 +1,9 @@
 //! Merges the ops of two blocks into one order, which keeps each arm's own order of memory accesses.
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 use waveloom_core::Op;
+use waveloom_dialects::cfg;
 
 use super::SIDES;
 use super::kinds::{Cost, Kinds};
@@ -10,6 +12,9 @@ use super::shapes::{Entry, Form, Shape};
 
 /// The most arithmetic in a row that runs for the lanes of both arms, though only one needs it.
 const MOST_SPECULATED: Cost = 32;
+
+/// The most ops of each arm that are searched for loads in common.
+const MOST_COMPARED: usize = 24;
 
 pub(super) enum Step {
     /// One op does the work of both.
@@ -43,6 +48,31 @@ pub(super) fn merge(kinds: &Kinds<'_>, shape: &Shape, position: usize, partners:
         steps.truncate(end.map_or(0, |(index, _)| index + 1));
     }
     steps
+}
+
+/// Steps that hoist the loads which both arms make of the same addresses before they store, in whichever order.
+pub(super) fn repeated_loads(kinds: &Kinds<'_>, shape: &Shape, partners: &mut Partners) -> Option<Vec<Step>> {
+    let is_load = |op| kinds.body.opcode(op) == cfg::LOAD;
+    let starts = shape.pairs[0].blocks.map(|block| {
+        let ops = kinds.ops(block).take(MOST_COMPARED);
+        ops.take_while(|&op| is_load(op) || kinds.is_speculable(op))
+            .collect::<SmallVec<[Op; MOST_COMPARED]>>()
+    });
+    if !starts.iter().all(|ops| ops.iter().any(|&op| is_load(op))) {
+        return None;
+    }
+    let constants = SIDES.into_iter().flat_map(|side| {
+        let ops = starts[side].iter().filter(|&&op| kinds.body.operands(op).is_empty());
+        ops.map(move |&op| Step::Speculated(side, op))
+    });
+    let mut steps: Vec<Step> = constants.collect();
+    for &left in &starts[0] {
+        let right = starts[1].iter().find(|&&right| partners.join_if_same(kinds, [left, right]));
+        steps.extend(right.map(|&right| Step::Shared([left, right])));
+    }
+    let last = steps.iter().rposition(|step| matches!(step, &Step::Shared([op, _]) if is_load(op)))?;
+    steps.truncate(last + 1);
+    Some(steps)
 }
 
 struct Merger<'a> {
