@@ -11,6 +11,7 @@ mod frame;
 mod guards;
 mod integer;
 mod memory;
+mod nests;
 mod pool;
 mod repeated;
 mod twins;
@@ -41,6 +42,8 @@ pub enum Feature {
     Twins,
     /// Rows of guarded loads
     Guards,
+    /// Nests of short branches, and the rows of stencils
+    Nests,
     /// Wave operations and barriers
     Waves,
     /// Many live values, and a limit on registers
@@ -120,6 +123,7 @@ impl Generator {
                 Feature::Control => self.control(),
                 Feature::Twins => self.twins(),
                 Feature::Guards => self.guards(),
+                Feature::Nests => self.nests(),
                 Feature::Waves => self.wave(),
                 Feature::Pressure => self.pressure(),
             }
