@@ -41,6 +41,12 @@ impl Footprint {
         Some(Footprint { space, object, address, size, writes: body.opcode(op) == cfg::STORE })
     }
 
+    /// Whether this seems to start where the other ends. Only the low halves of the addresses are compared.
+    pub fn follows(self, other: Footprint) -> bool {
+        self.address
+            == Sum { constant: other.address.constant.wrapping_add(other.size as u32), ..other.address }
+    }
+
     /// Whether the two may give another result in the other order.
     pub fn conflicts(self, other: Footprint, context: &Context, function: &Attributes, body: &Body) -> bool {
         let memory = |space| if space == Space::Constant { Space::Global } else { space };

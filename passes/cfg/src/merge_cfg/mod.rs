@@ -1,5 +1,5 @@
-//! `merge-cfg`: joins branches that test what an earlier one has tested, and the round trips of guarded loads.
-//! docs/merge-cfg.md gives the design.
+//! `merge-cfg`: joins branches that test what an earlier one has tested, the round trips of guarded loads,
+//! and nests of short branches. docs/merge-cfg.md gives the design.
 //!
 //! Requires a `cfg.func`. It keeps the meaning for each work-item, and the set of work-items that run each convergent
 //! op together. It works in rounds; each finds all that it can on one view of the graph, so a chain of any length
@@ -8,9 +8,12 @@
 mod candidates;
 mod conditions;
 mod facts;
+mod flattening;
 mod guards;
+mod interior;
 mod loads;
 mod motion;
+mod numbering;
 mod profit;
 mod threading;
 mod unswitching;
@@ -60,6 +63,16 @@ pub const MERGE_CFG: PassDef = PassDef {
             summary: "Start the loads of a row of guards together",
             kind: OptionKind::Bool(true),
         },
+        OptionDef {
+            name: "interior",
+            summary: "Copy a row of guarded loads without its guards, for the waves that pass them all",
+            kind: OptionKind::Bool(true),
+        },
+        OptionDef {
+            name: "flatten",
+            summary: "Join nests of short divergent branches into selects and single guards",
+            kind: OptionKind::Bool(true),
+        },
     ],
     create: |options| {
         Box::new(MergeCfg {
@@ -68,6 +81,8 @@ pub const MERGE_CFG: PassDef = PassDef {
             code_per_time: options.int("code-per-time"),
             free_registers: options.int("free-registers").try_into().unwrap_or(u32::MAX),
             loads: options.bool("loads"),
+            interior: options.bool("interior"),
+            flatten: options.bool("flatten"),
         })
     },
 };
@@ -81,6 +96,8 @@ struct MergeCfg {
     code_per_time: u64,
     free_registers: u32,
     loads: bool,
+    interior: bool,
+    flatten: bool,
 }
 
 /// The function as it was when a round began.
@@ -103,7 +120,8 @@ struct View {
 impl Pass for MergeCfg {
     fn run(&self, unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         let (context, mut preserved) = (pass.context, Preserved::Everything);
-        let mut profit = None;
+        // The guarded copy of a row would be copied again, so there is one try.
+        let (mut profit, mut copies_interiors) = (None, self.interior);
         for _ in 0..ROUNDS {
             let Some(view) = View::of(unit, pass) else { break };
             let profit =
@@ -113,13 +131,19 @@ impl Pass for MergeCfg {
                 || threading::merge_branches(unit, pass, &view, &facts, self.max_copy, profit)
                 || guards::split_shared_guards(unit, pass, &view)
                 || unswitching::unswitch(unit, pass, &view, self.max_unswitch, profit)
+                || std::mem::take(&mut copies_interiors)
+                    && interior::copy_interiors(unit, pass, &view, profit)
                 || self.loads && loads::batch_loads(unit, pass, &view, self.free_registers);
             if !has_changed {
+                // This comes last, as it hides the branches that the rest would merge.
+                let has_flattened = self.flatten && flattening::flatten(unit, pass, &view);
                 for (loc, verdict, reason) in view.refusals.take() {
                     pass.remark(loc, || format!("{verdict}: {reason}"));
                 }
-                pass.analyses = view.analyses.take();
-                break;
+                if !has_flattened {
+                    pass.analyses = view.analyses.take();
+                    break;
+                }
             }
             preserved = Preserved::Nothing;
             // This drops what is unreachable, and puts each new block where it runs.
@@ -129,6 +153,9 @@ impl Pass for MergeCfg {
             remove_jumps(&mut unit.body);
             while remove_empty_branches(context, &mut unit.body) {
                 remove_jumps(&mut unit.body);
+            }
+            if !has_changed {
+                break;
             }
         }
         Ok(preserved)
@@ -160,6 +187,10 @@ impl View {
 
     fn refuse(&self, loc: Loc, verdict: &'static str, reason: &'static str) {
         self.refusals.borrow_mut().push((loc, verdict, reason));
+    }
+
+    fn is_reducible(&self) -> bool {
+        self.cycles.iter().all(|cycle| self.cycles.is_reducible(cycle))
     }
 
     /// False for a block that the round has made.
@@ -212,6 +243,19 @@ fn condition(body: &Body, block: Block) -> Option<Value> {
     let op = body.last_op(block).filter(|&op| body.opcode(op) == cfg::COND_BR)?;
     let edges = body.edges(op);
     (body.edge_target(edges[0]) != body.edge_target(edges[1])).then(|| body.operands(op)[0])
+}
+
+/// Whether an op is more than arithmetic, a branch or a plain access, so that nothing may move past it.
+fn is_pinned(context: &Context, body: &Body, op: Op) -> bool {
+    let is_plain = match body.opcode(op) {
+        cfg::BR | cfg::COND_BR => true,
+        cfg::LOAD | cfg::STORE => {
+            let access = cfg::Access::from_bits(body.props(op));
+            access.is_plain()
+        }
+        opcode => context.traits(opcode) & (Traits::PURE | Traits::CONVERGENT) == Traits::PURE,
+    };
+    !is_plain || !body.regions(op).is_empty()
 }
 
 fn terminator(body: &Body, block: Block) -> Op {

@@ -6,7 +6,7 @@ use waveloom_core::entity::SecondaryMap;
 use waveloom_core::pass::PassContext;
 use waveloom_core::transform::SsaUpdater;
 use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Unit, Value};
-use waveloom_dialects::{alu, cfg};
+use waveloom_dialects::{alu, arith, cfg};
 
 use super::candidates::between;
 use super::profit::Profit;
@@ -18,7 +18,8 @@ use crate::jumps::jump_along;
 const LEAST_REPEATS: usize = 3;
 const MAX_BLOCKS: usize = 128;
 
-/// Blocks that are entered only at the first, with the branches among them that test one value from outside.
+/// Blocks that are entered only at the first, with the branches among them that test one value. If the first
+/// defines that value, only its terminator is copied.
 struct Region {
     blocks: Vec<Block>,
     branches: Vec<Block>,
@@ -57,10 +58,11 @@ pub(super) fn unswitch(
             Some(cycle) => Some(view.cycles.blocks(cycle))
                 .filter(|blocks| blocks.len() <= max_size)
                 .map(|blocks| (blocks.to_vec(), branches)),
-            None => stretch(body, view, home, &branches),
+            None => stretch(body, view, &branches),
         };
         let verdict = found.ok_or("there is too much to copy").and_then(|(blocks, branches)| {
-            let (ops, saved) = (size(body, &blocks), branches.len() - usize::from(cycle.is_none()));
+            let copied = blocks.strip_prefix(&[home]).unwrap_or(&blocks);
+            let (ops, saved) = (size(body, copied), branches.len() - usize::from(cycle.is_none()));
             if ops > max_size * branches.len() {
                 return Err("there is too much to copy");
             }
@@ -68,17 +70,22 @@ pub(super) fn unswitch(
                 let header = view.cycles.header(cycle);
                 match view.measured.as_ref().zip(view.dominance.immediate_dominator(header)) {
                     Some((measured, before)) => measured.of_block(header) < 2.0 * measured.of_block(before),
-                    None => view.across_wave(context, unit).has_divergent_exit(header),
+                    None => view.across_wave(context, unit).has_divergent_exit(header) && !counts_by_one(body, header),
                 }
             };
             if saved == 1 && cycle.is_some_and(may_run_once) {
                 return Err("the loop may stride over the work-items and run only once");
             }
-            view.forbids_copying(context, unit, &blocks, first).map_or(Ok(()), Err)?;
+            view.forbids_copying(context, unit, copied, first).map_or(Ok(()), Err)?;
             if is_taken[home] || blocks.iter().any(|&block| is_taken[block]) {
                 return Err("another condition is being taken out of the same code");
             }
-            profit.pay(view, first, saved, ops)?;
+            // A uniform branch within a divergent guard also makes the wave test that guard for lanes.
+            let is_guarded = |&&branch: &&Block| {
+                matches!(*body.incoming(branch), [edge] if cycle.is_none() && is_divergent(&body.edge_source(edge)))
+            };
+            let tests = branches.iter().filter(is_guarded).count();
+            profit.pay(view, first, saved + tests, growth(body, view, copied, &branches))?;
             Ok((ops, Region { blocks, branches }))
         });
         let loc = body.loc(terminator(body, first));
@@ -93,18 +100,42 @@ pub(super) fn unswitch(
         is_taken[home] = true;
         chosen.push(region);
     }
-    let mut updater = SsaUpdater::default();
-    chosen.iter().for_each(|region| region.duplicate(context, &mut unit.body, view, &mut updater));
-    !chosen.is_empty()
+    let (mut updater, has_changed) = (SsaUpdater::default(), !chosen.is_empty());
+    chosen.into_iter().for_each(|region| region.duplicate(context, &mut unit.body, view, &mut updater));
+    has_changed
 }
 
-/// The blocks of one iteration that lead to as many of the branches as have a dominator below the value's own block.
-fn stretch(body: &Body, view: &View, home: Block, branches: &[Block]) -> Option<(Vec<Block>, Vec<Block>)> {
+/// The ops that both copies keep. Each drops the branches, and the arms that it never takes.
+fn growth(body: &Body, view: &View, blocks: &[Block], branches: &[Block]) -> usize {
+    let is_arm = |&arm: &Block| body.incoming(arm).len() == 1;
+    let arms: Vec<Block> =
+        branches.iter().flat_map(|&branch| body.successors(branch)).filter(is_arm).collect();
+    let is_in_both = |&&block: &&Block| !arms.iter().any(|&arm| view.dominance.dominates(arm, block));
+    let kept: usize = blocks.iter().filter(is_in_both).map(|&block| body.ops(block).count()).sum();
+    kept.saturating_sub(branches.len())
+}
+
+/// Whether a loop's test is of a counter that rises or falls by 1, and so does not stride over the work-items.
+fn counts_by_one(body: &Body, header: Block) -> bool {
+    body.incoming(header).iter().any(|&edge| {
+        let test = condition(body, body.edge_source(edge)).and_then(|tested| body.defining_op(tested));
+        body.args(header).iter().zip(body.edge_args(edge)).any(|(&counter, &next)| {
+            let sum = body.defining_op(next).filter(|&op| body.opcode(op) == arith::ADDI);
+            let is_unit = |step| arith::as_scalar(body, step).is_some_and(|it| matches!(it.signed(), 1 | -1));
+            test.is_some_and(|test| body.operands(test).iter().any(|&it| it == counter || it == next))
+                && sum.is_some_and(
+                    |sum| matches!(*body.operands(sum), [from, by] if from == counter && is_unit(by)),
+                )
+        })
+    })
+}
+
+/// The blocks of one iteration that lead to as many of the branches as have a dominator within it.
+fn stretch(body: &Body, view: &View, branches: &[Block]) -> Option<(Vec<Block>, Vec<Block>)> {
     let (mut top, mut count) = (branches[branches.len() - 1], 0);
     for &branch in branches.iter().rev() {
         let above = view.dominance.common_dominator(top, branch);
-        if above == home
-            || view.cycles.innermost(above) != view.cycles.innermost(branch)
+        if view.cycles.innermost(above) != view.cycles.innermost(branch)
             || view.cycles.headed_by(above).is_some()
         {
             break;
@@ -119,7 +150,18 @@ fn stretch(body: &Body, view: &View, home: Block, branches: &[Block]) -> Option<
 }
 
 impl Region {
-    fn duplicate(&self, context: &Context, body: &mut Body, view: &View, updater: &mut SsaUpdater) {
+    fn duplicate(mut self, context: &Context, body: &mut Body, view: &View, updater: &mut SsaUpdater) {
+        let (home, tested) = (self.blocks[0], body.operands(terminator(body, self.branches[0]))[0]);
+        if body.defining_block(tested) == Some(home) {
+            let end = terminator(body, home);
+            let (loc, rest) = (context.without_counts(body.loc(end)), body.split_block(end));
+            cfg::br(&mut Builder::new(context, body, Cursor::End(home), loc), (rest, &[]));
+            self.blocks
+                .iter_mut()
+                .chain(&mut self.branches)
+                .filter(|it| **it == home)
+                .for_each(|it| *it = rest);
+        }
         let top = self.blocks[0];
         let is_entry = |&edge: &Edge| !self.blocks.contains(&body.edge_source(edge));
         let entries: Vec<Edge> = body.incoming(top).iter().copied().filter(is_entry).collect();
@@ -127,8 +169,7 @@ impl Region {
         let args = body.add_args_like(choice, top);
         entries.into_iter().for_each(|edge| body.set_edge_target(edge, choice));
 
-        let first = terminator(body, self.branches[0]);
-        let (tested, loc) = (body.operands(first)[0], body.loc(first));
+        let loc = body.loc(terminator(body, self.branches[0]));
         let builder = &mut Builder::new(context, body, Cursor::End(choice), loc);
         // Control might never have come to a branch on it, so it may be poison.
         let frozen = alu::freeze(builder, tested);

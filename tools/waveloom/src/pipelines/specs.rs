@@ -37,7 +37,7 @@ pub const DEFAULT_PIPELINE: &str = concat!(
 /// For NVPTX targets, where ptxas structurizes and allocates.
 pub const PTX_PIPELINE: &str = concat!(
     shared_start!(),
-    "        expand-to-loops, merge-cfg{loads=false}, meld,
+    "        expand-to-loops, merge-cfg{loads=false interior=false flatten=false}, meld,
         simplify-branches, convert-cfg-to-dag
     ),
     dag.func(select-ptx, linearize)

@@ -12,6 +12,7 @@ use super::window::{Place, Window, test_of};
 use super::{Batch, Member};
 use crate::jumps::Values;
 use crate::merge_cfg::View;
+use crate::merge_cfg::numbering::Numbering;
 
 /// The work-items for which a boolean has a certain value; `None` stands for all.
 type Guard = Option<(Value, bool)>;
@@ -26,14 +27,24 @@ struct Hoister<'a> {
     current: Block,
     loc: Loc,
     guards: FxHashMap<Place, Guard>,
+    numbering: Numbering,
 }
 
 pub(super) fn apply(context: &Context, body: &mut Body, view: &View, batch: Batch) {
     let Batch { mut window, members, .. } = batch;
     let (head, loc) = (window.block(0), context.without_counts(body.loc(window.start)));
     window.split_head(body);
-    let mut hoister =
-        Hoister { context, body, view, window, head, current: head, loc, guards: FxHashMap::default() };
+    let mut hoister = Hoister {
+        context,
+        body,
+        view,
+        window,
+        head,
+        current: head,
+        loc,
+        guards: FxHashMap::default(),
+        numbering: Numbering::default(),
+    };
     members.iter().for_each(|member| hoister.hoist(member));
     let rest = hoister.window.block(0);
     cfg::br(&mut hoister.builder(), (rest, &[]));
@@ -110,7 +121,7 @@ impl Hoister<'_> {
                     self.lift(self.body.operands(op)[index]);
                 }
                 self.body.move_to(op, Cursor::End(self.current));
-                value
+                self.numbering.reuse(self.context, self.body, value)
             }
             Definition::Argument(block, index) => {
                 let incoming = self.body.incoming(block);
@@ -187,10 +198,14 @@ impl Hoister<'_> {
 
     /// The second may be poison where the first fails, so this is a select and not an `andi`.
     fn both(&mut self, first: (Value, bool), second: (Value, bool)) -> Value {
-        let b = &mut self.builder();
-        let [no, yes] = [0, 1].map(|bit| arith::int(b, Type::I1, bit));
-        let [first, second] =
-            [first, second].map(|(test, holds)| if holds { test } else { arith::xori(b, test, yes) });
-        arith::select(b, first, second, no)
+        let [no, yes] = [0, 1].map(|bit| self.build(|b| arith::int(b, Type::I1, bit)));
+        let [first, second] = [first, second]
+            .map(|(test, holds)| if holds { test } else { self.build(|b| arith::xori(b, test, yes)) });
+        self.build(|b| arith::select(b, first, second, no))
+    }
+
+    fn build(&mut self, make: impl FnOnce(&mut Builder<'_>) -> Value) -> Value {
+        let value = make(&mut self.builder());
+        self.numbering.reuse(self.context, self.body, value)
     }
 }

@@ -18,7 +18,7 @@ use waveloom_dialects::cfg::{self, Space};
 
 use self::pressure::Pressure;
 use self::window::{Place, Window};
-use super::View;
+use super::{View, is_pinned};
 use crate::Uniformity;
 use crate::alias::Footprint;
 use crate::meld::{is_speculable, registers};
@@ -70,7 +70,7 @@ pub(super) fn batch_loads(unit: &mut Unit, pass: &PassContext<'_>, view: &View, 
 fn plan(function: Function<'_>, free_registers: u32) -> Vec<Batch> {
     let (body, cycles) = (&function.unit.body, &function.view.cycles);
     let mut batches: Vec<Batch> = Vec::new();
-    if !cycles.iter().all(|cycle| cycles.is_reducible(cycle)) {
+    if !function.view.is_reducible() {
         return batches;
     }
     let pressure = LazyCell::new(|| Pressure::of(function, free_registers));
@@ -203,7 +203,7 @@ impl Batch {
 fn first_loads(function: Function<'_>, block: Block) -> Vec<Op> {
     let (Function { context, unit, .. }, body) = (function, &function.unit.body);
     let (mut loads, mut stores, mut loaded) = (Vec::new(), Vec::new(), Vec::new());
-    for op in body.ops(block).take(window::MAX_OPS).take_while(|&op| !window::is_pinned(context, body, op)) {
+    for op in body.ops(block).take(window::MAX_OPS).take_while(|&op| !is_pinned(context, body, op)) {
         let is_dependent = body.operands(op).iter().any(|operand| loaded.contains(operand));
         let is_load = function.is_slow_load(op);
         match Footprint::of(body, op) {

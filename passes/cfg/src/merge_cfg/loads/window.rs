@@ -1,12 +1,12 @@
 //! The code that loads move up through: blocks below one head, without cycles and without synchronisation.
 
 use rustc_hash::FxHashSet;
-use waveloom_core::{Block, Body, Context, Edge, Op, Traits, Value};
+use waveloom_core::{Block, Body, Edge, Op, Value};
 use waveloom_dialects::cfg;
 
 use super::Function;
 use crate::alias::Footprint;
-use crate::merge_cfg::{View, terminator};
+use crate::merge_cfg::{View, is_pinned, terminator};
 
 /// How many dominators above a load the batch that it joins may start.
 const MAX_HEIGHT: usize = 8;
@@ -42,19 +42,6 @@ pub(super) struct Window {
     /// What is loaded, or is a block argument that passes a load's result on.
     awaited: FxHashSet<Value>,
     stores: Vec<(Place, Footprint)>,
-}
-
-/// Whether no load may pass an op, whatever it reads.
-pub(super) fn is_pinned(context: &Context, body: &Body, op: Op) -> bool {
-    let is_plain = match body.opcode(op) {
-        cfg::BR | cfg::COND_BR => true,
-        cfg::LOAD | cfg::STORE => {
-            let access = cfg::Access::from_bits(body.props(op));
-            access.is_plain()
-        }
-        opcode => context.traits(opcode) & (Traits::PURE | Traits::CONVERGENT) == Traits::PURE,
-    };
-    !is_plain || !body.regions(op).is_empty()
 }
 
 fn places(set: Places) -> impl Iterator<Item = Place> {
