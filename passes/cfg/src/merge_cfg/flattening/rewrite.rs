@@ -71,7 +71,8 @@ impl Rewriter<'_> {
                 for (edge, value) in edges.into_iter().zip([self.value(own), others]) {
                     self.b.body.push_edge_arg(edge, value);
                 }
-                return Some(self.b.body.add_arg(self.b.body.edge_target(edges[0]), ty));
+                let (join, model) = (self.b.body.edge_target(edges[0]), self.value(own));
+                return Some(self.b.body.add_arg_like(join, model));
             }
             Step::Guard((test, holds), inner) => {
                 let Cursor::End(from) = self.b.at else {
