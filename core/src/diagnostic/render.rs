@@ -27,7 +27,7 @@ impl Context {
     }
 
     /// `file:line:column: ` to start a message about a location, in the source if that is known; or else "".
-    pub(crate) fn message_prefix(&self, loc: Loc) -> String {
+    pub fn message_prefix(&self, loc: Loc) -> String {
         let place = self.source_place(loc).or_else(|| self.position(loc).map(Place::from));
         place.map(|at| format!("{}:{}:{}: ", printable(at.file.name), at.line, at.column)).unwrap_or_default()
     }

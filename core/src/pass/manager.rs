@@ -25,12 +25,17 @@ pub enum Moment {
 pub struct Event<'a> {
     pub moment: Moment,
     pub pass: &'a ConfiguredPass,
+    /// Its place among [`Pipeline::passes`].
+    pub position: usize,
     pub unit: &'a Unit,
     /// The unit that the whole pipeline runs on.
     pub root: &'a Unit,
 }
 
 pub type Observer<'a> = &'a (dyn Fn(Event<'_>) + Sync);
+
+/// An observer whose error ends the run. It is not told of a pass that failed.
+pub type Judge<'a> = &'a (dyn Fn(Event<'_>) -> Result<()> + Sync);
 
 #[derive(Clone, Copy, Default)]
 pub struct RunOptions<'a> {
@@ -40,6 +45,8 @@ pub struct RunOptions<'a> {
     pub verify_each: bool,
     /// With this, the nests run on one thread, so that the calls come in order.
     pub observer: Option<Observer<'a>>,
+    /// Likewise.
+    pub judge: Option<Judge<'a>>,
     pub remarks: Option<&'a Remarks>,
     pub warnings: Option<&'a Remarks>,
     pub statistics: Option<&'a Statistics>,
@@ -142,6 +149,10 @@ fn tasks_of<'a>(
 }
 
 impl Site<'_> {
+    fn event<'a>(&'a self, moment: Moment, ready: &ReadyPass<'a>) -> Event<'a> {
+        Event { moment, pass: ready.configured, position: ready.index, unit: self.unit(), root: self.root }
+    }
+
     fn unit(&self) -> &Unit {
         self.path
             .iter()
@@ -171,6 +182,7 @@ impl Manager<'_> {
                 Task::Pass(ready) => {
                     self.check_anchor(ready.configured, site.unit())?;
                     self.observe(Moment::Before, ready, site);
+                    self.judge(Moment::Before, ready, site)?;
                     self.run_pass(ready, site, shared)
                         .inspect_err(|_| self.observe(Moment::Failed, ready, site))?;
                 }
@@ -188,8 +200,12 @@ impl Manager<'_> {
 
     fn observe(&self, moment: Moment, ready: &ReadyPass<'_>, site: &Site<'_>) {
         if let Some(observe) = self.options.observer {
-            observe(Event { moment, pass: ready.configured, unit: site.unit(), root: site.root });
+            observe(site.event(moment, ready));
         }
+    }
+
+    fn judge(&self, moment: Moment, ready: &ReadyPass<'_>, site: &Site<'_>) -> Result<()> {
+        self.options.judge.map_or(Ok(()), |judge| judge(site.event(moment, ready)))
     }
 
     fn run_pass(
@@ -204,6 +220,7 @@ impl Manager<'_> {
         shared.analyses.invalidate(preserved);
         self.nanoseconds[ready.index].fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
         self.observe(Moment::After, ready, site);
+        self.judge(Moment::After, ready, site)?;
         if !self.options.verify_each || preserved == Preserved::Everything {
             return Ok(());
         }
@@ -243,7 +260,7 @@ impl Manager<'_> {
                 _ => self.run_tasks(&nest.tasks, site, shared),
             })
         };
-        if self.options.observer.is_none() {
+        if self.options.observer.is_none() && self.options.judge.is_none() {
             let run = |root: &mut Unit, shared: &mut PassContext<'_>| {
                 run(&mut Site { root, path: &[] }, shared).map(|()| Preserved::Nothing)
             };

@@ -305,6 +305,7 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
         match C::legality(self, op) {
             Legality::Legal => self.copy(op, false),
             Legality::Retyped => self.copy(op, true),
+            _ if self.round.is_some() && super::ration::is_used_up() => self.copy_as_final(op),
             _ if self.rewrite(op)? => Ok(()),
             Legality::Unknown => self.copy(op, self.admits_converted_types(op)?),
             Legality::Renamed(opcode) => {

@@ -146,6 +146,9 @@ impl<'a> Rewriter<'a> {
             self.make_constant(op, constant, value);
             return Ok(None);
         }
+        if super::ration::is_used_up() {
+            return Ok(None);
+        }
         let rule = table.map(Rules::new).and_then(|rules| Some((rules.find(self, node)?, rules)));
         let to_beat = rule.as_ref().map(|(rule, rules)| rules.table.rules[*rule].benefit);
         let own = self.applies_canonical_patterns.then(|| self.context.interface(opcode)).flatten();

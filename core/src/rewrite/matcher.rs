@@ -1,7 +1,7 @@
 //! Walking a rule table's decision tree, and evaluating terms on what a pattern matched.
 
 use super::table::{Capture, Decision, Path, RuleDef, Run, Step, Subject, kind_key};
-use super::{RuleHost, Rules, constant_of};
+use super::{RuleHost, Rules, constant_of, ration};
 use crate::dialect::{FieldDef, TypeClass};
 use crate::meaning::{Environment, Scalar, evaluate};
 use crate::{Body, Node, Opcode, Type, Value};
@@ -23,7 +23,10 @@ impl<H: RuleHost> Rules<'_, H> {
                 }
                 Decision::Accept { rule, otherwise } => {
                     let definition = &table.rules[rule as usize];
-                    if site.meets_condition(definition) && site.missing_op(definition).is_none() {
+                    if site.meets_condition(definition)
+                        && site.missing_op(definition).is_none()
+                        && !ration::withholds(|| table.name(rule as usize))
+                    {
                         return Some(rule as usize);
                     }
                     otherwise

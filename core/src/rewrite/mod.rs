@@ -15,6 +15,7 @@ mod greedy;
 mod lowering;
 mod matcher;
 mod pattern;
+mod ration;
 mod replacer;
 pub mod table;
 mod trace;
@@ -28,6 +29,7 @@ pub use greedy::{
 };
 pub use lowering::{Verdict, analyze, lower};
 pub use pattern::{DEFAULT_BENEFIT, Match, Pattern, always, require, root_of};
+pub use ration::{Applied, Ration, rationed};
 pub use table::RuleTable;
 pub use trace::{Firing, Tracer};
 

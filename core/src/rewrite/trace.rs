@@ -1,5 +1,6 @@
 //! Watching rules and patterns fire, in every driver.
 
+use super::ration;
 use crate::{Context, Loc, Opcode};
 
 /// A rule or a pattern that is about to rewrite an op.
@@ -22,11 +23,15 @@ impl Context {
 
     #[inline]
     pub fn is_tracing(&self) -> bool {
-        self.tracer.is_some()
+        self.tracer.is_some() || ration::is_rationed()
     }
 
     #[cold]
     pub(super) fn trace(&self, firing: Firing<'_>) {
+        // The rewrites of a rationed run are not those of the compilation.
+        if ration::is_rationed() {
+            return ration::record(firing);
+        }
         self.tracer.iter().for_each(|tracer| tracer(self, firing));
     }
 }
