@@ -31,17 +31,23 @@ pub fn operand(body: &Body, value: Value, ty: ValueType) -> Option<Operand> {
     }
 }
 
-/// The instruction that an op stands for, in its most general encoding; `None` for an op of another dialect.
+/// A row with the modifiers and the encoding that an op's properties give it.
 #[inline]
-pub fn instruction(body: &Body, op: Op) -> Result<Option<Inst>> {
-    let Some(row) = row(body.opcode(op)) else { return Ok(None) };
-    let mut inst =
-        Inst { modifiers: Modifiers(body.props(op) & !Aliasing::MASK), ..Inst::new(row, &[], &[]) };
+pub fn without_operands(row: waveloom_gcn_isa::Op, props: u64) -> Inst {
+    let mut inst = Inst { modifiers: Modifiers(props & !Aliasing::MASK), ..Inst::new(row, &[], &[]) };
     if is_dpp(row.info(), inst.modifiers) {
         inst.encoding = Encoding::Dpp;
     } else if is_sdwa(row.info(), inst.modifiers) {
         inst.encoding = Encoding::Sdwa;
     }
+    inst
+}
+
+/// The instruction that an op stands for, in its most general encoding; `None` for an op of another dialect.
+#[inline]
+pub fn instruction(body: &Body, op: Op) -> Result<Option<Inst>> {
+    let Some(row) = row(body.opcode(op)) else { return Ok(None) };
+    let mut inst = without_operands(row, body.props(op));
     let destinations = inst.destinations.iter_mut().zip(row.info().destinations()).zip(body.results(op));
     let sources = inst.sources.iter_mut().zip(row.info().sources()).zip(body.operands(op).iter().copied());
     for ((slot, position), value) in destinations.chain(sources) {

@@ -1,18 +1,17 @@
 //! Turning functions into instructions, once for each launch.
 
-use waveloom_core::analysis::Cycles;
+use waveloom_core::analysis::{BlockOrder, Cycles};
 use waveloom_core::entity::{EntityRef, SecondaryMap};
-use waveloom_core::{
-    Block, Body, Context, Diagnostic, Edge, Loc, Name, Op, Result, Traits, Type, Unit, Value, bail,
-};
+use waveloom_core::{Block, Body, Context, Diagnostic, Edge, Loc, Name, Op, Result, Type, Unit, Value, bail};
 use waveloom_dialects::{cfg, kernel};
 use waveloom_launch::Memory;
 
 use crate::arguments::Arguments;
+use crate::graph_order::GraphOrder;
 use crate::memory::Objects;
 use crate::program::{Function, Instruction};
 use crate::symbols::Symbols;
-use crate::{Behaviour, Fault, Label, Slot, Step, Target};
+use crate::{Behaviour, Choices, Fault, Label, Options, Slot, Step, Target};
 
 /// What the functions of one launch are decoded against.
 pub(crate) struct Linkage<'c> {
@@ -20,6 +19,14 @@ pub(crate) struct Linkage<'c> {
     pub arguments: &'c Arguments,
     pub global: &'c mut Memory,
     pub shared: &'c mut Objects,
+    pub options: &'c Options,
+}
+
+impl Linkage<'_> {
+    /// The address of a variable of the module.
+    pub fn variable(&mut self, name: Name, loc: Loc) -> Result<u64> {
+        self.symbols.variable(name, loc, self.arguments, (self.global, self.shared))
+    }
 }
 
 enum Task<'c> {
@@ -37,19 +44,10 @@ pub struct Decoder<'d, 'c> {
     linkage: &'d mut Linkage<'c>,
     function: Function<'c>,
     slots: SecondaryMap<Value, Option<Slot>>,
-    /// How far the ordering of a graph has come with each op.
-    ordered: SecondaryMap<Op, Visit>,
+    ordered: GraphOrder,
     /// What the present task expands to. Tasks, not recursion, take the decoder into nested regions.
     added: Vec<Task<'c>>,
     loc: Loc,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Visit {
-    #[default]
-    Ahead,
-    Open,
-    Done,
 }
 
 /// Decodes the functions in `linkage`, and all that they call.
@@ -85,7 +83,11 @@ fn latch_of(header: Block) -> Label {
 
 impl<'c> Decoder<'_, 'c> {
     fn finish(mut self) -> Result<Function<'c>> {
-        let (body, cycles) = (self.body, Cycles::new(self.body, Body::ROOT));
+        let body = self.body;
+        let cycles = match self.follows_marks() {
+            true => Cycles::of_order(body, BlockOrder::layout(body, Body::ROOT)),
+            false => Cycles::new(body, Body::ROOT),
+        };
         for position in 0..cycles.order().len() as u32 {
             let block = cycles.order().at(position);
             self.place(start_of(block));
@@ -109,30 +111,9 @@ impl<'c> Decoder<'_, 'c> {
         Ok(self.function)
     }
 
-    /// Adds a block's ops, each after those in the block that it uses, since a graph's may come in any order.
     fn order(&mut self, block: Block) -> Result<()> {
-        let body = self.body;
-        self.check_widths(body.args(block).iter().copied())?;
-        if !self.context.traits(self.unit.opcode).contains(Traits::GRAPH_REGION) {
-            self.added.extend(body.ops(block).map(Task::Op));
-            return Ok(());
-        }
-        let mut stack: Vec<(Op, usize)> = body.ops_reversed(block).map(|op| (op, 0)).collect();
-        while let Some((op, next)) = stack.pop() {
-            match self.ordered[op] {
-                Visit::Done => continue,
-                Visit::Open if next == 0 => bail!(body.loc(op), "this op depends on its own result"),
-                _ => self.ordered[op] = Visit::Open,
-            }
-            let Some(&operand) = body.operands(op).get(next) else {
-                self.ordered[op] = Visit::Done;
-                self.added.push(Task::Op(op));
-                continue;
-            };
-            stack.push((op, next + 1));
-            let source = body.defining_op(operand).filter(|&source| body.block_of(source) == Some(block));
-            stack.extend(source.map(|source| (source, 0)));
-        }
+        self.check_widths(self.body.args(block).iter().copied())?;
+        self.added.extend(self.ordered.of(self.context, self.unit, block)?.into_iter().map(Task::Op));
         Ok(())
     }
 
@@ -201,6 +182,18 @@ impl<'c> Decoder<'_, 'c> {
     pub fn per_lane(&mut self, action: impl Fn(&mut Step, usize) -> Result<(), String> + 'c) {
         self.per_wave(move |step| {
             { step.active }.try_for_each(|lane| action(step, lane).map_err(|message| Fault { lane, message }))
+        });
+    }
+
+    /// As [`Self::per_lane`], for a write to memory, in which the lanes have no order that a program may rely on.
+    pub fn per_lane_racing(&mut self, action: impl Fn(&mut Step, usize) -> Result<(), String> + 'c) {
+        let choices = self.choices();
+        if choices.order == 0 {
+            return self.per_lane(action);
+        }
+        self.per_wave(move |step| {
+            let mut lanes = choices.lanes(step.active);
+            lanes.try_for_each(|lane| action(step, lane).map_err(|message| Fault { lane, message }))
         });
     }
 
@@ -287,8 +280,17 @@ impl<'c> Decoder<'_, 'c> {
 
     /// The address of a variable of the module.
     pub fn variable(&mut self, name: Name) -> Result<u64> {
-        let Linkage { symbols, arguments, global, shared } = self.linkage;
-        symbols.variable(name, self.loc, arguments, (global, shared))
+        self.linkage.variable(name, self.loc)
+    }
+
+    /// How this run settles what the IR leaves open.
+    pub fn choices(&self) -> Choices {
+        self.linkage.options.choices
+    }
+
+    /// Whether the function says that it is structurized, and this run takes its word.
+    pub(crate) fn follows_marks(&self) -> bool {
+        self.linkage.options.trusts_marks && self.unit.attrs.has(self.context, cfg::attrs::STRUCTURIZED)
     }
 
     pub(crate) fn arguments(&self) -> &'c Arguments {

@@ -5,14 +5,16 @@ use std::collections::HashMap;
 use waveloom_core::diagnostic::BranchCounts;
 use waveloom_core::{Context, Diagnostic, Loc, Result, Traits, Unit, bail};
 use waveloom_dialects::cfg::attrs;
-use waveloom_dialects::{dag, kernel};
-use waveloom_launch::{Bindings, Launch, Stats};
+use waveloom_dialects::{dag, kernel, machine};
+use waveloom_launch::{Access, Bindings, Launch, Stats};
 
 use crate::arguments::Arguments;
 use crate::decoder::{Linkage, decode};
 use crate::memory::Objects;
 use crate::symbols::Symbols;
-use crate::wave::{Group, State, Wave};
+use crate::turns::take_turns;
+use crate::wave::{Group, Wave};
+use crate::{Choices, gcn};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -22,17 +24,53 @@ pub struct Options {
     pub step_limit: u64,
     /// Lets arithmetic that would give poison give a value instead, for programs that rely on that.
     pub ignore_poison: bool,
+    /// Whether what `structurize` says of a function is taken at its word: the wave then follows the layout, and it is
+    /// a fault if lanes part at a branch that is not marked `divergent`.
+    pub trusts_marks: bool,
+    pub choices: Choices,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { wave_size: 64, step_limit: 100_000_000, ignore_poison: false }
+        let choices = Choices::default();
+        Options { wave_size: 64, step_limit: 100_000_000, ignore_poison: false, trusts_marks: true, choices }
+    }
+}
+
+/// What a launch did besides changing its buffers.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// Ops count once for each wave that runs them, and each takes one cycle.
+    pub stats: Stats,
+    /// The least step limit that would have done.
+    pub steps: u64,
+    /// The kernel, and the functions that it may call.
+    pub functions: Vec<String>,
+    /// Whether poison was stored, after which it is an ordinary value.
+    pub stores_poison: bool,
+    /// The addresses of the bytes of global memory that `gcn` instructions left undefined, in order.
+    pub undefined: Vec<u64>,
+}
+
+/// Why a launch did not run to its end.
+#[derive(Clone, Debug)]
+pub enum Failure {
+    /// An op has no meaning, the launch does not fit, or the interpreter has no room.
+    CannotRun(Diagnostic),
+    /// An undefined register, or what came of one, decides an address, a branch or exec.
+    Undefined(Diagnostic),
+    /// Anything else that the program must not do.
+    Fault(Diagnostic),
+}
+
+impl From<Failure> for Diagnostic {
+    fn from(failure: Failure) -> Diagnostic {
+        let (Failure::CannotRun(error) | Failure::Undefined(error) | Failure::Fault(error)) = failure;
+        error
     }
 }
 
 /// Runs a launch on a module that verifies, and leaves its results in `bindings`.
-///
-/// The statistics count ops once for each wave that runs them, and each takes one cycle.
 pub fn run(
     context: &Context,
     module: &Unit,
@@ -40,6 +78,17 @@ pub fn run(
     bindings: &mut Bindings,
     options: &Options,
 ) -> Result<Stats> {
+    Ok(execute(context, module, launch, bindings, options)?.stats)
+}
+
+/// As [`run`], with more to tell.
+pub fn execute(
+    context: &Context,
+    module: &Unit,
+    launch: &Launch,
+    bindings: &mut Bindings,
+    options: &Options,
+) -> Result<Outcome, Failure> {
     dispatch(context, module, launch, bindings, options, None)
 }
 
@@ -61,42 +110,71 @@ fn dispatch(
     launch: &Launch,
     bindings: &mut Bindings,
     options: &Options,
+    counts: Option<&mut HashMap<Loc, BranchCounts>>,
+) -> Result<Outcome, Failure> {
+    let mut shared = Objects::shared(options.choices);
+    let mut link = || {
+        if !(1..=64).contains(&options.wave_size) {
+            bail!(Loc::UNKNOWN, "a wave has 1 to 64 lanes, not {}", options.wave_size);
+        }
+        let (mut symbols, kernel) = (Symbols::of(context, module)?, kernel_for(context, module, launch)?);
+        if counts.is_some() && gcn::is_selected(kernel) {
+            bail!(kernel.loc, "branches are counted before instructions are selected");
+        }
+        symbols.function(context.name(&launch.kernel));
+        if options.choices.values != 0 {
+            // Whatever is mapped after this lies elsewhere than usual.
+            bindings.memory.map("nothing", Vec::new(), Access::ReadOnly);
+        }
+        Ok((symbols, kernel, Arguments::bind(context, kernel, launch, bindings, &mut shared)?))
+    };
+    let (symbols, kernel, arguments) = link().map_err(Failure::CannotRun)?;
+    let (global, shared) = (&mut bindings.memory, &mut shared);
+    let mut linkage = Linkage { symbols, arguments: &arguments, global, shared, options };
+    let mut outcome = match gcn::is_selected(kernel) {
+        true => gcn::run(context, (module, kernel), launch, &mut linkage)?,
+        false => run_groups(context, kernel, launch, &mut linkage, counts)?,
+    };
+    outcome.stats.cycles = outcome.stats.instructions;
+    outcome.functions = linkage.symbols.functions.iter().map(|unit| unit.name(context).to_owned()).collect();
+    Ok(outcome)
+}
+
+fn run_groups<'c>(
+    context: &'c Context,
+    kernel: &Unit,
+    launch: &Launch,
+    linkage: &mut Linkage<'c>,
     mut counts: Option<&mut HashMap<Loc, BranchCounts>>,
-) -> Result<Stats> {
-    if !(1..=64).contains(&options.wave_size) {
-        bail!(Loc::UNKNOWN, "a wave has 1 to 64 lanes, not {}", options.wave_size);
-    }
-    let (mut symbols, kernel) = (Symbols::of(context, module)?, kernel_for(context, module, launch)?);
-    symbols.function(context.name(&launch.kernel));
-
-    let mut shared = Objects::shared();
-    let arguments = Arguments::bind(context, kernel, launch, bindings, &mut shared)?;
-    let mut linkage =
-        Linkage { symbols, arguments: &arguments, global: &mut bindings.memory, shared: &mut shared };
-    let functions = decode(context, &mut linkage)?;
+) -> Result<Outcome, Failure> {
+    let functions = decode(context, linkage).map_err(Failure::CannotRun)?;
+    let (options, parameters) = (linkage.options, &linkage.arguments.parameters);
     let private_size = kernel.attrs.int(context, attrs::PRIVATE_SIZE).unwrap_or(0);
-
-    let mut total = Stats::default();
-    for id in launch.groups() {
-        let (shared, stats) = (linkage.shared.clone(), Stats::default());
+    let mut outcome = Outcome::default();
+    for index in options.choices.turns(launch.group_count()) {
         let mut group = Group {
             functions: &functions,
             launch,
             options,
-            id,
+            id: launch.group(index),
             global: linkage.global,
-            shared,
-            stats,
+            shared: linkage.shared.clone(),
+            stats: Stats::default(),
             counts: counts.as_deref_mut(),
             steps: 0,
+            stores_poison: false,
         };
         let firsts = (0..launch.group_size()).step_by(options.wave_size as usize);
-        let waves = firsts.map(|first| Wave::new(&group, first, private_size, &arguments.parameters));
-        let waves = waves.collect::<Result<_, _>>().map_err(|full| Diagnostic::error(kernel.loc, full))?;
-        take_turns(&mut group, waves)?;
-        total += group.stats;
+        let waves: Result<Vec<Wave>, _> =
+            firsts.map(|first| Wave::new(&group, first, private_size, parameters)).collect();
+        let mut waves = waves.map_err(|full| Failure::CannotRun(Diagnostic::error(kernel.loc, full)))?;
+        take_turns(&mut waves, options.choices, |wave, ops| wave.take_turn(&mut group, ops))
+            .map_err(Failure::Fault)?;
+        outcome.stats += group.stats;
+        outcome.steps = outcome.steps.max(group.steps);
+        outcome.stores_poison |= group.stores_poison;
     }
-    Ok(Stats { cycles: total.instructions, ..total })
+    Ok(outcome)
 }
 
 /// The kernel that a launch names, if it allows the launch's groups.
@@ -112,7 +190,8 @@ pub fn kernel_for<'m>(context: &Context, module: &'m Unit, launch: &Launch) -> R
 }
 
 fn is_kernel(context: &Context, function: &Unit) -> bool {
-    matches!(function.opcode, kernel::FUNC | dag::FUNC) && !function.attrs.has(context, kernel::DEVICE)
+    matches!(function.opcode, kernel::FUNC | dag::FUNC | machine::FUNC)
+        && !function.attrs.has(context, kernel::DEVICE)
         || function.attrs.has(context, attrs::KERNEL)
             && context.traits(function.opcode).contains(Traits::FUNCTION)
 }
@@ -134,18 +213,4 @@ fn check_group_size(context: &Context, kernel: &Unit, launch: &Launch) -> Result
         }
         _ => Ok(()),
     }
-}
-
-/// Runs the waves to their ends. A barrier opens once every wave that has not ended waits at one.
-fn take_turns<'g>(group: &mut Group<'g>, mut waves: Vec<Wave<'g>>) -> Result<()> {
-    while !waves.is_empty() {
-        for wave in &mut waves {
-            wave.take_turn(group)?;
-        }
-        waves.retain(|wave| wave.state != State::Ended);
-        if waves.iter().all(|wave| wave.state == State::AtBarrier) {
-            waves.iter_mut().for_each(|wave| wave.state = State::Running);
-        }
-    }
-    Ok(())
 }

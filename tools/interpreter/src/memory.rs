@@ -2,11 +2,13 @@
 
 use waveloom_dialects::cfg::Space;
 use waveloom_launch::Memory;
+use waveloom_sim::stepping::{LDS_APERTURE, SCRATCH_APERTURE};
 
-use crate::registers::GARBAGE;
+use crate::Choices;
 
 /// The high halves of the flat addresses that reach shared and private memory. Global memory lies far below.
-const APERTURES: [(Space, u32); 2] = [(Space::Shared, 0x7000_0000), (Space::Private, 0x7100_0000)];
+const APERTURES: [(Space, u32); 2] =
+    [(Space::Shared, (LDS_APERTURE >> 32) as u32), (Space::Private, (SCRATCH_APERTURE >> 32) as u32)];
 
 pub(crate) fn aperture(space: Space) -> Option<u32> {
     APERTURES.into_iter().find_map(|(own, high)| (own == space).then_some(high))
@@ -18,6 +20,7 @@ pub(crate) struct Objects {
     name: &'static str,
     /// Private memory has a copy of each object for each lane.
     copies: usize,
+    pub choices: Choices,
     objects: Vec<Object>,
 }
 
@@ -35,19 +38,21 @@ impl Objects {
     const LIMIT: u64 = 1 << 20;
     const GAP: u64 = 1 << 16;
 
-    pub fn shared() -> Objects {
-        Objects { name: "shared", copies: 1, objects: Vec::new() }
+    pub fn shared(choices: Choices) -> Objects {
+        Objects { name: "shared", choices, copies: 1, objects: Vec::new() }
     }
 
-    pub fn private(lanes: usize) -> Objects {
-        Objects { name: "private", copies: lanes, objects: Vec::new() }
+    pub fn private(lanes: usize, choices: Choices) -> Objects {
+        Objects { name: "private", choices, copies: lanes, objects: Vec::new() }
     }
 
     /// Adds an object and gives its address. The first is at 0.
     pub fn push(&mut self, size: u64, align: u64) -> Result<u32, String> {
         let (start, total) =
             self.objects.last().map_or((0, 0), |last| (last.address + last.size + Self::GAP, last.total));
-        let (address, total) = (start.next_multiple_of(align.max(256)), total.saturating_add(size));
+        let displacement = if start == 0 { 0 } else { self.choices.displacement(align) };
+        let (address, total) =
+            (start.next_multiple_of(align.max(256)) + displacement, total.saturating_add(size));
         if total > Self::LIMIT || address + size > i32::MAX as u64 {
             return Err(format!(
                 "the interpreter has room for {} bytes of {} memory",
@@ -59,9 +64,14 @@ impl Objects {
             address,
             size,
             total,
-            bytes: vec![GARBAGE as u8; size as usize * self.copies],
+            bytes: vec![self.choices.garbage_byte(); size as usize * self.copies],
         });
         Ok(address as u32)
+    }
+
+    /// The size of the object at 0.
+    pub fn first_size(&self) -> u64 {
+        self.objects.first().map_or(0, |object| object.size)
     }
 
     pub fn count(&self) -> usize {

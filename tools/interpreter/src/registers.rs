@@ -3,9 +3,6 @@
 use waveloom_core::Type;
 use waveloom_core::smallvec::SmallVec;
 
-/// What stands for `undef`, for poison that has no better bits, and for memory that was never written.
-pub(crate) const GARBAGE: u128 = u128::from_le_bytes([0xa5; 16]);
-
 /// A set of lanes, which iterates from the lowest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Lanes(pub u64);
@@ -89,11 +86,13 @@ pub struct Registers {
     words: Vec<u64>,
     /// For each row, the lanes that hold a value. The rest hold poison.
     defined: Vec<u64>,
+    /// What stands for `undef`, and for poison that has no better bits.
+    pub(crate) garbage: u128,
 }
 
 impl Registers {
-    pub(crate) fn new(rows: usize, lanes: usize) -> Registers {
-        Registers { lanes, words: vec![0; rows * lanes], defined: vec![0; rows] }
+    pub(crate) fn new(rows: usize, lanes: usize, garbage: u128) -> Registers {
+        Registers { lanes, garbage, words: vec![0; rows * lanes], defined: vec![0; rows] }
     }
 
     /// The bits of a scalar; `None` for poison.
@@ -120,7 +119,7 @@ impl Registers {
     #[inline]
     pub fn set(&mut self, slot: Slot, lane: usize, bits: Option<u128>) {
         let (at, kept) =
-            (slot.row * self.lanes + lane, bits.unwrap_or(GARBAGE) & u128::MAX >> (128 - slot.width));
+            (slot.row * self.lanes + lane, bits.unwrap_or(self.garbage) & u128::MAX >> (128 - slot.width));
         self.words[at] = kept as u64;
         if slot.width > 64 {
             self.words[at + self.lanes] = (kept >> 64) as u64;

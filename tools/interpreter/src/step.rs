@@ -1,5 +1,6 @@
 //! What an op sees while it runs.
 
+use waveloom_core::smallvec::SmallVec;
 use waveloom_launch::Launch;
 
 use crate::{Lanes, Options, Registers, Slot, Spaces};
@@ -17,6 +18,7 @@ pub struct Step<'a> {
     pub(crate) first_item: u32,
     /// The first private object of the present call.
     pub(crate) first_object: usize,
+    pub(crate) stores_poison: &'a mut bool,
 }
 
 /// Why a lane cannot go on.
@@ -30,6 +32,12 @@ impl Step<'_> {
     /// A lane's place in its group.
     pub fn local_id(&self, lane: usize) -> [u32; 3] {
         self.launch.work_item(self.first_item + lane as u32)
+    }
+
+    /// The bytes that a store of a value writes.
+    pub fn stored(&mut self, slot: Slot, lane: usize) -> SmallVec<[u8; 64]> {
+        *self.stores_poison |= slot.elements().any(|element| self.registers.get(element, lane).is_none());
+        self.registers.bytes(slot, lane)
     }
 
     /// The bits of a scalar that must not be poison. `role` names it in the error.

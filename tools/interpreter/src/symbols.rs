@@ -8,6 +8,9 @@ use waveloom_launch::{Access, Memory, limits, zeroes};
 use crate::arguments::Arguments;
 use crate::memory::Objects;
 
+/// The most bytes that are spent on moving a variable from its usual place.
+const MAX_PADDING: u64 = 1 << 16;
+
 pub(crate) struct Symbols<'c> {
     context: &'c Context,
     module: &'c Unit,
@@ -103,12 +106,14 @@ impl<'c> Symbols<'c> {
             }
             _ => {
                 self.global_bytes += size;
-                let Some(mut bytes) = zeroes(size) else {
+                let displacement = shared.choices.displacement(variable.align.into());
+                let padding = if displacement > MAX_PADDING { 0 } else { displacement };
+                let Some(mut bytes) = zeroes(padding + size) else {
                     bail!(symbol.loc, "there is not enough memory for this variable")
                 };
                 let data = symbol.attrs.bytes(self.context, "data").unwrap_or_default();
-                bytes.iter_mut().zip(data).for_each(|(byte, &initial)| *byte = initial);
-                let address = global.map(format!("@{text}"), bytes, Access::ReadWrite);
+                bytes[padding as usize..].iter_mut().zip(data).for_each(|(byte, &initial)| *byte = initial);
+                let address = global.map(format!("@{text}"), bytes, Access::ReadWrite) + padding;
                 self.unfilled.push((address, symbol.op));
                 address
             }

@@ -4,15 +4,14 @@ use std::collections::HashMap;
 
 use waveloom_core::diagnostic::BranchCounts;
 use waveloom_core::smallvec::SmallVec;
-use waveloom_core::{Diagnostic, Loc, Result};
+use waveloom_core::{Loc, Result};
 use waveloom_launch::{Launch, Memory, Stats};
 
 use crate::memory::Objects;
 use crate::program::{Function, Instruction};
+use crate::turns::{State, count_steps, located};
 use crate::{Fault, Lanes, Options, Registers, Slot, Spaces, Step, Target};
 
-/// The ops in one turn. It ends, so that a wave that spins on another's store lets that one run.
-const TURN: usize = 4096;
 const MAX_CALL_DEPTH: usize = 1024;
 /// The most rows of registers in all the calls of a wave.
 const MAX_ROWS: usize = 1 << 21;
@@ -29,17 +28,11 @@ pub(crate) struct Group<'g> {
     pub counts: Option<&'g mut HashMap<Loc, BranchCounts>>,
     /// What counts against the step limit.
     pub steps: u64,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum State {
-    Running,
-    AtBarrier,
-    Ended,
+    pub stores_poison: bool,
 }
 
 pub(crate) struct Wave<'g> {
-    pub state: State,
+    garbage: u128,
     first_item: u32,
     lanes: usize,
     calls: Vec<Call<'g>>,
@@ -83,11 +76,11 @@ impl<'g> Wave<'g> {
     ) -> Result<Wave<'g>, String> {
         let lanes = (group.launch.group_size() - first_item).min(group.options.wave_size) as usize;
         let mut wave = Wave {
-            state: State::Running,
+            garbage: group.options.choices.garbage(),
             first_item,
             lanes,
             calls: Vec::new(),
-            private: Objects::private(lanes),
+            private: Objects::private(lanes, group.options.choices),
         };
         wave.private.push(private_size, 1)?;
         let (kernel, all) = (&group.functions[0], Lanes(u64::MAX >> (64 - lanes)));
@@ -118,23 +111,18 @@ impl<'g> Wave<'g> {
         for &(size, align) in &function.private_objects {
             self.private.push(size, align)?;
         }
-        let (registers, waiting) = (Registers::new(function.rows, self.lanes), vec![(0, lanes)]);
+        let (registers, waiting) =
+            (Registers::new(function.rows, self.lanes, self.garbage), vec![(0, lanes)]);
         Ok(&mut self
             .calls
             .push_mut(Call { function, registers, waiting, results, first_object, total_rows })
             .registers)
     }
 
-    /// Runs until the wave meets a barrier, ends, or has had its turn.
-    pub fn take_turn(&mut self, group: &mut Group<'g>) -> Result<()> {
-        for _ in 0..TURN {
-            if self.state != State::Running {
-                break;
-            }
-            let Some(call) = self.calls.last_mut() else {
-                self.state = State::Ended;
-                break;
-            };
+    /// Runs until the wave meets a barrier, ends, or has run so many ops.
+    pub fn take_turn(&mut self, group: &mut Group<'g>, ops: usize) -> Result<State> {
+        for _ in 0..ops {
+            let Some(call) = self.calls.last_mut() else { return Ok(State::Ended) };
             let Some((at, active)) = call.waiting.pop() else {
                 self.private.truncate(call.first_object);
                 self.calls.pop();
@@ -143,13 +131,13 @@ impl<'g> Wave<'g> {
             // A function whose blocks need no terminator returns at its end.
             let Some((instruction, loc)) = call.function.instructions.get(at) else { continue };
             self.execute(group, instruction, at, active).map_err(|Fault { lane, message }| {
-                let (kernel, [x, y, z]) = (&group.launch.kernel, group.id);
-                let [i, j, k] = group.launch.work_item(self.first_item + lane as u32);
-                let place = format!("kernel '{kernel}', group ({x}, {y}, {z}), work-item ({i}, {j}, {k})");
-                Diagnostic::error(*loc, format!("{message} (in {place})"))
+                located(*loc, &message, group.launch, group.id, self.first_item + lane as u32)
             })?;
+            if let Instruction::Barrier = instruction {
+                return Ok(State::AtBarrier);
+            }
         }
-        Ok(())
+        Ok(State::Running)
     }
 
     fn execute(
@@ -160,13 +148,7 @@ impl<'g> Wave<'g> {
         active: Lanes,
     ) -> Result<(), Fault> {
         let fault = |message| Fault { lane: active.first(), message };
-        group.steps += u64::from(active.0.count_ones());
-        if group.steps > group.options.step_limit {
-            return Err(fault(format!(
-                "the group is still running after {} steps",
-                group.options.step_limit
-            )));
-        }
+        count_steps(&mut group.steps, active.0, group.options.step_limit).map_err(fault)?;
         group.stats.instructions += 1;
         let (call, callers) = self.calls.split_last_mut().expect("a running wave is in a call");
         let mut step = Step {
@@ -178,6 +160,7 @@ impl<'g> Wave<'g> {
             options: group.options,
             first_item: self.first_item,
             first_object: call.first_object,
+            stores_poison: &mut group.stores_poison,
         };
         match instruction {
             Instruction::Act(action) => {
@@ -222,10 +205,7 @@ impl<'g> Wave<'g> {
                     caller.registers.put(call.results.iter().copied(), active, &values);
                 }
             }
-            Instruction::Barrier => {
-                call.wait_at(at + 1, active);
-                self.state = State::AtBarrier;
-            }
+            Instruction::Barrier => call.wait_at(at + 1, active),
         }
         Ok(())
     }

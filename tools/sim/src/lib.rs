@@ -3,7 +3,7 @@
 //! The simulator sees only the bytes of a code object, and faults on whatever the hardware would leave
 //! undefined. [`run`] sets up a dispatch (`dispatch`) and steps its waves (`wave`) through a `program`, in which
 //! each instruction is decoded once into a closure that gives its meaning (`execute`) and the facts that the
-//! `check`s and the cycle model (`timing`) need.
+//! `check`s and the cycle model (`timing`) need. [`stepping`] offers the meanings alone.
 
 mod check;
 mod coverage;
@@ -14,6 +14,7 @@ mod garbage;
 mod memory;
 mod object;
 mod program;
+pub mod stepping;
 mod timing;
 mod wave;
 

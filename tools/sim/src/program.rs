@@ -36,6 +36,7 @@ impl<'a> Program<'a> {
         image: &'a Image,
         chip: &'static Chip,
         descriptor: &Descriptor,
+        checks_hazards: bool,
     ) -> Self {
         let code = &image.bytes[image.code.clone()];
         let environment = Environment {
@@ -44,6 +45,7 @@ impl<'a> Program<'a> {
             allocation: Allocation::of(descriptor, chip, object.may_have_xnack()),
             mode: Mode(descriptor.mode()),
             sramecc: object.may_have_sramecc(),
+            checks_hazards,
         };
         let decoded = std::iter::repeat_with(OnceLock::new).take(code.len() / 4).collect();
         Self { object, code, start: image.code.start as u64, environment, decoded }

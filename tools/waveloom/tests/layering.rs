@@ -103,7 +103,8 @@ fn diff_knows_only_code_objects() {
 
 #[test]
 fn the_interpreter_knows_no_pass() {
-    let allowed = [crates_in("core"), crates_in("dialects"), vec!["waveloom-launch"]].concat();
+    let allowed =
+        [crates_in("core"), crates_in("dialects"), vec!["waveloom-launch", "waveloom-sim"]].concat();
     assert_knows_only("waveloom-interpreter", RUN_OR_BUILD_TIME, &allowed);
 }
 

@@ -30,7 +30,10 @@ pub(super) fn load(d: &mut Decoder, op: Op) -> Result<()> {
 
 pub(super) fn store(d: &mut Decoder, op: Op) -> Result<()> {
     let (place, values) = Place::of(d, op)?;
-    d.per_lane(move |step, lane| write(step, lane, &place, &step.registers.bytes(values[0], lane)));
+    d.per_lane_racing(move |step, lane| {
+        let bytes = step.stored(values[0], lane);
+        write(step, lane, &place, &bytes)
+    });
     Ok(())
 }
 
@@ -79,9 +82,8 @@ fn load_parts<'c>(
 
 pub(super) fn store_words(d: &mut Decoder, op: Op) -> Result<()> {
     let ((place, words), size) = (Place::of(d, op)?, dag::StoreOp(op).size(d.body) as usize);
-    d.per_lane(move |step, lane| {
-        let bytes: SmallVec<[u8; 64]> =
-            words.iter().flat_map(|&word| step.registers.bytes(word, lane)).collect();
+    d.per_lane_racing(move |step, lane| {
+        let bytes: SmallVec<[u8; 64]> = words.iter().flat_map(|&word| step.stored(word, lane)).collect();
         write(step, lane, &place, &bytes[..size])
     });
     Ok(())
@@ -94,7 +96,7 @@ fn read_modify_write<'c>(
     combine: impl Fn(Scalar, &[Scalar]) -> u128 + 'c,
 ) -> Result<()> {
     let ((place, values), result) = (Place::of(d, op)?, data_results(d, op)[0]);
-    d.per_lane(move |step, lane| {
+    d.per_lane_racing(move |step, lane| {
         read(step, lane, &place, result)?;
         let old = step.registers.bytes(result, lane);
         for (index, element) in result.elements().enumerate() {

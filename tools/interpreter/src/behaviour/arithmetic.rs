@@ -3,9 +3,9 @@
 use waveloom_core::meaning::{Failure, Lane, Scalar};
 use waveloom_core::smallvec::SmallVec;
 use waveloom_core::{Attr, AttrData, Op, Result, bail};
-use waveloom_dialects::{cfg, ptx};
+use waveloom_dialects::{alu, cfg, ptx};
 
-use crate::registers::GARBAGE;
+use super::freedom::Freedom;
 use crate::{Decoder, Fault, Registers, Slot};
 
 pub(super) fn by_meaning(d: &mut Decoder, op: Op) -> Result<()> {
@@ -19,6 +19,9 @@ fn result_by_meaning(d: &mut Decoder, op: Op, number: usize) -> Result<()> {
     if operands.iter().any(|operand| operand.ty().is_vector() && operand.length() != result.length()) {
         bail!(d.body.loc(op), "the vectors of this op differ in length");
     }
+    let (freedom, is_usual) = (Freedom::of(d, op, result.ty().element()), d.choices().values == 0);
+    // What `freeze` makes of poison is one of the choices.
+    let stand_in = (!is_usual && d.body.opcode(op) == alu::FREEZE).then(|| d.choices().garbage());
     d.per_wave(move |step| {
         let mut inputs: SmallVec<[Option<Scalar>; 4]> = SmallVec::from_elem(None, operands.len());
         for (index, result) in result.elements().enumerate() {
@@ -27,8 +30,10 @@ fn result_by_meaning(d: &mut Decoder, op: Op, number: usize) -> Result<()> {
             for lane in step.active {
                 for (input, operand) in inputs.iter_mut().zip(&operands) {
                     let operand = operand.element(index);
-                    let value =
-                        step.registers.get(operand, lane).map(|bits| Scalar { ty: operand.ty(), bits });
+                    let value = match step.registers.get(operand, lane) {
+                        Some(bits) => Some(Scalar { ty: operand.ty(), bits }),
+                        None => stand_in.map(|bits| Scalar::new(operand.ty(), bits)),
+                    };
                     if *input != value {
                         (*input, known) = (value, None);
                     }
@@ -41,12 +46,17 @@ fn result_by_meaning(d: &mut Decoder, op: Op, number: usize) -> Result<()> {
                     flushes_f32,
                     has_poison: true,
                 };
-                match *known.get_or_insert_with(|| op.nth_value(number)) {
+                let chosen =
+                    |usual| freedom.as_ref().map_or(usual, |freedom| freedom.choose(&op, number, usual));
+                match *known.get_or_insert_with(|| op.nth_value(number).map(chosen)) {
                     Ok(value) => step.registers.set(result, lane, Some(value.bits)),
                     Err(Failure::Undefined(cause)) => return Err(Fault { lane, message: cause.into() }),
                     Err(Failure::Poison) => {
                         let operands = operands.iter().map(|operand| operand.element(index));
-                        let bits = bits_of_poison(op, number, operands, step.registers, lane);
+                        let bits = match is_usual {
+                            true => bits_of_poison(op, number, operands, step.registers, lane),
+                            false => step.registers.garbage,
+                        };
                         step.registers.set(result, lane, Some(bits));
                         step.registers.set_poison(result, lane, !step.options.ignore_poison);
                     }
@@ -68,7 +78,9 @@ fn bits_of_poison(
 ) -> u128 {
     let inputs: Vec<_> =
         operands.map(|slot| Some(Scalar { ty: slot.ty(), bits: registers.bits(slot, lane) })).collect();
-    Lane { inputs: &inputs, has_poison: false, ..op }.nth_value(number).map_or(GARBAGE, |value| value.bits)
+    Lane { inputs: &inputs, has_poison: false, ..op }
+        .nth_value(number)
+        .map_or(registers.garbage, |value| value.bits)
 }
 
 pub(super) fn constant(d: &mut Decoder, op: Op) -> Result<()> {
@@ -86,8 +98,8 @@ pub(super) fn constant(d: &mut Decoder, op: Op) -> Result<()> {
 }
 
 pub(super) fn unspecified(d: &mut Decoder, op: Op) -> Result<()> {
-    let result = d.result(op, 0);
-    fill(d, result, vec![matches!(d.body.opcode(op), cfg::UNDEF | ptx::UNDEF).then_some(GARBAGE)]);
+    let (result, garbage) = (d.result(op, 0), d.choices().garbage());
+    fill(d, result, vec![matches!(d.body.opcode(op), cfg::UNDEF | ptx::UNDEF).then_some(garbage)]);
     Ok(())
 }
 

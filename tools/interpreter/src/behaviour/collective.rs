@@ -6,7 +6,7 @@ use waveloom_dialects::cfg::{self, Space};
 use waveloom_dialects::kernel;
 
 use super::wave::{wave_count, wave_id};
-use crate::registers::{GARBAGE, little_endian};
+use crate::registers::little_endian;
 use crate::{Decoder, Fault, Slot, Step};
 
 /// `None` is poison.
@@ -76,7 +76,7 @@ pub(super) fn over_group(d: &mut Decoder, op: Op) -> Result<()> {
     d.per_wave(move |step| {
         let (total, address) = (scan(step, value, join).pop().flatten(), place(step, wave_id(step)));
         let bytes = step.memory.modify(0, Space::Shared, address, TOTAL_SIZE).map_err(fault)?;
-        bytes.copy_from_slice(&total.unwrap_or(GARBAGE).to_le_bytes());
+        bytes.copy_from_slice(&total.unwrap_or(step.registers.garbage).to_le_bytes());
         Ok(())
     });
     d.barrier();

@@ -3,7 +3,7 @@
 use waveloom_core::meaning::Scalar;
 use waveloom_core::transform::Call;
 use waveloom_core::{Op, Result, Value};
-use waveloom_dialects::cf;
+use waveloom_dialects::{cf, cfg};
 
 use crate::{Decoder, Target};
 
@@ -15,7 +15,19 @@ pub(super) fn jump(d: &mut Decoder, op: Op) -> Result<()> {
 
 pub(super) fn conditional_branch(d: &mut Decoder, op: Op) -> Result<()> {
     let [if_true, if_false] = [0, 1].map(|index| d.target(d.body.edges(op)[index]));
-    branch_on(d, d.body.operands(op)[0], if_true, if_false);
+    let condition = d.body.operands(op)[0];
+    if d.body.opcode(op) != cfg::COND_BR || cfg::CondBrOp(op).divergent(d.body) || !d.follows_marks() {
+        branch_on(d, condition, if_true, if_false);
+        return Ok(());
+    }
+    let condition = d.slot(condition);
+    d.branch(vec![if_false, if_true], move |step, lane| {
+        let way = step.defined(condition, lane, "the condition")?;
+        match way == step.registers.bits(condition, step.active.first()) {
+            true => Ok(way as usize),
+            false => Err("the lanes part at a branch that is not marked 'divergent'".into()),
+        }
+    });
     Ok(())
 }
 

@@ -6,6 +6,7 @@ mod arithmetic;
 mod buffer;
 mod collective;
 mod control;
+mod freedom;
 mod matrix;
 mod place;
 mod pointer;
@@ -14,7 +15,7 @@ mod structured;
 mod vector;
 mod wave;
 
-use waveloom_core::{Context, Op, Opcode, Result, Traits, bail};
+use waveloom_core::{Context, Op, Opcode, Result, Traits, bail, builtin};
 use waveloom_dialects::{cf, cfg, dag, func, kernel, memref, scf, ub};
 
 use crate::Decoder;
@@ -35,6 +36,8 @@ impl Behaviour {
             _ if !context.op_def(opcode).meaning.is_empty() => arithmetic::by_meaning,
             _ if context.traits(opcode).contains(Traits::CONSTANT) => arithmetic::constant,
             cfg::UNDEF | cfg::POISON | ub::POISON => arithmetic::unspecified,
+
+            builtin::UNREALIZED_CONVERSION_CAST => cast,
 
             cfg::BR | cf::BR => control::jump,
             cfg::COND_BR | cf::COND_BR => control::conditional_branch,
@@ -115,6 +118,17 @@ impl Behaviour {
             _ => amdgpu::behaviour(opcode).or_else(|| ptx::behaviour(opcode)).unwrap_or(unknown),
         })
     }
+}
+
+/// What a conversion leaves between the ops that it has taken and the rest. It runs if both types mean the same.
+fn cast(d: &mut Decoder, op: Op) -> Result<()> {
+    let (body, from) = (d.body, d.slots(d.body.operands(op)));
+    let to: Vec<_> = body.results(op).map(|result| d.slot(result).ty()).collect();
+    if !from.iter().map(|slot| slot.ty()).eq(to) {
+        return unknown(d, op);
+    }
+    d.assign(body.operands(op), body.results(op));
+    Ok(())
 }
 
 fn unknown(d: &mut Decoder, op: Op) -> Result<()> {

@@ -5,7 +5,6 @@ use waveloom_dialects::cfg::Space;
 use waveloom_dialects::ptx::{self, Shuffle, Vote};
 
 use super::{access, arithmetic, control, pointer, wave};
-use crate::registers::GARBAGE;
 use crate::{Decoder, Lanes, Slot, Step};
 
 pub(super) fn behaviour(opcode: Opcode) -> Option<fn(&mut Decoder, Op) -> Result<()>> {
@@ -102,7 +101,7 @@ fn shuffle(d: &mut Decoder, op: Op) -> Result<()> {
         let source = if is_within { source as usize } else { lane };
         match members(step, mask, lane)?.contains(source) {
             true => step.registers.copy((value, source), (result, lane)),
-            false => step.registers.set(result, lane, Some(GARBAGE)),
+            false => step.registers.set(result, lane, Some(step.registers.garbage)),
         }
         Ok(())
     });

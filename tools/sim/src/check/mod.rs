@@ -11,11 +11,11 @@ mod registers;
 mod undefined;
 mod waits;
 
-use waveloom_gcn_isa::Inst;
+use waveloom_gcn_isa::{Inst, Op};
 
 pub use hazards::wait_states;
 pub use registers::Allocation;
-pub use undefined::Touched;
+pub use undefined::{Facts as UndefinedFacts, Touched};
 
 use crate::error::Faulting;
 use crate::execute::Environment;
@@ -38,11 +38,16 @@ pub struct Facts {
 
 impl Facts {
     pub fn of(inst: &Inst, environment: &Environment) -> Self {
-        let clause = clauses::Member::of(inst).filter(|_| environment.xnack).map(Box::new);
+        let clause = clauses::Member::of(inst).filter(|_| environment.xnack && environment.checks_hazards);
+        // An instruction that needs no distance, and is needed by none.
+        let harmless = Inst::new(Op::SNop, &[], &[]);
         Self {
             waits: waits::Facts::of(inst),
-            hazards: hazards::Facts::of(inst, environment.chip),
-            clause,
+            hazards: hazards::Facts::of(
+                if environment.checks_hazards { inst } else { &harmless },
+                environment.chip,
+            ),
+            clause: clause.map(Box::new),
             sgprs: registers::ScalarUse::of(inst, environment.allocation),
             undefined: undefined::Facts::of(inst),
         }

@@ -38,6 +38,8 @@ pub struct Options<'a> {
     pub order: Order,
     /// For kernels whose waves synchronise through LDS without barriers.
     pub allow_races: bool,
+    /// For code that has its wait counts, but not yet its wait states.
+    pub allow_hazards: bool,
     /// Makes memory exist, with these contents, wherever no buffer is near.
     pub elsewhere: Option<Contents<'a>>,
     /// Is told now and then how many groups are done.
@@ -51,6 +53,7 @@ impl Default for Options<'_> {
             threads: None,
             order: Order::default(),
             allow_races: false,
+            allow_hazards: false,
             elsewhere: None,
             progress: None,
         }
@@ -107,7 +110,7 @@ pub fn simulate(
     let (image, chip) = object.loadable()?;
     let kernel = find_kernel(object, &launch.kernel)?;
     let arguments = arguments::place(chip, kernel, launch, bindings)?;
-    let program = Program::new(object, image, chip, &kernel.descriptor);
+    let program = Program::new(object, image, chip, &kernel.descriptor, !options.allow_hazards);
     let start = Start::new(kernel, launch, &arguments, &program.environment)?;
     let backing = Backing::new(&mut bindings.memory, image, options.elsewhere)
         .or_else(|error| refuse(error.to_string()))?;

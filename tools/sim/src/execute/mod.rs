@@ -37,6 +37,7 @@ pub struct Environment {
     /// Whether the object may be run with xnack on, and with sramecc on.
     pub xnack: bool,
     pub sramecc: bool,
+    pub checks_hazards: bool,
 }
 
 /// What an instruction may use besides its wave.
@@ -124,8 +125,14 @@ mod tests {
     #[test]
     fn every_op_has_a_meaning() {
         let allocation = Allocation { sgprs: 102, all_sgprs: 112, vgprs: 256, agprs: 256 };
-        let environment =
-            Environment { chip: &Chip::GFX942, allocation, mode: Mode(0x3f0), xnack: true, sramecc: true };
+        let environment = Environment {
+            chip: &Chip::GFX942,
+            allocation,
+            mode: Mode(0x3f0),
+            xnack: true,
+            sramecc: true,
+            checks_hazards: true,
+        };
         let operands = |positions: &[OperandInfo]| -> Vec<_> {
             let kinds = [
                 (Allowed::VGPR, Operand::Vgpr(0)),

@@ -109,6 +109,18 @@ impl Writes {
         })
     }
 
+    /// The addresses of the bytes in which uninitialised storage has decided a bit, in order.
+    pub fn undefined_bytes(&self) -> impl Iterator<Item = u64> + '_ {
+        self.iter().filter(|written| written.undefined != 0).flat_map(
+            |Written { address, undefined, .. }| {
+                (address..)
+                    .zip(undefined.to_le_bytes())
+                    .filter(|&(_, bits)| bits != 0)
+                    .map(|(address, _)| address)
+            },
+        )
+    }
+
     /// Puts the writes into the memory that the dispatch ran on.
     pub(crate) fn apply(&self, memory: &mut Memory) -> Result<(), MemoryError> {
         self.pages.values().try_for_each(|page| {

@@ -12,7 +12,7 @@ const MAX_SEGMENTS: usize = 16;
 const R_AMDGPU_ABS64: u32 = 3;
 const R_AMDGPU_RELATIVE64: u32 = 13;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Image {
     /// The contents from address 0.
     pub bytes: Vec<u8>,
@@ -24,7 +24,7 @@ pub(crate) struct Image {
 
 impl Image {
     pub(super) fn read(file: &Elf) -> Result<Self, ObjectError> {
-        let mut image = Self { bytes: Vec::new(), code: 0..0, writable: Vec::new(), relocations: Vec::new() };
+        let mut image = Self::default();
         let loaded =
             file.elf_program_headers().iter().filter(|header| header.p_type(LittleEndian) == elf::PT_LOAD);
         for (index, header) in loaded.enumerate() {

@@ -16,7 +16,10 @@ pub(super) fn behaviour(opcode: Opcode) -> Option<fn(&mut Decoder, Op) -> Result
     Some(match opcode {
         DISPATCH_PACKET => |d, op| constant(d, op, d.arguments().packet_address),
         // Time stands still, and there is one dispatch.
-        DISPATCH_ID | CLOCK => |d, op| constant(d, op, 0),
+        DISPATCH_ID => |d, op| constant(d, op, 0),
+        CLOCK => {
+            |d, op| constant(d, op, if d.choices().values == 0 { 0 } else { d.choices().garbage() as u64 })
+        }
         WAVE_SIZE => |d, op| {
             let result = d.result(op, 0);
             d.compute(result, |step, _| Some(step.options.wave_size.into()));
@@ -84,7 +87,7 @@ fn each_lane(d: &mut Decoder, op: Op, compute: fn(&Inputs) -> u128) -> Result<()
 }
 
 /// The bits of a float's fraction.
-fn fraction_width(ty: Type) -> u32 {
+pub(super) fn fraction_width(ty: Type) -> u32 {
     match ty {
         Type::F64 => 52,
         Type::F32 => 23,
@@ -98,7 +101,7 @@ fn biased_exponent(float: Scalar) -> i32 {
     ((float.bits & !(1 << (float.width() - 1))) >> fraction_width(float.ty)) as i32
 }
 
-fn flushed(float: Scalar) -> Scalar {
+pub(super) fn flushed(float: Scalar) -> Scalar {
     let sign = float.bits & 1 << (float.width() - 1);
     if biased_exponent(float) == 0 { Scalar { bits: sign, ..float } } else { float }
 }
