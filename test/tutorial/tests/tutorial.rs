@@ -57,6 +57,11 @@ fn the_page_on_conversion_is_true() {
     check_page("conversion.md", &here().join("../rewrite/Inputs"));
 }
 
+#[test]
+fn the_page_on_checking_each_pass_is_true() {
+    check_page("check-each.md", &here().join("../check-each/Inputs"));
+}
+
 /// The lines of each item that starts with this word, with its documentation.
 fn item_lengths(file: &str, word: &str) -> Vec<usize> {
     let text = read(here().join("src").join(file));

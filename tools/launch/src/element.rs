@@ -60,7 +60,7 @@ impl ElementType {
     }
 
     /// The value of a float, or `None` for an integer type.
-    pub(crate) fn float(self, bits: u64) -> Option<f64> {
+    pub fn float(self, bits: u64) -> Option<f64> {
         match self {
             F16 => Some(f16::from_bits(bits as u16).to_f64()),
             F32 => Some(f32::from_bits(bits as u32).into()),

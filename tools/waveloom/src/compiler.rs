@@ -1,11 +1,14 @@
 //! From text to a code object, in memory.
 
 use std::num::NonZeroUsize;
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use waveloom_amdgpu::{Program, Resources};
 use waveloom_core::diagnostic::Source;
-use waveloom_core::pass::{Observer, OptionValue, Pipeline, Registry, RunOptions, Step, Timing, Workers};
+use waveloom_core::pass::{
+    Event, Judge, Observer, OptionValue, Pipeline, Registry, RunOptions, Step, Timing, Workers,
+};
 use waveloom_core::text::{ParseOptions, Parser};
 use waveloom_core::verify::verify;
 use waveloom_core::{Context, Loc, Result, Unit, bail, builtin};
@@ -15,7 +18,7 @@ use waveloom_dialects::ptx;
 use waveloom_launch::Launch;
 use waveloom_regalloc::allocators;
 
-use crate::{DEFAULT_PIPELINE, Level, PTX_PIPELINE, Profile, Reports, targets};
+use crate::{DEFAULT_PIPELINE, Level, PTX_PIPELINE, Profile, Reports, check, targets};
 
 /// The options of passes that limit vector registers, and that ask for an occupancy.
 const MAX_VGPRS: &str = "max-vgprs";
@@ -283,7 +286,7 @@ impl<'a> Compiler<'a> {
         }
         self.set_target(module, stage)?;
         let stop = level.stop_in(self.pipeline());
-        self.run_observed(module, stage, stop, observer)?;
+        self.run_observed(module, stage, stop, observer, None)?;
 
         let is_kernel = |unit: &Unit| {
             Level::of_function(unit) == Some(Level::Kernel) || unit.attrs.has(context, attrs::KERNEL)
@@ -317,6 +320,38 @@ impl<'a> Compiler<'a> {
         Ok(self
             .pipeline()
             .part(stage.and_then(|stage| stage.stop_in(self.pipeline())).unwrap_or(0)..usize::MAX))
+    }
+
+    /// As [`Self::run_pipeline`], but executes a launch after each pass, and stops at the first that goes wrong.
+    /// An error is bad input, a pass's refusal, or a fault that the kernel had from the start.
+    ///
+    /// ```
+    /// use waveloom::launch::Launch;
+    /// use waveloom::{CompileOptions, Compiler, Language};
+    ///
+    /// let (context, passes) = (waveloom::standard_context(), waveloom::standard_passes());
+    /// let mut compiler = Compiler::new(&context, &passes, CompileOptions::default())?;
+    /// let text = "cfg.func @k() attributes {kernel} { cfg.return }";
+    /// let mut module = compiler.read(context.add_source("k.mlir", text.into())?, Language::Mlir)?;
+    /// let launch = Launch::parse(r#"{"kernel": "k", "grid": [1, 1, 1], "block": [64, 1, 1], "args": []}"#).unwrap();
+    /// let report = compiler.check_each(&mut module, &launch, Default::default())?;
+    /// assert!(report.culprit.is_none() && report.executed > 0);
+    /// # Ok::<(), waveloom::Diagnostic>(())
+    /// ```
+    pub fn check_each(
+        &mut self,
+        module: &mut Unit,
+        launch: &Launch,
+        mut options: check::Options,
+    ) -> Result<check::Report> {
+        let (context, stage) = (self.context, Level::recorded(self.context, module)?);
+        self.set_target(module, stage)?;
+        options.interpreter.wave_size = self.wave_size(module);
+        let first = stage.and_then(|stage| stage.stop_in(self.pipeline())).unwrap_or(0);
+        let history = Mutex::new(check::History::new(context, module, launch, options, first)?);
+        let judge = |event: Event<'_>| history.lock().unwrap_or_else(PoisonError::into_inner).observe(event);
+        let ending = self.run_observed(module, stage, None, None, Some(&judge));
+        history.into_inner().unwrap_or_else(PoisonError::into_inner).conclude(ending, module)
     }
 
     /// Runs only the passes of [`CompileOptions::lowering`], unless the module records a stop.
@@ -378,7 +413,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn run(&mut self, module: &mut Unit, stage: Option<Level>, stop: Option<usize>) -> Result<()> {
-        self.run_observed(module, stage, stop, None)
+        self.run_observed(module, stage, stop, None, None)
     }
 
     fn run_observed(
@@ -387,6 +422,7 @@ impl<'a> Compiler<'a> {
         stage: Option<Level>,
         stop: Option<usize>,
         observer: Option<Observer<'_>>,
+        judge: Option<Judge<'_>>,
     ) -> Result<()> {
         let wanted =
             stage.and_then(|stage| stage.stop_in(self.pipeline())).unwrap_or(0)..stop.unwrap_or(usize::MAX);
@@ -403,8 +439,9 @@ impl<'a> Compiler<'a> {
         }
         let options = RunOptions {
             workers: Some(&self.workers),
-            verify_each: self.options.verify_each,
             observer,
+            verify_each: self.options.verify_each || judge.is_some(),
+            judge,
             ..RunOptions::default()
         };
         self.timings.extend(self.reports.run(&pipeline, self.context, module, options)?);

@@ -3,6 +3,7 @@
 //! This crate re-exports the framework and the dialects, and adds the [`Compiler`]. To compile kernels while a
 //! program runs, start at [`jit`].
 
+pub mod check;
 pub mod command;
 mod compiler;
 pub mod explain;

@@ -161,21 +161,31 @@ impl Options {
         }
         let mut compiler = self.compiler(context, passes)?;
         let mut module = read(context, &mut compiler, path, self)?;
-        self.finish_object(context, &mut compiler, &mut module, path)
+        self.lower_for_simulator(&mut compiler, &mut module, path)?;
+        self.encode(context, &mut compiler, &module, path)
     }
 
-    /// The rest of [`Self::code_object`], for a module that has been read.
-    pub fn finish_object(
+    /// The next step of [`Self::code_object`], for a module that has been read.
+    pub fn lower_for_simulator(
         &self,
-        context: &Context,
         compiler: &mut Compiler<'_>,
         module: &mut Unit,
         path: &Path,
-    ) -> Result<CodeObject> {
+    ) -> Result<()> {
         if compiler.vendor_for(module) == Vendor::Nvidia {
             return Err(about(path, "the simulator runs AMDGPU code, and the target is NVPTX"));
         }
-        compiler.lower(module, Level::Machine)?;
+        compiler.lower(module, Level::Machine)
+    }
+
+    /// The last step.
+    pub fn encode(
+        &self,
+        context: &Context,
+        compiler: &mut Compiler<'_>,
+        module: &Unit,
+        path: &Path,
+    ) -> Result<CodeObject> {
         let bytes = compiler.encode(module, |program| program.object())?;
         self.report(context, compiler)?;
         CodeObject::parse(&bytes).map_err(|error| about(path, error))

@@ -7,13 +7,13 @@ use waveloom_core::pass::Registry;
 use waveloom_core::{Context, Diagnostic, Result, Unit};
 use waveloom_dialects::cfg::{Vendor, attrs};
 use waveloom_dialects::gcn::isa::{Chip, Usage};
-use waveloom_dialects::ptx;
+use waveloom_dialects::{machine, ptx};
 use waveloom_launch::{Bindings, Launch, Stats};
 use waveloom_sim::{CodeObject, KernelMetadata};
 
 use super::progress::Progress;
 use super::{Failure, Outcome, about, compile, files, report};
-use crate::{Compiler, Level, gpu};
+use crate::{Compiler, Level, check, gpu};
 
 /// Run a kernel, and check its results against a launch file
 #[derive(clap::Args)]
@@ -36,6 +36,9 @@ pub struct Args {
     /// Interpret the launch too, and write what its waves did at each branch, for --profile
     #[arg(long, value_name = "FILE")]
     write_profile: Option<PathBuf>,
+    /// Execute the launch after every pass, and name the first that changes its result
+    #[arg(long)]
+    check_each: bool,
     /// Stop a work-group that takes more steps than this
     #[arg(long, value_name = "N")]
     max_steps: Option<u64>,
@@ -85,7 +88,9 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
             return Err(Failure::Usage("a GPU gives a time, and no counts for --stats".into()));
         }
         Some(Executor::Interpreter)
-            if args.options.shapes_registers() && args.options.pass_pipeline.is_none() =>
+            if args.options.shapes_registers()
+                && args.options.pass_pipeline.is_none()
+                && !args.check_each =>
         {
             return Err(Failure::Usage(
                 "the interpreter runs the IR as it stands, which has no registers".into(),
@@ -98,6 +103,11 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
         }
         _ if files::is_code_object(&args.input) && args.write_profile.is_some() => {
             return Err(Failure::Usage("a profile is recorded on IR, not on a code object".into()));
+        }
+        _ if files::is_code_object(&args.input) && args.check_each => {
+            return Err(Failure::Usage(
+                "a code object is compiled already, so it has no passes to check".into(),
+            ));
         }
         _ => {}
     }
@@ -138,34 +148,97 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
 }
 
 impl Job<'_> {
-    fn execute(&self, bindings: &mut Bindings) -> Result<(Stats, String)> {
+    fn execute(&self, bindings: &mut Bindings) -> Outcome<(Stats, String)> {
         let Job { context, passes, args, .. } = *self;
         if files::is_code_object(&args.input) {
-            let object = args.options.code_object(context, passes, &args.input)?;
-            if let Some((chip, target)) = object.chip().zip(args.options.target.as_deref())
-                && target.split(':').next() != Some(chip.name)
-            {
-                return Err(about(
-                    &args.input,
-                    format!("the code object is for {}, not {target}", chip.name),
-                ));
-            }
-            return self.simulate(&object, bindings);
+            self.refuse_ignored_poison()?;
+            return Ok(self.run_code_object(bindings)?);
         }
         let compiler = &mut args.options.compiler(context, passes)?;
         let module = &mut *compile::read(context, compiler, &args.input, &args.options)?;
         let vendor = compiler.vendor_for(module);
+        if args.on.map_or(vendor == Vendor::Amd, |on| on != Executor::Interpreter) {
+            self.refuse_ignored_poison()?;
+        }
+        if args.on == Some(Executor::Cuda) && !module.attrs.has(context, attrs::TARGET) {
+            module.attrs.set_string(context, attrs::TARGET, waveloom_nvptx::TARGETS[0]);
+        }
         if let Some(path) = &args.write_profile {
             let profile = compiler.record_profile(module, self.launch, self.interpreter_options(vendor))?;
             files::write(path, profile.to_json().as_bytes())?;
         }
+        let checked = if args.check_each { self.check_each(compiler, module)? } else { String::new() };
+        let (stats, details) = self.run_module(compiler, module, bindings)?;
+        Ok((stats, details + &checked))
+    }
+
+    /// For a launch whose last run is not in the interpreter.
+    fn refuse_ignored_poison(&self) -> Outcome {
+        if self.args.ignore_poison && !self.args.check_each && self.args.write_profile.is_none() {
+            let uses = "--on interpreter, --check-each or --write-profile";
+            return Err(Failure::Usage(format!(
+                "instructions have no poison, so --ignore-poison needs {uses}"
+            )));
+        }
+        Ok(())
+    }
+
+    fn run_code_object(&self, bindings: &mut Bindings) -> Result<(Stats, String)> {
+        let Job { context, passes, args, .. } = *self;
+        let object = args.options.code_object(context, passes, &args.input)?;
+        if let Some((chip, target)) = object.chip().zip(args.options.target.as_deref())
+            && target.split(':').next() != Some(chip.name)
+        {
+            return Err(about(&args.input, format!("the code object is for {}, not {target}", chip.name)));
+        }
+        self.simulate(&object, bindings)
+    }
+
+    /// Runs the pipeline, and gives a line on what was checked.
+    fn check_each(&self, compiler: &mut Compiler<'_>, module: &mut Unit) -> Result<String> {
+        let Job { context, args, launch, .. } = *self;
+        let options = check::Options {
+            interpreter: self.interpreter_options(compiler.vendor_for(module)),
+            simulates: args.on != Some(Executor::Interpreter),
+            allow_races: args.allow_races,
+        };
+        let check::Report { culprit, passes, executed, values, open_values, gaps } =
+            compiler.check_each(module, launch, options)?;
+        for gap in gaps {
+            report(&format!("{}warning: {}\n", context.message_prefix(gap.loc()), gap.message()));
+        }
+        if let Some(culprit) = culprit {
+            report(&culprit.dumps());
+            return Err(culprit.diagnostic(context));
+        }
+        let compared = match open_values {
+            0 => format!("all {values} values"),
+            _ => format!("{} values; the kernel leaves {open_values} more open", values - open_values),
+        };
+        Ok(format!(
+            "  checked {passes} passes, executing the {executed} that changed the IR, on {compared}\n"
+        ))
+    }
+
+    fn run_module(
+        &self,
+        compiler: &mut Compiler<'_>,
+        module: &mut Unit,
+        bindings: &mut Bindings,
+    ) -> Result<(Stats, String)> {
+        let (context, args, vendor) = (self.context, self.args, compiler.vendor_for(module));
+        let is_finished = |(_, unit): (_, &Unit)| unit.attrs.has(context, machine::attrs::WAVE_FORM);
         match (args.on, vendor) {
             (Some(Executor::Cuda), _) => return self.run_on_gpu(compiler, module, bindings),
+            // The check has run the pipeline, which need not lead to a code object.
+            (Some(Executor::Interpreter), _) if args.check_each => {}
+            (None, _) if args.check_each && !module.children().any(is_finished) => {}
             (Some(Executor::Simulator), _) | (None, Vendor::Amd) => {
-                return self.simulate(
-                    &args.options.finish_object(context, compiler, module, &args.input)?,
-                    bindings,
-                );
+                if !args.check_each || vendor == Vendor::Nvidia {
+                    args.options.lower_for_simulator(compiler, module, &args.input)?;
+                }
+                return self
+                    .simulate(&args.options.encode(context, compiler, module, &args.input)?, bindings);
             }
             (None, Vendor::Nvidia) => compiler.lower(module, Level::Machine)?,
             (Some(Executor::Interpreter), _) if args.options.pass_pipeline.is_some() => {
@@ -184,16 +257,15 @@ impl Job<'_> {
         bindings: &mut Bindings,
     ) -> Result<(Stats, String)> {
         let Job { context, args, launch, .. } = *self;
-        if !module.attrs.has(context, attrs::TARGET) {
-            module.attrs.set_string(context, attrs::TARGET, waveloom_nvptx::TARGETS[0]);
-        }
         if compiler.vendor_for(module) == Vendor::Amd {
             return Err(about(
                 &args.input,
                 "it is for AMDGPU, and --on cuda needs the target sm_80 or sm_90",
             ));
         }
-        compiler.lower(module, Level::Machine)?;
+        if !args.check_each {
+            compiler.lower(module, Level::Machine)?;
+        }
         let text = compiler.ptx(module)?;
         args.options.report(context, compiler)?;
         let device = gpu::Device::open().map_err(gpu::failure)?;

@@ -59,10 +59,10 @@ pub fn run_within(input: &Input, object: &CodeObject, max_vgprs: Option<u32>) ->
     Ok(())
 }
 
-/// As it is read, as it leaves the cfg level, and as a DAG.
+/// As it is read, as it leaves the cfg level, as a DAG, and as instructions.
 pub fn interpret_each_level(input: &Input) -> Result<(), Failed> {
     input.with_module(CompileOptions::default(), |context, compiler, mut module| {
-        for level in [None, Some(Level::Cfg), Some(Level::Dag)] {
+        for level in [None, Some(Level::Cfg), Some(Level::Dag), Some(Level::Machine)] {
             level.map_or(Ok(()), |level| compiler.lower(&mut module, level))?;
             for (name, launch) in launches(input) {
                 let mut bindings = launch.bind();
@@ -71,5 +71,22 @@ pub fn interpret_each_level(input: &Input) -> Result<(), Failed> {
             }
         }
         Ok(())
+    })
+}
+
+/// No pass is blamed on the first launch. The name of the input picks its chip, its allocator and its budget.
+pub fn check_each_pass(input: &Input) -> Result<(), Failed> {
+    let (pick, allocators) =
+        (input.name.bytes().map(usize::from).sum::<usize>(), waveloom::regalloc::allocators::ALL);
+    let options = CompileOptions {
+        target: Some(["gfx942", "gfx90a", "gfx906"][pick % 3].into()),
+        allocator: Some(allocators[pick % allocators.len()].name.into()),
+        max_vgprs: pick.is_multiple_of(2).then_some(32),
+        ..Default::default()
+    };
+    input.with_module(options, |context, compiler, mut module| {
+        let report = compiler.check_each(&mut module, &launches(input)[0].1, Default::default())?;
+        assert!(report.gaps.is_empty() && report.executed > 0, "{report:?}");
+        report.culprit.map_or(Ok(()), |culprit| Err(culprit.diagnostic(context)))
     })
 }

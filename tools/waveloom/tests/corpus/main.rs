@@ -30,6 +30,7 @@ fn main() {
         ("simulated", launches::simulate, &[&traps, &examples, &conformance], &[]),
         ("simulated_in_32_vgprs", launches::simulate_in_few_registers, &[&traps, &examples], &[]),
         ("interpreted", launches::interpret_each_level, &[&traps, &examples], &[]),
+        ("checked_after_each_pass", launches::check_each_pass, &[&traps], &[]),
         ("resumed", stages::resume_at_each_level, &[&traps, &examples, &apps], &[]),
         ("threaded", stages::vary_threads, &[&apps], &[]),
         ("encoded", encoding::compare_with_llvm, &[&traps, &examples, &apps], &encoding::TOOLS),

@@ -1,8 +1,9 @@
-//! The pass manager, and the general passes.
+//! The pass manager, the general passes, and the check of each pass.
 
 mod execution;
 mod jit;
 mod loops;
 mod manager;
 mod origins;
+mod planted;
 mod programs;
