@@ -122,7 +122,7 @@ impl Freedom {
 
     fn inexact(&self, lane: &Lane, number: usize, draw: &impl Fn(usize) -> u64) -> Option<Scalar> {
         // A whole run flushes or does not, so that a subnormal can get through a chain of ops.
-        let flushes = self.may_flush && self.choices.floats % 2 == 0;
+        let flushes = self.may_flush && self.choices.floats.is_multiple_of(2);
         let settled = |value: Scalar, draw: u64| match value.as_f64() {
             Some(0.0) if self.flags.contains(FastMath::NSZ) && draw & 1 != 0 => {
                 Scalar { bits: value.bits ^ sign(value), ..value }
