@@ -38,6 +38,8 @@ fn check_depth(source: &Source) -> Result<()> {
             }
             b')' | b']' | b'}' => depth = open.pop().unwrap_or_default(),
             b',' | b';' | b'=' => depth = open.last().map_or(0, |outer| outer + 1),
+            // The commas of a type's parameters end no prefix.
+            b'<' => at += bytes[at + 1..].iter().take_while(|byte| !b"<>()[]{}\"/".contains(byte)).count(),
             b'@' => depth += 1,
             b'c' if bytes[at..].starts_with(b"const") && bytes.get(at + 5) != Some(&b'a') => depth += 1,
             _ => {}

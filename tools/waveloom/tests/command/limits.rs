@@ -101,6 +101,7 @@ fn rules() {
         format!("arith.subi(arith.subi({}), arith.subi({}))", choices[..2].join(","), choices[2..].join(","));
     let cases: &[(&str, &str)] = &[
         ("rule r: arith.subi(x, y) => «arith.subi(x, |y|)»", "more than 64 deep"),
+        ("rule r: arith.subi(x, y) => «const<!a.b<1, 2>> |1|»", "more than 64 deep"),
         ("«for (a) in (b) {||}»", "more than 64 deep"),
         (&nest("«for (a) in (b), (c) {||}»", 40), "more than 20000 items"),
         (&nest("rule r: arith.subi(x, y) => «const (|1 +|)»", 30), "expected"),
