@@ -58,7 +58,7 @@ impl Registry {
         self.parsed.iter().find(|(known, _)| *known == spec).map(|&(_, pieces)| pieces)
     }
 
-    /// Makes rules known to the reference.
+    /// Makes rules known to the reference and to the prover.
     pub fn register_rules(&mut self, rules: &[PassRules]) {
         self.rules.extend(rules);
     }

@@ -124,6 +124,9 @@ impl<H: RuleHost> Site<'_, H> {
             Subject::Operands(path) => counts(op_place(path), "operands"),
             Subject::Results => counts(op_place(Path::ROOT), "results"),
             Subject::Parts(path) => counts(place(path), "parts"),
+            Subject::Holds(path, ..) => {
+                format!("the type of {} cannot hold the rule's constant", place(path))
+            }
         }
     }
 

@@ -176,7 +176,7 @@ fn announce(
         verdicts.push(Verdict { loc, converts: true, message });
     }
     if kind == "renaming" {
-        context.trace(Firing { kind, name, opcode, loc });
+        context.trace(Firing { kind, name, rule: None, opcode, loc });
     }
 }
 

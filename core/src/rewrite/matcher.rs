@@ -1,6 +1,6 @@
 //! Walking a rule table's decision tree, and evaluating terms on what a pattern matched.
 
-use super::table::{Capture, Decision, Path, RuleDef, Run, Step, Subject, kind_key};
+use super::table::{Capture, Decision, Path, RuleDef, Run, Step, Subject, holds, kind_key};
 use super::{RuleHost, Rules, constant_of, ration};
 use crate::dialect::{FieldDef, TypeClass};
 use crate::meaning::{Environment, Scalar, evaluate};
@@ -118,6 +118,7 @@ impl<H: RuleHost> Site<'_, H> {
             Subject::Operands(path) => body.operands(body.defining_op(self.value(path)?)?).len() as u64,
             Subject::Results => self.node.types.len() as u64,
             Subject::Parts(path) => self.host.part_count(self.value(path)?) as u64,
+            Subject::Holds(path, bits, as_whole) => holds(context, self.ty(path)?, bits, as_whole).into(),
             _ => return None,
         })
     }
@@ -155,7 +156,9 @@ impl<H: RuleHost> Environment for Captured<'_, H> {
         let site = self.site;
         match self.captures[usize::from(index)] {
             Capture::Constant(path) => site.constant(path),
-            Capture::Type(path) => Some(Scalar { ty: site.ty(path)?.element(), bits: 0 }),
+            Capture::Type(path) => {
+                Some(Scalar { ty: site.host.context().element_type(site.ty(path)?), bits: 0 })
+            }
             Capture::Field(path, bits, kind) => {
                 let (shift, width) = (bits.shift, bits.width);
                 let field = FieldDef { name: "".into(), kind, shift, width, has_default: false };
@@ -177,6 +180,6 @@ impl<H: RuleHost> Environment for Captured<'_, H> {
     }
 
     fn result_type(&self) -> Type {
-        self.site.node.types.first().map_or(Type::NONE, |ty| ty.element())
+        self.site.node.types.first().map_or(Type::NONE, |&ty| self.site.host.context().element_type(ty))
     }
 }

@@ -69,7 +69,7 @@ impl<D: RuleHost> Pattern<D> {
     pub(super) fn apply(self, driver: &mut D, op: Op) -> Result<()> {
         if driver.context().is_tracing() {
             let (opcode, loc) = (driver.source().opcode(op), driver.loc());
-            driver.context().trace(Firing { kind: "pattern", name: self.name, opcode, loc });
+            driver.context().trace(Firing { kind: "pattern", name: self.name, rule: None, opcode, loc });
         }
         (self.rewrite)(driver, op)
     }

@@ -66,7 +66,7 @@ pub(super) fn withholds<'a>(rule: impl Fn() -> &'a str) -> bool {
     is_rationed() && holds(&|ration, _| matches!(ration, Ration::Without(name) if name == rule()))
 }
 
-pub(super) fn record(Firing { kind, name, opcode, loc }: Firing<'_>) {
+pub(super) fn record(Firing { kind, name, opcode, loc, .. }: Firing<'_>) {
     let applied = Applied { kind, name: name.to_owned(), opcode, loc };
     RATIONING.with_borrow_mut(|it| it.as_mut().map(|(_, all)| all.push(applied)));
 }

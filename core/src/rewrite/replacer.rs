@@ -105,7 +105,7 @@ impl<H: RuleHost> Rules<'_, H> {
     #[inline(never)]
     fn trace(&self, host: &H, node: Node<'_>, rule: usize) {
         let (name, opcode, loc) = (self.table.name(rule), node.opcode, host.loc());
-        host.context().trace(Firing { kind: "rule", name, opcode, loc });
+        host.context().trace(Firing { kind: "rule", name, rule: Some(self.table.line(rule)), opcode, loc });
     }
 }
 

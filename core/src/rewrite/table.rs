@@ -4,7 +4,7 @@
 
 use crate::dialect::{Dialect, FieldKind, Table, Text, TypeDef};
 use crate::meaning::Term;
-use crate::{Opcode, Type};
+use crate::{Context, Opcode, Type};
 
 #[derive(Clone, Debug, Default)]
 pub struct RuleTable {
@@ -23,6 +23,11 @@ pub struct RuleTable {
     pub settings: Table<Setting>,
     /// A line for each rule, as it is written but for the word `rule`.
     pub text: Text,
+    /// A line for each entry of `rules`: see [`RuleTable::offset`] and [`RuleTable::bindings`].
+    pub origins: Text,
+    /// The names of the `extern` functions, in order and with a space after each.
+    pub queries: Text,
+    pub hooks: Text,
 }
 
 impl RuleTable {
@@ -48,9 +53,31 @@ impl RuleTable {
         self.roots.iter().flatten().map(|root| root.0)
     }
 
+    /// A rule's line of [`Self::text`].
+    pub fn line(&self, rule: usize) -> &str {
+        self.text[self.rules[rule].start as usize..].lines().next().unwrap_or_default()
+    }
+
     pub fn name(&self, rule: usize) -> &str {
-        let line = self.text.lines().nth(self.rules[rule].line as usize).unwrap_or_default();
-        line.split([' ', ':', '[']).next().unwrap_or_default()
+        self.line(rule).split([' ', ':', '[']).next().unwrap_or_default()
+    }
+
+    fn origin(&self, rule: usize) -> impl Iterator<Item = &str> {
+        self.origins.lines().nth(rule).unwrap_or_default().split(' ')
+    }
+
+    /// Where a rule's name stands in its file, in bytes.
+    pub fn offset(&self, rule: usize) -> usize {
+        self.origin(rule).next().and_then(|offset| offset.parse().ok()).unwrap_or_default()
+    }
+
+    /// The names that a rule's pattern binds, each with its place, and for a field of the op there its first bit.
+    pub fn bindings(&self, rule: usize) -> impl Iterator<Item = (&str, Path, Option<u8>)> {
+        self.origin(rule).filter_map(|binding| {
+            let mut parts = binding.split(':');
+            let (name, path) = (parts.next()?, Path(u32::from_str_radix(parts.next()?, 16).ok()?));
+            Some((name, path, parts.next().and_then(|shift| shift.parse().ok())))
+        })
     }
 }
 
@@ -118,6 +145,16 @@ pub enum Subject {
     Results,
     /// How many values a conversion made of this one.
     Parts(Path),
+    /// 1 if the type's elements have room for so many bits. With `true` it must also have constants, as a tensor of
+    /// dynamic shape does not.
+    Holds(Path, u8, bool),
+}
+
+/// What [`Subject::Holds`] asks. A dialect's type has no width, and holds whatever a conversion makes of it.
+pub fn holds(context: &Context, ty: Type, bits: u8, as_whole: bool) -> bool {
+    let width = context.element_type(ty).width();
+    (width == 0 || width >= bits.into())
+        && !(as_whole && context.is_tensor(ty) && context.element_count(ty).is_none())
 }
 
 pub fn kind_key((dialect, ty): (&Dialect, &TypeDef)) -> u64 {
@@ -150,8 +187,9 @@ pub struct RuleDef {
     pub steps: Run,
     /// Which of the values that the steps make replace the root's results, among the table's `operands`.
     pub results: Run,
-    /// Its line in the table's `text`.
+    /// Its line in the table's `text`, and that line's first byte.
     pub line: u16,
+    pub start: u32,
     pub benefit: u16,
 }
 

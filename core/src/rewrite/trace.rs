@@ -9,6 +9,8 @@ pub struct Firing<'a> {
     /// "rule", "pattern" or "renaming".
     pub kind: &'static str,
     pub name: &'a str,
+    /// A rule's line of [`RuleTable::text`](super::RuleTable::text), which tells it from its namesakes.
+    pub rule: Option<&'a str>,
     pub opcode: Opcode,
     pub loc: Loc,
 }

@@ -148,7 +148,7 @@ fn declared(defs: &[ValueDef], count: usize) -> impl Iterator<Item = (usize, &Va
         .flat_map(move |index| ValueDef::range(defs, count, index).map(move |at| (at, &defs[index])))
 }
 
-fn types(context: &Context, body: &Body, op: Op, def: &OpDef) -> Result<()> {
+pub(super) fn types(context: &Context, body: &Body, op: Op, def: &OpDef) -> Result<()> {
     let operands = body.operands(op);
     let results = declared(&def.results, body.results(op).len()).map(|(at, def)| (body.result(op, at), def));
     let entry = |index| {

@@ -33,6 +33,11 @@ pub fn verify_nested(context: &Context, unit: &Unit, symbols: &SymbolTable) -> R
     verify_unit(context, unit, symbols, &mut KnownTypes::default())
 }
 
+/// Checks only the types of an op that has as many operands and results as it declares.
+pub fn verify_types(context: &Context, body: &Body, op: Op) -> Result<()> {
+    declared::types(context, body, op, context.op_def(body.opcode(op)))
+}
+
 fn verify_unit(context: &Context, unit: &Unit, symbols: &SymbolTable, known: &mut KnownTypes) -> Result<()> {
     let own =
         context.traits(unit.opcode).contains(Traits::SYMBOL_TABLE).then(|| SymbolTable::of(context, unit));

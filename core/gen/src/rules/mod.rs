@@ -166,6 +166,8 @@ impl Table {
         let table = &mut self.rules.table;
         self.rows.sort_by_key(|row| Reverse(table.rules[row.rule as usize].benefit));
         tree::build(self.rows, table);
+        table.queries.to_mut().extend(self.rules.queries.iter().flat_map(|query| [&query.name, " "]));
+        table.hooks.to_mut().extend(self.rules.hooks.iter().flat_map(|hook| [&hook.name, " "]));
         self.rules
     }
 
@@ -227,8 +229,9 @@ impl Table {
                     counted(wanted, "result")
                 );
             }
-            (rule.line, rule.benefit) = (self.lines, benefit);
             let table = &mut self.rules.table;
+            (rule.line, rule.start, rule.benefit) = (self.lines, table.text.len() as u32, benefit);
+            table.origins.to_mut().push_str(&format!("{}{}\n", item.head().start(), pattern.bindings()));
             let checks = [pattern.checks, checks].concat();
             self.rows.push(Row { opcode, checks, rule: table.rules.len() as u32 });
             table.rules.to_mut().push(rule);

@@ -6,7 +6,7 @@ use waveloom_core::dialect::{
     Arity, Dialect, EnumDef, FieldDef, FieldKind, OpDef, TypeConstraint, TypeDef, ValueDef,
 };
 use waveloom_core::rewrite::table::{Bits, Capture, Path, Subject};
-use waveloom_core::{Context, Opcode, Traits};
+use waveloom_core::{Context, Opcode, Traits, Type};
 
 use super::types;
 use crate::error::{Result, counted, fail};
@@ -203,6 +203,22 @@ impl<'a> Pattern<'a> {
 
     pub fn names(&self) -> impl Iterator<Item = &'a str> {
         self.names.iter().map(|name| name.0).chain(self.parts.iter().map(|part| part.0))
+    }
+
+    /// As `RuleTable::bindings` reads them.
+    pub fn bindings(&self) -> String {
+        let binding = |&(name, capture): &(&str, Capture)| match capture {
+            Capture::Type(path) | Capture::Constant(path) => Some(format!(" {name}:{:x}", path.0)),
+            Capture::Field(path, bits, _) => Some(format!(" {name}:{:x}:{}", path.0, bits.shift)),
+            Capture::Parameter(..) | Capture::Query(..) => None,
+        };
+        self.names.iter().filter_map(binding).collect()
+    }
+
+    /// The types that it allows at a place, if it lists them.
+    pub fn types_at(&self, path: Path) -> Option<Vec<Type>> {
+        let (_, keys) = self.checks.iter().find(|check| check.0 == Subject::Type(path))?;
+        Some(keys.iter().copied().map(Type::from_bits).collect())
     }
 
     pub fn capture(&self, name: &str) -> Option<Capture> {

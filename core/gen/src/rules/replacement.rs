@@ -6,7 +6,7 @@ use waveloom_core::dialect::{Arity, EnumDef, FieldKind, OpDef, TypeConstraint, V
 use waveloom_core::meaning::{Primitive, Term};
 use waveloom_core::rewrite::DEFAULT_BENEFIT;
 use waveloom_core::rewrite::table::{
-    Capture, Path, RuleDef, Run, Setting, Step, Subject, TypeSource, kind_key,
+    Capture, Path, RuleDef, Run, Setting, Step, Subject, TypeSource, holds, kind_key,
 };
 use waveloom_core::{Context, Type};
 
@@ -33,7 +33,8 @@ pub(super) struct Replacement<'a, 'r> {
     pattern: &'r Pattern<'a>,
     captures: Vec<Capture>,
     steps: Vec<Step>,
-    made: usize,
+    /// Where each value that the steps make has its type from.
+    made: Vec<TypeSource>,
     /// The names of `let`s and of parameters.
     scope: Vec<(String, Made)>,
     checks: Checks,
@@ -56,7 +57,7 @@ impl<'a, 'r> Replacement<'a, 'r> {
             pattern,
             captures: Vec::new(),
             steps: Vec::new(),
-            made: 0,
+            made: Vec::new(),
             scope: Vec::new(),
             checks: Vec::new(),
             work: 0,
@@ -94,6 +95,7 @@ impl<'a, 'r> Replacement<'a, 'r> {
             steps: append(&mut table.steps, self.steps),
             results: append(&mut table.operands, results),
             line: 0,
+            start: 0,
             benefit: DEFAULT_BENEFIT,
         };
         Ok((rule, self.checks))
@@ -162,11 +164,64 @@ impl<'a, 'r> Replacement<'a, 'r> {
     /// Adds a step, and gives the first of the `count` values that it makes.
     fn step(&mut self, step: Step, count: usize, span: Span<'_>) -> Result<Made> {
         self.steps.push(step);
-        self.made += count;
-        if self.made > usize::from(Made::MAX) {
+        match step {
+            Step::Matched(path) => self.made.push(TypeSource::Matched(path)),
+            Step::Constant(_, ty) | Step::Float(_, ty) => self.made.push(ty),
+            Step::Op { types, .. } => self.made.extend(types.of(&self.rules.table.types)),
+            Step::Part(..) | Step::Hook { .. } => self.made.push(ANY_TYPE),
+        }
+        if self.made.len() > usize::from(Made::MAX) {
             fail!(span, "the replacement makes more than {} values", Made::MAX);
         }
-        Ok((self.made - count) as Made)
+        Ok((self.made.len() - count) as Made)
+    }
+
+    /// Keeps the rule from applying where a constant cannot have its type: a written number may be too large for it,
+    /// read as signed and as unsigned, and a tensor of dynamic shape has no constants.
+    fn check_constant(&mut self, step: Step, span: Span<'_>) -> Result<()> {
+        let (number, mut source) = match step {
+            Step::Constant(term, ty) if let [Term::Literal(number)] = *term.of(&self.rules.table.terms) => {
+                (number, ty)
+            }
+            Step::Constant(_, ty) | Step::Float(_, ty) => (0, ty),
+            _ => return Ok(()),
+        };
+        let needed = if number < 0 { 65 - number.leading_ones() } else { 64 - number.leading_zeros() } as u8;
+        let (mut as_whole, mut is_bool) = (true, false);
+        while let TypeSource::Made(made) | TypeSource::BoolOf(made) | TypeSource::ElementOf(made) = source {
+            is_bool |= matches!(source, TypeSource::BoolOf(_));
+            as_whole &= !matches!(source, TypeSource::ElementOf(_));
+            source = self.made[usize::from(made)];
+        }
+        let known = match source {
+            _ if is_bool && needed > 1 => Some(vec![Type::I1]),
+            TypeSource::Exactly(ty) => Some(vec![ty]),
+            TypeSource::Matched(path) => self.pattern.types_at(path),
+            _ => None,
+        };
+        let fits = |&ty: &Type| holds(self.context, ty, needed, as_whole);
+        match (known, source) {
+            (Some(types), _) if !types.iter().any(fits) => {
+                let ty = self.context.display(types[0]);
+                fail!(
+                    span,
+                    "{number} does not fit in '{ty}': for its low bits, write 'const trunc({number}, {ty})'"
+                )
+            }
+            (Some(types), _) if types.iter().all(fits) => {}
+            (_, TypeSource::Matched(path)) => {
+                let is_same =
+                    |check: &&mut (Subject, _)| matches!(check.0, Subject::Holds(at, ..) if at == path);
+                match self.checks.iter_mut().find(is_same) {
+                    Some((Subject::Holds(_, bits, whole), _)) => {
+                        (*bits, *whole) = (needed.max(*bits), as_whole || *whole)
+                    }
+                    _ => self.checks.push((Subject::Holds(path, needed, as_whole), vec![1])),
+                }
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     /// `expected` is the type that the surroundings give to a constant or a result with no other.
@@ -225,6 +280,7 @@ impl<'a, 'r> Replacement<'a, 'r> {
             }
             Form::Typed(..) | Form::Alias(..) => fail!(span, "this form belongs in a pattern"),
         };
+        self.check_constant(step, span)?;
         Ok(vec![self.step(step, 1, span)?])
     }
 

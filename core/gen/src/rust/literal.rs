@@ -56,7 +56,7 @@ debug_literals!(bool => "", u8 => "", Arity => "Arity::", AttrClass => "AttrClas
 
 struct_literals! {
     OpDef { name, doc, traits, operands, results, type_variables, fields, attrs, successors, regions, syntax, meaning, checks }
-    RuleTable { roots, decisions, cases, rules, captures, terms, steps, operands, types, settings, text }
+    RuleTable { roots, decisions, cases, rules, captures, terms, steps, operands, types, settings, text, origins, queries, hooks }
     ValueDef { name, ty, arity }
     FieldDef { name, kind, shift, width, has_default }
     AttrDef { name, class, optional }
