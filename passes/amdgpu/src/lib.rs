@@ -14,7 +14,7 @@ mod waits;
 
 pub use emit::{Program, Resources};
 pub use exec_masks::LOWER_EXEC_MASKS;
-pub use legalize::{convert_to_dag, expand_to_loops};
+pub use legalize::{action, convert_to_dag, expand_to_loops};
 pub use registers::registers_in_use;
 pub use target::{TargetId, chip_of};
 pub use waits::{INSERT_WAIT_COUNTS, INSERT_WAIT_STATES};

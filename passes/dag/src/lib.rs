@@ -16,7 +16,7 @@ use waveloom_core::pass::{PassDef, PassRules};
 /// `convert-cfg-to-dag` is not among these: it is [`build_dag`] with the [`Target`] that the module names.
 pub const PASSES: &[PassDef] = &[linearize::LINEARIZE];
 
-/// The tables of rules, for the reference.
+/// The tables of rules, in the order that a node meets them: to combine it, and then to expand it or to approximate it.
 pub static RULES: &[PassRules] = &[
     PassRules { pass: "convert-cfg-to-dag", table: &rules::combine::RULES },
     PassRules { pass: "convert-cfg-to-dag", table: &rules::expand::RULES },

@@ -15,7 +15,7 @@ mod transfers;
 mod vectors;
 mod views;
 
-use waveloom_core::pass::{PassContext, PassDef, Preserved};
+use waveloom_core::pass::{PassContext, PassDef, PassRules, Preserved};
 use waveloom_core::verify::verify;
 use waveloom_core::{Body, Cursor, Op, Result, Unit, bail, builtin};
 use waveloom_dialects::{func, gpu, memref};
@@ -31,6 +31,8 @@ pub const CONVERT_GPU_TO_KERNEL: PassDef = PassDef {
 };
 
 pub const PASSES: &[PassDef] = &[CONVERT_GPU_TO_KERNEL];
+
+pub static RULES: &[PassRules] = &[PassRules { pass: "convert-gpu-to-kernel", table: &function::RULES }];
 
 /// Whether the pass has anything to do in a module.
 pub fn holds_kernels(module: &Unit) -> bool {

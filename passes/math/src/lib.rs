@@ -6,7 +6,7 @@
 mod expander;
 mod two_over_pi;
 
-use waveloom_core::pass::{PassContext, PassDef, Preserved};
+use waveloom_core::pass::{PassContext, PassDef, PassRules, Preserved};
 use waveloom_core::rewrite::Parts;
 use waveloom_core::transform::Pinned;
 use waveloom_core::{Body, Build, Builder, Node, Op, Opcode, Result, Type, Unit, Value};
@@ -22,6 +22,8 @@ pub const PASSES: &[PassDef] = &[PassDef {
     options: &[],
     create: |_| Box::new(expand_math),
 }];
+
+pub static RULES: &[PassRules] = &[PassRules { pass: "expand-math", table: &expander::RULES }];
 
 fn expand_math(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let ops: Vec<Op> =

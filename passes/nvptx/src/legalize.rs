@@ -30,6 +30,11 @@ fn has_native_atomic(body: &Body, op: Op) -> bool {
     ptx::atomic_operation(space, update, ty).is_some()
 }
 
+/// What PTX does with an op whose first operand and result have these types.
+pub fn action(opcode: Opcode, operand: Type, result: Type) -> Action {
+    Ptx { knows_group_size: false }.action(opcode, operand, result)
+}
+
 pub(crate) struct Ptx {
     knows_group_size: bool,
 }

@@ -5,7 +5,7 @@ mod legalize;
 mod select;
 
 pub use emit::{emit, listing};
-pub use legalize::{convert_to_dag, expand_to_loops};
+pub use legalize::{action, convert_to_dag, expand_to_loops};
 use waveloom_core::pass::{PassDef, PassRules};
 use waveloom_core::{Attributes, Context, Loc, Result, bail};
 use waveloom_dialects::cfg::attrs;

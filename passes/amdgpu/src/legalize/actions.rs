@@ -26,8 +26,9 @@ fn column(ty: Type) -> Option<usize> {
         .position(|&legal| legal == ty)
 }
 
+/// What GCN does with an op whose first operand and result have these types.
 #[inline]
-pub(super) fn for_op(opcode: Opcode, operand: Type, result: Type) -> Action {
+pub fn for_op(opcode: Opcode, operand: Type, result: Type) -> Action {
     let (Some(from), Some(to)) = (column(operand), column(result)) else {
         return if operand == dag::CHAIN_TYPE && crate::select::EFFECTS.contains(&opcode) { L } else { E };
     };

@@ -9,6 +9,7 @@ use waveloom_dialects::cfg::{self, Space, Vendor};
 use waveloom_dialects::{amdgpu, arith, dag};
 use waveloom_gcn_isa::Chip;
 
+pub use self::actions::for_op as action;
 use crate::chip_of;
 use crate::select::has_native_atomic;
 
