@@ -30,6 +30,7 @@ pub use waveloom_dialects as dialects;
 pub use waveloom_gen as loom;
 pub use waveloom_interpreter as interpreter;
 pub use waveloom_launch as launch;
+pub use waveloom_prove as prove;
 pub use waveloom_regalloc as regalloc;
 
 /// A context with every dialect that ships with Waveloom.
@@ -59,8 +60,14 @@ pub fn standard_passes() -> pass::Registry {
     for allocator in regalloc::allocators::ALL {
         registry.register_plugin(allocator).expect("our allocators have distinct names");
     }
-    for rules in [waveloom_kernel::RULES, waveloom_dag::RULES, waveloom_amdgpu::RULES, waveloom_nvptx::RULES]
-    {
+    for rules in [
+        waveloom_gpu::RULES,
+        waveloom_kernel::RULES,
+        waveloom_math::RULES,
+        waveloom_dag::RULES,
+        waveloom_amdgpu::RULES,
+        waveloom_nvptx::RULES,
+    ] {
         registry.register_rules(rules);
     }
     registry

@@ -34,6 +34,11 @@ Examples:
   waveloom opt kernel.ll --pass-pipeline='builtin.module(cfg.func(merge-cfg))' --remarks
   waveloom opt toy.mlir --rules toy.loom --lower-toy";
 
+pub const PROVE: &str = "Examples:
+  waveloom prove my-rules.loom
+  waveloom prove my-rules.loom --widths 1-64 --effort 10 --json
+  waveloom prove --only select-gcn:v_mad";
+
 pub const REDUCE: &str = "Examples:
   waveloom reduce kernel.ll -- waveloom compile -o /dev/null
   waveloom reduce kernel.ll --match 'Cannot select' -- llc -mcpu=gfx942 {} -o /dev/null

@@ -6,7 +6,7 @@ use waveloom_core::pass::Registry;
 use waveloom_core::{Context, Result};
 use waveloom_gen::LoomFile;
 
-use super::{files, report};
+use super::{files, firings, report};
 
 #[derive(Clone, clap::Args)]
 pub(super) struct RuleOptions {
@@ -31,8 +31,14 @@ impl RuleOptions {
         for path in &self.rules {
             LoomFile::parse(files::read_source(context, path)?)?.load(context, registry)?;
         }
-        if self.trace_rewrites {
-            context.trace_rewrites(Box::new(|context, firing| report(&firing.line(context))));
+        let (prints, counts) = (self.trace_rewrites, firings::are_counted());
+        if prints || counts {
+            context.trace_rewrites(Box::new(move |context, firing| {
+                if prints {
+                    report(&firing.line(context));
+                }
+                firing.rule.filter(|_| counts).into_iter().for_each(firings::count);
+            }));
         }
         Ok(())
     }

@@ -10,8 +10,8 @@ use waveloom_lit::{driver, filecheck};
 
 use super::rules::RuleOptions;
 use super::{
-    Failure, Outcome, compile, completions, diff, examples, explain, finish, opt, reduce, reference,
-    reproducer, run,
+    Failure, Outcome, compile, completions, diff, examples, explain, finish, firings, opt, prove, reduce,
+    reference, reproducer, run,
 };
 
 /// An MLIR-style compiler framework, and a GPU compiler built on it
@@ -28,6 +28,8 @@ enum Command {
     Explain(explain::Args),
     #[command(after_help = examples::OPT)]
     Opt(opt::Args),
+    #[command(after_help = examples::PROVE)]
+    Prove(prove::Args),
     #[command(after_help = examples::REDUCE)]
     Reduce(reduce::Args),
     #[command(after_help = examples::REFERENCE)]
@@ -117,6 +119,12 @@ impl Tool {
                 self.with_compiler(explain::run, &args, &args.options.rules)
             }
             Command::Opt(args) => self.with_compiler(opt::run, &args, &args.rules),
+            Command::Prove(args) => {
+                let mut context = crate::standard_context();
+                let registry = self.register(&mut context, &args.rules).map_err(Into::into);
+                let outcome = registry.and_then(|mut it| prove::run(&mut context, &mut it, &args));
+                finish(&context, outcome)
+            }
             Command::Reduce(args) => self.with_compiler(reduce::run, &args, &args.rules),
             Command::Reference(args) => self.with_compiler(reference::run, &args, &args.rules),
             Command::Lit(args) => driver::run(&args),
@@ -146,7 +154,8 @@ impl Tool {
             Failure::Input(errors) => Failure::Input(errors.into_iter().map(reproducer::after).collect()),
             usage => usage,
         });
-        finish(context, outcome)
+        let saved = firings::save();
+        finish(context, outcome.and_then(|()| Ok(saved?)))
     }
 
     fn register(&self, context: &mut Context, rules: &RuleOptions) -> Result<Registry> {

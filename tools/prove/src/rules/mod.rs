@@ -1,0 +1,181 @@
+//! Checking a rule: each row of the decision tree that leads to it, at each typing.
+
+mod host;
+mod instance;
+mod shape;
+mod typing;
+
+use waveloom_core::rewrite::RuleTable;
+use waveloom_core::rewrite::table::Step;
+use waveloom_core::{Context, Opcode, Result, Traits, Type};
+
+pub use self::host::Table;
+use self::instance::{Instance, Subjects};
+use self::shape::{Row, Shape};
+use self::typing::{Typing, Verifier, named_types, typings, usual_types};
+use crate::claim::{has_meaning, lane_type};
+use crate::judge::Judge;
+use crate::machine::Meanings;
+use crate::{Kind, Options, Report, USUAL_WIDTHS, Verdict};
+
+/// A table with its rows, and those of the tables before it.
+pub struct Rows<'t> {
+    table: &'t Table,
+    own: Vec<Row>,
+    earlier: Vec<(&'static RuleTable, Row)>,
+}
+
+impl<'t> Rows<'t> {
+    pub fn of(table: &'t Table) -> Rows<'t> {
+        let rows =
+            |&earlier: &&'static RuleTable| shape::rows(earlier).into_iter().map(move |row| (earlier, row));
+        Rows { table, own: shape::rows(table.rules), earlier: table.earlier.iter().flat_map(rows).collect() }
+    }
+
+    /// The first entry of each rule.
+    pub fn rules(&self) -> impl Iterator<Item = usize> {
+        let all = &self.table.rules.rules;
+        (0..all.len()).filter(|&at| at == 0 || all[at - 1].line != all[at].line)
+    }
+
+    pub fn name(&self, rule: usize) -> &str {
+        self.table.rules.name(rule)
+    }
+
+    pub fn check(&self, rule: usize, meanings: &Meanings, judge: &mut Judge<'_>) -> Result<Report> {
+        let (&Table { pass, rules: table, host, .. }, context) = (self.table, judge.context);
+        let (mut verifier, mut shapes, mut cases) = (Verifier::new(context, host), Vec::new(), Vec::new());
+        let mut is_complete = true;
+        for (at, row) in self
+            .own
+            .iter()
+            .enumerate()
+            .filter(|(_, row)| table.rules[row.rule].line == table.rules[rule].line)
+        {
+            let Some(shape) = Shape::of(context, row) else { continue };
+            let found = self.typings(&mut verifier, row, &shape, judge.options);
+            is_complete &= found.is_some();
+            cases.extend(found.into_iter().flatten().map(|typing| (shapes.len(), typing)));
+            let before = self
+                .earlier
+                .iter()
+                .map(|(table, row)| (*table, row))
+                .chain(self.own[..at].iter().map(|row| (table, row)));
+            let earlier: Vec<_> = before.filter(|it| it.1.opcode == row.opcode).collect();
+            shapes.push((row, shape, earlier));
+        }
+        // Bytes make the plainest counterexamples.
+        cases.sort_by_key(|(_, typing)| {
+            let (size, is_shaped) =
+                (size(context, typing), typing.iter().any(|&ty| context.element_type(ty) != ty));
+            (is_shaped, size.max(8), size != 8)
+        });
+
+        let (mut tally, mut fires, mut rivals) = (judge.tally(), false, Vec::new());
+        for (shape, types) in &cases {
+            let (row, shape, earlier) = &shapes[*shape];
+            let subjects = Subjects { meanings, host, table, row, shape, earlier };
+            let Instance { claim, matches, rivals: own_rivals } =
+                Instance::new(&subjects, types, &mut verifier);
+            if claim.program.known(claim.applies).is_some_and(|applies| applies.bits == 0) || !fires {
+                let applies = judge.can_hold(&claim, claim.applies)?;
+                if !applies && !fires {
+                    rivals.extend(judge.example(&claim, matches)?.into_iter().flat_map(|values| {
+                        own_rivals
+                            .iter()
+                            .find(|rival| crate::program::is_true(&values, rival.0))
+                            .map(|rival| rival.1)
+                    }));
+                }
+                fires |= applies;
+                if !applies {
+                    continue;
+                }
+            }
+            judge.weigh(&claim, size(context, types), &mut tally)?;
+            if tally.is_settled() {
+                break;
+            }
+        }
+
+        let built = table.rules[rule].steps.of(&table.steps).iter().filter_map(|step| match *step {
+            Step::Op { opcode, .. } => Some(opcode),
+            _ => None,
+        });
+        let matched: Vec<Opcode> = shapes.iter().take(1).flat_map(|it| it.1.opcodes()).collect();
+        let meaningless = matched.iter().find(|&&opcode| !has_meaning(context, opcode));
+        let has_floats =
+            cases.iter().all(|case| case.1.iter().any(|&ty| context.element_type(ty).is_float()));
+        let kind = match has_floats {
+            _ if matched
+                .iter()
+                .copied()
+                .chain(built)
+                .any(|opcode| is_about_more_than_numbers(context, opcode)) =>
+            {
+                Kind::Other
+            }
+            true if !cases.is_empty() => Kind::Float,
+            _ => Kind::Integer,
+        };
+        rivals.sort_unstable();
+        rivals.dedup();
+        let verdict = match tally.verdict() {
+            wrong @ Verdict::Wrong(_) => wrong,
+            _ if !is_complete => Verdict::Untested("it has too many combinations of types".to_owned()),
+            verdict if fires => verdict,
+            _ if !rivals.is_empty() => {
+                Verdict::NeverFires(format!("'{}' always applies first", rivals.join("' or '")))
+            }
+            _ if !cases.is_empty() => Verdict::NeverFires("its condition never holds".to_owned()),
+            _ if let Some(&opcode) = meaningless.filter(|_| !host.selects()) => {
+                Verdict::Untested(format!("'{}' has no meaning", context.op_name(opcode)))
+            }
+            _ => Verdict::NeverFires("no types fit its pattern".to_owned()),
+        };
+        let (name, text) = (table.name(rule).to_owned(), table.line(rule).to_owned());
+        Ok(Report {
+            pass,
+            name,
+            text,
+            origin: Some((table, table.offset(rule))),
+            kind,
+            verdict,
+            cases: tally.cases,
+            samples: tally.samples,
+        })
+    }
+
+    /// With the widths that were asked for if those give few enough, and else with the usual ones.
+    fn typings(
+        &self,
+        verifier: &mut Verifier<'_>,
+        row: &Row,
+        shape: &Shape,
+        options: &Options,
+    ) -> Option<Vec<Typing>> {
+        let (table, context) = (self.table.rules, verifier.context);
+        let named = named_types(context, shape, table.rules[row.rule].condition.of(&table.terms));
+        [&options.widths[..], USUAL_WIDTHS].into_iter().find_map(|widths| {
+            let mut candidates = usual_types(context, widths);
+            for &ty in &named {
+                candidates.extend((!candidates.contains(&ty)).then_some(ty));
+            }
+            typings(verifier, shape, &candidates)
+        })
+    }
+}
+
+/// The greatest width among some types.
+fn size(context: &Context, types: &[Type]) -> u32 {
+    types.iter().filter_map(|&ty| lane_type(context, ty)).map(Type::width).max().unwrap_or(0)
+}
+
+/// Whether an op has effects, involves other lanes, or tells of the launch or of an address.
+fn is_about_more_than_numbers(context: &Context, opcode: Opcode) -> bool {
+    let (definition, dialect) = (context.op_def(opcode), &context.dialect(opcode.dialect()).name);
+    !has_meaning(context, opcode)
+        && (definition.traits & (Traits::PURE | Traits::CONVERGENT) != Traits::PURE
+            || definition.operands.is_empty()
+            || !matches!(&**dialect, "amdgpu" | "gcn"))
+}
