@@ -43,8 +43,11 @@ const CAST_SYNTAX: CustomSyntax = CustomSyntax {
         parser.optional_attributes(op)
     },
     print: |printer, op| {
-        printer.typed_values(printer.body.operands(op));
-        if printer.body.results(op).len() > 0 {
+        // With no `to` after them, types would be read as those of the results.
+        if printer.body.results(op).len() == 0 {
+            printer.values(printer.body.operands(op).iter().copied());
+        } else {
+            printer.typed_values(printer.body.operands(op));
             printer.token("to");
             printer.types_of(printer.body.results(op));
         }
