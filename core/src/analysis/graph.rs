@@ -49,7 +49,7 @@ impl Graph {
             parent: Vec::with_capacity(nodes),
             end: vec![0; nodes],
         };
-        let mut path = Vec::new();
+        let mut path = Vec::with_capacity(nodes);
         let mut next = (nodes > 0).then_some((root, NONE));
         loop {
             if let Some((node, parent)) = next.take() {

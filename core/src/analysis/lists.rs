@@ -20,11 +20,11 @@ impl<T: Copy> Lists<T> {
             Some((_, filler)) => vec![filler; starts[keys + 1] as usize],
             None => Vec::new(),
         };
-        for (key, item) in entries {
+        entries.for_each(|(key, item)| {
             let next = &mut starts[key as usize + 1];
             items[*next as usize] = item;
             *next += 1;
-        }
+        });
         starts.pop();
         Lists { starts, items }
     }

@@ -25,10 +25,13 @@ impl Liveness {
         let mut pending = Vec::new();
         let homes = if blocks.len() > 1 { &blocks[..] } else { &[] };
         for (home, &block) in (0..).zip(homes) {
-            let results = body.ops(block).flat_map(|op| body.results(op));
-            for value in body.args(block).iter().copied().chain(results).filter(|&value| counts(value)) {
-                let users = body.users(value).filter_map(|user| position_around(body, &blocks, user));
-                pending.extend(users.filter(|&at| at != home));
+            let mut follow = |value: Value| {
+                if !counts(value) {
+                    return;
+                }
+                for user in body.users(value).filter(|&user| body.block_of(user) != Some(block)) {
+                    pending.extend(position_around(body, &blocks, user).filter(|&at| at != home));
+                }
                 while let Some(at) = pending.pop() {
                     if last[at as usize].0.replace(value) == Some(value) {
                         continue;
@@ -43,7 +46,9 @@ impl Liveness {
                         }
                     }
                 }
-            }
+            };
+            body.args(block).iter().copied().for_each(&mut follow);
+            body.ops(block).for_each(|op| body.results(op).for_each(&mut follow));
         }
         Liveness {
             live_in: Lists::new(blocks.len(), live_in.iter().copied()),

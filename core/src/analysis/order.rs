@@ -59,6 +59,9 @@ pub struct ReversePostOrder(BlockOrder);
 impl ReversePostOrder {
     pub fn new(body: &Body, region: Region) -> ReversePostOrder {
         let layout = BlockOrder::layout(body, region);
+        if layout.len() <= 1 {
+            return ReversePostOrder(layout);
+        }
         let search = Graph::of_blocks(body, &layout).search(0);
         ReversePostOrder(BlockOrder::new(
             search.postorder.iter().rev().map(|&node| layout.at(node)).collect(),

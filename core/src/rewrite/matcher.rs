@@ -50,7 +50,7 @@ impl<H: RuleHost> Site<'_, H> {
     }
 
     /// The value at a place below the root.
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, Path(mut digits): Path) -> Option<Value> {
         let mut operands = self.node.operands;
         loop {
@@ -168,9 +168,11 @@ impl<H: RuleHost> Environment for Captured<'_, H> {
                 site.host.context().type_parameter(site.ty(path)?, index.into()).map(Scalar::literal)
             }
             Capture::Query(query, paths) => {
-                let values: smallvec::SmallVec<[Value; 2]> =
-                    paths.iter().filter_map(|&path| site.value(path?)).collect();
-                Some((site.rules.query)(site.host, query, &values))
+                let ask = |values: &[Value]| (site.rules.query)(site.host, query, values);
+                Some(match paths.map(|path| site.value(path?)) {
+                    [Some(first), Some(second)] => ask(&[first, second]),
+                    [first, _] => ask(first.as_slice()),
+                })
             }
         }
     }

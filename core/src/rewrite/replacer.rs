@@ -37,6 +37,7 @@ impl<H: RuleHost> Rules<'_, H> {
         }
         let (table, rule) = (self.table, &self.table.rules[rule]);
         let mut made: SmallVec<[Value; 32]> = SmallVec::new();
+        let mut gathered: SmallVec<[Value; 8]> = SmallVec::new();
         for &step in rule.steps.of(&table.steps) {
             let site = Site { rules: self, host, node };
             let ty = |source| match source {
@@ -51,8 +52,9 @@ impl<H: RuleHost> Rules<'_, H> {
                 }
                 TypeSource::Replacement(index) => site.host.replacement_type(node, index.into()),
             };
-            let values = |run: Run| -> SmallVec<[Value; 4]> {
-                run.of(&table.operands).iter().map(|&index| made[usize::from(index)]).collect()
+            let mut gather = |run: Run| {
+                gathered.clear();
+                run.of(&table.operands).iter().for_each(|&index| gathered.push(made[usize::from(index)]));
             };
             // A term that is poison may be any value.
             let number = |term| site.evaluate(rule, term).unwrap_or(Scalar::literal(0));
@@ -75,19 +77,26 @@ impl<H: RuleHost> Rules<'_, H> {
                     host.constant(value)
                 }
                 Step::Hook { hook, operands } => {
-                    let operands = values(operands);
-                    (self.hook)(host, hook, &operands)
+                    gather(operands);
+                    (self.hook)(host, hook, &gathered)
                 }
                 Step::Op { opcode, operands, types, settings } => {
-                    let operands = values(operands);
-                    let types: SmallVec<[Type; 2]> =
-                        types.of(&table.types).iter().map(|&source| ty(source)).collect();
+                    gather(operands);
+                    // Nearly every op has one result, and needs no list.
+                    let (only, several): (_, SmallVec<[Type; 2]>);
+                    let types: &[Type] = if let &[source] = types.of(&table.types) {
+                        only = [ty(source)];
+                        &only
+                    } else {
+                        several = types.of(&table.types).iter().map(|&source| ty(source)).collect();
+                        &several
+                    };
                     let field = |&Setting(bits, term): &Setting| {
                         (number(term).bits as u64 & bits.mask()) << bits.shift
                     };
                     let props =
                         settings.of(&table.settings).iter().map(field).fold(0, |all, field| all | field);
-                    let new = Node { opcode, operands: &operands, types: &types, props };
+                    let new = Node { opcode, operands: &gathered, types, props };
                     if types.len() != 1 {
                         let op = host.op(new);
                         made.extend(host.body().results(op).take(types.len()));

@@ -41,8 +41,15 @@ impl Inst {
     #[inline]
     pub(crate) fn operands(&self) -> impl Iterator<Item = (Operand, &'static OperandInfo)> + '_ {
         let info = self.info();
-        let destinations = self.destinations.iter().copied().zip(info.destinations());
-        destinations.chain(self.sources.iter().copied().zip(info.sources()))
+        let first_source = usize::from(info.destination_count);
+        info.operands[..info.operand_count.into()].iter().enumerate().map(move |(index, position)| {
+            let operand = if index < first_source {
+                self.destinations[index]
+            } else {
+                self.sources[index - first_source]
+            };
+            (operand, position)
+        })
     }
 
     /// The width of an operand as [`Inst::operands`] counts them.

@@ -1,6 +1,6 @@
 //! From an op to an instruction with physical operands, and the checks that an op can become one.
 
-use waveloom_core::{Body, Context, Op, Result, Value, bail};
+use waveloom_core::{Body, Context, Diagnostic, Op, Result, Value, bail};
 use waveloom_gcn_isa::{Encoding, Implicit, Inst, Modifiers, Operand, ValueType};
 
 use super::{Aliasing, M0, is_dpp, is_sdwa, row};
@@ -44,23 +44,26 @@ pub fn without_operands(row: waveloom_gcn_isa::Op, props: u64) -> Inst {
 }
 
 /// The instruction that an op stands for, in its most general encoding; `None` for an op of another dialect.
-#[inline]
+#[inline(always)]
 pub fn instruction(body: &Body, op: Op) -> Result<Option<Inst>> {
     let Some(row) = row(body.opcode(op)) else { return Ok(None) };
     let mut inst = without_operands(row, body.props(op));
-    let destinations = inst.destinations.iter_mut().zip(row.info().destinations()).zip(body.results(op));
-    let sources = inst.sources.iter_mut().zip(row.info().sources()).zip(body.operands(op).iter().copied());
-    for ((slot, position), value) in destinations.chain(sources) {
-        let Some(operand) = operand(body, value, position.ty) else {
-            bail!(
-                body.loc(op),
-                "an operand of 'gcn.{}' is neither allocated nor a constant that fits",
-                row.name()
-            );
-        };
-        *slot = operand;
+    let (destinations, sources, values) =
+        (row.info().destinations(), row.info().sources(), body.operands(op));
+    let place = |value, ty| operand(body, value, ty).ok_or_else(|| unplaced(body, op, row));
+    for (index, value) in body.results(op).enumerate().take(destinations.len()) {
+        inst.destinations[index] = place(value, destinations[index].ty)?;
+    }
+    for index in 0..values.len().min(sources.len()) {
+        inst.sources[index] = place(values[index], sources[index].ty)?;
     }
     Ok(Some(inst))
+}
+
+#[cold]
+fn unplaced(body: &Body, op: Op, row: waveloom_gcn_isa::Op) -> Diagnostic {
+    let message = format!("an operand of 'gcn.{}' is neither allocated nor a constant that fits", row.name());
+    Diagnostic::error(body.loc(op), message)
 }
 
 pub(super) fn verify(_: &Context, body: &Body, op: Op) -> Result<()> {

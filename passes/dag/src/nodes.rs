@@ -54,11 +54,14 @@ impl Nodes<'_, '_> {
         let operand = body.ty(first);
         // The folder never flushes.
         let may_flush = self.flushes_f32() && (ty == Type::F32 || operand == Type::F32);
-        if let Some(value) = fold(context, body, node).filter(|_| !may_flush || node.opcode == arith::BITCAST)
+        let starts_with_constant = arith::as_scalar(body, first).is_some();
+        if starts_with_constant
+            && (!may_flush || node.opcode == arith::BITCAST)
+            && let Some(value) = fold(context, body, node)
         {
             return self.constant(value);
         }
-        if arith::as_scalar(body, first).is_some()
+        if starts_with_constant
             && context.traits(node.opcode).contains(Traits::COMMUTATIVE)
             && arith::as_scalar(body, node.operands[1]).is_none()
         {

@@ -39,8 +39,8 @@ pub struct Frugal<'a> {
     waiting: Vec<u32>,
     /// By cell, its users that are not yet placed.
     unread: Vec<u32>,
-    /// A node may be here several times, as its cost only falls.
-    ready: BinaryHeap<Reverse<(i32, u32, NodeId)>>,
+    /// Costs above ranks, each pair in one number. A node may be here several times, as its cost only falls.
+    ready: BinaryHeap<Reverse<u64>>,
 }
 
 impl<'a> Frugal<'a> {
@@ -101,7 +101,9 @@ impl<'a> Frugal<'a> {
         order.iter().for_each(|&node| self.offer(node, direction, choice));
 
         placed.clear();
-        while let Some(Reverse((_, _, node))) = self.ready.pop() {
+        while let Some(Reverse(key)) = self.ready.pop() {
+            let rank = key as u32 as usize;
+            let node = order[if direction == Direction::Forward { rank } else { order.len() - rank }];
             if std::mem::replace(&mut self.waiting[node as usize], Self::PLACED) == Self::PLACED {
                 continue;
             }
@@ -135,11 +137,14 @@ impl<'a> Frugal<'a> {
     }
 
     /// Queues a node at its present cost, if it is ready.
-    #[inline]
+    #[inline(always)]
     fn offer(&mut self, node: NodeId, direction: Direction, choice: Choice) {
-        if self.waiting[node as usize] != 0 {
-            return;
+        if self.waiting[node as usize] == 0 {
+            self.queue(node, direction, choice);
         }
+    }
+
+    fn queue(&mut self, node: NodeId, direction: Direction, choice: Choice) {
         let graph = self.graph;
         let weight = |cell: CellId| WEIGHTS[graph.cell(cell).bank as usize];
         let ends_here = |&cell: &CellId| {
@@ -150,6 +155,6 @@ impl<'a> Frugal<'a> {
         let growth = graph.results(node).map(weight).sum::<i32>() - ended;
         let cost = if direction == Direction::Forward { growth } else { -growth };
         let cost = cost.clamp(0, if choice == Choice::Cheapest { i32::MAX } else { 1 });
-        self.ready.push(Reverse((cost, self.ranks[node as usize], node)));
+        self.ready.push(Reverse((cost as u64) << u32::BITS | u64::from(self.ranks[node as usize])));
     }
 }

@@ -44,6 +44,8 @@ pub struct Node {
 pub struct Cell {
     pub bank: Bank,
     pub is_live_out: bool,
+    /// Whether anything reads it, in the block or later.
+    is_read: bool,
     /// How long after its node has issued it can be read: by anything if it is loaded, else by the vector units.
     pub delay: u8,
     /// [`NO_NODE`] if it comes from outside the block.
@@ -85,7 +87,10 @@ impl Graph {
             uses: Vec::with_capacity(2 * body.op_count()),
         };
         let stretches = body.blocks(Body::ROOT).iter().map(|&block| reader.read(block, liveness)).collect();
-        let Reader { ops, nodes, cells, uses, .. } = reader;
+        let Reader { ops, nodes, mut cells, uses, last_users, .. } = reader;
+        for (cell, last_user) in cells.iter_mut().zip(last_users) {
+            cell.is_read = cell.is_live_out || last_user != cell.node;
+        }
         let pairs = (0..).zip(&nodes).flat_map(|(id, node): (NodeId, _)| {
             uses[node.uses.start as usize..node.uses.end as usize].iter().map(move |&cell| (cell, id))
         });
@@ -123,10 +128,9 @@ impl Graph {
     /// The cells of a node that something reads.
     #[inline]
     pub fn results(&self, node: NodeId) -> impl Iterator<Item = CellId> + '_ {
-        self.node(node)
-            .defines
-            .clone()
-            .filter(|&cell| self.cell(cell).is_live_out || !self.users(cell).is_empty())
+        let defines = self.node(node).defines.clone();
+        let cells = &self.cells[defines.start as usize..defines.end as usize];
+        (defines.start..).zip(cells).filter_map(|(id, cell)| cell.is_read.then_some(id))
     }
 
     /// How long a node must wait for one of its cells, after that has been issued.
@@ -188,7 +192,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn read(&mut self, block: Block, liveness: &Liveness) -> Stretch {
-        let (body, atoms, first_node) = (self.body, self.atoms, self.nodes.len() as NodeId);
+        let (body, first_node) = (self.body, self.nodes.len() as NodeId);
         self.first_cell = self.cells.len() as CellId;
         self.memory.enter_block();
         let (mut start, mut flag_uses, mut is_fixed) = (self.ops.len(), 0, false);
@@ -205,8 +209,17 @@ impl Reader<'_> {
         }
 
         let mut at_exit = [0; 3];
-        let used = self.ops[start..].iter().flat_map(|&op| body.all_operands(op));
-        for atom in used.chain(liveness.live_out(block).iter().copied()).flat_map(|value| atoms.of(value)) {
+        for index in start..self.ops.len() {
+            body.all_operands(self.ops[index]).for_each(|it| self.keep_to_exit(it, block, &mut at_exit));
+        }
+        liveness.live_out(block).iter().for_each(|&it| self.keep_to_exit(it, block, &mut at_exit));
+        Stretch { block, nodes: first_node..self.nodes.len() as NodeId, at_exit, is_fixed }
+    }
+
+    #[inline]
+    fn keep_to_exit(&mut self, value: Value, block: Block, at_exit: &mut Pressure) {
+        let atoms = self.atoms;
+        for atom in atoms.of(value) {
             if self.counted_in[atom].replace(block) != Some(block) {
                 at_exit[atoms.banks[atom] as usize] += 1;
                 if let Some(cell) = self.known(atom) {
@@ -214,7 +227,6 @@ impl Reader<'_> {
                 }
             }
         }
-        Stretch { block, nodes: first_node..self.nodes.len() as NodeId, at_exit, is_fixed }
     }
 
     fn known(&self, atom: usize) -> Option<CellId> {
@@ -222,9 +234,16 @@ impl Reader<'_> {
     }
 
     fn add_cell(&mut self, bank: Bank, node: NodeId, delay: u8) -> CellId {
-        self.cells.push(Cell { bank, is_live_out: false, delay, node });
+        self.cells.push(Cell { bank, is_live_out: false, is_read: false, delay, node });
         self.last_users.push(node);
         self.cells.len() as CellId - 1
+    }
+
+    #[inline]
+    fn read_use(&mut self, atom: usize, node: NodeId) {
+        let cell = self.known(atom).unwrap_or_else(|| self.add_cell(self.atoms.banks[atom], NO_NODE, 0));
+        self.cell_of[atom] = cell;
+        note_use(&mut self.uses, &mut self.last_users, cell, node);
     }
 
     fn read_node(&mut self, ops: Range<u32>) {
@@ -268,10 +287,8 @@ impl Reader<'_> {
         node.defines = first_cell..self.cells.len() as CellId;
 
         for index in node.ops.clone() {
-            for atom in body.operands(self.ops[index as usize]).iter().flat_map(|&value| atoms.of(value)) {
-                let cell = self.known(atom).unwrap_or_else(|| self.add_cell(atoms.banks[atom], NO_NODE, 0));
-                self.cell_of[atom] = cell;
-                note_use(&mut self.uses, &mut self.last_users, cell, id);
+            for &value in body.operands(self.ops[index as usize]) {
+                atoms.of(value).for_each(|atom| self.read_use(atom, id));
             }
         }
         self.nodes.push(Node { uses: first_use..self.uses.len() as u32, ..node });

@@ -54,9 +54,15 @@ impl Access {
         if info.effects.contains(Effects::OTHER) || body.results(op).any(|it| body.ty(it) == gcn::M0) {
             return Some(fence);
         }
+        let touches_memory = info.effects.intersects(Effects::LOAD | Effects::STORE);
+        if touches_memory { Access::of_memory(body, op, info, fence) } else { None }
+    }
+
+    #[inline(never)]
+    fn of_memory(body: &Body, op: Op, info: &waveloom_gcn_isa::Info, fence: Access) -> Option<Access> {
         let aliasing = Aliasing::from_bits(body.props(op));
         let kind = match info.effects & (Effects::LOAD | Effects::STORE) {
-            touches if touches.is_empty() || aliasing.constant => return None,
+            _ if aliasing.constant => return None,
             _ if aliasing.ordered => Kind::Fence,
             Effects::LOAD => Kind::Load,
             _ => Kind::Store,

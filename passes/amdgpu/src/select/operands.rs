@@ -22,7 +22,7 @@ pub(super) struct Instruction {
 pub(super) fn instruction_for_rule(selection: &mut Selection<'_>, row: Row, node: Node<'_>) -> Op {
     let instruction = Instruction {
         row,
-        operands: node.operands.into(),
+        operands: Parts::from_slice(node.operands),
         modifiers: Modifiers(node.props | row.info().default_modifiers.0),
     };
     let gives_glue = node.types.len() > row.info().destinations().len();
@@ -31,7 +31,7 @@ pub(super) fn instruction_for_rule(selection: &mut Selection<'_>, row: Row, node
 
 impl Instruction {
     pub fn new(row: Row, operands: &[Value]) -> Instruction {
-        Instruction { row, operands: operands.into(), modifiers: Modifiers::NONE }
+        Instruction { row, operands: Parts::from_slice(operands), modifiers: Modifiers::NONE }
     }
 
     /// The first result.
@@ -47,8 +47,9 @@ impl Instruction {
     }
 
     pub fn build(mut self, selection: &mut Selection<'_>, token: Option<waveloom_core::Type>) -> Op {
-        let mut types: Types =
-            self.row.info().destinations().iter().map(gcn::result_type).chain(token).collect();
+        let mut types = Types::new();
+        self.row.info().destinations().iter().for_each(|it| types.push(gcn::result_type(it)));
+        token.into_iter().for_each(|token| types.push(token));
         if self.row.info().unit() == Unit::Vector {
             self.fold_signs(selection);
             self.make_room_for_literal(selection);
@@ -125,9 +126,8 @@ impl Instruction {
         let mut only = None;
         let mut claim = |value: Value| *only.get_or_insert(value) == value;
         let is_mask = |position: &OperandInfo| position.ty == ValueType::Mask;
-        let has_base = info
-            .source_index(Slot::Base)
-            .is_some_and(|index| place(selection.body(), self.operands[index]) != Place::Off);
+        let base = if is_vector { None } else { info.source_index(Slot::Base) };
+        let has_base = base.is_some_and(|index| place(selection.body(), self.operands[index]) != Place::Off);
 
         // A mask has no other way in, and a pair is the dearest to move, so those go first.
         let count = info.sources().len();
@@ -137,12 +137,13 @@ impl Instruction {
         } else {
             0
         };
-        for index in (first..count).chain(0..first) {
+        for turn in first..first + count {
+            let index = if turn < count { turn } else { turn - count };
             let (OperandInfo { ty, allowed, .. }, mut value) = (info.sources()[index], self.operands[index]);
-            if place(selection.body(), value) == Place::Undefined && allowed.contains(Allowed::INLINE) {
-                value = immediate(selection, 0);
+            let mut from = place(selection.body(), value);
+            if from == Place::Undefined && allowed.contains(Allowed::INLINE) {
+                (value, from) = (immediate(selection, 0), Place::Constant(0));
             }
-            let from = place(selection.body(), value);
             let stays = match from {
                 Place::Off => true,
                 Place::In(Class::Vector) => allowed.contains(Allowed::VGPR),

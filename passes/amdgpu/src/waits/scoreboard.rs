@@ -43,11 +43,23 @@ pub fn writes(inst: &Inst) -> impl Iterator<Item = Register> {
     inst.written_registers().chain(implicit(inst.info().writes))
 }
 
+/// More keys than any one question spans.
+const RUN: usize = 256;
+
+/// The runs that hold some keys.
+#[inline]
+fn runs(keys: &Range<usize>) -> [usize; 2] {
+    [keys.start / RUN, keys.end / RUN]
+}
+
 /// Keys with their ages, in order of key.
 type Ages = Vec<(u16, u8)>;
 
 pub struct Scoreboard {
+    /// By key, as far as any has been used.
     stamps: Vec<u64>,
+    /// No stamp in each [`RUN`] of keys is later. Most kinds of event are rare, and this spares the search.
+    latest: Vec<u64>,
     now: u64,
     /// Events stamped at or before this time no longer matter.
     horizon: u64,
@@ -61,7 +73,8 @@ pub struct Scoreboard {
 
 impl Scoreboard {
     pub fn new(keys: usize, oldest: u8) -> Scoreboard {
-        Scoreboard { stamps: vec![0; keys], now: 0, horizon: 0, entered: 0, touched: Vec::new(), oldest }
+        let (stamps, latest) = (Vec::with_capacity(keys), vec![0; keys / RUN + 1]);
+        Scoreboard { stamps, latest, now: 0, horizon: 0, entered: 0, touched: Vec::new(), oldest }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -74,6 +87,10 @@ impl Scoreboard {
 
     /// Notes events at age 0. The time must have advanced since the last [`Self::retire`].
     pub fn record(&mut self, keys: Range<usize>) {
+        runs(&keys).into_iter().for_each(|run| self.latest[run] = self.now);
+        if self.stamps.len() < keys.end {
+            self.stamps.resize(keys.end, 0);
+        }
         for key in keys {
             if std::mem::replace(&mut self.stamps[key], self.now) <= self.entered {
                 self.touched.push(key as u16);
@@ -82,9 +99,13 @@ impl Scoreboard {
     }
 
     /// The age of the youngest of these events that still matters.
+    #[inline]
     pub fn age(&self, keys: Range<usize>) -> Option<u8> {
-        let latest = self.stamps[keys].iter().copied().max().filter(|&stamp| stamp > self.horizon)?;
-        Some((self.now - latest).min(self.oldest.into()) as u8)
+        if runs(&keys).into_iter().all(|run| self.latest[run] <= self.horizon) {
+            return None;
+        }
+        let latest = keys.fold(0, |latest, key| self.stamps.get(key).map_or(latest, |&it| it.max(latest)));
+        (latest > self.horizon).then(|| (self.now - latest).min(self.oldest.into()) as u8)
     }
 
     pub fn has(&self, keys: Range<usize>) -> bool {
@@ -102,6 +123,7 @@ impl Scoreboard {
         self.touched.clear();
         for &(key, age) in ages {
             self.stamps[usize::from(key)] = self.now - u64::from(age);
+            self.latest[usize::from(key) / RUN] = self.now;
             self.touched.push(key);
         }
     }

@@ -112,7 +112,10 @@ pub(super) struct Lane {
 impl Held {
     #[inline]
     pub fn of(lowering: &Lowering<'_>, value: Value) -> Result<Held> {
-        Ok(Held { layout: Layout::of_value(lowering, value)?, parts: lowering.parts(value).into() })
+        Ok(Held {
+            layout: Layout::of_value(lowering, value)?,
+            parts: Parts::from_slice(lowering.parts(value)),
+        })
     }
 
     #[inline]

@@ -49,7 +49,7 @@ impl Problem {
             },
             values: vec![Span::default(); body.value_count()],
             contents: Vec::with_capacity(body.value_count()),
-            seats: Vec::new(),
+            seats: Vec::with_capacity(body.value_count()),
             tuple_count: 0,
             copies: Vec::new(),
             live_in: RegisterSet::EMPTY,
