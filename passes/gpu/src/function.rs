@@ -7,8 +7,8 @@ use waveloom_core::pass::{Options, PassContext};
 use waveloom_core::rewrite::{self, Conversion, Converter, Legality, Parts, Pattern, Rules, Types, require};
 use waveloom_core::text::MAX_NESTING;
 use waveloom_core::{
-    Attr, AttrData, Attributes, Block, Body, Build, Context, Loc, Name, Op, Result, Type, Unit, Value, bail,
-    builtin,
+    Attr, AttrData, Attributes, Block, Body, Build, Context, Loc, Name, Op, Opcode, Result, Type, Unit,
+    Value, bail, builtin,
 };
 use waveloom_dialects::cfg::attrs;
 use waveloom_dialects::{alu, arith, func, gpu, kernel, math, scf, vector};
@@ -47,7 +47,7 @@ pub(crate) fn convert(
         (CONVERT_SCF_TO_CF.create)(&Options::defaults(&CONVERT_SCF_TO_CF)).run(&mut flat, pass)?;
         return convert(&flat, name, module, pass);
     }
-    let waits_inside = waits_inside(body, module.calls_wait);
+    let waits_inside = waits_inside(body, module);
     let state = ToKernel { function, module, waits_inside, argument_attrs: Vec::new() };
     let (body, ToKernel { argument_attrs, .. }) = rewrite::convert(context, function, state)?;
 
@@ -119,20 +119,25 @@ fn check_nesting(body: &Body) -> Result<()> {
     Ok(())
 }
 
-fn waits_inside(body: &Body, calls_wait: bool) -> Vec<bool> {
-    let mut waits = vec![false; body.op_count()];
+/// Whether an op waits for the whole group.
+pub(crate) fn waits(opcode: Opcode) -> bool {
+    matches!(opcode, gpu::BARRIER | gpu::ALL_REDUCE)
+}
+
+/// It must be exact, since the conditions of these ops are then promised to be uniform.
+fn waits_inside(body: &Body, module: &DeviceModule<'_>) -> Vec<bool> {
+    let mut is_around = vec![false; body.op_count()];
     for op in body.walk(Body::ROOT) {
-        if matches!(body.opcode(op), gpu::BARRIER | gpu::ALL_REDUCE)
-            || calls_wait && body.opcode(op) == func::CALL
-        {
+        let opcode = body.opcode(op);
+        if waits(opcode) || opcode == func::CALL && module.waiting.contains(&func::CallOp(op).callee(body)) {
             for around in successors(body.parent_of(op), |&inner| body.parent_of(inner)) {
-                if std::mem::replace(&mut waits[around.index()], true) {
+                if std::mem::replace(&mut is_around[around.index()], true) {
                     break;
                 }
             }
         }
     }
-    waits
+    is_around
 }
 
 /// The types of the values that hold one of this type.

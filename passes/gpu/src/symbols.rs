@@ -25,8 +25,8 @@ pub(crate) struct DeviceModule<'a> {
     pub names: FxHashMap<Name, Name>,
     /// The variable that stands for dynamic shared memory, if that is used.
     pub dynamic_shared: Option<Name>,
-    /// Whether a function that is called may wait for the group.
-    pub calls_wait: bool,
+    /// The functions that may wait for the group, themselves or in one that they call.
+    pub waiting: FxHashSet<Name>,
     pub vendor: Vendor,
 }
 
@@ -142,17 +142,18 @@ impl<'a> DeviceModule<'a> {
         let mut needed: Vec<Op> =
             unit.children().filter(|(_, it)| is_kernel(context, it)).map(|(op, _)| op).collect();
         let (mut seen, mut done) = (needed.iter().copied().collect::<FxHashSet<Op>>(), 0);
-        let (mut dynamic_shared, mut calls_wait) = (None, false);
+        let (mut dynamic_shared, mut found_waiting) = (None, Vec::new());
+        let mut users: FxHashMap<Name, Vec<Name>> = FxHashMap::default();
         while let Some(&next) = needed.get(done) {
             done += 1;
             let Some(function @ Unit { body, .. }) = outer.unit(next) else { continue };
+            let own = context.name(function.name(context));
             for op in body.walk(Body::ROOT) {
                 let name = match body.opcode(op) {
                     func::CALL => func::CallOp(op).callee(body),
                     memref::GET_GLOBAL => memref::GetGlobalOp(op).name(body),
                     opcode => {
-                        calls_wait |=
-                            matches!(opcode, gpu::BARRIER | gpu::ALL_REDUCE) && !is_kernel(context, function);
+                        found_waiting.extend(function::waits(opcode).then_some(own));
                         if opcode == gpu::DYNAMIC_SHARED_MEMORY {
                             dynamic_shared = Some(context.name("dynamic_shared_memory"));
                         }
@@ -169,9 +170,15 @@ impl<'a> DeviceModule<'a> {
                     );
                 };
                 needed.extend(seen.insert(symbol).then_some(symbol));
+                users.entry(name).or_default().push(own);
             }
         }
-        Ok(DeviceModule { unit, needed, names: FxHashMap::default(), dynamic_shared, calls_wait, vendor })
+        let mut waiting = FxHashSet::default();
+        while let Some(name) = found_waiting.pop() {
+            waiting.insert(name);
+            found_waiting.extend(users.remove(&name).unwrap_or_default());
+        }
+        Ok(DeviceModule { unit, needed, names: FxHashMap::default(), dynamic_shared, waiting, vendor })
     }
 }
 
