@@ -1,7 +1,8 @@
 //! The intrinsics that take several ops.
 
 use waveloom_core::meaning::Scalar;
-use waveloom_core::{Build, Opcode, Type, Value};
+use waveloom_core::{Build, Node, Opcode, Type, Value};
+use waveloom_dialects::alu::FloatClass;
 use waveloom_dialects::arith::{self, FloatPredicate, IntPredicate};
 use waveloom_dialects::{alu, cfg, math};
 
@@ -64,6 +65,26 @@ impl Emitter<'_> {
         let restored = self.apply(back, &[shifted, count], 0);
         let fits = arith::cmpi(self, restored, value, IntPredicate::Eq);
         arith::select(self, fits, shifted, limit)
+    }
+
+    /// `classes` has a bit for each [`FloatClass`], and for `amdgcn.class` it need not be a constant.
+    pub(super) fn is_among_classes(&mut self, value: Value, classes: Value, result: Type) -> Value {
+        let test = |out: &mut Self, classes: FloatClass| {
+            out.value(Node::new(alu::IS_CLASS, &[value], &[result]).with_props(classes.bits()))
+        };
+        if let Some(known) = arith::as_scalar(&self.body, classes) {
+            return test(self, FloatClass::from_bits_truncate(known.bits as u64));
+        }
+        let (zero, mut holds) = (self.int_like(classes, 0), arith::int(self, result, 0));
+        let never = holds;
+        for class in FloatClass::all().iter() {
+            let bit = self.int_like(classes, class.bits() as i64);
+            let bit = arith::andi(self, classes, bit);
+            let (is_asked, is_in) = (arith::cmpi(self, bit, zero, IntPredicate::Ne), test(self, class));
+            let counts = arith::select(self, is_asked, is_in, never);
+            holds = arith::ori(self, holds, counts);
+        }
+        holds
     }
 
     fn float_like(&mut self, like: Value, number: f64) -> Value {

@@ -10,7 +10,7 @@ pub use nvvm::Nvvm;
 use smallvec::SmallVec;
 pub use table::{Intrinsic, named};
 use waveloom_core::{Build, Node, Result, Type, Value, bail};
-use waveloom_dialects::alu::{self, FloatClass};
+use waveloom_dialects::alu;
 use waveloom_dialects::arith;
 use waveloom_dialects::cfg::{self, Access, LocalIdProps, Ordering, Scope, Space};
 
@@ -62,7 +62,7 @@ fn accepts(intrinsic: Intrinsic, inputs: &[Type], results: &[Type]) -> bool {
         (Frexp, &[ty], &[mantissa, exponent]) => ty == mantissa && is_exponent_of(exponent, ty),
         (IsClass, &[ty, Type::I32], &[result]) => is_float(ty) && result == ty.with_element(Type::I1),
         (PointerMask, &[ty, mask], &[result]) => {
-            ty == result && ty != mask && mask == cfg::without_pointers(ty)
+            ty == result && Class::of(ty) == Class::Pointer && is_int(mask) && same_shape(ty, mask)
         }
         (Copy { .. }, &[to, from, length, Type::I1], []) => {
             is_address(to) && is_address(from) && length.is_int()
@@ -164,13 +164,12 @@ impl Reader<'_> {
                 out.exponent(arguments[0], results[1])
             }
             FrexpExponent => out.exponent(arguments[0], results[0]),
-            IsClass => {
-                let classes = FloatClass::from_bits_truncate(self.immediate(call, 1)?);
-                self.out.value(Node::new(alu::IS_CLASS, &arguments[..1], results).with_props(classes.bits()))
-            }
+            IsClass => out.is_among_classes(arguments[0], arguments[1], results[0]),
             PointerMask => {
                 let address = out.as_integer(arguments[0]);
-                let masked = arith::andi(out, address, arguments[1]);
+                // NVPTX's masks have 64 bits, even for the pointers that have 32 in our IR.
+                let mask = out.resize(arguments[1], out.ty(address), arith::EXTSI);
+                let masked = arith::andi(out, address, mask);
                 cfg::int_to_ptr(out, masked, results[0])
             }
             Copy { .. } | Fill => return self.transfer(intrinsic, call),
