@@ -26,7 +26,7 @@ struct Chooser<'a> {
     residence: Residence,
 }
 
-/// It leaves each step room for its tuples, however they are aligned.
+/// Where the capacity allows, it leaves each step room for its tuples, however they are aligned.
 pub fn decide(
     problem: &Problem,
     liveness: &Liveness,
@@ -92,6 +92,12 @@ impl Chooser<'_> {
         if let Some(&(_, moved)) = self.resident.get(place as usize) {
             self.place_of[moved.index()] = Some(place);
         }
+    }
+
+    /// The step may still read it.
+    fn evict(&mut self, step: u32, atom: Atom) {
+        self.residence.events.push(Event { step, change: Change::Evict, atom });
+        self.dismiss(atom);
     }
 
     /// The atom that is needed last. The newest are spared if others will do, since a store would wait for their loads.
@@ -170,11 +176,20 @@ impl Chooser<'_> {
         while self.resident.len() + growth > self.aim
             && let Some(atom) = self.victim()
         {
-            self.residence.events.push(Event { step: index, change: Change::Evict, atom });
-            self.dismiss(atom);
+            self.evict(index, atom);
         }
         if self.resident.len() + growth > self.capacity {
-            return Err(Stuck(step.op));
+            // Only the operands are left, so the results need their registers, even of those that are needed again.
+            if step.clobbers_early() || self.resident.len().max(step.written.len() as usize) > self.capacity {
+                return Err(Stuck(step.op));
+            }
+            for occurrence in step.read.range().filter(|&occurrence| !ends[occurrence]) {
+                let atom = problem.occurrences[occurrence];
+                let is_last_use = step.read.range().any(|it| ends[it] && problem.occurrences[it] == atom);
+                if atom.is_defined() && self.place_of[atom.index()].is_some() && !is_last_use {
+                    self.evict(index, atom);
+                }
+            }
         }
         self.newest = problem.atoms(step.written).last().copied().unwrap_or(self.newest);
         for occurrence in step.read.range().chain(step.written.range()) {
