@@ -1,79 +1,70 @@
 //! A quick slice of what `waveloom-fuzz` runs.
 
+use std::ops::Range;
+
 use clap::ValueEnum;
-use waveloom_fuzz::{Backend, Feature, generate};
+use waveloom_fuzz::{Case, Failure, Feature, Front, Recipe, Target};
 
-fn check(features: &[Feature], seeds: u64, size: u32) {
-    for seed in 0..seeds {
-        let case = generate(seed, features, size);
-        case.check(Backend::Waveloom).unwrap_or_else(|failure| panic!("{failure}\n{}", case.ir));
+fn generate(recipe: &Recipe, seed: u64) -> Case {
+    recipe.generate(seed).expect("the options fit")
+}
+
+/// The results must not have collapsed, or a wrong one would seldom show. An arm that is not taken leaves zeros.
+fn check(recipe: &Recipe, seeds: Range<u64>) {
+    let (mut lively_values, mut values) = (0, 0);
+    for seed in seeds {
+        let mut case = generate(recipe, seed);
+        let outcome = case.expected().and_then(|expected| {
+            let [lively, all] = case.lively_values(&expected);
+            (lively_values, values) = (lively_values + lively, values + all);
+            case.check(&expected).map_err(|failure| failure.to_string())
+        });
+        outcome.unwrap_or_else(|failure| panic!("seed {seed}, {}: {failure}\n{}", case.settings, case.text));
+    }
+    assert!(8 * lively_values > values, "only {lively_values} of {values} values are neither 0 nor NaN");
+}
+
+#[test]
+fn seeds_of_each_feature_alone() {
+    for &feature in Feature::value_variants() {
+        check(&Recipe { features: vec![feature], size: 8, ..Recipe::default() }, 0..5);
     }
 }
 
 #[test]
-fn each_feature_alone() {
-    Feature::value_variants().iter().for_each(|&feature| check(&[feature], 40, 12));
+fn seeds_of_llvm_ir() {
+    check(&Recipe { fronts: vec![Front::Llvm], size: 32, ..Recipe::default() }, 100..200);
 }
 
 #[test]
-fn features_together() {
-    check(Feature::value_variants(), 200, 48);
+fn seeds_of_mlir() {
+    check(&Recipe { fronts: vec![Front::Kernel, Front::Gpu], size: 24, ..Recipe::default() }, 200..230);
 }
 
 #[test]
-fn each_allocator() {
-    for (seed, allocator) in (0..21).zip(waveloom::regalloc::allocators::ALL.iter().cycle()) {
-        let mut case = generate(seed, Feature::value_variants(), 32);
-        case.allocator = Some(allocator.name.into());
-        case.check(Backend::Waveloom)
-            .unwrap_or_else(|failure| panic!("{}: {failure}\n{}", allocator.name, case.ir));
-    }
-}
-
-#[test]
-fn with_the_scalar_passes() {
-    for seed in 200..240 {
-        let case = generate(seed, Feature::value_variants(), 48).unoptimized();
-        assert!(case.ir.contains("optnone"));
-        case.check(Backend::Waveloom).unwrap_or_else(|failure| panic!("{failure}\n{}", case.ir));
-    }
-}
-
-#[test]
-fn with_profiles_that_lie() {
-    for seed in 240..256 {
-        let mut case = generate(seed, Feature::value_variants(), 48);
-        case.forged_profile = Some(seed);
-        case.check(Backend::Waveloom).unwrap_or_else(|failure| panic!("{failure}\n{}", case.ir));
-    }
-}
-
-#[test]
-fn hundreds_of_masks_fit_a_small_budget() {
+fn seeds_of_control_flow_under_pressure() {
     use Feature::*;
-    let features = [Integers, Floats, Vectors, Memory, Atomics, Control, Twins, Waves, Pressure];
-    let case = generate(7456, &features, 64);
-    assert_eq!(case.max_vgprs, Some(20));
-    case.check(Backend::Waveloom).unwrap();
-}
-
-#[test]
-fn as_ptx() {
-    for seed in 0..60 {
-        let case = generate(seed, Feature::value_variants(), 32);
-        case.check(Backend::Ptx).unwrap_or_else(|failure| panic!("{failure}\n{}", case.ir));
-    }
+    let (features, targets) = (vec![Control, Twins, Guards, Nests, Pressure], vec![Target::Gfx942]);
+    let (fronts, regalloc) = (vec![Front::Llvm], Some("ssa".into()));
+    check(&Recipe { fronts, features, targets, regalloc, size: 24, ..Recipe::default() }, 300..340);
 }
 
 #[test]
 fn a_seed_always_gives_the_same_case() {
-    let [first, second] = [0; 2].map(|_| generate(7, Feature::value_variants(), 64));
-    assert_eq!((first.ir, first.launch), (second.ir, second.launch));
+    for seed in 0..8 {
+        let [first, second] = [0; 2].map(|_| generate(&Recipe::default(), seed));
+        assert_eq!((first.text, first.launch, first.settings), (second.text, second.launch, second.settings));
+    }
 }
 
 #[test]
-fn a_case_that_cannot_run_fails() {
-    let mut case = generate(0, &[Feature::Integers], 8);
-    case.max_vgprs = Some(1);
-    assert!(case.check(Backend::Waveloom).unwrap_err().contains("too small"));
+fn a_wrong_result_and_a_refusal_are_failures() {
+    let recipe =
+        Recipe { fronts: vec![Front::Llvm], targets: vec![Target::Gfx942], size: 8, ..Recipe::default() };
+    let mut case = generate(&recipe, 0);
+    let expected = case.expected().unwrap();
+    case.text = case.text.replace("%global = add", "%global = mul");
+    assert!(matches!(case.check(&expected), Err(Failure::Wrong(_))));
+    case.settings.min_waves = Some(99);
+    assert!(matches!(case.check(&expected), Err(Failure::NoCode(_))));
 }

@@ -1,20 +1,22 @@
 //! Integer arithmetic.
 
 use super::Generator;
-use super::types::{BOOL, Type};
 use super::writer::Value;
+use crate::dice::Dice;
+use crate::types::{BOOL, Type};
 
 impl Generator {
     pub(super) fn integer(&mut self) {
         let ty = self.type_where(|ty| !ty.is_float());
-        let result = match self.rng.u8(..20) {
+        let result = match self.rng.u8(..22) {
             0 | 1 => return self.choice(ty),
             2 | 3 => self.conversion(ty),
             4..7 => self.shift(ty),
             7 | 8 => self.division(ty),
-            9 => self.checked(ty),
+            9 if ty.width() > 1 || !self.for_llc() => self.checked(ty),
             10..14 => self.integer_intrinsic(ty),
-            14 => self.idiom(ty),
+            14 | 15 => self.idiom(ty),
+            16 => self.promise(ty),
             _ => {
                 let (op, [left, right]) = (self.word("add add sub mul and and or xor"), self.operands(ty));
                 self.out.binary(op, &left, &right)
@@ -36,6 +38,10 @@ impl Generator {
 
     fn shift(&mut self, ty: Type) -> Value {
         let (op, value, count) = (self.word("shl lshr ashr"), self.operand(ty), self.below(ty, ty.width()));
+        if self.one_in(10) {
+            let name = self.word("ushl.sat sshl.sat");
+            return self.out.intrinsic(name, &[&value, &count]);
+        }
         self.out.binary(op, &value, &count)
     }
 
@@ -80,6 +86,52 @@ impl Generator {
         self.out.select(&overflows, &left, &promised)
     }
 
+    /// An op with a flag that makes it poison for some operands, and a select that drops the poison.
+    fn promise(&mut self, ty: Type) -> Value {
+        let ([left, right], zero) = (self.operands(ty), Value::int(ty, 0));
+        let (promised, holds) = match self.rng.u8(..6) {
+            0 => {
+                let others = self.out.with_number("xor", &right, -1);
+                let rest = self.out.binary("and", &left, &others);
+                return self.out.binary("or disjoint", &rest, &right);
+            }
+            1 | 2 => {
+                let pairs =
+                    [("shl nuw", "lshr"), ("shl nsw", "ashr"), ("lshr exact", "shl"), ("ashr exact", "shl")];
+                let ((op, inverse), count) = (self.pick(&pairs), self.below(ty, ty.width().min(6)));
+                let plain = self.out.binary(op.split(' ').next().expect("it has words"), &left, &count);
+                let back = self.out.binary(inverse, &plain, &count);
+                (self.out.binary(op, &left, &count), self.out.compare("eq", &back, &left))
+            }
+            3 => {
+                let (name, poisons) = (self.word("ctlz cttz"), Value::int(BOOL, 1));
+                let (count, holds) =
+                    (self.out.intrinsic(name, &[&left, &poisons]), self.out.compare("ne", &left, &zero));
+                let for_zero = [Value::int(ty, -1), Value::int(ty, ty.width().into()), right];
+                return self.out.select(&holds, &count, &for_zero[self.rng.usize(..3)]);
+            }
+            4 if ty.width() > 1 => {
+                let (narrow, (flag, extension)) = (
+                    ty.with_int(self.rng.u32(1..ty.width())),
+                    self.pick(&[("nuw", "zext"), ("nsw", "sext")]),
+                );
+                let [plain, flagged] = ["trunc".into(), format!("trunc {flag}")].map(|op: String| {
+                    let cut = self.out.cast(&op, &left, narrow);
+                    self.out.cast(extension, &cut, ty)
+                });
+                (flagged, self.out.compare("eq", &plain, &left))
+            }
+            _ => {
+                let least = Value::splat(ty, 1 << (ty.width() - 1));
+                (
+                    self.out.intrinsic("abs", &[&left, &Value::int(BOOL, 1)]),
+                    self.out.compare("ne", &left, &least),
+                )
+            }
+        };
+        self.out.select(&holds, &promised, &right)
+    }
+
     fn integer_intrinsic(&mut self, ty: Type) -> Value {
         let (first, defined_everywhere) = (self.operand(ty), Value::int(BOOL, 0));
         let name = self.word(
@@ -110,7 +162,33 @@ impl Generator {
         let [a, b, c] = self.operands(ty);
         let [up, down] = [0; 2].map(|_| self.rng.i64(0..ty.width().into()));
         let mask = Value::splat(ty, ty.element.all_ones() >> up);
-        let (inner, outer, last) = match self.rng.u8(..7) {
+        let (inner, outer, last) = match self.rng.u8(..11) {
+            5 => {
+                let (first, second) =
+                    self.pick(&[("smin", "smax"), ("smax", "smin"), ("umin", "umax"), ("umax", "umax")]);
+                let inner = self.out.intrinsic(first, &[&a, &b]);
+                return self.out.intrinsic(second, &[&inner, &c]);
+            }
+            6 => {
+                let (high, back) = (
+                    self.out.with_number("shl", &a, up),
+                    (i64::from(ty.width()) - up) % i64::from(ty.width()),
+                );
+                let low = if self.one_in(2) { &a } else { &b };
+                (high, "or", self.out.with_number("lshr", low, back))
+            }
+            7 if ty.width() <= 64 => {
+                let (wide, extension) = (ty.with_int(2 * ty.width()), self.word("zext sext"));
+                let [a, b] = [a, b].map(|value| self.out.cast(extension, &value, wide));
+                let op = self.word("mul mul add sub");
+                let whole = self.out.binary(op, &a, &b);
+                let high = self.out.with_number("lshr", &whole, ty.width().into());
+                (self.out.cast("trunc", &high, ty), "add", c)
+            }
+            8 => {
+                let [first, second] = [0; 2].map(|_| self.word("add sub mul and or xor"));
+                (self.out.binary(first, &a, &b), second, c)
+            }
             0 => (self.out.with_number("lshr", &a, down), "and", mask),
             1 => (
                 self.out.with_number("shl", &a, up),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-use super::types::Type;
+use crate::types::Type;
 
 /// An operand. It prints with its type.
 #[derive(Clone, Debug)]
@@ -91,7 +91,7 @@ impl Writer {
         self.lines.push(format!("  {text}"));
     }
 
-    fn define(&mut self, text: impl Display) -> String {
+    pub fn define(&mut self, text: impl Display) -> String {
         let name = self.fresh("%v");
         self.effect(format_args!("{name} = {text}"));
         name
@@ -199,7 +199,16 @@ impl Writer {
         self.pointer(base.space, format_args!("getelementptr i8, {base}, i64 {bytes}"))
     }
 
+    /// An intrinsic without a result.
+    pub fn command(&mut self, name: &str, arguments: &[&Value]) {
+        let call = self.call_on("void", name, &[], arguments);
+        self.effect(call);
+    }
+
     pub fn cast_pointer(&mut self, pointer: &Pointer, space: Space) -> Pointer {
+        if pointer.space == space {
+            return pointer.clone();
+        }
         self.pointer(space, format_args!("addrspacecast {pointer} to {space}"))
     }
 

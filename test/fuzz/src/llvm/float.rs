@@ -1,13 +1,14 @@
-//! The float operations that have one right result.
+//! Float arithmetic.
 
 use super::Generator;
-use super::types::{Element, I32, Type};
 use super::writer::Value;
+use crate::dice::Dice;
+use crate::types::{Element, F32, I32, Type};
 
 impl Generator {
     pub(super) fn float(&mut self) {
         let ty = self.type_where(Type::is_float);
-        let result = match self.rng.u8(..19) {
+        let result = match self.rng.u8(..22) {
             0 | 1 => return self.choice(ty),
             2 => {
                 let (value, other) = (self.operand(ty), ty.with(self.float_element()));
@@ -23,13 +24,16 @@ impl Generator {
             5 | 6 => self.rounded_to_integer(ty),
             7..13 => self.float_intrinsic(ty),
             13 => self.contraction(ty),
+            14 => self.fast_arithmetic(ty),
+            15 => return self.approximation(ty),
             _ => {
                 let (op, left, right) = (
                     self.word("fadd fsub fmul fadd fsub fmul fdiv fdiv fdiv frem"),
                     self.signed(ty),
                     self.signed(ty),
                 );
-                self.out.binary(op, &left, &right)
+                // llc's remainder is a rounded quotient, multiplied back.
+                self.out.binary(if op == "frem" && self.for_llc() { "fdiv" } else { op }, &left, &right)
             }
         };
         self.offer(result);
@@ -38,6 +42,11 @@ impl Generator {
     /// An operand, at times with the changes of sign that an instruction can make for free.
     fn signed(&mut self, ty: Type) -> Value {
         let mut value = self.operand(ty);
+        if self.one_in(6) {
+            // Otherwise one NaN would hide all that follows.
+            let (is_nan, fresh) = (self.out.compare("uno", &value, &value), self.input(ty));
+            value = self.out.select(&is_nan, &fresh, &value);
+        }
         while self.one_in(4) {
             value = match self.one_in(2) {
                 true => self.out.value(ty, format_args!("fneg {value}")),
@@ -51,10 +60,60 @@ impl Generator {
     fn contraction(&mut self, ty: Type) -> Value {
         let factors = self.operands(ty.with_int(3));
         let [left, right] = factors.map(|factor| self.out.cast("sitofp", &factor, ty));
-        let mut terms = [self.out.binary("fmul contract", &left, &right), self.signed(ty)];
+        let addend = self.signed(ty);
+        if self.one_in(4) {
+            return self.out.intrinsic("fmuladd", &[&left, &right, &addend]);
+        }
+        let mut terms = [self.out.binary("fmul contract", &left, &right), addend];
         self.rng.shuffle(&mut terms);
         let op = self.pick(&["fadd contract", "fsub contract"]);
         self.out.binary(op, &terms[0], &terms[1])
+    }
+
+    /// Small whole numbers give the same however they are rearranged, once the sign of zero is dropped.
+    fn fast_arithmetic(&mut self, ty: Type) -> Value {
+        let flags = self.pick(&["fast", "nnan", "nnan ninf", "nsz", "nnan nsz", "reassoc nsz contract"]);
+        let [a, b, c] = self.operands(ty.with_int(3)).map(|number| self.out.cast("sitofp", &number, ty));
+        let result = [b, c].iter().fold(a, |sum, term| match self.word("fadd fsub fmul select powi") {
+            "select" => {
+                let predicate = format!("{flags} {}", self.word("olt ogt ule uge one"));
+                let holds = self.out.compare(&predicate, &sum, term);
+                self.out.value(ty, format_args!("select {flags} {holds}, {sum}, {term}"))
+            }
+            "powi" if self.for_llc() => sum,
+            "powi" => {
+                let exponent = self.below(I32, 4);
+                self.out.overloaded(ty, "powi", &[ty, I32], &[term, &exponent])
+            }
+            op => self.out.binary(&format!("{op} {flags}"), &sum, term),
+        });
+        self.out.cast("fptosi", &result, ty.with_int(32))
+    }
+
+    /// A number from 1/4 to 4.25.
+    pub(super) fn moderate(&mut self, ty: Type) -> Value {
+        let (steps, unit) = (self.operand(ty.with_int(6)), ty.element.power_of_two(0));
+        let [quarter, sixteenth] =
+            [2, 4].map(|halvings| Value::splat(ty, unit - (halvings << ty.element.mantissa_width())));
+        let steps = self.out.cast("uitofp", &steps, ty);
+        let scaled = self.out.binary("fmul", &steps, &sixteenth);
+        self.out.binary("fadd", &scaled, &quarter)
+    }
+
+    /// Nothing may use the result, since it need not be rounded correctly.
+    fn approximation(&mut self, ty: Type) {
+        // As in llc, most of them are not for `f64`.
+        let ty = if ty.width() == 64 { ty.with(Element::Float(32)) } else { ty };
+        let [first, second] = [0; 2].map(|_| self.moderate(ty));
+        let result = match self.word("exp exp2 exp10 log log2 log10 sin cos pow fdiv") {
+            "pow" => self.out.intrinsic("pow", &[&first, &second]),
+            "fdiv" => {
+                let op = self.pick(&["fdiv afn", "fdiv arcp", "fdiv fast"]);
+                self.out.binary(op, &first, &second)
+            }
+            name => self.out.intrinsic(name, &[&first]),
+        };
+        self.observe_as(&result, true);
     }
 
     fn rounded_to_integer(&mut self, ty: Type) -> Value {
@@ -62,6 +121,13 @@ impl Generator {
         let integer = ty.with_int(self.int_width());
         if self.one_in(3) {
             return self.out.overloaded(integer, &format!("{op}.sat"), &[integer, ty], &[&value]);
+        }
+        if self.one_in(6) && (ty == F32 || !self.for_llc()) {
+            let (name, integer) = (self.word("lround lrint"), ty.with_int(self.pick(&[32, 64])));
+            let (size, limit) = (self.out.intrinsic("fabs", &[&value]), ty.element.power_of_two(30));
+            let fits = self.out.compare("olt", &size, &Value::splat(ty, limit));
+            let rounded = self.out.overloaded(integer, name, &[integer, ty], &[&value]);
+            return self.out.select(&fits, &rounded, &Value::int(integer, 1));
         }
         let is_signed = op == "fptosi";
         let limit = ty.element.power_of_two(integer.width() - u32::from(is_signed));
@@ -79,7 +145,7 @@ impl Generator {
         let first = self.signed(ty);
         let name = self.word(
             "fma fma minimumnum maximumnum minimum maximum copysign sqrt sqrt floor ceil trunc round rint roundeven \
-             canonicalize ldexp frexp is.fpclass fabs",
+             canonicalize ldexp frexp is.fpclass fabs minnum maxnum nearbyint arithmetic.fence",
         );
         match name {
             "fma" => {
@@ -90,13 +156,19 @@ impl Generator {
                 let second = self.signed(ty);
                 self.out.intrinsic(name, &[&first, &second])
             }
+            "minnum" | "maxnum" => {
+                // What they make of a signalling NaN is open.
+                let second = self.signed(ty);
+                let [first, second] = [first, second].map(|value| self.out.settle(&value));
+                self.out.intrinsic(name, &[&first, &second])
+            }
             "copysign" => {
                 let sign = self.signed(ty);
                 let sign = self.out.settle(&sign);
                 self.out.intrinsic(name, &[&first, &sign])
             }
             "ldexp" => {
-                let width = self.pick(&[16, 32, 32, 32, 64]);
+                let width = if self.for_llc() { 32 } else { self.pick(&[16, 32, 32, 32, 64]) };
                 let exponent = self.operand(ty.with_int(width));
                 self.out.overloaded(ty, name, &[ty, exponent.ty], &[&first, &exponent])
             }

@@ -1,8 +1,10 @@
 //! The values that a statement may use.
 
-use super::types::{BOOL, Type};
+use super::Generator;
 use super::writer::Value;
-use super::{Feature, Generator};
+use crate::Feature;
+use crate::dice::Dice;
+use crate::types::{BOOL, Element, I32, Type};
 
 /// How far a value may differ between work-items.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +42,7 @@ impl Generator {
 
     pub(super) fn offer(&mut self, value: Value) {
         // Otherwise a wrong value is often masked by what uses it.
-        let is_used = self.one_in(4);
+        let is_used = self.rng.u8(..8) < self.watchfulness;
         if is_used {
             self.observe(&value);
         }
@@ -67,7 +69,9 @@ impl Generator {
     }
 
     pub(super) fn constant(&mut self, ty: Type) -> Value {
-        Value::constant(ty, || ty.element.edge_value(&mut self.rng))
+        let is_calm = self.is_calm && self.one_in(2);
+        let number = if is_calm { Element::calm_value } else { Element::edge_value };
+        Value::constant(ty, || number(ty.element, &mut self.rng))
     }
 
     pub(super) fn operand(&mut self, ty: Type) -> Value {
@@ -143,9 +147,23 @@ impl Generator {
 
     /// Values that live to the end of their scope.
     pub(super) fn pressure(&mut self) {
-        let (count, ty) = (self.rng.u32(1..24), self.any_type());
-        for _ in 0..count.div_ceil(ty.lanes()) {
-            let value = self.input(ty);
+        let (most, any) = (if self.one_in(24) { 160 } else { 20 }, self.any_type());
+        let ty = if most > 20 { self.pick(&[I32, I32, BOOL, Type::int(64)]) } else { any };
+        let (mut previous, is_chain) = (self.input(ty), most > 20 || self.one_in(2));
+        let factor = self.input(ty);
+        for _ in 0..self.rng.u32(1..most).div_ceil(ty.lanes()) {
+            // A load can be made late, or again. Each of these needs the one before.
+            let value = match ty.element {
+                _ if !is_chain => self.input(ty),
+                Element::Int(1) => self.condition(ty),
+                Element::Int(_) => {
+                    let (op, number) = (self.word("xor add"), self.constant(ty));
+                    let sum = self.out.binary(op, &previous, &factor);
+                    self.out.binary(if op == "xor" { "add" } else { "xor" }, &sum, &number)
+                }
+                _ => self.out.binary("fadd", &previous, &factor),
+            };
+            previous = value.clone();
             self.pool.push(Entry { value, spread: self.spread, is_used: false });
         }
     }

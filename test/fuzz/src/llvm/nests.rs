@@ -3,8 +3,9 @@
 use super::Generator;
 use super::frame::global_id;
 use super::pool::Spread;
-use super::types::{BOOL, I32};
 use super::writer::{Pointer, Space, Value};
+use crate::dice::Dice;
+use crate::types::{BOOL, I32};
 
 const WORDS: usize = 8;
 

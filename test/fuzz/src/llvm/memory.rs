@@ -5,10 +5,20 @@ use waveloom_launch::Argument;
 use super::Generator;
 use super::frame::{ALIGN, global_id, local_id};
 use super::pool::Spread;
-use super::types::{BOOL, Element, I32, I64, Type};
 use super::writer::{Pointer, Space, Value};
+use crate::Feature;
+use crate::dice::Dice;
+use crate::types::{BOOL, Element, I32, I64, Type};
 
-const ARENA_BYTES: usize = 64;
+pub const ARENA_BYTES: usize = 64;
+
+/// The start of the work-item's own bytes in one space.
+#[derive(Clone)]
+pub struct Arena {
+    start: Pointer,
+    /// Where in global memory its contents came from, unless it is there itself.
+    home: Option<Pointer>,
+}
 
 /// The spaces that one kernel's accesses go to. With few of them, a load often follows a store.
 pub const SPACES: [&[Space]; 4] =
@@ -24,7 +34,7 @@ impl Generator {
             1 | 2 => {
                 let table = self.table();
                 let address = self.within(&table, bytes, align);
-                let value = self.out.load(ty, &address, align);
+                let value = self.load_read_only(ty, &address, align);
                 self.offer(value);
             }
             3..6 => {
@@ -46,8 +56,8 @@ impl Generator {
     }
 
     /// An arena's worth of bytes that nothing writes.
-    fn table(&mut self) -> Pointer {
-        let bytes = self.edge_bytes(Element::Int(32), ARENA_BYTES / 4);
+    pub(super) fn table(&mut self) -> Pointer {
+        let bytes = self.random_bytes(Element::Int(32), ARENA_BYTES / 4);
         if !self.one_in(3) {
             return self.read_only(&bytes);
         }
@@ -62,6 +72,7 @@ impl Generator {
 
     /// Shared memory, as a variable or as an argument.
     pub(super) fn shared(&mut self, bytes: usize) -> Pointer {
+        self.frame.shared_bytes += bytes.next_multiple_of(ALIGN);
         if self.one_in(3) {
             let ty = format!("{} align {ALIGN}", Space::Shared);
             return Pointer {
@@ -76,29 +87,66 @@ impl Generator {
         Pointer { space: Space::Shared, name }
     }
 
-    /// The first use of an arena has the entry block allocate and fill it.
-    fn arena(&mut self, space: Space) -> Pointer {
-        if let Some(arena) = self.frame.arenas.iter().find(|arena| arena.space == space) {
-            return arena.clone();
+    /// Private memory for a value of this type, which the entry block allocates.
+    pub(super) fn alloca(&mut self, ty: impl std::fmt::Display) -> Pointer {
+        self.at_entry(|this| {
+            this.out.pointer(Space::Private, format_args!("alloca {ty}, align {ALIGN}, addrspace(5)"))
+        })
+    }
+
+    /// Has the entry block allocate and fill it.
+    fn add_arena(&mut self, space: Space) {
+        let private = (space == Space::Private).then(|| self.alloca(format_args!("[{ARENA_BYTES} x i8]")));
+        self.at_entry(|this| {
+            let geometry = this.plan.geometry;
+            let contents = this.random_bytes(Element::Int(32), geometry.work_items() * ARENA_BYTES / 4);
+            let all = this.writable_twice(&contents);
+            let homes: Vec<_> =
+                all.iter().map(|all| this.out.index(all, &global_id(), ARENA_BYTES)).collect();
+            if space == Space::Global {
+                homes[1..].iter().for_each(|alias| this.export(alias));
+                this.frame
+                    .arenas
+                    .extend(homes.iter().map(|start| Arena { start: start.clone(), home: None }));
+                return homes[0].clone();
+            }
+            let start = private.unwrap_or_else(|| {
+                let all = this.shared(geometry.group_size() * ARENA_BYTES);
+                let own = this.out.index(&all, &local_id(), ARENA_BYTES);
+                this.export(&own);
+                own
+            });
+            this.copy_arena(&start, &homes[0]);
+            this.frame.arenas.push(Arena { start, home: Some(homes[0].clone()) });
+            homes[0].clone()
+        });
+    }
+
+    fn copy_arena(&mut self, to: &Pointer, from: &Pointer) {
+        let words = self.out.load(Type { length: Some(ARENA_BYTES as u32 / 4), ..I32 }, from, ALIGN);
+        self.out.store(&words, to, ALIGN);
+    }
+
+    /// Mostly copies them home. Otherwise the last stores are dead, which is a case too.
+    pub(super) fn observe_arenas(&mut self) {
+        for Arena { start, home } in self.frame.arenas.clone() {
+            if let Some(home) = home.filter(|_| !self.one_in(4)) {
+                self.copy_arena(&home, &start);
+            }
         }
-        std::mem::swap(&mut self.out.lines, &mut self.frame.prologue);
-        let contents = self.edge_bytes(Element::Int(32), self.frame.work_items() * ARENA_BYTES / 4);
-        let all = self.writable(&contents);
-        let mut arena = self.out.index(&all, &global_id(), ARENA_BYTES);
-        if space != Space::Global {
-            let words = self.out.load(Type { length: Some(ARENA_BYTES as u32 / 4), ..I32 }, &arena, ALIGN);
-            arena = if space == Space::Private {
-                self.out
-                    .pointer(space, format_args!("alloca [{ARENA_BYTES} x i8], align {ALIGN}, addrspace(5)"))
-            } else {
-                let all = self.shared(self.frame.group_size() * ARENA_BYTES);
-                self.out.index(&all, &local_id(), ARENA_BYTES)
-            };
-            self.out.store(&words, &arena, ALIGN);
+    }
+
+    pub(super) fn arena(&mut self, space: Space) -> Pointer {
+        if self.frame.arenas.iter().all(|arena| arena.start.space != space) {
+            self.add_arena(space);
         }
-        std::mem::swap(&mut self.out.lines, &mut self.frame.prologue);
-        self.frame.arenas.push(arena.clone());
-        arena
+        let starts: Vec<_> =
+            self.frame.arenas.iter().map(|it| &it.start).filter(|it| it.space == space).collect();
+        let own = self.rng.pick(&starts).clone();
+        match &self.lender {
+            Some(distance) if space != Space::Private => self.out.index(&own, distance, ARENA_BYTES),
+            _ => own,
+        }
     }
 
     /// An address in one of the work-item's arenas, which may be a flat one.
@@ -114,11 +162,14 @@ impl Generator {
                 base = self.out.cast_pointer(&base, first);
             }
         }
+        if self.has(Feature::Pointers) && self.one_in(2) {
+            base = self.disguise(&base);
+        }
         self.within(&base, bytes, align)
     }
 
     /// An aligned address of so many bytes of an arena, often reached by way of one that is far outside it.
-    fn within(&mut self, base: &Pointer, bytes: usize, align: usize) -> Pointer {
+    pub(super) fn within(&mut self, base: &Pointer, bytes: usize, align: usize) -> Pointer {
         let places = ((ARENA_BYTES - bytes) / align + 1) as u32;
         if self.one_in(3) {
             return self.out.offset(base, (self.rng.usize(..places as usize) * align) as i64);
@@ -149,34 +200,56 @@ impl Generator {
 
     /// `memset`, `memcpy` or `memmove`.
     fn transfer(&mut self, align: usize) {
-        let bytes = self.rng.usize(..40);
+        let (bytes, ty) = (self.rng.usize(..=ARENA_BYTES), self.pick(&[I32, I64]));
         let length = match self.one_in(3) {
-            true => self.below(I32, bytes as u32 + 1),
-            false => Value::int(I32, bytes as i64),
+            true => self.below(ty, bytes as u32 + 1),
+            false => Value::int(ty, bytes as i64),
         };
         let to = self.own_address(self.spaces, bytes, align);
-        let (name, from) = match self.rng.u8(..3) {
-            0 => ("memset", None),
-            1 => ("memmove", Some(self.own_address(self.spaces, bytes, align))),
+        match self.rng.u8(..3) {
+            0 => {
+                let byte = self.operand(Type::int(8));
+                self.fill(&to, &byte, &length, align);
+            }
+            1 => {
+                let from = self.own_address(self.spaces, bytes, align);
+                self.copy("memmove", [&to, &from], &length, align);
+            }
             _ => {
                 let table = self.table();
-                ("memcpy", Some(self.within(&table, bytes, align)))
+                let from = self.within(&table, bytes, align);
+                self.copy("memcpy", [&to, &from], &length, align);
             }
-        };
-        let spaces: String =
-            [&to].into_iter().chain(&from).map(|it| format!(".p{}", it.space as u8)).collect();
-        let (ty, source) = match from {
-            Some(from) => (from.space.to_string(), format!("align {align} {}", from.name)),
-            None => ("i8".into(), self.operand(Type::int(8)).name),
-        };
+        }
+    }
+
+    pub(super) fn fill(&mut self, to: &Pointer, byte: &Value, length: &Value, align: usize) {
+        let name = format!("memset.p{}", to.space as u8);
+        self.transfer_call(&name, to, (byte.ty.to_string(), &byte.name), length, align);
+    }
+
+    pub(super) fn copy(&mut self, name: &str, [to, from]: [&Pointer; 2], length: &Value, align: usize) {
+        let name = format!("{name}.p{}.p{}", to.space as u8, from.space as u8);
+        let source = (from.space.to_string(), &*format!("align {align} {}", from.name));
+        self.transfer_call(&name, to, source, length, align);
+    }
+
+    fn transfer_call(
+        &mut self,
+        name: &str,
+        to: &Pointer,
+        source: (String, &str),
+        length: &Value,
+        align: usize,
+    ) {
         let destination = format!("align {align} {}", to.name);
         let arguments = [
             (to.space.to_string(), &*destination),
-            (ty, &*source),
-            (I32.to_string(), &*length.name),
-            (BOOL.to_string(), "false"),
+            source,
+            (length.ty.to_string(), &*length.name),
+            (BOOL.to_string(), if self.one_in(10) { "true" } else { "false" }),
         ];
-        let call = self.out.call("void", &format!("{name}{spaces}.i32"), &arguments);
+        let call = self.out.call("void", &format!("{name}.{}", length.ty), &arguments);
         self.out.effect(call);
     }
 }

@@ -6,9 +6,11 @@
 use std::collections::BTreeSet;
 
 use super::pool::{Entry, Spread};
-use super::types::{BOOL, I32, Type};
 use super::writer::Value;
-use super::{Company, Feature, Generator};
+use super::{Company, Generator};
+use crate::Feature;
+use crate::dice::Dice;
+use crate::types::{BOOL, I32, Type};
 
 pub(super) const MAX_DEPTH: u32 = 3;
 
@@ -48,11 +50,17 @@ impl Generator {
         if self.theme.is_none() && self.one_in(3) {
             return self.repeated_branches();
         }
+        if self.theme.is_none() && self.one_in(6) {
+            return if self.one_in(3) { self.assertion() } else { self.switch() };
+        }
         // After a divergent return it is open where the other lanes meet again.
         let is_uniform = self.spread == Spread::Uniform && self.company == Company::Group;
+        let needs_company =
+            [Feature::Waves, Feature::Barriers, Feature::Matrices].into_iter().any(|it| self.has(it));
         if self.theme.is_none()
+            && self.lender.is_none()
             && self.one_in(10)
-            && (is_uniform || self.depth == 0 || !self.has(Feature::Waves))
+            && (is_uniform || self.depth == 0 || !needs_company)
         {
             self.company = if is_uniform { Company::Group } else { Company::Unknown };
             return self.early_return();
@@ -239,16 +247,31 @@ impl Generator {
         }
     }
 
+    /// An `if` whose arm offers nothing to what follows.
+    pub(super) fn when(&mut self, condition: &Value, arm: impl FnOnce(&mut Self)) {
+        let ([inside, end], outside) = ([0; 2].map(|_| self.out.fresh("b")), self.pool.len());
+        self.out.effect(format_args!("br {condition}, label %{inside}, label %{end}"));
+        self.start_block(&inside);
+        arm(self);
+        self.observe_from(outside);
+        self.pool.truncate(outside);
+        self.out.effect(format_args!("br label %{end}"));
+        self.start_block(&end);
+    }
+
+    /// Few leave, since they compute nothing that follows.
     fn early_return(&mut self) {
-        let [first, second] = [0; 2].map(|_| self.condition(BOOL));
+        let [first, second, third] = [0; 3].map(|_| self.condition(BOOL));
+        let both = self.out.binary("and", &first, &second);
         let (leaves, [exit, rest]) =
-            (self.out.binary("and", &first, &second), [0; 2].map(|_| self.out.fresh("b")));
+            (self.out.binary("and", &both, &third), [0; 2].map(|_| self.out.fresh("b")));
         self.out.effect(format_args!("br {leaves}, label %{exit}, label %{rest}"));
         self.start_block(&exit);
         let ty = self.any_type();
         let (pool, last_words) = (self.pool.clone(), self.variable(ty));
         self.observe(&last_words);
-        self.out.effect("ret void");
+        let result = self.return_type.map_or("void".into(), |ty| self.operand(ty).to_string());
+        self.out.effect(format_args!("ret {result}"));
         self.pool = pool;
         self.start_block(&rest);
     }

@@ -2,8 +2,9 @@
 
 use super::Generator;
 use super::pool::Spread;
-use super::types::{BOOL, I32};
 use super::writer::Value;
+use crate::dice::Dice;
+use crate::types::{BOOL, I32};
 
 /// What the branches of a row test.
 #[derive(Clone)]

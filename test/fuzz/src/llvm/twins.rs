@@ -4,9 +4,10 @@ use fastrand::Rng;
 
 use super::control::MAX_DEPTH;
 use super::pool::Spread;
-use super::types::BOOL;
 use super::writer::Value;
 use super::{Company, Generator};
+use crate::dice::Dice;
+use crate::types::BOOL;
 
 impl Generator {
     pub(super) fn twins(&mut self) {

@@ -1,21 +1,27 @@
-//! The generator. A kernel is a list of statements, each of one [`Feature`], and each feature has a file.
+//! Kernels in LLVM IR. A kernel is a list of statements, each of one [`Feature`], and each feature has a file.
 //!
 //! A statement takes its operands from the `pool`, guards against whatever would be undefined, and offers its results
-//! to later statements. A value that nothing has used when its scope ends is written to the output. Each seed uses
-//! only some features and types, so that rare neighbours meet (Groce et al., "Swarm testing", 2012).
+//! to later statements. A value that nothing has used when its scope ends is written to the output.
 
+mod arrays;
 mod atomics;
+mod barriers;
+mod calls;
 mod control;
 mod float;
 mod frame;
 mod guards;
+mod hardware;
 mod integer;
+mod loops;
+mod matrices;
 mod memory;
 mod nests;
+mod pointers;
 mod pool;
 mod repeated;
+mod switches;
 mod twins;
-mod types;
 mod vector;
 mod wave;
 mod writer;
@@ -23,32 +29,12 @@ mod writer;
 use fastrand::Rng;
 
 use self::frame::Frame;
-pub(crate) use self::frame::OUTPUT;
 use self::pool::{Entry, Spread};
-pub(crate) use self::types::Element;
-use self::types::Type;
-use self::writer::{Space, Writer};
-use crate::Case;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Feature {
-    Integers,
-    Floats,
-    Vectors,
-    Memory,
-    Atomics,
-    Control,
-    /// Branches whose arms are nearly the same
-    Twins,
-    /// Rows of guarded loads
-    Guards,
-    /// Nests of short branches, and the rows of stencils
-    Nests,
-    /// Wave operations and barriers
-    Waves,
-    /// Many live values, and a limit on registers
-    Pressure,
-}
+use self::writer::{Space, Value, Writer};
+use crate::dice::Dice;
+use crate::recipe::Plan;
+use crate::types::{Element, Type};
+use crate::{Case, Feature};
 
 /// Who is sure to run a statement together.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,9 +48,9 @@ enum Company {
 
 struct Generator {
     rng: Rng,
+    plan: Plan,
     out: Writer,
     frame: Frame,
-    features: Vec<Feature>,
     /// The types that most statements choose from.
     palette: Vec<Type>,
     spaces: &'static [Space],
@@ -73,28 +59,37 @@ struct Generator {
     spread: Spread,
     /// Out of 8 statements, how many are divergent.
     divergence: u8,
+    /// Out of 8 results, how many are written to the output even though something may use them.
+    watchfulness: u8,
+    /// Whether few of the inputs are edge cases.
+    is_calm: bool,
     company: Company,
     /// The label of the present block.
     block: String,
-    /// How many graphs of blocks it is in.
+    /// How many graphs of blocks, loops and calls it is in.
     depth: u32,
     /// What the branches test, within a row of repeated ones.
     theme: Option<repeated::Theme>,
+    /// The private arrays in scope.
+    arrays: Vec<arrays::Array>,
+    /// Between two barriers: how many work-items further on the one is whose arenas are in use.
+    lender: Option<Value>,
+    /// That of the present function, unless it is the kernel.
+    return_type: Option<Type>,
     statements_left: u32,
 }
 
-/// A kernel of at most `size` statements, with some of these features. There must be at least one of each.
-pub fn generate(seed: u64, features: &[Feature], size: u32) -> Case {
-    let mut rng = Rng::with_seed(seed);
-    let features = (0..rng.usize(1..10)).map(|_| features[rng.usize(..features.len())]).collect();
+pub fn generate(plan: Plan, mut rng: Rng) -> Case {
     let mut generator = Generator {
         frame: Frame::new(&mut rng),
-        spaces: memory::SPACES[rng.usize(..memory::SPACES.len())],
+        spaces: rng.pick(&memory::SPACES),
         divergence: rng.u8(1..=8),
-        statements_left: (size >> rng.u32(..3)).max(1),
+        watchfulness: rng.pick(&[1, 2, 2, 4]),
+        is_calm: rng.bool(),
+        statements_left: plan.statements,
         rng,
+        plan,
         out: Writer::default(),
-        features,
         palette: Vec::new(),
         pool: Vec::new(),
         spread: Spread::Divergent,
@@ -102,11 +97,21 @@ pub fn generate(seed: u64, features: &[Feature], size: u32) -> Case {
         block: "start".into(),
         depth: 0,
         theme: None,
+        arrays: Vec::new(),
+        lender: None,
+        return_type: None,
     };
     generator.palette = (0..generator.rng.usize(1..5)).map(|_| generator.fresh_type()).collect();
     generator.statements(u32::MAX);
     generator.observe_from(0);
-    generator.finish(seed)
+    generator.observe_arenas();
+    generator.finish()
+}
+
+impl Dice for Generator {
+    fn rng(&mut self) -> &mut Rng {
+        &mut self.rng
+    }
 }
 
 impl Generator {
@@ -114,41 +119,46 @@ impl Generator {
         for _ in 0..most {
             let Some(left) = self.statements_left.checked_sub(1) else { break };
             (self.statements_left, self.spread) = (left, self.any_spread());
-            match self.features[self.rng.usize(..self.features.len())] {
+            match self.rng.pick(&self.plan.features) {
                 Feature::Integers => self.integer(),
                 Feature::Floats => self.float(),
                 Feature::Vectors => self.vector(),
                 Feature::Memory => self.memory(),
                 Feature::Atomics => self.atomic(),
                 Feature::Control => self.control(),
+                Feature::Loops => self.counted_loop(),
+                Feature::Calls => self.call(),
+                Feature::Waves => self.wave(),
+                Feature::Barriers => self.barriers(),
+                Feature::Pressure => self.pressure(),
                 Feature::Twins => self.twins(),
                 Feature::Guards => self.guards(),
                 Feature::Nests => self.nests(),
-                Feature::Waves => self.wave(),
-                Feature::Pressure => self.pressure(),
+                Feature::Pointers => self.pointer(),
+                Feature::Arrays => self.array(),
+                Feature::Hardware => self.hardware(),
+                Feature::Matrices => self.matrix(),
+                Feature::Rows | Feature::Views | Feature::Blocks => unreachable!("these are MLIR's"),
             }
         }
     }
 
     fn has(&self, feature: Feature) -> bool {
-        self.features.contains(&feature)
+        self.plan.features.contains(&feature)
     }
 
-    fn one_in(&mut self, count: u32) -> bool {
-        self.rng.u32(..count) == 0
+    /// llc 22 crashes on some forms, or gets them wrong. A kernel that it is to compile has others instead.
+    fn for_llc(&self) -> bool {
+        self.plan.for_llc
     }
 
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.rng.usize(..choices.len())]
-    }
-
-    /// One of these words.
-    fn word(&mut self, words: &'static str) -> &'static str {
-        self.pick(&words.split(' ').collect::<Vec<_>>())
+    fn is_ptx(&self) -> bool {
+        self.plan.target.chip().is_none()
     }
 
     fn int_width(&mut self) -> u32 {
-        self.pick(&[1, 3, 8, 16, 24, 32, 32, 32, 48, 64, 64, 100, 128])
+        let any = self.rng.u32(2..128);
+        self.pick(&[1, 3, 8, 8, 16, 16, 24, 32, 32, 32, 32, 48, 64, 64, 64, 128, any, any % 32 + 1])
     }
 
     /// The interpreter does not flush `bf16` along with `f32`, where a target may.
@@ -162,13 +172,15 @@ impl Generator {
     }
 
     fn vector_length(&mut self) -> u32 {
-        self.pick(&[1, 2, 2, 3, 3, 4, 4, 5, 8])
+        self.pick(&[1, 2, 2, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 8, 16][usize::from(self.for_llc())..])
     }
 
     fn fresh_type(&mut self) -> Type {
         let is_float = self.one_in(if self.has(Feature::Floats) { 2 } else { 8 });
         let element = if is_float { self.float_element() } else { Element::Int(self.int_width()) };
-        Type { element, length: (self.has(Feature::Vectors) && self.one_in(2)).then(|| self.vector_length()) }
+        let length = (self.has(Feature::Vectors) && self.one_in(2)).then(|| self.vector_length());
+        // The longest vectors of the widest integers would take much time, and add nothing.
+        Type { element, length: length.map(|length| length.min(512 / element.width())) }
     }
 
     /// A type that suits: if possible that of a recent value, or one from the palette.

@@ -21,6 +21,7 @@ pub struct Type {
 pub const BOOL: Type = Type::int(1);
 pub const I32: Type = Type::int(32);
 pub const I64: Type = Type::int(64);
+pub const F32: Type = Type::float(32);
 
 impl Element {
     pub fn width(self) -> u32 {
@@ -47,7 +48,7 @@ impl Element {
         bytes[..self.bytes()].iter().rfold(0, |bits, &byte| bits << 8 | u128::from(byte))
     }
 
-    fn mantissa_width(self) -> u32 {
+    pub fn mantissa_width(self) -> u32 {
         match self {
             Element::BFloat => 7,
             Element::Float(16) => 10,
@@ -74,6 +75,41 @@ impl Element {
         ((bias + u128::from(exponent)) << self.mantissa_width()).min(self.infinity())
     }
 
+    pub fn as_f64(self, bits: u128) -> f64 {
+        let (width, magnitude) = (self.mantissa_width(), bits & self.all_ones() >> 1);
+        let (exponent, bias) = ((magnitude >> width) as i32, (self.power_of_two(0) >> width) as i32);
+        let digits = magnitude & ((1 << width) - 1) | u128::from(exponent > 0) << width;
+        let size = digits as f64 / 2_f64.powi(width as i32) * 2_f64.powi(exponent.max(1) - bias);
+        if magnitude == bits { size } else { -size }
+    }
+
+    /// Mostly a number with which arithmetic can go on for long before it ends in 0, infinity or NaN.
+    pub fn calm_value(self, rng: &mut Rng) -> u128 {
+        match rng.u8(..8) {
+            0 => self.edge_value(rng),
+            _ if self.is_float() => {
+                let mantissa = rng.u128(..1 << self.mantissa_width());
+                rng.u128(..2) << (self.width() - 1)
+                    | (self.power_of_two(rng.u32(..4)) - (2 << self.mantissa_width()))
+                    | mantissa
+            }
+            _ => rng.u128(..) & self.all_ones(),
+        }
+    }
+
+    /// So many numbers, as they lie in memory.
+    pub fn random_bytes(self, rng: &mut Rng, count: usize, is_calm: bool) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(count * self.bytes());
+        for _ in 0..count {
+            let number = if is_calm { self.calm_value(rng) } else { self.edge_value(rng) };
+            // What is cut off again must not matter.
+            let junk =
+                if self.width() as usize == 8 * self.bytes() { 0 } else { rng.u128(..) & !self.all_ones() };
+            bytes.extend(&(number | junk).to_le_bytes()[..self.bytes()]);
+        }
+        bytes
+    }
+
     /// Mostly a number at which some operation changes its behaviour.
     pub fn edge_value(self, rng: &mut Rng) -> u128 {
         let width = self.width();
@@ -98,6 +134,7 @@ impl Element {
             | mantissa
     }
 
+    /// As LLVM IR spells it.
     pub fn literal(self, bits: u128) -> String {
         match self {
             Element::Int(1) => (bits & 1 == 1).to_string(),
@@ -129,6 +166,10 @@ fn edge_bits(rng: &mut Rng, width: u32) -> u128 {
 }
 
 impl Type {
+    pub const fn float(width: u32) -> Type {
+        Type { element: Element::Float(width), length: None }
+    }
+
     pub const fn int(width: u32) -> Type {
         Type { element: Element::Int(width), length: None }
     }
@@ -167,6 +208,11 @@ impl Type {
         if self.is_float() { self } else { self.with_int(8 * self.element.bytes() as u32) }
     }
 
+    pub fn in_mlir(self) -> String {
+        let element = self.scalar().suffix();
+        self.length.map_or(element.clone(), |length| format!("vector<{length}x{element}>"))
+    }
+
     /// As it appears in the name of an intrinsic.
     pub fn suffix(self) -> String {
         let length = self.length.map(|length| format!("v{length}")).unwrap_or_default();
@@ -178,6 +224,7 @@ impl Type {
     }
 }
 
+/// As LLVM IR spells it.
 impl Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.length, self.element) {

@@ -3,8 +3,9 @@
 
 use super::Generator;
 use super::pool::Spread;
-use super::types::{BOOL, I32, Type};
 use super::writer::{Pointer, Space, Value};
+use crate::dice::Dice;
+use crate::types::{BOOL, I32, Type};
 
 /// The words behind each of the row's pointers.
 const WORDS: u32 = 12;

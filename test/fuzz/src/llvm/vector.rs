@@ -1,8 +1,13 @@
 //! Moving lanes and bits about.
 
 use super::Generator;
-use super::types::{Element, I32, Type};
 use super::writer::Value;
+use crate::dice::Dice;
+use crate::types::{Element, I32, Type};
+
+fn is_ordinary(element: Element) -> bool {
+    element.width() as usize == 8 * element.bytes()
+}
 
 impl Generator {
     pub(super) fn vector(&mut self) {
@@ -13,7 +18,7 @@ impl Generator {
                 let index = self.lane_index(ty);
                 self.out.value(ty.scalar(), format_args!("extractelement {vector}, {index}"))
             }
-            2 | 3 => {
+            2 | 3 if ty.lanes() > 2 || !self.for_llc() => {
                 let (lane, index) = (self.operand(ty.scalar()), self.lane_index(ty));
                 self.out.value(ty, format_args!("insertelement {vector}, {lane}, {index}"))
             }
@@ -23,7 +28,8 @@ impl Generator {
                     Value::constant(Type { length, ..I32 }, || self.rng.u128(..u128::from(2 * ty.lanes())));
                 self.out.value(Type { length, ..ty }, format_args!("shufflevector {vector}, {other}, {mask}"))
             }
-            5 => self.reduction(&vector),
+            5 if ty.width() > 1 || !self.for_llc() => self.reduction(&vector),
+            _ if self.for_llc() && !is_ordinary(ty.element) => vector,
             6 => self.partly_poison(ty),
             _ => {
                 let source = if self.one_in(3) { self.operand(ty.scalar()) } else { vector };
@@ -58,10 +64,11 @@ impl Generator {
     fn reduction(&mut self, vector: &Value) -> Value {
         let ty = vector.ty;
         let op = self.word(match ty.is_float() {
-            true => "fminimum fmaximum fadd fmul",
+            true => "fminimum fmaximum fmin fmax fadd fmul",
             false => "add mul and or xor smin smax umin umax",
         });
         let start = matches!(op, "fadd" | "fmul").then(|| self.operand(ty.scalar()));
+        let vector = &if matches!(op, "fmin" | "fmax") { self.out.settle(vector) } else { vector.clone() };
         let arguments: Vec<_> = start.iter().chain([vector]).collect();
         self.out.overloaded(ty.scalar(), &format!("vector.reduce.{op}"), &[ty], &arguments)
     }
@@ -71,8 +78,9 @@ impl Generator {
         let elements = (1..=128).map(Element::Int).chain(self.floats().iter().copied());
         let shapes =
             elements.filter(|element| bits.is_multiple_of(element.width()) && bits / element.width() <= 16);
+        let shapes = shapes.filter(|element| !self.for_llc() || is_ordinary(*element));
         let element = self.rng.choice(shapes.collect::<Vec<_>>())?;
         let lanes = bits / element.width();
-        Some(Type { element, length: (lanes > 1 || self.one_in(4)).then_some(lanes) })
+        Some(Type { element, length: (lanes > 1 || self.one_in(4) && !self.for_llc()).then_some(lanes) })
     }
 }
