@@ -138,7 +138,10 @@ impl Case {
                 return outcome;
             };
             let is_default = settings.allocator.as_ref().is_none_or(|name| name == "ssa");
+            // Whether a tiny budget has a register to spare for scalar spills is luck, with any allocator.
+            let is_for_values = outcome.as_ref().is_err_and(|error| error.contains(SHORT_OF_REGISTERS[0]));
             if is_default
+                && is_for_values
                 && self.compile(&Settings { allocator: Some("greedy".into()), ..settings.clone() }).is_ok()
             {
                 return outcome.map_err(|error| format!("greedy meets this budget, but: {error}"));

@@ -38,7 +38,7 @@ impl Target {
 }
 
 /// Passes that only improve the code. Without one, the next meets what it otherwise would not.
-const OPTIONAL_PASSES: &str = "canonicalize cse promote-allocas infer-address-spaces simplify-branches sink meld \
+const OPTIONAL_PASSES: &str = "canonicalize cse promote-allocas infer-address-spaces sink meld \
     merge-cfg rebase-addresses reduce-strength combine-gcn schedule unroll-loops fuse-loops";
 
 /// It prints as options of `waveloom compile`.

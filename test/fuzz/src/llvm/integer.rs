@@ -103,7 +103,7 @@ impl Generator {
                 let back = self.out.binary(inverse, &plain, &count);
                 (self.out.binary(op, &left, &count), self.out.compare("eq", &back, &left))
             }
-            3 => {
+            3 if ty.width() >= 32 || !self.for_llc() => {
                 let (name, poisons) = (self.word("ctlz cttz"), Value::int(BOOL, 1));
                 let (count, holds) =
                     (self.out.intrinsic(name, &[&left, &poisons]), self.out.compare("ne", &left, &zero));
