@@ -110,5 +110,9 @@ fn the_interpreter_knows_no_pass() {
 
 #[test]
 fn the_reducer_knows_no_dialect() {
-    assert_knows_only("waveloom-reduce", RUN_OR_BUILD_TIME, &["waveloom-core", "waveloom-lit"]);
+    assert_knows_only(
+        "waveloom-reduce",
+        RUN_OR_BUILD_TIME,
+        &["waveloom-core", "waveloom-lit", "waveloom-output"],
+    );
 }
