@@ -54,7 +54,8 @@ pub(super) fn dot_f16(inputs: &Inputs) -> u128 {
     let products = elements(inputs, 16).map(|[a, b, _]| number(Type::F16, a) * number(Type::F16, b));
     let mut sum = products.sum::<f64>() + number(Type::F32, inputs.operands[2]);
     if DotF16Props::from_bits(inputs.props).clamp {
-        sum = if sum > 0.0 { sum.min(1.0) } else { 0.0 };
+        // As the modifier does, this keeps -0.
+        sum = if sum >= 0.0 { sum.min(1.0) } else { 0.0 };
     }
     flushed(Scalar::from_f64(Type::F32, sum)).bits
 }
