@@ -112,12 +112,7 @@ impl Freedom {
             noise((floats.div_ceil(2), values, self.op, &inputs, purpose)) ^ u64::from(floats % 2)
         };
         let result = if floats == 0 { usual } else { self.inexact(lane, number, &draw).unwrap_or(usual) };
-        if values < 2 || !result.as_f64().is_some_and(f64::is_nan) {
-            return result;
-        }
-        let payload = (1 << fraction_width(result.ty)) - 1;
-        let quiet = payload / 2 + 1;
-        Scalar { bits: (result.bits ^ u128::from(draw(0)) & (payload | sign(result))) | quiet, ..result }
+        with_any_nan(self.choices, result, || draw(0))
     }
 
     fn inexact(&self, lane: &Lane, number: usize, draw: &impl Fn(usize) -> u64) -> Option<Scalar> {
@@ -162,6 +157,16 @@ impl Freedom {
         };
         Some(settled(result, draw(1)))
     }
+}
+
+/// A computed value. If it is a NaN and this run chooses those, it gets a drawn payload and sign.
+pub(super) fn with_any_nan(choices: Choices, result: Scalar, draw: impl Fn() -> u64) -> Scalar {
+    if choices.values < 2 || !result.as_f64().is_some_and(f64::is_nan) {
+        return result;
+    }
+    let payload = (1 << fraction_width(result.ty)) - 1;
+    let quiet = payload / 2 + 1;
+    Scalar { bits: (result.bits ^ u128::from(draw()) & (payload | sign(result))) | quiet, ..result }
 }
 
 fn sign(float: Scalar) -> u128 {

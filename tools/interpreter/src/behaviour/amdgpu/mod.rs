@@ -10,7 +10,9 @@ use waveloom_core::{Op, Opcode, Result, Type};
 use waveloom_dialects::amdgpu::*;
 use waveloom_dialects::cfg::attrs::FLUSH_F32;
 
+use super::freedom::with_any_nan;
 use crate::Decoder;
+use crate::choices::noise;
 
 pub(super) fn behaviour(opcode: Opcode) -> Option<fn(&mut Decoder, Op) -> Result<()>> {
     Some(match opcode {
@@ -73,7 +75,7 @@ impl Inputs<'_> {
 fn each_lane(d: &mut Decoder, op: Op, compute: fn(&Inputs) -> u128) -> Result<()> {
     let (opcode, props, flushes) =
         (d.body.opcode(op), d.body.props(op), d.unit.attrs.has(d.context, FLUSH_F32));
-    let (slots, result) = (d.slots(d.body.operands(op)), d.result(op, 0));
+    let (slots, result, choices) = (d.slots(d.body.operands(op)), d.result(op, 0), d.choices());
     let settled = move |ty, bits| match Scalar::new(ty, bits) {
         value if flushes && ty == Type::F32 => flushed(value),
         value => value,
@@ -81,7 +83,10 @@ fn each_lane(d: &mut Decoder, op: Op, compute: fn(&Inputs) -> u128) -> Result<()
     d.compute(result, move |step, lane| {
         let operands = slots.iter().map(|&slot| Some(settled(slot.ty(), step.registers.get(slot, lane)?)));
         let operands: SmallVec<[Scalar; 4]> = operands.collect::<Option<_>>()?;
-        Some(settled(result.ty(), compute(&Inputs { opcode, props, operands: &operands })).bits)
+        let usual = settled(result.ty(), compute(&Inputs { opcode, props, operands: &operands }));
+        let chosen = |value| with_any_nan(choices, value, || noise((choices.values, op))).bits;
+        let half = |at: u32| chosen(Scalar::new(Type::F16, usual.bits >> at)) << at;
+        Some(if opcode == PACK_F16_TOWARD_ZERO { half(0) | half(16) } else { chosen(usual) })
     });
     Ok(())
 }
