@@ -103,18 +103,12 @@ impl<'t> Rows<'t> {
             _ => None,
         });
         let matched: Vec<Opcode> = shapes.iter().take(1).flat_map(|it| it.1.opcodes()).collect();
+        let named = || matched.iter().copied().chain(built.clone());
         let meaningless = matched.iter().find(|&&opcode| !has_meaning(context, opcode));
         let has_floats =
             cases.iter().all(|case| case.1.iter().any(|&ty| context.element_type(ty).is_float()));
         let kind = match has_floats {
-            _ if matched
-                .iter()
-                .copied()
-                .chain(built)
-                .any(|opcode| is_about_more_than_numbers(context, opcode)) =>
-            {
-                Kind::Other
-            }
+            _ if named().any(|opcode| is_about_more_than_numbers(context, opcode)) => Kind::Other,
             true if !cases.is_empty() => Kind::Float,
             _ => Kind::Integer,
         };
@@ -123,6 +117,11 @@ impl<'t> Rows<'t> {
         let verdict = match tally.verdict() {
             wrong @ Verdict::Wrong(_) => wrong,
             _ if !is_complete => Verdict::Untested("it has too many combinations of types".to_owned()),
+            Verdict::Proved | Verdict::Tested(_)
+                if fires && let Some(opcode) = named().find(|&opcode| has_effects(context, opcode)) =>
+            {
+                Verdict::Untested(format!("'{}' does more than its meaning says", context.op_name(opcode)))
+            }
             verdict if fires => verdict,
             _ if !rivals.is_empty() => {
                 Verdict::NeverFires(format!("'{}' always applies first", rivals.join("' or '")))
@@ -171,11 +170,18 @@ fn size(context: &Context, types: &[Type]) -> u32 {
     types.iter().filter_map(|&ty| lane_type(context, ty)).map(Type::width).max().unwrap_or(0)
 }
 
+/// Whether an op touches memory or depends on other lanes, which `means` cannot state.
+fn has_effects(context: &Context, opcode: Opcode) -> bool {
+    let effects = Traits::READS_MEMORY | Traits::WRITES_MEMORY | Traits::ALLOCATES | Traits::CONVERGENT;
+    context.op_def(opcode).traits.intersects(effects)
+}
+
 /// Whether an op has effects, involves other lanes, or tells of the launch or of an address.
 fn is_about_more_than_numbers(context: &Context, opcode: Opcode) -> bool {
     let (definition, dialect) = (context.op_def(opcode), &context.dialect(opcode.dialect()).name);
-    !has_meaning(context, opcode)
-        && (definition.traits & (Traits::PURE | Traits::CONVERGENT) != Traits::PURE
-            || definition.operands.is_empty()
-            || !matches!(&**dialect, "amdgpu" | "gcn"))
+    has_effects(context, opcode)
+        || !has_meaning(context, opcode)
+            && (definition.traits & (Traits::PURE | Traits::CONVERGENT) != Traits::PURE
+                || definition.operands.is_empty()
+                || !matches!(&**dialect, "amdgpu" | "gcn"))
 }
