@@ -9,6 +9,8 @@ use crate::merge_cfg::{View, condition, is_pinned, terminator};
 
 const MAX_BLOCKS: usize = 10;
 const MAX_OPS: usize = 64;
+/// The most values on all edges together. The plan compares each with those before it.
+const MAX_PASSED: usize = 256;
 /// The ways through this many branches fit the bits of a word.
 pub(super) const MAX_BRANCHES: usize = 6;
 
@@ -33,10 +35,12 @@ impl Nest {
         let (cycles, order) = (&view.cycles, view.cycles.order());
         let mut nest = Nest { head, inner: SmallVec::new(), exit: head };
         let (mut ahead, mut position) = (SmallVec::<[Block; 8]>::new(), order.position(head)?);
-        let (mut ops, mut branches) = (0, 0);
+        let (mut ops, mut branches, mut passed) = (0, 0, 0);
         loop {
-            for next in body.successors(order.at(position)) {
-                order.position(next).filter(|&next| next > position)?;
+            for &edge in body.outgoing(order.at(position)) {
+                let next = body.edge_target(edge);
+                passed += body.edge_args(edge).len();
+                order.position(next).filter(|&next| next > position && passed <= MAX_PASSED)?;
                 ahead.extend((!ahead.contains(&next)).then_some(next));
             }
             branches += body.outgoing(order.at(position)).len() - 1;
