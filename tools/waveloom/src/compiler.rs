@@ -300,6 +300,9 @@ impl<'a> Compiler<'a> {
             let (name, own) = (kernel.name(context), context.op_name(kernel.opcode));
             bail!(kernel.loc, "the pipeline leaves '@{name}' a '{own}', above the {} level", level.name());
         }
+        if level > Level::Kernel && waveloom_gpu::holds_kernels(module) {
+            bail!(module.loc, "the pipeline leaves a 'gpu.module', above the {} level", level.name());
+        }
         if stop.is_some() {
             level.record(context, module);
         }
