@@ -92,6 +92,8 @@ impl Baseline {
             comparison
                 .lines
                 .push(format!("The waves on {} are not known, so only spills are guarded.", new.target));
+        } else if pairs.iter().flatten().any(|old| old.figures.waves.is_none()) {
+            comparison.lines.push("The baseline does not give waves, so only spills are guarded.".into());
         }
         for (old, new) in pairs.into_iter().zip(reports) {
             match old {
