@@ -8,7 +8,7 @@ use waveloom_core::{Body, Context, Op, Traits, Type, Unit, Value};
 use waveloom_dialects::cfg::{self, Vendor};
 use waveloom_dialects::gcn::{self, isa};
 use waveloom_dialects::machine::{self, Registers};
-use waveloom_dialects::{dag, ptx};
+use waveloom_dialects::{arith, dag, ptx};
 
 use super::{Bank, Cell, CellId, Flow, Kind, Site, Step};
 
@@ -26,6 +26,8 @@ struct Reader<'a> {
     spans: Vec<Range<usize>>,
     /// `None` for a register with nothing in it.
     parts: Vec<Option<CellId>>,
+    /// By value, whether it is made of the cells of other values' lanes.
+    is_regrouped: Vec<bool>,
 }
 
 /// Whether an op only names something, and so takes no register of its own.
@@ -61,8 +63,9 @@ impl Flow {
             || body.ops_in(Body::ROOT).any(|op| body.opcode(op).dialect() == machine::TAG);
         let uniformity =
             (vendor == Vendor::Amd && !is_selected).then(|| Uniformity::new(context, function, &flow.cycles));
-        let spans = vec![0..0; body.value_count()];
-        let mut reader = Reader { context, body, vendor, uniformity, flow, spans, parts: Vec::new() };
+        let (spans, is_regrouped) = (vec![0..0; body.value_count()], vec![false; body.value_count()]);
+        let mut reader =
+            Reader { context, body, vendor, uniformity, flow, spans, parts: Vec::new(), is_regrouped };
         reader.name_values();
         reader.add_steps();
         Flow { is_banked_by_uniformity: reader.uniformity.is_some(), ..reader.flow }
@@ -120,9 +123,56 @@ impl Reader<'_> {
         let (context, body) = (self.context, self.body);
         for &block in body.blocks(Body::ROOT) {
             let defines = |&op: &Op| !is_name(context, body, op) && !is_renaming(body, op);
-            let results = body.ops(block).filter(defines).flat_map(|op| body.results(op));
-            body.args(block).iter().copied().chain(results).for_each(|value| self.define(value));
+            body.args(block).iter().for_each(|&value| self.define(value));
+            for op in body.ops(block).filter(defines) {
+                match self.regrouped(op) {
+                    Some(parts) => {
+                        let (result, start) = (body.result(op, 0).index(), self.parts.len());
+                        self.parts.extend(parts);
+                        (self.spans[result], self.is_regrouped[result]) = (start..self.parts.len(), true);
+                    }
+                    None => body.results(op).for_each(|value| self.define(value)),
+                }
+            }
         }
+    }
+
+    /// The parts of an op's result, if it only picks fixed lanes of whole registers from values that are named already.
+    /// Vectors are split into their lanes, so such an op needs no register, and a lane that nothing reads has none.
+    fn regrouped(&self, op: Op) -> Option<Vec<Option<CellId>>> {
+        let (context, body, opcode) = (self.context, self.body, self.body.opcode(op));
+        if !matches!(opcode, cfg::EXTRACT | cfg::INSERT | cfg::SHUFFLE) {
+            return None;
+        }
+        let (operands, ty) = (body.operands(op), body.ty(body.result(op, 0)));
+        let is_named = |&value: &Value| {
+            self.spans[value.index()].len() == self.room_for(value).1 as usize
+                || body.defining_op(value).is_some_and(|op| is_name(context, body, op))
+        };
+        let bits = cfg::bit_size(ty) as usize / ty.lanes() as usize;
+        if !bits.is_multiple_of(32) || !operands.iter().all(is_named) {
+            return None;
+        }
+        let (words, lanes) = (bits / 32, u64::from(body.ty(operands[0]).lanes()));
+        let index = |at: usize| {
+            arith::as_scalar(body, operands[at]).map(|it| it.bits as u64).filter(|&it| it < lanes)
+        };
+        // Each is an operand, and a lane of it.
+        let picks: Vec<(u64, u64)> = match opcode {
+            cfg::EXTRACT => vec![(0, index(1)?)],
+            cfg::INSERT => {
+                let at = index(2)?;
+                (0..lanes).map(|lane| if lane == at { (1, 0) } else { (0, lane) }).collect()
+            }
+            _ => body.attrs(op).ints(context, "mask")?.iter().map(|it| (it / lanes, it % lanes)).collect(),
+        };
+        let part = |operand: u64, at: usize| {
+            *self.parts[self.spans[operands.get(operand as usize)?.index()].clone()].get(at)?
+        };
+        let places = picks
+            .into_iter()
+            .flat_map(|(operand, lane)| (0..words).map(move |word| (operand, lane as usize * words + word)));
+        Some(places.map(|(operand, at)| part(operand, at)).collect())
     }
 
     /// What is in each register of a value, and the register's number once it has one.
@@ -174,7 +224,9 @@ impl Reader<'_> {
                     if !writes.is_empty() {
                         self.add_step(Kind::Move, position, op, &mut reads, &mut writes);
                     }
-                } else if is_instruction(context, body, op) {
+                } else if is_instruction(context, body, op)
+                    && !body.results(op).any(|it| self.is_regrouped[it.index()])
+                {
                     self.cells_of(body.all_operands(op), &mut reads);
                     self.cells_of(body.results(op), &mut writes);
                     self.follow_edges(op);
