@@ -21,6 +21,7 @@ RENAMES = [
     (r"^(DS_\w+)_vi_(gfx9|agpr)$", r"\1_\2_vi"),
     (r"_(vi|gfx9|gfx90a|gfx940)$", ""),
     (r"^(V_(ADDC|SUBB|SUBBREV))_CO_", r"\1_"),
+    (r"^(V_(MAD|FMA|DIV_FIXUP))_LEGACY(_[FUI]16)$", r"\1\3"),
     (r"^(SCRATCH_\w+)_VE$", r"\1"),
     (r"^(V_ACCVGPR_(READ|WRITE)_B32)$", r"\1_e64"),
     # An LDS instruction that older chips had too comes in a second form, which does not read m0.

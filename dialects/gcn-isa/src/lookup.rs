@@ -34,14 +34,16 @@ impl Op {
         &TABLE[self as usize]
     }
 
-    /// A unique name: the mnemonic, plus `_rtn` for a flat or global atomic that returns the old value.
+    /// A unique name: the mnemonic, plus `_rtn` for a flat or global atomic that returns the old value, or
+    /// `_vop2` for the VOP2 form of an op that other chips have as VOP3.
     pub const fn name(self) -> &'static str {
         self.info().name
     }
 
     /// The name in assembly, without an encoding's suffix.
     pub fn mnemonic(self) -> &'static str {
-        self.name().strip_suffix("_rtn").unwrap_or(self.name())
+        let name = self.name();
+        name.strip_suffix("_rtn").or_else(|| name.strip_suffix("_vop2")).unwrap_or(name)
     }
 }
 

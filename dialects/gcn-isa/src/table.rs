@@ -310,6 +310,7 @@ instructions! {
     VSubF32 "v_sub_f32" vop2(2, &[F32], &[F32, F32]).swaps(VSubrevF32);
     VSubrevF32 "v_subrev_f32" vop2(3, &[F32], &[F32, F32]).swaps(VSubF32);
     VFmacF64 "v_fmac_f64" vop2(4, &[F64], &[F64, F64]).tied().swaps(VFmacF64).on(CDNA);
+    VMulLegacyF32Vop2 "v_mul_legacy_f32_vop2" vop2(4, &[F32], &[F32, F32]).swaps(VMulLegacyF32Vop2).on(Chips::GFX906);
     VMulF32 "v_mul_f32" vop2(5, &[F32], &[F32, F32]).swaps(VMulF32);
     VMulI32I24 "v_mul_i32_i24" vop2(6, &[B32], &[B32, B32]).fields(&[Clamp]).swaps(VMulI32I24);
     VMulHiI32I24 "v_mul_hi_i32_i24" vop2(7, &[B32], &[B32, B32]).swaps(VMulHiI32I24);
@@ -612,7 +613,12 @@ instructions! {
     VMqsadU32U8 "v_mqsad_u32_u8" vop3(487, &[B128], &[B64, B32, B128]).only(2, VGPR).early_clobber().fields(&[Clamp]);
     VMadU64U32 "v_mad_u64_u32" vop3(488, &[B64, Mask], &[B32, B32, B64]).latency(IntegerMultiply).fields(&[Clamp]).swaps(VMadU64U32);
     VMadI64I32 "v_mad_i64_i32" vop3(489, &[I64, Mask], &[B32, B32, I64]).latency(IntegerMultiply).fields(&[Clamp]).swaps(VMadI64I32);
+    VMadLegacyF16 "v_mad_legacy_f16" vop3(490, &[F16], &[F16, F16, F16]).swaps(VMadLegacyF16);
+    VMadLegacyU16 "v_mad_legacy_u16" vop3(491, &[B16], &[B16, B16, B16]).fields(&[Clamp]).swaps(VMadLegacyU16);
+    VMadLegacyI16 "v_mad_legacy_i16" vop3(492, &[B16], &[B16, B16, B16]).fields(&[Clamp]).swaps(VMadLegacyI16);
     VPermB32 "v_perm_b32" vop3(493, &[B32], &[B32, B32, B32]);
+    VFmaLegacyF16 "v_fma_legacy_f16" vop3(494, &[F16], &[F16, F16, F16]).swaps(VFmaLegacyF16);
+    VDivFixupLegacyF16 "v_div_fixup_legacy_f16" vop3(495, &[F16], &[F16, F16, F16]);
     VMadU32U16 "v_mad_u32_u16" vop3(497, &[B32], &[B16, B16, B32]).fields(&[Clamp]).fields(&[OpSel]).swaps(VMadU32U16);
     VMadI32I16 "v_mad_i32_i16" vop3(498, &[B32], &[B16, B16, B32]).fields(&[Clamp]).fields(&[OpSel]).swaps(VMadI32I16);
     VXadU32 "v_xad_u32" vop3(499, &[B32], &[B32, B32, B32]).swaps(VXadU32);

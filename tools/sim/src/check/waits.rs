@@ -135,8 +135,14 @@ impl Outstanding {
         if let Some(&cell) = facts.reads.iter().find(|cell| is_pending(self.loads[cell.index()])) {
             return Err(self.too_early(cell, "read"));
         }
-        // A load may follow another to the same register if they finish in order.
-        let follows = |load: Load| matches!(facts.role, Role::Issues(queue @ (VectorMemory | Lds)) if queue == load.queue);
+        // A load may follow another to the same register if they finish in order. A flat load takes the way of
+        // vector memory or that of LDS, so once one counter has drained, it can only be in the other's queue.
+        let follows = |load: Load| match (facts.role, load.queue) {
+            (Role::Issues(VectorMemory), VectorMemory) | (Role::Issues(Lds), Lds) => true,
+            (Role::Issues(VectorMemory), Flat) => load.sequence <= self.guaranteed[ScalarMemory as usize],
+            (Role::Issues(Lds), Flat) => load.sequence <= self.vm_drained,
+            _ => false,
+        };
         let overwrites = |load: Load| is_pending(load) && !follows(load);
         match facts.writes.iter().find(|cell| overwrites(self.loads[cell.index()])) {
             Some(&cell) => Err(self.too_early(cell, "written")),

@@ -44,6 +44,8 @@ const CASES: &[(&str, FaultKind, &str)] = &[
     ("lds_behind_scalar", MissingWait, "ds_read_b32 v2, v1; {s_load_dword s6, s[4:5], 0|ds_read_b32 v3, v1}; s_waitcnt lgkmcnt(1); v_mov_b32 v4, v2"),
     ("flat", MissingWait, "v_mov_b64 v[2:3], s[4:5]; flat_load_dword v4, v[2:3]; s_waitcnt vmcnt(0) {|lgkmcnt(0)}; v_mov_b32 v5, v4"),
     ("two_loads", MissingWait, "{ds_read_b32 v2, v1|global_load_dword v2, v1, s[4:5]}; global_load_dword v2, v1, s[4:5]"),
+    ("global_after_flat", MissingWait, "v_mov_b64 v[2:3], s[4:5]; flat_load_dword v4, v[2:3]; s_waitcnt {vmcnt|lgkmcnt}(0); global_load_dword v4, v1, s[4:5]"),
+    ("lds_after_flat", MissingWait, "v_mov_b64 v[2:3], s[4:5]; flat_load_dword v4, v[2:3]; s_waitcnt {lgkmcnt|vmcnt}(0); ds_read_b32 v4, v1"),
     ("barrier_is_no_wait", MissingWait, "ds_read_b32 v2, v1; {s_barrier|s_waitcnt 0}; v_mov_b32 v3, v2"),
 
     ("sgpr_to_memory", Hazard, "v_mov_b32 v2, s4; s_nop 0; v_readfirstlane_b32 s4, v2; s_nop {3|4}; global_load_dword v2, v1, s[4:5]"),

@@ -35,6 +35,11 @@ const VECTOR: &[Case] = &[
     ("v_mov_b32_sdwa v3, v1 dst_sel:BYTE_2 dst_unused:UNUSED_SEXT", |_| 0xfffe_0000),
     ("v_add_u16 v3, 1, v2", |_| 0x5679),
     ("v_mad_u16 v3, v2, 2, 1 op_sel:[1,0,0,0]", |_| 0xffff_2469),
+    ("v_mad_legacy_u16 v3, v2, 4, 1", |_| 0x59e1),
+    ("v_mad_legacy_i16 v3, v2, -2, 1 clamp", |_| 0x8000),
+    ("v_mad_legacy_f16 v3, 2.0, -2.0, 1.0", |_| 0xc200),
+    ("v_fma_legacy_f16 v3, 2.0, -2.0, 1.0", |_| 0xc200),
+    ("v_div_fixup_legacy_f16 v3, 0.5, -2.0, 1.0", |_| 0xb800),
     ("v_add_i16 v3, v1, v2 op_sel:[0,0,1] clamp", |_| 0x7fff_ffff),
     ("v_pk_sub_i16 v3, v1, 2 op_sel_hi:[1,0] clamp", |_| 0x8000_7ffc),
     ("v_mov_b32 v4, 0x40003c00; v_pk_add_f16 v3, v4, v4 op_sel:[1,0] neg_hi:[1,0]", |_| 0x0000_4200),
@@ -121,16 +126,29 @@ pub fn trials() -> Vec<Trial> {
     vector
         .chain(scalar)
         .chain([trial("instructions::uninitialised_storage", uninitialised_storage)])
+        .chain([trial("instructions::legacy_product", legacy_product)])
         .collect()
 }
 
 /// v3 after `body`.
 fn lanes_after(body: &str) -> Vec<u32> {
+    lanes_on("gfx942", body)
+}
+
+fn lanes_on(chip: &str, body: &str) -> Vec<u32> {
     let store = "s_waitcnt 0; s_mov_b64 exec, -1; s_nop 4; v_lshlrev_b32 v0, 2, v0; global_store_dword v0, v3, s[4:5]";
-    let object = tools::assemble(&format!("{SET_UP}; {body}; {store}"), "gfx942");
+    let object = tools::assemble(&format!("{SET_UP}; {body}; {store}"), chip);
     let (_, bindings) =
         tools::run_on(&object, [1, 64], vec![0; 256]).unwrap_or_else(|error| panic!("{error}"));
     ElementType::U32.elements(bindings.contents(0)).map(|bits| bits as u32).collect()
+}
+
+/// gfx906 encodes it in another way than the later chips. Zero times infinity is zero.
+fn legacy_product() {
+    let body = "v_cvt_f32_u32 v4, v0; v_mov_b32 v5, 0x7f800000; v_mul_legacy_f32 v3, v4, v5";
+    for chip in ["gfx906", "gfx942"] {
+        assert_eq!(lanes_on(chip, body)[..2], [0, 0x7f80_0000], "{chip}");
+    }
 }
 
 fn uninitialised_storage() {

@@ -28,7 +28,7 @@ use crate::error::Faulting;
 use crate::wave::{EXEC, M0, Scalar, Wave, compress};
 
 pub fn action(inst: &Inst, environment: &Environment) -> Faulting<Action> {
-    let name = inst.op.name().trim_start_matches("v_");
+    let name = inst.op.mnemonic().trim_start_matches("v_");
     if inst.info().format == Format::Vop3p
         && let Some(action) = packed::action(inst, name, environment)
     {
@@ -43,6 +43,8 @@ pub fn action(inst: &Inst, environment: &Environment) -> Faulting<Action> {
 /// The meaning of the op called `v_NAME`, which need not be `inst`'s own.
 fn meaning(name: &str, inst: &Inst, environment: &Environment) -> Option<Meaning> {
     let (stem, suffix) = name.rsplit_once('_')?;
+    // A 16-bit legacy op differs from its successor only in clearing the high half of its result.
+    let stem = stem.strip_suffix("_legacy").filter(|_| suffix.ends_with("16")).unwrap_or(stem);
     let (clamp, ieee) = (inst.modifiers.has(Field::Clamp), environment.mode.ieee());
     if let Some(condition) = stem.strip_prefix("cmp_").or_else(|| stem.strip_prefix("cmpx_")) {
         return compare::meaning(condition, suffix);
