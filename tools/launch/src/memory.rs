@@ -43,7 +43,8 @@ pub enum MemoryError {
 
 /// Bytes of a size that an input declares, or `None` if the process cannot have that much memory.
 pub fn zeroes(size: u64) -> Option<Vec<u8>> {
-    bytemuck::allocation::try_zeroed_vec(size.try_into().ok()?).ok()
+    // The optimiser takes an allocation that nothing reads to succeed, and callers may only want to know that.
+    std::hint::black_box(bytemuck::allocation::try_zeroed_vec(size.try_into().ok()?).ok())
 }
 
 impl Memory {
