@@ -1,4 +1,4 @@
-//! The `tile` dialect and its passes. docs/tutorial.md walks through this crate.
+//! The `tile` dialect and its passes. docs/guide/tutorial.md walks through this crate.
 
 pub mod lowering;
 pub mod plan;

@@ -49,7 +49,7 @@ fn the_lit_suite_passes() {
 
 #[test]
 fn the_tutorial_is_true() {
-    check_page("tutorial.md", here());
+    check_page("guide/tutorial.md", here());
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `lower-exec-masks`: takes a `machine.func` from lane form to wave form. docs/control-flow.md gives the design.
+//! `lower-exec-masks`: takes a `machine.func` from lane form to wave form. docs/internals/control-flow.md gives the design.
 //!
 //! Requires blocks laid out as `structurize` leaves them, with edges split in place; vector values allocated, with each
 //! vector edge argument in the registers of its block argument; and scalar values still virtual. An argument of class

@@ -1,4 +1,4 @@
-//! `regalloc`: register allocation for GCN. docs/register-allocation.md gives the design.
+//! `regalloc`: register allocation for GCN. docs/internals/register-allocation.md gives the design.
 //!
 //! Requires lane form for the accumulation file and then the vector file, and wave form for the scalar file.
 //! Ensures that each value of the file has its registers in its type, within the function's budget.

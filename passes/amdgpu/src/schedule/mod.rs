@@ -1,4 +1,4 @@
-//! `schedule`: orders each block for occupancy first, and then for latency. docs/scheduling.md gives the design.
+//! `schedule`: orders each block for occupancy first, and then for latency. docs/internals/scheduling.md gives the design.
 //!
 //! Requires a function in lane form, before allocation. Ensures the same results and the same control flow.
 

@@ -1,4 +1,4 @@
-//! `meld`: runs once what the two arms of a divergent branch have in common. docs/melding.md describes it.
+//! `meld`: runs once what the two arms of a divergent branch have in common. docs/internals/melding.md describes it.
 //!
 //! Requires a `cfg.func`. Ensures that each work-item does what it did, with no memory access added, and only
 //! loads changing places with each other. Blocks that hold a convergent op, a call, a fence or an atomic or volatile access are never melded, and

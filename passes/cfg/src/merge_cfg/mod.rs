@@ -1,5 +1,5 @@
 //! `merge-cfg`: joins branches that test what an earlier one has tested, the round trips of guarded loads,
-//! and nests of short branches. docs/merge-cfg.md gives the design.
+//! and nests of short branches. docs/internals/merge-cfg.md gives the design.
 //!
 //! Requires a `cfg.func`. It keeps the meaning for each work-item, and the set of work-items that run each convergent
 //! op together. It works in rounds; each finds all that it can on one view of the graph, so a chain of any length

@@ -1,9 +1,9 @@
 //! Which values and branches may differ between the lanes of a wave that run them together.
 //!
-//! Lanes run together as docs/control-flow.md describes: they meet at the first block that they have in common within
-//! an iteration, and those that leave a cycle wait for the rest. Divergence starts at [`sources`] and spreads to the
-//! users of a divergent value, to the arguments of a block where parted lanes meet, and to whatever uses a value
-//! outside a cycle that lanes leave in different iterations.
+//! Lanes run together as docs/internals/control-flow.md describes: they meet at the first block that they have in
+//! common within an iteration, and those that leave a cycle wait for the rest. Divergence starts at [`sources`] and
+//! spreads to the users of a divergent value, to the arguments of a block where parted lanes meet, and to whatever
+//! uses a value outside a cycle that lanes leave in different iterations.
 
 mod causes;
 mod joins;

@@ -1,4 +1,4 @@
-//! Transforms of `kernel.for`, and the analyses that they share. `docs/loops.md` describes them.
+//! Transforms of `kernel.for`, and the analyses that they share. `docs/internals/loops.md` describes them.
 
 mod aliasing;
 mod copy;
