@@ -3,7 +3,9 @@
 mod exit_status;
 mod files;
 mod limits;
+mod manual;
 mod numbers;
+mod pages;
 
 use std::process::{Command, Output};
 
