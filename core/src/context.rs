@@ -5,18 +5,22 @@ use std::borrow::Borrow;
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::diagnostic::{BranchCounts, Describer, Source};
-use crate::dialect::{Dialect, DialectTag, Interfaces, OpDef, Opcode, Traits, TypeDef};
+use crate::dialect::{Dialect, DialectTag, OpDef, Opcode, Traits, TypeDef};
 use crate::meaning::Scalar;
 use crate::rewrite::Tracer;
 use crate::{Attr, AttrData, Loc, Name, Result, Type, TypeData, bail, builtin};
 
 const DIALECT_SLOTS: usize = 2048;
+/// Room for those of the standard dialects, so that the table need not grow at every start.
+const USUAL_INTERFACES: usize = 400;
+
+type Interfaces = FxHashMap<(Opcode, TypeId), Arc<dyn Any + Send + Sync>>;
 
 /// Dialects are registered first, through `&mut`. Everything else takes `&self` and may be called from any thread.
 ///
@@ -25,7 +29,7 @@ pub struct Context {
     dialects: Vec<Dialect>,
     /// By the low bits of a tag, the index in `dialects` of the first one registered with them.
     dialect_slots: [u8; DIALECT_SLOTS],
-    interfaces: Interfaces,
+    interfaces: Arc<Interfaces>,
     unregistered: Interner<String>,
     unregistered_def: OpDef,
     names: Interner<Box<str>>,
@@ -53,10 +57,25 @@ impl Context {
     /// A context that knows the `builtin` dialect alone.
     pub fn new() -> Context {
         let mut builtin = builtin::dialect();
+        let mut interfaces = Interfaces::with_capacity_and_hasher(USUAL_INTERFACES, FxBuildHasher);
+        interfaces.extend(std::mem::take(&mut builtin.interfaces));
+        Context::knowing(vec![builtin], [0; DIALECT_SLOTS], Arc::new(interfaces))
+    }
+
+    /// A new context with the dialects and interfaces of this one, and none of its names, types or sources.
+    pub fn fresh(&self) -> Context {
+        Context::knowing(self.dialects.clone(), self.dialect_slots, self.interfaces.clone())
+    }
+
+    fn knowing(
+        dialects: Vec<Dialect>,
+        dialect_slots: [u8; DIALECT_SLOTS],
+        interfaces: Arc<Interfaces>,
+    ) -> Context {
         Context {
-            interfaces: std::mem::take(&mut builtin.interfaces),
-            dialects: vec![builtin],
-            dialect_slots: [0; DIALECT_SLOTS],
+            dialects,
+            dialect_slots,
+            interfaces,
             unregistered: Interner::default(),
             unregistered_def: OpDef { traits: Traits::UNREGISTERED, ..OpDef::named("") },
             names: Interner::default(),
@@ -89,7 +108,7 @@ impl Context {
         };
         let slot = &mut self.dialect_slots[usize::from(dialect.tag.0) % DIALECT_SLOTS];
         *slot = if *slot == 0 { index } else { *slot };
-        self.interfaces.extend(std::mem::take(&mut dialect.interfaces));
+        Arc::make_mut(&mut self.interfaces).extend(std::mem::take(&mut dialect.interfaces));
         self.dialects.push(dialect);
         Ok(())
     }
@@ -100,8 +119,13 @@ impl Context {
 
     #[inline]
     pub fn dialect(&self, tag: DialectTag) -> &Dialect {
-        let first = &self.dialects[usize::from(self.dialect_slots[usize::from(tag.0) % DIALECT_SLOTS])];
-        if first.tag == tag { first } else { self.displaced_dialect(tag) }
+        self.dialect_in_slot(tag).unwrap_or_else(|| self.displaced_dialect(tag))
+    }
+
+    #[inline]
+    fn dialect_in_slot(&self, tag: DialectTag) -> Option<&Dialect> {
+        let index = self.dialect_slots[usize::from(tag.0) % DIALECT_SLOTS];
+        self.dialects.get(usize::from(index)).filter(|dialect| dialect.tag == tag)
     }
 
     /// The dialect whose slot another took first.
@@ -116,6 +140,14 @@ impl Context {
 
     #[inline]
     pub fn op_def(&self, opcode: Opcode) -> &OpDef {
+        // This is inlined in hundreds of places, so all that is rare shares one call.
+        let usual =
+            self.dialect_in_slot(opcode.dialect()).and_then(|dialect| dialect.ops.get(opcode.index()));
+        usual.unwrap_or_else(|| self.rare_op_def(opcode))
+    }
+
+    #[cold]
+    fn rare_op_def(&self, opcode: Opcode) -> &OpDef {
         match opcode.dialect() {
             DialectTag::UNREGISTERED => &self.unregistered_def,
             tag => &self.dialect(tag).ops[opcode.index()],
@@ -160,7 +192,7 @@ impl Context {
 
     /// Attaches an interface to an op of a dialect that is already registered.
     pub fn attach_interface<T: Any + Send + Sync>(&mut self, opcode: Opcode, interface: T) {
-        self.interfaces.insert((opcode, TypeId::of::<T>()), Box::new(interface));
+        Arc::make_mut(&mut self.interfaces).insert((opcode, TypeId::of::<T>()), Arc::new(interface));
     }
 
     pub fn name(&self, text: &str) -> Name {

@@ -8,8 +8,7 @@ mod segments;
 
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
-
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 pub use check::{Check, CheckInput};
 pub use op_def::{Arity, AttrClass, AttrDef, OpDef, Syntax, Traits, TypeClass, TypeConstraint, ValueDef};
@@ -111,8 +110,10 @@ pub struct TypeDef {
     pub checks: Table<Check>,
 }
 
-pub(crate) type Interfaces = FxHashMap<(Opcode, TypeId), Box<dyn Any + Send + Sync>>;
+/// Behaviour written in Rust, under the op that it is for and its own type.
+pub(crate) type Interface = ((Opcode, TypeId), Arc<dyn Any + Send + Sync>);
 
+#[derive(Clone)]
 pub struct Dialect {
     pub name: Text,
     pub tag: DialectTag,
@@ -124,7 +125,7 @@ pub struct Dialect {
     pub enums: Table<EnumDef>,
     /// Whether it declares only a part of MLIR's dialect of this name. Text may hold the rest as if unregistered.
     pub is_partial: bool,
-    pub(crate) interfaces: Interfaces,
+    pub(crate) interfaces: Vec<Interface>,
 }
 
 impl Dialect {
@@ -139,34 +140,31 @@ impl Dialect {
             attrs: Table::default(),
             enums: Table::default(),
             is_partial: false,
-            interfaces: Interfaces::default(),
+            interfaces: Vec::new(),
         }
     }
 
     /// Attaches behaviour written in Rust to an op, such as a verifier or a custom syntax. Its type is its key.
     pub fn with_interface<T: Any + Send + Sync>(mut self, opcode: Opcode, interface: T) -> Dialect {
-        self.interfaces.insert((opcode, TypeId::of::<T>()), Box::new(interface));
+        self.interfaces.push(((opcode, TypeId::of::<T>()), Arc::new(interface)));
         self
     }
 
     /// Attaches one [`Verify`] to several ops.
-    pub fn with_verifier(self, opcodes: &[Opcode], check: fn(&Context, &Body, Op) -> Result<()>) -> Dialect {
-        opcodes.iter().fold(self, |dialect, &opcode| dialect.with_interface(opcode, Verify(check)))
+    pub fn with_verifier(
+        mut self,
+        opcodes: &[Opcode],
+        check: fn(&Context, &Body, Op) -> Result<()>,
+    ) -> Dialect {
+        let verify: Arc<dyn Any + Send + Sync> = Arc::new(Verify(check));
+        self.interfaces
+            .extend(opcodes.iter().map(|&opcode| ((opcode, TypeId::of::<Verify>()), verify.clone())));
+        self
     }
 
     /// A copy without the interfaces.
     pub fn tables(&self) -> Dialect {
-        let Dialect { name, tag, doc, ops, types, attrs, enums, .. } = self;
-        let (doc, types, attrs, enums) = (doc.clone(), types.clone(), attrs.clone(), enums.clone());
-        Dialect {
-            tag: *tag,
-            is_partial: self.is_partial,
-            doc,
-            types,
-            attrs,
-            enums,
-            ..Dialect::new(name.clone(), ops.clone())
-        }
+        Dialect { interfaces: Vec::new(), ..self.clone() }
     }
 
     /// The op of this name, without the dialect's.

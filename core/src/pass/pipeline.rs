@@ -135,7 +135,8 @@ impl ConfiguredPass {
         let mut spec = String::with_capacity(self.def.name.len() + 24 * self.options.0.len());
         spec += self.def.name;
         for (index, (name, value)) in self.options.0.iter().enumerate() {
-            let _ = write!(spec, "{}{name}={value}", if index == 0 { '{' } else { ' ' });
+            spec.extend([if index == 0 { "{" } else { " " }, name, "="]);
+            let _ = write!(spec, "{value}");
         }
         spec + if self.options.0.is_empty() { "" } else { "}" }
     }
