@@ -1,5 +1,6 @@
 //! From text to a code object, in memory.
 
+use std::borrow::Cow;
 use std::num::NonZeroUsize;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
@@ -85,7 +86,7 @@ pub struct Compiler<'a> {
     pub reports: Reports,
     context: &'a Context,
     /// By [`Vendor`].
-    pipelines: [Pipeline; 2],
+    pipelines: [Cow<'a, Pipeline>; 2],
     /// How many of their first passes are those of [`CompileOptions::lowering`].
     lowering_passes: usize,
     /// That of the latest module.
@@ -124,7 +125,7 @@ impl<'a> Compiler<'a> {
             settings,
             reports: Reports::default(),
             context,
-            pipelines,
+            pipelines: pipelines.map(Cow::Owned),
             lowering_passes: lowering.map_or(0, |lowering| lowering.passes().len()),
             vendor: Vendor::default(),
             workers: Workers::new(options.threads),
@@ -138,11 +139,11 @@ impl<'a> Compiler<'a> {
     }
 
     /// A compiler with the same pipelines and options, for another context with the same dialects.
-    pub(crate) fn copy_for(&self, context: &'a Context) -> Compiler<'a> {
+    pub(crate) fn copy_for(&'a self, context: &'a Context) -> Compiler<'a> {
         Compiler {
             reports: Reports::default(),
             context,
-            pipelines: self.pipelines.clone(),
+            pipelines: self.pipelines.each_ref().map(|pipeline| Cow::Borrowed(&**pipeline)),
             options: self.options.clone(),
             settings: self.settings.clone(),
             workers: Workers::new(self.options.threads),
@@ -155,7 +156,7 @@ impl<'a> Compiler<'a> {
     pub fn choose_pipeline(&mut self, vendor: Vendor) -> Result<()> {
         self.vendor = vendor;
         for (name, value) in &self.settings {
-            if !self.pipelines[vendor as usize].set_option(name, value.clone()) {
+            if !self.pipelines[vendor as usize].to_mut().set_option(name, value.clone()) {
                 let why =
                     if vendor == Vendor::Nvidia { "; for PTX, ptxas allocates the registers" } else { "" };
                 bail!(Loc::UNKNOWN, "no pass in the pipeline takes '{name}'{why}");
@@ -429,7 +430,8 @@ impl<'a> Compiler<'a> {
     ) -> Result<()> {
         let wanted =
             stage.and_then(|stage| stage.stop_in(self.pipeline())).unwrap_or(0)..stop.unwrap_or(usize::MAX);
-        let pipeline = self.pipeline().part(wanted.clone());
+        let is_whole = wanted.start == 0 && wanted.end >= self.pipeline().passes().len();
+        let part = (!is_whole).then(|| self.pipeline().part(wanted.clone()));
         // What is past the passes that take an option stays as it is, whatever that says.
         if let Some(stage) = stage
             && let Some(name) = self.setting_outside(wanted.start..usize::MAX)
@@ -447,7 +449,8 @@ impl<'a> Compiler<'a> {
             judge,
             ..RunOptions::default()
         };
-        self.timings.extend(self.reports.run(&pipeline, self.context, module, options)?);
+        let pipeline = part.as_ref().unwrap_or(&self.pipelines[self.vendor as usize]);
+        self.timings.extend(self.reports.run(pipeline, self.context, module, options)?);
         Ok(())
     }
 }

@@ -222,7 +222,14 @@ pub(super) fn read(
     compiler.read(source, language).map(ManuallyDrop::new)
 }
 
+/// Makes the C library keep what one pass frees for the next, where it would return the pages and fault them in again.
+/// It keeps up to twice the largest block that has been freed: see `M_MMAP_THRESHOLD` in mallopt(3).
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
+}
+
 pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
+    keep_freed_memory();
     args.options.check_allocator(passes)?;
     let mut compiler = args.options.compiler(context, passes)?;
     let standard_output = Path::new("-");

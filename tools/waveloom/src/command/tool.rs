@@ -1,8 +1,9 @@
 //! The entry point of `waveloom`, and of any program that adds dialects and passes to it.
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use waveloom_core::dialect::Dialect;
 use waveloom_core::pass::{PassDef, PassSet, PipelineDef, Registry};
 use waveloom_core::{Context, Result};
@@ -16,7 +17,7 @@ use super::{
 
 /// An MLIR-style compiler framework, and a GPU compiler built on it
 #[derive(Parser)]
-#[command(name = "waveloom", version, after_help = examples::OVERVIEW)]
+#[command(name = "waveloom", version, after_help = examples::OVERVIEW, defer = true)]
 enum Command {
     #[command(after_help = examples::COMPILE)]
     Compile(compile::Args),
@@ -39,6 +40,17 @@ enum Command {
     Filecheck(filecheck::Args),
     #[command(after_help = examples::COMPLETIONS)]
     Completions(completions::Args),
+}
+
+impl Command {
+    /// Only the subcommand that is named has its options built, unless the overview may be needed.
+    fn from_words(words: Vec<OsString>) -> Result<Command, clap::Error> {
+        let mut syntax = Command::command();
+        if words.get(1).is_none_or(|word| syntax.find_subcommand(word).is_none()) {
+            syntax.build();
+        }
+        Command::from_arg_matches_mut(&mut syntax.try_get_matches_from_mut(words)?)
+    }
 }
 
 /// A program with every subcommand of `waveloom`, and with dialects and passes of its own beside the standard ones.
@@ -97,7 +109,7 @@ impl Tool {
         // With a handler, a write past `ulimit -f` fails like one to a full disk. Without, it ends the process.
         signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default())
             .expect("it can be caught");
-        let command = match Command::try_parse_from(words) {
+        let command = match Command::from_words(words) {
             Ok(command) => command,
             Err(usage) => return waveloom_lit::print_usage(&usage),
         };

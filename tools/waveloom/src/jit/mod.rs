@@ -36,7 +36,6 @@ use crate::{CodeObject, CompileOptions, Compiler, Language};
 /// It reads its pipelines once, and never changes after that. Each compilation has a [`Context`] of its own, which ends
 /// with it, so no memory is kept from one to the next and none waits for another.
 pub struct Jit {
-    dialects: Vec<fn() -> Dialect>,
     model: Model,
 }
 
@@ -76,7 +75,7 @@ impl Jit {
             };
             compiler().map_err(|error| Error::new(context, &error))
         })?;
-        Ok(Jit { dialects: dialects.to_vec(), model })
+        Ok(Jit { model })
     }
 
     /// Compiles a text. `name` is what errors call it.
@@ -122,7 +121,7 @@ impl Jit {
     }
 
     fn in_new_context<T>(&self, work: impl FnOnce(&Context) -> Result<T>) -> Result<T, Error> {
-        let context = context_with(&self.dialects)?;
+        let context = self.model.borrow_context().fresh();
         work(&context).map_err(|error| Error::new(&context, &error))
     }
 }
