@@ -1,13 +1,13 @@
 //! The register allocators side by side: registers, spills, copies and compile time.
 
-use crate::objects::read_module;
-use crate::report::{mean_ratio, table};
-use crate::{Result, corpus};
+use crate::Result;
+use crate::harness::inputs::read_module;
+use crate::harness::options::{Files, Target};
+use crate::harness::report::{mean_ratio, table};
 use cpu_time::ProcessTime;
 use regex::Regex;
 use std::io::Write;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 use std::time::Duration;
 use waveloom::amdgpu::Resources;
 use waveloom::regalloc::allocators;
@@ -19,11 +19,10 @@ const COPY: &str = r"(?m)^\s*(v_(mov|swap)_b\w+ v[^,]*, v|s_mov_b\w+ (s|vcc)[^,]
 /// Compare the register allocators' registers, spills, copies and compile time
 #[derive(clap::Args)]
 pub struct Args {
-    /// LLVM IR files [default: the corpus's apps]
-    files: Vec<PathBuf>,
-    /// The chip to compile for
-    #[arg(long, value_name = "CHIP", default_value = "gfx942")]
-    target: String,
+    #[command(flatten)]
+    files: Files,
+    #[command(flatten)]
+    target: Target,
     /// The most vector registers that a kernel may use
     #[arg(long, value_name = "N")]
     max_vgprs: Option<u32>,
@@ -38,7 +37,7 @@ struct Totals {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let files = corpus::given_or_apps(&args.files)?;
+    let files = args.files.or_apps()?;
     let (copy, mut totals) = (Regex::new(COPY)?, Vec::new());
     totals.resize_with(allocators::ALL.len(), Totals::default);
     for file in &files {
@@ -80,7 +79,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         ]
     };
     let rows = allocators::ALL.iter().map(|allocator| allocator.name).zip(&totals).map(row);
-    writeln!(out, "{}\n", table([header.map(String::from).into()].into_iter().chain(rows).collect()))?;
+    writeln!(out, "{}\n", table(header, rows))?;
     let (count, seconds) = (totals[0].kernels.len(), totals[0].time.as_secs_f64());
     Ok(writeln!(out, "{count} kernels. Ratios are to `ssa`, with which all the passes took {seconds:.2} s.")?)
 }
@@ -89,7 +88,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
 fn compile(args: &Args, allocator: &str, name: &str, text: &str, totals: &mut Totals) -> Result<String> {
     let context = waveloom::standard_context();
     let options = CompileOptions {
-        target: Some(args.target.clone()),
+        target: Some(args.target.name.clone()),
         max_vgprs: args.max_vgprs,
         allocator: Some(allocator.into()),
         threads: Some(NonZeroUsize::MIN),
@@ -111,13 +110,14 @@ fn compile(args: &Args, allocator: &str, name: &str, text: &str, totals: &mut To
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::harness::inputs::in_repository;
+    use clap::Parser;
 
     #[test]
     fn each_allocator_gets_a_row() {
-        let trap = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../test/traps/phi-swap.ll");
+        let trap = in_repository("test/traps/phi-swap.ll").display().to_string();
         let mut out = Vec::new();
-        run(&Args { files: vec![trap], target: "gfx942".into(), max_vgprs: None }, &mut out).unwrap();
+        crate::Command::parse_from(["bench", "allocators", &trap]).run(&mut out).unwrap();
         let checks = "CHECK: `ssa` | 1.00 | 1.00 | 0 | 0 | 0 | {{[1-9][0-9]*}} | 1.00 | 1.00 |
                       CHECK: `fast` | {{[0-9.]+}} | 1.00 | {{[1-9]}}
                       CHECK: `pbqp`

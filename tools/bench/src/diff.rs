@@ -3,15 +3,16 @@
 //! Two compilers may rightly differ where the IR grants float freedom. So results are compared on copies without
 //! it, and cycles are taken from the originals.
 
-use crate::objects::{Llvm, read_module};
-use crate::report::mean_ratio;
-use crate::subject::Subject;
-use crate::{Result, corpus};
+use crate::Result;
+use crate::harness::inputs::{name_of, read_module};
+use crate::harness::objects::{self, Llvm};
+use crate::harness::options::{Files, Target, Waveloom};
+use crate::harness::report::mean_ratio;
 use rayon::prelude::*;
 use regex::Regex;
 use std::collections::HashSet;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use waveloom_diff::{Comparison, Options, Verdict, compare};
 use waveloom_sim::CodeObject;
 
@@ -24,10 +25,12 @@ const SCALARIZED: &str = "once scalarized for llc";
 /// Compare results and simulated cycles with `llc -O3`, as `waveloom diff` does
 #[derive(clap::Args)]
 pub struct Args {
-    /// LLVM IR files [default: the corpus's apps]
-    files: Vec<PathBuf>,
     #[command(flatten)]
-    subject: Subject,
+    files: Files,
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    waveloom: Waveloom,
     #[command(flatten)]
     llvm: Llvm,
     /// Chooses the arguments and the contents of memory
@@ -46,16 +49,15 @@ struct Row {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let waveloom = args.subject.path()?;
-    let files = corpus::given_or_apps(&args.files)?;
+    let files = args.files.or_apps()?;
     let outcomes: Vec<_> = files
         .par_iter()
         .with_max_len(1)
-        .map(|file| compare_file(file, &waveloom, args).map_err(|it| it.to_string()))
+        .map(|file| compare_file(file, args).map_err(|it| it.to_string()))
         .collect();
     let (mut rows, mut unbuilt) = (Vec::new(), 0);
     for (file, outcome) in files.iter().zip(outcomes) {
-        let name = file.file_stem().unwrap_or_default().display();
+        let name = name_of(file);
         if let Err(error) = &outcome {
             unbuilt += 1;
             writeln!(out, "{name} was not built: {error}")?;
@@ -93,10 +95,11 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     if different + unbuilt == 0 { Ok(()) } else { Err("some kernels differ or were not built".into()) }
 }
 
-fn compare_file(file: &Path, waveloom: &Path, args: &Args) -> Result<Vec<Row>> {
+fn compare_file(file: &Path, args: &Args) -> Result<Vec<Row>> {
+    let target = &args.target.name;
     let build = |module: &str| -> Result<_> {
-        let ours = args.llvm.compile_with(waveloom, module)?;
-        Ok([args.llvm.compile(module)?, ours])
+        let ours = objects::compile(&args.waveloom, module, &["--target", target])?;
+        Ok([args.llvm.compile(target, module)?, ours])
     };
     let original = read_module(file)?;
     let exact = without_float_freedom(&original)?;
@@ -108,7 +111,7 @@ fn compare_file(file: &Path, waveloom: &Path, args: &Args) -> Result<Vec<Row>> {
         };
         let mut row = Row { comparison: with(&exacts[0], None), allowance: None };
         if let Verdict::Different(_) = row.comparison.verdict {
-            let scalarized = args.llvm.compile(&args.llvm.scalarize(&exact)?)?;
+            let scalarized = args.llvm.compile(target, &args.llvm.scalarize(&exact)?)?;
             let retries = [(&scalarized, None, SCALARIZED), (&exacts[0], Some(TOLERANCE), TOLERATED)];
             let retries = retries.into_iter().filter(|(_, tolerance, _)| approximates || tolerance.is_none());
             let mut retries = retries.map(|(theirs, tolerance, allowance)| Row {

@@ -1,14 +1,14 @@
 //! The lit driver on many small tests, and FileCheck on a large input, beside LLVM's.
 
 use crate::Result;
-use crate::process::measure;
-use crate::report::table;
-use crate::subject::Subject;
+use crate::harness::case::{self, Case};
+use crate::harness::options::{Runs, Waveloom};
+use crate::harness::process::{self, Cost};
+use crate::harness::report::{figure, pair, ratio, table};
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
 
 const OUR_CONFIG: &str = "[tools]\nmlir-opt = [\"waveloom\", \"opt\"]\n";
 /// lit's own shell is quicker than the system's.
@@ -19,89 +19,81 @@ config.test_format = lit.formats.ShTest(execute_external=False)
 ";
 const OPS: [&str; 5] = ["addi", "muli", "xori", "andi", "ori"];
 /// How many ops each function of the large input has.
-const FUNCTION_SIZE: usize = 100;
+pub const FUNCTION_SIZE: usize = 100;
 
 /// Time `waveloom lit` and `waveloom filecheck` beside LLVM's lit, mlir-opt and FileCheck
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    subject: Subject,
-    /// The directory that holds LLVM's lit, mlir-opt and FileCheck
-    #[arg(long, value_name = "DIR", default_value = "/usr/lib/llvm-22/bin")]
-    llvm: PathBuf,
+    waveloom: Waveloom,
+    #[command(flatten)]
+    tools: Tools,
     /// How many small tests there are
     #[arg(long, value_name = "N", default_value_t = 200)]
     tests: usize,
     /// How many ops the large input has
     #[arg(long, value_name = "N", default_value_t = 200_000)]
     ops: usize,
-    /// Each time is the least of this many runs
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
-    runs: u32,
+    #[command(flatten)]
+    runs: Runs,
+}
+
+#[derive(clap::Args)]
+pub struct Tools {
+    /// The directory that holds LLVM's lit, mlir-opt and FileCheck
+    #[arg(long, value_name = "DIR", default_value = "/usr/lib/llvm-22/bin")]
+    llvm: PathBuf,
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let (waveloom, directory) = (args.subject.path()?, tempfile::tempdir()?);
-    let ours = |subcommand: &str| {
-        let mut command = Command::new(&waveloom);
-        command.arg(subcommand);
-        command
-    };
-    let header = ["Seconds", "CPU, ours", "CPU, LLVM's", "Ratio", "Real, ours", "Real, LLVM's", "Ratio"];
-    let mut rows = vec![header.map(String::from).to_vec()];
-
-    let suite = directory.path().join("suite");
-    write_suite(&suite, args.tests)?;
-    let mut drivers = [ours("lit"), Command::new(args.llvm.join("lit"))];
-    for driver in &mut drivers {
-        driver.arg(&suite).arg("--path").arg(&args.llvm);
+    let Args { waveloom, tools, tests, ops, runs } = args;
+    let mut cases = vec![tools.drivers(waveloom, *tests, runs.count)?];
+    for case in tools.checkers(waveloom, *ops, runs.count)? {
+        cases.push(Case { name: format!("FileCheck, {ops} ops, {}", case.name), ..case });
     }
-    rows.push(compare(&format!("lit, {} tests", args.tests), drivers, args.runs)?);
+    let rows = cases.iter().map(|case| {
+        let real = case.costs.map(Cost::real_milliseconds);
+        case.row([pair(real.map(figure)), figure(ratio(real).recip())])
+    });
+    let header = case::header("Work", &["Real time, ms", "Speed-up"]);
+    Ok(writeln!(out, "{}\n{}", case::caption("LLVM", runs.count), table(header, rows))?)
+}
 
-    let (input, checks) = (directory.path().join("input"), directory.path().join("checks"));
-    let functions = 0..args.ops.div_ceil(FUNCTION_SIZE);
-    let text = |style: Style| functions.clone().map(|index| large_function(index, style)).collect::<String>();
-    fs::write(&input, text(Style::Input))?;
-    for (name, style) in
-        [("fixed text", Style::Fixed), ("variables", Style::Variables), ("few checks", Style::Few)]
-    {
-        fs::write(&checks, text(style))?;
-        let mut checkers = [ours("filecheck"), Command::new(args.llvm.join("FileCheck"))];
+impl Tools {
+    /// Both lit drivers on so many small tests.
+    pub fn drivers(&self, waveloom: &Waveloom, tests: usize, runs: u32) -> Result<Case> {
+        let suite = tempfile::tempdir()?;
+        write_suite(suite.path(), tests)?;
+        let mut drivers = [waveloom.command("lit"), Command::new(self.llvm.join("lit"))];
+        for driver in &mut drivers {
+            driver.arg(suite.path()).arg("--path").arg(&self.llvm);
+        }
+        Ok(Case { name: format!("lit, {tests} tests"), costs: process::in_turn(runs, &drivers)? })
+    }
+
+    /// Both FileChecks on an input of so many ops, with each style of checks.
+    pub fn checkers(&self, waveloom: &Waveloom, ops: usize, runs: u32) -> Result<Vec<Case>> {
+        let directory = tempfile::tempdir()?;
+        let [input, checks] = ["input", "checks"].map(|name| directory.path().join(name));
+        let text =
+            |style| (0..ops.div_ceil(FUNCTION_SIZE)).map(|it| large_function(it, style)).collect::<String>();
+        fs::write(&input, text(Style::Input))?;
+        let mut checkers = [waveloom.command("filecheck"), Command::new(self.llvm.join("FileCheck"))];
         for checker in &mut checkers {
             checker.arg(&checks).arg("--input-file").arg(&input);
         }
-        rows.push(compare(&format!("FileCheck, {} ops, {name}", args.ops), checkers, args.runs)?);
+        let styles =
+            [("fixed text", Style::Fixed), ("variables", Style::Variables), ("few checks", Style::Few)];
+        let measure = |(name, style): (&str, Style)| {
+            fs::write(&checks, text(style))?;
+            Ok(Case { name: name.into(), costs: process::in_turn(runs, &checkers)? })
+        };
+        styles.into_iter().map(measure).collect()
     }
-    Ok(writeln!(out, "{}", table(rows))?)
-}
-
-/// Runs ours and LLVM's in turn. Both must succeed.
-fn compare(name: &str, mut commands: [Command; 2], runs: u32) -> Result<Vec<String>> {
-    let (mut cpu, mut real) = ([f64::INFINITY; 2], [f64::INFINITY; 2]);
-    for _ in 0..runs {
-        for (side, command) in commands.iter_mut().enumerate() {
-            let started = Instant::now();
-            let cost = measure(command)?.map_err(|failure| {
-                format!(
-                    "{name}: `{}` failed with {}: {}",
-                    command.get_program().display(),
-                    failure.status,
-                    failure.message
-                )
-            })?;
-            real[side] = real[side].min(started.elapsed().as_secs_f64());
-            cpu[side] = cpu[side].min(cost.time.as_secs_f64());
-        }
-    }
-    let columns = |[ours, theirs]: [f64; 2]| {
-        [format!("{ours:.3}"), format!("{theirs:.3}"), format!("{:.1}", theirs / ours)]
-    };
-    Ok([name.to_string()].into_iter().chain(columns(cpu)).chain(columns(real)).collect())
 }
 
 /// The same files serve both drivers. Each test adds a zero, which must be folded away.
 fn write_suite(directory: &Path, tests: usize) -> Result<()> {
-    fs::create_dir(directory)?;
     fs::write(directory.join("lit.toml"), OUR_CONFIG)?;
     fs::write(directory.join("lit.cfg"), THEIR_CONFIG)?;
     for index in 0..tests {

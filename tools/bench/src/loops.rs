@@ -1,13 +1,14 @@
 //! What the loop transforms save: kernels are built with and without them, and both builds are simulated.
 
 use crate::Result;
-use crate::report::{mean_ratio, table};
+use crate::harness::options::Target;
+use crate::harness::report::{mean_ratio, table};
+use crate::harness::{inputs, launches, resources};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use waveloom::{CompileOptions, Compiler, Language};
 use waveloom_launch::{Argument, ElementType, Launch};
 
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 const TRANSFORMS: [&str; 3] = ["unroll-loops", "interchange-loops", "fuse-loops"];
 /// The kernels of `test/loops/Inputs`, each with the transform that it is for.
 const KERNELS: [(&str, &str); 5] = [
@@ -22,9 +23,8 @@ const LEAST_SAVING: f64 = 0.1;
 /// Switch off each loop transform on the kernels that it is for; fails unless it saves a tenth of their cycles
 #[derive(clap::Args)]
 pub struct Args {
-    /// The chip to compile for and to simulate
-    #[arg(long, default_value = "gfx942")]
-    target: String,
+    #[command(flatten)]
+    target: Target,
     /// Also report the examples, with and without all three
     #[arg(long)]
     examples: bool,
@@ -51,37 +51,36 @@ impl Comparison {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let header =
-        ["Kernel", "Cycles without", "with", "Saved", "VGPRs without", "with"].map(String::from).to_vec();
-    let (mut rows, mut is_enough) = (vec![header.clone()], true);
+    let header = ["Kernel", "Cycles without", "with", "Saved", "VGPRs without", "with"];
+    let (mut rows, mut is_enough) = (Vec::new(), true);
     for (name, pass) in KERNELS {
-        let file = Path::new(ROOT).join(format!("test/loops/Inputs/{name}.mlir"));
-        let comparison = compare(&file, &filled(launch_of(&file)?), &[pass], &args.target)?;
+        let file = inputs::in_repository(&format!("test/loops/Inputs/{name}.mlir"));
+        let comparison = compare(&file, &filled(launch_of(&file)?), &[pass], &args.target.name)?;
         is_enough &= comparison.saving() >= LEAST_SAVING;
         rows.push(comparison.row(format!("{name}, {pass}")));
     }
-    writeln!(out, "{}", table(rows))?;
+    writeln!(out, "{}", table(header, rows))?;
 
     if args.examples {
-        let entries = std::fs::read_dir(Path::new(ROOT).join("docs/examples"))?;
-        let mut files = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<PathBuf>>>()?;
-        files.retain(|file| file.extension().is_some_and(|extension| extension == "mlir"));
-        files.sort();
-        let (mut rows, mut cycles) = (vec![header], Vec::new());
-        for file in files {
+        let (mut rows, mut cycles) = (Vec::new(), Vec::new());
+        for file in inputs::files_in(&inputs::in_repository("docs/examples"), ".mlir")? {
             let launch = launch_of(&file)?;
-            let comparison = compare(&file, &launch, &TRANSFORMS, &args.target)?;
+            let comparison = compare(&file, &launch, &TRANSFORMS, &args.target.name)?;
             cycles.push([1, 0].map(|build| comparison.cycles[build] as f64));
             rows.push(comparison.row(launch.kernel));
         }
         let mean = mean_ratio(cycles.into_iter()).unwrap_or(1.0);
-        writeln!(out, "\n{}\n\nWith all three, {mean:.3} times the cycles as a geometric mean", table(rows))?;
+        writeln!(
+            out,
+            "\n{}\n\nWith all three, {mean:.3} times the cycles as a geometric mean",
+            table(header, rows)
+        )?;
     }
     if is_enough { Ok(()) } else { Err("a transform saves less than a tenth of its kernel's cycles".into()) }
 }
 
 fn launch_of(file: &Path) -> Result<Launch> {
-    Ok(Launch::parse(&std::fs::read_to_string(file.with_extension("launch.json"))?)?)
+    launches::read(&file.with_extension("launch.json"))
 }
 
 /// Puts small integers in each buffer of floats, so that sums are exact in any order.
@@ -99,18 +98,16 @@ fn filled(mut launch: Launch) -> Launch {
 
 fn compare(file: &Path, launch: &Launch, passes: &[&str], target: &str) -> Result<Comparison> {
     let (context, registry) = (waveloom::standard_context(), waveloom::standard_passes());
-    let text = std::fs::read_to_string(file)?;
+    let text = inputs::read(file)?;
     let build = |disabled: &[&str]| -> Result<_> {
         let disabled_passes = disabled.iter().map(|&name| name.to_owned()).collect();
         let options = CompileOptions { target: Some(target.into()), disabled_passes, ..Default::default() };
         let object = Compiler::new(&context, &registry, options)
             .and_then(|mut compiler| compiler.compile(&launch.kernel, text.as_str(), Language::Mlir))
             .map_err(|error| error.render(&context))?;
-        let (_, resources) = object.kernels.first().ok_or("the simulator needs an AMDGPU target")?;
-        let (code, mut bindings) = (waveloom_sim::CodeObject::parse(&object.bytes)?, launch.bind());
-        let stats = waveloom_sim::run(&code, launch, &mut bindings, &Default::default())?;
-        launch.check(&bindings)?;
-        Ok((stats.cycles, resources.vgprs, launch.to_json(&bindings)))
+        let code = waveloom_sim::CodeObject::parse(&object.bytes)?;
+        let (stats, bindings) = launches::simulate(&code, launch)?;
+        Ok((stats.cycles, resources::of(&code)?.whole.vgprs, launch.to_json(&bindings)))
     };
     let (without, with) = (build(passes)?, build(&[])?);
     if without.2 != with.2 {

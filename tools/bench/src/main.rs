@@ -1,28 +1,27 @@
-//! Benchmarks that measure Waveloom beside LLVM, one subcommand each.
+//! Benchmarks that measure Waveloom beside LLVM, one subcommand each. What they share is in [`harness`].
 
+mod all;
 mod allocators;
-mod baseline;
 mod compile;
-mod corpus;
 mod diff;
+mod harness;
 mod library;
 mod lit;
 mod loops;
 mod mlir;
-mod objects;
 mod opt;
 mod passes;
-mod process;
 mod profile;
+mod program;
 mod ptx;
 mod quality;
 mod reading;
-mod report;
-mod resources;
+mod scaling;
 mod simulate;
-mod subject;
+mod threads;
 
 use clap::Parser;
+use std::io::Write;
 use std::process::ExitCode;
 
 /// An error is a message for the user.
@@ -31,42 +30,58 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Benchmarks that measure Waveloom beside LLVM
 #[derive(Parser)]
 enum Command {
+    All(all::Args),
     Allocators(allocators::Args),
     Compile(compile::Args),
     Cuda(ptx::gpu::Args),
     Diff(diff::Args),
-    Opt(opt::Args),
     Library(library::Args),
     Lit(lit::Args),
     Loops(loops::Args),
+    #[command(hide = true)]
+    Meter(harness::process::Meter),
     Mlir(mlir::Args),
+    Opt(opt::Args),
     Passes(passes::Args),
     Profile(profile::Args),
+    Program(program::Args),
     Ptx(ptx::compile::Args),
     Quality(quality::Args),
     Reading(reading::Args),
+    Scaling(scaling::Args),
     Simulate(simulate::Args),
+    Threads(threads::Args),
+}
+
+impl Command {
+    fn run(&self, out: &mut dyn Write) -> Result<()> {
+        match self {
+            Command::All(args) => all::run(args, out),
+            Command::Allocators(args) => allocators::run(args, out),
+            Command::Compile(args) => compile::run(args, out),
+            Command::Cuda(args) => ptx::gpu::run(args, out),
+            Command::Diff(args) => diff::run(args, out),
+            Command::Library(args) => library::run(args, out),
+            Command::Lit(args) => lit::run(args, out),
+            Command::Loops(args) => loops::run(args, out),
+            Command::Meter(meter) => meter.run(out),
+            Command::Mlir(args) => mlir::run(args, out),
+            Command::Opt(args) => opt::run(args, out),
+            Command::Passes(args) => passes::run(args, out),
+            Command::Profile(args) => profile::run(args, out),
+            Command::Program(args) => program::run(args, out),
+            Command::Ptx(args) => ptx::compile::run(args, out),
+            Command::Quality(args) => quality::run(args, out),
+            Command::Reading(args) => reading::run(args, out),
+            Command::Scaling(args) => scaling::run(args, out),
+            Command::Simulate(args) => simulate::run(args, out),
+            Command::Threads(args) => threads::run(args, out),
+        }
+    }
 }
 
 fn main() -> ExitCode {
-    let result = match Command::parse() {
-        Command::Allocators(args) => allocators::run(&args, &mut std::io::stdout()),
-        Command::Compile(args) => compile::run(&args, &mut std::io::stdout()),
-        Command::Cuda(args) => ptx::gpu::run(&args, &mut std::io::stdout()),
-        Command::Diff(args) => diff::run(&args, &mut std::io::stdout()),
-        Command::Opt(args) => opt::run(&args, &mut std::io::stdout()),
-        Command::Library(args) => library::run(&args, &mut std::io::stdout()),
-        Command::Lit(args) => lit::run(&args, &mut std::io::stdout()),
-        Command::Loops(args) => loops::run(&args, &mut std::io::stdout()),
-        Command::Mlir(args) => mlir::run(&args, &mut std::io::stdout()),
-        Command::Passes(args) => passes::run(&args, &mut std::io::stdout()),
-        Command::Profile(args) => profile::run(&args, &mut std::io::stdout()),
-        Command::Ptx(args) => ptx::compile::run(&args, &mut std::io::stdout()),
-        Command::Quality(args) => quality::run(&args, &mut std::io::stdout()),
-        Command::Reading(args) => reading::run(&args, &mut std::io::stdout()),
-        Command::Simulate(args) => simulate::run(&args, &mut std::io::stdout()),
-    };
-    match result {
+    match Command::parse().run(&mut std::io::stdout()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");

@@ -1,16 +1,15 @@
 //! What the control-flow passes save: each kernel is built with each of them off, and every build is simulated.
 
-use crate::report::{mean_ratio, table};
-use crate::resources::{self, Resources};
-use crate::subject::Subject;
-use crate::{Result, corpus, objects};
+use crate::Result;
+use crate::harness::options::Waveloom;
+use crate::harness::report::{mean_ratio, most, table};
+use crate::harness::resources::{self, Resources};
+use crate::harness::{inputs, launches, objects, process};
 use rayon::prelude::*;
 use std::io::Write;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use waveloom_diff::Verdict;
-use waveloom_launch::{Launch, Stats};
+use waveloom_launch::Stats;
 use waveloom_sim::CodeObject;
 
 /// Switch off merge-cfg, meld and uniform awareness in turn, and compare the code
@@ -23,7 +22,7 @@ pub struct Args {
     #[arg(long)]
     apps: bool,
     #[command(flatten)]
-    subject: Subject,
+    waveloom: Waveloom,
     /// Also give the figures of every build of every kernel
     #[arg(long)]
     builds: bool,
@@ -65,18 +64,17 @@ struct Kernel {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let waveloom = args.subject.path()?;
-    let options = compile_options(&waveloom)?;
+    let options = compile_options(&args.waveloom)?;
     let mut sets = Vec::new();
     for directory in &args.directories {
-        sets.push((directory.display().to_string(), corpus::modules_in(directory)?));
+        sets.push((directory.display().to_string(), inputs::files_in(directory, ".ll")?));
     }
     if args.apps || sets.is_empty() {
-        sets.push(("apps".into(), corpus::apps()?));
+        sets.push(("apps".into(), inputs::corpus(inputs::APPS)?));
     }
     let mut has_failed = false;
     for (title, files) in sets {
-        let measure = |file: &PathBuf| measure(file, &waveloom, &options, args).map_err(|it| it.to_string());
+        let measure = |file: &PathBuf| measure(file, &options, args).map_err(|it| it.to_string());
         let outcomes: Vec<_> = files.par_iter().with_max_len(1).map(measure).collect();
         writeln!(out, "## {title}\n")?;
         let mut kernels = Vec::new();
@@ -89,19 +87,17 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
                 }
             }
         }
-        report(&kernels, args, out)?;
+        report(&kernels, args.builds, out)?;
     }
     if has_failed { Err("some kernels were not built, or gave wrong results".into()) } else { Ok(()) }
 }
 
 /// The options of `waveloom compile` for each build.
-fn compile_options(waveloom: &Path) -> Result<[Vec<String>; 5]> {
-    let printed = Command::new(waveloom).args(["compile", "--print-pipeline"]).output();
-    let printed = printed.map_err(|error| format!("cannot run `{}`: {error}", waveloom.display()))?;
-    let pipeline = String::from_utf8(printed.stdout)?;
+fn compile_options(waveloom: &Waveloom) -> Result<[Vec<String>; 5]> {
+    let pipeline = String::from_utf8(process::run(waveloom.command("compile").arg("--print-pipeline"))?)?;
     let [aware, unaware] = ["skip-uniform=true", "skip-uniform=false"];
     if !pipeline.contains(aware) {
-        return Err(format!("the pipeline of `{}` has no `{aware}`", waveloom.display()).into());
+        return Err(format!("the pipeline of `{}` has no `{aware}`", waveloom.path.display()).into());
     }
     let without = |passes: &[&str]| passes.iter().map(|pass| format!("--disable-pass={pass}")).collect();
     Ok([
@@ -113,15 +109,14 @@ fn compile_options(waveloom: &Path) -> Result<[Vec<String>; 5]> {
     ])
 }
 
-fn measure(file: &Path, waveloom: &Path, options: &[Vec<String>], args: &Args) -> Result<Vec<Kernel>> {
-    let module = std::fs::read_to_string(file)?;
-    let compile = |options: &Vec<String>| objects::compile(waveloom, &module, options);
+fn measure(file: &Path, options: &[Vec<String>], args: &Args) -> Result<Vec<Kernel>> {
+    let module = inputs::read(file)?;
+    let compile = |options: &Vec<String>| objects::compile(&args.waveloom, &module, options);
     let objects = options.iter().map(compile).collect::<Result<Vec<_>>>()?;
     let resources = objects.iter().map(resources::of).collect::<Result<Vec<_>>>()?;
     let launch_file = file.with_extension("launch.json");
-    let launch = launch_file.exists().then(|| std::fs::read_to_string(launch_file)).transpose()?;
-    let launch = launch.map(|text| Launch::parse(&text)).transpose()?;
-    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    let launch = launch_file.exists().then(|| launches::read(&launch_file)).transpose()?;
+    let stem = inputs::name_of(file);
 
     let mut kernels = Vec::new();
     for name in resources[DEFAULT].kernels.keys() {
@@ -131,7 +126,7 @@ fn measure(file: &Path, waveloom: &Path, options: &[Vec<String>], args: &Args) -
             stats: None,
         };
         let mut kernel = Kernel {
-            name: if launch.is_some() { stem.to_string() } else { format!("{stem} {name}") },
+            name: if launch.is_some() { stem.clone() } else { format!("{stem} {name}") },
             builds: objects.iter().zip(&resources).map(build).collect(),
             difference: None,
         };
@@ -140,7 +135,7 @@ fn measure(file: &Path, waveloom: &Path, options: &[Vec<String>], args: &Args) -
         }
         match &launch {
             Some(launch) if launch.kernel != *name => continue,
-            Some(launch) => kernel.run(&objects, |object| run_launch(object, launch))?,
+            Some(launch) => kernel.run(&objects, |object| Ok(launches::simulate(object, launch)?.0))?,
             None => kernel.run_generated(&objects, name)?,
         }
         kernels.push(kernel);
@@ -152,14 +147,6 @@ fn code(object: &CodeObject, kernel: &str) -> Vec<u8> {
     let function = object.functions.iter().find(|function| function.name == kernel);
     function
         .map_or(Vec::new(), |it| object.contents(it.address).iter().take(it.size as usize).copied().collect())
-}
-
-fn run_launch(object: &CodeObject, launch: &Launch) -> Result<Stats> {
-    let options = waveloom_sim::Options { threads: Some(NonZeroUsize::MIN), ..Default::default() };
-    let mut bindings = launch.bind();
-    let stats = waveloom_sim::run(object, launch, &mut bindings, &options)?;
-    launch.check(&bindings)?;
-    Ok(stats)
 }
 
 impl Kernel {
@@ -223,12 +210,11 @@ fn ratio(ratio: Option<f64>) -> String {
     or_dash(ratio.map(|ratio| format!("{ratio:.3}")))
 }
 
-fn report(kernels: &[Kernel], args: &Args, out: &mut dyn Write) -> Result<()> {
+fn report(kernels: &[Kernel], with_builds: bool, out: &mut dyn Write) -> Result<()> {
     let row = |first: &str, rest: Vec<String>| [vec![first.to_owned()], rest].concat();
-    let figure_names = FIGURES.map(|(name, _)| name.to_owned()).to_vec();
+    let figure_names = FIGURES.map(|(name, _)| name);
 
-    let effect_names = EFFECTS.map(|(name, _)| name.to_owned()).to_vec();
-    let mut rows = vec![row("Kernel", [effect_names, figure_names.clone()].concat())];
+    let mut rows = Vec::new();
     for kernel in kernels {
         let speed_ups = EFFECTS.map(|(_, builds)| ratio(kernel.speed_up(builds)));
         let figures = FIGURES.map(|(_, figure)| {
@@ -237,21 +223,21 @@ fn report(kernels: &[Kernel], args: &Args, out: &mut dyn Write) -> Result<()> {
         rows.push(row(&kernel.name, [speed_ups, figures].concat()));
     }
     writeln!(out, "Speed-ups in simulated cycles. Each pair is with neither pass / by default.\n")?;
-    writeln!(out, "{}\n", table(rows))?;
+    let header = [&["Kernel"], &EFFECTS.map(|(name, _)| name)[..], &figure_names].concat();
+    writeln!(out, "{}\n", table(header, rows))?;
 
-    if args.builds {
-        let mut rows = vec![row("Build", figure_names.clone())];
+    if with_builds {
+        let mut rows = Vec::new();
         for kernel in kernels {
             for (name, build) in BUILDS.iter().zip(&kernel.builds) {
                 let figures = FIGURES.map(|(_, figure)| or_dash(figure(build)));
                 rows.push(row(&format!("{}, {name}", kernel.name), figures.into()));
             }
         }
-        writeln!(out, "{}\n", table(rows))?;
+        writeln!(out, "{}\n", table(["Build"].into_iter().chain(figure_names), rows))?;
     }
 
-    let header = ["Kernels", "Speed-up"].map(String::from).to_vec();
-    let mut rows = vec![row("Effect of", [header, figure_names].concat())];
+    let mut rows = Vec::new();
     for ((name, builds), is_of_changed) in EFFECTS.into_iter().flat_map(|it| [(it, false), (it, true)]) {
         let counted = kernels.iter().filter(|kernel| kernel.speed_up(builds).is_some());
         let counted = counted.filter(|kernel| !is_of_changed || kernel.is_changed(builds));
@@ -267,7 +253,7 @@ fn report(kernels: &[Kernel], args: &Args, out: &mut dyn Write) -> Result<()> {
         out,
         "Geometric means over the kernels that ran, as multiples of the figure without the pass.\n"
     )?;
-    writeln!(out, "{}\n", table(rows))?;
+    writeln!(out, "{}\n", table(["Effect of", "Kernels", "Speed-up"].into_iter().chain(figure_names), rows))?;
     report_regressions(kernels, out)
 }
 
@@ -277,8 +263,7 @@ fn report_regressions(kernels: &[Kernel], out: &mut dyn Write) -> Result<()> {
             kernels.iter().filter_map(|it| Some((100.0 / it.speed_up(builds)? - 100.0, &it.name)));
         let slower = slowdowns.clone().filter(|&(percent, _)| percent > 2.0).count();
         write!(out, "{name}: {slower} over 2% slower")?;
-        if let Some((percent, kernel)) = slowdowns.filter(|it| it.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0))
-        {
+        if let Some((percent, kernel)) = most(slowdowns.filter(|it| it.0 > 0.0), |it| it.0) {
             write!(out, " (the worst is {kernel}, by {percent:.1}%)")?;
         }
         let waves = |kernel: &Kernel, side: usize| kernel.builds[builds[side]].resources.waves;
@@ -335,15 +320,8 @@ mod tests {
             kernel("slower", [125, 125, 100, 100, 125], 7),
             kernel("same", [50; 5], 8),
         ];
-        let args = Args {
-            directories: Vec::new(),
-            apps: false,
-            subject: Subject::default(),
-            builds: false,
-            changed: false,
-        };
         let mut out = Vec::new();
-        report(&kernels, &args, &mut out).unwrap();
+        report(&kernels, false, &mut out).unwrap();
         let checks = "CHECK: | faster | 1.000 | 10.000 | 10.000 | 1.000 | 10.000 | 1.000 | 200 / 20 |
                       CHECK: | meld | 3 | 2.000 | 0.500 |
                       CHECK: | meld, where it changes the code | 2 | 2.828 | 0.354 |

@@ -1,11 +1,13 @@
 //! The registers, waves, scratch, size and simulated cycles of our code beside llc's, kernel by kernel.
 
-use crate::baseline::Baseline;
-use crate::objects::{self, Llvm, read_module};
-use crate::report::{mean_ratio, table};
-use crate::resources::{self, Resources};
-use crate::subject::Subject;
-use crate::{Result, corpus};
+use crate::Result;
+use crate::harness::baseline::Baseline;
+use crate::harness::goals::{self, Goal};
+use crate::harness::inputs;
+use crate::harness::objects::{self, Llvm};
+use crate::harness::options::{CHIP, Files, Target, Waveloom};
+use crate::harness::report::{mean_ratio, pair, table};
+use crate::harness::resources::{self, Resources};
 use rayon::prelude::*;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -18,10 +20,12 @@ const SLOW: f64 = 1.25;
 /// Compare registers, waves, scratch, size and simulated cycles with `llc -O3`
 #[derive(clap::Args)]
 pub struct Args {
-    /// LLVM IR files [default: the corpus's apps]
-    files: Vec<PathBuf>,
     #[command(flatten)]
-    subject: Subject,
+    files: Files,
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    waveloom: Waveloom,
     #[command(flatten)]
     llvm: Llvm,
     /// Where llc's results are kept; empty it when llc or the simulator changes [default: beside the corpus]
@@ -35,8 +39,15 @@ pub struct Args {
     options: Vec<String>,
 }
 
-/// In every pair, ours comes first and llc's second.
-struct Kernel {
+pub struct Bench<'a> {
+    pub waveloom: &'a Waveloom,
+    pub options: &'a [String],
+    pub llvm: &'a Llvm,
+    pub target: &'a str,
+    pub cache: &'a Path,
+}
+
+pub struct Kernel {
     name: String,
     resources: [Resources; 2],
     /// Simulated cycles and executed instructions, if llc's build runs to its end.
@@ -44,8 +55,14 @@ struct Kernel {
 }
 
 impl Kernel {
-    fn pair<T: Into<u64>>(&self, field: fn(Resources) -> T) -> [u64; 2] {
-        self.resources.map(|resources| field(resources).into())
+    /// Under the [`headings`].
+    fn figures(&self) -> impl Iterator<Item = [u64; 2]> {
+        let resources = resources::COLUMNS.map(|(_, figure)| self.resources.map(figure));
+        resources.into_iter().chain([self.instructions(), self.cycles()])
+    }
+
+    fn is_heavy(&self) -> bool {
+        self.resources[1].vgprs > HEAVY
     }
 
     fn cycles(&self) -> [u64; 2] {
@@ -74,72 +91,98 @@ impl Kernel {
     }
 }
 
-/// A heading, and the figure under it.
-type Column = (&'static str, fn(&Kernel) -> [u64; 2]);
-
 /// A heading, and the kernels that are counted under it.
 type Count = (&'static str, fn(&Kernel) -> bool);
 
-const COLUMNS: [Column; 7] = [
-    ("VGPRs", |kernel| kernel.pair(|it| it.vgprs)),
-    ("SGPRs", |kernel| kernel.pair(|it| it.sgprs)),
-    ("Waves", |kernel| kernel.pair(|it| it.waves)),
-    ("Scratch, B", |kernel| kernel.pair(|it| it.scratch_bytes)),
-    ("Code, B", |kernel| kernel.pair(|it| it.code_bytes)),
-    ("Instructions run", Kernel::instructions),
-    ("Simulated cycles", Kernel::cycles),
-];
+fn headings() -> impl Iterator<Item = &'static str> {
+    resources::COLUMNS.map(|(heading, _)| heading).into_iter().chain(["Instructions run", "Simulated cycles"])
+}
+
+pub fn default_cache() -> Result<PathBuf> {
+    inputs::in_cache("llc")
+}
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let waveloom = args.subject.path()?;
-    let cache = args.cache.clone().map_or_else(|| corpus::directory("llc"), Ok)?;
-    let files = corpus::given_or_apps(&args.files)?;
-    let measure = |file: &PathBuf| {
-        measure(file, &waveloom, &cache, args).map_err(|error| format!("FAILED {}: {error}", file.display()))
-    };
-    let (measured, failed): (Vec<_>, Vec<_>) =
-        files.par_iter().with_max_len(1).map(measure).partition(std::result::Result::is_ok);
-    let kernels: Vec<Kernel> = measured.into_iter().flatten().flatten().collect();
+    let cache = &args.cache.clone().map_or_else(default_cache, Ok)?;
+    let Args { waveloom, options, llvm, .. } = args;
+    let bench = Bench { waveloom, options, llvm, target: &args.target.name, cache };
+    let (kernels, failures) = bench.measure(&args.files.or_apps()?);
 
     let is_listed =
         |it: &&Kernel| args.kernels || it.slowdown() > SLOW || it.loses_wave() || it.needs_more_scratch();
     writeln!(out, "Each pair is waveloom / llc.\n\n{}\n", listing(kernels.iter().filter(is_listed)))?;
     print_summary(&kernels, out)?;
-    for failure in failed.iter().filter_map(|it| it.as_ref().err()) {
-        writeln!(out, "{failure}")?;
+    if bench.target == CHIP && !kernels.is_empty() {
+        writeln!(out, "\n{}", goals::list(&goals(&kernels)))?;
     }
-    if failed.is_empty() { Ok(()) } else { Err("some kernels were not built, or do not run".into()) }
+    failures.iter().try_for_each(|failure| writeln!(out, "FAILED {failure}"))?;
+    if failures.is_empty() { Ok(()) } else { Err("some kernels were not built, or do not run".into()) }
 }
 
-fn measure(file: &Path, waveloom: &Path, cache: &Path, args: &Args) -> Result<Vec<Kernel>> {
-    let (module, stem) = (read_module(file)?, file.file_stem().unwrap_or_default().to_string_lossy());
-    let baseline = Baseline::of(&args.llvm, &stem, &module, cache)?;
-    let options = [&["--target".into(), args.llvm.target.clone()], &args.options[..]].concat();
-    let object = objects::compile(waveloom, &module, &options)?;
-    let (ours, theirs) = (resources::of(&object)?.kernels, resources::of(&baseline.object)?.kernels);
-    let kernel = |(name, theirs): (String, Resources)| -> Result<Kernel> {
-        let ours = *ours.get(&name).ok_or_else(|| format!("`{name}` is missing"))?;
-        let run = baseline.runs.get(&name).map(|run| -> Result<_> {
-            let stats = run.inputs.stats(&object).map_err(|error| format!("{name}: {error}"))?;
-            Ok([[stats.cycles, run.cycles], [stats.instructions, run.instructions]])
-        });
-        Ok(Kernel { name: format!("{stem} {name}"), resources: [ours, theirs], run: run.transpose()? })
-    };
-    theirs.into_iter().map(kernel).collect()
+impl Bench<'_> {
+    /// The kernels, and what went wrong with other files.
+    pub fn measure(&self, files: &[PathBuf]) -> (Vec<Kernel>, Vec<String>) {
+        let measure =
+            |file: &PathBuf| self.kernels(file).map_err(|error| format!("{}: {error}", file.display()));
+        let outcomes: Vec<_> = files.par_iter().with_max_len(1).map(measure).collect();
+        let failures = outcomes.iter().filter_map(|it| it.as_ref().err().cloned()).collect();
+        (outcomes.into_iter().flatten().flatten().collect(), failures)
+    }
+
+    fn kernels(&self, file: &Path) -> Result<Vec<Kernel>> {
+        let (module, stem) = (inputs::read_module(file)?, inputs::name_of(file));
+        let baseline = Baseline::of(self.llvm, self.target, &stem, &module, self.cache)?;
+        let options = [&["--target".into(), self.target.into()], self.options].concat();
+        let object = objects::compile(self.waveloom, &module, &options)?;
+        let (ours, theirs) = (resources::of(&object)?.kernels, resources::of(&baseline.object)?.kernels);
+        let kernel = |(name, theirs): (String, Resources)| -> Result<Kernel> {
+            let ours = *ours.get(&name).ok_or_else(|| format!("`{name}` is missing"))?;
+            let run = baseline.runs.get(&name).map(|run| -> Result<_> {
+                let stats = run.inputs.stats(&object).map_err(|error| format!("{name}: {error}"))?;
+                Ok([[stats.cycles, run.cycles], [stats.instructions, run.instructions]])
+            });
+            Ok(Kernel { name: format!("{stem} {name}"), resources: [ours, theirs], run: run.transpose()? })
+        };
+        theirs.into_iter().map(kernel).collect()
+    }
+}
+
+/// These are set for the corpus's apps on gfx942.
+pub fn goals(kernels: &[Kernel]) -> Vec<Goal> {
+    let heavy = || kernels.iter().filter(|kernel| kernel.is_heavy());
+    let vgprs = |kernel: &Kernel| kernel.resources.map(|it| it.vgprs.into());
+    let mean = |figure: &dyn Fn(&Kernel) -> [u64; 2]| mean(kernels.iter().map(figure));
+    let count = |holds: fn(&Kernel) -> bool| kernels.iter().filter(|kernel| holds(kernel)).count() as f64;
+    let gainers = count(|it| it.is_heavy() && it.gains_wave());
+    let worst = kernels.iter().map(Kernel::slowdown).fold(0.0, f64::max);
+    let goals = [
+        mean(&vgprs).map(|it| Goal::at_most(1.0, it, "VGPRs over llc's")),
+        self::mean(heavy().map(vgprs)).map(|it| Goal::at_most(0.75, it, "VGPRs on heavy kernels")),
+        Some(Goal::at_least(heavy().count().div_ceil(2) as f64, gainers, "Heavy kernels that gain a wave")),
+        Some(Goal::at_most(3.0, count(Kernel::loses_wave), "Kernels that lose a wave")),
+        Some(Goal::at_most(0.0, count(Kernel::needs_more_scratch), "Kernels that need more scratch")),
+        mean(&Kernel::cycles).map(|it| Goal::at_most(0.95, it, "Simulated cycles over llc's")),
+        Some(Goal::at_most(SLOW, worst, "Simulated cycles on the worst kernel")),
+        mean(&|it| it.resources.map(|it| it.code_bytes))
+            .map(|it| Goal::at_most(1.05, it, "Code size over llc's")),
+    ];
+    goals.into_iter().flatten().collect()
+}
+
+fn mean(pairs: impl Iterator<Item = [u64; 2]>) -> Option<f64> {
+    mean_ratio(pairs.map(|pair| pair.map(|it| it as f64)))
 }
 
 fn listing<'a>(kernels: impl Iterator<Item = &'a Kernel>) -> String {
-    let header = ["Kernel"].into_iter().chain(COLUMNS.map(|(heading, _)| heading)).chain(["Ratio"]);
     let rows = kernels.map(|kernel| {
-        let pairs =
-            COLUMNS.map(|(_, figure)| figure(kernel)).map(|[ours, theirs]| format!("{ours} / {theirs}"));
-        [kernel.name.clone()].into_iter().chain(pairs).chain([format!("{:.2}", kernel.slowdown())]).collect()
+        let slowdown = format!("{:.2}", kernel.slowdown());
+        [kernel.name.clone()].into_iter().chain(kernel.figures().map(pair)).chain([slowdown]).collect()
     });
-    table([header.map(String::from).collect()].into_iter().chain(rows).collect())
+    table(["Kernel"].into_iter().chain(headings()).chain(["Ratio"]), rows)
 }
 
 fn print_summary(kernels: &[Kernel], out: &mut dyn Write) -> Result<()> {
-    let heavy = kernels.iter().filter(|kernel| kernel.resources[1].vgprs > HEAVY).collect();
+    let heavy = kernels.iter().filter(|kernel| kernel.is_heavy()).collect();
     let groups: [(String, Vec<&Kernel>); 2] =
         [("All".into(), kernels.iter().collect()), (format!("llc takes over {HEAVY} VGPRs"), heavy)];
     let counts: [Count; 3] = [
@@ -147,17 +190,16 @@ fn print_summary(kernels: &[Kernel], out: &mut dyn Write) -> Result<()> {
         ("Lose a wave", Kernel::loses_wave),
         ("More scratch", Kernel::needs_more_scratch),
     ];
-    let headings = COLUMNS.map(|(heading, _)| heading).into_iter().chain(counts.map(|(heading, _)| heading));
-    let mut rows = vec![["Kernels", "Count"].into_iter().chain(headings).map(String::from).collect()];
-    for (name, group) in groups {
-        let means = COLUMNS.map(|(_, figure)| {
-            let mean = mean_ratio(group.iter().map(|kernel| figure(kernel).map(|it| it as f64)));
+    let rows = groups.map(|(name, group)| {
+        let means = (0..headings().count()).map(|column| {
+            let mean = mean(group.iter().filter_map(|kernel| kernel.figures().nth(column)));
             mean.map_or("none".into(), |mean| format!("{mean:.3}"))
         });
         let counts = counts.map(|(_, holds)| group.iter().filter(|kernel| holds(kernel)).count().to_string());
-        rows.push([name, group.len().to_string()].into_iter().chain(means).chain(counts).collect());
-    }
-    writeln!(out, "Geometric means, as multiples of llc's:\n\n{}\n", table(rows))?;
+        [name, group.len().to_string()].into_iter().chain(means).chain(counts).collect()
+    });
+    let header = ["Kernels", "Count"].into_iter().chain(headings()).chain(counts.map(|(heading, _)| heading));
+    writeln!(out, "Geometric means, as multiples of llc's:\n\n{}\n", table(header, rows))?;
     let ran = kernels.iter().filter(|kernel| kernel.run.is_some()).count();
     let slow = kernels.iter().filter(|kernel| kernel.slowdown() > SLOW).count();
     let worst = kernels.iter().map(Kernel::slowdown).fold(0.0, f64::max);

@@ -1,7 +1,7 @@
 //! Whether `waveloom opt` reads MLIR files as mlir-opt does.
 
 use crate::Result;
-use crate::subject::Subject;
+use crate::harness::options::{MlirOpt, Waveloom};
 use rayon::prelude::*;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -16,10 +16,9 @@ const REFUSALS: [&str; 2] = ["can be read only in generic form", "unknown op"];
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    subject: Subject,
-    /// The program to compare with
-    #[arg(long, value_name = "PATH", default_value = "mlir-opt-22")]
-    mlir_opt: PathBuf,
+    waveloom: Waveloom,
+    #[command(flatten)]
+    mlir_opt: MlirOpt,
     /// Start from mlir-opt's generic form of the parts of each file that it accepts
     #[arg(long)]
     generic: bool,
@@ -65,8 +64,8 @@ fn opt(command: &mut Command, input: &[u8], flags: &[&str]) -> std::io::Result<R
     Ok(Run { text: output.stdout, error: (!output.status.success()).then_some(first) })
 }
 
-fn judge(args: &Args, waveloom: &Path, file: &Path) -> std::io::Result<(Verdict, String)> {
-    let theirs = |input: &[u8]| opt(&mut Command::new(&args.mlir_opt), input, &[GENERIC]);
+fn judge(args: &Args, file: &Path) -> std::io::Result<(Verdict, String)> {
+    let theirs = |input: &[u8]| opt(&mut Command::new(&args.mlir_opt.path), input, &[GENERIC]);
     let mut input = std::fs::read(file)?;
     if args.generic {
         input = theirs(&input)?.text;
@@ -79,7 +78,7 @@ fn judge(args: &Args, waveloom: &Path, file: &Path) -> std::io::Result<(Verdict,
     };
     let mut forms = Vec::new();
     for flags in [&[][..], &[GENERIC]] {
-        match opt(Command::new(waveloom).arg("opt"), &input, flags)? {
+        match opt(&mut args.waveloom.command("opt"), &input, flags)? {
             Run { text, error: None } => forms.push(text),
             Run { error: Some(error), .. } => {
                 let is_refusal = REFUSALS.iter().any(|words| error.contains(words));
@@ -102,8 +101,9 @@ fn judge(args: &Args, waveloom: &Path, file: &Path) -> std::io::Result<(Verdict,
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let (waveloom, mut files) = (args.subject.path()?, Vec::new());
-    which::which(&args.mlir_opt).map_err(|error| format!("`{}`: {error}", args.mlir_opt.display()))?;
+    let mut files = Vec::new();
+    which::which(&args.mlir_opt.path)
+        .map_err(|error| format!("`{}`: {error}", args.mlir_opt.path.display()))?;
     for path in &args.paths {
         if path.is_dir() {
             let pattern = format!("{}/**/*.mlir", glob::Pattern::escape(&path.to_string_lossy()));
@@ -114,7 +114,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     }
     let judged = files
         .par_iter()
-        .map(|file| judge(args, &waveloom, file).map_err(|error| format!("{}: {error}", file.display())));
+        .map(|file| judge(args, file).map_err(|error| format!("{}: {error}", file.display())));
     let verdicts = judged.collect::<std::result::Result<Vec<_>, _>>()?;
     for (file, (verdict, reason)) in files.iter().zip(&verdicts).filter(|(_, (_, reason))| !reason.is_empty())
     {

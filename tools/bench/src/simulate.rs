@@ -1,12 +1,13 @@
 //! The simulator's speed with all checks on, on llc's code for real kernels.
 
-use crate::objects::{Llvm, read_module};
-use crate::report::{mean_ratio, table};
-use crate::{Result, corpus};
+use crate::Result;
+use crate::harness::inputs::{name_of, read_module};
+use crate::harness::objects::Llvm;
+use crate::harness::options::{Files, Target};
+use crate::harness::report::{mean_ratio, table};
 use cpu_time::ProcessTime;
 use std::io::Write;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 use std::time::Instant;
 use waveloom_diff::Inputs;
 use waveloom_sim::{CodeObject, Options};
@@ -17,8 +18,10 @@ const MAX_GROUPS: u64 = 4096;
 /// Measure the simulator's speed, on one core and on all
 #[derive(clap::Args)]
 pub struct Args {
-    /// LLVM IR files [default: the corpus's apps]
-    files: Vec<PathBuf>,
+    #[command(flatten)]
+    files: Files,
+    #[command(flatten)]
+    target: Target,
     #[command(flatten)]
     llvm: Llvm,
     /// Each kernel's grid is widened to about this many wave instructions
@@ -36,17 +39,14 @@ struct Measurement {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    let files = corpus::given_or_apps(&args.files)?;
+    let files = args.files.or_apps()?;
     let (mut measured, mut left_out) = (Vec::new(), 0);
     for file in &files {
-        let object = args.llvm.compile(&read_module(file)?)?;
+        let object = args.llvm.compile(&args.target.name, &read_module(file)?)?;
         for kernel in waveloom_diff::kernels([&object; 2]) {
             let inputs = waveloom_diff::compare([&object; 2], kernel, Default::default()).inputs;
             match inputs.and_then(|inputs| measure(&object, inputs, args.instructions)) {
-                Some(measurement) => measured.push((
-                    format!("{} {kernel}", file.file_stem().unwrap_or_default().display()),
-                    measurement?,
-                )),
+                Some(measurement) => measured.push((format!("{} {kernel}", name_of(file)), measurement?)),
                 None => left_out += 1,
             }
         }
@@ -56,8 +56,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
         vec![name.to_owned(), format!("{:.1}", speed(0) / 1e6), format!("{:.1}", speed(1) / 1e6)]
     };
     let pairs = |side: usize| measured.iter().map(move |(_, it)| [it.instructions, it.seconds[side]]);
-    let mut rows =
-        vec![["Millions of wave instructions a second", "One core", "All cores"].map(String::from).to_vec()];
+    let mut rows = Vec::new();
     for (name, it) in measured.iter().filter(|_| args.kernels) {
         rows.push(row(name, &|side| it.instructions / it.seconds[side]));
     }
@@ -71,7 +70,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     writeln!(
         out,
         "{}\n\n{} kernels; {left_out} more do not run on generated inputs",
-        table(rows),
+        table(["Millions of wave instructions a second", "One core", "All cores"], rows),
         measured.len()
     )?;
     Ok(())

@@ -1,8 +1,11 @@
 //! Everything that needs an NVIDIA GPU: the launches, and the times of our kernels beside those of other compilers.
 
-use super::{llc, run_tool, workloads};
-use crate::report::{mean_ratio, table};
-use crate::{Result, corpus};
+use super::workloads;
+use crate::Result;
+use crate::harness::inputs::{self, files_in};
+use crate::harness::options::{Clang, Llc};
+use crate::harness::report::{mean_ratio, table};
+use crate::harness::{launches, process};
 use std::fs;
 use std::io::Write;
 use std::num::NonZeroUsize;
@@ -10,9 +13,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use waveloom::gpu::{self, Device};
 use waveloom::{CompileOptions, Compiler, Context, Language, Level, Unit};
-use waveloom_launch::{Argument, Launch};
+use waveloom_launch::Argument;
 
-const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/examples");
 /// The IR of these does not compute what they expect, so they are left out.
 const WRONG_INPUT: &str = include_str!("../../../../test/corpus/wrong-for-nvptx.txt");
 /// A few launches read past the end of a buffer, and a fault would end all work on the GPU.
@@ -25,13 +27,11 @@ const OPTIONAL_PASSES: &[&str] = &["merge-cfg", "meld"];
 pub struct Args {
     /// Files whose launches are run [default: the examples, and the corpus's conformance suite]
     files: Vec<PathBuf>,
-    /// What makes LLVM IR of the timed kernels
-    #[arg(long, value_name = "PATH", default_value = "clang-22")]
-    clang: PathBuf,
-    /// The program to compare with
-    #[arg(long, value_name = "PATH", default_value = "llc-22")]
-    llc: PathBuf,
-    /// Another to compare with, if it exists
+    #[command(flatten)]
+    clang: Clang,
+    #[command(flatten)]
+    llc: Llc,
+    /// NVIDIA's compiler, which is left out if it is missing
     #[arg(long, value_name = "PATH", default_value = "nvcc")]
     nvcc: PathBuf,
     /// Each timed launch has 2 to the power of this many threads
@@ -54,7 +54,11 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     let target = if device.generation()? >= 9 { "sm_90" } else { "sm_80" };
     writeln!(out, "{}, as {target}\n", device.name()?)?;
     let files = match args.files.is_empty() {
-        true => [files_in(Path::new(EXAMPLES), ".mlir")?, corpus::nvptx("conformance")?].concat(),
+        true => [
+            files_in(&inputs::in_repository("docs/examples"), ".mlir")?,
+            inputs::corpus("nvptx/conformance")?,
+        ]
+        .concat(),
         false => args.files.clone(),
     };
     let (mut passed, mut failed) = (0, 0);
@@ -76,13 +80,6 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     if failed == 0 { Ok(()) } else { Err("some launches failed".into()) }
 }
 
-fn files_in(directory: &Path, suffix: &str) -> Result<Vec<PathBuf>> {
-    let mut files = fs::read_dir(directory)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    files.retain(|path| path.to_string_lossy().ends_with(suffix));
-    files.sort();
-    Ok(files)
-}
-
 /// Each `NAME.launch.json` and `NAME.N.launch.json` beside a file.
 fn launches_of(file: &Path) -> Result<Vec<PathBuf>> {
     let file = std::path::absolute(file)?;
@@ -94,8 +91,7 @@ fn launches_of(file: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn compile(file: &Path, target: &str, without: Option<&str>) -> Result<Compiled> {
-    let text =
-        fs::read_to_string(file).map_err(|error| format!("cannot read `{}`: {error}", file.display()))?;
+    let text = inputs::read(file)?;
     let language =
         if file.extension().is_some_and(|it| it == "ll") { Language::LlvmIr } else { Language::Mlir };
     let (context, disabled_passes) =
@@ -117,7 +113,7 @@ fn check(
     Compiled { context, module, ptx }: &Compiled,
     path: &Path,
 ) -> Result<Option<String>> {
-    let mut launch = Launch::parse(&fs::read_to_string(path)?).map_err(|error| error.message)?;
+    let mut launch = launches::read(path)?;
     for argument in &mut launch.arguments {
         if let Argument::Buffer(buffer) = argument {
             buffer.bytes.extend([0; PADDING]);
@@ -134,25 +130,23 @@ fn time(args: &Args, device: &Device, target: &str, out: &mut dyn Write) -> Resu
     let [source, ir, ptx] =
         ["cu", "ll", "ptx"].map(|it| directory.path().join("workloads").with_extension(it));
     fs::write(&source, workloads::SOURCE)?;
-    let mut clang = Command::new(&args.clang);
+    let mut clang = Command::new(&args.clang.path);
     clang.args(workloads::CLANG_FLAGS.split(' ')).arg(format!("--offload-arch={target}"));
-    run_tool(clang.arg("-o").args([&ir, &source]))?;
+    process::run(clang.arg("-o").args([&ir, &source]))?;
 
     let ours = compile(&ir, target, None)?;
     let mut builds = vec![("waveloom".to_owned(), ours.ptx.clone())];
     for pass in OPTIONAL_PASSES {
         builds.push((format!("without {pass}"), compile(&ir, target, Some(pass))?.ptx));
     }
-    run_tool(&mut llc(&args.llc, target, &ir, &ptx))?;
+    process::run(&mut args.llc.compile(target, &ir, &ptx))?;
     builds.push(("llc".into(), fs::read_to_string(&ptx)?));
     if let Ok(nvcc) = which::which(&args.nvcc) {
-        run_tool(Command::new(nvcc).args(["-O3", "-ptx", "-arch", target, "-o"]).args([&ptx, &source]))?;
+        process::run(Command::new(nvcc).args(["-O3", "-ptx", "-arch", target, "-o"]).args([&ptx, &source]))?;
         builds.push(("nvcc".into(), fs::read_to_string(&ptx)?));
     }
 
-    let mut rows =
-        vec![[vec!["Kernel".into()], builds.iter().map(|(name, _)| name.clone()).collect()].concat()];
-    let mut times = Vec::new();
+    let (mut rows, mut times) = (Vec::new(), Vec::new());
     for kernel in workloads::KERNELS {
         let (launch, mut results, mut own) = (workloads::launch(kernel, 1 << args.size), None, Vec::new());
         for (name, text) in &builds {
@@ -178,5 +172,6 @@ fn time(args: &Args, device: &Device, target: &str, out: &mut dyn Write) -> Resu
     let means = (0..builds.len()).map(|build| format!("{:.3}", mean(build)));
     rows.push([vec!["Geometric mean, over ours".into()], means.collect()].concat());
     writeln!(out, "The least milliseconds of {} runs, with {} threads.\n", args.runs, 1_u32 << args.size)?;
-    Ok(writeln!(out, "{}", table(rows))?)
+    let header = ["Kernel"].into_iter().chain(builds.iter().map(|(name, _)| name.as_str()));
+    Ok(writeln!(out, "{}", table(header, rows))?)
 }

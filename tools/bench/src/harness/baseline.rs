@@ -1,7 +1,7 @@
 //! llc's build of a module, with a launch of each kernel and what it took. Finding these is slow, so they are kept.
 
+use super::objects::{self, Llvm};
 use crate::Result;
-use crate::objects::Llvm;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -24,15 +24,15 @@ pub struct Run {
 
 impl Baseline {
     /// Kept in `cache` under the module's name, the chip and a hash of the text.
-    pub fn of(llvm: &Llvm, name: &str, module: &str, cache: &Path) -> Result<Baseline> {
+    pub fn of(llvm: &Llvm, target: &str, name: &str, module: &str, cache: &Path) -> Result<Baseline> {
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(module);
         let [object_path, runs_path] =
-            ["hsaco", "json"].map(|kind| cache.join(format!("{name}.{}.{hash:016x}.{kind}", llvm.target)));
+            ["hsaco", "json"].map(|kind| cache.join(format!("{name}.{target}.{hash:016x}.{kind}")));
         if runs_path.exists() {
-            let object = CodeObject::parse(&std::fs::read(object_path)?)?;
+            let object = objects::read(&object_path)?;
             return Ok(Baseline { object, runs: serde_json::from_slice(&std::fs::read(runs_path)?)? });
         }
-        let bytes = llvm.object(module)?;
+        let bytes = llvm.object(target, module)?;
         let object = CodeObject::parse(&bytes)?;
         let names = object.kernels.iter().map(|kernel| &kernel.metadata.name);
         let runs = names.filter_map(|name| Some((name.clone(), find_run(&object, name)?))).collect();

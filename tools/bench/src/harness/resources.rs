@@ -18,6 +18,17 @@ pub struct Resources {
     pub code_bytes: u64,
 }
 
+/// A heading, and the figure under it.
+pub type Column = (&'static str, fn(Resources) -> u64);
+
+pub const COLUMNS: [Column; 5] = [
+    ("VGPRs", |it| it.vgprs.into()),
+    ("SGPRs", |it| it.sgprs.into()),
+    ("Waves", |it| it.waves.into()),
+    ("Scratch, B", |it| it.scratch_bytes.into()),
+    ("Code, B", |it| it.code_bytes),
+];
+
 pub struct ObjectResources {
     /// The worst of the kernels for each resource, and the code of every function.
     pub whole: Resources,
@@ -25,7 +36,7 @@ pub struct ObjectResources {
 }
 
 pub fn read(path: &Path) -> Result<ObjectResources> {
-    of(&CodeObject::parse(&std::fs::read(path)?)?)
+    of(&super::objects::read(path)?)
 }
 
 pub fn of(object: &CodeObject) -> Result<ObjectResources> {
