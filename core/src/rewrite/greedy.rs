@@ -160,7 +160,10 @@ impl<'a> Rewriter<'a> {
         match (best(own.chain(candidates(patterns, opcode).copied()), self, op, to_beat), rule) {
             (Some(pattern), _) => pattern.apply(self, op).map(|()| Some(pattern.name)),
             (None, Some((rule, rules))) => {
+                let first_built = self.worklist.len();
                 let values = rules.replace_all(self, node, rule);
+                // Operands first: a rule that regroups constants would otherwise match its own result before that folds.
+                self.worklist[first_built..].reverse();
                 self.replace(op, &values);
                 Ok(Some(if wants_name { rules.table.name(rule) } else { "" }))
             }
