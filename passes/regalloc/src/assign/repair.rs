@@ -14,9 +14,12 @@ use crate::{Constraint, RegisterSet};
 enum Strategy {
     /// The windows that need the fewest moves.
     Cheapest,
-    /// The lowest windows, which waste the least room.
-    Packed,
+    /// The lowest windows, which waste the least room. They choose in this permutation of the order widest first.
+    Packed(usize),
 }
+
+/// All the orders of five windows.
+const ORDERS: usize = 120;
 
 /// An arrangement of the registers around one step, as far as it has been decided.
 struct Layout {
@@ -31,13 +34,26 @@ struct Layout {
     places: SmallVec<[(Atom, u32); 16]>,
 }
 
+/// Puts items in the permutation of this number, if they have so many. Number 0 leaves them as they are.
+fn permute(items: &mut [usize], mut number: usize) -> Option<()> {
+    for start in 0..items.len() {
+        let choices = items.len() - start;
+        items[start..=start + number % choices].rotate_right(1);
+        number /= choices;
+    }
+    (number == 0).then_some(())
+}
+
 impl Walk<'_> {
     pub(super) fn repair(&mut self, index: u32, step: &Step) -> Result<(), Stuck> {
         let layout = loop {
-            let mut strategies = [Strategy::Cheapest, Strategy::Packed].into_iter();
+            // Widest first can waste a register: three leave a gap before an aligned pair, and none after it.
+            let spare = (self.budget - self.allowed).first();
+            let packed = (0..if spare.is_some() { 1 } else { ORDERS }).map(Strategy::Packed);
+            let mut strategies = [Strategy::Cheapest].into_iter().chain(packed);
             match strategies.find_map(|strategy| self.arrange(index, step, strategy)) {
                 Some(layout) => break layout,
-                None => self.allowed.insert((self.budget - self.allowed).first().ok_or(Stuck(step.op))?),
+                None => self.allowed.insert(spare.ok_or(Stuck(step.op))?),
             }
         };
         let first = self.assignment.moves.len();
@@ -84,6 +100,10 @@ impl Walk<'_> {
             let waits = strategy == Strategy::Cheapest && is_def(number);
             (!is_fixed(number), waits, Reverse(groups[number].atoms.len()))
         });
+        if let Strategy::Packed(order) = strategy {
+            let fixed = first.partition_point(|&number| is_fixed(number));
+            permute(&mut first[fixed..], order)?;
+        }
         for number in first {
             if is_def(number) {
                 self.claim_for_def(&mut layout, number)?;
@@ -130,7 +150,7 @@ impl Walk<'_> {
             let defined = (first..).zip(atoms).filter(|(_, atom)| atom.is_defined());
             Some((defined.map(|(register, &atom)| cost(atom, register)).sum::<Option<u32>>()?, first))
         });
-        let best = if layout.strategy == Strategy::Packed { priced.next() } else { priced.min() };
+        let best = if layout.strategy == Strategy::Cheapest { priced.min() } else { priced.next() };
         best.map(|(_, first)| first)
     }
 
