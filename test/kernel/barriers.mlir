@@ -133,3 +133,62 @@ kernel.func @uniform(%counts: memref<?xindex>, %n: index) attributes {group_size
   }
   kernel.return
 }
+
+// -----
+
+// The counter is the same for all, though the group parts and meets again in each turn.
+kernel.func @loop_of_blocks(%n: index) {
+  %one = arith.constant 1 : index
+  %me = kernel.local_id x
+  cfg.br ^turn(%one : index)
+^turn(%count: index):
+  %is_mine = arith.cmpi eq, %count, %me : index
+  cfg.cond_br %is_mine, ^mine, ^join
+^mine:
+  cfg.br ^join
+^join:
+  %goes_on = arith.cmpi ult, %count, %n : index
+  kernel.if %goes_on {
+    kernel.barrier
+  }
+  %next = arith.addi %count, %one : index
+  cfg.cond_br %goes_on, ^turn(%next : index), ^done
+^done:
+  kernel.return
+}
+
+// -----
+
+kernel.func @chosen_by_a_branch(%n: index, %a: i1, %b: i1) {
+  %me = kernel.local_id x
+  %inside = arith.cmpi ult, %me, %n : index
+  cfg.cond_br %inside, ^left, ^right
+^left:
+  cfg.br ^join(%a : i1)
+^right:
+  cfg.br ^join(%b : i1)
+// expected-note @+1 {{this condition depends}}
+^join(%chosen: i1):
+  // expected-note @+1 {{part ways}}
+  kernel.if %chosen {
+    // expected-error @+1 {{all of the group must reach this 'kernel.barrier'}}
+    kernel.barrier
+  }
+  kernel.return
+}
+
+// -----
+
+kernel.func @passed_by_a_branch(%n: index) {
+  %me = kernel.local_id x
+  cfg.br ^next(%me : index)
+^next(%passed: index):
+  // expected-note @+1 {{this condition depends}}
+  %inside = arith.cmpi ult, %passed, %n : index
+  // expected-note @+1 {{part ways}}
+  kernel.if %inside {
+    // expected-error @+1 {{all of the group must reach this 'kernel.barrier'}}
+    kernel.barrier
+  }
+  kernel.return
+}

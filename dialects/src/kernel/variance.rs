@@ -54,14 +54,24 @@ pub struct Variance {
 }
 
 impl Variance {
-    /// The results of each call are taken to vary.
+    /// The results of each call, and whatever a branch passes, are taken to vary.
     pub fn of(context: &Context, function: &Unit) -> Variance {
-        Variance::with_callees(context, function, |_| None)
+        Variance::new(context, function, Sources::ID, |_| None)
     }
 
+    /// For refusing a program: a block's argument varies only for a reason that can be seen.
     pub(super) fn with_callees<'a>(
         context: &Context,
         function: &Unit,
+        callee: impl Fn(Op) -> Option<&'a Outputs>,
+    ) -> Variance {
+        Variance::new(context, function, Sources::default(), callee)
+    }
+
+    fn new<'a>(
+        context: &Context,
+        function: &Unit,
+        of_block_arguments: Sources,
         callee: impl Fn(Op) -> Option<&'a Outputs>,
     ) -> Variance {
         let body = &function.body;
@@ -75,7 +85,7 @@ impl Variance {
             }
         }
         for argument in body.blocks(Body::ROOT).iter().skip(1).flat_map(|&block| body.args(block)) {
-            graph.variance.sources[argument.index()] = Sources::ID;
+            graph.variance.sources[argument.index()] = of_block_arguments;
         }
         for op in body.walk(Body::ROOT) {
             match body.opcode(op) {
@@ -123,7 +133,6 @@ impl Variance {
     }
 }
 
-/// Branches between blocks are not followed: whatever they pass is taken to vary.
 fn has_branches(body: &Body) -> bool {
     body.blocks(Body::ROOT).len() > 1
 }
@@ -216,6 +225,7 @@ impl Graph<'_> {
             }
             IF => [0, 1].into_iter().for_each(|arm| self.pass(region(arm).1, results.clone())),
             STORE | STORE_VECTOR => self.writes(op),
+            _ if !body.edges(op).is_empty() => self.branch(op),
             _ => {
                 results.clone().for_each(|result| self.alias(result, operands));
                 if opcode == WAVE_ID || self.depends_on_lanes(op) {
@@ -228,6 +238,19 @@ impl Graph<'_> {
         }
         self.gather(deciding_values(body, op).iter().copied(), node);
         results.for_each(|result| self.edge(node, result.index()));
+    }
+
+    /// A branch's node stands for which work-items take each of its edges. It reaches as far as the next join.
+    fn branch(&mut self, op: Op) {
+        let (body, node) = (self.body, self.variance.node(op));
+        for &edge in body.edges(op) {
+            let target = body.edge_target(edge);
+            self.pass(body.edge_args(edge), body.args(target).iter().copied());
+            body.args(target).iter().for_each(|argument| self.edge(node, argument.index()));
+            if let ([_], Some(next)) = (body.incoming(target), body.last_op(target)) {
+                self.edge(node, self.variance.node(next));
+            }
+        }
     }
 
     /// Whether an op's results may differ between lanes or waves even where its operands do not.
