@@ -31,6 +31,9 @@ pub struct CustomSyntax {
     pub print: fn(&mut Printer<'_>, Op),
 }
 
+/// An interface: whether a [`CustomSyntax`] can say all there is to this op. If not, it is printed in the generic form.
+pub struct FitsCustomSyntax(pub fn(&Context, &Body, Op) -> bool);
+
 /// An interface: what a function or a module has between its heading and its attributes.
 pub struct UnitClauses {
     /// It may add arguments to the entry block.

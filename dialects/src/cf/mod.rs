@@ -3,7 +3,7 @@
 use waveloom_core::dialect::{Dialect, Segments};
 use waveloom_core::meaning::Scalar;
 use waveloom_core::rewrite::{CanonicalPattern, CanonicalPatterns, require};
-use waveloom_core::text::{CustomSyntax, ImpliedProperties};
+use waveloom_core::text::{CustomSyntax, FitsCustomSyntax, ImpliedProperties};
 use waveloom_core::transform::Branch;
 use waveloom_core::{Attr, Attributes, Body, Build, Context, Edge, Op, Result, Type, TypeKind, bail};
 
@@ -26,6 +26,7 @@ pub fn dialect() -> Dialect {
         .with_interface(COND_BR, Branch::on_condition(BR))
         .with_interface(SWITCH, Branch { jump: BR, taken: taken_case })
         .with_interface(SWITCH, SWITCH_SYNTAX)
+        .with_interface(SWITCH, FitsCustomSyntax(has_usual_cases))
         .with_interface(ASSERT, SURE_ASSERTION)
         .with_verifier(&[SWITCH], verify_switch)
 }
@@ -71,6 +72,12 @@ const SWITCH_SYNTAX: CustomSyntax = CustomSyntax {
         printer.optional_attributes(op, &[CASE_VALUES]);
     },
 };
+
+/// The generic form may also have them in a tensor, or in several dimensions.
+fn has_usual_cases(context: &Context, body: &Body, op: Op) -> bool {
+    let (ty, cases) = (body.ty(body.operands(op)[0]), SwitchOp(op).cases(context, body));
+    body.attrs(op).get(context, CASE_VALUES) == (!cases.is_empty()).then(|| case_values(context, ty, &cases))
+}
 
 /// How MLIR shares the operands out: the op's own, those of the first edge, and those of the rest.
 fn segments(context: &Context, body: &Body, op: Op) -> Attributes {

@@ -21,6 +21,7 @@ waveloom_core::include_loom!("cfg");
 pub fn dialect() -> Dialect {
     verify::attach(declared())
         .with_interface(SWITCH, syntax::SWITCH)
+        .with_interface(SWITCH, syntax::FITS_SWITCH)
         .with_interface(BR, Branch::on_condition(BR))
         .with_interface(COND_BR, Branch::on_condition(BR))
         .with_interface(SWITCH, Branch { jump: BR, taken: taken_case })
@@ -33,7 +34,7 @@ pub fn dialect() -> Dialect {
 
 fn taken_case(context: &Context, body: &Body, op: Op, value: Scalar) -> usize {
     let mut cases = body.attrs(op).ints(context, syntax::CASES).unwrap_or_default().iter();
-    cases.position(|&case| Scalar::new(value.ty, case as i64 as u128) == value).map_or(0, |index| index + 1)
+    cases.position(|&case| u128::from(case) == value.bits).map_or(0, |index| index + 1)
 }
 
 impl Space {

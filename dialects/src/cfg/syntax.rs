@@ -1,6 +1,6 @@
 //! The custom form that a declaration cannot give.
 
-use waveloom_core::text::{CustomSyntax, OperationState, Parser, Printer};
+use waveloom_core::text::{CustomSyntax, FitsCustomSyntax, OperationState, Parser, Printer};
 use waveloom_core::{AttrData, Op, Result, Type, bail};
 
 /// The attribute that holds the value of each case, zero-extended.
@@ -20,6 +20,10 @@ pub(super) const SWITCH: CustomSyntax = CustomSyntax {
         printer.optional_attributes(op, &[CASES]);
     },
 };
+
+pub(super) const FITS_SWITCH: FitsCustomSyntax = FitsCustomSyntax(|context, body, op| {
+    matches!(body.attrs(op).data(context, CASES), Some(AttrData::DenseArray { element: Type::I64, .. }))
+});
 
 /// `%value : i32, [default: ^bb1, 7: ^bb2(%a : f32)]`, which `cf.switch` shares. Gives the type and each case's bits.
 pub(crate) fn parse_cases(parser: &mut Parser<'_>, op: &mut OperationState) -> Result<(Type, Vec<u128>)> {

@@ -25,5 +25,6 @@ pub fn dialect() -> Dialect {
         .with_verifier(&[GLOBAL], verify::global)
         .with_interface(GET_GLOBAL, VerifyInUnit(verify::get_global))
         .with_interface(GLOBAL, syntax::GLOBAL)
+        .with_interface(GLOBAL, syntax::FITS_GLOBAL)
         .with_interface(loom::Opcode::every(TAG), fold::PATTERNS)
 }

@@ -1,13 +1,21 @@
 //! The custom form that a declaration cannot give.
 
 use waveloom_core::builtin::{SYMBOL_NAME, SYMBOL_VISIBILITY};
-use waveloom_core::text::{CustomSyntax, OperationState, Parser, Printer};
+use waveloom_core::text::{CustomSyntax, FitsCustomSyntax, OperationState, Parser, Printer};
 use waveloom_core::{AttrData, Op, Result, bail};
 
 use super::GlobalOp;
 
 /// `"private" constant @name : type = dense<..>`, or `= uninitialized`, or with no value.
 pub(super) const GLOBAL: CustomSyntax = CustomSyntax { parse: parse_global, print: print_global };
+
+/// The elements are read as a tensor without an encoding.
+pub(super) const FITS_GLOBAL: FitsCustomSyntax = FitsCustomSyntax(|context, body, op| {
+    let own = GlobalOp(op).initial_value(context, body).and_then(|value| context.attr_data(value).ty());
+    own.is_none_or(|ty| {
+        context.shape(ty).is_some_and(|shape| ty == context.tensor_type(&shape, context.element_type(ty)))
+    })
+});
 
 fn parse_global(parser: &mut Parser, op: &mut OperationState) -> Result<()> {
     let context = parser.context;

@@ -8,8 +8,8 @@ use crate::diagnostic::suggestion;
 use crate::dialect::{FieldDef, Segments, Sizes};
 use crate::text::{CustomSyntax, ImpliedProperties, UNREGISTERED_PROPERTIES};
 use crate::{
-    Attributes, Block, Body, Cursor, Loc, Node, Op, Opcode, Region, Result, Traits, Type, Unit, Value, bail,
-    builtin,
+    Attr, AttrData, Attributes, Block, Body, Cursor, Loc, Node, Op, Opcode, Region, Result, Traits, Type,
+    Unit, Value, bail, builtin,
 };
 
 /// The parts of the op being read, for its syntax to fill in.
@@ -195,8 +195,27 @@ impl<'a> Parser<'a> {
         if !op.operands.is_empty() || !op.types.is_empty() || op.regions[..] != [Body::ROOT] {
             bail!(op.loc, "'{}' has one region, and no operands or results", self.context.op_name(op.opcode));
         }
+        if self.context.traits(op.opcode).contains(Traits::FUNCTION) {
+            self.drop_empty_dictionaries(&mut op.attrs);
+        }
         let unit = Unit { opcode: op.opcode, loc: op.loc, attrs: op.attrs, body: inner.finish()? };
         Ok(self.scope.body.insert_unit(unit, Cursor::End(block)))
+    }
+
+    /// A function's own form has no way to say that each argument, or each result, has an empty dictionary.
+    fn drop_empty_dictionaries(&self, attrs: &mut Attributes) {
+        let context = self.context;
+        let Some((inputs, results)) = attrs.signature(context) else { return };
+        let is_empty =
+            |&attr: &Attr| matches!(context.attr_data(attr), AttrData::Dictionary(it) if it.is_empty());
+        for (name, types) in [(builtin::ARGUMENT_ATTRIBUTES, inputs), (builtin::RESULT_ATTRIBUTES, results)] {
+            if let Some(AttrData::Array(all)) = attrs.data(context, name)
+                && all.len() == types.len()
+                && all.iter().all(is_empty)
+            {
+                attrs.remove(context, name);
+            }
+        }
     }
 
     /// `(operands) [successors] <{properties}> (regions) {attributes} : (types) -> types`.

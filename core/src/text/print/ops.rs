@@ -3,7 +3,7 @@
 use super::fields::Entry;
 use super::{Printer, RegionStyle};
 use crate::dialect::{FieldKind, OpDef, Segments, ValueDef};
-use crate::text::{CustomSyntax, ImpliedProperties, UNREGISTERED_PROPERTIES};
+use crate::text::{CustomSyntax, FitsCustomSyntax, ImpliedProperties, UNREGISTERED_PROPERTIES};
 use crate::{AttrData, Op, Opcode, Traits, Type, TypeData, builtin};
 
 impl<'a> Printer<'a> {
@@ -46,6 +46,9 @@ impl<'a> Printer<'a> {
             && def.successors_fit(body.edges(op).len())
             && def.regions_fit(body.regions(op).len())
             && def.attrs.iter().all(|attr| attr.optional || body.attrs(op).has(self.context, &attr.name))
+            && (!def.syntax.is_empty()
+                || (self.context.interface(body.opcode(op)))
+                    .is_none_or(|FitsCustomSyntax(fits)| fits(self.context, body, op)))
     }
 
     pub(super) fn op_name(&mut self, opcode: Opcode) {

@@ -49,7 +49,7 @@ pub(super) fn switch_among(d: &mut Decoder, op: Op, targets: Vec<Target>) {
     let (context, body, value) = (d.context, d.body, d.operand(op, 0));
     let cases = match body.attrs(op).ints(context, "cases") {
         _ if body.opcode(op) == cf::SWITCH => cf::SwitchOp(op).cases(context, body),
-        cases => cases.unwrap_or_default().iter().map(|&case| case as i64 as u128).collect(),
+        cases => cases.unwrap_or_default().iter().map(|&case| case.into()).collect(),
     };
     let mut cases: Vec<(u128, usize)> =
         cases.into_iter().map(|case| Scalar::new(value.ty(), case).bits).zip(1..).collect();
