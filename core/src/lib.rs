@@ -9,6 +9,7 @@ pub mod diagnostic;
 pub mod dialect;
 pub mod ir;
 pub mod meaning;
+pub mod memory;
 pub mod pass;
 pub mod rewrite;
 pub mod text;

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use waveloom_core::builtin::SYMBOL_NAME;
+use waveloom_core::memory::check_memory_for_variable;
 use waveloom_core::pass::PassContext;
 use waveloom_core::{AttrData, Body, Context, Cursor, Loc, Name, Node, Op, Result, Unit, bail};
 use waveloom_dialects::cfg::{self, GlobalProps, Space, Vendor};
@@ -215,6 +216,7 @@ impl Global {
                 );
             }
             *room -= u64::from(size);
+            check_memory_for_variable(size.into(), loc)?;
             let bytes = |bits: &u128| bits.to_le_bytes().into_iter().take(buffer.element_size() as usize);
             data.extend(elements.iter().flat_map(bytes));
             data = data.repeat(size as usize / data.len());
@@ -234,7 +236,7 @@ impl Global {
         module.insert(op, at);
         module.attrs_mut(op).set_string(context, SYMBOL_NAME, context.text(self.name));
         if !self.data.is_empty() {
-            module.attrs_mut(op).set_string(context, "data", self.data);
+            module.attrs_mut(op).set(context, "data", AttrData::String(self.data.into()));
         }
     }
 }

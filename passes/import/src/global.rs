@@ -1,5 +1,6 @@
 //! Global variables, whose initialisers become bytes and pointers.
 
+use waveloom_core::memory::check_memory_for_variable;
 use waveloom_core::{
     AttrData, Body, Build, Builder, Cursor, Loc, Name, Node, Result, Type, Value, bail, builtin,
 };
@@ -76,6 +77,8 @@ impl Reader<'_> {
             if self.initialised_size > limits::INITIALISED_SIZE {
                 bail!(loc, "initialised variables are limited to {} bytes in all", limits::INITIALISED_SIZE);
             }
+            // The contents grow by doubling.
+            check_memory_for_variable(2 * layout.size, loc)?;
             self.initialiser(ty, 0, &mut contents)?;
         }
         let align = self.global_properties()?.unwrap_or(layout.align);

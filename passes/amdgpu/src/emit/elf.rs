@@ -247,7 +247,8 @@ pub fn write(program: &Program) -> Vec<u8> {
     if pointers > 0 {
         write_relocations(w, program, &parts);
     }
-    parts.rodata.write(w, &rodata_bytes(program, &parts, &entries));
+    write_descriptors(w, program, &parts, &entries);
+    write_variables(w, program, &parts, Section::ReadOnly);
     link(program, &parts, &entries, &mut text);
     parts.text.write(w, &text);
     w.write_align_dynamic();
@@ -270,7 +271,7 @@ pub fn write(program: &Program) -> Vec<u8> {
         (elf::DT_NULL, 0),
     ];
     entries.into_iter().for_each(|(tag, value)| w.write_dynamic(tag, value));
-    parts.data.write(w, &variable_bytes(program, &parts, Section::Writable));
+    write_variables(w, program, &parts, Section::Writable);
     parts.bss.write(w, &[]);
     w.write_null_symbol();
     table(1).for_each(|(symbol, name)| w.write_symbol(&symbol.entry(name, &parts)));
@@ -353,27 +354,21 @@ fn write_relocations(writer: &mut Writer<'_>, program: &Program, parts: &Parts) 
     }
 }
 
-fn variable_bytes(program: &Program, parts: &Parts, section: Section) -> Vec<u8> {
+fn write_variables(writer: &mut Writer<'_>, program: &Program, parts: &Parts, section: Section) {
     let (part, start) = parts.of(section);
-    let mut bytes = vec![0; part.size];
     for variable in program.variables.in_section(section) {
-        bytes[start + variable.offset..][..variable.data.len()].copy_from_slice(variable.data);
+        writer.pad_until(part.offset + start + variable.offset);
+        writer.write(variable.data);
     }
-    bytes
+    writer.pad_until(part.offset + part.size);
 }
 
-fn rodata_bytes(program: &Program, parts: &Parts, entries: &[usize]) -> Vec<u8> {
-    let mut bytes = variable_bytes(program, parts, Section::ReadOnly);
+fn write_descriptors(writer: &mut Writer<'_>, program: &Program, parts: &Parts, entries: &[usize]) {
+    writer.pad_until(parts.rodata.offset);
     for (index, (kernel, entry)) in program.kernels.iter().zip(entries).enumerate() {
-        let at = index * descriptor::SIZE;
-        let distance = parts.text.address() + entry - (parts.rodata.address() + at);
-        bytes[at..][..descriptor::SIZE].copy_from_slice(&descriptor::bytes(
-            program.chip,
-            kernel,
-            distance as u64,
-        ));
+        let distance = parts.text.address() + entry - (parts.rodata.address() + index * descriptor::SIZE);
+        writer.write(&descriptor::bytes(program.chip, kernel, distance as u64));
     }
-    bytes
 }
 
 fn note(program: &Program) -> Vec<u8> {

@@ -1,6 +1,7 @@
 //! The variables that live in the code object.
 
 use rustc_hash::FxHashMap;
+use waveloom_core::memory::check_memory_for_variable;
 use waveloom_core::{Body, Context, Loc, Name, Result, Unit, bail, builtin};
 use waveloom_dialects::cfg::{self, Pointer, Space};
 
@@ -82,6 +83,8 @@ impl<'a> Variables<'a> {
             if *end > limit {
                 bail!(loc, "the variables of this kind take more than {limit} bytes");
             }
+            let stored = variables.size_of(Section::ReadOnly) + variables.size_of(Section::Writable);
+            check_memory_for_variable(stored as u64, loc)?;
             let data = if section == Section::Zeroed { &[] } else { data };
             variables.by_name.insert(context.name(name), variables.all.len());
             variables.all.push(Variable {

@@ -15,6 +15,9 @@ use super::{Bank, Cell, CellId, Flow, Kind, Site, Step};
 /// Special registers, such as vcc and exec, have numbers from this one on. They are counted apart.
 const FIRST_SPECIAL: u32 = isa::Chip::GFX942.sgprs;
 
+/// The widest value that can be compiled: 1,024 lanes of 128 bits. A wider one gets no cells, since it will be refused.
+const MAX_WORDS: u64 = 4096;
+
 struct Reader<'a> {
     context: &'a Context,
     body: &'a Body,
@@ -83,7 +86,8 @@ impl Reader<'_> {
             };
         }
         let has_bits = cfg::without_pointers(ty).element().is_number();
-        let words = if has_bits { cfg::bit_size(ty).div_ceil(32) as u32 } else { 0 };
+        let words = if has_bits { cfg::bit_size(ty).div_ceil(32) } else { 0 };
+        let words = if words <= MAX_WORDS { words as u32 } else { 0 };
         match &self.uniformity {
             Some(uniformity) if !uniformity.is_divergent(value) => (Bank::Scalar, words),
             Some(_) if ty.element() == Type::I1 => (Bank::Scalar, gcn::MASK_SIZE * ty.lanes()),
@@ -150,7 +154,10 @@ impl Reader<'_> {
                 || body.defining_op(value).is_some_and(|op| is_name(context, body, op))
         };
         let bits = cfg::bit_size(ty) as usize / ty.lanes() as usize;
-        if !bits.is_multiple_of(32) || !operands.iter().all(is_named) {
+        if !bits.is_multiple_of(32)
+            || self.room_for(body.result(op, 0)).1 == 0
+            || !operands.iter().all(is_named)
+        {
             return None;
         }
         let (words, lanes) = (bits / 32, u64::from(body.ty(operands[0]).lanes()));

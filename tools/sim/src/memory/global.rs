@@ -1,8 +1,10 @@
 //! Global memory as a run of groups sees it: its own copies of pages, over what earlier groups wrote, over the
 //! memory that the launch started with.
 
+use std::error::Error;
+
 use rustc_hash::FxHashMap;
-use waveloom_launch::{Memory, MemoryError};
+use waveloom_launch::Memory;
 
 use super::pages::{PAGE_BYTES, PAGE_DWORDS, Page};
 use super::{ALL_BYTES, Access, Bytes, Pages, Storage, Word, Writes, bits_of, little_endian};
@@ -32,8 +34,8 @@ impl<'a> Backing<'a> {
         memory: &'a mut Memory,
         image: &'a Image,
         elsewhere: Option<Contents<'a>>,
-    ) -> Result<Self, MemoryError> {
-        let load_address = memory.map(CODE_OBJECT, image.bytes.clone(), waveloom_launch::Access::ReadWrite);
+    ) -> Result<Self, Box<dyn Error>> {
+        let load_address = memory.map(CODE_OBJECT, image.copy()?, waveloom_launch::Access::ReadWrite);
         for &place in &image.relocations {
             let word = memory.modify(load_address + place as u64, 8)?;
             let address = load_address.wrapping_add(little_endian(word));

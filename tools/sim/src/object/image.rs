@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use object::read::elf::ProgramHeader;
 use object::{LittleEndian, Object, ObjectSymbol, ObjectSymbolTable, RelocationFlags, RelocationTarget, elf};
+use waveloom_launch::zeroes;
 
 use super::{Elf, ObjectError, bad};
 
@@ -23,21 +24,29 @@ pub(crate) struct Image {
 }
 
 impl Image {
+    /// The contents again, for a run to change.
+    pub fn copy(&self) -> Result<Vec<u8>, ObjectError> {
+        let mut bytes = zeroes(self.bytes.len() as u64).ok_or(ObjectError::NO_MEMORY)?;
+        bytes.copy_from_slice(&self.bytes);
+        Ok(bytes)
+    }
+
     pub(super) fn read(file: &Elf) -> Result<Self, ObjectError> {
-        let mut image = Self::default();
         let loaded =
             file.elf_program_headers().iter().filter(|header| header.p_type(LittleEndian) == elf::PT_LOAD);
-        for (index, header) in loaded.enumerate() {
+        let ends = loaded.clone().map(|it| it.p_vaddr(LittleEndian).saturating_add(it.p_memsz(LittleEndian)));
+        let end = ends.max().unwrap_or(0);
+        if end > MAX_BYTES || loaded.clone().count() > MAX_SEGMENTS {
+            return bad(format!("at most {MAX_SEGMENTS} segments and {MAX_BYTES} bytes can be loaded"));
+        }
+        let mut image = Self { bytes: zeroes(end).ok_or(ObjectError::NO_MEMORY)?, ..Self::default() };
+        for header in loaded {
             let (start, size) = (header.p_vaddr(LittleEndian), header.p_memsz(LittleEndian));
-            if start.saturating_add(size) > MAX_BYTES || index == MAX_SEGMENTS {
-                return bad(format!("at most {MAX_SEGMENTS} segments and {MAX_BYTES} bytes can be loaded"));
-            }
             let range = start as usize..(start + size) as usize;
             let contents = match header.data(LittleEndian, file.data()) {
                 Ok(contents) if contents.len() <= range.len() => contents,
                 _ => return bad("a segment's contents lie outside the file or the segment"),
             };
-            image.bytes.resize(image.bytes.len().max(range.end), 0);
             image.bytes[range.start..][..contents.len()].copy_from_slice(contents);
             let flags = header.p_flags(LittleEndian);
             if flags & elf::PF_X != 0 {

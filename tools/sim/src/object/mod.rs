@@ -6,7 +6,9 @@ mod descriptor;
 mod image;
 mod metadata;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
+use std::fmt::Display;
 
 use object::elf::{self, FileHeader64};
 use object::read::elf::{ElfFile64, FileHeader};
@@ -26,17 +28,25 @@ const ELFOSABI_AMDGPU_HSA: u8 = 64;
 
 /// Why a file is not a usable code object.
 #[derive(Clone, Debug, PartialEq, Eq, Error)]
-#[error("bad code object: {0}")]
-pub struct ObjectError(String);
+#[error("{0}")]
+pub struct ObjectError(Cow<'static, str>);
+
+impl ObjectError {
+    const NO_MEMORY: Self = Self(Cow::Borrowed("there is not enough memory to load the code object"));
+
+    fn bad(problem: impl Display) -> Self {
+        Self(format!("bad code object: {problem}").into())
+    }
+}
 
 impl From<object::Error> for ObjectError {
     fn from(error: object::Error) -> Self {
-        Self(error.to_string())
+        Self::bad(error)
     }
 }
 
 fn bad<T>(message: impl Into<String>) -> Result<T, ObjectError> {
-    Err(ObjectError(message.into()))
+    Err(ObjectError::bad(message.into()))
 }
 
 /// A code object, loadable or relocatable. Only a loadable one can be run.

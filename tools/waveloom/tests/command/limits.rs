@@ -174,3 +174,34 @@ fn a_truncated_code_object() {
     sandbox.write("cut.hsaco", &whole[..whole.len() - 1]);
     assert!(sandbox.fails("waveloom run cut.hsaco --launch k.json").contains("cut.hsaco: bad code object"));
 }
+
+#[test]
+fn a_variable_within_the_limit_that_does_not_fit() {
+    let (sandbox, ty) = (Sandbox::new(), "memref<260000000xi8>");
+    let kernel = format!("gpu.func @k() kernel {{ %g = memref.get_global @g : {ty} gpu.return }}");
+    sandbox.write("in.mlir", format!("gpu.module @m {{ memref.global @g : {ty} = dense<1> {kernel} }}"));
+    let list = "[260000000 x i8]";
+    sandbox
+        .write("in.ll", format!("@g = addrspace(1) global {{{list}, i8}} {{{list} zeroinitializer, i8 1}}"));
+    for (kibibytes, command) in [
+        (250_000, "compile in.mlir"),
+        (250_000, "compile in.ll"),
+        (500_000, "compile in.mlir"),
+        (750_000, "diff in.mlir in.mlir"),
+    ] {
+        let report = sandbox.fails(&format!("ulimit -v {kibibytes}; waveloom {command}"));
+        assert!(report.contains("there is not enough memory"), "{command}: {report}");
+    }
+}
+
+#[test]
+fn explain_counts_no_registers_for_what_will_be_refused() {
+    let product = "%w = arith.index_cast %i : index to i16777215 %p = arith.muli %w, %w : i16777215
+        %n = arith.trunci %p : i16777215 to i8 kernel.store %n, %y[%i] : memref<?xi8>";
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "in.mlir",
+        format!("kernel.func @k(%y: memref<?xi8>, %i: index) {{ {product} kernel.return }}"),
+    );
+    assert!(sandbox.fails("ulimit -t 1; waveloom explain in.mlir").contains("i16777215 is not supported"));
+}
