@@ -19,7 +19,7 @@ fn main() {
         "src/kernel/kernel.loom",
         "src/machine/machine.loom",
     ]);
-    waveloom_gen::build::rules("arith_canonicalize", &["src/arith/canonicalize.loom"], &context);
+    waveloom_gen::build::compiled_rules("arith_canonicalize", &["src/arith/canonicalize.loom"], &context);
     waveloom_gen::build::rules(
         "arith_folds",
         &["src/arith/canonicalize.loom", "src/arith/folds.loom"],

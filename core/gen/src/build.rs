@@ -32,8 +32,18 @@ pub fn dialects(paths: &[&str]) -> Context {
 
 /// Generates one table, `RULES`, from the rules in these files.
 pub fn rules(name: &str, paths: &[&str], context: &Context) {
+    table(name, paths, context, false);
+}
+
+/// As [`rules`], and the generated `rules()` runs them as Rust code. That is several times as fast as the table, and
+/// takes longer to build.
+pub fn compiled_rules(name: &str, paths: &[&str], context: &Context) {
+    table(name, paths, context, true);
+}
+
+fn table(name: &str, paths: &[&str], context: &Context, compiles: bool) {
     let files: Vec<LoomFile> = paths.iter().map(|path| load(path, context)).collect();
-    write(name, &rust::rules(&or_exit(context, RuleSet::read(&files, context))), context);
+    write(name, &rust::rules(&or_exit(context, RuleSet::read(&files, context)), compiles), context);
 }
 
 fn module(file: &LoomFile, context: &mut Context, all: &mut Vec<Declarations>) -> Result<String> {

@@ -108,6 +108,30 @@ pub fn evaluate(terms: &[Term], environment: &impl Environment) -> Result<Scalar
 }
 
 impl Primitive {
+    /// Whether it needs the value of each argument, so that [`Self::of_one`] or [`Self::of_two`] can give its own.
+    pub fn is_strict(self) -> bool {
+        use Primitive::*;
+        !matches!(self, Ite | Pick | PoisonIf | UndefinedIf | Fast | Freeze)
+    }
+
+    /// The value of a strict primitive with one argument. For a known primitive, only its own code is left once inlined.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn of_one(self, x: Scalar, flushes_f32: bool) -> Result<Scalar, Failure> {
+        match integer::unary(self, x) {
+            Some(value) => Ok(value),
+            None => float::unary(self, x, flushes_f32),
+        }
+    }
+
+    /// The same, with two.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn of_two(self, left: Scalar, right: Scalar, flushes_f32: bool) -> Result<Scalar, Failure> {
+        match integer::binary(self, left, right) {
+            Some(outcome) => outcome,
+            None => float::binary(self, left, right, flushes_f32),
+        }
+    }
+
     /// The primitive's value for these arguments.
     pub fn of(self, arguments: &[Scalar]) -> Result<Scalar, Failure> {
         let count = u8::try_from(arguments.len()).map_err(|_| MALFORMED)?;
@@ -181,19 +205,14 @@ impl<E: Environment> Evaluator<'_, E> {
                 Err(Failure::Poison) => Ok(Scalar::literal(0)),
                 other => other,
             },
-            (_, 1) => {
-                let operand = self.term()?;
-                integer::unary(primitive, operand)
-                    .map_or_else(|| float::unary(primitive, operand, self.environment.flushes_f32()), Ok)
-            }
+            (_, 1) => unary(primitive, self.term()?, self.environment.flushes_f32()),
             (_, 2) => {
                 let (left, right) = (self.term(), self.term());
                 if matches!(primitive, UDiv | SDiv | URem | SRem) {
                     integer::check_divisor(right)?;
                 }
                 let (left, right) = both(left, right)?;
-                integer::binary(primitive, left, right)
-                    .unwrap_or_else(|| float::binary(primitive, left, right, self.environment.flushes_f32()))
+                binary(primitive, left, right, self.environment.flushes_f32())
             }
             (Fma, 3) => {
                 let ((a, b), c) = both(both(self.term(), self.term()), self.term())?;
@@ -259,6 +278,18 @@ impl<E: Environment> Evaluator<'_, E> {
         };
         (0..operands).fold(check(value), |value, _| Ok(both(value, self.term().and_then(check))?.0))
     }
+}
+
+// The evaluators of all environments share these two.
+
+#[inline(never)]
+fn unary(primitive: Primitive, x: Scalar, flushes_f32: bool) -> Outcome {
+    primitive.of_one(x, flushes_f32)
+}
+
+#[inline(never)]
+fn binary(primitive: Primitive, left: Scalar, right: Scalar, flushes_f32: bool) -> Outcome {
+    primitive.of_two(left, right, flushes_f32)
 }
 
 /// Undefined behaviour outweighs poison.

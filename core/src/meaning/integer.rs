@@ -6,7 +6,7 @@ use super::{Failure, Scalar};
 use crate::Type;
 
 /// `None` if the primitive is not of this kind.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn unary(primitive: Primitive, x: Scalar) -> Option<Scalar> {
     let (width, spare) = (x.width(), 128 - x.width());
     let bits = match primitive {
@@ -35,7 +35,7 @@ pub(super) fn check_divisor(divisor: Outcome) -> Result<(), Failure> {
 }
 
 /// `None` if the primitive is not of this kind.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn binary(primitive: Primitive, left: Scalar, right: Scalar) -> Option<Outcome> {
     let ty = if left.ty == Type::NONE { right.ty } else { left.ty };
     let (a, b) = match left.ty == right.ty {

@@ -27,6 +27,7 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
     }
 
     /// An old value with its old type, for an op that is to be converted in turn.
+    #[inline(never)]
     pub fn original(&mut self, value: Value) -> Value {
         self.with_old_type(value, Self::bridge)
     }

@@ -1,14 +1,12 @@
 //! The conversion driver. It reads one body in dominance order and builds another, so no op is ever half converted.
 
-use std::cmp::Reverse;
-
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 
 use super::bridges::Glue;
 use super::lowering::{Rewrite, Round};
-use super::pattern::{candidates, sieve_bit};
-use super::{Conversion, Legality, Parts, Pattern, RuleHost, Types};
+use super::pattern::{PatternSet, candidates};
+use super::{Conversion, Legality, Parts, RuleHost, Types};
 use crate::analysis::ReversePostOrder;
 use crate::meaning::Scalar;
 use crate::{
@@ -33,27 +31,25 @@ pub struct Converter<'a, C> {
     pub(super) round: Option<Round>,
     /// Whether the op or the unit around the current one has kept its types.
     pub(super) parent_keeps_types: bool,
-    /// By falling benefit.
-    patterns: Vec<Pattern<Converter<'a, C>>>,
-    sieves: Vec<u64>,
+    patterns: PatternSet<Converter<'a, C>>,
     is_graph: bool,
     values: Vec<Mapped>,
     pool: Vec<Value>,
     blocks: Vec<PackedOption<Block>>,
 }
 
+/// The parts of an old value. If there is one, it is `first`; if not, that numbers their place in the pool.
 #[derive(Clone, Copy)]
-enum Mapped {
-    NotYet,
-    One(Value),
-    /// A range of the pool.
-    Many(u32, u32),
+struct Mapped {
+    first: Value,
+    count: u32,
 }
+
+const NOT_YET: u32 = u32::MAX;
 
 impl<'a, C: Conversion<'a>> Converter<'a, C> {
     pub(super) fn new(context: &'a Context, unit: &'a Unit, state: C) -> Self {
-        let (source, mut patterns) = (&unit.body, state.chosen_patterns(context));
-        patterns.sort_by_key(|pattern| Reverse(pattern.benefit));
+        let (source, patterns) = (&unit.body, PatternSet::new(state.chosen_patterns(context)));
         Converter {
             context,
             source,
@@ -65,28 +61,31 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
             glue: Glue::default(),
             round: None,
             parent_keeps_types: false,
-            sieves: patterns.iter().map(Pattern::sieve).collect(),
             patterns,
             is_graph: context.traits(unit.opcode).contains(Traits::GRAPH_REGION),
-            values: vec![Mapped::NotYet; source.value_count()],
+            values: vec![Mapped { first: Value::new(0), count: NOT_YET }; source.value_count()],
             pool: Vec::new(),
             blocks: vec![None.into(); source.block_count()],
         }
     }
 
     #[inline]
-    fn is_unmapped(&self, value: Value) -> bool {
-        matches!(self.values[value.index()], Mapped::NotYet)
+    pub(super) fn is_unmapped(&self, value: Value) -> bool {
+        self.values[value.index()].count == NOT_YET
     }
 
     /// What an old value became.
     #[inline]
     pub fn parts(&self, value: Value) -> &[Value] {
-        match &self.values[value.index()] {
-            Mapped::One(part) => std::slice::from_ref(part),
-            &Mapped::Many(start, end) => &self.pool[start as usize..end as usize],
-            Mapped::NotYet => panic!("{value} is used before a pattern has mapped it"),
-        }
+        let Mapped { first, count } = &self.values[value.index()];
+        if *count == 1 { std::slice::from_ref(first) } else { self.pooled_parts(value) }
+    }
+
+    #[inline(never)]
+    fn pooled_parts(&self, value: Value) -> &[Value] {
+        assert!(!self.is_unmapped(value), "{value} is used before a pattern has mapped it");
+        let Mapped { first, count } = self.values[value.index()];
+        &self.pool[first.index()..][..count as usize]
     }
 
     /// What an old value became, given that it is one value.
@@ -97,19 +96,22 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
 
     /// The parts of several old values, one after another.
     pub fn all_parts(&self, values: &[Value]) -> Parts {
-        values.iter().flat_map(|&value| self.parts(value)).copied().collect()
+        let mut all = Parts::new();
+        values.iter().flat_map(|&value| self.parts(value)).for_each(|&part| all.push(part));
+        all
     }
 
     /// Says what an old value becomes. A pattern maps each result of its op.
     #[inline]
     pub fn map(&mut self, value: Value, parts: &[Value]) {
-        self.values[value.index()] = match *parts {
-            [part] => Mapped::One(part),
+        let first = match *parts {
+            [part] => part,
             _ => {
                 self.pool.extend_from_slice(parts);
-                Mapped::Many((self.pool.len() - parts.len()) as u32, self.pool.len() as u32)
+                Value::new(self.pool.len() - parts.len())
             }
         };
+        self.values[value.index()] = Mapped { first, count: parts.len() as u32 };
     }
 
     /// Maps old values to consecutive runs of `parts`, as many for each as its type converts to.
@@ -292,15 +294,9 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
     }
 
     fn convert_op(&mut self, op: Op) -> Result<()> {
-        let source = self.source;
-        (self.current, self.loc) = (Some(op), source.loc(op));
-        if self.round.is_some() {
-            if source.all_operands(op).any(|operand| self.is_unmapped(operand)) {
-                bail!(self.loc, "this op cannot be converted, since it stands before one that it uses");
-            }
-            if self.convert_glue(op)? {
-                return Ok(());
-            }
+        (self.current, self.loc) = (Some(op), self.source.loc(op));
+        if self.round.is_some() && self.convert_glue(op)? {
+            return Ok(());
         }
         match C::legality(self, op) {
             Legality::Legal => self.copy(op, false),
@@ -335,13 +331,10 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
         };
         let node = source.node(op, types);
         let rule = rules.as_ref().and_then(|rules| Some((rules, rules.find(self, node)?)));
-        let to_beat = rule.map(|(rules, rule)| rules.table.rules[rule].benefit);
-        let bit = sieve_bit(node.opcode);
-        let sifted = self.patterns.iter().zip(&self.sieves).filter(|&(_, sieve)| sieve & bit != 0);
-        let mut better = sifted.map(|it| it.0).take_while(|pattern| Some(pattern.benefit) > to_beat);
-        let accepts =
-            |pattern: &&Pattern<Self>| pattern.is_for(node.opcode) && (pattern.matches)(self, op).is_ok();
-        match (better.find(accepts).copied(), rule) {
+        let is_better = |benefit| rule.is_none_or(|(rules, rule)| benefit > rules.table.rules[rule].benefit);
+        let better =
+            self.patterns.find(node.opcode, |it| is_better(it.benefit) && (it.matches)(self, op).is_ok());
+        match (better.copied(), rule) {
             (Some(pattern), _) => {
                 self.note(op, Rewrite::Pattern(pattern.name));
                 pattern.apply(self, op)?;
@@ -354,17 +347,24 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
                 if self.round.is_none() && types.len() == 1 && results.1 - results.0 == 1 {
                     let value = rules.replace(self, node, rule);
                     self.map(source.result(op, 0), &[value]);
-                    return Ok(true);
+                } else {
+                    self.replace_by_rule(op, node, rule)?;
                 }
-                self.note(op, Rewrite::Rule(rule));
-                let values = rules.replace_all(self, node, rule);
-                self.replace(&values).map_err(|error| {
-                    error.with_note(Loc::UNKNOWN, format!("the rule '{}' built it", rules.table.name(rule)))
-                })?;
             }
             (None, None) => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// Applies a rule whose values may still have the old types, or be several.
+    #[inline(never)]
+    fn replace_by_rule(&mut self, op: Op, node: Node<'_>, rule: usize) -> Result<()> {
+        let rules = self.state.chosen_rules().expect("a rule has matched");
+        self.note(op, Rewrite::Rule(rule));
+        let values = rules.replace_all(self, node, rule);
+        self.replace(&values).map_err(|error| {
+            error.with_note(Loc::UNKNOWN, format!("the rule '{}' built it", rules.table.name(rule)))
+        })
     }
 
     /// Why each rule and pattern for an op declined it.
@@ -373,7 +373,7 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
         let types = self.source.result_types(op);
         let node = self.source.node(op, &types);
         let mut reasons = self.state.chosen_rules().map_or(Vec::new(), |rules| rules.reasons(self, node));
-        reasons.extend(candidates(&self.patterns, node.opcode).filter_map(|pattern| {
+        reasons.extend(candidates(&self.patterns.all, node.opcode).filter_map(|pattern| {
             Some(format!("the pattern '{}' declined: {}", pattern.name, (pattern.matches)(self, op).err()?))
         }));
         reasons

@@ -103,6 +103,7 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
     }
 
     /// Whether some type of an op changes, and its declaration admits any type wherever one does.
+    #[inline(never)]
     pub(super) fn admits_converted_types(&self, op: Op) -> Result<bool> {
         let (source, opcode) = (self.source, self.source.opcode(op));
         let def = self.context.op_def(opcode);

@@ -1,14 +1,39 @@
 //! Walking a rule table's decision tree, and evaluating terms on what a pattern matched.
 
+use super::compiled::{self, Constant};
 use super::table::{Capture, Decision, Path, RuleDef, Run, Step, Subject, holds, kind_key};
 use super::{RuleHost, Rules, constant_of, ration};
-use crate::dialect::{FieldDef, TypeClass};
+use crate::dialect::TypeClass;
 use crate::meaning::{Environment, Scalar, evaluate};
 use crate::{Body, Node, Opcode, Type, Value};
 
 impl<H: RuleHost> Rules<'_, H> {
     /// The index of the first rule that applies to a node. It changes nothing.
+    #[inline]
     pub fn find(&self, host: &H, node: Node<'_>) -> Option<usize> {
+        match &self.compiled {
+            Some(compiled) if !ration::is_rationed() => {
+                let rule = (compiled.find)(host, &node);
+                debug_assert_eq!(rule, self.walk_table(host, node), "the code and the table disagree");
+                rule
+            }
+            _ => self.walk_table(host, node),
+        }
+    }
+
+    /// For compiled rules: the key of a subject that they leave to the interpreter.
+    #[inline(never)]
+    pub fn key(&self, host: &H, node: &Node<'_>, subject: Subject) -> Option<u64> {
+        Site { rules: self, host, node: *node }.key(subject)
+    }
+
+    /// For compiled rules: the value of a term that they leave to the interpreter.
+    #[inline(never)]
+    pub fn term(&self, host: &H, node: &Node<'_>, rule: usize, term: Run) -> Option<Scalar> {
+        Site { rules: self, host, node: *node }.evaluate(&self.table.rules[rule], term)
+    }
+
+    fn walk_table(&self, host: &H, node: Node<'_>) -> Option<usize> {
         let table = self.table;
         let mut next = table.root(node.opcode)?;
         let site = Site { rules: self, host, node };
@@ -51,16 +76,8 @@ impl<H: RuleHost> Site<'_, H> {
 
     /// The value at a place below the root.
     #[inline(always)]
-    pub fn value(&self, Path(mut digits): Path) -> Option<Value> {
-        let mut operands = self.node.operands;
-        loop {
-            let value = *operands.get((digits & 15).wrapping_sub(1) as usize)?;
-            digits >>= 4;
-            if digits == 0 {
-                return Some(value);
-            }
-            operands = self.body().operands(self.body().defining_op(value)?);
-        }
+    pub fn value(&self, path: Path) -> Option<Value> {
+        compiled::value_at(self.body(), &self.node, path)
     }
 
     #[inline]
@@ -74,12 +91,11 @@ impl<H: RuleHost> Site<'_, H> {
 
     #[inline]
     fn props(&self, path: Path) -> Option<u64> {
-        let body = self.body();
-        Some(if path == Path::ROOT {
-            self.node.props
+        if path == Path::ROOT {
+            Some(self.node.props)
         } else {
-            body.props(body.defining_op(self.value(path)?)?)
-        })
+            compiled::props(self.body(), self.value(path)?)
+        }
     }
 
     #[inline]
@@ -89,16 +105,13 @@ impl<H: RuleHost> Site<'_, H> {
 
     #[inline(always)]
     pub fn key(&self, subject: Subject) -> Option<u64> {
+        let constant = |value| Constant::of(self.host.context(), self.body(), value);
         match subject {
-            Subject::Opcode(path) => {
-                Some(self.body().opcode(self.body().defining_op(self.value(path)?)?).number().into())
-            }
+            Subject::Opcode(path) => compiled::opcode(self.body(), self.value(path)?),
             Subject::Type(path) => self.ty(path).map(Type::to_bits),
-            Subject::Field(path, bits) => Some(self.props(path)? >> bits.shift & bits.mask()),
-            Subject::IsConstant(path) => self.constant(path).map(|_| 1),
-            Subject::Integer(path) => {
-                self.constant(path).filter(|c| !c.ty.is_float()).map(|c| c.signed() as u64)
-            }
+            Subject::Field(path, bits) => Some(bits.get(self.props(path)?)),
+            Subject::IsConstant(path) => constant(self.value(path)?).any(),
+            Subject::Integer(path) => constant(self.value(path)?).integer(),
             Subject::Float(path) => self.constant(path)?.as_f64().map(f64::to_bits),
             Subject::Same(first, second) => Some((self.value(first)? == self.value(second)?).into()),
             _ => self.rare_key(subject),
@@ -156,14 +169,8 @@ impl<H: RuleHost> Environment for Captured<'_, H> {
         let site = self.site;
         match self.captures[usize::from(index)] {
             Capture::Constant(path) => site.constant(path),
-            Capture::Type(path) => {
-                Some(Scalar { ty: site.host.context().element_type(site.ty(path)?), bits: 0 })
-            }
-            Capture::Field(path, bits, kind) => {
-                let (shift, width) = (bits.shift, bits.width);
-                let field = FieldDef { name: "".into(), kind, shift, width, has_default: false };
-                field.number(site.props(path)?).map(Scalar::literal)
-            }
+            Capture::Type(path) => Some(compiled::zero(site.host.context(), site.ty(path)?)),
+            Capture::Field(path, bits, kind) => compiled::field(site.props(path)?, bits, kind),
             Capture::Parameter(path, index) => {
                 site.host.context().type_parameter(site.ty(path)?, index.into()).map(Scalar::literal)
             }

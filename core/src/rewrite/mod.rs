@@ -5,6 +5,7 @@
 //! until no illegal op is left.
 
 mod bridges;
+pub mod compiled;
 mod conversion;
 mod converter;
 mod copying;
@@ -101,6 +102,8 @@ pub struct Rules<'t, H> {
     pub table: &'t RuleTable,
     pub query: fn(&H, u8, &[Value]) -> Scalar,
     pub hook: fn(&mut H, u8, &[Value]) -> Value,
+    /// The same rules as Rust code, if the build script asked for that.
+    pub compiled: Option<compiled::Compiled<H>>,
 }
 
 impl<'t, H: RuleHost> Rules<'t, H> {
@@ -110,6 +113,7 @@ impl<'t, H: RuleHost> Rules<'t, H> {
             table,
             query: |_, _, _| unreachable!("the table has no queries"),
             hook: |_, _, _| unreachable!("the table has no hooks"),
+            compiled: None,
         }
     }
 

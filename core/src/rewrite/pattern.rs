@@ -1,6 +1,8 @@
 //! Patterns written in Rust, for what rules cannot say.
 
-use super::{Firing, RuleHost};
+use std::cmp::Reverse;
+
+use super::{Firing, RuleHost, RuleTable};
 use crate::{Op, OpView, Opcode, Result};
 
 /// That of a rule or a pattern which states none.
@@ -40,19 +42,50 @@ impl<D> Pattern<D> {
         self.roots.is_empty() || self.roots.contains(&opcode)
     }
 
-    /// A summary of the roots: it has the [`sieve_bit`] of each, so that one test rules most patterns out.
-    pub(super) fn sieve(&self) -> u64 {
-        self.roots.iter().map(|&root| sieve_bit(root)).reduce(|all, bit| all | bit).unwrap_or(u64::MAX)
-    }
-
     pub const fn benefit(self, benefit: u16) -> Self {
         Pattern { benefit, ..self }
     }
 }
 
-#[inline]
-pub(super) fn sieve_bit(opcode: Opcode) -> u64 {
-    1 << super::RuleTable::slot(opcode, u64::BITS as usize)
+/// Patterns by falling benefit, with an index by opcode.
+pub(super) struct PatternSet<D> {
+    pub all: Vec<Pattern<D>>,
+    /// For each [`GROUP`] of patterns and each slot that opcodes hash to, a bit for those that may be for such an opcode.
+    sieves: Vec<[u64; SLOTS]>,
+}
+
+const GROUP: usize = u64::BITS as usize;
+const SLOTS: usize = 64;
+
+impl<D> PatternSet<D> {
+    pub fn new(mut all: Vec<Pattern<D>>) -> Self {
+        all.sort_by_key(|pattern| Reverse(pattern.benefit));
+        let mut sieves = vec![[0; SLOTS]; all.len().div_ceil(GROUP)];
+        for (index, pattern) in all.iter().enumerate() {
+            let (sieve, bit) = (&mut sieves[index / GROUP], 1 << (index % GROUP));
+            match pattern.roots {
+                [] => sieve.iter_mut().for_each(|bits| *bits |= bit),
+                roots => roots.iter().for_each(|&root| sieve[RuleTable::slot(root, SLOTS)] |= bit),
+            }
+        }
+        PatternSet { all, sieves }
+    }
+
+    /// The first pattern for an opcode that `accepts` takes.
+    #[inline]
+    pub fn find(&self, opcode: Opcode, accepts: impl Fn(&Pattern<D>) -> bool) -> Option<&Pattern<D>> {
+        for (group, sieve) in self.sieves.iter().enumerate() {
+            let mut bits = sieve[RuleTable::slot(opcode, SLOTS)];
+            while bits != 0 {
+                let pattern = &self.all[group * GROUP + bits.trailing_zeros() as usize];
+                if pattern.is_for(opcode) && accepts(pattern) {
+                    return Some(pattern);
+                }
+                bits &= bits - 1;
+            }
+        }
+        None
+    }
 }
 
 impl<D> Clone for Pattern<D> {

@@ -2,23 +2,27 @@
 
 use smallvec::SmallVec;
 
+use super::compiled::{matched, or_zero};
 use super::matcher::Site;
 use super::table::{Run, Setting, Step, TypeSource};
-use super::{Firing, Parts, RuleHost, Rules};
+use super::{Firing, Parts, RuleHost, RuleTable, Rules};
 use crate::meaning::Scalar;
-use crate::{Node, Type, Value};
-
-const MATCHED: &str = "the pattern has matched";
+use crate::{Node, Opcode, Type, Value};
 
 impl<H: RuleHost> Rules<'_, H> {
     /// Builds the replacement of a rule that [`Self::find`] gave for this node, if that is one value.
     #[inline]
     pub fn replace(&self, host: &mut H, node: Node<'_>, rule: usize) -> Value {
-        self.run_steps(host, node, rule, |made, results| made[usize::from(results[0])])
+        self.announce(host, node, rule);
+        match &self.compiled {
+            Some(compiled) => (compiled.replace)(host, &node, rule),
+            None => self.run_steps(host, node, rule, |made, results| made[usize::from(results[0])]),
+        }
     }
 
     /// As [`Self::replace`], for any number of values.
     pub fn replace_all(&self, host: &mut H, node: Node<'_>, rule: usize) -> Parts {
+        self.announce(host, node, rule);
         self.run_steps(host, node, rule, |made, results| {
             results.iter().map(|&at| made[usize::from(at)]).collect()
         })
@@ -32,9 +36,6 @@ impl<H: RuleHost> Rules<'_, H> {
         rule: usize,
         take: impl FnOnce(&[Value], &[u8]) -> T,
     ) -> T {
-        if host.context().is_tracing() {
-            self.trace(host, node, rule);
-        }
         let (table, rule) = (self.table, &self.table.rules[rule]);
         let mut made: SmallVec<[Value; 32]> = SmallVec::new();
         let mut gathered: SmallVec<[Value; 8]> = SmallVec::new();
@@ -56,25 +57,17 @@ impl<H: RuleHost> Rules<'_, H> {
                 gathered.clear();
                 run.of(&table.operands).iter().for_each(|&index| gathered.push(made[usize::from(index)]));
             };
-            // A term that is poison may be any value.
-            let number = |term| site.evaluate(rule, term).unwrap_or(Scalar::literal(0));
+            let evaluate = |term| or_zero(site.evaluate(rule, term));
             let value = match step {
-                Step::Matched(path) => {
-                    let value = site.value(path).expect(MATCHED);
-                    host.translate(value)
-                }
-                Step::Part(path, index) => site.host.part_of(site.value(path).expect(MATCHED), index.into()),
+                Step::Matched(path) => host.translate(matched(host.source(), &node, path)),
+                Step::Part(path, index) => host.part_of(matched(host.source(), &node, path), index.into()),
                 Step::Constant(term, source) => {
-                    let (value, stated) = (number(term), ty(source));
-                    let ty = site.host.constant_type(stated);
-                    let value = if ty == stated { value } else { converted(value, ty) };
-                    host.constant(if ty == Type::NONE { value } else { Scalar::new(ty, value.bits) })
+                    let (value, stated) = (evaluate(term), ty(source));
+                    number(host, value, stated)
                 }
                 Step::Float(bits, source) => {
-                    // Where no float belongs, the verifier finds one.
-                    let ty = Some(site.host.constant_type(ty(source))).filter(|ty| ty.element().is_float());
-                    let value = Scalar::from_f64(ty.unwrap_or(Type::F64), f64::from_bits(bits));
-                    host.constant(value)
+                    let stated = ty(source);
+                    float(host, bits, stated)
                 }
                 Step::Hook { hook, operands } => {
                     gather(operands);
@@ -91,9 +84,7 @@ impl<H: RuleHost> Rules<'_, H> {
                         several = types.of(&table.types).iter().map(|&source| ty(source)).collect();
                         &several
                     };
-                    let field = |&Setting(bits, term): &Setting| {
-                        (number(term).bits as u64 & bits.mask()) << bits.shift
-                    };
+                    let field = |&Setting(bits, term): &Setting| bits.place(evaluate(term));
                     let props =
                         settings.of(&table.settings).iter().map(field).fold(0, |all, field| all | field);
                     let new = Node { opcode, operands: &gathered, types, props };
@@ -110,12 +101,35 @@ impl<H: RuleHost> Rules<'_, H> {
         take(&made, rule.results.of(&table.operands))
     }
 
-    #[cold]
-    #[inline(never)]
-    fn trace(&self, host: &H, node: Node<'_>, rule: usize) {
-        let (name, opcode, loc) = (self.table.name(rule), node.opcode, host.loc());
-        host.context().trace(Firing { kind: "rule", name, rule: Some(self.table.line(rule)), opcode, loc });
+    #[inline]
+    fn announce(&self, host: &H, node: Node<'_>, rule: usize) {
+        if host.context().is_tracing() {
+            trace(self.table, host, node.opcode, rule);
+        }
     }
+}
+
+#[cold]
+#[inline(never)]
+fn trace(table: &RuleTable, host: &impl RuleHost, opcode: Opcode, rule: usize) {
+    let (name, loc) = (table.name(rule), host.loc());
+    host.context().trace(Firing { kind: "rule", name, rule: Some(table.line(rule)), opcode, loc });
+}
+
+/// Builds a [`Step::Constant`].
+#[inline(never)]
+pub fn number<H: RuleHost>(host: &mut H, value: Scalar, stated: Type) -> Value {
+    let ty = host.constant_type(stated);
+    let value = if ty == stated { value } else { converted(value, ty) };
+    host.constant(if ty == Type::NONE { value } else { Scalar::new(ty, value.bits) })
+}
+
+/// Builds a [`Step::Float`].
+#[inline(never)]
+pub fn float<H: RuleHost>(host: &mut H, bits: u64, stated: Type) -> Value {
+    // Where no float belongs, the verifier finds one.
+    let ty = Some(host.constant_type(stated)).filter(|ty| ty.element().is_float());
+    host.constant(Scalar::from_f64(ty.unwrap_or(Type::F64), f64::from_bits(bits)))
 }
 
 /// The same number in the type that a conversion has made of its own. Integers are signed.

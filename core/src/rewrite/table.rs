@@ -3,7 +3,7 @@
 //! `waveloom-gen` fills them in. They refer to each other by index, so a static table needs almost no relocation.
 
 use crate::dialect::{Dialect, FieldKind, Table, Text, TypeDef};
-use crate::meaning::Term;
+use crate::meaning::{Scalar, Term};
 use crate::{Context, Opcode, Type};
 
 #[derive(Clone, Debug, Default)]
@@ -105,6 +105,12 @@ impl Path {
         let digit = u32::try_from(index + 1).ok().filter(|&digit| digit < 16)?;
         Some(Path(self.0 | digit.checked_shl((u32::BITS - self.0.leading_zeros()).next_multiple_of(4))?))
     }
+
+    /// The place that this one is an operand of, and which operand. It is not the root.
+    pub fn last_step(self) -> (Path, usize) {
+        let shift = self.0.ilog2() & !3;
+        (Path(self.0 & !(15 << shift)), (self.0 >> shift) as usize - 1)
+    }
 }
 
 /// Bits of an op's properties.
@@ -118,6 +124,17 @@ impl Bits {
     #[inline]
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - self.width)
+    }
+
+    #[inline]
+    pub fn get(self, props: u64) -> u64 {
+        props >> self.shift & self.mask()
+    }
+
+    /// The properties that have a number in these bits, and nothing else.
+    #[inline]
+    pub fn place(self, number: Scalar) -> u64 {
+        (number.bits as u64 & self.mask()) << self.shift
     }
 }
 

@@ -88,6 +88,10 @@ impl RuleSet {
         located(files, scope.visit(items, &mut add))?;
         Ok(table.finish())
     }
+
+    pub(crate) fn has_externs(&self) -> bool {
+        !self.queries.is_empty() || !self.hooks.is_empty()
+    }
 }
 
 impl<'a> Scope<'a> {

@@ -1,5 +1,6 @@
 //! Writing tables, and the typed API over them, as Rust source. The source names the core crate `loom`.
 
+mod compiled;
 mod literal;
 mod ops;
 mod passes;

@@ -1,14 +1,14 @@
 //! A rule table as a static, with a trait for the functions that it declares `extern`.
 
 use super::literal::{Literal, PRELUDE};
-use super::{doc, emit, identifier};
+use super::{compiled, doc, emit, identifier};
 use crate::RuleSet;
 use crate::rules::Extern;
 
-pub(crate) fn rules(rules: &RuleSet) -> String {
+pub(crate) fn rules(rules: &RuleSet, compiles: bool) -> String {
     let mut out = String::new();
     emit!(out, "pub static RULES: loom::rewrite::RuleTable = {{ {PRELUDE} {} }};", rules.table.literal());
-    if rules.queries.is_empty() && rules.hooks.is_empty() {
+    if !rules.has_externs() && !compiles {
         return out;
     }
     let declare = |natives: &[Extern], receiver: &str, returns: &str| -> String {
@@ -32,16 +32,27 @@ pub(crate) fn rules(rules: &RuleSet) -> String {
         let arms: String = natives.iter().enumerate().map(arm).collect();
         format!("|host, index, values| match index {{ {arms} _ => unreachable!() }}")
     };
+    if rules.has_externs() {
+        emit!(
+            out,
+            "/// The functions that the rules declare `extern`.\npub trait Externs {{ {} {} }}",
+            declare(&rules.queries, "&self", "impl Into<loom::meaning::Scalar>"),
+            declare(&rules.hooks, "&mut self", "loom::Value"),
+        );
+    }
+    let bounds = [(compiles, "loom::rewrite::RuleHost"), (rules.has_externs(), "Externs")];
+    let bound = bounds.iter().filter(|it| it.0).map(|it| it.1).collect::<Vec<_>>().join(" + ");
+    let mut code = "None";
+    if compiles {
+        emit!(out, "{}", compiled::module(rules, &bound));
+        code = "Some(loom::rewrite::compiled::Compiled { find: compiled::find, replace: compiled::replace })";
+    }
     emit!(
         out,
-        "/// The functions that the rules declare `extern`.
-        pub trait Externs {{ {} {} }}
-        #[inline] #[allow(unused_variables, clippy::all)]
-        pub fn rules<H: Externs>() -> loom::rewrite::Rules<'static, H> {{
-            loom::rewrite::Rules {{ table: &RULES, query: {}, hook: {} }}
+        "#[inline] #[allow(unused_variables, clippy::all)]
+        pub fn rules<H: {bound}>() -> loom::rewrite::Rules<'static, H> {{
+            loom::rewrite::Rules {{ table: &RULES, query: {}, hook: {}, compiled: {code} }}
         }}",
-        declare(&rules.queries, "&self", "impl Into<loom::meaning::Scalar>"),
-        declare(&rules.hooks, "&mut self", "loom::Value"),
         dispatch(&rules.queries, ".into()"),
         dispatch(&rules.hooks, ""),
     );
