@@ -8,6 +8,6 @@ fn main() -> waveloom_core::Result<()> {
         "src/select/float.loom",
         "src/select/intrinsics.loom",
     ];
-    waveloom_gen::build::rules("select", &select, &context);
+    waveloom_gen::build::compiled_rules("select", &select, &context);
     Ok(())
 }

@@ -33,19 +33,23 @@ pub fn dialect() -> Dialect {
 }
 
 /// A constant from the bits of each lane, or from one entry for all of them. Bits beyond the width are dropped.
+#[inline]
 pub fn constant_lanes(b: &mut (impl Build + ?Sized), ty: Type, lanes: &[u128]) -> Value {
-    let (context, element) = (b.context(), b.context().element_type(ty));
-    let mut bits = lanes.iter().map(|&bits| Scalar::new(element, bits).bits);
-    if element != ty {
-        let attr = context.dense(ty, &bits.collect::<SmallVec<[u128; 4]>>());
-        return constant(b, ty, attr.as_u32().into());
+    let props = match Scalar::is_inline(ty) {
+        true => lanes[0] as u64 & u64::MAX >> (64 - ty.width()),
+        false => constant_attr(b.context(), ty, lanes).as_u32().into(),
+    };
+    constant(b, ty, props)
+}
+
+fn constant_attr(context: &Context, ty: Type, lanes: &[u128]) -> Attr {
+    let element = context.element_type(ty);
+    let bits: SmallVec<[u128; 4]> = lanes.iter().map(|&bits| Scalar::new(element, bits).bits).collect();
+    if element == ty {
+        context.attr(AttrData::Number { ty, bits: bits[0] })
+    } else {
+        context.dense(ty, &bits)
     }
-    let bits = bits.next().expect("a constant has a lane");
-    if Scalar::is_inline(ty) {
-        return constant(b, ty, bits as u64);
-    }
-    let attr = context.attr(AttrData::Number { ty, bits });
-    constant(b, ty, attr.as_u32().into())
 }
 
 /// The bits of each element of a constant, or one entry for all; `None` unless they are numbers of at most 128 bits.
@@ -61,6 +65,7 @@ pub fn constant_elements(context: &Context, body: &Body, value: Value) -> Option
 }
 
 /// An integer constant, in every lane if the type is a vector.
+#[inline]
 pub fn int(b: &mut (impl Build + ?Sized), ty: Type, value: i64) -> Value {
     constant_lanes(b, ty, &[i128::from(value) as u128])
 }
@@ -68,6 +73,6 @@ pub fn int(b: &mut (impl Build + ?Sized), ty: Type, value: i64) -> Value {
 /// The value of a scalar constant of at most 64 bits.
 #[inline]
 pub fn as_scalar(body: &Body, value: Value) -> Option<Scalar> {
-    let (op, ty) = (body.defining_op(value)?, body.ty(value));
-    (body.opcode(op) == CONSTANT && Scalar::is_inline(ty)).then(|| Scalar { ty, bits: body.props(op).into() })
+    let (op, ty) = (body.defining_op(value).filter(|&op| body.opcode(op) == CONSTANT)?, body.ty(value));
+    Scalar::is_inline(ty).then(|| Scalar { ty, bits: body.props(op).into() })
 }

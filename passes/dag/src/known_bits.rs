@@ -32,6 +32,7 @@ impl KnownBits {
     }
 
     /// The bits that may be 1.
+    #[inline]
     pub fn possible(&self, body: &Body, value: Value) -> u64 {
         self.possible_within(body, value, DEPTH)
     }
@@ -53,9 +54,10 @@ impl KnownBits {
                 return all & self.possible_in_argument(body, value, passed, depth - EDGE_DEPTH);
             }
         };
+        let operands = body.operands(op);
         let operand = |index: usize| match depth {
             0 => u64::MAX,
-            _ => self.possible_within(body, body.operands(op)[index], depth - 1),
+            _ => self.possible_within(body, operands[index], depth - 1),
         };
         let count = || shift_count(body, op);
         // Where one operand may be anything, so may the result, and the other needs no look.

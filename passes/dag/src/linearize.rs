@@ -3,10 +3,11 @@
 //! Requires a `dag.func` whose nodes are all selected; a chain is an instruction's last operand and last result.
 //! Ensures a `machine.func` with no dead instruction, in which glue has become the flag.
 
+use rustc_hash::FxHashSet;
 use waveloom_core::entity::EntityRef;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::transform::{is_pure, remove_dead_code};
-use waveloom_core::{Block, Body, Cursor, Op, Result, Unit, Value, bail};
+use waveloom_core::{Block, Body, Cursor, Op, Opcode, Result, Unit, Value, bail};
 use waveloom_dialects::{alu, amdgpu, arith, cfg, dag, machine, math};
 
 pub const LINEARIZE: PassDef = PassDef {
@@ -20,17 +21,15 @@ pub const LINEARIZE: PassDef = PassDef {
 fn linearize(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let (context, body) = (pass.context, &mut unit.body);
     remove_dead_code(body, |body, op| is_pure(context, body, op));
-    let mut order = Order { placed: vec![false; body.op_count()], ops: Vec::new(), pending: Vec::new() };
+    let mut order =
+        Order { is_waiting: vec![false; body.value_count()], ops: Vec::with_capacity(body.op_count()) };
     for block in body.blocks(Body::ROOT).to_vec() {
         order.arrange(body, block);
         for &op in order.ops.iter().rev() {
             match body.opcode(op) {
                 dag::ENTRY | dag::JOIN | dag::ROOT => body.erase(op),
                 dag::COND_BR => body.set_opcode(op, machine::COND_BR),
-                opcode
-                    if [dag::TAG, amdgpu::TAG, cfg::TAG, arith::TAG, math::TAG, alu::TAG]
-                        .contains(&opcode.dialect()) =>
-                {
+                opcode if is_above_machine(opcode) => {
                     bail!(body.loc(op), "'{}' has not been selected", context.op_name(opcode))
                 }
                 _ => drop_tokens(body, op),
@@ -39,6 +38,10 @@ fn linearize(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     }
     unit.opcode = machine::FUNC;
     Ok(Preserved::ControlFlow)
+}
+
+fn is_above_machine(opcode: Opcode) -> bool {
+    matches!(opcode.dialect(), dag::TAG | amdgpu::TAG | cfg::TAG | arith::TAG | math::TAG | alu::TAG)
 }
 
 fn drop_tokens(body: &mut Body, op: Op) {
@@ -55,37 +58,43 @@ fn drop_tokens(body: &mut Body, op: Op) {
 /// Keeps the order that the nodes stand in as far as their edges allow. That is the program's own, which has its
 /// loads where its author or optimiser put them.
 struct Order {
-    placed: Vec<bool>,
+    /// By value: a result in this block that is yet to be placed.
+    is_waiting: Vec<bool>,
     ops: Vec<Op>,
-    pending: Vec<Op>,
 }
 
 impl Order {
     fn arrange(&mut self, body: &mut Body, block: Block) {
         self.ops.clear();
-        self.ops.extend(body.ops(block));
-        if self.place_as_they_stand(body, block) {
-            return;
+        for op in body.ops(block) {
+            self.ops.push(op);
+            body.results(op).for_each(|result| self.is_waiting[result.index()] = true);
         }
-        self.ops.drain(..).for_each(|op| self.placed[op.index()] = false);
+        if !self.place_as_they_stand(body) {
+            self.sort(body, block);
+        }
+    }
+
+    #[cold]
+    fn sort(&mut self, body: &mut Body, block: Block) {
+        let (mut placed, mut pending) = (FxHashSet::default(), Vec::new());
+        self.ops.drain(..).flat_map(|op| body.results(op)).for_each(|it| self.is_waiting[it.index()] = false);
         // A node that gives glue is placed with the one that takes it.
         for op in body.ops(block).filter(|&op| glued_after(body, op).is_none()) {
-            self.pending.push(op);
-            while let Some(&last) = self.pending.last() {
+            pending.push(op);
+            while let Some(&last) = pending.last() {
                 let group = || std::iter::successors(Some(last), |&op| glued_before(body, op));
                 let needed =
                     group().flat_map(|op| body.all_operands(op)).filter_map(|value| body.defining_op(value));
                 let mut needed =
-                    needed.filter(|&op| !self.placed[op.index()] && body.block_of(op) == Some(block));
+                    needed.filter(|&op| !placed.contains(&op) && body.block_of(op) == Some(block));
                 let last_of_group = |op| std::iter::successors(Some(op), |&op| glued_after(body, op)).last();
                 match needed.find_map(|op| last_of_group(op).filter(|&end| end != last)) {
-                    Some(first) => self.pending.push(first),
+                    Some(first) => pending.push(first),
                     None => {
-                        self.pending.pop();
+                        pending.pop();
                         let start = self.ops.len();
-                        self.ops.extend(
-                            group().filter(|op| !std::mem::replace(&mut self.placed[op.index()], true)),
-                        );
+                        self.ops.extend(group().filter(|&op| placed.insert(op)));
                         self.ops[start..].reverse();
                     }
                 }
@@ -95,19 +104,19 @@ impl Order {
     }
 
     /// Whether each node follows those that it needs, and directly follows the one that it is glued to.
-    fn place_as_they_stand(&mut self, body: &Body, block: Block) -> bool {
+    fn place_as_they_stand(&mut self, body: &Body) -> bool {
         self.ops.iter().all(|&op| {
-            let is_early = |source: Op| self.placed[source.index()] || body.block_of(source) != Some(block);
-            let follows = |&value: &Value| body.defining_op(value).is_none_or(is_early);
-            let is_in_place = body.operands(op).iter().all(follows)
-                && body.edges(op).iter().all(|&edge| body.edge_args(edge).iter().all(follows))
+            let follows = |values: &[Value]| values.iter().all(|value| !self.is_waiting[value.index()]);
+            let is_in_place = follows(body.operands(op))
+                && body.edges(op).iter().all(|&edge| follows(body.edge_args(edge)))
                 && glued_before(body, op).is_none_or(|glued| body.previous(op) == Some(glued));
-            self.placed[op.index()] = true;
+            body.results(op).for_each(|result| self.is_waiting[result.index()] = false);
             is_in_place
         })
     }
 }
 
+#[inline]
 fn glued_before(body: &Body, op: Op) -> Option<Op> {
     body.defining_op(*body.operands(op).last().filter(|&&last| body.ty(last) == dag::GLUE_TYPE)?)
 }

@@ -1,10 +1,13 @@
 //! Making one node: fold it, combine it, legalise it, or share an equal one. Whatever a rule builds comes here too,
 //! so a DAG is simple and legal as soon as it is built, with no pass over it.
 
+use std::hash::{Hash, Hasher};
+
 use smallvec::SmallVec;
+use waveloom_core::entity::packed_option::PackedOption;
 use waveloom_core::meaning::Scalar;
 use waveloom_core::rewrite::{Converter, RuleHost, Rules, fold};
-use waveloom_core::{Body, Build, Context, Cursor, Diagnostic, Node, Op, Traits, Type, Value};
+use waveloom_core::{Block, Body, Build, Context, Cursor, Diagnostic, Node, Op, Opcode, Traits, Type, Value};
 use waveloom_dialects::{alu, arith, cfg, dag};
 
 use crate::build::DagBuilder;
@@ -13,6 +16,26 @@ use crate::{Action, KnownBits};
 
 /// The DAG being built, as rules see it: their patterns match the new nodes, not the `cfg` ops that those came from.
 pub struct Nodes<'c, 'a>(pub(crate) &'c mut Converter<'a, DagBuilder<'a>>);
+
+/// A node with no operands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Leaf {
+    opcode: Opcode,
+    props: u64,
+    ty: Type,
+    /// The one that it serves, unless it serves all.
+    block: PackedOption<Block>,
+}
+
+impl Hash for Leaf {
+    /// Nearly all are constants, which one word tells apart.
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let place =
+            u64::from(self.opcode.number() ^ self.block.expand().map_or(0, |block| block.as_u32() << 8));
+        hasher.write_u64(self.props ^ self.ty.to_bits() ^ place << 32);
+    }
+}
 
 /// How many of an operand's latest uses are searched for an equal node.
 const SHARING_WINDOW: usize = 24;
@@ -47,53 +70,69 @@ impl Nodes<'_, '_> {
         approximate::rules().apply(self, node)
     }
 
+    #[inline]
     fn make(&mut self, node: Node<'_>) -> Value {
-        let ty = node.types[0];
-        let Some(&first) = node.operands.first() else { return self.leaf(node) };
+        match *node.operands {
+            [] => self.leaf(node.opcode, node.props, node.types[0]),
+            [first, ..] if is_constant(self.body(), first) => self.fold(&node),
+            _ => self.combine(&node),
+        }
+    }
+
+    /// A node that starts with a constant: it may have only those, or be able to take that one second.
+    #[inline(never)]
+    fn fold(&mut self, &node: &Node<'_>) -> Value {
         let (context, body) = (self.0.context, self.body());
-        let operand = body.ty(first);
         // The folder never flushes.
-        let may_flush = self.flushes_f32() && (ty == Type::F32 || operand == Type::F32);
-        let starts_with_constant = arith::as_scalar(body, first).is_some();
-        if starts_with_constant
-            && (!may_flush || node.opcode == arith::BITCAST)
+        let may_flush = self.flushes_f32() && [node.types[0], body.ty(node.operands[0])].contains(&Type::F32);
+        if (!may_flush || node.opcode == arith::BITCAST)
             && let Some(value) = fold(context, body, node)
         {
             return self.constant(value);
         }
-        if starts_with_constant
-            && context.traits(node.opcode).contains(Traits::COMMUTATIVE)
-            && arith::as_scalar(body, node.operands[1]).is_none()
-        {
+        if context.traits(node.opcode).contains(Traits::COMMUTATIVE) && !is_constant(body, node.operands[1]) {
             let mut operands = SmallVec::<[Value; 4]>::from_slice(node.operands);
             operands.swap(0, 1);
-            return self.make(Node { operands: &operands, ..node });
+            return self.combine(&Node { operands: &operands, ..node });
         }
-        let simpler = Rules::new(&arith::canonicalize::RULES).apply(self, node);
-        simpler.or_else(|| combine::rules().apply(self, node)).unwrap_or_else(|| self.legalize(node, operand))
+        self.combine(&node)
     }
 
-    fn legalize(&mut self, node: Node<'_>, operand: Type) -> Value {
+    #[inline(never)]
+    fn combine(&mut self, &node: &Node<'_>) -> Value {
+        let simpler = arith::canonicalize::rules().apply(self, node);
+        simpler.or_else(|| combine::rules().apply(self, node)).unwrap_or_else(|| self.legalize(node))
+    }
+
+    #[inline]
+    fn legalize(&mut self, node: Node<'_>) -> Value {
+        let operand = node.operands.first().map_or(node.types[0], |&first| self.ty(first));
+        let action = match node.opcode {
+            dag::WIDE_PAIR => Action::Legal,
+            arith::DIVF if operand == Type::F32 && self.may_divide_roughly(node.props) => {
+                return self.make(Node { opcode: alu::DIVF_APPROX, ..node });
+            }
+            opcode => self.0.state.target.action(opcode, operand, node.types[0]),
+        };
+        if action == Action::Legal { self.share(node) } else { self.replace(node, operand, action) }
+    }
+
+    /// `afn` allows what the approximate division does, on a target that has its own way to do that.
+    fn may_divide_roughly(&self, props: u64) -> bool {
+        arith::DivfProps::from_bits(props).fastmath.contains(arith::FastMath::AFN)
+            && self.0.state.target.action(alu::DIVF_APPROX, Type::F32, Type::F32) != Action::Expand
+    }
+
+    /// Writes a node that is not legal with others.
+    #[inline(never)]
+    fn replace(&mut self, node: Node<'_>, operand: Type, action: Action) -> Value {
         let target = self.0.state.target;
-        if node.opcode == dag::WIDE_PAIR {
-            return self.share(node);
-        }
-        // `afn` allows what the approximate division does, on a target that has its own way to do that.
-        let is_rough = || arith::DivfProps::from_bits(node.props).fastmath.contains(arith::FastMath::AFN);
-        if node.opcode == arith::DIVF
-            && operand == Type::F32
-            && is_rough()
-            && target.action(alu::DIVF_APPROX, operand, operand) != Action::Expand
-        {
-            return self.make(Node { opcode: alu::DIVF_APPROX, ..node });
-        }
-        let replacement = match target.action(node.opcode, operand, node.types[0]) {
-            Action::Legal => return self.share(node),
+        let custom = match action {
             Action::Promote => return self.promote(node, operand),
             Action::Custom => target.custom(self, node),
-            Action::Expand => None,
+            _ => None,
         };
-        replacement
+        custom
             .or_else(|| Rules::new(&expand::RULES).apply(self, node))
             .unwrap_or_else(|| self.refuse(node, operand))
     }
@@ -122,9 +161,10 @@ impl Nodes<'_, '_> {
     }
 
     /// A node with no operands. Constants and the kernel's inputs stand once, in the entry block.
-    fn leaf(&mut self, node: Node<'_>) -> Value {
+    #[inline(never)]
+    fn leaf(&mut self, opcode: Opcode, props: u64, ty: Type) -> Value {
         let is_input = matches!(
-            node.opcode,
+            opcode,
             arith::CONSTANT
                 | cfg::UNDEF
                 | cfg::LOCAL_ID
@@ -133,44 +173,58 @@ impl Nodes<'_, '_> {
                 | dag::ARGUMENT
                 | dag::FRAME
         );
-        let block = (!is_input).then(|| self.0.current_block());
-        let key = (node.opcode, node.props, node.types[0], block);
-        if let Some(&value) = self.0.state.leaves.get(&key) {
-            return value;
-        }
+        let leaf = Leaf { opcode, props, ty, block: (!is_input).then(|| self.0.current_block()).into() };
+        self.0.state.leaves.get(&leaf).copied().unwrap_or_else(|| self.new_leaf(leaf))
+    }
+
+    #[inline(never)]
+    fn new_leaf(&mut self, leaf: Leaf) -> Value {
+        let node = Node { opcode: leaf.opcode, operands: &[], types: &[leaf.ty], props: leaf.props };
+        let is_input = leaf.block.is_none();
         let here = self.0.at;
         if is_input {
             self.0.at = Cursor::Before(self.0.state.first_op());
         }
-        let value = combine::rules().apply(self, node).unwrap_or_else(|| self.legalize(node, node.types[0]));
+        let value = self.combine(&node);
         self.0.at = here;
         if is_input && !matches!(node.opcode, cfg::LOCAL_ID | cfg::GROUP_ID | dag::ARGUMENT) {
             // It serves the whole kernel, not the line that happens to ask first.
             let kernel = self.body().loc(self.0.state.first_op());
             self.body_mut().set_value_loc(value, kernel);
         }
-        self.0.state.leaves.insert(key, value);
+        self.0.state.leaves.insert(leaf, value);
         value
     }
 
+    #[inline]
     fn share(&mut self, node: Node<'_>) -> Value {
         let op = self.find_equal(node).unwrap_or_else(|| self.0.emit(node));
         self.body().result(op, 0)
     }
 
     /// An equal node in this block. It would use the same operands, whose use lists start with their latest uses.
+    #[inline]
     pub(crate) fn find_equal(&self, node: Node<'_>) -> Option<Op> {
         let (body, block) = (self.body(), self.0.current_block());
-        let operand = node.operands.iter().find(|&&operand| arith::as_scalar(body, operand).is_none())?;
+        // Most nodes are the first to use one of their operands.
+        if !node.operands.iter().all(|&operand| body.is_used(operand)) {
+            return None;
+        }
+        let operand = node.operands.iter().find(|&&operand| !is_constant(body, operand))?;
         let nearby =
             body.users(*operand).take(SHARING_WINDOW).take_while(|&op| body.block_of(op) == Some(block));
         nearby.into_iter().find(|&op| {
             body.opcode(op) == node.opcode
-                && body.operands(op) == node.operands
+                && body.operands(op).iter().eq(node.operands)
                 && body.props(op) == node.props
                 && body.ty(body.result(op, 0)) == node.types[0]
         })
     }
+}
+
+#[inline]
+fn is_constant(body: &Body, value: Value) -> bool {
+    arith::as_scalar(body, value).is_some()
 }
 
 impl Build for Nodes<'_, '_> {

@@ -94,7 +94,10 @@ pub fn check_legal(context: &Context, body: &Body, target: &impl Target) -> Resu
             for result in body.results(op).map(|result| body.ty(result)).filter(|&ty| !dag::is_token(ty)) {
                 let operand = operand.unwrap_or(result);
                 let is_pure = || context.traits(opcode).contains(Traits::PURE);
-                if !is_legal(result) || target.action(opcode, operand, result) != Action::Legal && is_pure() {
+                // An op is legal only on legal types.
+                let is_taken =
+                    !dag::is_token(operand) && target.action(opcode, operand, result) == Action::Legal;
+                if !is_taken && (!is_legal(result) || is_pure()) {
                     let ty = context.display(if is_legal(result) { operand } else { result });
                     bail!(body.loc(op), "'{}' on {ty} is not legal for the target", context.op_name(opcode));
                 }

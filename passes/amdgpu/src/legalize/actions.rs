@@ -29,7 +29,8 @@ fn column(ty: Type) -> Option<usize> {
 /// What GCN does with an op whose first operand and result have these types.
 #[inline]
 pub fn for_op(opcode: Opcode, operand: Type, result: Type) -> Action {
-    let (Some(from), Some(to)) = (column(operand), column(result)) else {
+    let from = column(operand);
+    let (Some(from), Some(to)) = (from, if result == operand { from } else { column(result) }) else {
         return if operand == dag::CHAIN_TYPE && crate::select::EFFECTS.contains(&opcode) { L } else { E };
     };
     match (opcode, operand, result) {

@@ -23,15 +23,16 @@ pub(super) struct Signed {
 }
 
 /// The result of the node that is being selected.
+#[inline]
 fn root(selection: &Selection<'_>) -> Value {
     selection.source.result(selection.current.expect("a rule is running"), 0)
 }
 
 impl Externs for Selection<'_> {
     fn scalar(&self) -> impl Into<Scalar> {
-        let operands = self.source.operands(self.current.expect("a rule is running"));
+        let operands = || self.source.operands(self.current.expect("a rule is running"));
         !self.state.uniformity.is_divergent(root(self))
-            && operands.iter().all(|&value| is_scalar(self.body(), self.part(value)))
+            && operands().iter().all(|&value| is_scalar(self.body(), self.part(value)))
     }
 
     fn folds(&self, x: Value) -> impl Into<Scalar> {
@@ -220,8 +221,8 @@ fn change_sign(selection: &mut Selection<'_>, x: Value, clears: bool) -> Value {
         Instruction::new(row, &[mask, x]).value(selection)
     };
     let plain = Signed { of: x, ty, negated: false, absolute: false };
-    let before = selection.state.signed.get(&x).copied().filter(|before| before.ty == ty).unwrap_or(plain);
+    let before = selection.state.signed[x].filter(|before| before.ty == ty).unwrap_or(plain);
     let after = Signed { negated: !clears && !before.negated, absolute: clears || before.absolute, ..before };
-    selection.state.signed.insert(changed, after);
+    selection.state.signed[changed] = Some(after);
     changed
 }

@@ -19,6 +19,7 @@ mod placement;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use waveloom_cfg::{Uniformity, check_structurized};
+use waveloom_core::entity::SecondaryMap;
 use waveloom_core::meaning::Scalar;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::rewrite::{Conversion, Converter, Legality, Parts, Pattern, Rules, Types, convert};
@@ -56,7 +57,7 @@ struct Selector {
     live_ins: LiveIns,
     immediates: FxHashMap<u64, Value>,
     /// The results of `negf` and `absf`, which users may take as modifiers.
-    signed: FxHashMap<Value, Signed>,
+    signed: SecondaryMap<Value, Option<Signed>>,
     copies: RecentCopies,
     has_matrices: bool,
     /// Whether a work-group is never more than one wave.
@@ -77,7 +78,7 @@ fn select(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         inputs: inputs::used(chip, &unit.body),
         live_ins: LiveIns::default(),
         immediates: FxHashMap::default(),
-        signed: FxHashMap::default(),
+        signed: SecondaryMap::new(),
         copies: RecentCopies::default(),
         has_matrices: false,
         is_one_wave: cfg::attrs::max_group_size(context, &unit.attrs) <= chip.wave_size,

@@ -1,7 +1,7 @@
 //! Building an instruction from any operands: what it cannot take as it is moves to a register that it can.
 
-use waveloom_core::rewrite::{Parts, Types};
-use waveloom_core::{Build, Node, Op, Value};
+use waveloom_core::rewrite::Parts;
+use waveloom_core::{Build, Node, Op, Type, Value};
 use waveloom_dialects::machine::{Class, File};
 use waveloom_dialects::{dag, gcn};
 use waveloom_gcn_isa::{
@@ -18,7 +18,11 @@ pub(super) struct Instruction {
     pub modifiers: Modifiers,
 }
 
+/// Where each source is. No instruction has more.
+type Places = [Place; 5];
+
 /// A rule asks for glue by naming one result more than the instruction has.
+#[inline]
 pub(super) fn instruction_for_rule(selection: &mut Selection<'_>, row: Row, node: Node<'_>) -> Op {
     let instruction = Instruction {
         row,
@@ -41,33 +45,37 @@ impl Instruction {
     }
 
     /// Builds it with one more result, after the destinations, and gives that.
-    pub fn token(self, selection: &mut Selection<'_>, ty: waveloom_core::Type) -> (Op, Value) {
+    pub fn token(self, selection: &mut Selection<'_>, ty: Type) -> (Op, Value) {
         let op = self.build(selection, Some(ty));
         (op, selection.body().result(op, selection.body().results(op).len() - 1))
     }
 
-    pub fn build(mut self, selection: &mut Selection<'_>, token: Option<waveloom_core::Type>) -> Op {
-        let mut types = Types::new();
-        self.row.info().destinations().iter().for_each(|it| types.push(gcn::result_type(it)));
-        token.into_iter().for_each(|token| types.push(token));
-        if self.row.info().unit() == Unit::Vector {
+    pub fn build(mut self, selection: &mut Selection<'_>, token: Option<Type>) -> Op {
+        let (info, mut types) = (self.row.info(), [token.unwrap_or_default(); 3]);
+        types.iter_mut().zip(info.destinations()).for_each(|(ty, it)| *ty = gcn::result_type(it));
+        let types = &mut types[..info.destinations().len() + usize::from(token.is_some())];
+        let is_vector = info.unit() == Unit::Vector;
+        if is_vector && !selection.state.signed.is_empty() {
             self.fold_signs(selection);
-            self.make_room_for_literal(selection);
-        } else if self.operands.iter().any(|&value| place(selection.body(), value) == Place::In(Class::Mask))
-            && types.first() == Some(&Class::Scalar.sized(gcn::MASK_SIZE))
+        }
+        let mut places = [Place::Off; _];
+        let sources = &self.operands[..info.sources().len()];
+        places.iter_mut().zip(sources).for_each(|(own, &value)| *own = place(selection.body(), value));
+        if is_vector {
+            self.make_room_for_literal(selection, &mut places);
+        } else if types.first() == Some(&Class::Scalar.sized(gcn::MASK_SIZE))
+            && places.contains(&Place::In(Class::Mask))
         {
             types[0] = gcn::MASK;
         }
-        self.place_sources(selection);
-        selection.emit(Node::new(gcn::opcode(self.row), &self.operands, &types).with_props(self.modifiers.0))
+        self.place_sources(selection, &places);
+        selection.emit(Node::new(gcn::opcode(self.row), &self.operands, types).with_props(self.modifiers.0))
     }
 
     fn fold_signs(&mut self, selection: &Selection<'_>) {
         let info = self.row.info();
-        for (index, position) in
-            info.sources().iter().enumerate().filter(|_| !selection.state.signed.is_empty())
-        {
-            let Some(signed) = selection.state.signed.get(&self.operands[index]) else { continue };
+        for (index, position) in info.sources().iter().enumerate() {
+            let Some(signed) = selection.state.signed[self.operands[index]] else { continue };
             let takes = |field, wanted: bool| !wanted || info.fields.contains(field);
             // A select moves bits, and takes the modifiers of an `f32` all the same.
             let is_select = self.row == Row::VCndmaskB32 && signed.ty == ValueType::F32;
@@ -85,25 +93,24 @@ impl Instruction {
     }
 
     /// Only a 32-bit encoding has a literal, and in one position. This picks the form that has it where it is.
-    fn make_room_for_literal(&mut self, selection: &Selection<'_>) {
-        let (info, body) = (self.row.info(), selection.body());
-        let is_literal = |index: usize| match (place(body, self.operands[index]), info.sources()[index].ty) {
-            (Place::Constant(bits), ty) => {
-                matches!(Operand::constant(bits as u64, ty), Some(Operand::Literal(_)))
-            }
-            _ => false,
+    fn make_room_for_literal(&mut self, selection: &Selection<'_>, places: &mut Places) {
+        let info = self.row.info();
+        let is_literal = |index: usize| {
+            matches!(places[index], Place::Constant(bits)
+                if matches!(Operand::constant(bits as u64, info.sources()[index].ty), Some(Operand::Literal(_))))
         };
-        let is_vector = |index: usize| place(body, self.operands[index]) == Place::In(Class::Vector);
-        if self.modifiers != Modifiers::NONE || info.sources().len() < 2 {
+        let is_vector = |index: usize| places[index] == Place::In(Class::Vector);
+        if self.modifiers != Modifiers::NONE || !is_vector(0) {
             return;
         }
         match (self.row, info.swapped) {
             (Row::VFmaF32, _) if !selection.state.chip.has(Row::VFmaakF32) => {}
-            (Row::VFmaF32, _) if is_vector(0) && is_literal(1) && is_vector(2) => self.row = Row::VFmamkF32,
-            (Row::VFmaF32, _) if is_vector(0) && is_vector(1) && is_literal(2) => self.row = Row::VFmaakF32,
-            (_, Some(swapped)) if is_vector(0) && is_literal(1) => {
+            (Row::VFmaF32, _) if is_literal(1) && is_vector(2) => self.row = Row::VFmamkF32,
+            (Row::VFmaF32, _) if is_vector(1) && is_literal(2) => self.row = Row::VFmaakF32,
+            (_, Some(swapped)) if is_literal(1) => {
                 self.row = swapped;
                 self.operands.swap(0, 1);
+                places.swap(0, 1);
             }
             _ => {}
         }
@@ -119,15 +126,13 @@ impl Instruction {
             && info.destinations().iter().chain(info.sources()).all(|position| position.ty != ValueType::Mask)
     }
 
-    fn place_sources(&mut self, selection: &mut Selection<'_>) {
+    fn place_sources(&mut self, selection: &mut Selection<'_>, places: &Places) {
         let info = self.row.info();
         let is_vector = info.unit() == Unit::Vector;
         // A vector instruction reads one scalar value or literal, and a scalar instruction has one literal.
         let mut only = None;
         let mut claim = |value: Value| *only.get_or_insert(value) == value;
         let is_mask = |position: &OperandInfo| position.ty == ValueType::Mask;
-        let base = if is_vector { None } else { info.source_index(Slot::Base) };
-        let has_base = base.is_some_and(|index| place(selection.body(), self.operands[index]) != Place::Off);
 
         // A mask has no other way in, and a pair is the dearest to move, so those go first.
         let count = info.sources().len();
@@ -139,14 +144,15 @@ impl Instruction {
         };
         for turn in first..first + count {
             let index = if turn < count { turn } else { turn - count };
-            let (OperandInfo { ty, allowed, .. }, mut value) = (info.sources()[index], self.operands[index]);
-            let mut from = place(selection.body(), value);
+            let (OperandInfo { ty, allowed, .. }, mut from) = (info.sources()[index], places[index]);
+            if from == Place::Off || from == Place::In(Class::Vector) && allowed.contains(Allowed::VGPR) {
+                continue;
+            }
+            let mut value = self.operands[index];
             if from == Place::Undefined && allowed.contains(Allowed::INLINE) {
                 (value, from) = (immediate(selection, 0), Place::Constant(0));
             }
             let stays = match from {
-                Place::Off => true,
-                Place::In(Class::Vector) => allowed.contains(Allowed::VGPR),
                 // An inline constant would fill only the low element.
                 Place::Constant(bits) if bits != 0 && matches!(ty, ValueType::V2F16 | ValueType::V2I16) => {
                     false
@@ -159,12 +165,14 @@ impl Instruction {
                         operand => operand.is_some(),
                     }
                 }
-                Place::In(_) | Place::Undefined => false,
+                _ => false,
             };
             if !stays {
                 let is_scalar = allowed.contains(Allowed::SGPR)
                     && (!is_vector || claim(value) || !allowed.contains(Allowed::VGPR));
-                let size = info.source_dwords(index, has_base).into();
+                let has_base =
+                    || info.source_index(Slot::Base).is_some_and(|base| places[base] != Place::Off);
+                let size = info.source_dwords(index, !is_vector && has_base()).into();
                 value = in_file(selection, value, if is_scalar { File::Scalar } else { File::Vector }, size);
             }
             self.operands[index] = value;

@@ -7,9 +7,9 @@ use waveloom_core::{Attr, AttrData, Build, Node, Op, Opcode, Result, Traits, Typ
 use waveloom_dialects::arith::{self, FastMath};
 use waveloom_dialects::{cfg, math};
 
-use super::types::{Held, Lane, Layout, map_to_lanes};
+use super::types::{Held, Lane, Layout, is_legal, map_to_lanes};
 use super::{Lowering, bits, narrow};
-use crate::{Action, TypeAction};
+use crate::Action;
 
 /// One over a square root, where both allow them to be contracted and the target has a way of its own. The root would
 /// be expanded before any rule saw the division.
@@ -56,11 +56,10 @@ pub(super) fn is_lanewise(lowering: &Lowering<'_>, op: Op) -> Match {
 #[inline]
 fn has_legal_types(lowering: &Lowering<'_>, op: Op) -> bool {
     let source = lowering.source;
-    let is_legal = |value| {
-        !source.ty(value).is_vector()
-            && lowering.state.target.type_action(source.ty(value)) == TypeAction::Legal
-    };
-    is_legal(source.result(op, 0)) && source.operands(op).iter().all(|&operand| is_legal(operand))
+    let (result, is_legal) =
+        (source.ty(source.result(op, 0)), |ty: Type| !ty.is_vector() && is_legal(lowering, ty));
+    is_legal(result)
+        && source.operands(op).iter().map(|&it| source.ty(it)).all(|ty| ty == result || is_legal(ty))
 }
 
 pub(super) fn lane_by_lane(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
@@ -70,16 +69,23 @@ pub(super) fn lane_by_lane(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let opcode = if opcode == cfg::POISON { cfg::UNDEF } else { opcode };
     refuse_unusual(lowering, op)?;
     let counts_bools = || {
-        let is_arithmetic =
-            !narrow::is_logic(opcode) && lowering.context.traits(opcode).contains(Traits::ELEMENTWISE);
-        is_arithmetic && operands.iter().any(|&operand| source.ty(operand) == Type::I1)
+        operands.iter().any(|&operand| source.ty(operand) == Type::I1)
+            && !narrow::is_logic(opcode)
+            && lowering.context.traits(opcode).contains(Traits::ELEMENTWISE)
     };
-    if has_legal_types(lowering, op) && !is_cast(opcode) && !counts_bools() {
-        let operands: Parts = operands.iter().map(|&operand| lowering.part(operand)).collect();
+    if !is_cast(opcode) && has_legal_types(lowering, op) && !counts_bools() {
+        let operands = lowering.all_parts(operands);
         let value = lowering.value(Node { opcode, operands: &operands, types: &[ty], props });
         lowering.map(result, &[value]);
         return Ok(());
     }
+    legalize_types(lowering, op, opcode)
+}
+
+/// An op that is a cast, or that some type keeps from being a node as it stands.
+#[inline(never)]
+fn legalize_types(lowering: &mut Lowering<'_>, op: Op, opcode: Opcode) -> Result<()> {
+    let (ty, props) = (lowering.source.ty(lowering.source.result(op, 0)), lowering.source.props(op));
     let layout = Layout::of(lowering, ty)?;
     if layout.part.is_vector() && part_by_part(lowering, op, opcode, layout) {
         return Ok(());
@@ -161,7 +167,8 @@ pub(super) fn map_lanes<'a>(
         operands.push(Held::of(lowering, operand)?);
     }
     for index in 0..layout.lanes {
-        let own: SmallVec<[Lane; 3]> = operands.iter().map(|operand| operand.lane(lowering, index)).collect();
+        let mut own = SmallVec::<[Lane; 3]>::new();
+        operands.iter().for_each(|operand| own.push(operand.lane(lowering, index)));
         lanes.push(compute(lowering, index, &own)?);
     }
     map_to_lanes(lowering, result, layout, lanes);

@@ -5,6 +5,7 @@ use waveloom_core::rewrite::Parts;
 use waveloom_core::{Build, Type, Value};
 use waveloom_dialects::{arith, cfg, dag};
 
+use super::Lowering;
 use super::narrow::{extend, resize, with_number};
 use super::types::{Held, Lane, Layout};
 
@@ -69,11 +70,14 @@ fn from_words(b: &mut impl Build, words: &[Value], ty: Type) -> Value {
 }
 
 /// The bits of a converted value.
-pub(super) fn split(b: &mut impl Build, held: &Held) -> Pieces {
+pub(super) fn split(b: &mut Lowering<'_>, held: &Held) -> Pieces {
     let (layout, mut pieces) = (held.layout, Pieces::new());
     if layout.part.is_vector() {
         let widths = word_widths(layout.number.width() * layout.lanes as u32);
-        held.parts.iter().zip(widths).for_each(|(&part, width)| push_pieces(b, part, width, &mut pieces));
+        b.all_parts(&[held.old])
+            .into_iter()
+            .zip(widths)
+            .for_each(|(part, width)| push_pieces(b, part, width, &mut pieces));
     } else {
         held.lanes(b).into_iter().for_each(|lane| push_pieces(b, lane, layout.number.width(), &mut pieces));
     }
@@ -107,9 +111,10 @@ pub(super) fn slice(b: &mut impl Build, mut pieces: &[Piece], mut skipped: u32, 
 
 /// A lane as another number of the same width.
 pub(super) fn reinterpret(b: &mut impl Build, lane: Lane, layout: Layout) -> Value {
-    let mut pieces = Pieces::new();
+    let (mut pieces, mut words) = (Pieces::new(), Parts::new());
     push_pieces(b, lane.value, lane.number.width(), &mut pieces);
-    from_words(b, &pieces.iter().map(|piece| piece.word).collect::<Parts>(), layout.holder)
+    pieces.iter().for_each(|piece| words.push(piece.word));
+    from_words(b, &words, layout.holder)
 }
 
 /// One lane of a vector that fills a word.
@@ -141,7 +146,7 @@ pub(super) fn regroup(b: &mut impl Build, mut pieces: &[Piece], widths: impl Ite
             }
             bits = with_number(b, arith::SHLI, bits, filled);
             word = Some(word.map_or(bits, |below| arith::ori(b, bits, below)));
-            (filled, taken) = (filled + count, (taken + count) % piece.width);
+            (filled, taken) = (filled + count, if taken + count < piece.width { taken + count } else { 0 });
             pieces = &pieces[usize::from(taken == 0)..];
         }
         word.unwrap_or_else(|| arith::int(b, Type::I32, 0))

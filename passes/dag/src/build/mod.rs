@@ -19,13 +19,12 @@ mod pointers;
 mod types;
 mod vectors;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use waveloom_core::pass::{PassContext, Preserved};
 use waveloom_core::rewrite::{Conversion, Converter, Legality, Parts, Pattern, Types, convert};
 use waveloom_core::transform::{is_pure, remove_dead_code};
 use waveloom_core::{
-    AttrData, Attributes, Block, Build, Diagnostic, Node, Op, Opcode, Result, Type, Unit, Value, bail,
-    builtin,
+    AttrData, Attributes, Block, Build, Diagnostic, Node, Op, Result, Type, Unit, Value, bail, builtin,
 };
 use waveloom_dialects::cfg::{self, KernelArguments, attrs};
 use waveloom_dialects::dag;
@@ -36,15 +35,18 @@ pub(crate) use self::memory::argument_bytes;
 use self::merging::Merging;
 pub(crate) use self::narrow::number;
 use self::objects::Objects;
+use crate::nodes::Leaf;
 use crate::{KnownBits, Nodes, Target};
+
+/// With room for so many, most kernels never grow the table.
+const USUAL_LEAVES: usize = 48;
 
 pub(crate) struct DagBuilder<'a> {
     pub target: &'a dyn Target,
     pub known_bits: KnownBits,
     pub flushes_f32: bool,
     pub required_group_size: &'a [u64],
-    /// The nodes with no operands, by what they are and the block that they serve; `None` for all blocks.
-    pub leaves: FxHashMap<(Opcode, u64, Type, Option<Block>), Value>,
+    pub leaves: FxHashMap<Leaf, Value>,
     /// The first op that could not be legalised.
     pub refusal: Option<Diagnostic>,
     function_attrs: &'a Attributes,
@@ -78,7 +80,7 @@ pub fn build_dag(unit: &mut Unit, pass: &mut PassContext<'_>, target: &dyn Targe
         known_bits: KnownBits::new(context, &unit.attrs),
         flushes_f32: unit.attrs.has(context, attrs::FLUSH_F32),
         required_group_size: unit.attrs.ints(context, attrs::GROUP_SIZE).unwrap_or_default(),
-        leaves: FxHashMap::default(),
+        leaves: FxHashMap::with_capacity_and_hasher(USUAL_LEAVES, FxBuildHasher),
         refusal: None,
         function_attrs: &unit.attrs,
         arguments: &arguments,

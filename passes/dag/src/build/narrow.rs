@@ -144,11 +144,14 @@ pub(super) fn convert(b: &mut impl Build, from: Lane, to: Layout, signed: bool) 
 }
 
 /// A constant in a holder, from its low bits.
+#[inline]
 pub(crate) fn number(b: &mut impl Build, holder: Type, bits: u128) -> Value {
-    if holder != Type::I128 {
-        return arith::constant_lanes(b, holder, &[bits]);
-    }
-    let [low, high] = [bits, bits >> 64].map(|half| number(b, Type::I64, half));
+    if holder == Type::I128 { wide_number(b, bits) } else { arith::constant_lanes(b, holder, &[bits]) }
+}
+
+#[cold]
+fn wide_number(b: &mut impl Build, bits: u128) -> Value {
+    let [low, high] = [bits, bits >> 64].map(|half| arith::constant_lanes(b, Type::I64, &[half]));
     dag::wide_pair(b, low, high)
 }
 

@@ -17,6 +17,12 @@ pub(super) fn number(ty: Type) -> Type {
     }
 }
 
+#[inline]
+pub(super) fn is_legal(lowering: &Lowering<'_>, ty: Type) -> bool {
+    matches!(ty, Type::I1 | Type::I32 | Type::I64)
+        || lowering.state.target.type_action(ty) == TypeAction::Legal
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
     pub number: Type,
@@ -32,6 +38,16 @@ impl Layout {
     /// Refuses a type that has no legal form.
     #[inline]
     pub fn of(lowering: &Lowering<'_>, ty: Type) -> Result<Layout> {
+        match number(ty) {
+            number if !ty.is_vector() && is_legal(lowering, number) => {
+                Ok(Layout { number, lanes: 1, holder: number, part: number, count: 1 })
+            }
+            _ => Layout::by_actions(lowering, ty),
+        }
+    }
+
+    #[inline(never)]
+    fn by_actions(lowering: &Lowering<'_>, ty: Type) -> Result<Layout> {
         let (number, lanes) = (number(ty), ty.lanes() as usize);
         let mut layout = Layout { number, lanes, holder: number, part: ty.with_element(number), count: 1 };
         cfg::check_lanes(ty, lowering.loc)?;
@@ -69,20 +85,6 @@ impl Layout {
         smallvec![self.part; self.count]
     }
 
-    /// One lane of the parts. A scalar serves every lane.
-    #[inline]
-    pub fn lane(self, b: &mut impl Build, parts: &[Value], index: usize) -> Value {
-        let index = index % self.lanes;
-        if self.part == self.holder {
-            parts[index]
-        } else if self.part.is_vector() {
-            let per_part = self.part.lanes() as usize;
-            bits::unpack(b, parts[index / per_part], (index % per_part) as u32)
-        } else {
-            dag::wide_pair(b, parts[2 * index], parts[2 * index + 1])
-        }
-    }
-
     /// The parts that hold these lanes.
     #[inline]
     pub fn parts(self, b: &mut impl Build, lanes: Parts) -> Parts {
@@ -97,9 +99,10 @@ impl Layout {
 }
 
 /// A converted value.
+#[derive(Clone, Copy)]
 pub(super) struct Held {
     pub layout: Layout,
-    pub parts: Parts,
+    pub old: Value,
 }
 
 /// One lane of an operand: a number of its own type, in its holder.
@@ -112,19 +115,33 @@ pub(super) struct Lane {
 impl Held {
     #[inline]
     pub fn of(lowering: &Lowering<'_>, value: Value) -> Result<Held> {
-        Ok(Held {
-            layout: Layout::of_value(lowering, value)?,
-            parts: Parts::from_slice(lowering.parts(value)),
-        })
+        Ok(Held { layout: Layout::of_value(lowering, value)?, old: value })
     }
 
+    /// A scalar serves every lane.
     #[inline]
-    pub fn lane(&self, b: &mut impl Build, index: usize) -> Lane {
-        Lane { number: self.layout.number, value: self.layout.lane(b, &self.parts, index) }
+    pub fn lane(&self, lowering: &mut Lowering<'_>, index: usize) -> Lane {
+        let Layout { number, lanes, holder, part, .. } = self.layout;
+        let index = if index < lanes { index } else { index % lanes };
+        let value =
+            if part == holder { lowering.parts(self.old)[index] } else { self.packed_lane(lowering, index) };
+        Lane { number, value }
     }
 
-    pub fn lanes(&self, b: &mut impl Build) -> Parts {
-        (0..self.layout.lanes).map(|index| self.lane(b, index).value).collect()
+    /// A lane that is a piece of a part, or two parts.
+    fn packed_lane(&self, lowering: &mut Lowering<'_>, index: usize) -> Value {
+        let (parts, per_part) = (lowering.parts(self.old), self.layout.part.lanes() as usize);
+        if self.layout.part.is_vector() {
+            let part = parts[index / per_part];
+            bits::unpack(lowering, part, (index % per_part) as u32)
+        } else {
+            let (low, high) = (parts[2 * index], parts[2 * index + 1]);
+            dag::wide_pair(lowering, low, high)
+        }
+    }
+
+    pub fn lanes(&self, lowering: &mut Lowering<'_>) -> Parts {
+        (0..self.layout.lanes).map(|index| self.lane(lowering, index).value).collect()
     }
 }
 

@@ -102,8 +102,12 @@ fn insert(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     for (old, word) in
         lanes.iter_mut().enumerate().filter_map(|(lane, old)| Some((old, index.word_at(lane)?)))
     {
-        let is_there = compare(lowering, index.word, IntPredicate::Eq, word);
-        *old = arith::select(lowering, is_there, value, *old);
+        *old = if index.possible == 0 {
+            value
+        } else {
+            let is_there = compare(lowering, index.word, IntPredicate::Eq, word);
+            arith::select(lowering, is_there, value, *old)
+        };
     }
     map_to_lanes(lowering, op.result(source), vector.layout, lanes);
     Ok(())
