@@ -1,6 +1,6 @@
 //! The rules that an instruction must obey to be encoded, and to mean what its fields say.
 
-use crate::layout::{Place, layout};
+use crate::layout::{Layout, Place, layout};
 use crate::print::{DppControl, special_name};
 use crate::{
     Chip, Encoding, Field, Format, Inst, Modifiers, Op, Operand, OperandInfo, Register, RegisterFile, Slot,
@@ -52,13 +52,9 @@ impl Inst {
         })
     }
 
-    /// The width of an operand as [`Inst::operands`] counts them.
     #[inline]
-    pub(crate) fn operand_dwords(&self, index: usize) -> u8 {
-        let destinations = self.info().destinations();
-        destinations
-            .get(index)
-            .map_or_else(|| self.source_dwords(index - destinations.len()), OperandInfo::dwords)
+    pub(crate) fn layout(&self) -> &'static Layout {
+        layout(self.info().format, self.encoding)
     }
 
     /// Checks that `chip` has this instruction, with these operands, in this encoding. Errors count operands
@@ -71,22 +67,26 @@ impl Inst {
         if !info.has_encoding(self.encoding) {
             return Err(Illegal::Encoding);
         }
+        let (layout, is_offset) = (self.layout(), self.address_is_offset());
         for (index, (operand, position)) in self.operands().enumerate() {
-            self.check_place(index, operand, position)?;
-            if let Some(register) = Register::of(operand, self.operand_dwords(index)) {
-                check_register(chip, index, register, index < info.destinations().len())?;
+            self.check_place(layout, index, operand, position)?;
+            if let Some(register) = Register::of(operand, position.dwords_if(is_offset)) {
+                check_register(chip, index, register, index < info.destination_count.into())?;
             }
         }
         if !sources_fit(self.op, &self.sources[..info.sources().len()]) {
             return Err(Illegal::ConstantBus);
         }
-        if matches!(info.unit(), Unit::Lds | Unit::VectorMemory) {
+        let is_agpr = |operand: &Operand| matches!(operand, Operand::Agpr(_));
+        if matches!(info.unit(), Unit::Lds | Unit::VectorMemory)
+            && (is_agpr(&self.destinations[0]) || self.sources.iter().any(is_agpr))
+        {
             let data = || {
                 self.operands().filter(|(_, position)| {
                     matches!(position.slot, Slot::Destination | Slot::Data0 | Slot::Data1)
                 })
             };
-            let in_agprs = data().filter(|(operand, _)| matches!(operand, Operand::Agpr(_))).count();
+            let in_agprs = data().filter(|(operand, _)| is_agpr(operand)).count();
             if in_agprs != 0 && in_agprs != data().count() {
                 return Err(Illegal::MixedFiles);
             }
@@ -110,44 +110,47 @@ impl Inst {
     }
 
     /// Checks that the encoding has room for this kind of operand.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn check_place(
         &self,
+        layout: &Layout,
         index: usize,
         operand: Operand,
         position: &OperandInfo,
     ) -> Result<(), Illegal> {
-        let info = self.info();
-        let fits = match (layout(info.format, self.encoding).place(position.slot), operand) {
-            (None, _) if matches!(position.slot, Slot::Tied(to) if self.destinations[usize::from(to)] != operand) =>
+        let place = layout.place(position.slot);
+        match place {
+            None if matches!(position.slot, Slot::Tied(to) if self.destinations[usize::from(to)] != operand) =>
             {
                 return Err(Illegal::Tied(index));
             }
-            (Some(Place::AlwaysVcc), _) if operand != Operand::VCC => return Err(Illegal::NotVcc(index)),
-            (_, Operand::Literal(_)) => matches!(self.encoding, Encoding::Fixed | Encoding::E32),
+            Some(Place::AlwaysVcc) if operand != Operand::VCC => return Err(Illegal::NotVcc(index)),
+            _ => {}
+        }
+        let fits = match (operand, place) {
+            (Operand::Vgpr(_) | Operand::Agpr(_) | Operand::Off, _) => true,
+            (Operand::Literal(_), _) => matches!(self.encoding, Encoding::Fixed | Encoding::E32),
             // The manuals do not say what such a float is as a 16-bit integer.
-            (_, Operand::Inline(240..)) if position.ty == ValueType::B16 => false,
-            (_, Operand::Inline(_)) if operand.value(position.ty).is_none() => false,
-            (Some(Place::Number(_)), Operand::Sgpr(_) | Operand::Inline(_)) => {
-                position.slot == Slot::Destination
-            }
-            (Some(Place::Code(bits) | Place::CodeOrOff(bits)), Operand::Sgpr(128..)) => bits.1 > 7,
-            (Some(Place::Aligned(..) | Place::SmemOffset), Operand::Sgpr(128..)) => false,
+            (Operand::Inline(240..), _) if position.ty == ValueType::B16 => false,
+            (Operand::Inline(_), _) if operand.value(position.ty).is_none() => false,
+            (_, Some(Place::Number(_))) => position.slot == Slot::Destination,
+            (Operand::Sgpr(128..), Some(Place::Code(bits) | Place::CodeOrOff(bits))) => bits.1 > 7,
+            (Operand::Sgpr(128..), Some(Place::Aligned(..) | Place::SmemOffset)) => false,
             // That number means `off`.
-            (Some(Place::CodeOrOff(_)), Operand::Sgpr(127)) => false,
+            (Operand::Sgpr(127), Some(Place::CodeOrOff(_))) => false,
             _ => true,
         };
         if fits && position.allowed.admits(operand) { Ok(()) } else { Err(Illegal::OperandKind(index)) }
     }
 
     fn check_modifiers(&self, chip: &Chip) -> Result<(), Illegal> {
-        if self.modifiers == Modifiers::NONE && self.encoding != Encoding::Dpp {
+        if self.modifiers == Modifiers::NONE {
             return Ok(());
         }
         let info = self.info();
         let has_scopes = chip.cache_bit_names[2].is_some();
         let mut rest = self.modifiers.0;
-        for field in info.fields_in(self.encoding).iter() {
+        for field in info.fields_in(self.encoding).iter().filter(|&field| self.modifiers.has(field)) {
             rest &= !field.mask();
             let value = self.modifiers.get(field);
             let within = |bits: i32| value & !bits == 0;
@@ -174,19 +177,18 @@ impl Inst {
     }
 }
 
+#[inline]
 fn check_register(chip: &Chip, index: usize, register: Register, is_written: bool) -> Result<(), Illegal> {
     let limit = match register.file {
         RegisterFile::Vector => chip.vgprs,
         RegisterFile::Accumulation => chip.agprs,
-        RegisterFile::Scalar
-            if special_name(register).is_some() && !(is_written && register.first >= 128) =>
-        {
-            return Ok(());
-        }
         RegisterFile::Scalar => chip.sgprs,
     };
     if register.end() > limit {
-        Err(Illegal::OperandRange(index))
+        let is_special = register.file == RegisterFile::Scalar
+            && special_name(register).is_some()
+            && !(is_written && register.first >= 128);
+        if is_special { Ok(()) } else { Err(Illegal::OperandRange(index)) }
     } else if register.first & (chip.tuple_alignment(register.file, register.dwords) - 1) != 0 {
         Err(Illegal::Alignment(index))
     } else {

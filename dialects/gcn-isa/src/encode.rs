@@ -6,15 +6,16 @@ use crate::{Chip, Field, Illegal, Inst, Modifiers, Operand};
 /// Appends the bytes of `inst`, in the encoding that it names, if [`Inst::check`] accepts it.
 pub fn encode(inst: &Inst, chip: &Chip, bytes: &mut Vec<u8>) -> Result<(), Illegal> {
     inst.check(chip)?;
-    bytes.extend_from_slice(&bits_of(inst).to_le_bytes()[..inst.size() as usize]);
+    let end = bytes.len() + inst.size() as usize;
+    bytes.extend_from_slice(&bits_of(inst).to_le_bytes());
+    bytes.truncate(end);
     Ok(())
 }
 
 /// The encoding of a legal instruction, its literal included.
 pub(crate) fn bits_of(inst: &Inst) -> u64 {
-    let info = inst.info();
-    let layout = layout(info.format, inst.encoding);
-    let mut word = fixed_bits(inst.op, inst.encoding);
+    let (info, layout) = (inst.info(), inst.layout());
+    let mut word = layout.fixed_bits(info, inst.encoding);
     for (operand, position) in inst.operands() {
         let Some(place) = layout.place(position.slot) else { continue };
         word |= operand_bits(operand, place, inst.modifiers);

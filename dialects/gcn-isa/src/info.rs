@@ -145,6 +145,31 @@ pub enum Slot {
     Vcc,
 }
 
+impl Slot {
+    pub(crate) const COUNT: usize = Slot::Vcc.number() + 1;
+
+    /// For tables. All tied sources have the same.
+    #[inline]
+    pub(crate) const fn number(self) -> usize {
+        match self {
+            Slot::Destination => 0,
+            Slot::MaskOut => 1,
+            Slot::Source0 => 2,
+            Slot::Source1 => 3,
+            Slot::Source2 => 4,
+            Slot::MaskIn => 5,
+            Slot::Constant => 6,
+            Slot::Address => 7,
+            Slot::Base => 8,
+            Slot::ScalarOffset => 9,
+            Slot::Data0 => 10,
+            Slot::Data1 => 11,
+            Slot::Tied(_) => 12,
+            Slot::Vcc => 13,
+        }
+    }
+}
+
 /// One operand position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OperandInfo {
@@ -158,6 +183,12 @@ impl OperandInfo {
     #[inline]
     pub const fn dwords(&self) -> u8 {
         self.ty.dwords()
+    }
+
+    /// The same in an instruction whose vector address may be only an offset.
+    #[inline]
+    pub(crate) fn dwords_if(&self, address_is_offset: bool) -> u8 {
+        if address_is_offset && self.slot == Slot::Address { 1 } else { self.dwords() }
     }
 }
 
@@ -201,6 +232,8 @@ pub struct Info {
     pub(crate) operands: [OperandInfo; 5],
     pub(crate) destination_count: u8,
     pub(crate) operand_count: u8,
+    /// A bit for each [`Slot`] among the operands.
+    pub(crate) slots: u16,
     pub reads: Implicit,
     pub writes: Implicit,
     /// Whether the destinations must not overlap the sources.
@@ -241,6 +274,12 @@ impl Info {
         self.encodings >> encoding as u8 & 1 != 0
     }
 
+    /// Whether some operand has one of these roles. Any tied source counts for any other.
+    #[inline]
+    pub fn has_any_slot<const N: usize>(&self, slots: [Slot; N]) -> bool {
+        self.slots & slots.iter().fold(0, |bits, slot| bits | 1 << slot.number()) != 0
+    }
+
     /// The index of the source with this role.
     #[inline]
     pub fn source_index(&self, slot: Slot) -> Option<usize> {
@@ -250,9 +289,7 @@ impl Info {
     /// The width of a source. With a scalar base, a global access's vector address is a 32-bit offset.
     #[inline]
     pub fn source_dwords(&self, index: usize, has_scalar_base: bool) -> u8 {
-        let source = &self.sources()[index];
-        let is_offset = self.format == Format::Global && source.slot == Slot::Address && has_scalar_base;
-        if is_offset { 1 } else { source.dwords() }
+        self.sources()[index].dwords_if(self.format == Format::Global && has_scalar_base)
     }
 
     /// The sources that [`Field::Neg`] and [`Field::Abs`] can apply to, a bit each.

@@ -108,17 +108,23 @@ impl Inst {
         self.info().source_index(slot).map_or(Operand::Off, |index| self.sources[index])
     }
 
+    /// Whether it is a global access with a scalar base.
+    #[inline]
+    pub(crate) fn address_is_offset(&self) -> bool {
+        self.info().format == Format::Global && self.source(Slot::Base) != Operand::Off
+    }
+
     #[inline]
     pub fn source_dwords(&self, index: usize) -> u8 {
-        let info = self.info();
-        info.source_dwords(index, info.format == Format::Global && self.source(Slot::Base) != Operand::Off)
+        self.info().sources()[index].dwords_if(self.address_is_offset())
     }
 
     /// The registers among the sources. Implicit ones are in [`Info::reads`].
     #[inline]
     pub fn read_registers(&self) -> impl Iterator<Item = Register> + '_ {
-        (0..self.info().sources().len())
-            .filter_map(|index| Register::of(self.sources[index], self.source_dwords(index)))
+        let (positions, is_offset) =
+            (self.sources.iter().zip(self.info().sources()), self.address_is_offset());
+        positions.filter_map(move |(&operand, position)| Register::of(operand, position.dwords_if(is_offset)))
     }
 
     /// The registers among the destinations. Implicit ones are in [`Info::writes`].

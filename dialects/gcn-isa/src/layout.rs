@@ -2,7 +2,7 @@
 
 use crate::Field::*;
 use crate::Slot::*;
-use crate::{Encoding, Field, Format, HazardClass, Op, Slot};
+use crate::{Encoding, Field, Format, HazardClass, Info, Slot};
 
 /// A run of bits in an instruction, given as shift and width. The first dword is the low half.
 #[derive(Clone, Copy)]
@@ -50,7 +50,8 @@ pub(crate) struct Layout {
     /// The bits that identify the format and encoding.
     pub prefix: u64,
     pub opcode: Bits,
-    pub operands: &'static [(Slot, Place)],
+    /// By [`Slot::number`]. `None` for a tied source.
+    places: [Option<Place>; Slot::COUNT],
     /// Each field's place, and the bit of the field that starts there.
     pub fields: &'static [(Field, u8, Bits)],
     /// The bit that turns the data and result into accumulation registers.
@@ -58,6 +59,22 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    /// Bits that are set whatever the operands: the prefix, the opcode and those that the op implies.
+    #[inline]
+    pub fn fixed_bits(&self, info: &Info, encoding: Encoding) -> u64 {
+        let base = if encoding == Encoding::E64 { e64_opcode_base(info.format) } else { 0 };
+        // VOP3P's `op_sel_hi` is one for the sources that it does not apply to.
+        let implied = match info.format {
+            Format::Vop3p if info.hazard == HazardClass::Dot || info.sources().len() == 1 => {
+                3 << 59 | 1 << 14
+            }
+            Format::Vop3p if info.sources().len() == 2 => 1 << 14,
+            _ if info.is_returning_atomic() => RETURNS_OLD_VALUE,
+            _ => 0,
+        };
+        self.prefix | self.opcode.put((base + info.opcode).into()) | implied
+    }
+
     /// The bit that makes the operand in a place an accumulation register.
     #[inline]
     pub fn accumulation_bit(&self, place: Place) -> Option<u8> {
@@ -67,14 +84,20 @@ impl Layout {
     /// `None` for a tied source.
     #[inline]
     pub fn place(&self, slot: Slot) -> Option<Place> {
-        match slot {
-            Tied(_) => None,
-            Constant => Some(Place::Trailing),
-            _ => Some(
-                self.operands.iter().find(|entry| entry.0 == slot).map_or(Place::AlwaysVcc, |entry| entry.1),
-            ),
-        }
+        self.places[slot.number()]
     }
+}
+
+/// The places of all the slots, given those that have bits in the first two dwords.
+const fn places(encoded: &[(Slot, Place)]) -> [Option<Place>; Slot::COUNT] {
+    let mut all = [Some(Place::AlwaysVcc); Slot::COUNT];
+    (all[Tied(0).number()], all[Constant.number()]) = (None, Some(Place::Trailing));
+    let mut index = 0;
+    while index < encoded.len() {
+        all[encoded[index].0.number()] = Some(encoded[index].1);
+        index += 1;
+    }
+    all
 }
 
 pub(crate) const LITERAL_CODE: u64 = 255;
@@ -95,21 +118,6 @@ pub(crate) const fn e64_opcode_base(format: Format) -> u16 {
     }
 }
 
-/// Bits that are set whatever the operands: the prefix, the opcode and those that the op implies.
-pub(crate) fn fixed_bits(op: Op, encoding: Encoding) -> u64 {
-    let info = op.info();
-    let layout = layout(info.format, encoding);
-    let base = if encoding == Encoding::E64 { e64_opcode_base(info.format) } else { 0 };
-    // VOP3P's `op_sel_hi` is one for the sources that it does not apply to.
-    let implied = match info.format {
-        Format::Vop3p if info.hazard == HazardClass::Dot || info.sources().len() == 1 => 3 << 59 | 1 << 14,
-        Format::Vop3p if info.sources().len() == 2 => 1 << 14,
-        _ if info.is_returning_atomic() => RETURNS_OLD_VALUE,
-        _ => 0,
-    };
-    layout.prefix | layout.opcode.put((base + info.opcode).into()) | implied
-}
-
 const fn code(shift: u8, width: u8) -> Place {
     Place::Code(Bits(shift, width))
 }
@@ -123,7 +131,7 @@ const fn bit(field: Field, index: u8, shift: u8) -> (Field, u8, Bits) {
 }
 
 const fn plain(prefix: u64, opcode: Bits, operands: &'static [(Slot, Place)]) -> Layout {
-    Layout { prefix, opcode, operands, fields: &[], accumulation: None }
+    Layout { prefix, opcode, places: places(operands), fields: &[], accumulation: None }
 }
 
 const SCALAR: &[(Slot, Place)] = &[(Destination, code(16, 7)), (Source0, code(0, 8)), (Source1, code(8, 8))];
@@ -157,11 +165,11 @@ const VOPC: Layout = plain(0x7c00_0000, Bits(17, 8), E32);
 const fn sdwa(short: Layout) -> Layout {
     Layout {
         prefix: short.prefix | SDWA_CODE,
-        operands: &[
+        places: places(&[
             (Destination, Place::Number(17)),
             (Source0, Place::Sdwa(32, 55)),
             (Source1, Place::Sdwa(9, 63)),
-        ],
+        ]),
         fields: const {
             &[
                 whole(DstSel, 40),
@@ -183,18 +191,22 @@ const fn sdwa(short: Layout) -> Layout {
 }
 
 const VOPC_SDWA: Layout = Layout {
-    operands: &[(MaskOut, Place::SdwaMask), (Source0, Place::Sdwa(32, 55)), (Source1, Place::Sdwa(9, 63))],
+    places: places(&[
+        (MaskOut, Place::SdwaMask),
+        (Source0, Place::Sdwa(32, 55)),
+        (Source1, Place::Sdwa(9, 63)),
+    ]),
     ..sdwa(VOPC)
 };
 
 const fn dpp(short: Layout) -> Layout {
     Layout {
         prefix: short.prefix | DPP_CODE,
-        operands: &[
+        places: places(&[
             (Destination, Place::Number(17)),
             (Source0, Place::Number(32)),
             (Source1, Place::Number(9)),
-        ],
+        ]),
         fields: const {
             &[
                 whole(DppCtrl, 40),
@@ -223,8 +235,10 @@ const VOP3: Layout = Layout {
     fields: &[whole(Abs, 8), whole(OpSel, 11), whole(Clamp, 15), whole(Omod, 59), whole(Neg, 61)],
     ..plain(0xd000_0000, Bits(16, 10), E64)
 };
-const VOPC_E64: Layout =
-    Layout { operands: &[(MaskOut, code(0, 8)), (Source0, code(32, 9)), (Source1, code(41, 9))], ..VOP3 };
+const VOPC_E64: Layout = Layout {
+    places: places(&[(MaskOut, code(0, 8)), (Source0, code(32, 9)), (Source1, code(41, 9))]),
+    ..VOP3
+};
 const VOP3P: Layout = Layout {
     fields: &[
         whole(NegHi, 8),
@@ -238,12 +252,12 @@ const VOP3P: Layout = Layout {
     ..plain(0xd380_0000, Bits(16, 7), E64)
 };
 const MATRIX: Layout = Layout {
-    operands: &[
+    places: places(&[
         (Destination, Place::Number(0)),
         (Source0, Place::Factor(32, 59)),
         (Source1, Place::Factor(41, 60)),
         (Source2, code(50, 9)),
-    ],
+    ]),
     fields: &[whole(Cbsz, 8), whole(Abid, 11), whole(Blgp, 61)],
     accumulation: Some(15),
     ..VOP3P
@@ -252,52 +266,53 @@ const MATRIX: Layout = Layout {
 const DS: Layout = Layout {
     prefix: 0xd800_0000,
     opcode: Bits(17, 8),
-    operands: &[
+    places: places(&[
         (Destination, Place::Number(56)),
         (Address, Place::Number(32)),
         (Data0, Place::Number(40)),
         (Data1, Place::Number(48)),
-    ],
+    ]),
     fields: &[(Offset, 0, Bits(0, 16)), whole(Offset0, 0), whole(Offset1, 8)],
     accumulation: Some(25),
 };
 const FLAT: Layout = Layout {
     prefix: 0xdc00_0000,
     opcode: Bits(18, 7),
-    operands: &[
+    places: places(&[
         (Destination, Place::Number(56)),
         (Address, Place::Number(32)),
         (Data0, Place::Number(40)),
         (Base, Place::CodeOrOff(Bits(48, 7))),
-    ],
+    ]),
     fields: &[(Offset, 0, Bits(0, 13)), whole(Sc0, 16), whole(Nt, 17), whole(Sc1, 25)],
     accumulation: Some(55),
 };
 const GLOBAL: Layout = Layout { prefix: 0xdc00_8000, ..FLAT };
 const SCRATCH: Layout = Layout {
     prefix: 0xdc00_4000,
-    operands: &[
+    places: places(&[
         (Destination, Place::Number(56)),
         (Address, Place::Optional(32, 13)),
         (Data0, Place::Number(40)),
         (Base, Place::CodeOrOff(Bits(48, 7))),
-    ],
+    ]),
     ..FLAT
 };
 const MUBUF: Layout = Layout {
     prefix: 0xe000_0000,
     opcode: Bits(18, 7),
-    operands: &[
+    places: places(&[
         (Destination, Place::Number(40)),
         (Data0, Place::Number(40)),
         (Address, Place::Optional(32, 12)),
         (Base, Place::Aligned(Bits(48, 5), 4)),
         (ScalarOffset, code(56, 8)),
-    ],
+    ]),
     fields: &[(Offset, 0, Bits(0, 12)), whole(Sc0, 14), whole(Sc1, 15), whole(Nt, 17)],
     accumulation: Some(55),
 };
 
+#[inline]
 pub(crate) fn layout(format: Format, encoding: Encoding) -> &'static Layout {
     match (format, encoding) {
         (Format::Sop1, _) => &SOP1,

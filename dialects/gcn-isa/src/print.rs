@@ -170,7 +170,7 @@ impl Text<'_> {
         let (info, modifiers) = (self.inst.info(), self.inst.modifiers);
         let source = index.checked_sub(info.destinations().len()).filter(|&source| source < 3);
         let has = |field| source.is_some_and(|source| modifiers.bit(field, source));
-        let register = Register::of(operand, self.inst.operand_dwords(index));
+        let register = Register::of(operand, position.dwords_if(self.inst.address_is_offset()));
         // A packed op lists its negations at the end.
         let is_negated = has(Field::Neg) && !info.fields.contains(Field::NegHi);
         let (open, close) = match (is_negated, has(Field::Abs)) {

@@ -34,6 +34,7 @@ const fn row(format: Format, opcode: u16) -> Info {
         operands: [OperandInfo { ty: B32, allowed: Allowed::OFF, slot: Slot::Destination }; 5],
         destination_count: 0,
         operand_count: 0,
+        slots: 0,
         reads: if is_scalar { Implicit::empty() } else { Implicit::EXEC },
         writes: Implicit::empty(),
         early_clobber: false,
@@ -269,7 +270,13 @@ pub(crate) const fn cache_control(opcode: u16) -> Info {
 }
 
 impl Info {
-    pub(crate) const fn named(self, name: &'static str) -> Info {
+    /// Completes a row.
+    pub(crate) const fn named(mut self, name: &'static str) -> Info {
+        let mut index = 0;
+        while index < self.operand_count as usize {
+            self.slots |= 1 << self.operands[index].slot.number();
+            index += 1;
+        }
         Info { name, ..self }
     }
 

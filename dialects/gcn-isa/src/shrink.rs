@@ -5,8 +5,9 @@ use crate::{Chip, Encoding, Field, Inst, Modifiers, Op, Operand, ValueType};
 impl Inst {
     /// The shortest equivalent that the operands allow. A VALU op with a literal is legal only once shrunk.
     #[must_use]
+    #[inline]
     pub fn shrink(self, chip: &Chip) -> Inst {
-        let inst = self.without_literal().unwrap_or(self);
+        let inst = self.literal().and_then(|literal| self.without_literal(literal)).unwrap_or(self);
         if inst.encoding != Encoding::E64 || inst.modifiers != Modifiers::NONE {
             return inst;
         }
@@ -27,7 +28,8 @@ impl Inst {
     }
 
     fn fits_encoding(&self) -> bool {
-        self.operands().all(|(operand, position)| self.check_place(0, operand, position).is_ok())
+        let layout = self.layout();
+        self.operands().all(|(operand, position)| self.check_place(layout, 0, operand, position).is_ok())
     }
 
     /// The same with the first two sources exchanged. It must have no modifiers.
@@ -38,8 +40,7 @@ impl Inst {
     }
 
     /// An instruction that gets the same constant from a 16-bit immediate or an inline constant.
-    fn without_literal(self) -> Option<Inst> {
-        let literal = self.literal()?;
+    fn without_literal(self, literal: u32) -> Option<Inst> {
         let destination = self.destinations[0];
         let signed = i16::try_from(literal as i32).is_ok();
         let immediate = |op, destinations: &[Operand], sources: &[Operand]| {

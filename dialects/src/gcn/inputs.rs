@@ -1,6 +1,6 @@
 //! What the hardware puts in registers before a kernel starts.
 
-use waveloom_core::bitflags::bitflags;
+use waveloom_core::bitflags::{Flags, bitflags};
 use waveloom_core::{AttrData, Attributes, Context};
 
 bitflags! {
@@ -30,7 +30,10 @@ impl Inputs {
     pub fn of(context: &Context, function: &Attributes) -> Inputs {
         let Some(AttrData::Array(names)) = function.data(context, Self::ATTR) else { return Inputs::empty() };
         let named = |&name| match context.attr_data(name) {
-            AttrData::String(name) => Inputs::from_name(&String::from_utf8_lossy(name).to_uppercase()),
+            AttrData::String(name) => Inputs::FLAGS
+                .iter()
+                .find(|flag| flag.name().as_bytes().eq_ignore_ascii_case(name))
+                .map(|flag| *flag.value()),
             _ => None,
         };
         names.iter().filter_map(named).collect()

@@ -17,7 +17,7 @@ fn register(file: File, number: u8) -> Operand {
 }
 
 /// What an allocated value is as an operand of type `ty`; `None` if it has no registers or cannot be encoded.
-#[inline]
+#[inline(always)]
 pub fn operand(body: &Body, value: Value, ty: ValueType) -> Option<Operand> {
     if let Some(registers) = Registers::of(body.ty(value)) {
         let at = u8::try_from(registers.at?).ok()?;
@@ -35,6 +35,9 @@ pub fn operand(body: &Body, value: Value, ty: ValueType) -> Option<Operand> {
 #[inline]
 pub fn without_operands(row: waveloom_gcn_isa::Op, props: u64) -> Inst {
     let mut inst = Inst { modifiers: Modifiers(props & !Aliasing::MASK), ..Inst::new(row, &[], &[]) };
+    if props == 0 {
+        return inst;
+    }
     if is_dpp(row.info(), inst.modifiers) {
         inst.encoding = Encoding::Dpp;
     } else if is_sdwa(row.info(), inst.modifiers) {
@@ -44,20 +47,26 @@ pub fn without_operands(row: waveloom_gcn_isa::Op, props: u64) -> Inst {
 }
 
 /// The instruction that an op stands for, in its most general encoding; `None` for an op of another dialect.
-#[inline(always)]
 pub fn instruction(body: &Body, op: Op) -> Result<Option<Inst>> {
     let Some(row) = row(body.opcode(op)) else { return Ok(None) };
     let mut inst = without_operands(row, body.props(op));
-    let (destinations, sources, values) =
-        (row.info().destinations(), row.info().sources(), body.operands(op));
-    let place = |value, ty| operand(body, value, ty).ok_or_else(|| unplaced(body, op, row));
-    for (index, value) in body.results(op).enumerate().take(destinations.len()) {
-        inst.destinations[index] = place(value, destinations[index].ty)?;
-    }
-    for index in 0..values.len().min(sources.len()) {
-        inst.sources[index] = place(values[index], sources[index].ty)?;
-    }
+    add_operands(body, op, &mut inst)?;
     Ok(Some(inst))
+}
+
+/// Completes what [`without_operands`] has made of an op.
+#[inline(always)]
+pub fn add_operands(body: &Body, op: Op, inst: &mut Inst) -> Result<()> {
+    let (row, info) = (inst.op, inst.info());
+    for ((place, position), value) in
+        inst.destinations.iter_mut().zip(info.destinations()).zip(body.results(op))
+    {
+        *place = operand(body, value, position.ty).ok_or_else(|| unplaced(body, op, row))?;
+    }
+    for ((place, position), &value) in inst.sources.iter_mut().zip(info.sources()).zip(body.operands(op)) {
+        *place = operand(body, value, position.ty).ok_or_else(|| unplaced(body, op, row))?;
+    }
+    Ok(())
 }
 
 #[cold]

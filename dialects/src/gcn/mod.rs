@@ -13,7 +13,7 @@ mod instruction;
 
 pub use aliasing::Aliasing;
 pub use inputs::Inputs;
-pub use instruction::{instruction, operand, without_operands};
+pub use instruction::{add_operands, instruction, operand, without_operands};
 use waveloom_core::dialect::{
     Arity, Dialect, DialectTag, FieldDef, FieldKind, OpDef, Table, Text, TypeClass, TypeConstraint, ValueDef,
     Verify,

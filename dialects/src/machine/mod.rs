@@ -2,14 +2,26 @@
 
 mod verify;
 
-use waveloom_core::Type;
 use waveloom_core::dialect::Dialect;
 use waveloom_core::transform::Pinned;
+use waveloom_core::{Opcode, Type};
 
 waveloom_core::include_loom!("machine");
 
 pub fn dialect() -> Dialect {
     verify::attach(declared()).with_interface(FUNC, Pinned::Always)
+}
+
+/// Whether an op only stands for an operand: it is no instruction, and can be made again anywhere.
+#[inline]
+pub const fn is_operand(opcode: Opcode) -> bool {
+    matches!(opcode, UNDEF | REG | IMM | OFF)
+}
+
+/// Whether an op is a copy, a combine or a split.
+#[inline]
+pub const fn is_move(opcode: Opcode) -> bool {
+    matches!(opcode, COPY | COMBINE | SPLIT)
 }
 
 /// The names of a machine function's attributes, beyond those of [`cfg::attrs`](crate::cfg::attrs).
@@ -25,6 +37,7 @@ pub mod attrs {
     pub const SCALAR_SPILLS: &str = "scalar_spills";
 }
 
+/// In the order in which their types are declared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
     Vector,
@@ -89,31 +102,46 @@ impl Class {
     }
 }
 
+const _: () = {
+    let (size, at) = (127, Some(1000));
+    let declared = [
+        VregType { size, at }.ty(),
+        AregType { size, at }.ty(),
+        SregType { size, at }.ty(),
+        MaskType { size, at }.ty(),
+    ];
+    let mut index = 0;
+    while index < declared.len() {
+        let registers = Registers::of(declared[index]).unwrap();
+        assert!(
+            registers.class as usize == index && registers.size == size && matches!(registers.at, Some(1000))
+        );
+        assert!(
+            declared[index].is_kind(TAG, index as u8),
+            "`Registers` packs and unpacks the four types alike"
+        );
+        index += 1;
+    }
+};
+
 impl Registers {
     #[inline]
     pub const fn of(ty: Type) -> Option<Registers> {
-        Some(if let Some(VregType { size, at }) = VregType::of(ty) {
-            Registers { class: Class::Vector, size, at }
-        } else if let Some(SregType { size, at }) = SregType::of(ty) {
-            Registers { class: Class::Scalar, size, at }
-        } else if let Some(MaskType { size, at }) = MaskType::of(ty) {
-            Registers { class: Class::Mask, size, at }
-        } else if let Some(AregType { size, at }) = AregType::of(ty) {
-            Registers { class: Class::Accumulation, size, at }
-        } else {
-            return None;
-        })
+        let class = match () {
+            _ if VregType::of(ty).is_some() => Class::Vector,
+            _ if AregType::of(ty).is_some() => Class::Accumulation,
+            _ if SregType::of(ty).is_some() => Class::Scalar,
+            _ if MaskType::of(ty).is_some() => Class::Mask,
+            _ => return None,
+        };
+        let VregType { size, at } = VregType::from_bits(ty.payload() as u64);
+        Some(Registers { class, size, at })
     }
 
     #[inline]
     pub const fn ty(self) -> Type {
         let Registers { class, size, at } = self;
-        match class {
-            Class::Vector => VregType { size, at }.ty(),
-            Class::Accumulation => AregType { size, at }.ty(),
-            Class::Scalar => SregType { size, at }.ty(),
-            Class::Mask => MaskType { size, at }.ty(),
-        }
+        Type::dialect(TAG, class as u8, VregType { size, at }.to_bits() as u32)
     }
 
     #[inline]

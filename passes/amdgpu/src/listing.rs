@@ -53,15 +53,9 @@ impl Listing {
         for &block in blocks {
             listing.labels.push(listing.entries.len() as u32);
             for op in body.ops(block) {
-                match gcn::instruction(body, op)? {
-                    Some(inst) if inst.info().effects.contains(Effects::BRANCH) => {
-                        bail!(
-                            body.loc(op),
-                            "'gcn.{}' must be written as a 'machine' terminator",
-                            inst.op.name()
-                        )
-                    }
-                    Some(inst) => listing.push(op, inst, Link::None),
+                match gcn::row(body.opcode(op)) {
+                    Some(row) => listing.instruction(body, op, row)?,
+                    None if machine::is_operand(body.opcode(op)) => {}
                     None => listing.expand(context, body, op)?,
                 }
             }
@@ -94,14 +88,19 @@ impl Listing {
         self.entries.push(Entry { inst, op, link });
     }
 
+    #[inline]
+    fn instruction(&mut self, body: &Body, op: Op, row: isa::Op) -> Result<()> {
+        if row.info().effects.contains(Effects::BRANCH) {
+            bail!(body.loc(op), "'gcn.{}' must be written as a 'machine' terminator", row.name());
+        }
+        let inst = gcn::without_operands(row, body.props(op));
+        gcn::add_operands(body, op, &mut self.entries.push_mut(Entry { inst, op, link: Link::None }).inst)
+    }
+
+    #[inline(never)]
     fn expand(&mut self, context: &Context, body: &Body, op: Op) -> Result<()> {
         match body.opcode(op) {
-            machine::UNDEF
-            | machine::REG
-            | machine::LIVE_IN
-            | machine::IMM
-            | machine::OFF
-            | machine::ORDER => {}
+            machine::LIVE_IN | machine::ORDER => {}
             machine::COPY | machine::COMBINE | machine::SPLIT => {
                 if !moves_nothing(body, body.operands(op).iter().copied(), body.results(op)) {
                     bail!(body.loc(op), "'{}' still moves registers", context.op_name(body.opcode(op)));
@@ -161,26 +160,49 @@ impl Listing {
 }
 
 /// Whether the sources' registers, one after another, are those of the results. Undefined ones match any.
-fn moves_nothing(
+pub(crate) fn moves_nothing(
     body: &Body,
     sources: impl Iterator<Item = Value>,
-    results: impl Iterator<Item = Value>,
+    mut results: impl Iterator<Item = Value>,
 ) -> bool {
-    let mut wanted = results.flat_map(|result| registers(body, result));
+    // What is left of the latest result.
+    let mut wanted = Run { first: None, size: 0 };
     for source in sources {
-        let is_undefined = body.defining_op(source).is_some_and(|op| body.opcode(op) == machine::UNDEF);
-        if !registers(body, source)
-            .all(|found| wanted.next().is_some_and(|to| is_undefined || to.is_some() && to == found))
-        {
-            return false;
+        let mut found = Run::of(body, source);
+        while found.size > 0 {
+            if wanted.size == 0 {
+                let Some(result) = results.next() else { return false };
+                wanted = Run::of(body, result);
+            }
+            let is_undefined =
+                || body.defining_op(source).is_some_and(|op| body.opcode(op) == machine::UNDEF);
+            if (found.first.is_none() || found.first != wanted.first) && !is_undefined() {
+                return false;
+            }
+            let shared = found.size.min(wanted.size);
+            (found, wanted) = (found.after(shared), wanted.after(shared));
         }
     }
-    wanted.next().is_none()
+    wanted.size == 0 && results.next().is_none()
 }
 
-/// Each register of a value; `None` where it has none.
-fn registers(body: &Body, value: Value) -> impl Iterator<Item = Option<(File, u32)>> {
-    let registers = Registers::of(body.ty(value));
-    (0..registers.map_or(1, |registers| registers.size))
-        .map(move |part| Some((registers?.file(), registers?.at? + part)))
+/// Consecutive registers, which may have yet to be allocated.
+#[derive(Clone, Copy)]
+struct Run {
+    first: Option<(File, u32)>,
+    size: u32,
+}
+
+impl Run {
+    #[inline]
+    fn of(body: &Body, value: Value) -> Run {
+        match Registers::of(body.ty(value)) {
+            Some(it) => Run { first: it.at.map(|at| (it.file(), at)), size: it.size },
+            None => Run { first: None, size: 1 },
+        }
+    }
+
+    fn after(self, count: u32) -> Run {
+        Run { first: self.first.map(|(file, at)| (file, at + count)), size: self.size - count }
+    }
 }

@@ -28,9 +28,9 @@ struct Load {
 }
 
 impl Load {
-    fn of(body: &Body, op: Op) -> Option<Load> {
-        let row = gcn::row(body.opcode(op))?;
-        let result = ROWS.contains(&row).then(|| body.result(op, 0))?;
+    #[inline(never)]
+    fn of(body: &Body, op: Op, row: Row) -> Option<Load> {
+        let result = body.result(op, 0);
         let mut words = Parts::from_slice(&[result]);
         if row != Row::SLoadDword {
             let split = body
@@ -53,7 +53,12 @@ impl Load {
 }
 
 pub(super) fn merge_loads(b: &mut Builder<'_>) {
-    let mut loads: Vec<Load> = b.body.ops_in(Body::ROOT).filter_map(|op| Load::of(b.body, op)).collect();
+    let mut loads: Vec<Load> = Vec::new();
+    b.body.ops_in(Body::ROOT).for_each(|op| {
+        if let Some(row) = gcn::row(b.body.opcode(op)).filter(|row| ROWS.contains(row)) {
+            loads.extend(Load::of(b.body, op, row));
+        }
+    });
     loads.sort_by_key(|load| (load.input, load.start));
     for mut rest in loads.chunk_by(|a, b| a.input == b.input) {
         let limit = rest.iter().map(|load| load.end).max().unwrap_or(0);

@@ -24,6 +24,7 @@ const DEPTH: u32 = 3;
 const MOST_USES: usize = 8;
 
 /// Gives whether it changed anything.
+#[inline]
 pub(super) fn visit(b: &mut Builder<'_>, op: Op, row: Row, selectors: &mut Constants) -> bool {
     match row {
         Row::VAndB32 | Row::VLshrrevB32 | Row::VAshrrevI32 | Row::VBfeU32 | Row::VBfeI32 => {
@@ -41,6 +42,7 @@ pub(super) fn visit(b: &mut Builder<'_>, op: Op, row: Row, selectors: &mut Const
 }
 
 /// Makes the users of an extracted byte or half read it from its register, if they all can.
+#[inline(never)]
 fn read_in_place(body: &mut Body, op: Op, row: Row) -> Option<()> {
     let (operands, part) = (body.operands(op), body.result(op, 0));
     let constant = |index: usize| constant_of(body, operands[index]);
@@ -179,6 +181,7 @@ impl Tracer<'_> {
 }
 
 /// Replaces three or more instructions that only move bytes. The selector takes one more, which neighbours share.
+#[inline(never)]
 fn permute(b: &mut Builder<'_>, op: Op, selectors: &mut Constants) -> Option<()> {
     let mut tracer = Tracer { body: b.body, is_exclusive: true, count: 0 };
     let bytes = tracer.through(op, DEPTH).filter(|_| tracer.count >= 3)?;

@@ -42,12 +42,14 @@ fn combine(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved>
     // Accesses go first, since what they load in pairs can then be packed.
     for block in b.body.blocks(Body::ROOT).to_vec() {
         selectors.0.clear();
+        let mut elements = 0;
         for_each_op(b, block, |b, op, row| {
+            elements += u32::from(row.is_some_and(Packer::may_pack));
             accesses.visit(b, op, row);
             has_changed |= row.is_some_and(|row| bytes::visit(b, op, row, &mut selectors));
         });
         accesses.end_block(b);
-        if packs {
+        if packs && elements > 1 {
             for_each_op(b, block, |b, op, row| packer.visit(b, op, row));
             packer.end_block();
         }

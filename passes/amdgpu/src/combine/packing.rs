@@ -20,24 +20,32 @@ const REACH: u32 = 16;
 #[derive(Clone, Copy)]
 struct Element {
     op: Op,
+    result: Value,
     packed: Row,
     /// A bit for each source.
     negated: i32,
 }
 
+/// The packed instruction for a row, and the sources that it must negate.
+#[inline]
+fn packed_form(row: Row) -> Option<(Row, i32)> {
+    Some(match row {
+        Row::VAddF32 => (Row::VPkAddF32, 0),
+        Row::VSubF32 => (Row::VPkAddF32, 2),
+        Row::VSubrevF32 => (Row::VPkAddF32, 1),
+        Row::VMulF32 => (Row::VPkMulF32, 0),
+        Row::VFmaF32 | Row::VFmamkF32 | Row::VFmaakF32 => (Row::VPkFmaF32, 0),
+        _ => return None,
+    })
+}
+
 impl Element {
     fn of(body: &Body, op: Op, row: Row) -> Option<Element> {
-        let (packed, negated) = match row {
-            Row::VAddF32 => (Row::VPkAddF32, 0),
-            Row::VSubF32 => (Row::VPkAddF32, 2),
-            Row::VSubrevF32 => (Row::VPkAddF32, 1),
-            Row::VMulF32 => (Row::VPkMulF32, 0),
-            Row::VFmaF32 | Row::VFmamkF32 | Row::VFmaakF32 => (Row::VPkFmaF32, 0),
-            _ => return None,
-        };
+        let (packed, negated) = packed_form(row)?;
         let modifiers = Modifiers(body.props(op));
         (modifiers.with(Field::Neg, 0) == Modifiers::NONE).then(|| Element {
             op,
+            result: body.result(op, 0),
             packed,
             negated: negated ^ modifiers.get(Field::Neg),
         })
@@ -94,19 +102,22 @@ fn place_in_tuple(body: &Body, word: Value) -> Option<(Op, usize)> {
 
 /// The sources of a packed instruction with these elements, low first, if it needs no copies.
 fn plan(body: &Body, elements: [Element; 2]) -> Option<SmallVec<[Source; 3]>> {
-    let [low, high] = elements.map(|element| body.operands(element.op));
-    let sources: SmallVec<[Source; 3]> =
-        low.iter().zip(high).map(|(&low, &high)| Source::of(body, [low, high])).collect::<Option<_>>()?;
+    let is_for_a_tuple = match elements.map(|element| place_in_tuple(body, element.result)) {
+        [None, None] => false,
+        [Some((tuple, first)), Some(second)] if first % 2 == 0 && second == (tuple, first + 1) => true,
+        _ => return None,
+    };
+    let ([low, high], mut sources) =
+        (elements.map(|element| body.operands(element.op)), SmallVec::<[Source; 3]>::new());
+    for (&low, &high) in low.iter().zip(high) {
+        sources.push(Source::of(body, [low, high])?);
+    }
     let mut scalars = sources.iter().filter(|source| source.takes_bus(body));
     let fits_bus = scalars.next().is_none_or(|first| scalars.all(|source| source == first));
     let is_in_order = |index: usize| {
         sources[index] == Source::Pair([low[index], high[index]]) && body.ty(low[index]) == WORD
     };
-    let is_wanted = match elements.map(|element| place_in_tuple(body, body.result(element.op, 0))) {
-        [None, None] => (0..sources.len()).any(is_in_order),
-        [Some((tuple, first)), Some(second)] => first % 2 == 0 && second == (tuple, first + 1),
-        _ => false,
-    };
+    let is_wanted = is_for_a_tuple || (0..sources.len()).any(is_in_order);
     (fits_bus && is_wanted).then_some(sources)
 }
 
@@ -120,15 +131,27 @@ pub(super) struct Packer {
 }
 
 impl Packer {
+    #[inline]
+    pub fn may_pack(row: Row) -> bool {
+        packed_form(row).is_some()
+    }
+
+    #[inline]
     pub fn visit(&mut self, b: &mut Builder<'_>, op: Op, row: Option<Row>) {
         self.position += 1;
         if !self.waiting.is_empty() {
             let operands = b.body.operands(op);
             self.waiting.retain(|&(it, position)| {
-                self.position - position <= REACH && !operands.contains(&b.body.result(it.op, 0))
+                self.position - position <= REACH && operands.iter().all(|&operand| operand != it.result)
             });
         }
-        let Some(own) = row.and_then(|row| Element::of(b.body, op, row)) else { return };
+        if let Some(own) = row.and_then(|row| Element::of(b.body, op, row)) {
+            self.find_partner(b, own);
+        }
+    }
+
+    #[inline(never)]
+    fn find_partner(&mut self, b: &mut Builder<'_>, own: Element) {
         let alike = self.waiting.iter().enumerate().rev().filter(|(_, (it, _))| it.packed == own.packed);
         let mut orders = alike.flat_map(|(index, &(it, _))| [(index, [it, own]), (index, [own, it])]);
         match orders.find_map(|(index, elements)| Some((index, elements, plan(b.body, elements)?))) {

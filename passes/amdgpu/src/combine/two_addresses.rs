@@ -76,11 +76,18 @@ pub(super) struct SharedAccesses {
 }
 
 impl SharedAccesses {
+    #[inline]
     pub fn visit(&mut self, b: &Builder<'_>, op: Op, row: Option<Row>) {
         self.position += 1;
-        if b.context.traits(b.body.opcode(op)).contains(Traits::PURE) {
-            return;
+        // With none waiting, only an access to LDS can matter.
+        let matters = !self.waiting.is_empty() || row.is_some_and(|row| row.info().format == Format::Ds);
+        if matters && !b.context.traits(b.body.opcode(op)).contains(Traits::PURE) {
+            self.visit_effect(b, op, row);
         }
+    }
+
+    #[inline(never)]
+    fn visit_effect(&mut self, b: &Builder<'_>, op: Op, row: Option<Row>) {
         let Some(row) = row else { return self.waiting.clear() };
         let (info, props) = (row.info(), b.body.props(op));
         let aliasing = Aliasing::from_bits(props);

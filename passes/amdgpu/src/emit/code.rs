@@ -1,7 +1,7 @@
 //! The instructions of one function, in their shortest encodings and with their branches resolved.
 
 use waveloom_core::{Context, Result, Unit, bail};
-use waveloom_gcn_isa::{Chip, Field, RegisterFile, encode};
+use waveloom_gcn_isa::{Chip, Field, Register, RegisterFile, encode};
 
 use super::islands;
 use super::variables::Variables;
@@ -54,12 +54,14 @@ impl Code {
             if let Err(illegal) = encode(inst, chip, &mut bytes) {
                 bail!(loc(), "cannot encode '{}': {illegal}", inst.text(chip));
             }
-            for register in inst.read_registers().chain(inst.written_registers()) {
+            let mut count = |register: Register| {
                 if register.file != RegisterFile::Scalar || register.end() <= chip.sgprs {
                     let count = &mut registers[register.file as usize];
                     *count = register.end().max(*count);
                 }
-            }
+            };
+            inst.read_registers().for_each(&mut count);
+            inst.written_registers().for_each(count);
         }
         Ok(Code { listing, bytes, references, registers })
     }

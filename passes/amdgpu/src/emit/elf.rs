@@ -313,9 +313,13 @@ pub fn write(program: &Program) -> Vec<u8> {
 fn text(program: &Program) -> (Vec<u8>, Vec<usize>) {
     let pad = |text: &mut Vec<u8>, alignment: usize, more: usize| {
         let missing = text.len().next_multiple_of(alignment) - text.len() + more;
-        text.extend(PADDING.to_le_bytes().into_iter().cycle().take(missing));
+        let start = text.len();
+        text.resize(start + missing, 0);
+        text[start..].as_chunks_mut().0.fill(PADDING.to_le_bytes());
     };
-    let (mut text, mut entries) = (Vec::new(), Vec::with_capacity(program.kernels.len()));
+    let sizes = program.kernels.iter().map(|kernel| kernel.code.bytes.len() + ENTRY_ALIGNMENT);
+    let size = sizes.sum::<usize>() + program.chip.prefetch_bytes as usize;
+    let (mut text, mut entries) = (Vec::with_capacity(size), Vec::with_capacity(program.kernels.len()));
     for kernel in &program.kernels {
         pad(&mut text, ENTRY_ALIGNMENT, 0);
         entries.push(text.len());

@@ -78,8 +78,7 @@ pub(super) fn restore_dominance(context: &Context, body: &mut Body) -> Result<()
     let mut updater = SsaUpdater::default();
     for (index, &value) in (0..).zip(&values) {
         let (ty, strays) = (body.ty(value), strays.get(index));
-        let is_operand =
-            |&op: &Op| matches!(body.opcode(op), machine::UNDEF | machine::REG | machine::IMM | machine::OFF);
+        let is_operand = |&op: &Op| machine::is_operand(body.opcode(op));
         let operand = body.defining_op(value).filter(is_operand).map(|op| (body.opcode(op), body.props(op)));
         if operand.is_none() && !is_per_lane(body, value) {
             let cycles =
@@ -112,15 +111,20 @@ pub(super) fn restore_dominance(context: &Context, body: &mut Body) -> Result<()
 fn find_strays(body: &Body, dominance: &Dominance) -> (Vec<Value>, Lists<Stray>) {
     let (mut values, mut strays) = (Vec::new(), Vec::new());
     let mut indices: SecondaryMap<Value, Option<u32>> = SecondaryMap::new();
-    for &block in body.blocks(Body::ROOT) {
+    // The entry uses only its own values.
+    for &block in &body.blocks(Body::ROOT)[1..] {
         for user in body.ops(block) {
+            let is_stray = |value| {
+                body.defining_block(value)
+                    .is_some_and(|home| home != block && !dominance.dominates(home, block))
+            };
+            if body.edges(user).is_empty() && !body.operands(user).iter().copied().any(is_stray) {
+                continue;
+            }
             let on_edges = body.edges(user).iter().flat_map(|&edge| body.edge_uses(edge));
             for slot in body.operand_uses(user).chain(on_edges) {
                 let value = body.used_value(slot);
-                if body
-                    .defining_block(value)
-                    .is_some_and(|home| home != block && !dominance.dominates(home, block))
-                {
+                if is_stray(value) {
                     let index = *indices[value].get_or_insert_with(|| {
                         values.push(value);
                         values.len() as u32 - 1

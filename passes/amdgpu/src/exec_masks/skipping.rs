@@ -41,14 +41,19 @@ impl Skipping {
         for at in lanes.positions() {
             let mut cost = if needs_lanes(body, lanes, frontiers, at) { HARMFUL } else { 0 };
             for op in body.ops(lanes.block(at)) {
+                let accesses_memory = unit(body, op) == Some(isa::Unit::VectorMemory);
+                if cost == HARMFUL && !accesses_memory && loads.blocks.is_empty() && stores.blocks.is_empty()
+                {
+                    continue;
+                }
                 let own = cost_without_lanes(context, body, op);
                 cost = HARMFUL.min(cost + own);
-                if own == HARMFUL || own > 0 && loads.is_awaited_by(body, op) {
+                if own == HARMFUL || own > 0 && !loads.blocks.is_empty() && loads.is_awaited_by(body, op) {
                     loads.close(&mut costs);
                 }
                 if own == HARMFUL {
                     stores.close(&mut costs);
-                } else if unit(body, op) == Some(isa::Unit::VectorMemory) {
+                } else if accesses_memory {
                     let is_load = body.results(op).len() > 0;
                     if is_load {
                         stores.close(&mut costs);
@@ -135,7 +140,7 @@ fn unit(body: &Body, op: Op) -> Option<isa::Unit> {
 }
 
 fn cost_without_lanes(context: &Context, body: &Body, op: Op) -> u32 {
-    let (opcode, traits) = (body.opcode(op), context.traits(body.opcode(op)));
+    let (opcode, traits) = (body.opcode(op), || context.traits(body.opcode(op)));
     let moves = || {
         let place = |value| Registers::of(body.ty(value)).and_then(|it| Some((it.file(), it.at?)));
         let pairs = body.operands(op).iter().zip(body.results(op));
@@ -151,8 +156,8 @@ fn cost_without_lanes(context: &Context, body: &Body, op: Op) -> u32 {
         (machine::COPY, _) => moves(),
         (machine::COMBINE, _) => 1,
         (machine::DIVERGENT_BR, _) => 2,
-        _ if traits.contains(Traits::CONVERGENT) => HARMFUL,
-        (_, Some(isa::Unit::Vector | isa::Unit::Scalar)) if traits.contains(Traits::PURE) => 1,
+        _ if traits().contains(Traits::CONVERGENT) => HARMFUL,
+        (_, Some(isa::Unit::Vector | isa::Unit::Scalar)) if traits().contains(Traits::PURE) => 1,
         (_, Some(isa::Unit::Lds)) if is_access() && body.results(op).len() > 0 => SHARED_LOAD,
         (_, Some(isa::Unit::Lds | isa::Unit::VectorMemory)) if is_access() => ACCESS,
         _ => HARMFUL,

@@ -81,7 +81,7 @@ fn follow_results(body: &mut Body, mut pending: Vec<Value>, exposed: &Values) {
                     let argument = body.args(body.edge_target(edge))[index];
                     [argument].into_iter().filter(|it| !is_moved(it) && !exposed[*it]).collect()
                 }
-                None if is_renaming(body, user) && body.operands(user).iter().all(is_moved) => {
+                None if machine::is_move(body.opcode(user)) && body.operands(user).iter().all(is_moved) => {
                     movable_results(body, user, exposed)
                 }
                 None => Parts::new(),
@@ -97,7 +97,7 @@ fn follow_sources(body: &mut Body, ops: &[Op], exposed: &Values) {
     let (mut wanted_there, mut wanted_elsewhere) = (Values::new(), Values::new());
     for &op in ops.iter().rev() {
         let is_load = body.results(op).len() == 1 && has_one_data_operand(body, op);
-        if (is_load || is_renaming(body, op) || body.opcode(op) == machine::UNDEF)
+        if (is_load || machine::is_move(body.opcode(op)) || body.opcode(op) == machine::UNDEF)
             && body.results(op).any(|result| wanted_there[result])
             && !body.results(op).any(|result| wanted_elsewhere[result])
         {
@@ -108,10 +108,6 @@ fn follow_sources(body: &mut Body, ops: &[Op], exposed: &Values) {
             wanted_elsewhere[body.used_value(slot)] |= wanted == Some(Class::Vector);
         }
     }
-}
-
-fn is_renaming(body: &Body, op: Op) -> bool {
-    matches!(body.opcode(op), machine::COPY | machine::COMBINE | machine::SPLIT)
 }
 
 /// Whether an op is a plain load or store. Where there are several data operands, one bit gives the file of all.

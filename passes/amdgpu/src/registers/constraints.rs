@@ -13,16 +13,8 @@ pub fn of(body: &Body, op: Op) -> Constraints {
     let Some(row) = gcn::row(body.opcode(op)) else { return Constraints::default() };
     let info = row.info();
     let mut constraints = Constraints { early_clobber: info.early_clobber, ..Constraints::default() };
-    for (index, source) in info.sources().iter().enumerate() {
-        match source.slot {
-            Slot::Tied(to) => constraints.results[usize::from(to)] = Constraint::Tied(index as u8),
-            Slot::Vcc => constraints.operands[index] = Constraint::Fixed(VCC),
-            Slot::MaskIn => constraints.operands[index] = of_mask(body, op, info),
-            _ => {}
-        }
-    }
-    for (index, _) in info.destinations().iter().enumerate().filter(|(_, it)| it.slot == Slot::MaskOut) {
-        constraints.results[index] = of_mask(body, op, info);
+    if info.has_any_slot([Slot::Tied(0), Slot::Vcc, Slot::MaskIn, Slot::MaskOut]) {
+        add_for_slots(body, op, info, &mut constraints);
     }
     if gcn::is_dpp(info, isa::Modifiers(body.props(op))) {
         constraints.results[0] = Constraint::Tied(info.sources().len() as u8);
@@ -36,6 +28,21 @@ pub fn of(body: &Body, op: Op) -> Constraints {
         constraints.results[0] = Constraint::Tied(2);
     }
     constraints
+}
+
+#[inline(never)]
+fn add_for_slots(body: &Body, op: Op, info: &Info, constraints: &mut Constraints) {
+    for (index, source) in info.sources().iter().enumerate() {
+        match source.slot {
+            Slot::Tied(to) => constraints.results[usize::from(to)] = Constraint::Tied(index as u8),
+            Slot::Vcc => constraints.operands[index] = Constraint::Fixed(VCC),
+            Slot::MaskIn => constraints.operands[index] = of_mask(body, op, info),
+            _ => {}
+        }
+    }
+    for (index, _) in info.destinations().iter().enumerate().filter(|(_, it)| it.slot == Slot::MaskOut) {
+        constraints.results[index] = of_mask(body, op, info);
+    }
 }
 
 /// The 32-bit encodings have vcc for every mask, and only they have room for a literal.

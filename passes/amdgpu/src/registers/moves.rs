@@ -14,6 +14,7 @@ use waveloom_regalloc::{RegisterSet, Sequential, sequentialise};
 
 use super::budget::registers_in_use;
 use crate::chip_of;
+use crate::listing::moves_nothing;
 
 pub const LOWER_MOVES: PassDef = PassDef {
     name: "lower-moves",
@@ -42,7 +43,10 @@ struct Transfer {
 fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let chip = chip_of(pass.context, pass.parent_attrs, function.loc)?;
     let body = &mut function.body;
-    let is_move = |&op: &Op| matches!(body.opcode(op), machine::COPY | machine::COMBINE | machine::SPLIT);
+    let is_move = |&op: &Op| {
+        machine::is_move(body.opcode(op))
+            && !moves_nothing(body, body.operands(op).iter().copied(), body.results(op))
+    };
     let (mut spare, mut spare_vector) = (None, None);
     for op in body.ops_in(Body::ROOT).filter(is_move).collect::<Vec<Op>>() {
         let transfers = transfers(body, op)?;

@@ -5,14 +5,12 @@
 //! stands right before the instruction that needs it, and lets as many later operations stay in flight as is
 //! safe. Waits that are already there, such as a fence's, are relied on and never weakened.
 
-use std::ops::Range;
-
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::{Result, Unit};
 use waveloom_dialects::machine;
 use waveloom_gcn_isa::{Counters, Effects, Field, Format, Inst, Op, Register, Wait};
 
-use super::scoreboard::{REGISTER_KEYS, Scoreboard, keys, reads, solve, writes};
+use super::scoreboard::{Events, Kind, Scoreboard, reads, solve, writes};
 use super::{immediate, insert_before};
 use crate::listing::Listing;
 
@@ -25,19 +23,20 @@ pub const INSERT_WAIT_COUNTS: PassDef = PassDef {
 };
 
 /// The event that a load will write a register. Its age is the number of operations issued on its counter since.
-const LOADING: usize = 0;
+const LOADING: Kind = 0;
+const FLAGS: Kind = 1;
 /// The event that an operation is in flight that may finish out of order, so that only a count of 0 says anything.
-const UNORDERED: Range<usize> = REGISTER_KEYS..REGISTER_KEYS + 1;
+const UNORDERED: Events = Events::flag(FLAGS, 0);
 /// The event that a scalar load has yet to read memory. It takes another path there than a store, which could pass it.
-const SCALAR_READ: Range<usize> = UNORDERED.end..UNORDERED.end + 1;
+const SCALAR_READ: Events = Events::flag(FLAGS, 1);
 /// The event that a flat access is in flight. Like LLVM, we trust neither counter until both have let it go.
-const FLAT_ACCESS: Range<usize> = SCALAR_READ.end..SCALAR_READ.end + 1;
+const FLAT_ACCESS: Events = Events::flag(FLAGS, 2);
 
 fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let listing = Listing::of(pass.context, function)?;
     let mut needed = vec![Wait::NONE; listing.entries.len()];
     // A counter's largest value means no wait, so ages stop one short of it.
-    let boards = [Wait::NONE.vm, Wait::NONE.lgkm].map(|none| Scoreboard::new(FLAT_ACCESS.end, none - 1));
+    let boards = [Wait::NONE.vm, Wait::NONE.lgkm].map(|none| Scoreboard::new(FLAGS + 1, none - 1));
     solve(&listing.successors(&function.body), boards, |boards, label| {
         let block = listing.block(label);
         for (entry, needed) in listing.entries[block.clone()].iter().zip(&mut needed[block]) {
@@ -75,16 +74,36 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
 }
 
 /// The wait that an instruction needs or is, after which it issues.
-fn step([vm, lgkm]: &mut [Scoreboard; 2], inst: &Inst) -> Wait {
-    let info = inst.info();
-    let mut wait = Wait::NONE;
-    if inst.op == Op::SWaitcnt {
-        wait = Wait::from_immediate(inst.modifiers.get(Field::Imm16) as u16);
-    } else {
-        // Vector loads write in the order of their issue, so one need not wait to overwrite another.
-        let writes_in_order = info.counters == Counters::VM && !vm.has(UNORDERED);
-        let trusted = |count| if vm.has(FLAT_ACCESS) || lgkm.has(FLAT_ACCESS) { 0 } else { count };
+#[inline]
+fn step(boards: &mut [Scoreboard; 2], inst: &Inst) -> Wait {
+    let wait = match inst.op {
+        Op::SWaitcnt => Wait::from_immediate(inst.modifiers.get(Field::Imm16) as u16),
+        _ if boards.iter().all(Scoreboard::is_empty) => Wait::NONE,
+        _ => wait_for(boards, inst),
+    };
+    let [vm, lgkm] = boards;
+    if wait != Wait::NONE {
+        retire(vm, wait.vm, Wait::NONE.vm);
+        retire(lgkm, wait.lgkm, Wait::NONE.lgkm);
+    }
+    if inst.info().counters.contains(Counters::VM) {
+        issue(vm, inst);
+    }
+    if inst.info().counters.contains(Counters::LGKM) {
+        issue(lgkm, inst);
+    }
+    wait
+}
+
+fn wait_for([vm, lgkm]: &[Scoreboard; 2], inst: &Inst) -> Wait {
+    let (info, mut wait) = (inst.info(), Wait::NONE);
+    // Vector loads write in the order of their issue, so one need not wait to overwrite another.
+    let writes_in_order = info.counters == Counters::VM && !vm.has(UNORDERED);
+    let trusted = |count| if vm.has(FLAT_ACCESS) || lgkm.has(FLAT_ACCESS) { 0 } else { count };
+    if !vm.is_empty() {
         wait.vm = count_for(vm, inst, !writes_in_order).map_or(wait.vm, trusted);
+    }
+    if !lgkm.is_empty() {
         wait.lgkm = count_for(lgkm, inst, true).map_or(wait.lgkm, trusted);
         let may_write_global =
             matches!(info.format, Format::Global | Format::Flat) && info.effects.contains(Effects::STORE);
@@ -92,36 +111,42 @@ fn step([vm, lgkm]: &mut [Scoreboard; 2], inst: &Inst) -> Wait {
             wait.lgkm = 0;
         }
     }
-    for (board, counter, count, none) in
-        [(vm, Counters::VM, wait.vm, Wait::NONE.vm), (lgkm, Counters::LGKM, wait.lgkm, Wait::NONE.lgkm)]
-    {
-        if count == 0 || count != none && !board.has(UNORDERED) {
-            board.retire(count);
-        }
-        // Not every cache control counts, and to count too few only makes later waits stricter.
-        let is_cache_control = info.format == Format::Mubuf && info.effects.contains(Effects::OTHER);
-        if info.counters.contains(counter) && !is_cache_control {
-            board.advance(1);
-            inst.written_registers().for_each(|register| board.record(keys(LOADING, register)));
-            if matches!(info.format, Format::Smem | Format::Flat | Format::Sopp) {
-                board.record(UNORDERED);
-            }
-            match info.format {
-                Format::Smem => board.record(SCALAR_READ),
-                Format::Flat => board.record(FLAT_ACCESS),
-                _ => {}
-            }
-        }
-    }
     wait
 }
 
 /// The count that frees the instruction's registers, if any is busy.
 fn count_for(board: &Scoreboard, inst: &Inst, guard_writes: bool) -> Option<u8> {
-    if board.is_empty() {
-        return None;
+    const NONE: u8 = u8::MAX;
+    let younger =
+        |age: u8, register: Register| board.age(Events::about(LOADING, register)).unwrap_or(NONE).min(age);
+    let mut youngest = reads(inst).fold(NONE, younger);
+    if guard_writes {
+        youngest = writes(inst).fold(youngest, younger);
     }
-    let age = |register: Register| board.age(keys(LOADING, register));
-    let youngest = reads(inst).chain(writes(inst).filter(|_| guard_writes)).filter_map(age).min()?;
-    Some(if board.has(UNORDERED) { 0 } else { youngest })
+    (youngest != NONE).then(|| if board.has(UNORDERED) { 0 } else { youngest })
+}
+
+/// Forgets what is done once the counter has fallen to `count`.
+fn retire(board: &mut Scoreboard, count: u8, none: u8) {
+    if count == 0 || count != none && !board.has(UNORDERED) {
+        board.retire(count);
+    }
+}
+
+fn issue(board: &mut Scoreboard, inst: &Inst) {
+    let info = inst.info();
+    // Not every cache control counts, and to count too few only makes later waits stricter.
+    if info.format == Format::Mubuf && info.effects.contains(Effects::OTHER) {
+        return;
+    }
+    board.advance(1);
+    inst.written_registers().for_each(|register| board.record(Events::about(LOADING, register)));
+    if matches!(info.format, Format::Smem | Format::Flat | Format::Sopp) {
+        board.record(UNORDERED);
+    }
+    match info.format {
+        Format::Smem => board.record(SCALAR_READ),
+        Format::Flat => board.record(FLAT_ACCESS),
+        _ => {}
+    }
 }

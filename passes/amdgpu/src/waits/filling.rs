@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use waveloom_core::{Body, Cursor, Op};
 use waveloom_dialects::{gcn, machine};
-use waveloom_gcn_isa::{Effects, Implicit, Inst, Unit};
+use waveloom_gcn_isa::{Effects, Implicit, Inst, Register, Unit};
 
 use super::scoreboard::{reads, writes};
 use crate::listing::{Entry, Link};
@@ -21,11 +21,16 @@ pub fn pull_forward(body: &mut Body, entries: &mut [Entry], has_no_hazard: impl 
             && !entry.inst.info().effects.contains(Effects::OTHER)
     };
     let reach = entries.iter().take(REACH).take_while(may_be_passed).count();
+    let (mut passed, mut next) = (Footprint::default(), 0);
     let found = (1..reach).find_map(|index| {
-        let (inst, passed) = (&entries[index].inst, &entries[..index]);
-        let is_free = is_arithmetic(inst)
-            && passed.iter().all(|earlier| are_independent(&earlier.inst, inst))
-            && has_no_hazard(inst);
+        let inst = &entries[index].inst;
+        if !is_arithmetic(inst) {
+            return None;
+        }
+        entries[std::mem::replace(&mut next, index)..index]
+            .iter()
+            .for_each(|earlier| passed.add(&earlier.inst));
+        let is_free = passed.is_independent_of(inst) && has_no_hazard(inst);
         Some((index, is_free.then(|| with_names(body, entries[0].op, entries[index].op))??))
     });
     let Some((index, ops)) = found else { return false };
@@ -39,13 +44,31 @@ fn is_arithmetic(inst: &Inst) -> bool {
     matches!(info.unit(), Unit::Scalar | Unit::Vector) && info.effects.is_empty() && info.shape.is_none()
 }
 
-fn are_independent(first: &Inst, second: &Inst) -> bool {
-    let disturbs = |writer: &Inst, other: &Inst| {
-        let touched = other.info().reads | other.info().writes;
-        (writer.info().writes & touched).contains(Implicit::SCC)
-            || writes(writer).any(|own| reads(other).chain(writes(other)).any(|it| it.overlaps(own)))
-    };
-    !disturbs(first, second) && !disturbs(second, first)
+/// What some instructions read or write, and what they write.
+#[derive(Default)]
+struct Footprint {
+    touched: SmallVec<[Register; 4 * REACH]>,
+    written: SmallVec<[Register; REACH]>,
+    touches_flag: bool,
+    writes_flag: bool,
+}
+
+impl Footprint {
+    fn add(&mut self, inst: &Inst) {
+        let info = inst.info();
+        reads(inst).chain(writes(inst)).for_each(|register| self.touched.push(register));
+        writes(inst).for_each(|register| self.written.push(register));
+        self.touches_flag |= (info.reads | info.writes).contains(Implicit::SCC);
+        self.writes_flag |= info.writes.contains(Implicit::SCC);
+    }
+
+    fn is_independent_of(&self, inst: &Inst) -> bool {
+        let (info, among) = (inst.info(), |all: &[Register], own| all.iter().any(|it| it.overlaps(own)));
+        !(self.writes_flag && info.reads.contains(Implicit::SCC)
+            || self.touches_flag && info.writes.contains(Implicit::SCC)
+            || reads(inst).any(|own| among(&self.written, own))
+            || writes(inst).any(|own| among(&self.touched, own)))
+    }
 }
 
 /// An op, then those from `start` on that name its operands, latest first. `None` if an instruction is among them:

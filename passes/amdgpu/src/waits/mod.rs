@@ -1,5 +1,6 @@
 //! The waiting that the hardware leaves to software: for memory results, and between dependent instructions.
 
+mod clauses;
 mod counts;
 mod filling;
 mod matrix;

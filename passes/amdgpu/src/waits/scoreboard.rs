@@ -10,14 +10,37 @@ use waveloom_core::analysis::Lists;
 use waveloom_gcn_isa::{Implicit, Inst, Operand, Register, RegisterFile};
 
 /// Room for a register file, and for a tuple that runs past its end.
-const FILE_KEYS: usize = 256 + 32;
-/// The keys that one kind of event about registers needs.
-pub const REGISTER_KEYS: usize = 3 * FILE_KEYS;
+const ROW: usize = 256 + 32;
+const FILES: usize = 3;
 
-/// The keys of some registers, for the kind of event whose keys start at `base`.
-pub fn keys(base: usize, register: Register) -> Range<usize> {
-    let first = base + register.file as usize * FILE_KEYS + usize::from(register.first);
-    first..first + usize::from(register.dwords)
+/// A kind of event, such as that a load will write a register. Each scoreboard numbers its kinds from 0.
+pub type Kind = usize;
+
+/// The events of one kind about consecutive registers.
+#[derive(Clone, Copy)]
+pub struct Events {
+    /// There is one for each kind and file.
+    row: u16,
+    pub first: u16,
+    pub end: u16,
+}
+
+impl Events {
+    #[inline]
+    pub const fn about(kind: Kind, register: Register) -> Events {
+        let (row, first) = ((kind * FILES + register.file as usize) as u16, register.first as u16);
+        Events { row, first, end: first + register.dwords as u16 }
+    }
+
+    /// One of the events of a kind that is about no register.
+    pub const fn flag(kind: Kind, number: u16) -> Events {
+        Events { row: (kind * FILES) as u16, first: number, end: number + 1 }
+    }
+
+    /// Those about other registers of the same file.
+    pub fn at(self, numbers: Range<u16>) -> Events {
+        Events { first: numbers.start, end: numbers.end, ..self }
+    }
 }
 
 pub const fn special(operand: Operand, dwords: u8) -> Register {
@@ -28,129 +51,186 @@ pub const fn special(operand: Operand, dwords: u8) -> Register {
 pub const EXEC: Register = special(Operand::EXEC, 2);
 pub const M0: Register = special(Operand::M0, 1);
 
+const IMPLICIT: [(Implicit, Register); 3] =
+    [(Implicit::VCC, special(Operand::VCC, 2)), (Implicit::EXEC, EXEC), (Implicit::M0, M0)];
+
+#[inline]
 fn implicit(set: Implicit) -> impl Iterator<Item = Register> {
-    let all = [(Implicit::VCC, special(Operand::VCC, 2)), (Implicit::EXEC, EXEC), (Implicit::M0, M0)];
-    all.into_iter().filter_map(move |(flag, register)| set.contains(flag).then_some(register))
+    IMPLICIT.iter().filter_map(move |&(flag, register)| set.contains(flag).then_some(register))
 }
 
 /// The registers that an instruction reads, named or not.
+#[inline]
 pub fn reads(inst: &Inst) -> impl Iterator<Item = Register> {
     inst.read_registers().chain(implicit(inst.info().reads))
 }
 
 /// The registers that an instruction writes, named or not.
+#[inline]
 pub fn writes(inst: &Inst) -> impl Iterator<Item = Register> {
     inst.written_registers().chain(implicit(inst.info().writes))
 }
 
-/// More keys than any one question spans.
-const RUN: usize = 256;
+/// One event, as its row and its number there.
+type Key = (u16, u16);
+/// In order of key.
+type Ages = Vec<(Key, u8)>;
 
-/// The runs that hold some keys.
-#[inline]
-fn runs(keys: &Range<usize>) -> [usize; 2] {
-    [keys.start / RUN, keys.end / RUN]
+/// The time at which each block starts. A stamp of 0 is then older than any age.
+const DAWN: u32 = u8::MAX as u32;
+
+#[derive(Clone, Copy, Default)]
+struct Row {
+    /// The latest of its stamps. Most kinds of event are rare, and this spares the search.
+    latest: u32,
+    /// Where its stamps end, or 0 until it is first used.
+    end: u32,
 }
 
-/// Keys with their ages, in order of key.
-type Ages = Vec<(u16, u8)>;
-
 pub struct Scoreboard {
-    /// By key, as far as any has been used.
-    stamps: Vec<u64>,
-    /// No stamp in each [`RUN`] of keys is later. Most kinds of event are rare, and this spares the search.
-    latest: Vec<u64>,
-    now: u64,
+    rows: Vec<Row>,
+    stamps: Vec<u32>,
+    /// The events that have a stamp.
+    stamped: Vec<Key>,
+    latest: u32,
+    now: u32,
     /// Events stamped at or before this time no longer matter.
-    horizon: u64,
-    /// The horizon when the block was entered.
-    entered: u64,
-    /// The keys stamped since then.
-    touched: Vec<u16>,
+    horizon: u32,
     /// Ages saturate here.
     oldest: u8,
 }
 
 impl Scoreboard {
-    pub fn new(keys: usize, oldest: u8) -> Scoreboard {
-        let (stamps, latest) = (Vec::with_capacity(keys), vec![0; keys / RUN + 1]);
-        Scoreboard { stamps, latest, now: 0, horizon: 0, entered: 0, touched: Vec::new(), oldest }
+    pub fn new(kinds: usize, oldest: u8) -> Scoreboard {
+        Scoreboard {
+            rows: vec![Row::default(); kinds * FILES],
+            stamps: Vec::with_capacity(kinds * ROW),
+            stamped: Vec::with_capacity(ROW / 2),
+            latest: 0,
+            now: DAWN,
+            horizon: DAWN,
+            oldest,
+        }
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.horizon == self.now
+        self.latest <= self.horizon
     }
 
+    /// Whether there may be an event that is younger than this.
+    #[inline]
+    pub fn has_any_within(&self, age: u8) -> bool {
+        self.now - self.latest < age.into()
+    }
+
+    #[inline]
     pub fn advance(&mut self, steps: u32) {
-        self.now += u64::from(steps);
+        self.now += steps;
     }
 
     /// Notes events at age 0. The time must have advanced since the last [`Self::retire`].
-    pub fn record(&mut self, keys: Range<usize>) {
-        runs(&keys).into_iter().for_each(|run| self.latest[run] = self.now);
-        if self.stamps.len() < keys.end {
-            self.stamps.resize(keys.end, 0);
+    pub fn record(&mut self, events: Events) {
+        let row = &mut self.rows[usize::from(events.row)];
+        if row.end == 0 {
+            self.stamps.resize(self.stamps.len() + ROW, 0);
+            row.end = self.stamps.len() as u32;
         }
-        for key in keys {
-            if std::mem::replace(&mut self.stamps[key], self.now) <= self.entered {
-                self.touched.push(key as u16);
+        (row.latest, self.latest) = (self.now, self.now);
+        for number in events.first..events.end {
+            if std::mem::replace(&mut self.stamps[row.index(number)], self.now) == 0 {
+                self.stamped.push((events.row, number));
             }
         }
     }
 
     /// The age of the youngest of these events that still matters.
     #[inline]
-    pub fn age(&self, keys: Range<usize>) -> Option<u8> {
-        if runs(&keys).into_iter().all(|run| self.latest[run] <= self.horizon) {
+    pub fn age(&self, events: Events) -> Option<u8> {
+        let row = self.rows[usize::from(events.row)];
+        if row.latest <= self.horizon {
             return None;
         }
-        let latest = keys.fold(0, |latest, key| self.stamps.get(key).map_or(latest, |&it| it.max(latest)));
-        (latest > self.horizon).then(|| (self.now - latest).min(self.oldest.into()) as u8)
+        let (mut latest, mut number) = (0, events.first);
+        // An iterator would be vectorised, at a loss for so few.
+        while number < events.end {
+            (latest, number) = (self.stamps[row.index(number)].max(latest), number + 1);
+        }
+        self.age_of(latest)
     }
 
-    pub fn has(&self, keys: Range<usize>) -> bool {
-        self.age(keys).is_some()
+    #[inline]
+    fn age_of(&self, stamp: u32) -> Option<u8> {
+        (stamp > self.horizon).then(|| (self.now - stamp).min(self.oldest.into()) as u8)
+    }
+
+    #[inline]
+    pub fn has(&self, events: Events) -> bool {
+        self.age(events).is_some()
+    }
+
+    /// How much older the youngest of these events must grow to have this age.
+    #[inline]
+    pub fn shortfall(&self, wanted: u8, events: Events) -> u8 {
+        if self.now - self.rows[usize::from(events.row)].latest >= wanted.into() {
+            return 0;
+        }
+        self.age(events).map_or(0, |age| wanted.saturating_sub(age))
     }
 
     /// Forgets the events of this age and older.
+    #[inline]
     pub fn retire(&mut self, age: u8) {
-        self.horizon = self.horizon.max(self.now.saturating_sub(age.into()));
+        self.horizon = self.horizon.max(self.now - u32::from(age));
     }
 
     fn enter(&mut self, ages: &Ages) {
-        (self.horizon, self.entered) = (self.now, self.now);
-        self.now += ages.iter().map(|&(_, age)| u64::from(age) + 1).max().unwrap_or(0);
-        self.touched.clear();
-        for &(key, age) in ages {
-            self.stamps[usize::from(key)] = self.now - u64::from(age);
-            self.latest[usize::from(key) / RUN] = self.now;
-            self.touched.push(key);
+        for (row, number) in self.stamped.drain(..) {
+            let row = &mut self.rows[usize::from(row)];
+            (self.stamps[row.index(number)], row.latest) = (0, 0);
+        }
+        (self.horizon, self.latest) = (DAWN, 0);
+        self.now = DAWN + ages.iter().map(|&(_, age)| u32::from(age) + 1).max().unwrap_or(0);
+        for &(key @ (row, number), age) in ages {
+            let (row, stamp) = (&mut self.rows[usize::from(row)], self.now - u32::from(age));
+            self.stamps[row.index(number)] = stamp;
+            (row.latest, self.latest) = (stamp.max(row.latest), stamp.max(self.latest));
+            self.stamped.push(key);
         }
     }
 
     /// Joins the present events into a successor's, and says whether those changed.
     fn leave_to(&self, ages: &mut Ages) -> bool {
-        let (known, mut changed) = (ages.len(), false);
-        for &key in &self.touched {
-            let Some(age) = self.age(key.into()..usize::from(key) + 1) else { continue };
-            match ages[..known].binary_search_by_key(&key, |&(key, _)| key) {
+        if self.is_empty() {
+            return false;
+        }
+        let mut changed = false;
+        for &key @ (row, number) in &self.stamped {
+            let Some(age) = self.age_of(self.stamps[self.rows[usize::from(row)].index(number)]) else {
+                continue;
+            };
+            match ages.binary_search_by_key(&key, |&(key, _)| key) {
                 Ok(at) if ages[at].1 <= age => continue,
                 Ok(at) => ages[at].1 = age,
-                Err(_) => ages.push((key, age)),
+                Err(at) => ages.insert(at, (key, age)),
             }
             changed = true;
         }
-        if ages.len() > known {
-            ages.sort_unstable();
-        }
         changed
+    }
+}
+
+impl Row {
+    #[inline]
+    fn index(self, number: u16) -> usize {
+        self.end as usize - ROW + usize::from(number)
     }
 }
 
 /// Calls `visit` on the label of each block, with `boards` as they are at its start, until nothing changes. A
 /// block's last visit sees what holds on every path to it.
 ///
-/// What is known at a block's start only ever grows, and is bounded by the keys and ages, so each block is
+/// What is known at a block's start only ever grows, and is bounded by the events and ages, so each block is
 /// visited a bounded number of times.
 pub fn solve<const N: usize>(
     successors: &Lists<u32>,

@@ -6,20 +6,19 @@
 //! memory instructions (xnack). It inserts `s_nop`, and with `fill` first tries to move a later instruction
 //! of the block into each wait state.
 
-use std::ops::Range;
-
 use waveloom_core::pass::{OptionDef, OptionKind, PassContext, PassDef, Preserved};
 use waveloom_core::{Result, Unit};
 use waveloom_dialects::machine;
 use waveloom_gcn_isa::{
-    Effects, Encoding, Field, Format, HazardClass, Inst, Op, Register, RegisterFile, Slot, Unit as Executor,
+    Encoding, Field, Format, HazardClass, Inst, Op, Register, RegisterFile, Slot, Unit as Executor,
     WaitStates,
 };
 
+use super::clauses;
 use super::filling::pull_forward;
 use super::insert_before;
 use super::matrix::MatrixHazards;
-use super::scoreboard::{EXEC, M0, REGISTER_KEYS, Scoreboard, keys, reads, solve, writes};
+use super::scoreboard::{EXEC, Events, Kind, M0, Scoreboard, reads, solve, writes};
 use crate::TargetId;
 use crate::listing::{Link, Listing};
 
@@ -39,27 +38,15 @@ pub const INSERT_WAIT_STATES: PassDef = PassDef {
 };
 
 // The events that start a hazard. An age is the number of wait states since.
-const VALU_WRITE: usize = 0;
-const TRANSCENDENTAL_WRITE: usize = REGISTER_KEYS;
-const PARTIAL_WRITE: usize = 2 * REGISTER_KEYS;
-const DOT_WRITE: usize = 3 * REGISTER_KEYS;
-const WIDE_STORE_DATA: usize = 4 * REGISTER_KEYS;
-const LOAD_ISSUE: usize = 5 * REGISTER_KEYS;
-const M0_WRITE: Range<usize> = flag(6, 0);
-const REGISTER_SET: Range<usize> = flag(6, 1);
-
-// What the present clause holds: a run of adjacent scalar, or of adjacent vector, memory instructions.
-const CLAUSE_READ: usize = 0;
-const CLAUSE_WRITE: usize = REGISTER_KEYS;
-const SCALAR_CLAUSE: Range<usize> = flag(2, 0);
-const VECTOR_CLAUSE: Range<usize> = flag(2, 1);
-const CLAUSE_LOADS: Range<usize> = flag(2, 2);
-const CLAUSE_OVERWRITES_ITS_SOURCE: Range<usize> = flag(2, 3);
-
-/// The key of an event that is about no register, after those of so many kinds that are.
-const fn flag(kinds: usize, index: usize) -> Range<usize> {
-    kinds * REGISTER_KEYS + index..kinds * REGISTER_KEYS + index + 1
-}
+const VALU_WRITE: Kind = 0;
+const TRANSCENDENTAL_WRITE: Kind = 1;
+const PARTIAL_WRITE: Kind = 2;
+const DOT_WRITE: Kind = 3;
+const WIDE_STORE_DATA: Kind = 4;
+const LOAD_ISSUE: Kind = 5;
+const FLAGS: Kind = 6;
+const M0_WRITE: Events = Events::flag(FLAGS, 0);
+const REGISTER_SET: Events = Events::flag(FLAGS, 1);
 
 // The wait states that are the same on every chip.
 const SGPR_TO_VECTOR_MEMORY: u8 = 5;
@@ -78,10 +65,11 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>, fills: bool) -> Result<P
     let (chip, may_replay) = (&target.chip.wait_states, target.xnack != Some(false));
     let mut listing = Listing::of(pass.context, function)?;
     let mut padding = vec![0; listing.entries.len()];
-    let matrices = MatrixHazards::of(target.chip, &listing, VALU_WRITE, REGISTER_SET.end);
-    let (key_count, longest) =
-        matrices.as_ref().map_or((REGISTER_SET.end, LONGEST), |it| (it.end_key(), MatrixHazards::LONGEST));
-    let boards = [Scoreboard::new(key_count, longest), Scoreboard::new(CLAUSE_OVERWRITES_ITS_SOURCE.end, 0)];
+    let matrices = MatrixHazards::of(target.chip, &listing, VALU_WRITE, FLAGS + 1);
+    let (kinds, longest) =
+        matrices.as_ref().map_or((FLAGS + 1, LONGEST), |it| (it.kind_count(), MatrixHazards::LONGEST));
+    let crosses_lanes = matrices.is_some() || listing.entries.iter().any(|entry| crosses_lanes(&entry.inst));
+    let boards = [Scoreboard::new(kinds, longest), clauses::scoreboard()];
     let mut unseen = 0;
     solve(&listing.successors(&function.body), boards, |[hazards, clause], label| {
         // A block is reordered only at first sight, so that the visits end.
@@ -89,9 +77,12 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>, fills: bool) -> Result<P
         unseen = unseen.max(label + 1);
         for index in block.clone() {
             let missing = |inst: &Inst| {
+                let must_break = u8::from(may_replay && clauses::must_break(clause, inst));
+                if !hazards.has_any_within(longest) {
+                    return must_break;
+                }
                 let after_matrices = matrices.as_ref().map_or(0, |it| it.missing_wait_states(hazards, inst));
-                let must_break = may_replay && breaks_clause(clause, inst);
-                missing_wait_states(hazards, chip, inst).max(after_matrices).max(must_break.into())
+                missing_wait_states(hazards, chip, inst).max(after_matrices).max(must_break)
             };
             let (rest, padding) = (&mut listing.entries[index..block.end], &mut padding[index]);
             *padding = missing(&rest[0].inst);
@@ -100,14 +91,14 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>, fills: bool) -> Result<P
             }
             let (entry, inst) = (&rest[0], &rest[0].inst);
             if may_replay {
-                extend_clause(clause, inst, *padding > 0);
+                clauses::extend(clause, inst, *padding > 0);
             }
             // Only three bits of the immediate count on every chip.
             let own = if inst.op == Op::SNop { inst.modifiers.get(Field::Imm16) as u32 % 8 + 1 } else { 1 };
             hazards.advance(u32::from(*padding) + own);
             match &matrices {
                 Some(matrices) if inst.info().shape.is_some() => matrices.record(hazards, inst),
-                _ => record_hazards(hazards, inst),
+                _ => record_hazards(hazards, inst, crosses_lanes),
             }
             // A wave that takes this branch never sees the one after it.
             if matches!(entry.link, Link::Label(_)) {
@@ -128,11 +119,7 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>, fills: bool) -> Result<P
 fn missing_wait_states(hazards: &Scoreboard, chip: &WaitStates, inst: &Inst) -> u8 {
     let info = inst.info();
     let mut missing = 0;
-    let mut need = |states: u8, events: Range<usize>| {
-        if let Some(age) = hazards.age(events) {
-            missing = missing.max(states.saturating_sub(age));
-        }
-    };
+    let mut need = |states: u8, events: Events| missing = missing.max(hazards.shortfall(states, events));
     match (info.unit(), info.hazard) {
         (_, HazardClass::EarlyM0) => need(M0_TO_EARLY_READ, M0_WRITE),
         (_, HazardClass::SetRegister | HazardClass::GetRegister) => {
@@ -141,19 +128,17 @@ fn missing_wait_states(hazards: &Scoreboard, chip: &WaitStates, inst: &Inst) -> 
         (Executor::Scalar | Executor::ScalarMemory, _) => {}
         (Executor::Vector, _) => vector_hazards(chip, inst, need),
         (unit @ (Executor::Lds | Executor::VectorMemory), _) => {
-            for register in reads(inst).chain(inst.written_registers()) {
-                match register.file {
-                    RegisterFile::Scalar if unit == Executor::Lds => {}
-                    RegisterFile::Scalar => need(SGPR_TO_VECTOR_MEMORY, keys(VALU_WRITE, register)),
-                    _ => need(chip.dot, keys(DOT_WRITE, register)),
-                }
-            }
+            reads(inst).chain(inst.written_registers()).for_each(|register| match register.file {
+                RegisterFile::Scalar if unit == Executor::Lds => {}
+                RegisterFile::Scalar => need(SGPR_TO_VECTOR_MEMORY, Events::about(VALU_WRITE, register)),
+                _ => need(chip.dot, Events::about(DOT_WRITE, register)),
+            });
         }
     }
     missing
 }
 
-fn vector_hazards(chip: &WaitStates, inst: &Inst, mut need: impl FnMut(u8, Range<usize>)) {
+fn vector_hazards(chip: &WaitStates, inst: &Inst, mut need: impl FnMut(u8, Events)) {
     let info = inst.info();
     let (is_lane_access, is_dpp) = (info.hazard == HazardClass::LaneAccess, inst.encoding == Encoding::Dpp);
     for (&source, position) in inst.sources.iter().zip(info.sources()) {
@@ -166,40 +151,41 @@ fn vector_hazards(chip: &WaitStates, inst: &Inst, mut need: impl FnMut(u8, Range
             _ if is_dpp => VGPR_TO_DPP,
             _ => 0,
         };
-        need(after_write, keys(VALU_WRITE, register));
+        need(after_write, Events::about(VALU_WRITE, register));
         if register.file != RegisterFile::Scalar {
-            need(chip.forwarding, keys(PARTIAL_WRITE, register));
-            need(chip.dot, keys(DOT_WRITE, register));
+            need(chip.forwarding, Events::about(PARTIAL_WRITE, register));
+            need(chip.dot, Events::about(DOT_WRITE, register));
             if info.hazard != HazardClass::Transcendental {
-                need(chip.forwarding, keys(TRANSCENDENTAL_WRITE, register));
+                need(chip.forwarding, Events::about(TRANSCENDENTAL_WRITE, register));
             }
         }
     }
     // An instruction that writes part of a register, or only some lanes with DPP, also reads the rest.
     let keeps_old_value = is_dpp || writes_part(inst);
     for register in inst.written_registers().filter(|register| register.file != RegisterFile::Scalar) {
-        need(chip.wide_store, keys(WIDE_STORE_DATA, register));
-        need(chip.forwarding, keys(PARTIAL_WRITE, register));
-        need(chip.dot, keys(DOT_WRITE, register));
+        need(chip.wide_store, Events::about(WIDE_STORE_DATA, register));
+        need(chip.forwarding, Events::about(PARTIAL_WRITE, register));
+        need(chip.dot, Events::about(DOT_WRITE, register));
         if keeps_old_value && info.format != Format::Vop3p {
-            need(chip.forwarding, keys(TRANSCENDENTAL_WRITE, register));
+            need(chip.forwarding, Events::about(TRANSCENDENTAL_WRITE, register));
         }
         if is_dpp {
-            need(VGPR_TO_DPP, keys(VALU_WRITE, register));
+            need(VGPR_TO_DPP, Events::about(VALU_WRITE, register));
         }
     }
     if is_dpp {
         // LLVM keeps the same distance from a load, though its result has been waited for.
         for register in inst.read_registers().chain(inst.written_registers()) {
-            need(VGPR_TO_DPP, keys(LOAD_ISSUE, register));
+            need(VGPR_TO_DPP, Events::about(LOAD_ISSUE, register));
         }
-        need(EXEC_TO_DPP, keys(VALU_WRITE, EXEC));
+        need(EXEC_TO_DPP, Events::about(VALU_WRITE, EXEC));
     } else if is_lane_access {
-        need(chip.exec_to_lane_access, keys(VALU_WRITE, EXEC));
+        need(chip.exec_to_lane_access, Events::about(VALU_WRITE, EXEC));
     }
 }
 
 /// Whether the result is moved into place after it is computed. LLVM counts ordinary packed ops among these.
+#[inline]
 fn writes_part(inst: &Inst) -> bool {
     const DWORD: i32 = 6;
     match inst.info().format {
@@ -209,79 +195,46 @@ fn writes_part(inst: &Inst) -> bool {
     }
 }
 
-fn record_hazards(hazards: &mut Scoreboard, inst: &Inst) {
+/// Whether an instruction may read a vector register before an ordinary write has reached it.
+fn crosses_lanes(inst: &Inst) -> bool {
+    inst.encoding == Encoding::Dpp || inst.info().hazard == HazardClass::LaneAccess
+}
+
+/// Most instructions write vector registers, so that is noted only in a function where some instruction `crosses_lanes`.
+#[inline]
+fn record_hazards(hazards: &mut Scoreboard, inst: &Inst, crosses_lanes: bool) {
     let info = inst.info();
-    if matches!(info.unit(), Executor::Lds | Executor::VectorMemory) {
-        inst.written_registers().for_each(|register| hazards.record(keys(LOAD_ISSUE, register)));
+    if crosses_lanes && matches!(info.unit(), Executor::Lds | Executor::VectorMemory) {
+        inst.written_registers().for_each(|register| hazards.record(Events::about(LOAD_ISSUE, register)));
     }
     match info.unit() {
         Executor::Vector => {
             let is_partial = writes_part(inst);
-            for register in writes(inst) {
-                hazards.record(keys(VALU_WRITE, register));
+            writes(inst).for_each(|register| {
+                if crosses_lanes || register.file == RegisterFile::Scalar {
+                    hazards.record(Events::about(VALU_WRITE, register));
+                }
                 match info.hazard {
-                    HazardClass::Transcendental => hazards.record(keys(TRANSCENDENTAL_WRITE, register)),
-                    HazardClass::Dot => hazards.record(keys(DOT_WRITE, register)),
+                    HazardClass::Transcendental => {
+                        hazards.record(Events::about(TRANSCENDENTAL_WRITE, register))
+                    }
+                    HazardClass::Dot => hazards.record(Events::about(DOT_WRITE, register)),
                     _ => {}
                 }
                 if is_partial {
-                    hazards.record(keys(PARTIAL_WRITE, register));
+                    hazards.record(Events::about(PARTIAL_WRITE, register));
                 }
-            }
+            });
         }
         Executor::VectorMemory => {
             let data = info.source_index(Slot::Data0);
             let data = data.and_then(|index| Register::of(inst.sources[index], inst.source_dwords(index)));
             if let Some(register) = data.filter(|register| register.dwords > 2) {
-                hazards.record(keys(WIDE_STORE_DATA, register));
+                hazards.record(Events::about(WIDE_STORE_DATA, register));
             }
         }
         Executor::Scalar if info.hazard == HazardClass::SetRegister => hazards.record(REGISTER_SET),
         Executor::Scalar if writes(inst).any(|register| register.overlaps(M0)) => hazards.record(M0_WRITE),
         _ => {}
-    }
-}
-
-/// The event that a clause holds instructions of this one's kind.
-fn clause_kind(inst: &Inst) -> Option<Range<usize>> {
-    match inst.info().unit() {
-        Executor::ScalarMemory => Some(SCALAR_CLAUSE),
-        Executor::VectorMemory => Some(VECTOR_CLAUSE),
-        _ => None,
-    }
-}
-
-fn overwrites_own_source(inst: &Inst) -> bool {
-    inst.written_registers().any(|written| inst.read_registers().any(|read| read.overlaps(written)))
-}
-
-/// Whether something must stand between the present clause and an instruction that would join it.
-///
-/// A replay runs the whole clause again, so in one of two or more no member may overwrite what any reads, and
-/// no store may follow a load.
-fn breaks_clause(clause: &Scoreboard, inst: &Inst) -> bool {
-    clause_kind(inst).is_some_and(|kind| clause.has(kind))
-        && (overwrites_own_source(inst)
-            || clause.has(CLAUSE_OVERWRITES_ITS_SOURCE)
-            || inst.info().effects.contains(Effects::STORE) && clause.has(CLAUSE_LOADS)
-            || inst.written_registers().any(|register| clause.has(keys(CLAUSE_READ, register)))
-            || inst.read_registers().any(|register| clause.has(keys(CLAUSE_WRITE, register))))
-}
-
-/// Adds an instruction to the present clause, or starts another.
-fn extend_clause(clause: &mut Scoreboard, inst: &Inst, is_padded: bool) {
-    let Some(kind) = clause_kind(inst) else { return clause.retire(0) };
-    if is_padded || !clause.has(kind.clone()) {
-        clause.retire(0);
-    }
-    clause.advance(1);
-    clause.record(kind);
-    inst.read_registers().for_each(|register| clause.record(keys(CLAUSE_READ, register)));
-    for register in inst.written_registers() {
-        clause.record(keys(CLAUSE_WRITE, register));
-        clause.record(CLAUSE_LOADS);
-    }
-    if overwrites_own_source(inst) {
-        clause.record(CLAUSE_OVERWRITES_ITS_SOURCE);
     }
 }
