@@ -3,14 +3,13 @@
 
 use smallvec::SmallVec;
 
-use crate::Constraint;
 use crate::liveness::Liveness;
 use crate::problem::{Atom, Group, Problem, Span};
 use crate::wishes::Affinity;
 
 const NONE: u32 = u32::MAX;
 /// Overlapping tuples are joined only up to this width, or that of the wider one.
-const WIDEST_UNION: usize = 4;
+const WIDEST_UNION: u32 = 4;
 
 /// Column `n` starts out as atom `n` alone. Those beyond the atoms start empty.
 #[derive(Clone, Copy)]
@@ -26,34 +25,46 @@ struct Column {
     alignment: u8,
 }
 
-pub type Row = SmallVec<[u32; 16]>;
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub width: u32,
+    /// That of its strictest column, and the place of that. The others are aligned whenever it is.
+    alignment: u32,
+    aligned_place: u32,
+}
+
+impl Shape {
+    #[inline]
+    pub fn may_start_at(self, register: u32) -> bool {
+        (register + self.aligned_place) & (self.alignment - 1) == 0
+    }
+}
 
 pub struct Bundles<'a> {
     liveness: &'a Liveness,
     atom_count: usize,
     columns: Vec<Column>,
-    merged: Vec<Vec<Span>>,
+    merged: Vec<SmallVec<[Span; 4]>>,
 }
 
 impl<'a> Bundles<'a> {
     /// Every atom by itself.
     pub fn separate(problem: &Problem, liveness: &'a Liveness) -> Bundles<'a> {
-        let columns = (0..problem.atom_count as u32).map(Column::alone).collect();
+        let mut columns = Vec::with_capacity(problem.atom_count + problem.atom_count / 4);
+        columns.extend((0..problem.atom_count as u32).map(Column::alone));
         Bundles { liveness, atom_count: problem.atom_count, columns, merged: Vec::new() }
     }
 
     /// Joins tuples and tied operands, then as many of the copies as it can, in their order.
-    pub fn coalesce(problem: &Problem, liveness: &'a Liveness, copies: &[Affinity]) -> Bundles<'a> {
+    pub fn coalesce(
+        problem: &Problem,
+        liveness: &'a Liveness,
+        tied: &[[Atom; 2]],
+        copies: &[Affinity],
+    ) -> Bundles<'a> {
         let mut bundles = Bundles::separate(problem, liveness);
         bundles.line_up_tuples(problem, |_| true);
-        for step in &problem.steps {
-            for def in problem.groups(step.defs) {
-                if let Constraint::Tied(number) = def.constraint {
-                    let tied = problem.groups(step.uses)[usize::from(number)];
-                    bundles.merge(problem.atoms(tied.atoms)[0].0, problem.atoms(def.atoms)[0].0);
-                }
-            }
-        }
+        tied.iter().for_each(|[operand, result]| bundles.merge(operand.0, result.0));
         copies.iter().for_each(|&Affinity { atoms: [from, to], .. }| bundles.merge(from.0, to.0));
         bundles
     }
@@ -62,7 +73,8 @@ impl<'a> Bundles<'a> {
     pub fn line_up_tuples(&mut self, problem: &Problem, matters: impl Fn(Atom) -> bool) {
         for group in problem.groups.iter().filter(|group| group.atoms.len() > 1 && !group.nested) {
             let atoms = problem.atoms(group.atoms);
-            if atoms.iter().any(|&atom| atom.is_defined() && matters(atom)) {
+            if atoms.iter().any(|&atom| atom.is_defined() && matters(atom)) && !self.is_lined_up(atoms, group)
+            {
                 self.line_up(atoms, group);
             }
         }
@@ -108,11 +120,7 @@ impl<'a> Bundles<'a> {
         previous == NONE && next == NONE && merged == NONE
     }
 
-    pub fn alignment(&self, column: u32) -> u32 {
-        self.columns[column as usize].alignment.into()
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn segments(&self, column: u32) -> &[Span] {
         match self.columns[column as usize].merged {
             NONE if (column as usize) < self.atom_count => self.liveness.segments(Atom(column)),
@@ -121,26 +129,43 @@ impl<'a> Bundles<'a> {
         }
     }
 
-    /// The columns of the bundle, and the place of this one among them.
+    /// The first column of a column's bundle, and how many places before it that is.
     #[inline]
-    pub fn row(&self, column: u32) -> (Row, usize) {
-        let (mut at, mut place) = (column, 0);
-        while self.columns[at as usize].previous != NONE {
-            (at, place) = (self.columns[at as usize].previous, place + 1);
+    pub fn first_of(&self, mut column: u32) -> (u32, u32) {
+        let mut place = 0;
+        while self.columns[column as usize].previous != NONE {
+            (column, place) = (self.columns[column as usize].previous, place + 1);
         }
-        let mut row = Row::new();
-        while at != NONE {
-            row.push(at);
-            at = self.columns[at as usize].next;
-        }
-        (row, place)
+        (column, place)
     }
 
-    fn link(&mut self, row: &[u32]) {
-        for (place, &column) in row.iter().enumerate() {
-            let column = &mut self.columns[column as usize];
-            column.previous = place.checked_sub(1).map_or(NONE, |previous| row[previous]);
-            column.next = row.get(place + 1).copied().unwrap_or(NONE);
+    /// A column, and those after it in its bundle.
+    #[inline]
+    pub fn row(&self, mut column: u32) -> impl Iterator<Item = u32> + Clone + '_ {
+        std::iter::from_fn(move || {
+            let next = self.columns.get(column as usize)?.next;
+            Some(std::mem::replace(&mut column, next))
+        })
+    }
+
+    /// The shape of the bundle that starts with this column.
+    #[inline]
+    pub fn shape(&self, first: u32) -> Shape {
+        let mut shape = Shape { width: 0, alignment: 1, aligned_place: 0 };
+        for alignment in self.row(first).map(|column| self.columns[column as usize].alignment.into()) {
+            if alignment > shape.alignment {
+                (shape.alignment, shape.aligned_place) = (alignment, shape.width);
+            }
+            shape.width += 1;
+        }
+        shape
+    }
+
+    #[inline]
+    fn link(&mut self, previous: u32, column: u32) {
+        self.columns[column as usize].previous = previous;
+        if previous != NONE {
+            self.columns[previous as usize].next = column;
         }
     }
 
@@ -149,56 +174,70 @@ impl<'a> Bundles<'a> {
         self.columns.len() as u32 - 1
     }
 
+    #[inline]
+    fn is_lined_up(&mut self, atoms: &[Atom], group: &Group) -> bool {
+        let (mut expected, mut alignment) = (None, group.alignment);
+        atoms.iter().all(|&atom| {
+            atom.is_defined() && {
+                let leader = self.leader(atom.0);
+                let column = self.columns[leader as usize];
+                expected.replace(column.next).is_none_or(|it| it == leader)
+                    && column.alignment >= std::mem::take(&mut alignment)
+            }
+        })
+    }
+
+    /// Makes a row of the atoms that are by themselves, and of new columns that the others then join if they can.
     fn line_up(&mut self, atoms: &[Atom], group: &Group) {
-        let found: Row =
-            atoms.iter().map(|&atom| if atom.is_defined() { self.leader(atom.0) } else { NONE }).collect();
-        let first = self.columns.get(found[0] as usize);
-        if first.is_some_and(|first| first.alignment >= group.alignment)
-            && found.windows(2).all(|pair| pair[1] != NONE && self.columns[pair[0] as usize].next == pair[1])
-        {
-            return;
+        let (mut previous, mut joining) = (NONE, SmallVec::<[(u32, u32); 16]>::new());
+        for &atom in atoms {
+            let own = atom.is_defined().then(|| self.leader(atom.0));
+            let column = own.filter(|&own| self.is_lone(own) && own != previous).unwrap_or_else(|| {
+                let column = self.empty_column();
+                own.into_iter().for_each(|own| joining.push((own, column)));
+                column
+            });
+            if previous == NONE {
+                self.columns[column as usize].alignment = group.alignment;
+            }
+            self.link(std::mem::replace(&mut previous, column), column);
         }
-        let is_free = |bundles: &Self, column: u32| column != NONE && bundles.is_lone(column);
-        let row: Row =
-            found.iter().map(|&it| if is_free(self, it) { it } else { self.empty_column() }).collect();
-        self.link(&row);
-        self.columns[row[0] as usize].alignment = group.alignment;
-        found.into_iter().zip(row).filter(|&(found, _)| found != NONE).for_each(|(a, b)| self.merge(a, b));
+        joining.iter().for_each(|&(own, column)| self.merge(own, column));
     }
 
     /// Puts two columns in one register, with their neighbours, unless that would make atoms collide.
     pub fn merge(&mut self, a: u32, b: u32) {
         let (a, b) = (self.leader(a), self.leader(b));
-        if a == b {
+        let (mut lower, mut upper) = (self.first_of(a), self.first_of(b));
+        if lower.0 == upper.0 {
             return;
         }
-        let ((mut lower, lower_place), (mut upper, upper_place)) = (self.row(a), self.row(b));
-        if lower[0] == upper[0] {
-            return;
-        }
-        if lower_place < upper_place {
+        if lower.1 < upper.1 {
             std::mem::swap(&mut lower, &mut upper);
         }
-        let shift = lower_place.abs_diff(upper_place);
-        if shift + upper.len() > WIDEST_UNION.max(lower.len()).max(upper.len()) {
-            return;
-        }
-        let placed = || (0..).zip(&lower).chain((shift as u32..).zip(&upper));
-        let strictest = placed().map(|(_, &column)| self.alignment(column)).max().unwrap_or(1);
-        let is_aligned =
-            |base: u32| placed().all(|(place, &column)| (base + place) & (self.alignment(column) - 1) == 0);
-        if !(0..strictest).any(is_aligned)
-            || lower[shift..].iter().zip(&upper).any(|(&a, &b)| overlap(self.segments(a), self.segments(b)))
+        let (shift, mut upper, low, high) =
+            (lower.1 - upper.1, upper.0, self.shape(lower.0), self.shape(upper.0));
+        let skew = (shift + high.aligned_place).wrapping_sub(low.aligned_place);
+        if shift + high.width > WIDEST_UNION.max(low.width).max(high.width)
+            || skew & (low.alignment.min(high.alignment) - 1) != 0
         {
             return;
         }
-        for (place, column) in (shift..).zip(upper) {
-            match lower.get_mut(place) {
-                Some(other) => *other = self.unite(*other, column),
-                None => lower.push(column),
-            }
+        let mut lower = (0..shift).fold(lower.0, |column, _| self.columns[column as usize].next);
+        if self.row(lower).zip(self.row(upper)).any(|(a, b)| overlap(self.segments(a), self.segments(b))) {
+            return;
         }
-        self.link(&lower);
+        let mut previous = self.columns[lower as usize].previous;
+        while lower != NONE && upper != NONE {
+            let after = [lower, upper].map(|column| self.columns[column as usize].next);
+            let united = self.unite(lower, upper);
+            self.link(std::mem::replace(&mut previous, united), united);
+            [lower, upper] = after;
+        }
+        match lower.min(upper) {
+            NONE => self.columns[previous as usize].next = NONE,
+            rest => self.link(previous, rest),
+        }
     }
 
     /// Moves the atoms of the smaller column to the larger, which it returns.
@@ -206,8 +245,7 @@ impl<'a> Bundles<'a> {
         let (large, small) = if self.segments(a).len() >= self.segments(b).len() { (a, b) } else { (b, a) };
         if !self.segments(small).is_empty() {
             if self.columns[large as usize].merged == NONE {
-                let mut segments = Vec::with_capacity(4);
-                segments.extend_from_slice(self.segments(large));
+                let segments = SmallVec::from_slice(self.segments(large));
                 self.columns[large as usize].merged = self.merged.len() as u32;
                 self.merged.push(segments);
             }
@@ -219,7 +257,8 @@ impl<'a> Bundles<'a> {
             self.merged[index] = segments;
         }
         self.columns[small as usize].leader = large;
-        self.columns[large as usize].alignment = self.alignment(a).max(self.alignment(b)) as u8;
+        self.columns[large as usize].alignment =
+            self.columns[a as usize].alignment.max(self.columns[b as usize].alignment);
         large
     }
 }

@@ -49,26 +49,30 @@ pub fn resolve(
     assignment.moves.iter().for_each(|moved| edges.is_moved[moved.atom.index()] = true);
     for block in &problem.blocks {
         let terminator = &problem.steps[block.steps.end as usize - 1];
-        let branch_reads: RegisterSet = (terminator.uses.range())
-            .flat_map(|group| {
-                (assignment.registers[group]..).take(problem.groups[group].atoms.len() as usize)
-            })
-            .collect();
         for index in block.outgoing.range() {
             let edge = &problem.edges[index];
             let (from, to) = (assignment.at_exit(index), assignment.at_entry(edge.target));
             let (passed, stored) = from.split_at(to.len());
+            let must_move =
+                |(&from, &to): (&Place, &u32)| from != Place::Register(to) && from != Place::Undefined;
+            if stored.is_empty() && !passed.iter().zip(to).any(must_move) {
+                edges.code.push(EdgeCode::default());
+                continue;
+            }
             let mut transfers: Vec<(Place, u32)> = Vec::new();
-            for ((&from, &to), atom) in passed.iter().zip(to).zip(liveness.at_entry(problem, edge.target)) {
-                if from != Place::Register(to) && from != Place::Undefined {
+            for (ends @ (&from, &to), atom) in
+                passed.iter().zip(to).zip(liveness.at_entry(problem, edge.target))
+            {
+                if must_move(ends) {
                     transfers.push((from, to));
                     edges.is_moved[atom.index()] = true;
                 }
             }
-            if transfers.is_empty() && stored.is_empty() {
-                edges.code.push(EdgeCode::default());
-                continue;
-            }
+            let branch_reads: RegisterSet = (terminator.uses.range())
+                .flat_map(|group| {
+                    (assignment.registers[group]..).take(problem.groups[group].atoms.len() as usize)
+                })
+                .collect();
             let stores = stored.iter().zip(&edge.stores).map(|(&from, &(slot, _))| (from, slot)).collect();
             let busy = registers_among(from) | branch_reads;
             let mut sequence = Sequence { actions: Vec::new(), next_slot: problem.slot_count };

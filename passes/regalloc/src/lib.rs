@@ -18,6 +18,7 @@ mod assign;
 mod bundles;
 mod check;
 mod edges;
+mod exposed;
 mod liveness;
 mod parallel_move;
 mod plan;
@@ -33,6 +34,7 @@ mod wishes;
 
 pub use allocators::{Allocator, Coalescing};
 pub use check::check;
+pub use exposed::ExposedUses;
 pub use parallel_move::{Sequential, sequentialise};
 pub use ranges::{LiveRange, LiveRanges, RangeId};
 pub use register_set::RegisterSet;

@@ -2,6 +2,7 @@
 
 use waveloom_core::analysis::Lists;
 
+use crate::ExposedUses;
 use crate::problem::{Atom, Problem, Span};
 
 #[derive(Debug)]
@@ -19,9 +20,8 @@ impl Liveness {
     pub fn of(problem: &Problem) -> Liveness {
         let live_in = live_in_sets(problem);
         let mut scan = Scan {
-            segments: Vec::with_capacity(problem.atom_count),
-            latest: vec![u32::MAX; problem.atom_count],
-            end: vec![0; problem.atom_count],
+            segments: Vec::with_capacity(problem.atom_count + problem.atom_count / 2),
+            atoms: vec![State { end: 0, latest: u32::MAX }; problem.atom_count],
             live: 0,
         };
         let mut ends = vec![false; problem.occurrences.len()];
@@ -29,37 +29,12 @@ impl Liveness {
         for (block, peak) in pressure.iter_mut().enumerate().rev() {
             let extent = problem.extent(block);
             for edge in problem.outgoing(block) {
-                for atom in live_in.get(edge.target as u32).iter().copied().chain(problem.passed(edge)) {
-                    scan.open(atom, extent.end);
-                }
+                live_in.get(edge.target as u32).iter().for_each(|&atom| _ = scan.open(atom, extent.end));
+                problem.passed(edge).for_each(|atom| _ = scan.open(atom, extent.end));
             }
-            for index in problem.blocks[block].steps.range().rev() {
-                let (step, reads_at) = (&problem.steps[index], 2 * index as u32);
-                for occurrence in step.written.range() {
-                    ends[occurrence] = scan.open(problem.occurrences[occurrence], reads_at + 2);
-                }
-                *peak = scan.live.max(*peak);
-                let mut early = 0;
-                for def in problem.groups(step.defs) {
-                    let is_early = step.writes_early(def);
-                    let start = if is_early { reads_at } else { reads_at + 1 };
-                    early += if is_early { def.atoms.len() } else { 0 };
-                    problem.atoms(def.atoms).iter().for_each(|&atom| scan.close(atom, start));
-                }
-                for occurrence in step.read.range() {
-                    let atom = problem.occurrences[occurrence];
-                    ends[occurrence] = atom.is_defined() && scan.open(atom, reads_at + 1);
-                }
-                *peak = (scan.live + early).max(*peak);
-            }
-            for atom in live_in
-                .get(block as u32)
-                .iter()
-                .copied()
-                .chain(problem.phis(block).iter().map(|phi| phi.atom))
-            {
-                scan.close(atom, extent.start);
-            }
+            *peak = scan.pass_steps(problem, problem.blocks[block].steps, &mut ends);
+            live_in.get(block as u32).iter().for_each(|&atom| scan.close(atom, extent.start));
+            problem.phis(block).iter().for_each(|phi| scan.close(phi.atom, extent.start));
         }
         let segments = Lists::new(problem.atom_count, scan.segments.iter().rev().copied());
         Liveness { live_in, segments, ends, peak: pressure.iter().copied().max().unwrap_or(0), pressure }
@@ -90,33 +65,65 @@ impl Liveness {
 /// The state of a walk from the last position to the first.
 struct Scan {
     segments: Vec<(u32, Span)>,
-    /// For each atom, its most recent entry in `segments`.
-    latest: Vec<u32>,
-    /// For each atom, the end of its open segment; 0 while it is dead.
-    end: Vec<u32>,
+    atoms: Vec<State>,
     live: u32,
 }
 
+#[derive(Clone, Copy)]
+struct State {
+    /// The end of the atom's open segment; 0 while it is dead.
+    end: u32,
+    /// Its most recent entry in `Scan::segments`.
+    latest: u32,
+}
+
 impl Scan {
+    /// Gives the peak pressure in these steps.
+    fn pass_steps(&mut self, problem: &Problem, steps: Span, ends: &mut [bool]) -> u32 {
+        let (occurrences, mut peak, mut reads_at) = (&problem.occurrences[..ends.len()], 0, 2 * steps.end);
+        for step in problem.steps[steps.range()].iter().rev() {
+            reads_at -= 2;
+            let (mut after, mut early) = (self.live, 0);
+            for def in problem.groups(step.defs) {
+                let is_early = step.writes_early(def);
+                for occurrence in def.atoms.range() {
+                    let atom = occurrences[occurrence];
+                    let is_unused = self.open(atom, reads_at + 2);
+                    self.close(atom, reads_at + u32::from(!is_early));
+                    (ends[occurrence], after, early) =
+                        (is_unused, after + u32::from(is_unused), early + u32::from(is_early));
+                }
+            }
+            for occurrence in step.read.range() {
+                let atom = occurrences[occurrence];
+                ends[occurrence] = atom.is_defined() && self.open(atom, reads_at + 1);
+            }
+            peak = peak.max(after).max(self.live + early);
+        }
+        peak
+    }
+
     /// Makes an atom live, and says whether it was dead.
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, atom: Atom, end: u32) -> bool {
-        if self.end[atom.index()] != 0 {
+        let state = &mut self.atoms[atom.index()];
+        if state.end != 0 {
             return false;
         }
-        self.end[atom.index()] = end;
+        state.end = end;
         self.live += 1;
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn close(&mut self, atom: Atom, start: u32) {
-        let end = std::mem::take(&mut self.end[atom.index()]);
+        let state = &mut self.atoms[atom.index()];
+        let end = std::mem::take(&mut state.end);
         self.live -= 1;
-        match self.segments.get_mut(self.latest[atom.index()] as usize) {
+        match self.segments.get_mut(state.latest as usize) {
             Some((_, next)) if next.start == end => next.start = start,
             _ => {
-                self.latest[atom.index()] = self.segments.len() as u32;
+                state.latest = self.segments.len() as u32;
                 self.segments.push((atom.0, Span { start, end }));
             }
         }
@@ -128,37 +135,13 @@ fn live_in_sets(problem: &Problem) -> Lists<Atom> {
         return Lists::new(1, std::iter::empty());
     }
     // A definition comes before its uses in the layout, so one walk finds the uses in other blocks.
-    let mut defined_in = vec![0; problem.atom_count];
-    let mut seen_in = vec![0; problem.atom_count];
-    let mut exposed: Vec<(Atom, u32)> = Vec::new();
-    for (block, data) in (0..).zip(&problem.blocks) {
-        let steps = &problem.steps[data.steps.range()];
-        let written = steps.iter().flat_map(|step| problem.atoms(step.written)).copied();
-        for atom in problem.phis(block as usize).iter().map(|phi| phi.atom).chain(written) {
-            (defined_in[atom.index()], seen_in[atom.index()]) = (block, block);
-        }
-        let mut expose = |atom: Atom| {
-            if atom.is_defined() && std::mem::replace(&mut seen_in[atom.index()], block) != block {
-                exposed.push((atom, block));
-            }
-        };
-        steps.iter().for_each(|step| problem.atoms(step.read).iter().copied().for_each(&mut expose));
-        problem.outgoing(block as usize).iter().for_each(|edge| problem.passed(edge).for_each(&mut expose));
+    let mut exposed = ExposedUses::new(problem.atom_count);
+    for block in 0..problem.blocks.len() {
+        let mut mention = |atom: Atom| exposed.mention(atom.0, block as u32);
+        problem.phis(block).iter().for_each(|phi| mention(phi.atom));
+        problem.occurrences_in(block).iter().filter(|atom| atom.is_defined()).for_each(|&atom| mention(atom));
+        problem.outgoing(block).iter().for_each(|edge| problem.passed(edge).for_each(&mut mention));
     }
-    exposed.sort_unstable();
-
-    let mut visited = vec![Atom::UNDEFINED; problem.blocks.len()];
-    let (mut pairs, mut pending) = (Vec::new(), Vec::new());
-    for (atom, block) in exposed {
-        pending.push(block as usize);
-        while let Some(block) = pending.pop() {
-            if block as u32 != defined_in[atom.index()]
-                && std::mem::replace(&mut visited[block], atom) != atom
-            {
-                pairs.push((block as u32, atom));
-                pending.extend(problem.incoming(block).map(|edge| edge.source));
-            }
-        }
-    }
-    Lists::new(problem.blocks.len(), pairs.iter().copied())
+    let edges = problem.edges.iter().map(|edge| (edge.target as u32, edge.source as u32));
+    exposed.live_in(&Lists::new(problem.blocks.len(), edges), Atom)
 }

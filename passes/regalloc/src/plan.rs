@@ -2,10 +2,8 @@
 //!
 //! No two atoms that are live at once have the same home. An atom that fits nowhere has none.
 
-use std::cmp::Reverse;
-
 use crate::RegisterSet;
-use crate::bundles::Bundles;
+use crate::bundles::{Bundles, Shape};
 use crate::liveness::Liveness;
 use crate::problem::{Atom, Problem, Span};
 use crate::timeline::Timeline;
@@ -25,7 +23,7 @@ impl Plan {
     pub fn new(problem: &Problem, liveness: &Liveness, allowed: RegisterSet) -> Plan {
         let mut wishes = Wishes::of(problem);
         wishes.copies.append(&mut wishes.reused);
-        let mut bundles = Bundles::coalesce(problem, liveness, &wishes.copies);
+        let mut bundles = Bundles::coalesce(problem, liveness, &wishes.tied, &wishes.copies);
         let column_of = (0..problem.atom_count as u32).map(|atom| bundles.column_of(Atom(atom))).collect();
         let mut packer = Packer {
             homes: vec![None; bundles.column_count()],
@@ -42,15 +40,15 @@ impl Plan {
         let mut homes: Vec<Option<u8>> = column_of.iter().map(|&column| homes[column as usize]).collect();
         let bundled = column_of.iter().map(|&column| !bundles.is_lone(column)).collect();
         // The atoms of a column that fitted nowhere may still fit one by one, mostly in the same register.
-        let mut latest = vec![None; bundles.column_count()];
+        let mut latest: Vec<Option<u8>> = vec![None; bundles.column_count()];
         for (atom, home) in (0..).zip(&mut homes).filter(|(_, home)| home.is_none()) {
             let (segments, latest) =
                 (liveness.segments(Atom(atom)), &mut latest[column_of[atom as usize] as usize]);
-            let found = latest.filter(|&it| timeline.is_free(it, segments));
-            let found = found.or_else(|| timeline.lowest_free(allowed, segments));
+            let found = latest.map(u32::from).filter(|&it| timeline.is_free(it, segments));
+            let found = found.or_else(|| timeline.lowest_free(&allowed, segments));
             if let Some(register) = found {
                 timeline.reserve(register, segments);
-                (*home, *latest) = (Some(register as u8), found);
+                (*home, *latest) = (Some(register as u8), Some(register as u8));
             }
         }
         Plan { homes, bundled, timeline }
@@ -101,78 +99,89 @@ struct Packer<'a> {
 impl Packer<'_> {
     /// Gives atoms the registers that they ask for. The short-lived come first, as more of them fit.
     fn grant(&mut self, requests: &[Request]) {
-        let mut requests: Vec<(u32, u32)> =
-            requests.iter().map(|it| (self.column_of[it.atom.index()], it.register)).collect();
+        let key = |request: &Request| {
+            let column = self.column_of[request.atom.index()];
+            let length = self.bundles.segments(column).iter().map(|it| it.len()).sum();
+            in_order([length, column, request.register])
+        };
+        let mut requests: Vec<u128> = requests.iter().map(key).collect();
         requests.sort_unstable();
         requests.dedup();
-        requests.sort_by_cached_key(|&(column, _)| {
-            self.bundles.segments(column).iter().map(|it| it.len()).sum::<u32>()
-        });
-        for (column, register) in requests {
-            let (row, place) = self.bundles.row(column);
+        for (column, register) in requests.into_iter().map(|key| ((key >> u32::BITS) as u32, key as u32)) {
+            let (first, place) = self.bundles.first_of(column);
             if self.homes[column as usize].is_none()
-                && let Some(base) = register.checked_sub(place as u32).filter(|&base| self.fits(&row, base))
+                && let Some(base) = register.checked_sub(place)
+                && self.fits(first, self.bundles.shape(first), base)
             {
-                self.settle(&row, base);
+                self.settle(first, base);
             }
         }
     }
 
     /// The widest bundles go first, and those of one width in order of first position.
     fn pack(&mut self) {
-        let (mut wide, mut narrow) = (Vec::new(), Vec::new());
+        let (mut wide, mut narrow) =
+            (Vec::with_capacity(self.homes.len() / 4), Vec::with_capacity(self.homes.len()));
         for column in 0..self.homes.len() as u32 {
-            if self.homes[column as usize].is_some() || !self.bundles.is_first(column) {
+            if !self.bundles.is_first(column) || self.homes[column as usize].is_some() {
                 continue;
             }
+            let start_of = |column| self.bundles.segments(column).first().map_or(u32::MAX, |it| it.start);
             if self.bundles.is_last(column) {
-                narrow.extend(self.bundles.segments(column).first().map(|first| (first.start, column)));
+                narrow.push(u64::from(start_of(column)) << u32::BITS | u64::from(column));
             } else {
-                let (row, _) = self.bundles.row(column);
-                let start = row.iter().filter_map(|&it| Some(self.bundles.segments(it).first()?.start)).min();
-                wide.push((Reverse(row.len()), start, column));
+                let row = self.bundles.row(column);
+                let (width, start) =
+                    row.fold((0, u32::MAX), |(width, start), it| (width + 1, start.min(start_of(it))));
+                wide.push(in_order([u32::MAX - width, start, column]));
             }
         }
         wide.sort_unstable();
         narrow.sort_unstable();
-        wide.into_iter().for_each(|(.., column)| self.place(&self.bundles.row(column).0));
-        for (_, column) in narrow {
+        wide.into_iter().for_each(|key| self.place(key as u32));
+        for column in narrow.into_iter().map(|key| key as u32) {
             let segments = self.bundles.segments(column);
-            if let Some(register) = self.timeline.lowest_free(self.allowed, segments) {
+            if let Some(register) = self.timeline.lowest_free(&self.allowed, segments) {
                 self.timeline.reserve(register, segments);
                 self.homes[column as usize] = Some(register as u8);
             }
         }
     }
 
-    fn place(&mut self, row: &[u32]) {
-        let mut placed = (0..).zip(row.iter().copied());
-        let Some((place, first)) =
-            placed.find_map(|(at, it)| Some((at, *self.bundles.segments(it).first()?)))
+    /// Places the bundle that starts with this column.
+    fn place(&mut self, first: u32) {
+        let mut row = (0..).zip(self.bundles.row(first));
+        let Some((place, &segment)) = row.find_map(|(at, it)| Some((at, self.bundles.segments(it).first()?)))
         else {
             return;
         };
-        let bases = self.timeline.free_at_start(first).filter_map(|register| register.checked_sub(place));
-        let lowest = { bases }.find(|&base| self.fits(row, base));
-        if let Some(base) = lowest {
-            self.settle(row, base);
+        drop(row);
+        let shape = self.bundles.shape(first);
+        let suits = |register| register >= place && self.fits(first, shape, register - place);
+        if let Some(register) = self.timeline.lowest_at_start(segment, suits) {
+            self.settle(first, register - place);
         }
     }
 
     #[inline]
-    fn fits(&self, row: &[u32], base: u32) -> bool {
-        (base..).zip(row).all(|(register, &column)| {
-            register & (self.bundles.alignment(column) - 1) == 0
-                && self.allowed.contains(register)
-                && self.timeline.is_free(register, self.bundles.segments(column))
-        })
+    fn fits(&self, first: u32, shape: Shape, base: u32) -> bool {
+        shape.may_start_at(base)
+            && self.bundles.row(first).zip(base..).all(|(column, register)| {
+                self.allowed.contains(register)
+                    && self.timeline.is_free(register, self.bundles.segments(column))
+            })
     }
 
     #[inline]
-    fn settle(&mut self, row: &[u32], base: u32) {
-        for (register, &column) in (base..).zip(row) {
+    fn settle(&mut self, first: u32, base: u32) {
+        for (column, register) in self.bundles.row(first).zip(base..) {
             self.timeline.reserve(register, self.bundles.segments(column));
             self.homes[column as usize] = Some(register as u8);
         }
     }
+}
+
+/// One number that sorts as the three do, and faster.
+fn in_order(parts: [u32; 3]) -> u128 {
+    parts.into_iter().fold(0, |all, part| all << u32::BITS | u128::from(part))
 }

@@ -49,6 +49,14 @@ impl RegisterSet {
         self.iter().next()
     }
 
+    /// One more than the highest, or 0.
+    pub fn end(&self) -> u32 {
+        self.0
+            .iter()
+            .rposition(|&word| word != 0)
+            .map_or(0, |at| 64 * (at as u32 + 1) - self.0[at].leading_zeros())
+    }
+
     /// From the lowest up.
     #[inline]
     pub fn iter(mut self) -> impl Iterator<Item = u32> {

@@ -11,15 +11,17 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn new(positions: usize, registers: RegisterSet) -> Timeline {
-        let width = registers.iter().last().map_or(0, |last| last as usize + 1);
+        let width = registers.end() as usize;
         Timeline { words: vec![0; positions.div_ceil(64) * width], width }
     }
 
     #[inline]
     pub fn reserve(&mut self, register: u32, segments: &[Span]) {
         for &segment in segments {
-            stretches(segment)
-                .for_each(|(row, bits)| self.words[row * self.width + register as usize] |= bits);
+            find_in_rows(segment, |row, bits| {
+                self.words[row * self.width + register as usize] |= bits;
+                None::<()>
+            });
         }
     }
 
@@ -29,7 +31,7 @@ impl Timeline {
         if register as usize >= self.width {
             return None;
         }
-        stretches(segment).find_map(|(row, bits)| {
+        find_in_rows(segment, |row, bits| {
             let reserved = self.words[row * self.width + register as usize] & bits;
             (reserved != 0).then(|| row as u32 * 64 + reserved.trailing_zeros())
         })
@@ -42,26 +44,33 @@ impl Timeline {
 
     /// `None` if there are no segments.
     #[inline]
-    pub fn lowest_free(&self, allowed: RegisterSet, segments: &[Span]) -> Option<u32> {
-        self.free_at_start(*segments.first()?).find(|&it| allowed.contains(it) && self.is_free(it, segments))
+    pub fn lowest_free(&self, allowed: &RegisterSet, segments: &[Span]) -> Option<u32> {
+        self.lowest_at_start(*segments.first()?, |it| allowed.contains(it) && self.is_free(it, segments))
     }
 
-    /// The registers that are free as the segment starts, from the lowest up: those that are worth a closer look.
+    /// The lowest register that `suits`, among those that are free as the segment starts: only they are worth a closer look.
     #[inline]
-    pub fn free_at_start(&self, segment: Span) -> impl Iterator<Item = u32> + '_ {
-        let (row, bits) = stretches(segment).next().expect("a segment is never empty");
-        let words = &self.words[row * self.width..][..self.width];
-        (0..).zip(words).filter_map(move |(register, word)| (word & bits == 0).then_some(register))
+    pub fn lowest_at_start(&self, segment: Span, suits: impl Fn(u32) -> bool) -> Option<u32> {
+        let (row, bits) = find_in_rows(segment, |row, bits| Some((row, bits)))?;
+        let mut words = self.words[row * self.width..][..self.width].iter();
+        while words.any(|word| word & bits == 0) {
+            let register = (self.width - words.len() - 1) as u32;
+            if suits(register) {
+                return Some(register);
+            }
+        }
+        None
     }
 }
 
-/// The rows that a segment touches, each with its bits.
-#[inline]
-fn stretches(Span { start, end }: Span) -> impl Iterator<Item = (usize, u64)> {
-    let (first, last) = (start / 64, (end - 1) / 64);
-    (first..last + 1).map(move |row| {
-        let low = if row == first { u64::MAX << (start % 64) } else { u64::MAX };
-        let high = if row == last { u64::MAX >> (63 - (end - 1) % 64) } else { u64::MAX };
-        (row as usize, low & high)
-    })
+/// Visits the rows that a segment touches, each with its bits, until something is found.
+#[inline(always)]
+fn find_in_rows<T>(Span { start, end }: Span, mut visit: impl FnMut(usize, u64) -> Option<T>) -> Option<T> {
+    let (last, mut bits) = ((end - 1) as usize / 64, u64::MAX << (start % 64));
+    for row in start as usize / 64..last {
+        if let found @ Some(_) = visit(row, std::mem::replace(&mut bits, u64::MAX)) {
+            return found;
+        }
+    }
+    visit(last, bits & u64::MAX >> (end.wrapping_neg() % 64))
 }

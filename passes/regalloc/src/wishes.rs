@@ -31,6 +31,8 @@ pub struct Wishes {
     pub copies: Vec<Affinity>,
     /// A result and the operand whose register would shorten its instruction.
     pub reused: Vec<Affinity>,
+    /// The first atoms of an operand and of the result that is tied to it.
+    pub tied: Vec<[Atom; 2]>,
 }
 
 impl Wishes {
@@ -52,6 +54,8 @@ impl Wishes {
                     let (atoms, weight) = (problem.atoms(group.atoms), LONGER_ENCODING * weight);
                     let request =
                         |register: u8| Request { atom: atoms[0], register: register.into(), weight };
+                    let operand =
+                        |number: u8| problem.atoms(problem.groups(step.uses)[usize::from(number)].atoms)[0];
                     match group.constraint {
                         Constraint::Fixed(register) => {
                             wishes.fixed.push(request(register));
@@ -60,12 +64,10 @@ impl Wishes {
                         Constraint::Prefers(register) if atoms[0].is_defined() => {
                             wishes.preferred.push(request(register))
                         }
-                        Constraint::Reuses(number) => {
-                            let other =
-                                problem.atoms(problem.groups(step.uses)[usize::from(number)].atoms)[0];
-                            let affinity = Affinity { atoms: [atoms[0], other], weight };
-                            wishes.reused.extend(other.is_defined().then_some(affinity));
+                        Constraint::Reuses(number) if operand(number).is_defined() => {
+                            wishes.reused.push(Affinity { atoms: [atoms[0], operand(number)], weight })
                         }
+                        Constraint::Tied(number) => wishes.tied.push([operand(number), atoms[0]]),
                         _ => {}
                     }
                 }

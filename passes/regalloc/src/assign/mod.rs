@@ -28,7 +28,7 @@ pub struct Move {
     pub to: u32,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Assignment {
     /// The first register of each group.
     pub registers: Vec<u32>,
@@ -61,7 +61,7 @@ struct Walk<'a> {
     assignment: Assignment,
     occupants: [Atom; RegisterSet::CAPACITY],
     register_of: Vec<u32>,
-    /// For each atom, the latest step that was its last use.
+    /// For each atom, the latest step under repair that was its last use.
     dies_at: Vec<u32>,
 }
 
@@ -73,21 +73,31 @@ pub fn assign(
     allowed: RegisterSet,
     budget: RegisterSet,
 ) -> Result<Assignment, Stuck> {
+    let count_at_entry = |block| liveness.live_in(block).len() + problem.phis(block).len();
     let mut walk = Walk {
         problem,
         liveness,
         plan,
         allowed,
         budget,
-        assignment: Assignment { registers: vec![0; problem.groups.len()], ..Assignment::default() },
+        assignment: Assignment {
+            registers: vec![0; problem.groups.len()],
+            moves: Vec::new(),
+            entries: Vec::with_capacity(problem.blocks.len()),
+            entry_registers: Vec::with_capacity((0..problem.blocks.len()).map(count_at_entry).sum()),
+            exits: Vec::with_capacity(problem.edges.len()),
+            exit_places: Vec::with_capacity(
+                problem.edges.iter().map(|edge| count_at_entry(edge.target)).sum(),
+            ),
+        },
         occupants: [Atom::UNDEFINED; RegisterSet::CAPACITY],
         register_of: vec![0; problem.atom_count],
         dies_at: vec![u32::MAX; problem.atom_count],
     };
     for (block, data) in problem.blocks.iter().enumerate() {
         walk.enter(block);
-        for index in data.steps.range() {
-            walk.step(index as u32, &problem.steps[index])?;
+        for (step, index) in problem.steps[data.steps.range()].iter().zip(data.steps.start..) {
+            walk.step(index, step)?;
         }
         walk.leave(block);
     }
@@ -120,16 +130,16 @@ impl Walk<'_> {
                 .for_each(|(a, r)| self.put(a, r));
         }
         let mut displaced = Vec::new();
-        for (index, atom) in
-            atoms.clone().enumerate().filter(|&(_, it)| !is_join || self.plan.home(it).is_none())
-        {
-            match self.assignment.at_exit(incoming[0] as usize)[index] {
+        let arrival = incoming.first().map_or(0, |&edge| self.assignment.exits[edge as usize].start as usize);
+        atoms.clone().enumerate().for_each(|(index, atom)| {
+            match self.assignment.exit_places[arrival + index] {
+                _ if is_join && self.plan.home(atom).is_some() => {}
                 Place::Register(register) if !self.occupants[register as usize].is_defined() => {
                     self.put(atom, register)
                 }
                 _ => displaced.push(atom),
             }
-        }
+        });
         for atom in displaced {
             let free =
                 self.allowed.iter().filter(|&register| !self.occupants[register as usize].is_defined());
@@ -161,86 +171,132 @@ impl Walk<'_> {
 
     #[inline]
     fn step(&mut self, index: u32, step: &Step) -> Result<(), Stuck> {
-        let (problem, ends) = (self.problem, &self.liveness.ends);
-        let ending = |span: Span| span.range().filter(|&at| ends[at]).map(|at| problem.occurrences[at]);
-        ending(step.read).for_each(|atom| self.dies_at[atom.index()] = index);
-        if !(self.uses_are_in_place(step) && self.homes_are_free(index, step)) {
+        if !(self.uses_are_in_place(step) && self.follow_plan(step)) {
+            self.for_each_ending(step.read, |walk, atom| walk.dies_at[atom.index()] = index);
             self.repair(index, step)?;
+            self.for_each_ending(step.read, Walk::release);
+            for def in step.defs.range() {
+                let atoms = self.problem.atoms(self.problem.groups[def].atoms);
+                (self.assignment.registers[def]..)
+                    .zip(atoms)
+                    .for_each(|(register, &atom)| self.put(atom, register));
+            }
         }
-        ending(step.read).for_each(|atom| self.release(atom));
-        for def in step.defs.range() {
-            let atoms = problem.atoms(problem.groups[def].atoms);
-            (self.assignment.registers[def]..)
-                .zip(atoms)
-                .for_each(|(register, &atom)| self.put(atom, register));
-        }
-        ending(step.written).for_each(|atom| self.release(atom));
+        self.for_each_ending(step.written, Walk::release);
         Ok(())
     }
 
-    /// Records the registers of the uses, as long as they are where they may be.
-    #[inline]
-    fn uses_are_in_place(&mut self, step: &Step) -> bool {
-        step.uses.range().all(|number| {
-            let first = self
-                .first_register(&self.problem.groups[number], |atom| Some(self.register_of[atom.index()]));
-            first.map(|first| self.assignment.registers[number] = first).is_some()
-        })
+    /// Visits the atoms among these occurrences that are dead after their step.
+    #[inline(always)]
+    fn for_each_ending(&mut self, occurrences: Span, visit: impl Fn(&mut Self, Atom)) {
+        let (atoms, ends) = (&self.problem.occurrences, &self.liveness.ends);
+        for at in occurrences.range() {
+            if ends[at] {
+                visit(self, atoms[at]);
+            }
+        }
     }
 
-    /// Records the registers that the plan has for the definitions, as long as they are free.
-    #[inline]
-    fn homes_are_free(&mut self, index: u32, step: &Step) -> bool {
-        let mut taken = RegisterSet::EMPTY;
-        step.defs.range().all(|number| {
-            let def = &self.problem.groups[number];
-            let (first, is_early) = match def.constraint {
-                Constraint::Tied(to) => {
-                    (Some(self.assignment.registers[step.uses.start as usize + usize::from(to)]), false)
-                }
-                Constraint::Fixed(register) => (Some(register.into()), step.clobbers_early()),
-                _ => (self.first_register(def, |atom| self.plan.home(atom)), step.clobbers_early()),
+    /// Records the registers of the uses, as long as they are where they may be.
+    #[inline(always)]
+    fn uses_are_in_place(&mut self, step: &Step) -> bool {
+        for number in step.uses.range() {
+            let register_of = |atom: Atom| Some(self.register_of[atom.index()]);
+            let Some(first) = self.first_register(&self.problem.groups[number], register_of) else {
+                return false;
             };
-            let Some(first) = first else { return false };
             self.assignment.registers[number] = first;
-            (first..first + def.atoms.len()).all(|register| {
-                let occupant = self.occupants[register as usize];
-                let is_free = !occupant.is_defined() || !is_early && self.dies_at[occupant.index()] == index;
-                let is_first = !taken.contains(register);
-                taken.insert(register);
-                is_free && is_first
-            })
-        })
+        }
+        true
+    }
+
+    /// Frees the operands that end, and puts the results where the plan has them. If that fails, it takes all back.
+    #[inline(always)]
+    fn follow_plan(&mut self, step: &Step) -> bool {
+        if !step.clobbers_early() {
+            self.for_each_ending(step.read, Walk::release);
+        }
+        let placed = self.place_results(step);
+        if placed < step.written.end as usize {
+            self.problem.occurrences[step.written.start as usize..placed]
+                .iter()
+                .for_each(|&atom| self.release(atom));
+            self.for_each_ending(step.read, |walk, atom| walk.put(atom, walk.register_of[atom.index()]));
+            return false;
+        }
+        if step.clobbers_early() {
+            self.for_each_ending(step.read, Walk::release_if_present);
+        }
+        true
+    }
+
+    /// A tied result may have taken its register already.
+    fn release_if_present(&mut self, atom: Atom) {
+        if self.occupants[self.register_of[atom.index()] as usize] == atom {
+            self.release(atom);
+        }
+    }
+
+    /// Puts results in their homes as long as those are free, and gives the first occurrence that it has not placed.
+    #[inline(always)]
+    fn place_results(&mut self, step: &Step) -> usize {
+        let problem = self.problem;
+        for number in step.defs.range() {
+            let def = &problem.groups[number];
+            let first = match def.constraint {
+                Constraint::Tied(to) => {
+                    let operand = step.uses.start as usize + usize::from(to);
+                    if step.clobbers_early() {
+                        self.for_each_ending(problem.groups[operand].atoms, Walk::release_if_present);
+                    }
+                    Some(self.assignment.registers[operand])
+                }
+                Constraint::Fixed(register) => Some(register.into()),
+                _ => self.first_register(def, |atom| self.plan.home(atom)),
+            };
+            let Some(first) = first else { return def.atoms.start as usize };
+            self.assignment.registers[number] = first;
+            for (occurrence, register) in def.atoms.range().zip(first..) {
+                if self.occupants[register as usize].is_defined() {
+                    return occurrence;
+                }
+                self.put(problem.occurrences[occurrence], register);
+            }
+        }
+        step.written.end as usize
     }
 
     /// Where a group starts, if `register_of` puts its atoms where it allows.
-    #[inline]
+    #[inline(always)]
     fn first_register(&self, group: &Group, register_of: impl Fn(Atom) -> Option<u32>) -> Option<u32> {
-        let atoms = self.problem.atoms(group.atoms);
-        let first = if let &[only] = atoms
-            && only.is_defined()
-        {
-            register_of(only)?
-        } else {
-            let mut defined = (0..).zip(atoms).filter(|(_, atom)| atom.is_defined());
-            let may_start = |&first: &u32| {
-                first.is_multiple_of(group.alignment.into())
-                    && self.allowed.contains_all(first..first + group.atoms.len())
-            };
-            let first = match (defined.next(), group.constraint) {
-                (Some((offset, &atom)), _) => register_of(atom)?.checked_sub(offset)?,
-                // What is undefined throughout can be read from any registers.
-                (None, Constraint::Fixed(register)) => register.into(),
-                (None, _) => self.allowed.iter().find(may_start)?,
-            };
-            let fits =
-                may_start(&first) && defined.all(|(offset, &atom)| register_of(atom) == Some(first + offset));
-            fits.then_some(first)?
+        let leading = self.problem.occurrences[group.atoms.start as usize];
+        let first = match group.atoms.len() == 1 && leading.is_defined() {
+            true => register_of(leading)?,
+            false => self.first_of_tuple(group, register_of)?,
         };
         match group.constraint {
             Constraint::Fixed(register) if first != register.into() => None,
             _ => Some(first),
         }
+    }
+
+    #[inline(never)]
+    fn first_of_tuple(&self, group: &Group, register_of: impl Fn(Atom) -> Option<u32>) -> Option<u32> {
+        let atoms = self.problem.atoms(group.atoms);
+        let is_aligned = |first: u32| first & (u32::from(group.alignment) - 1) == 0;
+        let first = match (atoms.iter().position(|atom| atom.is_defined()), group.constraint) {
+            (Some(offset), _) => register_of(atoms[offset])?.checked_sub(offset as u32)?,
+            // What is undefined throughout can be read from any registers.
+            (None, Constraint::Fixed(register)) => register.into(),
+            (None, _) => {
+                let has_room = |first: u32| self.allowed.contains_all(first..first + group.atoms.len());
+                self.allowed.iter().find(|&first| is_aligned(first) && has_room(first))?
+            }
+        };
+        let is_in_place = |(&atom, register): (&Atom, u32)| {
+            self.allowed.contains(register) && (!atom.is_defined() || register_of(atom) == Some(register))
+        };
+        (is_aligned(first) && atoms.iter().zip(first..).all(is_in_place)).then_some(first)
     }
 
     /// An estimate of the moves that follow from leaving an atom in a register at a position.

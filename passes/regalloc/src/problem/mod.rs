@@ -2,6 +2,7 @@
 
 mod loops;
 mod read;
+mod seats;
 mod unused_phis;
 
 use std::ops::Range;
@@ -159,6 +160,7 @@ pub struct BlockData {
     pub frequency: f32,
     /// The last is the terminator.
     pub steps: Span,
+    pub occurrences: Span,
     /// Only a block with several incoming edges has any, and all of them are used.
     pub phis: Span,
     /// In layout order, so the first comes from an earlier block.
@@ -231,6 +233,11 @@ impl Problem {
         &self.edges[self.blocks[block].outgoing.range()]
     }
 
+    /// The atoms that the steps of a block read and write. No atom is read before it is written.
+    pub fn occurrences_in(&self, block: usize) -> &[Atom] {
+        self.atoms(self.blocks[block].occurrences)
+    }
+
     /// The atoms that an edge reads, for phis in registers and in memory.
     pub fn passed<'a>(&'a self, edge: &'a EdgeData) -> impl Iterator<Item = Atom> + 'a {
         let sources = self.arguments(edge).iter().chain(edge.stores.iter().map(|(_, source)| source));
@@ -272,15 +279,26 @@ impl Problem {
     }
 
     /// Adds a group to the step that is being built. Its uses come before its definitions.
-    #[inline]
+    #[inline(always)]
     pub fn push_group(&mut self, group: Group, atoms: impl IntoIterator<Item = Atom>) {
         let start = self.occurrences.len();
-        self.occurrences.extend(atoms);
+        // Most groups have one atom, and `extend` is made for many.
+        for atom in atoms {
+            self.occurrences.push(atom);
+        }
         self.groups.push(Group { atoms: Span::new(start, self.occurrences.len()), ..group });
     }
 
+    /// Gives a block the steps that have been added since the block before it.
+    pub fn end_block(&mut self, block: usize) {
+        let before = block.checked_sub(1).map(|before| &self.blocks[before]);
+        let (step, occurrence) = before.map_or((0, 0), |data| (data.steps.end, data.occurrences.end));
+        self.blocks[block].steps = Span { start: step, end: self.steps.len() as u32 };
+        self.blocks[block].occurrences = Span { start: occurrence, end: self.occurrences.len() as u32 };
+    }
+
     /// Makes a step of the groups added since the last one, of which the first `use_count` are uses.
-    #[inline]
+    #[inline(always)]
     pub fn push_step(&mut self, kind: StepKind, op: Op, use_count: usize) {
         let (group, atom) = self.steps.last().map_or((0, 0), |last| (last.defs.end, last.written.end));
         let (first_def, end) = (group as usize + use_count, self.occurrences.len() as u32);

@@ -6,19 +6,10 @@ use waveloom_core::entity::EntityRef;
 use waveloom_core::{Block, Body, Loc, Op, Result, Value, bail};
 use waveloom_dialects::machine::{self, Registers};
 
+use super::seats::Seats;
 use super::{Atom, BlockData, EdgeData, Group, Loops, Phi, Problem, Source, Span, StepKind};
 use crate::target::Scope;
-use crate::{Constraint, RegisterSet, Target};
-
-type Atoms = SmallVec<[Atom; 16]>;
-
-/// An atom's place in the widest tuple that it has been part of. In any tuple that disagrees, a copy stands for it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Seat {
-    tuple: u32,
-    offset: u8,
-    size: u8,
-}
+use crate::{Constraint, Constraints, RegisterSet, Target};
 
 struct Reader<'a> {
     body: &'a Body,
@@ -28,8 +19,9 @@ struct Reader<'a> {
     /// For each value that has been read, its atoms in `contents`.
     values: Vec<Span>,
     contents: Vec<Atom>,
-    seats: Vec<Option<Seat>>,
-    tuple_count: u32,
+    seats: Seats<'a>,
+    /// The uses of the instruction that is being read. Their atoms are still those in `contents`.
+    uses: Vec<Group>,
     /// Copies that are yet to become a step, as source and result.
     copies: Vec<(Atom, Atom)>,
     live_in: RegisterSet,
@@ -45,12 +37,16 @@ impl Problem {
                 steps: Vec::with_capacity(body.op_count() / 2),
                 groups: Vec::with_capacity(body.op_count()),
                 occurrences: Vec::with_capacity(body.op_count()),
+                locs: Vec::with_capacity(body.value_count()),
+                renamings: Vec::with_capacity(body.op_count() / 4),
+                blocks: Vec::with_capacity(body.blocks(Body::ROOT).len()),
+                edges: Vec::with_capacity(2 * body.blocks(Body::ROOT).len()),
                 ..Problem::default()
             },
             values: vec![Span::default(); body.value_count()],
             contents: Vec::with_capacity(body.value_count()),
-            seats: Vec::with_capacity(body.value_count()),
-            tuple_count: 0,
+            seats: Seats::new(target, body.value_count() / 2),
+            uses: Vec::new(),
             copies: Vec::new(),
             live_in: RegisterSet::EMPTY,
         };
@@ -92,6 +88,7 @@ impl Reader<'_> {
                 block,
                 frequency: frequencies.of_block(block),
                 steps: none,
+                occurrences: none,
                 phis: none,
                 incoming: SmallVec::new(),
                 outgoing,
@@ -111,14 +108,18 @@ impl Reader<'_> {
 
     fn read_block(&mut self, position: usize, block: Block) -> Result<()> {
         let body = self.body;
-        let (first_phi, first_step) = (self.problem.phis.len(), self.problem.steps.len());
+        let first_phi = self.problem.phis.len();
         for (index, &argument) in body.args(block).iter().enumerate() {
             let Some(registers) = self.scope.registers(body, argument) else { continue };
             match *body.incoming(block) {
                 [] => bail!(self.block_loc(block), "a function takes registers through 'machine.live_in'"),
                 [only] => self.values[argument.index()] = self.values[body.edge_args(only)[index].index()],
                 _ => {
-                    let atoms = self.define(argument, registers.size, self.block_loc(block))?;
+                    let atoms = self.define(
+                        argument,
+                        registers.size,
+                        body.value_loc(argument).or(self.block_loc(block)),
+                    )?;
                     let phis = self.contents[atoms.range()].iter();
                     self.problem.phis.extend(phis.map(|&atom| Phi { atom, origin: Some(argument) }));
                 }
@@ -130,9 +131,8 @@ impl Reader<'_> {
         for index in self.problem.blocks[position].outgoing.range() {
             self.read_edge(index)?;
         }
-        let data = &mut self.problem.blocks[position];
-        data.phis = Span::new(first_phi, self.problem.phis.len());
-        data.steps = Span::new(first_step, self.problem.steps.len());
+        self.problem.blocks[position].phis = Span::new(first_phi, self.problem.phis.len());
+        self.problem.end_block(position);
         Ok(())
     }
 
@@ -157,6 +157,7 @@ impl Reader<'_> {
         Ok(())
     }
 
+    #[inline]
     fn read_op(&mut self, op: Op) -> Result<()> {
         let (body, scope) = (self.body, self.scope);
         let opcode = body.opcode(op);
@@ -166,28 +167,28 @@ impl Reader<'_> {
         }
         let result = || scope.registers(body, body.result(op, 0));
         match opcode {
-            machine::IMM | machine::OFF => Ok(()),
+            _ if opcode.dialect() != machine::TAG => {}
+            machine::IMM | machine::OFF => return Ok(()),
             machine::UNDEF => {
                 if let Some(registers) = result() {
-                    self.set_atoms(body.result(op, 0), (0..registers.size).map(|_| Atom::UNDEFINED));
+                    let start = self.contents.len();
+                    self.contents.resize(start + registers.size as usize, Atom::UNDEFINED);
+                    self.values[body.result(op, 0).index()] = Span::new(start, self.contents.len());
                     self.problem.renamings.push(op);
                 }
-                Ok(())
+                return Ok(());
             }
             machine::REG if result().is_some() => {
                 bail!(body.loc(op), "'machine.reg' names a register that is being allocated")
             }
-            machine::LIVE_IN => self.read_live_in(op),
-            machine::COPY | machine::COMBINE | machine::SPLIT if self.only_renames(op) => {
-                self.read_renaming(op)
-            }
-            _ => {
-                let matters = body.operands(op).iter().any(|&value| self.has_read(value))
-                    || body.results(op).any(|value| scope.has(body, value))
-                    || body.next(op).is_none();
-                if matters { self.read_instruction(op) } else { Ok(()) }
-            }
+            machine::LIVE_IN => return self.read_live_in(op),
+            _ if machine::is_move(opcode) && self.only_renames(op) => return self.read_renaming(op),
+            _ => {}
         }
+        let matters = body.results(op).any(|value| scope.has(body, value))
+            || body.operands(op).iter().any(|&value| self.has_read(value))
+            || body.next(op).is_none();
+        if matters { self.read_instruction(op) } else { Ok(()) }
     }
 
     fn read_live_in(&mut self, op: Op) -> Result<()> {
@@ -212,27 +213,26 @@ impl Reader<'_> {
 
     fn only_renames(&self, op: Op) -> bool {
         let is_open = |value| self.scope.registers(self.body, value).is_some_and(|it| it.at.is_none());
-        self.body.results(op).all(is_open) && self.body.operands(op).iter().all(|&it| self.has_read(it))
+        self.body.operands(op).iter().all(|&it| self.has_read(it)) && self.body.results(op).all(is_open)
     }
 
     fn read_renaming(&mut self, op: Op) -> Result<()> {
-        let (body, scope) = (self.body, self.scope);
-        let mut atoms = Atoms::new();
+        let Reader { body, problem, values, contents, seats, copies, .. } = self;
+        let mut start = contents.len();
         for &operand in body.operands(op) {
-            atoms.extend_from_slice(&self.contents[self.values[operand.index()].range()]);
+            values[operand.index()].range().for_each(|at| contents.push(contents[at]));
         }
-        let size = |value| scope.registers(body, value).map_or(0, |registers| registers.size as usize);
-        if body.results(op).map(size).sum::<usize>() != atoms.len() {
-            bail!(body.loc(op), "the operands and the results of this move differ in size");
-        }
-        let mut rest = &mut atoms[..];
+        let misfit = || bail!(body.loc(op), "the operands and the results of this move differ in size");
         for result in body.results(op) {
-            let part;
-            (part, rest) = rest.split_at_mut(size(result));
-            if part.len() > 1 && !self.is_seated(part) {
-                self.reseat(part);
+            let end = start + Registers::of(body.ty(result)).map_or(0, |registers| registers.size as usize);
+            let Some(part) = contents.get_mut(start..end) else { return misfit() };
+            if part.len() > 1 && !seats.are_together(part) {
+                seats.gather(part, |atom| copies.push_mut((atom, problem.new_atom(problem.loc(atom)))).1);
             }
-            self.set_atoms(result, part.iter().copied());
+            (values[result.index()], start) = (Span::new(start, end), end);
+        }
+        if start != contents.len() {
+            return misfit();
         }
         self.flush_copies(op);
         self.problem.renamings.push(op);
@@ -241,52 +241,19 @@ impl Reader<'_> {
 
     fn read_instruction(&mut self, op: Op) -> Result<()> {
         let (body, constraints) = (self.body, self.target.constraints(self.body, op));
-        let mut uses: SmallVec<[Group; 4]> = SmallVec::new();
-        for (index, &operand) in body.operands(op).iter().enumerate() {
-            if self.has_read(operand) {
-                let mut group =
-                    self.group(self.values[operand.index()], index, constraints.operand(index), op)?;
-                let is_tied = constraints.results.contains(&Constraint::Tied(index as u8));
-                if is_tied || matches!(group.constraint, Constraint::Fixed(_)) {
-                    group.atoms = self.copy_all(group.atoms);
-                }
-                uses.push(group);
-            }
-        }
-        if uses.len() > 1 {
-            self.untangle(&mut uses);
-        }
-        if !uses.is_empty() {
-            self.flush_copies(op);
-        }
-        for group in &uses {
-            self.problem.push_group(*group, self.contents[group.atoms.range()].iter().copied());
-        }
-
-        let number_of =
-            |operand: u8| uses.iter().position(|it| it.index == operand.into()).map(|at| at as u8);
+        self.read_uses(op, &constraints)?;
         for (index, result) in body.results(op).enumerate() {
-            let Some(Registers { size, at, .. }) = self.scope.registers(body, result) else { continue };
-            let constraint = match (constraints.result(index), at) {
-                (Constraint::Tied(operand), _) => match number_of(operand) {
-                    Some(number) if uses[number as usize].atoms.len() == size => Constraint::Tied(number),
-                    _ => {
-                        bail!(body.loc(op), "a result is tied to an operand that cannot share its registers")
-                    }
-                },
-                (fixed @ Constraint::Fixed(_), _) => fixed,
-                (_, Some(at)) => Constraint::Fixed(at as u8),
-                (Constraint::Reuses(operand), _) => {
-                    number_of(operand).map_or(Constraint::Any, Constraint::Reuses)
-                }
-                (other, _) => other,
+            let Some(registers) = self.scope.registers(body, result) else { continue };
+            let constraint = match (constraints.result(index), registers.at) {
+                (Constraint::Any, None) => Constraint::Any,
+                (asked, _) => self.constraint_of_result(op, asked, registers)?,
             };
-            let atoms = self.define(result, size, body.loc(op))?;
-            let group = self.group(atoms, index, constraint, op)?;
+            let atoms = self.define(result, registers.size, body.loc(op))?;
+            let group = self.group(atoms, index, constraint);
             self.problem.push_group(group, self.contents[atoms.range()].iter().copied());
             if let Constraint::Fixed(_) = constraint {
-                self.values[result.index()] = self.copy_all(atoms);
-            } else if uses.is_empty()
+                self.values[result.index()] = self.set_apart(group, op)?;
+            } else if self.uses.is_empty()
                 && let Some(recipe) = self.target.recipe(body, op)
             {
                 self.problem
@@ -294,57 +261,103 @@ impl Reader<'_> {
                     .extend(self.contents[atoms.range()].iter().copied().zip(recipe.backings()));
             }
         }
-        self.problem.push_step(
-            StepKind::Instruction { early_clobber: constraints.early_clobber },
-            op,
-            uses.len(),
-        );
+        let kind = StepKind::Instruction { early_clobber: constraints.early_clobber };
+        self.problem.push_step(kind, op, self.uses.len());
         Ok(())
+    }
+
+    #[inline(always)]
+    fn read_uses(&mut self, op: Op, constraints: &Constraints) -> Result<()> {
+        let has_ties = constraints.results.iter().any(|it| matches!(it, Constraint::Tied(_)));
+        let mut tuples = 0;
+        self.uses.clear();
+        for (index, &operand) in self.body.operands(op).iter().enumerate() {
+            let atoms = self.values[operand.index()];
+            if atoms.len() == 0 {
+                continue;
+            }
+            let mut group = self.group(atoms, index, constraints.operand(index));
+            if matches!(group.constraint, Constraint::Fixed(_))
+                || has_ties && constraints.results.contains(&Constraint::Tied(index as u8))
+            {
+                group.atoms = self.set_apart(group, op)?;
+            }
+            tuples += u32::from(atoms.len() > 1);
+            self.uses.push(group);
+        }
+        if tuples > 1 {
+            self.untangle();
+        }
+        if !self.uses.is_empty() {
+            self.flush_copies(op);
+        }
+        for &group in &self.uses {
+            self.problem.push_group(group, self.contents[group.atoms.range()].iter().copied());
+        }
+        Ok(())
+    }
+
+    /// What the target has `asked` of a result, in terms of the uses that have been read.
+    fn constraint_of_result(&self, op: Op, asked: Constraint, result: Registers) -> Result<Constraint> {
+        let number_of =
+            |operand: u8| self.uses.iter().position(|it| it.index == operand.into()).map(|at| at as u8);
+        Ok(match (asked, result.at) {
+            (Constraint::Tied(operand), _) => match number_of(operand) {
+                Some(number) if self.uses[number as usize].atoms.len() == result.size => {
+                    Constraint::Tied(number)
+                }
+                _ => {
+                    bail!(self.body.loc(op), "a result is tied to an operand that cannot share its registers")
+                }
+            },
+            (Constraint::Fixed(_), _) => asked,
+            (_, Some(at)) => Constraint::Fixed(at as u8),
+            (Constraint::Reuses(operand), _) => {
+                number_of(operand).map_or(Constraint::Any, Constraint::Reuses)
+            }
+            _ => asked,
+        })
     }
 
     /// A group whose atoms are still those in `contents`.
     #[inline]
-    fn group(&mut self, atoms: Span, index: usize, constraint: Constraint, op: Op) -> Result<Group> {
-        let alignment = self.alignment(atoms.len() as usize) as u8;
-        let group = Group { atoms, index: index as u32, constraint, alignment, nested: false };
+    fn group(&self, atoms: Span, index: usize, constraint: Constraint) -> Group {
+        let alignment = self.seats.alignment(atoms.len() as usize) as u8;
+        Group { atoms, index: index as u32, constraint, alignment, nested: false }
+    }
+
+    /// Copies the atoms of a fixed or tied group, so that its constraint holds for one step alone.
+    fn set_apart(&mut self, group: Group, op: Op) -> Result<Span> {
         if let Some(registers) = group.fixed_registers() {
             if !self.target.budget().contains_all(registers.clone()) {
                 bail!(self.body.loc(op), "this instruction needs a register beyond the budget");
             }
             self.problem.fixed.extend(registers);
         }
-        Ok(group)
+        Ok(self.copy_all(group.atoms))
     }
 
     /// Marks the tuples that lie within another, and copies those that overlap one in any other way.
-    fn untangle(&mut self, uses: &mut [Group]) {
-        let mut tuples: SmallVec<[&mut Group; 4]> = uses.iter_mut().filter(|it| it.atoms.len() > 1).collect();
-        if tuples.len() < 2 {
-            return;
+    fn untangle(&mut self) {
+        // The widest first.
+        let mut tuples: SmallVec<[usize; 4]> = SmallVec::new();
+        for (number, group) in self.uses.iter().enumerate().filter(|(_, it)| it.atoms.len() > 1) {
+            tuples
+                .insert(tuples.partition_point(|&it| self.uses[it].atoms.len() >= group.atoms.len()), number);
         }
-        tuples.sort_by_key(|group| std::cmp::Reverse(group.atoms.len()));
-        for later in 1..tuples.len() {
-            let inner = &self.contents[tuples[later].atoms.range()];
-            let mut outers = tuples[..later].iter().map(|group| &self.contents[group.atoms.range()]);
-            let Some(outer) =
-                outers.find(|outer| inner.iter().any(|it| it.is_defined() && outer.contains(it)))
-            else {
-                continue;
-            };
-            if outer
-                .windows(inner.len())
-                .step_by(tuples[later].alignment.into())
-                .any(|window| window == inner)
-            {
-                tuples[later].nested = true;
+        for (later, &number) in tuples.iter().enumerate().skip(1) {
+            let atoms_of = |number: usize| &self.contents[self.uses[number].atoms.range()];
+            let (inner, group) = (atoms_of(number), self.uses[number]);
+            let mut outers = tuples[..later].iter().map(|&earlier| atoms_of(earlier));
+            let overlaps =
+                |outer: &&[Atom]| inner.iter().any(|it| it.is_defined() && outer.iter().any(|own| own == it));
+            let Some(outer) = outers.find(overlaps) else { continue };
+            if outer.windows(inner.len()).step_by(group.alignment.into()).any(|window| window == inner) {
+                self.uses[number].nested = true;
             } else {
-                tuples[later].atoms = self.copy_all(tuples[later].atoms);
+                self.uses[number].atoms = self.copy_all(group.atoms);
             }
         }
-    }
-
-    fn alignment(&self, size: usize) -> usize {
-        if size == 1 { 1 } else { self.target.alignment(size as u32) as usize }
     }
 
     /// Whether an operand is of this file. Its definition dominates it, and so has come earlier in the layout.
@@ -353,26 +366,24 @@ impl Reader<'_> {
         self.values[operand.index()].len() > 0
     }
 
-    fn set_atoms(&mut self, value: Value, atoms: impl Iterator<Item = Atom>) {
-        let start = self.contents.len();
-        self.contents.extend(atoms);
-        self.values[value.index()] = Span::new(start, self.contents.len());
-    }
-
+    #[inline(always)]
     fn define(&mut self, value: Value, size: u32, loc: Loc) -> Result<Span> {
         if size == 0 {
             bail!(loc, "a value must have at least one register");
         }
-        self.values[value.index()] = self.new_tuple(size, self.body.value_loc(value).or(loc));
-        Ok(self.values[value.index()])
+        let atoms = self.new_tuple(size, loc);
+        self.values[value.index()] = atoms;
+        Ok(atoms)
     }
 
+    #[inline(always)]
     fn new_tuple(&mut self, size: u32, loc: Loc) -> Span {
         let start = self.contents.len();
-        self.tuple_count += 1;
-        for offset in 0..size as u8 {
+        for _ in 0..size {
             self.contents.push(self.problem.new_atom(loc));
-            self.seats.push((size > 1).then_some(Seat { tuple: self.tuple_count, offset, size: size as u8 }));
+        }
+        if size > 1 {
+            self.seats.add_tuple(self.contents[start], size as u8);
         }
         Span::new(start, self.contents.len())
     }
@@ -386,59 +397,15 @@ impl Reader<'_> {
         copy
     }
 
-    fn seat(&self, atom: Atom) -> Option<Seat> {
-        self.seats.get(atom.index()).copied().flatten()
-    }
-
-    /// Whether the atoms are already an aligned stretch of one tuple.
-    fn is_seated(&self, atoms: &[Atom]) -> bool {
-        let defined = || atoms.iter().enumerate().filter(|(_, atom)| atom.is_defined());
-        let Some((index, &first)) = defined().next() else { return true };
-        let Some(seat) = self.seat(first) else { return false };
-        usize::from(seat.offset).checked_sub(index).is_some_and(|base| {
-            base.is_multiple_of(self.alignment(atoms.len()))
-                && base + atoms.len() <= seat.size.into()
-                && defined()
-                    .all(|(at, &atom)| self.seat(atom) == Some(Seat { offset: (base + at) as u8, ..seat }))
-        })
-    }
-
-    /// Makes a new tuple of the atoms. It takes in loose atoms and whole tuples, and copies the rest.
-    fn reseat(&mut self, atoms: &mut [Atom]) {
-        self.tuple_count += 1;
-        let (tuple, size) = (self.tuple_count, atoms.len() as u8);
-        let mut index = 0;
-        while index < atoms.len() {
-            let taken = match self.seat(atoms[index]) {
-                None => 1,
-                Some(old) => {
-                    let whole = atoms.get(index..index + usize::from(old.size)).filter(|whole| {
-                        index.is_multiple_of(self.alignment(whole.len()))
-                            && old.offset == 0
-                            && self.is_seated(whole)
-                    });
-                    whole.map(<[Atom]>::len).unwrap_or_else(|| {
-                        let copy = self.problem.new_atom(self.problem.loc(atoms[index]));
-                        self.seats.push(None);
-                        self.copies.push((std::mem::replace(&mut atoms[index], copy), copy));
-                        1
-                    })
-                }
-            };
-            for (offset, atom) in atoms.iter().enumerate().skip(index).take(taken) {
-                if atom.is_defined() {
-                    self.seats[atom.index()] = Some(Seat { tuple, offset: offset as u8, size });
-                }
-            }
-            index += taken;
-        }
-    }
-
-    #[inline]
+    #[inline(always)]
     fn flush_copies(&mut self, before: Op) {
-        if self.copies.is_empty() {
-            return;
+        if !self.copies.is_empty() {
+            self.push_copies(before);
         }
+    }
+
+    #[inline(never)]
+    fn push_copies(&mut self, before: Op) {
         self.copies.iter().for_each(|&(source, _)| self.problem.push_group(Group::SINGLE, [source]));
         self.copies.iter().for_each(|&(_, result)| self.problem.push_group(Group::SINGLE, [result]));
         self.problem.push_step(StepKind::Copy, before, self.copies.len());

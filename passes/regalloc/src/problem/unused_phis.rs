@@ -28,10 +28,14 @@ impl Problem {
 
     fn used_atoms(&self) -> Vec<bool> {
         let mut used = vec![false; self.atom_count];
-        let read = self.steps.iter().flat_map(|step| self.atoms(step.read));
-        read.filter(|atom| atom.is_defined()).for_each(|atom| used[atom.index()] = true);
+        // No step writes a phi, so it does no harm that written atoms count as used.
+        self.occurrences.iter().filter(|atom| atom.is_defined()).for_each(|atom| used[atom.index()] = true);
         let stored = self.edges.iter().flat_map(|edge| &edge.stores);
         stored.filter_map(|(_, source)| source.atom()).for_each(|atom| used[atom.index()] = true);
+
+        if self.phis.iter().all(|phi| used[phi.atom.index()]) {
+            return used;
+        }
 
         // Each phi that is not yet known to be used, as its block and its number there.
         let mut waiting = vec![None; self.atom_count];

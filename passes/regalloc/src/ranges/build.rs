@@ -41,12 +41,12 @@ impl<'a> LiveRanges<'a> {
         }
 
         let copies = if coalescing == Coalescing::Copies { &wishes.copies[..] } else { &[] };
-        let mut bundles = Bundles::coalesce(problem, liveness, copies);
+        let mut bundles = Bundles::coalesce(problem, liveness, &wishes.tied, copies);
         // Each atom's bundle and column. A tuple's first part may be undefined, so columns start well above 0.
         let place = |atom| {
             let column = bundles.column_of(Atom(atom));
-            let (row, place) = bundles.row(column);
-            (row[0], WIDEST + place as u32)
+            let (first, place) = bundles.first_of(column);
+            (first, WIDEST + place)
         };
         let places: Vec<(u32, u32)> = (0..count as u32).map(place).collect();
         let strands = (0..).zip(&places).flat_map(|(atom, &(bundle, column))| {

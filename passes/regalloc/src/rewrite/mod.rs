@@ -12,10 +12,10 @@ use waveloom_core::transform::split_edge;
 use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Loc, Op, Type, Value};
 use waveloom_dialects::machine::{self, Registers};
 
-use crate::assign::{Assignment, Move, Place};
+use crate::assign::{Assignment, Place};
 use crate::edges::{Action, Edges};
 use crate::liveness::Liveness;
-use crate::problem::{Atom, Problem, Step, StepKind};
+use crate::problem::{Atom, Group, Problem, Step, StepKind};
 use crate::target::Scope;
 use crate::{RegisterSet, Target};
 
@@ -70,7 +70,9 @@ pub fn rewrite(
         holders: [None; RegisterSet::CAPACITY],
         arrivals,
         passed_starts: Vec::with_capacity(problem.edges.len()),
-        passed: Vec::new(),
+        passed: Vec::with_capacity(
+            problem.edges.iter().map(|edge| assignment.at_entry(edge.target).len()).sum(),
+        ),
         arguments: Vec::new(),
         obsolete: Vec::new(),
         accesses: Vec::new(),
@@ -79,10 +81,15 @@ pub fn rewrite(
     let mut moves = &assignment.moves[..];
     for (block, data) in problem.blocks.iter().enumerate() {
         rewriter.enter(block);
-        for index in data.steps.range() {
-            let own;
-            (own, moves) = moves.split_at(moves.iter().take_while(|it| it.step as usize == index).count());
-            rewriter.step(&problem.steps[index], own);
+        for (step, index) in problem.steps[data.steps.range()].iter().zip(data.steps.start..) {
+            if moves.first().is_some_and(|it| it.step == index) {
+                let own;
+                (own, moves) = moves.split_at(moves.partition_point(|it| it.step == index));
+                rewriter.build_accesses();
+                rewriter.go_before(step.op);
+                rewriter.copy(own.iter().map(|moved| (moved.from, moved.to)));
+            }
+            rewriter.step(step);
         }
         data.outgoing.range().for_each(|edge| rewriter.leave(edge));
     }
@@ -127,7 +134,10 @@ impl Rewriter<'_> {
 
     #[inline]
     fn hold(&mut self, value: Value, first: u32, size: u32) {
-        (0..size).for_each(|offset| self.holders[(first + offset) as usize] = Some((value, offset)));
+        self.holders[first as usize] = Some((value, 0));
+        for offset in 1..size {
+            self.holders[(first + offset) as usize] = Some((value, offset));
+        }
     }
 
     fn value_in(&mut self, register: u32) -> Value {
@@ -179,17 +189,12 @@ impl Rewriter<'_> {
     }
 
     #[inline]
-    fn step(&mut self, step: &Step, moves: &[Move]) {
+    fn step(&mut self, step: &Step) {
         let (problem, first_of) = (self.problem, &self.assignment.registers);
-        if !self.accesses.is_empty()
-            && (!moves.is_empty() || matches!(step.kind, StepKind::Instruction { .. } | StepKind::Copy))
-        {
+        if matches!(step.kind, StepKind::Instruction { .. } | StepKind::Copy) {
             self.build_accesses();
         }
         self.go_before(step.op);
-        if !moves.is_empty() {
-            self.copy(moves.iter().map(|moved| (moved.from, moved.to)));
-        }
         match step.kind {
             StepKind::Instruction { .. } => self.instruction(step),
             StepKind::Store { slot } => self.store(first_of[step.uses.start as usize], slot),
@@ -216,38 +221,47 @@ impl Rewriter<'_> {
 
     #[inline]
     fn instruction(&mut self, step: &Step) {
-        let (problem, op) = (self.problem, step.op);
-        for (group, &first) in
-            problem.groups(step.uses).iter().zip(&self.assignment.registers[step.uses.range()])
-        {
+        let (problem, first_of, op) = (self.problem, &self.assignment.registers[..], step.op);
+        for number in step.uses.range() {
+            let (group, first) = (&problem.groups[number], first_of[number]);
             let old = self.builder.body.operands(op)[group.index as usize];
-            let wanted = registers(self.builder.body, old).placed(first);
-            let (atoms, holders) =
-                (problem.atoms(group.atoms), &self.holders[first as usize..][..wanted.size as usize]);
-            let new = if atoms.contains(&Atom::UNDEFINED) {
-                let defined =
-                    atoms.iter().zip(holders).map(|(atom, holder)| holder.filter(|_| atom.is_defined()));
-                self.values.assemble(&mut self.builder, &defined.collect::<Vec<Holder>>(), wanted)
-            } else {
-                self.values.assemble(&mut self.builder, holders, wanted)
+            let is_held = |(occurrence, offset): (usize, u32)| {
+                self.holders[(first + offset) as usize] == Some((old, offset))
+                    && problem.occurrences[occurrence].is_defined()
             };
-            if new != old {
-                self.builder.body.set_operand(op, group.index as usize, new);
+            if !group.atoms.range().zip(0..).all(is_held) {
+                self.replace_operand(op, old, group, first);
             }
         }
-        for (group, &first) in
-            problem.groups(step.defs).iter().zip(&self.assignment.registers[step.defs.range()])
-        {
+        for number in step.defs.range() {
+            let (group, first) = (&problem.groups[number], first_of[number]);
             let result = self.builder.body.result(op, group.index as usize);
             let placed = registers(self.builder.body, result).placed(first);
             self.builder.body.set_type(result, placed.ty());
             self.hold(result, first, placed.size);
         }
         // Every use of what has a recipe may have made its own.
-        let is_unused = self.liveness.ends[step.written.range()].iter().all(|&ends| ends);
-        if is_unused && problem.atoms(step.written).first().is_some_and(|&it| problem.recipe(it).is_some()) {
+        if step.uses.len() == 0
+            && self.liveness.ends[step.written.range()].iter().all(|&ends| ends)
+            && problem.atoms(step.written).first().is_some_and(|&it| problem.recipe(it).is_some())
+        {
             self.obsolete.push(op);
         }
+    }
+
+    /// Makes an op read a value of what the registers from `first` on hold.
+    fn replace_operand(&mut self, op: Op, old: Value, group: &Group, first: u32) {
+        let wanted = registers(self.builder.body, old).placed(first);
+        let (atoms, holders) =
+            (self.problem.atoms(group.atoms), &self.holders[first as usize..][..wanted.size as usize]);
+        let new = if atoms.iter().all(|atom| atom.is_defined()) {
+            self.values.assemble(&mut self.builder, holders, wanted)
+        } else {
+            let defined =
+                atoms.iter().zip(holders).map(|(atom, holder)| holder.filter(|_| atom.is_defined()));
+            self.values.assemble(&mut self.builder, &defined.collect::<SmallVec<[Holder; 4]>>(), wanted)
+        };
+        self.builder.body.set_operand(op, group.index as usize, new);
     }
 
     fn copy(&mut self, moves: impl Iterator<Item = (u32, u32)>) {

@@ -48,7 +48,14 @@ impl Rewriter<'_> {
         self.accesses.push(access);
     }
 
+    #[inline(always)]
     pub(super) fn build_accesses(&mut self) {
+        if !self.accesses.is_empty() {
+            self.build_queue();
+        }
+    }
+
+    fn build_queue(&mut self) {
         let mut accesses = std::mem::take(&mut self.accesses);
         accesses.sort_by_key(|access| access.backing);
         for mut run in accesses.chunk_by(|a, b| a.is_followed_by(*b)) {

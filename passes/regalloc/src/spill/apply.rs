@@ -140,7 +140,7 @@ impl Applier<'_> {
     }
 
     fn copy_steps(&mut self, block: usize, late: &mut &[(u32, Atom)]) {
-        let (old, first, steps) = (self.old, self.new.steps.len(), self.old.blocks[block].steps);
+        let (old, steps) = (self.old, self.old.blocks[block].steps);
         let (residence, mut defined) = (self.residence, Vec::new());
         let phis = old.phis(block).iter().map(|phi| phi.atom).filter(|&atom| residence.enters(block, atom));
         phis.for_each(|atom| self.define(atom, &mut defined));
@@ -168,7 +168,7 @@ impl Applier<'_> {
             self.new.push_step(step.kind, step.op, step.uses.len() as usize);
             old.atoms(step.written).iter().for_each(|&atom| self.define(atom, &mut defined));
         }
-        self.new.blocks[block].steps = Span::new(first, self.new.steps.len());
+        self.new.end_block(block);
     }
 
     fn move_and_reload(&mut self, events: &[Event], before: Op) {

@@ -4,13 +4,18 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use smallvec::SmallVec;
+
 use super::{Change, Residence};
-use crate::bundles::{Bundles, Row};
+use crate::bundles::Bundles;
 use crate::liveness::Liveness;
 use crate::problem::{Atom, Problem, Span};
 use crate::{Backing, Target};
 
 const WIDEST_RUN: usize = 4;
+
+/// Columns of one bundle.
+type Row = SmallVec<[u32; WIDEST_RUN]>;
 
 pub struct Slots {
     /// For each atom that is ever reloaded, or is a phi in memory.
@@ -92,7 +97,7 @@ pub fn assign(problem: &Problem, liveness: &Liveness, residence: &Residence, tar
     }
     let mut runs: Vec<(Need, Row)> = Vec::new();
     for column in (0..shared.column_count() as u32).filter(|&column| shared.is_first(column)) {
-        let (row, _) = shared.row(column);
+        let row: Row = shared.row(column).collect();
         for run in row.split(|&it| by_column[it as usize].is_none()).flat_map(|run| run.chunks(widest)) {
             let need = run.iter().filter_map(|&it| by_column[it as usize]).reduce(Need::with);
             runs.extend(need.map(|need| (need, Row::from_slice(run))));
