@@ -1,130 +1,112 @@
-//! What each value holds, register by register.
+//! What each value holds, register by register, and where it is live. An atom is named by the cell that defines it.
 //!
 //! Copies, splits and combines only rename, as they do for the allocator. So the parts of a tuple live and die apart,
 //! and a tuple and its parts never count twice.
 
 use std::ops::Range;
 
+use waveloom_core::analysis::Lists;
 use waveloom_core::entity::EntityRef;
-use waveloom_core::{Body, Op, Type, Value};
-use waveloom_dialects::gcn;
-use waveloom_dialects::machine::{self, Registers};
-use waveloom_gcn_isa::{Implicit, Modifiers};
+use waveloom_core::{Body, Op, Value};
+use waveloom_dialects::machine::Registers;
+use waveloom_regalloc::ExposedUses;
 
-use super::graph::Pressure;
-use crate::registers::is_matrix;
+use super::graph::CellId;
 
-/// Where something is kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Bank {
-    Vector,
-    Scalar,
-    /// That an access to memory is done, which takes no room. So all order is that of definitions and uses.
-    Order,
-}
-
-impl Bank {
-    fn of(registers: Registers) -> Bank {
-        if registers.file().is_per_lane() { Bank::Vector } else { Bank::Scalar }
-    }
-}
-
+/// It is filled block by block, in layout order.
 pub struct Atoms {
     /// By value, into `pool`.
-    spans: Vec<Range<u32>>,
-    pool: Vec<u32>,
-    pub banks: Vec<Bank>,
+    spans: Vec<[u32; 2]>,
+    pool: Vec<CellId>,
+    exposed: ExposedUses,
+    /// The position of the present block, and where its values start in `pool`.
+    block: u32,
+    first_own: u32,
 }
 
 impl Atoms {
     /// Stands for a register with nothing in it.
-    const UNDEFINED: u32 = u32::MAX;
+    const UNDEFINED: CellId = CellId::MAX;
 
     pub fn new(body: &Body) -> Atoms {
         let count = body.value_count();
-        let mut atoms = Atoms {
-            spans: vec![0..0; count],
-            pool: Vec::with_capacity(count),
-            banks: Vec::with_capacity(count),
-        };
-        for &block in body.blocks(Body::ROOT) {
-            body.args(block).iter().for_each(|&argument| atoms.define(argument, body.ty(argument)));
-            for op in body.ops(block) {
-                match body.opcode(op) {
-                    machine::COPY | machine::COMBINE | machine::SPLIT => atoms.rename(body, op),
-                    _ if is_free(body, op) => {}
-                    _ => body.results(op).for_each(|result| atoms.define(result, body.ty(result))),
-                }
-            }
+        let (spans, pool) = (vec![[0; 2]; count], Vec::with_capacity(count));
+        Atoms { spans, pool, exposed: ExposedUses::new(count), block: 0, first_own: 0 }
+    }
+
+    pub fn enter_block(&mut self, position: u32) {
+        (self.block, self.first_own) = (position, self.pool.len() as u32);
+    }
+
+    #[inline(always)]
+    pub fn of(&self, value: Value) -> impl Iterator<Item = CellId> + '_ {
+        self.within(self.span(value))
+    }
+
+    /// The same for a use in the present block.
+    #[inline(always)]
+    pub fn read(&mut self, value: Value) -> impl Iterator<Item = CellId> + '_ {
+        let span = self.note_use(value);
+        self.within(span)
+    }
+
+    #[inline(always)]
+    pub fn define(&mut self, value: Value, cells: Range<CellId>) {
+        let start = self.pool.len();
+        for cell in cells {
+            self.pool.push(cell);
         }
-        atoms
+        self.set(value, start..self.pool.len());
     }
 
-    #[inline]
-    pub fn of(&self, value: Value) -> impl Iterator<Item = usize> + '_ {
-        let Range { start, end } = self.spans[value.index()];
-        let atoms = self.pool[start as usize..end as usize].iter();
-        atoms.filter(|&&atom| atom != Self::UNDEFINED).map(|&atom| atom as usize)
-    }
-
-    fn define(&mut self, value: Value, ty: Type) {
-        let Some(registers @ Registers { size, .. }) = Registers::of(ty) else { return };
-        let start = self.pool.len() as u32;
-        for _ in 0..size {
-            self.pool.push(self.banks.len() as u32);
-            self.banks.push(Bank::of(registers));
-        }
-        self.spans[value.index()] = start..start + size;
-    }
-
-    fn rename(&mut self, body: &Body, op: Op) {
-        let size = |value| Registers::of(body.ty(value)).map_or(0, |registers| registers.size);
+    pub fn rename(&mut self, body: &Body, op: Op) {
+        let size = |value| Registers::of(body.ty(value)).map_or(0, |registers| registers.size as usize);
         let mut start = self.pool.len();
         for &source in body.operands(op) {
-            let Range { start, end } = self.spans[source.index()];
-            self.pool.extend_from_within(start as usize..end as usize);
-            self.pool.extend((end - start..size(source)).map(|_| Self::UNDEFINED));
+            match self.note_use(source) {
+                span if span.is_empty() => self.pool.resize(self.pool.len() + size(source), Self::UNDEFINED),
+                span => span.for_each(|at| self.pool.push(self.pool[at])),
+            }
         }
         for result in body.results(op) {
-            let end = (start + size(result) as usize).min(self.pool.len());
-            self.spans[result.index()] = start as u32..end as u32;
+            let end = start + size(result);
+            // A constant has brought no registers.
+            if self.pool.len() < end {
+                self.pool.resize(end, Self::UNDEFINED);
+            }
+            self.set(result, start..end);
             start = end;
         }
     }
-}
 
-/// Whether an op needs no place in the schedule: it only names something.
-#[inline]
-pub fn is_free(body: &Body, op: Op) -> bool {
-    use machine::{COMBINE, COPY, IMM, OFF, REG, SPLIT, UNDEF};
-    matches!(body.opcode(op), COPY | COMBINE | SPLIT | IMM | OFF | REG | UNDEF)
-}
-
-/// Whether an op gives each lane the same wherever it stands, and does nothing else.
-pub fn works_anywhere(body: &Body, op: Op) -> bool {
-    let is_pure = |row: gcn::isa::Op| {
-        let info = row.info();
-        info.effects.is_empty()
-            && Implicit::SCC.contains(info.writes)
-            && !gcn::is_dpp(info, Modifiers(body.props(op)))
-    };
-    // Those of the function's inputs are followed as values. Any other register, such as exec, may change.
-    let is_named = |value: Value| {
-        Registers::of(body.ty(value)).is_some_and(|registers| registers.at.is_some())
-            && body.defining_op(value).is_none_or(|own| body.opcode(own) != machine::LIVE_IN)
-    };
-    // A matrix instruction ignores exec, so its result must be taken apart before any lane waits.
-    let is_matrix_result = |&value: &Value| body.defining_op(value).is_some_and(|own| is_matrix(body, own));
-    !body.operands(op).iter().any(is_matrix_result)
-        && gcn::row(body.opcode(op)).map_or(is_free(body, op) || body.opcode(op) == machine::ADDRESS, is_pure)
-        && !body.operands(op).iter().copied().chain(body.results(op)).any(is_named)
-}
-
-/// The registers of a value, as if it shared none.
-pub fn size_of(body: &Body, value: Value) -> Pressure {
-    let mut size = [0; 3];
-    if let Some(registers) = Registers::of(body.ty(value)) {
-        size[Bank::of(registers) as usize] = registers.size as i32;
+    /// The values that are live into each block, once all the blocks have been read.
+    pub fn live_in(&mut self, predecessors: &Lists<u32>) -> Lists<Value> {
+        self.exposed.live_in(predecessors, Value::from_u32)
     }
-    size
+
+    #[inline(always)]
+    fn span(&self, value: Value) -> Range<usize> {
+        let [start, end] = self.spans[value.index()];
+        start as usize..end as usize
+    }
+
+    #[inline(always)]
+    fn within(&self, span: Range<usize>) -> impl Iterator<Item = CellId> + '_ {
+        self.pool[span].iter().copied().filter(|&atom| atom != Self::UNDEFINED)
+    }
+
+    #[inline(always)]
+    fn set(&mut self, value: Value, span: Range<usize>) {
+        self.spans[value.index()] = [span.start as u32, span.end as u32];
+        self.exposed.mention(value.as_u32(), self.block);
+    }
+
+    #[inline(always)]
+    fn note_use(&mut self, value: Value) -> Range<usize> {
+        let span = self.span(value);
+        if span.start < self.first_own as usize && !span.is_empty() {
+            self.exposed.mention(value.as_u32(), self.block);
+        }
+        span
+    }
 }

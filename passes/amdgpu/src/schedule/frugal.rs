@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::graph::{CellId, Graph, NO_NODE, NodeId, Pressure, SCALAR, Stretch, VECTOR};
+use super::graph::{Gauge, Graph, NO_NODE, NodeId, Pressure, SCALAR, Stretch, VECTOR};
 
 /// What a register of each bank counts for.
 const WEIGHTS: Pressure = [3, 1, 0];
@@ -37,8 +37,10 @@ pub struct Frugal<'a> {
     /// By node: its rank in the order that is refined, and the edges to it from nodes that are not yet placed.
     ranks: Vec<u32>,
     waiting: Vec<u32>,
-    /// By cell, its users that are not yet placed.
-    unread: Vec<u32>,
+    /// By node, all its edges within the block: from the nodes before it, and to those after it.
+    edges: Vec<[u32; 2]>,
+    /// By cell, how many of its users have been placed. The last of them clears it for the next sweep.
+    reads: Vec<u32>,
     /// Costs above ranks, each pair in one number. A node may be here several times, as its cost only falls.
     ready: BinaryHeap<Reverse<u64>>,
 }
@@ -48,8 +50,15 @@ impl<'a> Frugal<'a> {
 
     pub fn new(graph: &'a Graph) -> Frugal<'a> {
         let by_node = vec![0; graph.nodes.len()];
-        let unread = vec![0; graph.cells.len()];
-        Frugal { graph, ranks: by_node.clone(), waiting: by_node, unread, ready: BinaryHeap::new() }
+        let reads = vec![0; graph.cells.len()];
+        Frugal {
+            graph,
+            ranks: by_node.clone(),
+            waiting: by_node,
+            edges: vec![[0; 2]; graph.nodes.len()],
+            reads,
+            ready: BinaryHeap::new(),
+        }
     }
 
     /// Changes an order whose peak is `peak` until that is within `enough` or falls no further, and gives the new peak.
@@ -59,13 +68,22 @@ impl<'a> Frugal<'a> {
         order: &mut [NodeId],
         mut peak: Pressure,
         enough: Pressure,
-        is_live: &mut [bool],
+        gauge: &mut Gauge,
     ) -> Pressure {
         // The vector registers that are wanting, with those that scalars would be spilled to, and then the scalars.
         let excess = |peak: Pressure| {
             let [vectors, scalars] = [VECTOR, SCALAR].map(|bank| (peak[bank] - enough[bank]).max(0));
             4 * vectors + scalars
         };
+        for &node in order.iter() {
+            for &cell in self.graph.uses(node) {
+                let source = self.graph.cell(cell).node;
+                if source != NO_NODE {
+                    self.edges[node as usize][Direction::Forward as usize] += 1;
+                    self.edges[source as usize][Direction::Backward as usize] += 1;
+                }
+            }
+        }
         let (mut last, mut next) = (order.to_vec(), Vec::with_capacity(order.len()));
         for (direction, choice) in SWEEPS {
             if excess(peak) == 0 {
@@ -73,7 +91,7 @@ impl<'a> Frugal<'a> {
             }
             self.sweep(&last, direction, choice, &mut next);
             std::mem::swap(&mut last, &mut next);
-            let found = self.graph.peak(stretch, &last, is_live);
+            let found = gauge.peak(self.graph, stretch, &last);
             if excess(found) < excess(peak) {
                 order.copy_from_slice(&last);
                 peak = found;
@@ -85,18 +103,9 @@ impl<'a> Frugal<'a> {
     fn sweep(&mut self, order: &[NodeId], direction: Direction, choice: Choice, placed: &mut Vec<NodeId>) {
         let graph = self.graph;
         for (rank, &node) in (0..).zip(order) {
-            let is_inner = |&&cell: &&CellId| graph.cell(cell).node != NO_NODE;
-            let (rank, waiting) = match direction {
-                Direction::Forward => (rank, graph.uses(node).iter().filter(is_inner).count()),
-                Direction::Backward => {
-                    (order.len() as u32 - rank, graph.results(node).map(|cell| graph.users(cell).len()).sum())
-                }
-            };
-            (self.ranks[node as usize], self.waiting[node as usize]) = (rank, waiting as u32);
-            graph
-                .uses(node)
-                .iter()
-                .for_each(|&cell| self.unread[cell as usize] = graph.users(cell).len() as u32);
+            self.ranks[node as usize] =
+                if direction == Direction::Forward { rank } else { order.len() as u32 - rank };
+            self.waiting[node as usize] = self.edges[node as usize][direction as usize];
         }
         order.iter().for_each(|&node| self.offer(node, direction, choice));
 
@@ -109,31 +118,43 @@ impl<'a> Frugal<'a> {
             }
             placed.push(node);
             for &cell in graph.uses(node) {
-                let (users, unread) = (graph.users(cell), &mut self.unread[cell as usize]);
-                *unread -= 1;
+                if graph.cell(cell).is_live_out {
+                    continue;
+                }
+                let (users, reads) = (graph.users(cell), &mut self.reads[cell as usize]);
+                *reads = if *reads + 1 == users.len() as u32 { 0 } else { *reads + 1 };
                 // The first use to be placed, or all but the last, makes the others cheaper.
-                let changes = if direction == Direction::Forward { 1 } else { users.len() as u32 - 1 };
-                if *unread == changes && !graph.cell(cell).is_live_out {
+                if *reads > 0
+                    && *reads == if direction == Direction::Forward { users.len() as u32 - 1 } else { 1 }
+                {
                     users.iter().for_each(|&user| self.offer(user, direction, choice));
                 }
             }
-            let mut release = |next: NodeId| {
-                self.waiting[next as usize] -= 1;
-                self.offer(next, direction, choice);
-            };
             match direction {
                 Direction::Forward => {
-                    graph.results(node).flat_map(|cell| graph.users(cell)).for_each(|&user| release(user))
+                    for cell in graph.node(node).defines.clone() {
+                        graph.users(cell).iter().for_each(|&user| self.release(user, direction, choice));
+                    }
                 }
                 Direction::Backward => {
-                    let sources = graph.uses(node).iter().map(|&cell| graph.cell(cell).node);
-                    sources.filter(|&source| source != NO_NODE).for_each(release)
+                    for source in graph.uses(node).iter().map(|&cell| graph.cell(cell).node) {
+                        if source != NO_NODE {
+                            self.release(source, direction, choice);
+                        }
+                    }
                 }
             }
         }
         if direction == Direction::Backward {
             placed.reverse();
         }
+    }
+
+    /// Takes away one of the edges that a node waits for.
+    #[inline(always)]
+    fn release(&mut self, node: NodeId, direction: Direction, choice: Choice) {
+        self.waiting[node as usize] -= 1;
+        self.offer(node, direction, choice);
     }
 
     /// Queues a node at its present cost, if it is ready.
@@ -146,13 +167,14 @@ impl<'a> Frugal<'a> {
 
     fn queue(&mut self, node: NodeId, direction: Direction, choice: Choice) {
         let graph = self.graph;
-        let weight = |cell: CellId| WEIGHTS[graph.cell(cell).bank as usize];
-        let ends_here = |&cell: &CellId| {
-            let alone = if direction == Direction::Forward { 1 } else { graph.users(cell).len() as u32 };
-            !graph.cell(cell).is_live_out && self.unread[cell as usize] == alone
-        };
-        let ended: i32 = graph.uses(node).iter().copied().filter(ends_here).map(weight).sum();
-        let growth = graph.results(node).map(weight).sum::<i32>() - ended;
+        let made = graph.node(node).made;
+        let mut growth = made[VECTOR] * WEIGHTS[VECTOR] + made[SCALAR] * WEIGHTS[SCALAR];
+        for &cell in graph.uses(node) {
+            let others = if direction == Direction::Forward { graph.users(cell).len() as u32 - 1 } else { 0 };
+            if !graph.cell(cell).is_live_out && self.reads[cell as usize] == others {
+                growth -= WEIGHTS[graph.cell(cell).bank as usize];
+            }
+        }
         let cost = if direction == Direction::Forward { growth } else { -growth };
         let cost = cost.clamp(0, if choice == Choice::Cheapest { i32::MAX } else { 1 });
         self.ready.push(Reverse((cost as u64) << u32::BITS | u64::from(self.ranks[node as usize])));

@@ -10,8 +10,8 @@ use waveloom_core::entity::EntityRef;
 use waveloom_core::{Block, Body, Cursor, Op, Opcode, Value};
 use waveloom_dialects::machine;
 
-use super::atoms::{is_free, size_of, works_anywhere};
-use super::graph::{Pressure, SCALAR, VECTOR, highest};
+use super::facts::{is_free, size_of, works_anywhere};
+use super::graph::{Graph, NO_NODE, NodeId, Pressure, SCALAR, VECTOR, highest};
 use super::survey::Survey;
 
 /// Nothing leaves a loop that lies deeper, which bounds the work for each op.
@@ -69,8 +69,11 @@ impl<'a> Hoister<'a> {
             if stretch.is_fixed || !(1..=DEEPEST).contains(&cycles.depth(stretch.block)) {
                 continue;
             }
-            for ops in stretch.nodes.clone().map(|node| survey.graph.ops(node)) {
-                let mut choice = None;
+            for node in stretch.nodes.clone() {
+                if follows_another(body, &survey.graph, node, stretch.block) {
+                    continue;
+                }
+                let (ops, mut choice) = (survey.graph.ops(node), None);
                 for cycle in cycles.around(stretch.block) {
                     let Some(moved) = self.invariant(body, ops, cycle) else { break };
                     let growth = self.growth(body, &moved, cycle);
@@ -155,6 +158,15 @@ impl<'a> Hoister<'a> {
             outer.peak = highest(outer.peak, peak);
         }
     }
+}
+
+/// Whether a node reads the result of one that is still in its block. That rules most of them out.
+fn follows_another(body: &Body, graph: &Graph, node: NodeId, block: Block) -> bool {
+    graph
+        .uses(node)
+        .iter()
+        .map(|&cell| graph.cell(cell))
+        .any(|cell| cell.node != NO_NODE && body.block_of(graph.ops(cell.node)[0]) == Some(block))
 }
 
 /// A move into a tuple or a block's argument would come back as a copy, unless the whole tuple is constant.

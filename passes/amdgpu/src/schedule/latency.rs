@@ -8,8 +8,7 @@ use std::ops::RangeInclusive;
 
 use waveloom_gcn_isa::Unit;
 
-use super::atoms::Bank;
-use super::graph::{CellId, Graph, NO_NODE, NodeId, Pressure, SCALAR, Stretch, VECTOR};
+use super::graph::{Bank, CellId, Gauge, Graph, NO_NODE, NodeId, Pressure, SCALAR, Stretch, VECTOR};
 
 /// How many places a node may be pulled.
 const WINDOW: u32 = 256;
@@ -72,7 +71,8 @@ pub struct Puller<'a> {
 
 impl<'a> Puller<'a> {
     pub fn new(graph: &'a Graph) -> Puller<'a> {
-        let nodes = graph.nodes.len();
+        let (nodes, longest) =
+            (graph.nodes.len(), graph.stretches.iter().map(|it| it.nodes.len()).max().unwrap_or(0));
         Puller {
             graph,
             limit: [0; 3],
@@ -80,30 +80,24 @@ impl<'a> Puller<'a> {
             deadlines: vec![0; nodes],
             issued: vec![NOT_ISSUED; nodes],
             ends: vec![0; graph.cells.len()],
-            gaps: Default::default(),
-            starts: Vec::new(),
-            order: Vec::new(),
+            gaps: [vec![0; longest + 1], vec![0; longest + 1]],
+            starts: vec![0; longest + 1],
+            order: Vec::with_capacity(longest),
             cursor: 0,
             now: 0,
-            result: Vec::new(),
+            result: Vec::with_capacity(longest),
             coming: Vec::new(),
             due: Vec::new(),
             wake: Retry::NEVER,
-            slice: Vec::new(),
+            slice: Vec::with_capacity(LARGEST_SLICE),
             changed_gaps: Vec::new(),
             changed_ends: Vec::new(),
         }
     }
 
-    pub fn improve(
-        &mut self,
-        stretch: &Stretch,
-        order: &mut [NodeId],
-        limit: Pressure,
-        is_live: &mut [bool],
-    ) {
+    pub fn improve(&mut self, stretch: &Stretch, order: &mut [NodeId], limit: Pressure, gauge: &mut Gauge) {
         self.limit = limit;
-        self.start(stretch, order, is_live);
+        self.start(stretch, order, gauge);
         while let Some(&next) = self.order.get(self.cursor as usize) {
             if self.issued[next as usize] != NOT_ISSUED {
                 self.cursor += 1;
@@ -120,51 +114,61 @@ impl<'a> Puller<'a> {
         order.copy_from_slice(&self.result);
     }
 
-    fn start(&mut self, stretch: &Stretch, order: &[NodeId], is_live: &mut [bool]) {
+    fn start(&mut self, stretch: &Stretch, order: &[NodeId], gauge: &mut Gauge) {
         let graph = self.graph;
         (self.cursor, self.now, self.wake) = (0, 0, Retry::NEVER);
         order.clone_into(&mut self.order);
         self.result.clear();
         self.due.clear();
-        self.gaps.iter_mut().for_each(Vec::clear);
-        graph.walk_pressure(stretch, order, is_live, |pressure| {
-            self.gaps.iter_mut().zip(pressure).for_each(|(gaps, count)| gaps.push(count));
+        let [vectors, scalars] = self.gaps.each_mut().map(|gaps| &mut gaps[..order.len() + 1]);
+        gauge.walk(graph, stretch, order, |place, now| {
+            (vectors[place], scalars[place]) = (now[VECTOR], now[SCALAR])
         });
-        self.gaps.iter_mut().for_each(|gaps| gaps.reverse());
 
-        self.starts.clear();
+        // Until its users have all been seen, a node's deadline is that of its end.
         let mut end = 0;
-        for (place, &node) in (0..).zip(order) {
-            (self.places[node as usize], self.issued[node as usize]) = (place, NOT_ISSUED);
-            graph.uses(node).iter().for_each(|&cell| self.ends[cell as usize] = place + 1);
-            self.starts.push(end);
+        for ((place, &node), start) in (0..).zip(order).zip(&mut self.starts) {
+            *start = end;
             end += i32::from(graph.node(node).slots);
+            (self.places[node as usize], self.deadlines[node as usize]) = (place, end);
         }
-        self.starts.push(end);
+        self.starts[order.len()] = end;
 
         self.coming.clear();
         for (place, &node) in order.iter().enumerate().rev() {
-            let mut deadline = self.starts[place];
-            for cell in graph.results(node) {
-                let users = graph.users(cell).iter().map(|&user| self.deadlines[user as usize]);
-                let needed = users.fold(end, i32::min);
-                let delay = if graph.node(node).is_load { graph.cell(cell).delay.into() } else { 0 };
-                deadline = deadline.min(needed - delay - i32::from(graph.node(node).slots));
+            let mut deadline = self.deadlines[node as usize];
+            if graph.node(node).is_load {
+                let arrivals = graph.results(node).map(|cell| end - i32::from(graph.cell(cell).delay));
+                deadline = arrivals.fold(deadline, i32::min);
+                self.coming.push(node);
             }
+            deadline -= i32::from(graph.node(node).slots);
             self.deadlines[node as usize] = deadline;
-            self.coming.extend(graph.node(node).is_load.then_some(node));
+            for &cell in graph.uses(node) {
+                self.ends[cell as usize] = self.ends[cell as usize].max(place as u32 + 1);
+                if let Some(source) = self.deadlines.get_mut(graph.cell(cell).node as usize) {
+                    *source = (deadline - i32::from(graph.cell(cell).load_delay)).min(*source);
+                }
+            }
         }
         self.coming.sort_by_key(|&node| std::cmp::Reverse(self.deadlines[node as usize]));
     }
 
     /// When a node could be issued; [`NOT_ISSUED`] if it needs one that has not been.
-    #[inline]
+    #[inline(always)]
     fn ready_time(&self, node: NodeId) -> u32 {
-        let ready = |&cell: &CellId| match self.graph.cell(cell).node {
-            NO_NODE => 0,
-            source => self.issued[source as usize].saturating_add(self.graph.delay(cell, node)),
-        };
-        self.graph.uses(node).iter().map(ready).max().unwrap_or(0)
+        let (is_scalar, mut ready) = (self.graph.node(node).unit == Unit::Scalar, 0);
+        for cell in self.graph.uses(node).iter().map(|&cell| self.graph.cell(cell)) {
+            match self.issued.get(cell.node as usize) {
+                None => {}
+                Some(&NOT_ISSUED) => return NOT_ISSUED,
+                Some(issued) => {
+                    ready =
+                        ready.max(issued + u32::from(if is_scalar { cell.load_delay } else { cell.delay }))
+                }
+            }
+        }
+        ready
     }
 
     #[inline]
@@ -175,15 +179,18 @@ impl<'a> Puller<'a> {
     }
 
     /// Issues the loads that are due and can start, and says whether there were any.
+    #[inline(always)]
     fn pull_loads(&mut self) -> bool {
         let present = self.starts[self.cursor as usize];
         while let Some(node) = self.coming.pop_if(|node| self.deadlines[*node as usize] <= present) {
             self.due.push(Due { node, retry: Retry::AT_ONCE });
             self.wake = Retry::AT_ONCE;
         }
-        if self.cursor < self.wake.place && self.now < self.wake.time {
-            return false;
-        }
+        (self.cursor >= self.wake.place || self.now >= self.wake.time) && self.try_due_loads()
+    }
+
+    #[inline(never)]
+    fn try_due_loads(&mut self) -> bool {
         let (before, mut due, mut failures) = (self.result.len(), std::mem::take(&mut self.due), 0);
         // A load does not take the registers that one of its kind before it is waiting for.
         let mut is_crowded = [false; Unit::VectorMemory as usize + 1];
@@ -249,28 +256,27 @@ impl<'a> Puller<'a> {
     }
 
     /// Issues later nodes until a time, and says whether there were any.
+    #[inline(never)]
     fn fill_until(&mut self, time: u32) -> bool {
         let (graph, before) = (self.graph, self.result.len());
         let reach = ((time - self.now) * SEARCH_PER_SLOT).min(WINDOW);
-        let writes_mask = |node: NodeId| {
-            let is_scalar = |cell| graph.cell(cell).bank == Bank::Scalar;
-            graph.node(node).unit == Unit::Vector && graph.results(node).any(is_scalar)
-        };
+        let writes_mask =
+            |node: NodeId| graph.node(node).unit == Unit::Vector && graph.node(node).made[SCALAR] > 0;
         // Only one mask at a time has the short encodings, so another is the last choice.
         let places = self.cursor + 1..(self.cursor + 1 + reach).min(self.order.len() as u32);
-        for (takes_masks, place) in
-            [false, true].into_iter().flat_map(|it| places.clone().map(move |at| (it, at)))
-        {
-            let node = self.order[place as usize];
-            if self.issued[node as usize] == NOT_ISSUED
-                && self.ready_time(node) <= self.now
-                && !graph.node(node).blocks
-                && (takes_masks || !writes_mask(node))
-            {
-                self.slice.clear();
-                self.slice.push(node);
-                if self.pull_slice().is_ok() && self.now >= time.min(self.wake.time) {
-                    break;
+        'search: for takes_masks in [false, true] {
+            for place in places.clone() {
+                let node = self.order[place as usize];
+                if self.issued[node as usize] == NOT_ISSUED
+                    && self.ready_time(node) <= self.now
+                    && !graph.node(node).blocks
+                    && (takes_masks || !writes_mask(node))
+                {
+                    self.slice.clear();
+                    self.slice.push(node);
+                    if self.pull_slice().is_ok() && self.now >= time.min(self.wake.time) {
+                        break 'search;
+                    }
                 }
             }
         }
@@ -308,8 +314,7 @@ impl<'a> Puller<'a> {
     fn pull(&mut self, node: NodeId) -> Pressure {
         let (graph, place) = (self.graph, self.places[node as usize]);
         self.issue(node);
-        let mut change = [0; 3];
-        graph.results(node).for_each(|cell| change[graph.cell(cell).bank as usize] += 1);
+        let mut change = graph.node(node).made;
         for &cell in graph.uses(node) {
             let bank = graph.cell(cell).bank;
             if self.ends[cell as usize] != place + 1 || graph.cell(cell).is_live_out || bank == Bank::Order {

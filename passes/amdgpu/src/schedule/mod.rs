@@ -3,11 +3,13 @@
 //! Requires a function in lane form, before allocation. Ensures the same results and the same control flow.
 
 mod atoms;
+mod facts;
 mod frugal;
 mod graph;
 mod hoisting;
 mod latency;
 mod memory;
+mod read;
 mod remaking;
 mod sinking;
 mod survey;

@@ -7,13 +7,14 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use waveloom_core::analysis::Frequencies;
+use waveloom_core::analysis::{Frequencies, Liveness};
 use waveloom_core::entity::EntityRef;
 use waveloom_core::{Block, Body, Cursor, Node, Op, Value};
-use waveloom_dialects::{gcn, machine};
+use waveloom_dialects::gcn;
+use waveloom_dialects::machine::{self, Registers};
 use waveloom_gcn_isa::{Chip, Unit};
 
-use super::atoms::{is_free, size_of, works_anywhere};
+use super::facts::{is_free, size_of, works_anywhere};
 use super::graph::{SCALAR, VECTOR};
 use super::survey::Survey;
 
@@ -66,13 +67,14 @@ impl Remaker {
         let (mut values, mut crowds, mut ranks) =
             (Vec::new(), vec![0; body.value_count()], FxHashMap::default());
         let mut exits = crowds.clone();
+        let liveness = Liveness::new(body, Body::ROOT, |value| Registers::of(body.ty(value)).is_some());
         for (rank, &(block, _)) in crowded.iter().enumerate() {
             ranks.insert(block, rank);
-            for &value in survey.liveness.live_in(block) {
+            for &value in liveness.live_in(block) {
                 values.extend((crowds[value.index()] == 0).then_some(value));
                 crowds[value.index()] |= 1 << rank;
             }
-            survey.liveness.live_out(block).iter().for_each(|value| exits[value.index()] |= 1 << rank);
+            liveness.live_out(block).iter().for_each(|value| exits[value.index()] |= 1 << rank);
         }
         let candidate = |value: Value| {
             let (size, mut recipe) = (size_of(body, value)[VECTOR], SmallVec::new());

@@ -1,11 +1,11 @@
 //! Moves what only one side of a branch uses into that side, where the wave may skip it.
 
 use waveloom_core::analysis::Dominance;
-use waveloom_core::{Block, Body, Cursor, Value};
+use waveloom_core::{Block, Body, Cursor, Op, Value};
 use waveloom_dialects::{gcn, machine};
 use waveloom_gcn_isa::Unit;
 
-use super::atoms::{size_of, works_anywhere};
+use super::facts::{size_of, works_anywhere};
 use super::graph::VECTOR;
 use super::memory::Access;
 
@@ -32,25 +32,27 @@ fn may_be_skipped(body: &Body, arm: Block) -> bool {
     body.incoming(arm).len() == 1 && body.ops(arm).enumerate().any(is_costly)
 }
 
+#[inline]
+fn only_arm_to_use(body: &Body, dominance: &Dominance, op: Op, arms: [Option<Block>; 2]) -> Option<Block> {
+    let first = body.results(op).find_map(|result| body.users(result).find_map(|user| body.block_of(user)));
+    let first = first.filter(|_| first != body.block_of(op))?;
+    let arm = arms.into_iter().flatten().find(|&arm| dominance.dominates(arm, first))?;
+    let mut users =
+        body.results(op).flat_map(|result| body.users(result)).filter_map(|user| body.block_of(user));
+    users.all(|user| dominance.dominates(arm, user)).then_some(arm)
+}
+
 fn sink_from(body: &mut Body, dominance: &Dominance, block: Block, arms: [Option<Block>; 2]) {
     let (mut next, mut growth, mut is_before_store) = (body.last_op(block), 0, false);
     while let Some(op) = next {
         next = body.previous(op);
-        let mut users =
-            body.results(op).flat_map(|result| body.users(result)).filter_map(|user| body.block_of(user));
-        let first = users.next().filter(|&first| first != block);
-        let arm =
-            first.and_then(|first| arms.into_iter().flatten().find(|&arm| dominance.dominates(arm, first)));
-        let arm = arm.filter(|&arm| users.all(|user| dominance.dominates(arm, user)));
-        drop(users);
-
+        let access = Access::of(body, op);
+        is_before_store |= access.as_ref().is_some_and(|access| !access.is_load());
+        let Some(arm) = only_arm_to_use(body, dominance, op, arms) else { continue };
         let is_vector_load = |access: &Access| {
             access.is_load()
                 && gcn::row(body.opcode(op)).is_some_and(|row| row.info().unit() == Unit::VectorMemory)
         };
-        let access = Access::of(body, op);
-        is_before_store |= access.as_ref().is_some_and(|access| !access.is_load());
-        let Some(arm) = arm else { continue };
         let reads_flag = body.operands(op).iter().any(|&value| body.ty(value) == machine::FLAG_TYPE);
         let may_move = access.map_or(works_anywhere(body, op), |it| is_vector_load(&it) && !is_before_store);
         let stays_here = |&value: &Value| body.users(value).all(|user| body.block_of(user) == Some(block));

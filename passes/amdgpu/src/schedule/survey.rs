@@ -2,49 +2,42 @@
 
 use std::ops::Range;
 
-use waveloom_core::analysis::Liveness;
 use waveloom_core::entity::EntityRef;
 use waveloom_core::{Body, Cursor, Op};
-use waveloom_dialects::machine::{self, Registers};
+use waveloom_dialects::machine;
 use waveloom_gcn_isa::Chip;
 
-use super::atoms::{Atoms, is_free};
+use super::facts::is_free;
 use super::frugal::Frugal;
-use super::graph::{Graph, NodeId, Pressure, SCALAR, Stretch, VECTOR, highest};
+use super::graph::{Gauge, Graph, NodeId, Pressure, SCALAR, Stretch, VECTOR, highest};
 use super::latency::Puller;
 
 pub struct Survey {
-    pub liveness: Liveness,
     pub graph: Graph,
     /// The nodes, block by block.
     order: Vec<NodeId>,
     /// By block, in layout order.
     pub peaks: Vec<Pressure>,
-    is_live: Vec<bool>,
+    gauge: Gauge,
 }
 
 impl Survey {
     /// Blocks whose pressure is within `enough` keep their order.
     pub fn new(body: &Body, chip: &Chip, enough: Pressure) -> Survey {
-        let liveness = Liveness::new(body, Body::ROOT, |value| Registers::of(body.ty(value)).is_some());
-        let graph = Graph::new(body, chip, &Atoms::new(body), &liveness);
+        let graph = Graph::new(body, chip);
         let mut order: Vec<NodeId> = (0..graph.nodes.len() as NodeId).collect();
-        let (mut is_live, mut frugal) = (vec![false; graph.cells.len()], None);
+        let (mut gauge, mut frugal) = (Gauge::new(&graph), None);
         let peaks = graph.stretches.iter().map(|stretch| {
             let order = &mut order[span(stretch)];
-            let peak = graph.peak(stretch, order, &mut is_live);
+            let peak = gauge.peak(&graph, stretch, order);
             if stretch.is_fixed || [VECTOR, SCALAR].iter().all(|&bank| peak[bank] <= enough[bank]) {
                 return peak;
             }
-            frugal.get_or_insert_with(|| Frugal::new(&graph)).improve(
-                stretch,
-                order,
-                peak,
-                enough,
-                &mut is_live,
-            )
+            frugal
+                .get_or_insert_with(|| Frugal::new(&graph))
+                .improve(stretch, order, peak, enough, &mut gauge)
         });
-        Survey { peaks: peaks.collect(), liveness, order, is_live, graph }
+        Survey { peaks: peaks.collect(), order, gauge, graph }
     }
 
     pub fn peak(&self) -> Pressure {
@@ -57,8 +50,10 @@ impl Survey {
 
     pub fn hide_latency(&mut self, limit: Pressure) {
         let mut puller = Puller::new(&self.graph);
-        for stretch in self.graph.stretches.iter().filter(|it| it.nodes.len() > 1 && !it.is_fixed) {
-            puller.improve(stretch, &mut self.order[span(stretch)], limit, &mut self.is_live);
+        for stretch in
+            self.graph.stretches.iter().filter(|it| it.nodes.len() > 1 && it.may_stall && !it.is_fixed)
+        {
+            puller.improve(stretch, &mut self.order[span(stretch)], limit, &mut self.gauge);
         }
     }
 
