@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use super::graph::Search;
-use super::{BlockOrder, Graph, NONE};
+use rustc_hash::FxHashMap;
+
+use super::graph::{RegionGraph, Search};
+use super::{BlockOrder, NONE};
 use crate::pass::{Analyses, Analysis, Preserved};
 use crate::{Block, Body, Context, Region, Unit};
 
@@ -27,37 +29,35 @@ struct CycleData {
     span: Range<u32>,
     parent: u32,
     depth: u32,
-    is_reducible: bool,
+    /// The first position with an edge to one of its blocks other than the header.
+    first_source: u32,
 }
 
 impl Cycles {
     pub fn new(body: &Body, region: Region) -> Cycles {
-        let layout = BlockOrder::layout(body, region);
-        let graph = Graph::of_blocks(body, &layout);
-        let search = graph.search(0);
-        let nesting = find_nesting(&graph, &search);
+        let graph = RegionGraph::new(body, region);
+        let search = Search::new(&graph, graph.entry());
+        let mut nesting = find_nesting(&graph, &search);
 
         // In reverse post-order a header comes before its blocks, and a whole cycle can take its header's place.
         let count = search.preorder.len();
-        let mut order = layout[..count].to_vec();
-        let mut ends = vec![0; count];
-        let (mut next_outside, mut next_inside) = (0, vec![0; count]);
-        for &node in search.postorder.iter().rev() {
-            let number = search.number[node as usize] as usize;
-            let Nesting { header, size, is_header } = nesting[number];
-            let next = next_inside.get_mut(header as usize).unwrap_or(&mut next_outside);
+        let (mut order, mut ends) = (body.blocks(region)[..count].to_vec(), vec![NONE; count]);
+        let mut next_outside = 0;
+        for &place in search.postorder.iter().rev() {
+            let Nesting { header, size, is_header, .. } = nesting[place as usize];
+            let next = nesting.get_mut(header as usize).map_or(&mut next_outside, |it| &mut it.next_inside);
             let position = std::mem::replace(next, *next + size);
-            next_inside[number] = position + 1;
-            order[position as usize] = layout.at(node);
-            ends[position as usize] = if is_header { position + size } else { 0 };
+            nesting[place as usize].next_inside = position + 1;
+            order[position as usize] = graph.numbering.block(search.preorder[place as usize].node);
+            ends[position as usize] = if is_header { position + size } else { NONE };
         }
-        Cycles::from_spans(body, BlockOrder::new(order), &ends)
+        Cycles::from_spans(body, BlockOrder::new(order), ends)
     }
 
     /// The cycles that an order of blocks implies: each spans from the target of a backward edge to the last source.
     /// Where spans overlap, the outer one is extended. The order must hold each successor of its blocks.
     pub fn of_order(body: &Body, order: BlockOrder) -> Cycles {
-        let mut ends = vec![0; order.len()];
+        let mut ends = vec![NONE; order.len()];
         // The outermost spans after the block at hand, the nearest on top.
         let mut later: Vec<Range<u32>> = Vec::new();
         for start in (0..order.len() as u32).rev() {
@@ -70,38 +70,37 @@ impl Cycles {
             ends[start as usize] = end;
             later.push(start..end);
         }
-        Cycles::from_spans(body, order, &ends)
+        Cycles::from_spans(body, order, ends)
     }
 
-    /// `ends` has the end of a cycle at its header's position, and 0 elsewhere.
-    fn from_spans(body: &Body, order: BlockOrder, ends: &[u32]) -> Cycles {
-        let mut cycles: Vec<CycleData> = Vec::new();
-        let mut innermost = Vec::with_capacity(ends.len());
-        // For each cycle, the first position with an edge to one of its blocks other than the header.
-        let mut first_source: Vec<u32> = Vec::new();
-        let mut current = NONE;
-        for (position, &end) in (0..).zip(ends) {
+    /// `ends` has the end of a cycle at its header's position, and `NONE` elsewhere.
+    fn from_spans(body: &Body, order: BlockOrder, ends: Vec<u32>) -> Cycles {
+        let (mut cycles, mut innermost, mut current) = (Vec::<CycleData>::new(), ends, NONE);
+        for (position, entry) in (0..).zip(&mut innermost) {
             while let Some(ended) = cycles.get(current as usize).filter(|cycle| cycle.span.end <= position) {
                 current = ended.parent;
             }
-            if let Some(first) = first_source.get_mut(current as usize) {
+            if let Some(cycle) = cycles.get_mut(current as usize) {
                 let sources =
                     body.predecessors(order.at(position)).filter_map(|source| order.position(source));
-                *first = sources.fold(*first, u32::min);
+                cycle.first_source = sources.fold(cycle.first_source, u32::min);
             }
-            if end != 0 {
+            if *entry != NONE {
                 let depth = cycles.get(current as usize).map_or(1, |parent| parent.depth + 1);
-                cycles.push(CycleData { span: position..end, parent: current, depth, is_reducible: true });
-                first_source.push(position);
+                cycles.push(CycleData {
+                    span: position..*entry,
+                    parent: current,
+                    depth,
+                    first_source: position,
+                });
                 current = cycles.len() as u32 - 1;
             }
-            innermost.push(current);
+            *entry = current;
         }
-        for (index, cycle) in cycles.iter_mut().enumerate().rev() {
-            let first = first_source[index];
-            cycle.is_reducible = first >= cycle.span.start;
-            if let Some(outer) = first_source.get_mut(cycle.parent as usize) {
-                *outer = first.min(*outer);
+        for index in (0..cycles.len()).rev() {
+            let CycleData { parent, first_source, .. } = cycles[index];
+            if let Some(outer) = cycles.get_mut(parent as usize) {
+                outer.first_source = outer.first_source.min(first_source);
             }
         }
         Cycles { order, innermost, cycles }
@@ -178,7 +177,11 @@ impl Cycles {
 
     /// Whether the header is the only way in.
     pub fn is_reducible(&self, cycle: Cycle) -> bool {
-        self.data(cycle).is_reducible
+        self.data(cycle).first_source >= self.data(cycle).span.start
+    }
+
+    pub fn are_reducible(&self) -> bool {
+        self.iter().all(|cycle| self.is_reducible(cycle))
     }
 
     #[inline]
@@ -202,39 +205,41 @@ struct Nesting {
     /// The nodes in the cycle that it heads, or 1.
     size: u32,
     is_header: bool,
+    /// Leads to the header of the outermost cycle found around the node so far.
+    outer: u32,
+    /// Once the node has its position: that of the next block in the cycle that it heads.
+    next_inside: u32,
 }
 
 /// Havlak's algorithm. Nodes are numbered by place in the search's preorder.
-fn find_nesting(graph: &Graph, search: &Search) -> Vec<Nesting> {
-    let count = search.preorder.len();
-    let mut nesting = vec![Nesting { header: NONE, size: 1, is_header: false }; count];
-    // Leads from a node to the header of the outermost cycle found around it so far.
-    let mut outer: Vec<u32> = (0..count as u32).collect();
+fn find_nesting(graph: &RegionGraph<'_>, search: &Search) -> Vec<Nesting> {
+    let alone = |outer| Nesting { header: NONE, size: 1, is_header: false, outer, next_inside: 0 };
+    let mut nesting: Vec<Nesting> = (0..search.preorder.len() as u32).map(alone).collect();
     // For each header, the sources of edges that enter its cycle elsewhere.
-    let mut side_sources: Vec<Vec<u32>> = vec![Vec::new(); count];
+    let mut side_sources = FxHashMap::<u32, Vec<u32>>::default();
     let mut pending = Vec::new();
-    let sources = |node: u32| {
-        let sources = graph.predecessors.get(search.preorder[node as usize]).iter();
-        sources.map(|&source| search.number[source as usize]).filter(|&source| source != NONE)
-    };
-    for header in (0..count as u32).rev() {
-        let descendants = header..search.end[header as usize];
-        pending.extend(sources(header).filter(|source| descendants.contains(source)));
+    for header in (0..nesting.len() as u32).rev() {
+        let descendants = header..search.preorder[header as usize].end;
+        pending.extend(search.sources(graph, header).filter(|source| descendants.contains(source)));
         nesting[header as usize].is_header = !pending.is_empty();
         while let Some(mut node) = pending.pop() {
             if !descendants.contains(&node) {
-                side_sources[header as usize].push(node);
+                side_sources.entry(header).or_default().push(node);
                 continue;
             }
-            while outer[node as usize] != node {
-                outer[node as usize] = outer[outer[node as usize] as usize];
-                node = outer[node as usize];
+            while let outer = nesting[node as usize].outer
+                && outer != node
+            {
+                nesting[node as usize].outer = nesting[outer as usize].outer;
+                node = nesting[outer as usize].outer;
             }
             if node != header {
-                outer[node as usize] = header;
-                nesting[node as usize].header = header;
+                (nesting[node as usize].outer, nesting[node as usize].header) = (header, header);
                 nesting[header as usize].size += nesting[node as usize].size;
-                pending.extend(sources(node).chain(std::mem::take(&mut side_sources[node as usize])));
+                pending.extend(search.sources(graph, node));
+                if nesting[node as usize].is_header {
+                    pending.extend(side_sources.remove(&node).unwrap_or_default());
+                }
             }
         }
     }

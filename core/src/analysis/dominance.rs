@@ -1,35 +1,31 @@
 //! Dominance and post-dominance among the blocks of one region.
 
-use super::{BlockOrder, DominatorTree, Graph};
+use super::graph::{Numbering, RegionGraph};
+use super::{BlockOrder, DominatorTree, ListedGraph};
 use crate::pass::{Analyses, Analysis, Preserved};
 use crate::{Block, Body, Context, Region, Unit};
 
 /// Which blocks lie on every path from the entry to another. Asking about a block of another region is a bug.
 pub struct Dominance {
-    blocks: BlockOrder,
+    numbering: Numbering,
     tree: DominatorTree,
-}
-
-#[inline]
-fn node(blocks: &BlockOrder, block: Block) -> u32 {
-    blocks.position(block).expect("the block was in the region when it was analysed")
 }
 
 impl Dominance {
     pub fn new(body: &Body, region: Region) -> Dominance {
-        let blocks = BlockOrder::layout(body, region);
-        Dominance { tree: DominatorTree::new(&Graph::of_blocks(body, &blocks), 0), blocks }
+        let graph = RegionGraph::new(body, region);
+        Dominance { numbering: graph.numbering, tree: DominatorTree::new(&graph, graph.entry()) }
     }
 
     #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
-        self.tree.is_reachable(node(&self.blocks, block))
+        self.tree.is_reachable(self.numbering.node(block))
     }
 
     /// In constant time. A block dominates itself, and every unreachable block.
     #[inline]
     pub fn dominates(&self, above: Block, below: Block) -> bool {
-        self.tree.dominates(node(&self.blocks, above), node(&self.blocks, below))
+        self.tree.dominates(self.numbering.node(above), self.numbering.node(below))
     }
 
     #[inline]
@@ -40,22 +36,23 @@ impl Dominance {
     /// `None` for the entry and for unreachable blocks.
     #[inline]
     pub fn immediate_dominator(&self, block: Block) -> Option<Block> {
-        self.tree.parent(node(&self.blocks, block)).map(|parent| self.blocks.at(parent))
+        self.tree.parent(self.numbering.node(block)).map(|parent| self.numbering.block(parent))
     }
 
     /// The blocks that this one immediately dominates, in reverse post-order.
     pub fn children(&self, block: Block) -> impl Iterator<Item = Block> + '_ {
-        self.tree.children(node(&self.blocks, block)).map(|child| self.blocks.at(child))
+        self.tree.children(self.numbering.node(block)).map(|child| self.numbering.block(child))
     }
 
     /// The reachable blocks, each directly followed by all those that it dominates.
     pub fn preorder(&self) -> impl ExactSizeIterator<Item = Block> + DoubleEndedIterator + '_ {
-        self.tree.preorder().iter().map(|&node| self.blocks.at(node))
+        self.tree.preorder().iter().map(|&node| self.numbering.block(node))
     }
 
     /// The nearest block that dominates both.
     pub fn common_dominator(&self, first: Block, second: Block) -> Block {
-        self.blocks.at(self.tree.common_ancestor(node(&self.blocks, first), node(&self.blocks, second)))
+        self.numbering
+            .block(self.tree.common_ancestor(self.numbering.node(first), self.numbering.node(second)))
     }
 }
 
@@ -76,18 +73,24 @@ pub struct PostDominance {
     tree: DominatorTree,
 }
 
+#[inline]
+fn node(blocks: &BlockOrder, block: Block) -> u32 {
+    blocks.position(block).expect("the block was in the region when it was analysed")
+}
+
 impl PostDominance {
     pub fn new(body: &Body, region: Region) -> PostDominance {
         let blocks = BlockOrder::layout(body, region);
         let root = blocks.len() as u32;
-        let mut edges = Graph::edges_among(body, &blocks);
-        edges.iter_mut().for_each(|(from, to)| std::mem::swap(from, to));
-        edges
-            .extend((0..root).filter(|&at| body.outgoing(blocks.at(at)).is_empty()).map(|exit| (root, exit)));
-        let mut tree = DominatorTree::new(&Graph::new(blocks.len() + 1, &edges), root);
+        let mut edges = Vec::with_capacity(2 * blocks.len());
+        for (at, &block) in (0..).zip(blocks.iter()) {
+            edges.extend(body.successors(block).filter_map(|next| Some((blocks.position(next)?, at))));
+            edges.extend(body.outgoing(block).is_empty().then_some((root, at)));
+        }
+        let mut tree = DominatorTree::new(&ListedGraph::new(blocks.len() + 1, &edges), root);
         if tree.preorder().len() <= blocks.len() {
             edges.extend((0..root).filter(|&at| !tree.is_reachable(at)).map(|endless| (root, endless)));
-            tree = DominatorTree::new(&Graph::new(blocks.len() + 1, &edges), root);
+            tree = DominatorTree::new(&ListedGraph::new(blocks.len() + 1, &edges), root);
         }
         PostDominance { blocks, tree }
     }

@@ -1,7 +1,7 @@
 //! The dominator tree of a graph, by Lengauer and Tarjan's algorithm with path compression.
 
-use super::graph::Search;
-use super::{Graph, NONE};
+use super::NONE;
+use super::graph::{Graph, Search};
 
 pub(crate) struct DominatorTree {
     nodes: Vec<TreeNode>,
@@ -18,20 +18,24 @@ struct TreeNode {
 }
 
 impl DominatorTree {
-    pub fn new(graph: &Graph, root: u32) -> DominatorTree {
-        let search = graph.search(root);
-        let parents = immediate_dominators(graph, &search);
-        let mut nodes = vec![TreeNode { parent: NONE, start: 0, size: 0 }; search.number.len()];
-        for &node in &search.postorder {
-            nodes[node as usize].size += 1;
-            if node != root {
-                let parent = search.preorder[parents[search.number[node as usize] as usize] as usize];
-                nodes[node as usize].parent = parent;
-                nodes[parent as usize].size += nodes[node as usize].size;
+    pub fn new(graph: &impl Graph, root: u32) -> DominatorTree {
+        let search = Search::new(graph, root);
+        DominatorTree::of_forest(&Forest::new(graph, &search), search)
+    }
+
+    fn of_forest(forest: &Forest, search: Search) -> DominatorTree {
+        let Search { preorder: visits, postorder, places: mut next_child } = search;
+        let mut nodes = vec![TreeNode { parent: NONE, start: 0, size: 0 }; next_child.len()];
+        for (place, visit) in visits.iter().enumerate().rev() {
+            nodes[visit.node as usize].size += 1;
+            if place > 0 {
+                let parent = visits[forest.nodes[place].dominator as usize].node;
+                nodes[visit.node as usize].parent = parent;
+                nodes[parent as usize].size += nodes[visit.node as usize].size;
             }
         }
-        let (mut preorder, mut next_child) = (search.preorder, search.number);
-        for &node in search.postorder.iter().rev() {
+        let mut preorder = vec![NONE; visits.len()];
+        for node in postorder.iter().rev().map(|&place| visits[place as usize].node) {
             let TreeNode { parent, size, .. } = nodes[node as usize];
             let start =
                 next_child.get_mut(parent as usize).map_or(0, |next| std::mem::replace(next, *next + size));
@@ -81,41 +85,7 @@ impl DominatorTree {
     }
 }
 
-/// Numbered by place in the search's preorder, as is the result.
-fn immediate_dominators(graph: &Graph, search: &Search) -> Vec<u32> {
-    let count = search.preorder.len() as u32;
-    let mut forest = Forest {
-        nodes: (0..count).map(|node| ForestNode { ancestor: NONE, best: node, semi: node }).collect(),
-        path: Vec::new(),
-    };
-    let mut dominators = vec![0; count as usize];
-    // The nodes that have each node as their semidominator, as linked lists.
-    let (mut first, mut next) = (vec![NONE; count as usize], vec![NONE; count as usize]);
-    for node in (1..count as usize).rev() {
-        for &from in graph.predecessors.get(search.preorder[node]) {
-            if search.number[from as usize] != NONE {
-                let best = forest.lowest_above(search.number[from as usize]);
-                forest.nodes[node].semi = forest.nodes[node].semi.min(forest.semi(best));
-            }
-        }
-        next[node] = std::mem::replace(&mut first[forest.nodes[node].semi as usize], node as u32);
-        let parent = search.parent[node];
-        forest.nodes[node].ancestor = parent;
-        let mut waiting = std::mem::replace(&mut first[parent as usize], NONE);
-        while waiting != NONE {
-            let best = forest.lowest_above(waiting);
-            dominators[waiting as usize] = if forest.semi(best) < parent { best } else { parent };
-            waiting = next[waiting as usize];
-        }
-    }
-    for node in 1..count as usize {
-        if dominators[node] != forest.nodes[node].semi {
-            dominators[node] = dominators[dominators[node] as usize];
-        }
-    }
-    dominators
-}
-
+/// The algorithm's state. Nodes are numbered by place in the search's preorder.
 struct Forest {
     nodes: Vec<ForestNode>,
     path: Vec<u32>,
@@ -127,9 +97,55 @@ struct ForestNode {
     /// The node with the lowest semidominator on the way to `ancestor`.
     best: u32,
     semi: u32,
+    dominator: u32,
+    /// The nodes that have one semidominator form a linked list, which starts at that.
+    first_waiting: u32,
+    next_waiting: u32,
 }
 
 impl Forest {
+    /// Finds each node's immediate dominator.
+    fn new(graph: &impl Graph, search: &Search) -> Forest {
+        let count = search.preorder.len() as u32;
+        let alone = |node| ForestNode {
+            ancestor: NONE,
+            best: node,
+            semi: node,
+            dominator: 0,
+            first_waiting: NONE,
+            next_waiting: NONE,
+        };
+        let mut forest = Forest { nodes: (0..count).map(alone).collect(), path: Vec::new() };
+        for node in (1..count).rev() {
+            let mut semi = node;
+            for source in search.sources(graph, node) {
+                let best = if source < node { source } else { forest.lowest_above(source) };
+                semi = semi.min(forest.semi(best));
+            }
+            forest.link(node, search.preorder[node as usize].parent, semi);
+        }
+        for node in 1..count as usize {
+            let ForestNode { semi, dominator, .. } = forest.nodes[node];
+            if dominator != semi {
+                forest.nodes[node].dominator = forest.nodes[dominator as usize].dominator;
+            }
+        }
+        forest
+    }
+
+    /// Hangs a node under its parent, and settles the nodes that wait for that.
+    fn link(&mut self, node: u32, parent: u32, semi: u32) {
+        let next_waiting = std::mem::replace(&mut self.nodes[semi as usize].first_waiting, node);
+        let own = &mut self.nodes[node as usize];
+        (own.ancestor, own.semi, own.next_waiting) = (parent, semi, next_waiting);
+        let mut waiting = std::mem::replace(&mut self.nodes[parent as usize].first_waiting, NONE);
+        while waiting != NONE {
+            let best = self.lowest_above(waiting);
+            self.nodes[waiting as usize].dominator = if self.semi(best) < parent { best } else { parent };
+            waiting = self.nodes[waiting as usize].next_waiting;
+        }
+    }
+
     fn semi(&self, node: u32) -> u32 {
         self.nodes[node as usize].semi
     }

@@ -13,11 +13,13 @@ impl<T: Copy> Lists<T> {
         // Counted two places up, so that filling leaves each list's start at its own key.
         let mut starts = vec![0; keys + 2];
         entries.clone().for_each(|(key, _)| starts[key as usize + 2] += 1);
-        for key in 2..starts.len() {
-            starts[key] += starts[key - 1];
+        let mut total = 0;
+        for start in &mut starts {
+            total += *start;
+            *start = total;
         }
         let mut items = match entries.clone().next() {
-            Some((_, filler)) => vec![filler; starts[keys + 1] as usize],
+            Some((_, filler)) => vec![filler; total as usize],
             None => Vec::new(),
         };
         entries.for_each(|(key, item)| {

@@ -19,42 +19,27 @@ impl Liveness {
     /// Follows the values that the region's blocks define and that `counts` accepts.
     pub fn new(body: &Body, region: Region, mut counts: impl FnMut(Value) -> bool) -> Liveness {
         let blocks = BlockOrder::layout(body, region);
-        let (mut live_in, mut live_out) = (Vec::new(), Vec::new());
-        // The last value found live into, and out of, each block.
-        let mut last = vec![(None, None); blocks.len()];
-        let mut pending = Vec::new();
+        let last = vec![(None, None); blocks.len()];
+        let (pending, live_in, live_out) = Default::default();
+        let mut walk = Walk { body, blocks: &blocks, last, pending, live_in, live_out };
         let homes = if blocks.len() > 1 { &blocks[..] } else { &[] };
         for (home, &block) in (0..).zip(homes) {
-            let mut follow = |value: Value| {
-                if !counts(value) {
-                    return;
+            for &arg in body.args(block) {
+                if is_used_outside(body, arg, block) && counts(arg) {
+                    walk.follow(arg, home);
                 }
-                for user in body.users(value).filter(|&user| body.block_of(user) != Some(block)) {
-                    pending.extend(position_around(body, &blocks, user).filter(|&at| at != home));
-                }
-                while let Some(at) = pending.pop() {
-                    if last[at as usize].0.replace(value) == Some(value) {
-                        continue;
-                    }
-                    live_in.push((at, value));
-                    for source in
-                        body.predecessors(blocks.at(at)).filter_map(|source| blocks.position(source))
-                    {
-                        if last[source as usize].1.replace(value) != Some(value) {
-                            live_out.push((source, value));
-                            pending.extend((source != home).then_some(source));
-                        }
+            }
+            for op in body.ops(block) {
+                for result in body.results(op) {
+                    if is_used_outside(body, result, block) && counts(result) {
+                        walk.follow(result, home);
                     }
                 }
-            };
-            body.args(block).iter().copied().for_each(&mut follow);
-            body.ops(block).for_each(|op| body.results(op).for_each(&mut follow));
+            }
         }
-        Liveness {
-            live_in: Lists::new(blocks.len(), live_in.iter().copied()),
-            live_out: Lists::new(blocks.len(), live_out.iter().copied()),
-            blocks,
-        }
+        let [live_in, live_out] =
+            [walk.live_in, walk.live_out].map(|found| Lists::new(blocks.len(), found.iter().copied()));
+        Liveness { blocks, live_in, live_out }
     }
 
     #[inline]
@@ -66,6 +51,50 @@ impl Liveness {
     #[inline]
     pub fn live_out(&self, block: Block) -> &[Value] {
         self.blocks.position(block).map_or(&[], |position| self.live_out.get(position))
+    }
+}
+
+#[inline(always)]
+fn is_used_outside(body: &Body, value: Value, block: Block) -> bool {
+    body.users(value).any(|user| body.block_of(user) != Some(block))
+}
+
+/// Blocks are named by their positions.
+struct Walk<'a> {
+    body: &'a Body,
+    blocks: &'a BlockOrder,
+    /// The last value found live into, and out of, each block.
+    last: Vec<(Option<Value>, Option<Value>)>,
+    pending: Vec<u32>,
+    live_in: Vec<(u32, Value)>,
+    live_out: Vec<(u32, Value)>,
+}
+
+impl Walk<'_> {
+    /// Goes back from each use of a value to the block that defines it.
+    fn follow(&mut self, value: Value, home: u32) {
+        let (body, blocks) = (self.body, self.blocks);
+        for user in body.users(value) {
+            self.enter(value, home, position_around(body, blocks, user).unwrap_or(home));
+        }
+        while let Some(at) = self.pending.pop() {
+            for source in body.predecessors(blocks.at(at)) {
+                if let Some(source) = blocks.position(source)
+                    && self.last[source as usize].1.replace(value) != Some(value)
+                {
+                    self.live_out.push((source, value));
+                    self.enter(value, home, source);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, value: Value, home: u32, at: u32) {
+        if at != home && self.last[at as usize].0.replace(value) != Some(value) {
+            self.live_in.push((at, value));
+            self.pending.push(at);
+        }
     }
 }
 

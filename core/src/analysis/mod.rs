@@ -15,7 +15,7 @@ pub use cycles::{Cycle, Cycles};
 pub use dominance::{Dominance, PostDominance};
 pub(crate) use dominator_tree::DominatorTree;
 pub use frequencies::Frequencies;
-pub(crate) use graph::Graph;
+pub(crate) use graph::ListedGraph;
 pub use layout::{LayoutCycles, layout_fault};
 pub use lists::Lists;
 pub use liveness::Liveness;

@@ -2,7 +2,8 @@
 
 use std::ops::Deref;
 
-use super::{Graph, NONE};
+use super::NONE;
+use super::graph::{Numbering, RegionGraph, Search};
 use crate::pass::{Analyses, Analysis, Preserved};
 use crate::{Block, Body, Context, Region, Unit};
 
@@ -10,20 +11,18 @@ use crate::{Block, Body, Context, Region, Unit};
 #[derive(Clone, Debug)]
 pub struct BlockOrder {
     blocks: Vec<Block>,
-    /// Indexed from the lowest handle, so that a small region of a large body has a small table.
+    numbering: Numbering,
     positions: Vec<u32>,
-    lowest: u32,
 }
 
 impl BlockOrder {
     pub fn new(blocks: Vec<Block>) -> BlockOrder {
-        let handles = blocks.iter().map(|block| block.as_u32());
-        let lowest = handles.clone().min().unwrap_or(0);
-        let mut positions = vec![NONE; handles.clone().max().map_or(0, |last| last + 1 - lowest) as usize];
-        for (position, handle) in (0..).zip(handles) {
-            positions[(handle - lowest) as usize] = position;
+        let numbering = Numbering::of(&blocks);
+        let mut positions = vec![NONE; numbering.count as usize];
+        for (position, &block) in (0..).zip(&blocks) {
+            positions[numbering.node(block) as usize] = position;
         }
-        BlockOrder { blocks, positions, lowest }
+        BlockOrder { blocks, numbering, positions }
     }
 
     /// All the blocks of a region, as they are laid out.
@@ -33,8 +32,7 @@ impl BlockOrder {
 
     #[inline]
     pub fn position(&self, block: Block) -> Option<u32> {
-        let index = block.as_u32().wrapping_sub(self.lowest);
-        self.positions.get(index as usize).copied().filter(|&position| position != NONE)
+        self.positions.get(self.numbering.node(block) as usize).copied().filter(|&position| position != NONE)
     }
 
     #[inline]
@@ -58,14 +56,13 @@ pub struct ReversePostOrder(BlockOrder);
 
 impl ReversePostOrder {
     pub fn new(body: &Body, region: Region) -> ReversePostOrder {
-        let layout = BlockOrder::layout(body, region);
-        if layout.len() <= 1 {
-            return ReversePostOrder(layout);
+        if body.blocks(region).len() <= 1 {
+            return ReversePostOrder(BlockOrder::layout(body, region));
         }
-        let search = Graph::of_blocks(body, &layout).search(0);
-        ReversePostOrder(BlockOrder::new(
-            search.postorder.iter().rev().map(|&node| layout.at(node)).collect(),
-        ))
+        let graph = RegionGraph::new(body, region);
+        let Search { preorder, postorder, .. } = Search::new(&graph, graph.entry());
+        let block = |&place: &u32| graph.numbering.block(preorder[place as usize].node);
+        ReversePostOrder(BlockOrder::new(postorder.iter().rev().map(block).collect()))
     }
 
     pub fn blocks(&self) -> &[Block] {

@@ -220,7 +220,17 @@ impl Body {
         self.edges.len()
     }
 
+    pub fn region_count(&self) -> usize {
+        self.regions.len()
+    }
+
     // Ops.
+
+    /// Whether some block has an op with such an opcode. It takes a fraction of the time of a walk.
+    #[inline]
+    pub fn has_op(&self, mut is_wanted: impl FnMut(Opcode) -> bool) -> bool {
+        self.ops.values().any(|op| is_wanted(op.opcode) && op.block.is_some())
+    }
 
     #[inline]
     fn extra(&self, op: Op) -> Option<&Extra> {

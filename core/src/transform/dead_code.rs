@@ -1,7 +1,7 @@
 //! Removing what no effect depends on, cycles of block arguments and the values that loops carry included.
 
 use cranelift_entity::EntityRef;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::Flow;
 use crate::analysis::ReversePostOrder;
@@ -26,14 +26,9 @@ pub fn is_pure(context: &Context, body: &Body, op: Op) -> bool {
     context.traits(body.opcode(op)) & (Traits::PURE | Traits::TERMINATOR) == Traits::PURE
 }
 
-/// Which values something needs, if the ops that `is_optional` accepts matter only for their results.
-pub fn needed_values(body: &Body, is_optional: impl Fn(&Body, Op) -> bool) -> Vec<bool> {
-    Needs::find(None, body, is_optional).values
-}
-
 /// Erases the optional ops with no needed result, and the arguments that are not needed, but for an entry block's.
 pub fn remove_dead_code(body: &mut Body, is_optional: impl Fn(&Body, Op) -> bool) {
-    remove(None, body, is_optional);
+    remove(None, body, &is_optional);
 }
 
 /// As [`remove_dead_code`], but it also sees through the ops with a [`RegionFlow`](super::RegionFlow), and removes
@@ -43,43 +38,93 @@ pub fn remove_dead_structure(
     body: &mut Body,
     is_optional: impl Fn(&Body, Op) -> bool,
 ) -> bool {
-    remove(Some(context), body, is_optional)
+    remove(Some(context), body, &is_optional)
 }
 
+type IsOptional<'a> = &'a dyn Fn(&Body, Op) -> bool;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    Unknown,
+    /// The sweep passed its definition before anything needed it.
+    Passed,
+    Needed,
+}
+
+/// One sweep from the last op to the first meets nearly every use before its definition. A worklist does the rest.
 struct Needs<'a> {
     /// Without it, every op with regions is needed whole.
     context: Option<&'a Context>,
-    values: Vec<bool>,
+    values: Vec<Need>,
     /// Which ops with regions must run.
     owners: Vec<bool>,
+    /// The values that were found needed after they had been passed.
     pending: Vec<Value>,
-    /// The ops that may go or lose values, in order.
-    doubtful: Vec<Op>,
+    /// The ops that may go or lose values, each before those inside it, and the blocks that may lose arguments.
+    doubtful_ops: Vec<Op>,
+    doubtful_blocks: Vec<Block>,
 }
 
 impl<'a> Needs<'a> {
-    fn find(context: Option<&'a Context>, body: &Body, is_optional: impl Fn(&Body, Op) -> bool) -> Needs<'a> {
+    fn find(context: Option<&'a Context>, body: &Body, is_optional: IsOptional<'_>) -> Needs<'a> {
         let (values, owners) =
-            (vec![false; body.value_count()], vec![false; context.map_or(0, |_| body.op_count())]);
-        let doubtful = Vec::with_capacity(body.op_count());
-        let mut needs = Needs { context, values, owners, pending: Vec::new(), doubtful };
-        for op in body.walk(Body::ROOT) {
-            if !body.regions(op).is_empty() {
-                needs.doubtful.push(op);
-                needs.start_owner(body, op);
-            } else if is_optional(body, op) {
-                needs.doubtful.push(op);
-            } else if !needs.only_ends_region(body, op) {
-                needs.need_effect(body, op);
+            (vec![Need::Unknown; body.value_count()], vec![false; context.map_or(0, |_| body.op_count())]);
+        let (pending, doubtful_ops, doubtful_blocks) = Default::default();
+        let mut needs = Needs { context, values, owners, pending, doubtful_ops, doubtful_blocks };
+        let mut regions: SmallVec<[Region; 4]> = smallvec![Body::ROOT];
+        while let Some(region) = regions.pop() {
+            // Here an op may have an effect for which the op around it must run.
+            let has_owner = context.is_some() && region != Body::ROOT;
+            for (position, &block) in body.blocks(region).iter().enumerate().rev() {
+                for op in body.ops_reversed(block) {
+                    if !has_owner && body.is_plain(op) && body.results(op).any(|it| needs.is_needed(it)) {
+                        needs.need_all(body.operands(op));
+                    } else {
+                        needs.judge(body, op, is_optional);
+                        body.regions(op).iter().for_each(|&inner| regions.push(inner));
+                    }
+                }
+                body.args(block).iter().for_each(|&arg| needs.pass(body, arg));
+                if position > 0 && !needs.are_arguments_needed(body, block) {
+                    needs.doubtful_blocks.push(block);
+                }
             }
         }
         while let Some(value) = needs.pending.pop() {
-            match body.defining_op(value).filter(|&op| body.is_plain(op)) {
-                Some(op) => body.operands(op).iter().for_each(|&operand| needs.need(operand)),
-                None => needs.need_sources(body, value),
-            }
+            needs.need_sources(body, value);
         }
         needs
+    }
+
+    #[inline(never)]
+    fn judge(&mut self, body: &Body, op: Op, is_optional: IsOptional<'_>) {
+        if !body.regions(op).is_empty() {
+            self.doubtful_ops.push(op);
+            self.start_owner(body, op);
+        } else if is_optional(body, op) {
+            self.doubtful_ops.push(op);
+        } else if !self.only_ends_region(body, op) {
+            return self.need_effect(body, op);
+        }
+        body.results(op).for_each(|result| self.pass(body, result));
+    }
+
+    /// The sweep comes to a value's definition.
+    #[inline]
+    fn pass(&mut self, body: &Body, value: Value) {
+        match self.is_needed(value) {
+            true => self.need_sources(body, value),
+            false => self.values[value.index()] = Need::Passed,
+        }
+    }
+
+    #[inline]
+    fn is_needed(&self, value: Value) -> bool {
+        self.values[value.index()] == Need::Needed
+    }
+
+    fn are_arguments_needed(&self, body: &Body, block: Block) -> bool {
+        body.args(block).iter().all(|&arg| self.is_needed(arg))
     }
 
     fn start_owner(&mut self, body: &Body, op: Op) {
@@ -123,22 +168,29 @@ impl<'a> Needs<'a> {
     fn is_needed_whole(&self, body: &Body, op: Op) -> bool {
         let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
         let mut values = blocks.flat_map(|&block| body.args(block)).copied().chain(body.results(op));
-        self.owners.get(op.index()) == Some(&true) && values.all(|value| self.values[value.index()])
+        self.owners.get(op.index()) == Some(&true) && values.all(|value| self.is_needed(value))
     }
 
     #[inline]
     fn need(&mut self, value: Value) {
-        if !std::mem::replace(&mut self.values[value.index()], true) {
+        if std::mem::replace(&mut self.values[value.index()], Need::Needed) == Need::Passed {
             self.pending.push(value);
         }
     }
 
+    #[inline(always)]
+    fn need_all(&mut self, values: &[Value]) {
+        for &value in values {
+            self.need(value);
+        }
+    }
+
     fn need_effect(&mut self, body: &Body, op: Op) {
-        body.results(op).for_each(|result| self.values[result.index()] = true);
-        body.operands(op).iter().for_each(|&operand| self.need(operand));
+        body.results(op).for_each(|result| self.values[result.index()] = Need::Needed);
+        self.need_all(body.operands(op));
         // An op that no dialect declares may pass its successors' arguments among its operands.
         for &edge in body.edges(op).iter().filter(|&&edge| body.edge_args(edge).is_empty()) {
-            body.args(body.edge_target(edge)).iter().for_each(|&arg| self.need(arg));
+            self.need_all(body.args(body.edge_target(edge)));
         }
         if self.context.is_some() {
             self.need_owner(body, body.parent_of(op));
@@ -150,8 +202,7 @@ impl<'a> Needs<'a> {
         while let Some(op) = owner.filter(|op| !std::mem::replace(&mut self.owners[op.index()], true)) {
             let flow = self.flow(body, op);
             for passage in flow.iter().flat_map(|flow| &flow.passages) {
-                let controls = &body.operands(passage.source)[..passage.transfer.skipped_operands];
-                controls.iter().for_each(|&operand| self.need(operand));
+                self.need_all(&body.operands(passage.source)[..passage.transfer.skipped_operands]);
             }
             if flow.is_none() && self.is_wrapper(body, op) {
                 let ends =
@@ -164,10 +215,11 @@ impl<'a> Needs<'a> {
 
     fn need_sources(&mut self, body: &Body, value: Value) {
         match body.def(value) {
+            Definition::Result(op, _) if body.is_plain(op) => self.need_all(body.operands(op)),
             Definition::Result(op, index) => match self.flow(body, op) {
                 Some(flow) => self.need_passed(body, &flow, None, index),
                 None if self.is_wrapper(body, op) => self.need_owner(body, Some(op)),
-                None => body.operands(op).iter().for_each(|&operand| self.need(operand)),
+                None => self.need_all(body.operands(op)),
             },
             Definition::Argument(block, index) => {
                 let incoming =
@@ -194,19 +246,18 @@ impl<'a> Needs<'a> {
     }
 }
 
-fn remove(context: Option<&Context>, body: &mut Body, is_optional: impl Fn(&Body, Op) -> bool) -> bool {
-    let needs = Needs::find(context, body, is_optional);
-    let is_needed = |value: Value| needs.values[value.index()];
-    let mut blocks = body.blocks(Body::ROOT).iter().skip(1).copied().collect::<Vec<_>>();
-    let (mut dead, mut narrowed) = (Vec::new(), Vec::new());
-    for &op in &needs.doubtful {
+fn remove(context: Option<&Context>, body: &mut Body, is_optional: IsOptional<'_>) -> bool {
+    let mut needs = Needs::find(context, body, is_optional);
+    let mut blocks = std::mem::take(&mut needs.doubtful_blocks);
+    let is_needed = |value: Value| needs.is_needed(value);
+    let (mut dead, mut narrowed) = (Vec::with_capacity(needs.doubtful_ops.len()), Vec::new());
+    for &op in &needs.doubtful_ops {
         if body.regions(op).is_empty() {
             if !body.results(op).any(is_needed) {
                 dead.push(op);
             }
             continue;
         }
-        blocks.extend(body.regions(op).iter().flat_map(|&region| body.blocks(region).iter().skip(1)));
         if needs.is_needed_whole(body, op) {
             continue;
         }
@@ -223,7 +274,7 @@ fn remove(context: Option<&Context>, body: &mut Body, is_optional: impl Fn(&Body
             None => {}
         }
     }
-    blocks.retain(|&block| !body.args(block).iter().all(|&arg| is_needed(arg)));
+    blocks.retain(|&block| !needs.are_arguments_needed(body, block));
     let is_changed = !(dead.is_empty() && blocks.is_empty() && narrowed.is_empty());
     blocks.into_iter().for_each(|block| body.retain_args(block, |_, arg| is_needed(arg)));
     // Inner ops first, since erasing an op erases what it holds.

@@ -15,7 +15,7 @@ pub use canonicalize::{CANONICALIZE, Canonicalizer};
 pub use casts::uncast;
 pub use constants::Constants;
 pub use dead_code::{
-    DCE, is_pure, needed_values, remove_dead_code, remove_dead_structure, remove_unreachable_blocks,
+    DCE, is_pure, remove_dead_code, remove_dead_structure, remove_unreachable_blocks,
     remove_unreachable_blocks_in,
 };
 pub use edges::{is_critical, split_edge};

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use crate::analysis::{DominatorTree, Graph};
+use crate::analysis::{DominatorTree, ListedGraph};
 use crate::{Block, Body, Edge, Loc, Type, Use, Value};
 
 /// A use, named in a way that stays right when its edge gets more arguments.
@@ -193,7 +193,7 @@ impl SsaUpdater {
             return;
         }
 
-        let tree = DominatorTree::new(&Graph::new(self.nodes.len(), &self.edges), ROOT);
+        let tree = DominatorTree::new(&ListedGraph::new(self.nodes.len(), &self.edges), ROOT);
         let mut joins = Vec::new();
         let mut current = None;
         for &node in tree.preorder() {
