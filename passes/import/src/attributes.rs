@@ -113,7 +113,7 @@ impl Reader<'_> {
     pub(crate) fn parameter_attributes(&mut self) -> Result<ParameterAttributes> {
         let mut attributes = ParameterAttributes::default();
         while self.lexer.peek().is_ascii_lowercase() {
-            let start = self.lexer.position;
+            let start = self.lexer.position();
             match self.lexer.word() {
                 b"noalias" => attributes.no_alias = true,
                 b"readonly" | b"readnone" => attributes.read_only = true,
@@ -149,7 +149,7 @@ impl Reader<'_> {
                     }
                 }
                 _ => {
-                    self.lexer.position = start;
+                    self.lexer.seek(start);
                     break;
                 }
             }
@@ -278,7 +278,7 @@ impl Reader<'_> {
     pub(crate) fn group_definition(&mut self) -> Result<()> {
         let (loc, number) = (self.lexer.loc(), self.group_number()?);
         self.lexer.expect(b'=')?;
-        if self.groups.positions.insert(number, self.lexer.position).is_some() {
+        if self.groups.positions.insert(number, self.lexer.position()).is_some() {
             bail!(loc, "redefinition of attribute group '#{number}'");
         }
         self.lexer.skip_line();

@@ -27,12 +27,15 @@ struct Constant {
     opcode: Opcode,
     props: u64,
     ty: Type,
-    operands: [Option<Value>; 3],
+    /// Their numbers, or `u32::MAX` for none. A tuple hashes quicker than an array.
+    operands: (u32, u32, u32),
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(context: &'a Context) -> Emitter<'a> {
-        let mut body = Body::new();
+    /// With room for about so many instructions, and their constants.
+    pub fn new(context: &'a Context, instructions: usize) -> Emitter<'a> {
+        let constants = instructions / 4;
+        let mut body = Body::with_capacity(instructions + constants);
         let entry = body.add_block(Body::ROOT);
         Emitter {
             context,
@@ -43,7 +46,7 @@ impl<'a> Emitter<'a> {
             loc: Loc::UNKNOWN,
             constant_loc: Loc::UNKNOWN,
             in_constant: false,
-            constants: FxHashMap::default(),
+            constants: FxHashMap::with_capacity_and_hasher(constants.min(256), Default::default()),
             last_constant: None,
         }
     }
@@ -56,7 +59,7 @@ impl<'a> Emitter<'a> {
     /// Hands over the body, with only the blocks that are `reachable` and the constants that are used.
     pub fn finish(&mut self, reachable: impl Fn(Block) -> bool) -> Body {
         let Emitter { mut body, mut order, mut last_constant, .. } =
-            std::mem::replace(self, Emitter::new(self.context));
+            std::mem::replace(self, Emitter::new(self.context, 0));
         order.retain(|&block| reachable(block));
         body.set_blocks(Body::ROOT, order);
         while let Some(op) = last_constant {
@@ -69,7 +72,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn constant(&mut self, node: Node<'_>) -> Value {
-        let operands = std::array::from_fn(|index| node.operands.get(index).copied());
+        let operand = |index: usize| node.operands.get(index).map_or(u32::MAX, |value| value.as_u32());
+        let operands = (operand(0), operand(1), operand(2));
         let key = Constant { opcode: node.opcode, props: node.props, ty: node.types[0], operands };
         *self.constants.entry(key).or_insert_with(|| {
             let at = match self.last_constant {

@@ -1,12 +1,16 @@
 //! Function definitions: the header, the parameters and the list of blocks.
 
+use rustc_hash::FxHashMap;
 use waveloom_core::analysis::Dominance;
-use waveloom_core::{Attr, AttrData, Attributes, Body, Loc, Op, Result, Type, Unit, bail, builtin};
+use waveloom_core::{
+    Attr, AttrData, Attributes, Block, Body, Context, Loc, Op, Result, Type, Unit, bail, builtin,
+};
 use waveloom_dialects::arith;
 use waveloom_dialects::cfg::{self, Access, Space, attrs};
 
 use crate::Reader;
 use crate::attributes::{FunctionAttributes, ParameterAttributes};
+use crate::emitter::Emitter;
 use crate::global::variable_size;
 use crate::instruction::Flow;
 use crate::metadata::{Attachments, Reference};
@@ -35,6 +39,35 @@ pub struct Current {
     pub approximable: Vec<(Op, Reference)>,
 }
 
+/// The dictionary for each set of facts about an argument. Most arguments have the same few.
+pub type ArgumentAttrs = FxHashMap<ArgumentFacts, Attr>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ArgumentFacts {
+    no_alias: bool,
+    read_only: bool,
+    align: Option<u32>,
+    referenced_size: Option<u64>,
+}
+
+impl ArgumentFacts {
+    fn to_attr(self, context: &Context) -> Attr {
+        let mut all = Attributes::default();
+        for (name, is_set) in [(attrs::NO_ALIAS, self.no_alias), (attrs::READ_ONLY, self.read_only)] {
+            if is_set {
+                all.set(context, name, AttrData::Unit);
+            }
+        }
+        if let Some(align) = self.align {
+            all.set_int(context, attrs::ALIGN, align.into());
+        }
+        if let Some(size) = self.referenced_size {
+            all.set_int(context, attrs::BY_REFERENCE, size);
+        }
+        context.attr(AttrData::Dictionary(all))
+    }
+}
+
 impl Reader<'_> {
     /// What follows `define`.
     pub(crate) fn function(&mut self) -> Result<Function> {
@@ -48,6 +81,10 @@ impl Reader<'_> {
             bail!(loc, "a kernel must return 'void'");
         }
         self.function = Current { is_kernel, returns, in_entry: true, ..Current::default() };
+
+        let instructions = self.lexer.lines_in_body();
+        self.out = Emitter::new(context, instructions);
+        self.locals.reserve(instructions);
 
         let mut argument_attrs = Vec::new();
         self.lexer.expect(b'(')?;
@@ -63,7 +100,7 @@ impl Reader<'_> {
         if is_kernel {
             unit.attrs.set(context, attrs::KERNEL, AttrData::Unit);
         }
-        let none = context.attr(AttrData::Dictionary(Attributes::default()));
+        let none = self.argument_attrs(&ParameterAttributes::default());
         if argument_attrs.iter().any(|&attr| attr != none) {
             unit.attrs.set(context, attrs::ARG_ATTRS, AttrData::Array(argument_attrs.into()));
         }
@@ -126,9 +163,7 @@ impl Reader<'_> {
             stated.by_reference = stated.by_value;
             parts.push(self.out.body.add_arg_at(entry, Space::Constant.ptr(), loc));
         } else {
-            parts.extend(
-                self.types.leaves(ty).into_iter().map(|(ty, _)| self.out.body.add_arg_at(entry, ty, loc)),
-            );
+            self.add_arguments(entry, ty, loc, &mut parts);
         }
         if let Some(copied) = stated.by_value.filter(|_| !(is_flat_copy && stated.read_only)) {
             let layout = self.types.layout(copied);
@@ -153,22 +188,23 @@ impl Reader<'_> {
         self.define_value(name, loc, ty, &parts)
     }
 
-    fn argument_attrs(&self, stated: &ParameterAttributes) -> Attr {
-        let (context, mut all) = (self.context, Attributes::default());
+    /// Gives a block an argument for each part of a type.
+    pub(crate) fn add_arguments(&mut self, block: Block, ty: Ty, loc: Loc, parts: &mut Parts) {
+        for &(ty, _) in &self.types.leaves(ty) {
+            parts.push(self.out.body.add_arg_at(block, ty, loc));
+        }
+    }
+
+    fn argument_attrs(&mut self, stated: &ParameterAttributes) -> Attr {
         let referenced =
             stated.by_reference.filter(|_| self.function.is_kernel).map(|ty| self.types.layout(ty));
-        for (name, is_set) in [(attrs::NO_ALIAS, stated.no_alias), (attrs::READ_ONLY, stated.read_only)] {
-            if is_set {
-                all.set(context, name, AttrData::Unit);
-            }
-        }
-        if let Some(align) = stated.align.or(referenced.map(|layout| layout.align)) {
-            all.set_int(context, attrs::ALIGN, align.into());
-        }
-        if let Some(layout) = referenced {
-            all.set_int(context, attrs::BY_REFERENCE, layout.size);
-        }
-        context.attr(AttrData::Dictionary(all))
+        let facts = ArgumentFacts {
+            no_alias: stated.no_alias,
+            read_only: stated.read_only,
+            align: stated.align.or(referenced.map(|layout| layout.align)),
+            referenced_size: referenced.map(|layout| layout.size),
+        };
+        *self.argument_attrs.entry(facts).or_insert_with(|| facts.to_attr(self.context))
     }
 
     /// Reads up to the closing brace, and checks the function as a whole. Unreachable blocks are dropped.

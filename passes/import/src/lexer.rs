@@ -13,7 +13,11 @@ pub struct Lexer<'a> {
     source: &'a Source,
     bytes: &'a [u8],
     /// The start of the next token: blanks and comments are skipped after each token.
-    pub position: usize,
+    position: usize,
+    /// The byte there; 0 at the end.
+    first: u8,
+    /// How far [`Self::lines_in_body`] has looked.
+    counted_to: usize,
     /// How many types or constants are open.
     pub depth: u32,
 }
@@ -60,16 +64,27 @@ static IN_WORD: [bool; 256] = {
     table
 };
 
+#[inline]
+fn is_in_word(byte: &u8) -> bool {
+    IN_WORD[usize::from(*byte)]
+}
+
+/// The value of the decimal digits that a text starts with, and how many there are.
+#[inline(always)]
+fn leading_decimal(text: &[u8]) -> Option<(u64, usize)> {
+    let digit =
+        |at: usize| text.get(at).map(|byte| u64::from(*byte).wrapping_sub(b'0'.into())).filter(|&it| it < 10);
+    let (mut number, mut length) = (digit(0)?, 1);
+    while let Some(digit) = digit(length) {
+        (number, length) = (number.checked_mul(10)?.checked_add(digit)?, length + 1);
+    }
+    Some((number, length))
+}
+
 /// The value of a run of decimal digits.
 #[inline]
 pub fn decimal(digits: &[u8]) -> Option<u64> {
-    if digits.is_empty() {
-        return None;
-    }
-    digits.iter().try_fold(0_u64, |number, digit| {
-        digit.is_ascii_digit().then_some(())?;
-        number.checked_mul(10)?.checked_add(u64::from(digit - b'0'))
-    })
+    leading_decimal(digits).filter(|&(_, length)| length == digits.len()).map(|(number, _)| number)
 }
 
 /// The bytes that a string's `\\` and `\XX` stand for.
@@ -95,10 +110,21 @@ pub fn unescape(mut text: &[u8]) -> Cow<'_, [u8]> {
 
 impl<'a> Lexer<'a> {
     pub fn new(source: &'a Source, part: Range<usize>) -> Lexer<'a> {
-        let mut lexer =
-            Lexer { source, bytes: &source.text.as_bytes()[..part.end], position: part.start, depth: 0 };
-        lexer.advance(0);
+        let bytes = &source.text.as_bytes()[..part.end];
+        let mut lexer = Lexer { source, bytes, position: part.start, first: 0, counted_to: 0, depth: 0 };
+        lexer.skip_blanks();
         lexer
+    }
+
+    #[inline]
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    /// Goes to the start of a token.
+    #[inline]
+    pub fn seek(&mut self, position: usize) {
+        (self.position, self.first) = (position, self.bytes.get(position).copied().unwrap_or(0));
     }
 
     #[inline]
@@ -114,21 +140,46 @@ impl<'a> Lexer<'a> {
     /// The next token's first byte; 0 at the end.
     #[inline]
     pub fn peek(&self) -> u8 {
-        self.bytes.get(self.position).copied().unwrap_or(0)
+        self.first
     }
 
     /// Passes a token of this length.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, length: usize) {
-        let mut position = self.position + length;
+        self.seek(self.position + length);
+        // Within a line, nearly every token has one space after it or none.
+        if self.first == b' ' {
+            self.seek(self.position + 1);
+        }
+        if self.first <= b' ' || self.first == b';' {
+            self.skip_blanks();
+        }
+    }
+
+    #[inline(never)]
+    fn skip_blanks(&mut self) {
+        let mut position = self.position;
         loop {
             match self.bytes.get(position) {
                 Some(b' ' | b'\n' | b'\t' | b'\r') => position += 1,
                 Some(b';') => position = self.line_end(position),
-                _ => break,
+                _ => return self.seek(position),
             }
         }
-        self.position = position;
+    }
+
+    /// A guess at the number of instructions before the brace that ends a function, for the sizes of tables.
+    pub fn lines_in_body(&mut self) -> usize {
+        const SHORTEST_LINE: usize = 16;
+        // No text is searched twice, whether or not such braces start their lines.
+        if self.position < self.counted_to {
+            return 0;
+        }
+        let rest = self.rest();
+        let length =
+            memchr::memchr_iter(b'}', rest).find(|&at| rest[..at].ends_with(b"\n")).unwrap_or(rest.len());
+        self.counted_to = self.position + length;
+        memchr::memchr_iter(b'\n', &rest[..length]).count().min(length / SHORTEST_LINE)
     }
 
     fn line_end(&self, position: usize) -> usize {
@@ -142,7 +193,8 @@ impl<'a> Lexer<'a> {
     /// Passes the rest of a line that may never be read, but that is held to the limit on nesting all the same.
     pub fn skip_definition(&mut self) -> Result<()> {
         let line = &self.bytes[self.position..self.line_end(self.position)];
-        if memchr::memchr3_iter(b'(', b'[', b'{', line).nth(limits::NESTING as usize).is_some() {
+        let limit = limits::NESTING as usize;
+        if line.len() > limit && memchr::memchr3_iter(b'(', b'[', b'{', line).nth(limit).is_some() {
             let (mut open, mut is_quoted) = (0_u32, false);
             for (at, byte) in line.iter().enumerate() {
                 match byte {
@@ -173,7 +225,7 @@ impl<'a> Lexer<'a> {
         self.position < self.bytes.len() && before != Some(&b'\n')
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
         if self.peek() != byte {
             return false;
@@ -184,7 +236,7 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
-        if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("'{}'", char::from(byte)))) }
+        if self.eat(byte) { Ok(()) } else { Err(self.expected_token(&[byte])) }
     }
 
     /// Passes a comma, unless it opens the metadata at the end of an instruction.
@@ -194,15 +246,28 @@ impl<'a> Lexer<'a> {
         if self.eat(b',') && self.peek() != b'!' {
             return true;
         }
-        self.position = start;
+        self.seek(start);
         false
     }
 
     /// The keyword, name or number that comes next; empty if none does.
     #[inline]
     pub fn peek_word(&self) -> &'a [u8] {
-        let rest = self.rest();
-        &rest[..rest.iter().position(|&byte| !IN_WORD[usize::from(byte)]).unwrap_or(rest.len())]
+        self.word_after(0)
+    }
+
+    #[inline]
+    fn word_after(&self, skipped: usize) -> &'a [u8] {
+        let rest = &self.bytes[self.position + skipped..];
+        &rest[..rest.iter().position(|byte| !is_in_word(byte)).unwrap_or(rest.len())]
+    }
+
+    /// If the next token is a number after so many other bytes: that number, and the token's length.
+    #[inline(always)]
+    pub fn peek_number(&self, skipped: usize) -> Option<(u64, usize)> {
+        let rest = self.bytes.get(self.position + skipped..)?;
+        let (number, digits) = leading_decimal(rest)?;
+        (!rest.get(digits).is_some_and(is_in_word)).then_some((number, skipped + digits))
     }
 
     #[inline]
@@ -214,8 +279,10 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
-        let Some(after) = self.rest().strip_prefix(word.as_bytes()) else { return false };
-        if after.first().is_some_and(|&byte| IN_WORD[usize::from(byte)]) {
+        let is_whole = |after: &[u8]| !after.first().is_some_and(is_in_word);
+        if self.first != word.as_bytes()[0]
+            || !self.rest().strip_prefix(word.as_bytes()).is_some_and(is_whole)
+        {
             return false;
         }
         self.advance(word.len());
@@ -224,7 +291,7 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
-        if self.eat_word(word) { Ok(()) } else { Err(self.expected(&format!("'{word}'"))) }
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected_token(word.as_bytes())) }
     }
 
     /// Passes the next word if `meaning` knows it.
@@ -238,15 +305,19 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     pub fn number(&mut self) -> Result<u64> {
-        self.keyword(decimal).ok_or_else(|| self.expected("a number"))
+        let (number, length) = self.peek_number(0).ok_or_else(|| self.expected("a number"))?;
+        self.advance(length);
+        Ok(number)
     }
 
     /// The number after `align`.
     #[inline]
     pub fn alignment(&mut self) -> Result<u32> {
         const GREATEST: u64 = 1 << 30;
-        let align = self.keyword(|word| decimal(word).filter(|align| align.is_power_of_two()));
-        Ok(align.ok_or_else(|| self.expected("a power of two"))?.min(GREATEST) as u32)
+        let align = self.peek_number(0).filter(|(align, _)| align.is_power_of_two());
+        let (align, length) = align.ok_or_else(|| self.expected("a power of two"))?;
+        self.advance(length);
+        Ok(align.min(GREATEST) as u32)
     }
 
     /// What stands between quotes, with its escapes as written.
@@ -258,44 +329,56 @@ impl<'a> Lexer<'a> {
     }
 
     /// A word or a string after a sigil.
-    #[inline]
     pub fn name(&mut self, sigil: u8) -> Result<&'a [u8]> {
-        if self.peek() != sigil {
+        let word = if self.first == sigil { self.word_after(1) } else { &[] };
+        if word.is_empty() {
+            return self.quoted_name(sigil);
+        }
+        self.advance(1 + word.len());
+        Ok(word)
+    }
+
+    #[cold]
+    fn quoted_name(&mut self, sigil: u8) -> Result<&'a [u8]> {
+        if self.first != sigil {
             return Err(self.expected(&format!("'{}' and a name", char::from(sigil))));
         }
-        self.position += 1;
-        match self.peek_word() {
-            [] if self.peek() == b'"' => self.string(),
-            [] => bail!(self.loc(), "expected a name after '{}'", char::from(sigil)),
-            word => {
-                self.advance(word.len());
-                Ok(word)
-            }
+        self.seek(self.position + 1);
+        if self.first != b'"' {
+            bail!(self.loc(), "expected a name after '{}'", char::from(sigil));
         }
+        self.string()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn local(&mut self) -> Result<Identifier<'a>> {
-        let is_quoted = self.bytes.get(self.position + 1) == Some(&b'"');
-        Ok(Self::identifier(self.name(b'%')?, is_quoted))
+        if self.first == b'%'
+            && let Some(number) = self.numbered_name(1)
+        {
+            return Ok(number);
+        }
+        self.name(b'%').map(Identifier::Text)
     }
 
-    #[inline]
-    fn identifier(text: &'a [u8], is_quoted: bool) -> Identifier<'a> {
-        match decimal(text) {
-            Some(number) if !is_quoted && number < u32::MAX.into() => Identifier::Number(number as u32),
-            _ => Identifier::Text(text),
-        }
+    /// Passes a name that is a number after so many other bytes, if that comes next.
+    #[inline(always)]
+    fn numbered_name(&mut self, skipped: usize) -> Option<Identifier<'a>> {
+        let (number, length) = self.peek_number(skipped).filter(|&(number, _)| number < u32::MAX.into())?;
+        self.advance(length);
+        Some(Identifier::Number(number as u32))
     }
 
     /// Passes `name:` if that comes next.
     pub fn label(&mut self) -> Result<Option<Identifier<'a>>> {
-        let (start, is_quoted) = (self.position, self.peek() == b'"');
-        let text = if is_quoted { self.string()? } else { self.word() };
-        if !text.is_empty() && self.eat(b':') {
-            return Ok(Some(Self::identifier(text, is_quoted)));
+        let start = self.position;
+        let name = match self.numbered_name(0) {
+            Some(number) => number,
+            None => Identifier::Text(if self.first == b'"' { self.string()? } else { self.word() }),
+        };
+        if name != Identifier::Text(b"") && self.eat(b':') {
+            return Ok(Some(name));
         }
-        self.position = start;
+        self.seek(start);
         Ok(None)
     }
 
@@ -315,11 +398,16 @@ impl<'a> Lexer<'a> {
                 [b')' | b']' | b'}', ..] => open -= 1,
                 _ => {}
             }
-            self.advance(1);
+            self.advance(self.peek_word().len().max(1));
             if open == 0 {
                 return Ok(());
             }
         }
+    }
+
+    #[cold]
+    fn expected_token(&self, token: &[u8]) -> Diagnostic {
+        self.expected(&format!("'{}'", Shown(token)))
     }
 
     #[cold]

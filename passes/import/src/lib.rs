@@ -69,6 +69,7 @@ struct Reader<'a> {
     symbols: module::Symbols,
     metadata: metadata::Metadata,
     groups: attributes::Groups,
+    argument_attrs: function::ArgumentAttrs,
     wanted_vendor: Option<Vendor>,
     initialised_size: u64,
     annotated_kernels: rustc_hash::FxHashSet<&'a [u8]>,
@@ -89,13 +90,14 @@ impl<'a> Reader<'a> {
             symbols: Default::default(),
             metadata: Default::default(),
             groups: Default::default(),
+            argument_attrs: Default::default(),
             wanted_vendor: None,
             initialised_size: 0,
             annotated_kernels: Default::default(),
             function: Default::default(),
             locals: locals::Locals::new(source.text.len()),
             phis: Default::default(),
-            out: emitter::Emitter::new(context),
+            out: emitter::Emitter::new(context, 0),
         }
     }
 
@@ -112,9 +114,10 @@ impl<'a> Reader<'a> {
 
     /// Reads at another place in the text, and comes back.
     fn detour<T>(&mut self, position: usize, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let resume = std::mem::replace(&mut self.lexer.position, position);
+        let resume = self.lexer.position();
+        self.lexer.seek(position);
         let result = read(self);
-        self.lexer.position = resume;
+        self.lexer.seek(resume);
         result
     }
 

@@ -8,7 +8,7 @@ use crate::lexer::{Shown, decimal, unescape};
 use crate::types::{Class, Shape, Ty, spell};
 
 /// The bits of each lane, or one entry for all of them.
-pub type Lanes = SmallVec<[u128; 16]>;
+pub type Lanes = SmallVec<[u128; 4]>;
 
 /// A constant that is one word whatever its type.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -22,6 +22,8 @@ pub struct Locals<'a> {
     next_number: u32,
     /// The parts of each value. Until it is defined they are empty, or placeholders if an op needs them.
     parts: Vec<PackedOption<Value>>,
+    /// How many placeholders are among those.
+    placeholders: usize,
     /// The uses whose definition may not dominate them.
     distant_uses: Vec<DistantUse>,
 }
@@ -37,6 +39,8 @@ struct Local<'a> {
     meaning: Meaning,
     /// For a value, the block that defines it. For a label, the last of the blocks that its instructions became.
     defined_in: PackedOption<Block>,
+    /// A block in which a further use needs no check: that of its definition, or of its last use.
+    checked_in: PackedOption<Block>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,6 +57,14 @@ struct DistantUse {
     is_early: bool,
 }
 
+impl Local<'_> {
+    #[cold]
+    fn redefinition(&self, loc: Loc) -> Diagnostic {
+        Diagnostic::error(loc, format!("redefinition of '{}'", self.name))
+            .with_note(self.loc, "it is first defined here")
+    }
+}
+
 impl<'a> Locals<'a> {
     pub fn new(dense_limit: usize) -> Locals<'a> {
         Locals {
@@ -62,8 +74,14 @@ impl<'a> Locals<'a> {
             named: FxHashMap::default(),
             next_number: 0,
             parts: Vec::new(),
+            placeholders: 0,
             distant_uses: Vec::new(),
         }
+    }
+
+    pub fn reserve(&mut self, names: usize) {
+        self.entries.reserve(names);
+        self.parts.reserve(names);
     }
 
     /// Forgets a function, in time that does not depend on the size of earlier ones.
@@ -83,33 +101,38 @@ impl<'a> Locals<'a> {
     }
 
     /// The entry of a name, which `meaning` describes if it is new.
-    #[inline]
+    #[inline(always)]
     fn entry(
         &mut self,
         name: Identifier<'a>,
         loc: Loc,
         meaning: impl FnOnce(&mut Vec<PackedOption<Value>>) -> Meaning,
     ) -> LocalId {
+        let next = self.entries.len() as u32 + 1;
         let slot = match name {
+            Identifier::Number(number) if let Some(slot) = self.numbered.get_mut(number as usize) => slot,
+            _ => self.distant_slot(name),
+        };
+        if *slot != 0 {
+            return LocalId(*slot - 1);
+        }
+        *slot = next;
+        let (meaning, none) = (meaning(&mut self.parts), None.into());
+        self.entries.push(Local { name, loc, meaning, defined_in: none, checked_in: none });
+        LocalId(next - 1)
+    }
+
+    /// For a name that `numbered` does not reach, or not yet.
+    #[inline(never)]
+    fn distant_slot(&mut self, name: Identifier<'a>) -> &mut u32 {
+        match name {
             Identifier::Number(number) if (number as usize) < self.dense_limit => {
-                let number = number as usize;
-                if number >= self.numbered.len() {
-                    self.numbered.resize((number + 1).next_power_of_two(), 0);
-                }
-                &mut self.numbered[number]
+                let length = (number as usize + 1).next_power_of_two().max(256);
+                self.numbered.resize(length.min(self.dense_limit), 0);
+                &mut self.numbered[number as usize]
             }
             _ => self.named.entry(name).or_insert(0),
-        };
-        if *slot == 0 {
-            self.entries.push(Local {
-                name,
-                loc,
-                meaning: meaning(&mut self.parts),
-                defined_in: None.into(),
-            });
-            *slot = self.entries.len() as u32;
         }
-        LocalId(*slot - 1)
     }
 
     #[inline]
@@ -127,14 +150,13 @@ impl<'a> Locals<'a> {
         name
     }
 
-    #[inline]
+    #[inline(always)]
     fn mark_defined(&mut self, local: LocalId, loc: Loc, block: Block) -> Result<()> {
         let local = &mut self.entries[local.0 as usize];
         if local.defined_in.is_some() {
-            let error = Diagnostic::error(loc, format!("redefinition of '{}'", local.name));
-            return Err(error.with_note(local.loc, "it is first defined here"));
+            return Err(local.redefinition(loc));
         }
-        (local.loc, local.defined_in) = (loc, block.into());
+        (local.loc, local.defined_in, local.checked_in) = (loc, block.into(), block.into());
         Ok(())
     }
 
@@ -194,9 +216,14 @@ impl<'a> Locals<'a> {
     }
 }
 
+#[cold]
+fn not_constant(loc: Loc, name: Identifier<'_>) -> Diagnostic {
+    Diagnostic::error(loc, format!("a constant cannot use the value '{name}'"))
+}
+
 impl<'a> Reader<'a> {
     /// The entry of a value of this type, and where its parts are.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn mention_value(
         &mut self,
         name: Identifier<'a>,
@@ -206,24 +233,24 @@ impl<'a> Reader<'a> {
         let count = if let Ty::Single(_) = ty { 1 } else { self.types.layout(ty).parts as usize };
         let local = self.locals.entry(name, loc, |parts| {
             let first_part = parts.len();
-            parts.resize(first_part + count, None.into());
+            (0..count).for_each(|_| parts.push(None.into()));
             Meaning::Value { ty, first_part: first_part as u32 }
         });
         match self.locals.get(local).meaning {
             Meaning::Value { ty: known, first_part } if known == ty => {
                 Ok((local, first_part as usize..first_part as usize + count))
             }
-            _ => Err(self.mismatch(local, loc, &self.types.spell(ty))),
+            _ => Err(self.mismatch(local, loc, Some(ty))),
         }
     }
 
+    /// `None` stands for the type of a label.
     #[cold]
-    fn mismatch(&self, local: LocalId, loc: Loc, here: &str) -> Diagnostic {
+    fn mismatch(&self, local: LocalId, loc: Loc, here: Option<Ty>) -> Diagnostic {
         let local = self.locals.get(local);
-        let elsewhere = match local.meaning {
-            Meaning::Value { ty, .. } => self.types.spell(ty),
-            Meaning::Label(_) => "label".to_owned(),
-        };
+        let elsewhere = if let Meaning::Value { ty, .. } = local.meaning { Some(ty) } else { None };
+        let [here, elsewhere] =
+            [here, elsewhere].map(|ty| ty.map_or("label".to_owned(), |ty| self.types.spell(ty)));
         let verb = if local.defined_in.is_some() { "defined" } else { "used" };
         Diagnostic::error(
             loc,
@@ -233,22 +260,32 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads `%name` as an operand in the current block, and returns where its parts are.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn use_local(&mut self, ty: Ty) -> Result<Range<usize>> {
         let loc = self.lexer.loc();
         let name = self.lexer.local()?;
         if self.out.in_constant {
-            bail!(loc, "a constant cannot use the value '{name}'");
+            return Err(not_constant(loc, name));
         }
         let (local, parts) = self.mention_value(name, loc, ty)?;
-        let (home, block) = (self.locals.get(local).defined_in, self.out.block);
-        if home != block.into() && home != self.out.entry.into() {
-            self.locals.distant_uses.push(DistantUse { local, loc, block, is_early: home.is_none() });
-            if home.is_none() {
-                self.add_placeholders(ty, parts.clone());
-            }
+        if self.locals.get(local).checked_in != self.out.block.into() {
+            self.use_from_afar(local, loc, ty, parts.clone());
         }
         Ok(parts)
+    }
+
+    /// Notes the first use in the current block of a value that it has not defined.
+    #[inline(never)]
+    fn use_from_afar(&mut self, local: LocalId, loc: Loc, ty: Ty, parts: Range<usize>) {
+        let (entry, block) = (&mut self.locals.entries[local.0 as usize], self.out.block);
+        entry.checked_in = block.into();
+        let home = entry.defined_in;
+        if home != self.out.entry.into() {
+            self.locals.distant_uses.push(DistantUse { local, loc, block, is_early: home.is_none() });
+            if home.is_none() {
+                self.add_placeholders(ty, parts);
+            }
+        }
     }
 
     #[cold]
@@ -256,11 +293,12 @@ impl<'a> Reader<'a> {
         for (part, (ty, _)) in self.locals.parts[parts].iter_mut().zip(self.types.leaves(ty)) {
             if part.is_none() {
                 *part = self.out.body.placeholder(ty).into();
+                self.locals.placeholders += 1;
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn define_value(
         &mut self,
         name: Option<Identifier<'a>>,
@@ -271,25 +309,26 @@ impl<'a> Reader<'a> {
         let name = self.locals.name_definition(name);
         let (local, parts) = self.mention_value(name, loc, ty)?;
         self.locals.mark_defined(local, loc, self.out.block)?;
-        // A name must not stand for a placeholder, which would go stale. Freezing is always allowed, and gives a value.
-        let settled = |reader: &mut Self, value| match reader.out.body.defining_block(value) {
-            Some(_) => value,
-            None => alu::freeze(&mut reader.out, value),
-        };
-        if let [value] = *values {
-            let value = settled(self, value);
-            self.bind_part(parts.start, value);
-        } else {
-            let values: crate::operand::Parts = values.iter().map(|&value| settled(self, value)).collect();
-            parts.zip(values).for_each(|(part, value)| self.bind_part(part, value));
+        match *values {
+            [value] if self.locals.placeholders == 0 => self.locals.parts[parts.start] = value.into(),
+            _ => self.bind_parts(parts, values),
         }
         Ok(())
     }
 
-    #[inline]
-    fn bind_part(&mut self, part: usize, value: Value) {
-        if let Some(placeholder) = std::mem::replace(&mut self.locals.parts[part], value.into()).expand() {
-            self.out.body.replace_all_uses(placeholder, value);
+    #[inline(never)]
+    fn bind_parts(&mut self, parts: Range<usize>, values: &[Value]) {
+        // A name must not stand for a placeholder, which would go stale. Freezing is always allowed, and gives a value.
+        let settled = |&value: &Value| match self.out.body.defining_block(value) {
+            Some(_) => value,
+            None => alu::freeze(&mut self.out, value),
+        };
+        let values: crate::operand::Parts = values.iter().map(settled).collect();
+        for (part, &value) in self.locals.parts[parts].iter_mut().zip(&values) {
+            if let Some(placeholder) = std::mem::replace(part, value.into()).expand() {
+                self.out.body.replace_all_uses(placeholder, value);
+                self.locals.placeholders -= 1;
+            }
         }
     }
 
@@ -306,7 +345,7 @@ impl<'a> Reader<'a> {
             .entry(name, loc, |_| Meaning::Label(block.unwrap_or_else(|| body.add_block(Body::ROOT))));
         match self.locals.get(local).meaning {
             Meaning::Label(block) => Ok((local, block)),
-            Meaning::Value { .. } => Err(self.mismatch(local, loc, "label")),
+            Meaning::Value { .. } => Err(self.mismatch(local, loc, None)),
         }
     }
 
@@ -321,7 +360,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The value of an operand that has one part.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn use_single(&mut self, ty: Type) -> Result<Value> {
         let parts = self.use_local(Ty::Single(ty))?;
         Ok(self.locals.part(parts.start))

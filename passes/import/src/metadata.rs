@@ -40,9 +40,9 @@ impl Reader<'_> {
         const VERSION: &[u8] = b"!{i32 1, !\"amdhsa_code_object_version\", i32 ";
         let number = decimal(self.lexer.name(b'!')?);
         self.lexer.expect(b'=')?;
-        self.metadata.nodes.extend(number.map(|number| (number, self.lexer.position)));
+        self.metadata.nodes.extend(number.map(|number| (number, self.lexer.position())));
         if self.lexer.rest().starts_with(VERSION) {
-            self.metadata.version = Some(self.lexer.position + VERSION.len());
+            self.metadata.version = Some(self.lexer.position() + VERSION.len());
         }
         self.lexer.skip_definition()
     }
@@ -50,7 +50,7 @@ impl Reader<'_> {
     /// `!kind !node`
     pub(crate) fn attachment(&mut self, attachments: &mut Attachments) -> Result<()> {
         let kind = self.lexer.name(b'!')?;
-        let node = Reference(self.lexer.position);
+        let node = Reference(self.lexer.position());
         match kind {
             b"fpmath" => attachments.accuracy = Some(node),
             b"reqd_work_group_size" => attachments.group_size = Some(node),
@@ -86,7 +86,7 @@ impl Reader<'_> {
                 let Ok(index) = nodes.binary_search_by_key(&number, |&(number, _)| number) else {
                     bail!(loc, "use of undefined metadata '!{number}'");
                 };
-                reader.lexer.position = nodes[index].1;
+                reader.lexer.seek(nodes[index].1);
                 reader.lexer.eat_word("distinct");
                 reader.lexer.expect(b'!')?;
             }

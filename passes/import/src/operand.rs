@@ -15,7 +15,7 @@ use crate::types::{Class, Ty, spell};
 pub type Parts = SmallVec<[Value; 4]>;
 
 impl Reader<'_> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn value(&mut self, ty: Type) -> Result<Value> {
         if self.lexer.peek() == b'%' { self.use_single(ty) } else { self.constant(ty) }
     }
@@ -35,10 +35,16 @@ impl Reader<'_> {
     }
 
     /// Reads a value of any type, and adds its parts.
+    #[inline]
     pub(crate) fn parts(&mut self, ty: Ty, parts: &mut Parts) -> Result<()> {
-        if let Ty::Single(ty) = ty {
-            parts.push(self.value(ty)?);
-        } else if self.lexer.peek() == b'%' {
+        match ty {
+            Ty::Single(ty) => self.value(ty).map(|value| parts.push(value)),
+            Ty::Aggregate(_) => self.aggregate_parts(ty, parts),
+        }
+    }
+
+    fn aggregate_parts(&mut self, ty: Ty, parts: &mut Parts) -> Result<()> {
+        if self.lexer.peek() == b'%' {
             let range = self.use_local(ty)?;
             parts.extend(range.map(|part| self.locals.part(part)));
         } else if let Some(filler) = self.filler() {
@@ -72,6 +78,7 @@ impl Reader<'_> {
         result
     }
 
+    #[inline(never)]
     fn constant(&mut self, ty: Type) -> Result<Value> {
         if let Some(filler) = self.filler() {
             return Ok(self.filled(filler, ty));

@@ -46,9 +46,7 @@ impl Reader<'_> {
         self.fast_math();
         let ty = self.value_type()?;
         let (first_argument, first_input) = (self.out.body.args(block).len(), self.phis.inputs.len());
-        parts.extend(
-            self.types.leaves(ty).into_iter().map(|(ty, _)| self.out.body.add_arg_at(block, ty, loc)),
-        );
+        self.add_arguments(block, ty, loc, parts);
         let mut has_input = self.lexer.peek() == b'[';
         while has_input {
             let input = self.phi_input(ty)?;

@@ -76,14 +76,17 @@ pub struct Types<'a> {
 }
 
 /// The entries of AMDGPU's data layouts in clang 19 to 22, which [`Types::layout`] follows.
-pub const DATA_LAYOUT: &str = "e p:64:64 p1:64:64 p2:32:32 p3:32:32 p4:64:64 p5:32:32 i64:64 v16:16 v24:32 v32:32 \
-    v48:64 v96:128 v192:256 v256:256 v512:512 v1024:1024 v2048:2048 A5 G1";
+#[rustfmt::skip]
+pub const DATA_LAYOUT: &[&str] = &[
+    "e", "p:64:64", "p1:64:64", "p2:32:32", "p3:32:32", "p4:64:64", "p5:32:32", "i64:64", "v16:16", "v24:32", "v32:32",
+    "v48:64", "v96:128", "v192:256", "v256:256", "v512:512", "v1024:1024", "v2048:2048", "A5", "G1",
+];
 
 /// Refuses a data layout with an entry that is not among those expected.
-pub fn check_data_layout(loc: Loc, layout: &[u8], expected: &str) -> Result<()> {
+pub fn check_data_layout(loc: Loc, layout: &[u8], expected: &[&str]) -> Result<()> {
     for entry in layout.split(|&byte| byte == b'-') {
         let has_no_effect = matches!(entry, [] | [b'm' | b'n' | b'S', ..] | [b'p', b'6'..=b'9', b':', ..]);
-        if !has_no_effect && !expected.split(' ').any(|known| known.as_bytes() == entry) {
+        if !has_no_effect && !expected.iter().any(|known| known.as_bytes() == entry) {
             bail!(loc, "the data layout entry '{}' is not supported", Shown(entry));
         }
     }
@@ -134,16 +137,23 @@ impl Types<'_> {
     }
 
     /// For a type within [`limits::AGGREGATE_PARTS`].
+    #[inline]
     pub fn leaves(&self, ty: Ty) -> Leaves {
         let mut leaves = Leaves::new();
         self.add_leaves(ty, 0, &mut leaves);
         leaves
     }
 
+    #[inline(always)]
     fn add_leaves(&self, ty: Ty, offset: u64, leaves: &mut Leaves) {
-        if let Ty::Single(ty) = ty {
-            leaves.push((ty, offset));
-        } else if self.layout(ty).parts > 0 {
+        match ty {
+            Ty::Single(ty) => leaves.push((ty, offset)),
+            _ => self.add_leaves_of_members(ty, offset, leaves),
+        }
+    }
+
+    fn add_leaves_of_members(&self, ty: Ty, offset: u64, leaves: &mut Leaves) {
+        if self.layout(ty).parts > 0 {
             for member in (0..).map_while(|index| self.member(ty, index)) {
                 self.add_leaves(member.ty, offset + member.offset, leaves);
             }
@@ -254,7 +264,7 @@ impl Reader<'_> {
         let name = self.lexer.local()?;
         self.lexer.expect(b'=')?;
         self.lexer.expect_word("type")?;
-        if self.types.named.insert(name, Named::At(self.lexer.position)).is_some() {
+        if self.types.named.insert(name, Named::At(self.lexer.position())).is_some() {
             bail!(loc, "redefinition of type '{name}'");
         }
         if self.lexer.peek() == b'{' {
@@ -263,7 +273,6 @@ impl Reader<'_> {
         self.lexer.skip_definition()
     }
 
-    #[inline]
     pub(crate) fn ty(&mut self) -> Result<Ty> {
         let ty = match self.lexer.peek() {
             b'<' if !self.lexer.rest().starts_with(b"<{") => self.vector_type().map(Ty::Single),
@@ -274,6 +283,7 @@ impl Reader<'_> {
     }
 
     /// The rest of `T*` or `T addrspace(N)*`, which LLVM still reads as an opaque pointer.
+    #[cold]
     fn typed_pointer(&mut self, mut ty: Ty) -> Result<Ty> {
         loop {
             let has_space = self.lexer.rest().starts_with(b"addrspace(");
@@ -349,53 +359,55 @@ impl Reader<'_> {
         Diagnostic::error(loc, format!("expected {wanted}, found '{}'", self.types.spell(found)))
     }
 
+    #[inline(always)]
     fn scalar_type(&mut self) -> Result<Type> {
-        let (loc, word) = (self.lexer.loc(), self.lexer.peek_word());
-        let ty = match word {
-            b"i32" => Type::I32,
-            b"i64" => Type::I64,
-            b"float" => Type::F32,
-            b"double" => Type::F64,
-            b"half" => Type::F16,
-            b"bfloat" => Type::BF16,
-            b"ptr" => {
-                self.lexer.advance(word.len());
-                return Ok(self.address_space()?.unwrap_or(Space::Flat).ptr());
+        const WIDEST: u64 = limits::INT_WIDTH as u64;
+        let lexer = &mut self.lexer;
+        Ok(match lexer.peek() {
+            b'i' if let Some((width @ 1..=WIDEST, length)) = lexer.peek_number(1) => {
+                lexer.advance(length);
+                Type::int(width as u32)
             }
-            b"fp128" | b"x86_fp80" | b"ppc_fp128" | b"x86_amx" | b"token" | b"target" | b"metadata"
-            | b"opaque" => bail!(loc, "the type '{}' is not supported", Shown(word)),
-            _ => match word.strip_prefix(b"i").and_then(decimal) {
-                None | Some(0) => return Err(self.lexer.expected("a type")),
-                Some(width) if width <= limits::INT_WIDTH.into() => Type::int(width as u32),
-                Some(width) => {
-                    bail!(
-                        loc,
-                        "'i{width}' is not supported: integers are limited to {} bits",
-                        limits::INT_WIDTH
-                    )
-                }
-            },
+            _ if lexer.eat_word("ptr") => self.address_space()?.unwrap_or(Space::Flat).ptr(),
+            _ if lexer.eat_word("float") => Type::F32,
+            _ if lexer.eat_word("double") => Type::F64,
+            _ if lexer.eat_word("half") => Type::F16,
+            _ if lexer.eat_word("bfloat") => Type::BF16,
+            _ => return Err(self.not_a_type()),
+        })
+    }
+
+    #[cold]
+    fn not_a_type(&self) -> Diagnostic {
+        let message = match self.lexer.peek_word() {
+            word @ (b"fp128" | b"x86_fp80" | b"ppc_fp128" | b"x86_amx" | b"token" | b"target"
+            | b"metadata" | b"opaque") => format!("the type '{}' is not supported", Shown(word)),
+            [b'i', digits @ ..] if let Some(width @ 1..) = decimal(digits) => {
+                format!("'i{width}' is not supported: integers are limited to {} bits", limits::INT_WIDTH)
+            }
+            _ => return self.lexer.expected("a type"),
         };
-        self.lexer.advance(word.len());
-        Ok(ty)
+        Diagnostic::error(self.lexer.loc(), message)
     }
 
     /// `addrspace(N)`, if that comes next.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn address_space(&mut self) -> Result<Option<Space>> {
         let loc = self.lexer.loc();
-        if !self.lexer.eat_word("addrspace") {
-            return Ok(None);
-        }
+        if self.lexer.eat_word("addrspace") { self.space_number(loc).map(Some) } else { Ok(None) }
+    }
+
+    fn space_number(&mut self, loc: Loc) -> Result<Space> {
         self.lexer.expect(b'(')?;
         let number = self.lexer.number()?;
         self.lexer.expect(b')')?;
         match Space::ALL.get(number as usize) {
             None | Some(Space::Region) => bail!(loc, "address space {number} is not supported"),
-            Some(&space) => Ok(Some(space)),
+            Some(&space) => Ok(space),
         }
     }
 
+    #[inline(never)]
     fn vector_type(&mut self) -> Result<Type> {
         let loc = self.lexer.loc();
         self.lexer.advance(1);
@@ -416,6 +428,7 @@ impl Reader<'_> {
         Ok(element.vector(lanes as u32))
     }
 
+    #[inline(never)]
     fn aggregate_type(&mut self) -> Result<Ty> {
         let loc = self.lexer.loc();
         if self.lexer.peek() == b'%' {

@@ -9,7 +9,7 @@ use crate::intrinsic::{self, Intrinsic, Nvvm};
 use crate::lexer::Shown;
 
 /// As clang 19 to 22 write it. Every pointer has 64 bits.
-const NVPTX_LAYOUT: &str = "e i64:64 i128:128 i256:256 v16:16 v32:32";
+const NVPTX_LAYOUT: &[&str] = &["e", "i64:64", "i128:128", "i256:256", "v16:16", "v32:32"];
 /// For a module that names no processor.
 pub const FIRST_NVPTX_TARGET: &str = "sm_80";
 

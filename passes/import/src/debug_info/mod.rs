@@ -52,7 +52,7 @@ impl Index {
         let (mut lexer, mut definitions) = (Lexer::new(source, part.clone()), Vec::new());
         let mut functions: Vec<(Range<usize>, _)> = Vec::new();
         while !lexer.rest().is_empty() {
-            let start = lexer.position;
+            let start = lexer.position();
             if lexer.eat_word("define") {
                 functions.last_mut().into_iter().for_each(|(last, _)| last.end = start);
                 functions.push((start..part.end, None));
@@ -61,9 +61,9 @@ impl Index {
                 && lexer.eat(b'=')
             {
                 lexer.eat_word("distinct");
-                definitions.push((number, lexer.position));
+                definitions.push((number, lexer.position()));
             }
-            lexer.position = start;
+            lexer.seek(start);
             lexer.skip_line();
         }
         Index { nodes: Nodes::new(definitions), functions }

@@ -56,7 +56,7 @@ impl Nodes {
     pub fn resolve(&self, text: Text<'_>, reference: Reference) -> Option<usize> {
         let mut lexer = Lexer::new(text.source, reference..text.source.text.len());
         lexer.eat_word("distinct");
-        let start = lexer.position;
+        let start = lexer.position();
         lexer.eat(b'!').then_some(())?;
         let Some(number) = decimal(lexer.peek_word()) else { return Some(start) };
         let index = self.definitions.binary_search_by_key(&number, |&(number, _)| number).ok()?;
@@ -149,7 +149,7 @@ fn read(text: Text<'_>, start: usize) -> Option<Node> {
     while !lexer.eat(b')') {
         let field = lexer.word();
         lexer.eat(b':').then_some(())?;
-        let reference = Some(lexer.position).filter(|_| lexer.peek_word() != b"null");
+        let reference = Some(lexer.position()).filter(|_| lexer.peek_word() != b"null");
         match field {
             b"name" | b"filename" => node.name = string(text, lexer),
             b"line" => node.line = number(lexer),

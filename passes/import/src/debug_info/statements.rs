@@ -69,11 +69,11 @@ impl Statements {
         let mut found = Statements::default();
         // Where the text stops making sense, what came before still stands.
         _ = found.header(&mut lexer).and_then(|()| found.body(&mut lexer));
-        Statements { end: lexer.position, ..found }
+        Statements { end: lexer.position(), ..found }
     }
 
     fn header(&mut self, lexer: &mut Lexer<'_>) -> Option<()> {
-        let mut header = Statement { start: lexer.position, kind: Kind::Header, ..Statement::default() };
+        let mut header = Statement { start: lexer.position(), kind: Kind::Header, ..Statement::default() };
         while lexer.peek() != b'@' {
             token(lexer)?;
         }
@@ -103,7 +103,7 @@ impl Statements {
     }
 
     fn statement(&mut self, lexer: &mut Lexer<'_>) -> Option<()> {
-        let mut statement = Statement { start: lexer.position, ..Statement::default() };
+        let mut statement = Statement { start: lexer.position(), ..Statement::default() };
         if lexer.peek() == b'%' {
             statement.name = Some(token(lexer)?);
             lexer.eat(b'=');
@@ -158,9 +158,9 @@ impl Statements {
 
 /// Passes a word or a string with any sigil, or else one byte.
 fn token(lexer: &mut Lexer<'_>) -> Option<Range<usize>> {
-    let start = lexer.position;
+    let start = lexer.position();
     let sigil = usize::from(b"%@!#".contains(lexer.rest().first()?));
-    lexer.position += sigil;
+    lexer.seek(lexer.position() + sigil);
     let length = match lexer.rest() {
         [b'"', inside @ ..] => memchr::memchr(b'"', inside)? + 2,
         _ => lexer.peek_word().len().max(1 - sigil),
@@ -171,7 +171,7 @@ fn token(lexer: &mut Lexer<'_>) -> Option<Range<usize>> {
 
 /// Passes `!dbg` if that comes next, and gives the node after it.
 fn attachment(lexer: &mut Lexer<'_>) -> Option<Reference> {
-    lexer.eat_word("!dbg").then_some(lexer.position)
+    lexer.eat_word("!dbg").then_some(lexer.position())
 }
 
 /// `(a, b, ..)`
@@ -179,7 +179,7 @@ fn arguments(lexer: &mut Lexer<'_>) -> Option<Vec<Argument>> {
     lexer.eat(b'(').then_some(())?;
     let (mut all, mut open) = (Vec::new(), 0_usize);
     while !lexer.eat(b')') {
-        let mut argument = Argument { start: lexer.position, ..Argument::default() };
+        let mut argument = Argument { start: lexer.position(), ..Argument::default() };
         while open > 0 || (!lexer.eat(b',') && lexer.peek() != b')') {
             let (first, token) = (lexer.peek(), token(lexer)?);
             match first {

@@ -141,7 +141,8 @@ impl Reader<'_> {
         if Class::of(ty) == Class::Float {
             return Err(self.wrong_type(loc, "an integer or pointer type", Ty::Single(ty)));
         }
-        let [lhs, rhs] = self.two_values(ty)?.map(|operand| self.out.as_integer(operand));
+        let [lhs, rhs] = self.two_values(ty)?;
+        let (lhs, rhs) = (self.out.as_integer(lhs), self.out.as_integer(rhs));
         Ok(arith::cmpi(&mut self.out, lhs, rhs, predicate))
     }
 
@@ -160,7 +161,7 @@ impl Reader<'_> {
     }
 
     fn predicate(&mut self, names: &[&[u8]]) -> Result<usize> {
-        let index = self.lexer.keyword(|word| names.iter().position(|&name| name == word));
+        let index = self.lexer.keyword(|word| names.iter().position(|&name| name.iter().eq(word)));
         index.ok_or_else(|| self.lexer.expected("a predicate"))
     }
 

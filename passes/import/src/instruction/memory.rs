@@ -121,7 +121,7 @@ impl Reader<'_> {
     }
 
     pub(crate) fn load_parts(&mut self, ty: Ty, address: Value, access: Access, parts: &mut Parts) {
-        for (ty, offset) in self.types.leaves(ty) {
+        for &(ty, offset) in &self.types.leaves(ty) {
             let (address, access) = self.out.part_of(address, access, offset);
             let value = cfg::load(&mut self.out, address, self.types.in_memory(ty), access);
             let is_as_stored = self.out.ty(value) == ty;

@@ -226,7 +226,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn name_result(&mut self, name: Option<Identifier<'a>>, ty: Option<Ty>, parts: &[Value]) -> Result<()> {
         match (ty, name) {
             (Some(ty), _) => self.define_value(name, self.out.loc, ty, parts),

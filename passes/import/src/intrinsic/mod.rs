@@ -7,7 +7,7 @@ mod nvvm;
 mod table;
 
 pub use nvvm::Nvvm;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 pub use table::{Intrinsic, named};
 use waveloom_core::{Build, Node, Result, Type, Value, bail};
 use waveloom_dialects::alu;
@@ -88,7 +88,8 @@ impl Reader<'_> {
         parts: &mut Parts,
     ) -> Result<()> {
         let results: SmallVec<[Type; 2]> = match call.returns {
-            Ty::Single(ty) => SmallVec::from_slice(&[ty]),
+            Ty::Single(ty) => smallvec![ty],
+            Ty::VOID => SmallVec::new(),
             ty => self.types.leaves(ty).iter().map(|&(ty, _)| ty).collect(),
         };
         if let Intrinsic::Dropped = intrinsic {
