@@ -7,8 +7,8 @@
 //!
 //! Requires nothing, and keeps the blocks and their edges. It leaves what it made dead for later passes to remove.
 
-use waveloom_core::entity::SecondaryMap;
 use waveloom_core::entity::packed_option::PackedOption;
+use waveloom_core::entity::{EntityRef, SecondaryMap};
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::rewrite::Parts;
 use waveloom_core::{Body, Build, Builder, Context, Cursor, Node, Result, Type, Unit, Value};
@@ -30,6 +30,9 @@ type Spaces = SecondaryMap<Value, Space>;
 
 fn infer(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let (context, body) = (pass.context, &mut function.body);
+    if !(0..body.value_count()).any(|index| body.ty(Value::new(index)) == FLAT) {
+        return Ok(Preserved::Everything);
+    }
     let arguments = body.entry().filter(|_| function.attrs.has(context, cfg::attrs::KERNEL));
     let arguments = arguments.map_or(&[][..], |entry| body.args(entry));
     let mut found: Vec<(Value, Space)> =

@@ -13,10 +13,12 @@ pub fn expand_to_loops(
     body: &mut Body,
     is_native: impl Fn(&Body, Op) -> bool,
 ) -> Result<Preserved> {
-    let needs_loop = |&op: &Op| match body.opcode(op) {
-        cfg::ATOMIC_UPDATE | cfg::COMPARE_EXCHANGE => !is_native(body, op),
-        opcode => opcode == arith::REMF,
-    };
+    let may_loop = |opcode| matches!(opcode, cfg::ATOMIC_UPDATE | cfg::COMPARE_EXCHANGE | arith::REMF);
+    if !body.has_op(may_loop) {
+        return Ok(Preserved::Everything);
+    }
+    let needs_loop =
+        |&op: &Op| may_loop(body.opcode(op)) && (body.opcode(op) == arith::REMF || !is_native(body, op));
     let ops: Vec<Op> = body.ops_in(Body::ROOT).filter(needs_loop).collect();
     // From the last, so that each split moves only the ops up to the one before.
     for &op in ops.iter().rev() {

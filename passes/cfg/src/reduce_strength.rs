@@ -4,7 +4,7 @@
 //!
 //! Requires nothing, and keeps the blocks and their edges. It leaves what it made dead for later passes to remove.
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
 
 use smallvec::SmallVec;
 use waveloom_core::analysis::{Cycle, Cycles, Dominance};
@@ -17,6 +17,7 @@ use waveloom_dialects::arith::{self, AddiProps, IntPredicate, Overflow};
 use waveloom_dialects::cfg::{self, Space};
 
 use crate::Uniformity;
+use crate::scalar::loops::{is_invariant, ways_in};
 
 pub const REDUCE_STRENGTH: PassDef = PassDef {
     name: "reduce-strength",
@@ -39,19 +40,19 @@ fn reduce_all(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserv
         return Ok(Preserved::Everything);
     }
     let (cycles, dominance) = (pass.analysis::<Cycles>(function), pass.analysis::<Dominance>(function));
-    let uniformity = OnceCell::new();
-    let is_uniform = |value| {
-        !uniformity.get_or_init(|| Uniformity::new(pass.context, function, &cycles)).is_divergent(value)
-    };
+    let uniformity = LazyCell::new(|| pass.analysis::<Uniformity>(function));
+    let is_uniform = |value| !uniformity.is_divergent(value);
     let loops = cycles.iter().filter_map(|cycle| Loop::new(&function.body, &cycles, cycle));
     let plans: Vec<_> = loops.map(|it| (it.plan(&function.body, &dominance, is_uniform), it)).collect();
+    drop(uniformity);
+    let mut has_changed = false;
     for (counters, it) in plans {
         let branch = function.body.edge_op(it.entry);
         let b = &mut Builder::before(pass.context, &mut function.body, branch);
         counters.iter().for_each(|(value, step)| it.add_counter(b, *value, step));
-        it.test_next(b);
+        has_changed |= it.test_next(b).is_some() || !counters.is_empty();
     }
-    Ok(Preserved::ControlFlow)
+    Ok(if has_changed { Preserved::ControlFlow } else { Preserved::Everything })
 }
 
 /// A loop with one way in and one way round.
@@ -81,15 +82,11 @@ enum Extension {
 
 impl<'a> Loop<'a> {
     fn new(body: &Body, cycles: &'a Cycles, cycle: Cycle) -> Option<Loop<'a>> {
-        let &[first, second] = body.incoming(cycles.header(cycle)) else { return None };
-        let is_back = |edge| cycles.contains(cycle, body.edge_source(edge));
-        let (entry, back) = if is_back(first) { (second, first) } else { (first, second) };
-        (!is_back(entry) && cycles.is_reducible(cycle)).then_some(Loop { cycles, cycle, entry, back })
+        ways_in(body, cycles, cycle).map(|(entry, back)| Loop { cycles, cycle, entry, back })
     }
 
     fn is_invariant(&self, body: &Body, value: Value) -> bool {
-        arith::as_scalar(body, value).is_some()
-            || body.defining_block(value).is_some_and(|block| !self.cycles.contains(self.cycle, block))
+        arith::as_scalar(body, value).is_some() || is_invariant(body, self.cycles, self.cycle, value)
     }
 
     /// For a counter of the loop: its first value, and the addition that gives the next.

@@ -18,8 +18,12 @@ pub const SHORTEN_DIVISIONS: PassDef = PassDef {
 
 fn shorten_all(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let body = &mut function.body;
+    let is_division = |opcode| matches!(opcode, arith::DIVUI | arith::DIVSI | arith::REMUI | arith::REMSI);
+    if !body.has_op(is_division) {
+        return Ok(Preserved::Everything);
+    }
     let is_long = |&op: &Op| {
-        matches!(body.opcode(op), arith::DIVUI | arith::DIVSI | arith::REMUI | arith::REMSI)
+        is_division(body.opcode(op))
             && body.ty(body.result(op, 0)) == Type::I64
             && arith::as_scalar(body, body.operands(op)[1]).is_none()
             && !body.operands(op).iter().all(|&operand| is_short(body, operand))

@@ -22,12 +22,14 @@ const GLOBAL_LOAD: Cost = 40;
 const EXPENSIVE: Cost = 8;
 
 /// Whether an op may run for lanes that did not ask for it. On poison it gives poison, which no select then picks.
+#[inline]
 pub(crate) fn is_speculable(context: &Context, body: &Body, op: Op) -> bool {
     let traits = context.traits(body.opcode(op)) & (Traits::PURE | Traits::MAY_TRAP | Traits::CONVERGENT);
     traits == Traits::PURE && body.regions(op).is_empty()
 }
 
 /// The op of a value that can be made again anywhere for nothing, such as a constant.
+#[inline]
 pub(super) fn as_leaf(context: &Context, body: &Body, value: Value) -> Option<Op> {
     body.defining_op(value).filter(|&op| {
         body.operands(op).is_empty()
@@ -38,10 +40,9 @@ pub(super) fn as_leaf(context: &Context, body: &Body, value: Value) -> Option<Op
 }
 
 pub(super) fn are_equal(context: &Context, body: &Body, values: [Value; 2]) -> bool {
-    let [left, right] = values.map(|value| {
-        as_leaf(context, body, value).map(|op| (body.opcode(op), body.props(op), body.ty(value)))
-    });
-    values[0] == values[1] || left.is_some() && left == right
+    let leaf =
+        |value| as_leaf(context, body, value).map(|op| (body.opcode(op), body.props(op), body.ty(value)));
+    values[0] == values[1] || leaf(values[0]).is_some_and(|left| leaf(values[1]) == Some(left))
 }
 
 /// Whether two comparisons of integers become the same when the operands of one are exchanged, as `<` and `>` do.
@@ -71,6 +72,7 @@ pub(super) fn common_props(body: &Body, ops: [Op; 2]) -> Option<u64> {
 }
 
 /// How many 32-bit registers hold a value.
+#[inline]
 pub(crate) fn registers(ty: Type) -> Cost {
     Cost::from(ty.lanes().max(1)) * cfg::bit_size(ty.element()).div_ceil(32) as Cost
 }
@@ -136,9 +138,14 @@ impl Kinds<'_> {
             return false;
         }
         let [left, right] = ops.map(|op| body.operands(op));
-        let types =
-            |op| body.operands(op).iter().copied().chain(body.results(op)).map(|value| body.ty(value));
-        if left.is_empty() || body.results(ops[0]).len() > 1 || !types(ops[0]).eq(types(ops[1])) {
+        let are_alike = |(left, right): (Value, Value)| body.ty(left) == body.ty(right);
+        let results = (body.results(ops[0]), body.results(ops[1]));
+        if left.is_empty()
+            || results.0.len() > 1
+            || (left.len(), results.0.len()) != (right.len(), results.1.len())
+            || !left.iter().copied().zip(right.iter().copied()).all(are_alike)
+            || !results.0.zip(results.1).all(are_alike)
+        {
             return false;
         }
         let keeps_constant = |at: usize| {
@@ -166,8 +173,8 @@ impl Kinds<'_> {
         let Some(&first) = operands.first() else { return 0 };
         let ty = body.results(op).next().map_or(body.ty(first), |result| body.ty(result));
         let is_shared = |address| Space::of(body.ty(address)) == Some(Space::Shared);
-        let (lanes, is_wide) = (Cost::from(ty.lanes().max(1)), registers(ty.element()) > 1);
-        let by_width = |narrow, wide| lanes * if is_wide { wide } else { narrow };
+        let lanes = Cost::from(ty.lanes());
+        let by_width = |narrow, wide| lanes * if registers(ty.element()) > 1 { wide } else { narrow };
         match body.opcode(op) {
             cfg::LOAD if is_shared(first) => 6,
             // The scalar cache serves it.

@@ -12,6 +12,7 @@ mod alignment;
 mod boundary;
 mod kinds;
 mod partners;
+mod pressure;
 mod profit;
 mod rewrite;
 mod schedule;
@@ -102,7 +103,8 @@ enum Refusal {
     NothingShared,
     Unprofitable(Estimate),
     Risky(Estimate),
-    Registers(Estimate),
+    /// With how many more it would take.
+    Registers(u64),
 }
 
 impl Pass for Meld {
@@ -113,7 +115,7 @@ impl Pass for Meld {
         }
         let cycles = pass.analysis::<Cycles>(unit);
         // Which block heads an irreducible cycle, and so which lanes meet in it, depends on the branches before it.
-        if !cycles.iter().all(|cycle| cycles.is_reducible(cycle)) {
+        if !cycles.are_reducible() {
             return Ok(preserved);
         }
         if cycles.order().len() < unit.body.blocks(Body::ROOT).len() {
@@ -219,6 +221,9 @@ impl Meld {
                 if shape.form != Form::Fusion || self.fuse {
                     partners.find(kinds, &shape);
                 }
+                if partners.is_empty() && matches!(shape.form, Form::Hoisting | Form::Tails) {
+                    return Err(Refusal::NothingShared);
+                }
                 (0..shape.pairs.len())
                     .map(|index| schedule::merge(kinds, &shape, index, &mut partners))
                     .collect()
@@ -243,10 +248,11 @@ impl Meld {
             Err(Refusal::Unprofitable(estimate))
         } else if estimate.is_risky(is_rarely_mixed) {
             Err(Refusal::Risky(estimate))
-        } else if estimate.extra_registers > self.extra_registers {
-            Err(Refusal::Registers(estimate))
         } else {
-            Ok(Plan { shape, partners, steps, estimate })
+            match pressure::excess(kinds, &shape, &partners, &steps, self.extra_registers) {
+                Some(extra) => Err(Refusal::Registers(extra)),
+                None => Ok(Plan { shape, partners, steps, estimate }),
+            }
         }
     }
 }
@@ -264,9 +270,7 @@ impl Refusal {
                 "a wave whose lanes agree would run {} more vector instructions",
                 estimate.added_work()
             ),
-            Refusal::Registers(estimate) => {
-                format!("it would take {} more registers", estimate.extra_registers)
-            }
+            Refusal::Registers(extra) => format!("it would take {extra} more registers"),
         }
     }
 }

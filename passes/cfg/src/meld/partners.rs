@@ -27,7 +27,18 @@ pub(super) fn conditions(body: &Body, pair: &BlockPair) -> Option<[Value; 2]> {
     (pair.ways.len() == 2).then_some([left?, right?])
 }
 
+fn side_by_side(body: &Body, ops: [Op; 2], is_exchanged: bool) -> impl Iterator<Item = [Value; 2]> {
+    let (left, right) = (body.operands(ops[0]), body.operands(ops[1]));
+    (0..left.len()).map(move |at| [left[at], right[if is_exchanged && at < 2 { 1 - at } else { at }]])
+}
+
 impl Partners {
+    /// Whether no op has a partner.
+    pub fn is_empty(&self) -> bool {
+        self.ops.is_empty()
+    }
+
+    #[inline]
     pub fn of_op(&self, op: Op) -> Option<Op> {
         self.ops.get(&op).map(|&(partner, _)| partner)
     }
@@ -41,11 +52,7 @@ impl Partners {
 
     /// The operands of two partners, side by side.
     pub fn operands(&self, body: &Body, ops: [Op; 2]) -> SmallVec<[[Value; 2]; 4]> {
-        let mut right = SmallVec::<[Value; 4]>::from_slice(body.operands(ops[1]));
-        if self.ops[&ops[0]].1 {
-            right.swap(0, 1);
-        }
-        body.operands(ops[0]).iter().zip(right).map(|(&left, right)| [left, right]).collect()
+        side_by_side(body, ops, self.ops[&ops[0]].1).collect()
     }
 
     /// The arguments of the block that two become: for each, its place among those of either block.
@@ -85,7 +92,7 @@ impl Partners {
             && self.of_op(ops[1]).is_none()
             && operands.all(|(&left, &right)| self.likeness(kinds, [left, right]) == 2);
         if is_same {
-            self.ops.extend([(ops[0], (ops[1], false)), (ops[1], (ops[0], false))]);
+            self.pair(ops, false);
         }
         is_same
     }
@@ -114,6 +121,9 @@ impl Partners {
         }
         // Depth first, and from the first anchor on.
         selected.reverse();
+        if !selected.is_empty() {
+            self.ops.reserve(shape.arm_blocks().map(|block| body.ops(block).count()).sum());
+        }
         while let Some(values) = selected.pop() {
             self.follow(kinds, shape, values, &mut selected);
         }
@@ -167,18 +177,25 @@ impl Partners {
         let is_exchanged = are_mirrored(body, ops)
             || kinds.context.traits(body.opcode(ops[0])).contains(Traits::COMMUTATIVE)
                 && likeness(1) > likeness(0);
-        self.ops.extend([(ops[0], (ops[1], is_exchanged)), (ops[1], (ops[0], is_exchanged))]);
-        selected.extend(self.operands(body, ops));
+        self.pair(ops, is_exchanged);
+        selected.extend(side_by_side(body, ops, is_exchanged));
+    }
+
+    fn pair(&mut self, [left, right]: [Op; 2], is_exchanged: bool) {
+        self.ops.insert(left, (right, is_exchanged));
+        self.ops.insert(right, (left, is_exchanged));
     }
 
     /// 2 for values that need no select, and 1 for those that may come to need none.
     fn likeness(&self, kinds: &Kinds<'_>, values: [Value; 2]) -> i64 {
         let body = kinds.body;
-        let [left, right] = values.map(|value| body.defining_op(value).map(|op| body.opcode(op)));
-        if kinds.are_equal(values) || self.of_value(body, values[0]) == Some(values[1]) {
+        let opcode = |value| body.defining_op(value).map(|op| body.opcode(op));
+        if opcode(values[0]) != opcode(values[1]) {
+            0
+        } else if kinds.are_equal(values) || self.of_value(body, values[0]) == Some(values[1]) {
             2
         } else {
-            (left == right).into()
+            1
         }
     }
 }

@@ -1,8 +1,8 @@
-//! The cost model: what a meld saves, what it adds, and how many more registers it needs.
+//! The cost model: what a meld saves, and what it adds.
 
 use std::fmt;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use waveloom_core::analysis::Cycles;
 use waveloom_core::diagnostic::BranchCounts;
 use waveloom_core::{Op, Type, Value};
@@ -45,7 +45,6 @@ pub(super) struct Estimate {
     unskipped: [Cost; 2],
     /// The mask code that brings the lanes of two tails together.
     added_masking: Cost,
-    pub extra_registers: u64,
 }
 
 impl Estimate {
@@ -77,16 +76,7 @@ impl Estimate {
             counter.times = TRIPS.pow(depth(pair).saturating_sub(outside).min(2));
             counter.count_pair(pair, steps);
         }
-        let mut estimate = counter.estimate;
-        if estimate.pays() {
-            let extra = shape
-                .pairs
-                .iter()
-                .zip(steps)
-                .map(|(pair, steps)| extra_registers(kinds, partners, pair, steps));
-            estimate.extra_registers = extra.max().unwrap_or(0);
-        }
-        estimate
+        counter.estimate
     }
 
     /// The most vector work that is added to a wave whose lanes all take one arm.
@@ -293,46 +283,4 @@ impl Counter<'_> {
         }
         self.estimate.overhead_saved -= times * cost;
     }
-}
-
-/// How many more vector registers are live at once in the melded block than in either block, or on the way in.
-fn extra_registers(kinds: &Kinds<'_>, partners: &Partners, pair: &BlockPair, steps: &[Step]) -> u64 {
-    let body = kinds.body;
-    // The most that is live within these sides of the steps, and what is live at their start.
-    let pressure = |sides: &[usize]| {
-        let name = |value: Value| partners.of_value(body, value).map_or(value, |partner| partner.min(value));
-        let size = |value: Value| match body.ty(value) {
-            Type::I1 => 0,
-            ty if kinds.uniformity.is_divergent(value) || sides.len() == 2 && name(value) != value => {
-                registers(ty)
-            }
-            _ => 0,
-        };
-        let mut live = FxHashMap::<Value, Cost>::default();
-        let (mut now, mut peak) = (0, 0);
-        let mut visit = |op: Op| {
-            now -= body.results(op).filter_map(|result| live.remove(&name(result))).sum::<Cost>();
-            for operand in body.all_operands(op) {
-                live.entry(name(operand)).or_insert_with(|| {
-                    now += size(operand);
-                    size(operand)
-                });
-            }
-            peak = peak.max(now);
-        };
-        let exits = pair.ways.iter().flat_map(|way| sides.iter().filter_map(|&side| way.0[side]));
-        exits.for_each(|edge| visit(body.edge_op(edge)));
-        for (step, &side) in steps.iter().rev().flat_map(|step| sides.iter().map(move |side| (step, side))) {
-            match step {
-                Step::Shared(ops) => visit(ops[side]),
-                &Step::Speculated(own, op) if own == side => visit(op),
-                Step::Guarded(gap) | Step::Left(gap) => gap[side].iter().rev().for_each(|&op| visit(op)),
-                Step::Speculated(..) => {}
-            }
-        }
-        (peak, now)
-    };
-    let (melded, on_entry) = pressure(&SIDES);
-    let before = on_entry.max(pressure(&[0]).0).max(pressure(&[1]).0);
-    (melded - before).max(0) as u64
 }

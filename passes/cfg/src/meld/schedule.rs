@@ -30,14 +30,17 @@ pub(super) enum Step {
 /// The steps of one pair of blocks. Partners whose order conflicts with that of others are separated.
 pub(super) fn merge(kinds: &Kinds<'_>, shape: &Shape, position: usize, partners: &mut Partners) -> Vec<Step> {
     let ops = shape.pairs[position].blocks.map(|block| kinds.ops(block).collect::<Vec<_>>());
+    let mut waiting = FxHashSet::with_capacity_and_hasher(ops[0].len() + ops[1].len(), Default::default());
+    ops.iter().for_each(|ops| waiting.extend(ops));
     let mut merger = Merger {
         kinds,
         partners,
-        waiting: ops.iter().flatten().copied().collect(),
+        waiting,
         rest: [&ops[0], &ops[1]],
         gap: Default::default(),
         is_before_tail: matches!(shape.entry, Entry::Below(_)) && !shape.is_inner(position),
-        steps: Vec::new(),
+        stops_at_guard: shape.form == Form::Hoisting,
+        steps: Vec::with_capacity(ops[0].len().max(ops[1].len())),
     };
     merger.run();
     let mut steps = merger.steps;
@@ -85,6 +88,7 @@ struct Merger<'a> {
     /// The ops without partners since the last shared one.
     gap: [Vec<Op>; 2],
     is_before_tail: bool,
+    stops_at_guard: bool,
     steps: Vec<Step>,
 }
 
@@ -110,6 +114,9 @@ impl Merger<'_> {
             match choices.into_iter().find(|ops| ops.iter().all(|&op| is_ready(op))) {
                 Some(ops) => {
                     self.close_gap();
+                    if self.stops_at_guard && matches!(self.steps.last(), Some(Step::Guarded(_))) {
+                        return;
+                    }
                     ops.iter().for_each(|op| _ = self.waiting.remove(op));
                     self.steps.push(Step::Shared(ops));
                 }
@@ -151,18 +158,17 @@ impl Merger<'_> {
     }
 
     fn close_gap(&mut self) {
-        let mut gap = std::mem::take(&mut self.gap);
         if std::mem::take(&mut self.is_before_tail) {
-            return self.steps.push(Step::Left(gap));
+            return self.steps.push(Step::Left(std::mem::take(&mut self.gap)));
         }
-        for (side, ops) in gap.iter_mut().enumerate() {
-            let cost: Cost = ops.iter().map(|&op| self.kinds.cost(op)).sum();
-            if cost <= MOST_SPECULATED && ops.iter().all(|&op| self.kinds.is_speculable(op)) {
+        for (side, ops) in self.gap.iter_mut().enumerate().filter(|(_, ops)| !ops.is_empty()) {
+            let cost = || ops.iter().map(|&op| self.kinds.cost(op)).sum::<Cost>();
+            if ops.iter().all(|&op| self.kinds.is_speculable(op)) && cost() <= MOST_SPECULATED {
                 self.steps.extend(ops.drain(..).map(|op| Step::Speculated(side, op)));
             }
         }
-        if gap.iter().any(|ops| !ops.is_empty()) {
-            self.steps.push(Step::Guarded(gap));
+        if self.gap.iter().any(|ops| !ops.is_empty()) {
+            self.steps.push(Step::Guarded(std::mem::take(&mut self.gap)));
         }
     }
 }

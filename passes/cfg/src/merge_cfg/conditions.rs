@@ -51,11 +51,10 @@ pub(super) fn consequences(body: &Body, value: Value, holds: bool) -> SmallVec<[
                 all.extend(operands.map(|part| (part, holds)))
             }
             // Poison may be taken to be whatever it was frozen to.
-            _ => all.extend(
-                body.defining_op(value)
-                    .filter(|&op| body.opcode(op) == alu::FREEZE)
-                    .map(|op| (body.operands(op)[0], holds)),
-            ),
+            _ if let Some(op) = body.defining_op(value).filter(|&op| body.opcode(op) == alu::FREEZE) => {
+                all.push((body.operands(op)[0], holds))
+            }
+            _ => {}
         }
         next += 1;
     }
@@ -80,8 +79,13 @@ fn decide_within(body: &Body, condition: Value, known: &[(Value, bool)], depth: 
         },
         Logic::Atom => {
             let test = Comparison::of(body, condition)?;
+            let is_related = |&&(value, _): &&(Value, bool)| {
+                let operands = body.defining_op(value).map_or(&[][..], |op| body.operands(op));
+                operands.iter().any(|operand| test.operands.contains(operand))
+            };
             known
                 .iter()
+                .filter(is_related)
                 .find_map(|&(value, holds)| Comparison::of(body, value)?.assuming(holds).decides(body, test))
         }
     }

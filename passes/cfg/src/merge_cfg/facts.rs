@@ -22,7 +22,9 @@ pub(super) type Known = SmallVec<[(Value, bool); REMEMBERED + 4]>;
 
 impl Facts {
     pub fn of(body: &Body, view: &View) -> Facts {
-        let mut facts = Facts { heads: SecondaryMap::new(), entries: Vec::new() };
+        let mut facts =
+            Facts { heads: SecondaryMap::new(), entries: Vec::with_capacity(2 * view.branches.len()) };
+        facts.heads.resize(body.block_count());
         for block in view.dominance.preorder() {
             let Some(above) = view.dominance.immediate_dominator(block) else { continue };
             let mut head = facts.heads[above];
@@ -43,14 +45,18 @@ impl Facts {
     }
 
     fn in_block(&self, block: Block) -> Known {
-        let places = std::iter::successors(self.heads[block], |&at| self.entries[at as usize].1);
-        places.take(REMEMBERED).map(|at| self.entries[at as usize].0).collect()
+        let (mut known, mut next) = (Known::new(), self.heads[block]);
+        while let Some(at) = next.filter(|_| known.len() < REMEMBERED) {
+            known.push(self.entries[at as usize].0);
+            next = self.entries[at as usize].1;
+        }
+        known
     }
 
     /// What holds whenever control takes an edge.
     pub fn on_edge(&self, body: &Body, edge: Edge) -> Known {
         let mut known = self.in_block(body.edge_source(edge));
-        known.extend(taught_by(body, edge));
+        known.extend_from_slice(&taught_by(body, edge));
         known
     }
 }

@@ -46,7 +46,7 @@ pub(super) fn copy_interiors(
     profit: &mut Profit,
 ) -> bool {
     let (context, body, order) = (pass.context, &unit.body, view.cycles.order());
-    if view.branches.len() <= LEAST_JOINED || !view.is_reducible() {
+    if view.branches.len() <= LEAST_JOINED || !view.cycles.are_reducible() {
         return false;
     }
     let (mut rows, mut resume_at) = (Vec::new(), None);

@@ -171,6 +171,7 @@ impl View {
         let branches: Vec<Block> =
             cycles.order().iter().copied().filter(|&block| condition(body, block).is_some()).collect();
         let mut is_join = SecondaryMap::new();
+        is_join.resize(body.block_count());
         cycles.order().iter().for_each(|&block| is_join[block] = body.incoming(block).len() > 1);
         Some(View {
             dominance: pass.analysis::<Dominance>(unit),
@@ -187,10 +188,6 @@ impl View {
 
     fn refuse(&self, loc: Loc, verdict: &'static str, reason: &'static str) {
         self.refusals.borrow_mut().push((loc, verdict, reason));
-    }
-
-    fn is_reducible(&self) -> bool {
-        self.cycles.iter().all(|cycle| self.cycles.is_reducible(cycle))
     }
 
     /// False for a block that the round has made.
@@ -239,6 +236,7 @@ impl View {
 }
 
 /// The condition of the `cond_br` to two different blocks that ends a block.
+#[inline]
 fn condition(body: &Body, block: Block) -> Option<Value> {
     let op = body.last_op(block).filter(|&op| body.opcode(op) == cfg::COND_BR)?;
     let edges = body.edges(op);
@@ -246,6 +244,7 @@ fn condition(body: &Body, block: Block) -> Option<Value> {
 }
 
 /// Whether an op is more than arithmetic, a branch or a plain access, so that nothing may move past it.
+#[inline]
 fn is_pinned(context: &Context, body: &Body, op: Op) -> bool {
     let is_plain = match body.opcode(op) {
         cfg::BR | cfg::COND_BR => true,

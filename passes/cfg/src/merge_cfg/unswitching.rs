@@ -8,7 +8,7 @@ use waveloom_core::transform::SsaUpdater;
 use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Unit, Value};
 use waveloom_dialects::{alu, arith, cfg};
 
-use super::candidates::between;
+use super::candidates::{Blocks, between};
 use super::profit::Profit;
 use super::{View, condition, size, terminator};
 use crate::copying::Copy;
@@ -33,13 +33,17 @@ pub(super) fn unswitch(
     profit: &mut Profit,
 ) -> bool {
     let (context, body) = (pass.context, &unit.body);
+    if view.cycles.is_empty() && view.branches.len() < LEAST_REPEATS {
+        return false;
+    }
     // The branches on each value within each loop, in the order of their first.
-    let (mut groups, mut places): (Vec<(Value, Vec<Block>)>, _) = (Vec::new(), FxHashMap::default());
+    let mut groups = Vec::<(Value, Blocks)>::with_capacity(view.branches.len());
+    let mut places = FxHashMap::with_capacity_and_hasher(view.branches.len(), Default::default());
     for (branch, tested) in
         view.branches.iter().filter_map(|&branch| Some((branch, condition(body, branch)?)))
     {
         let place = *places.entry((tested, view.cycles.innermost(branch))).or_insert(groups.len());
-        groups.extend((place == groups.len()).then(|| (tested, Vec::new())));
+        groups.extend((place == groups.len()).then(|| (tested, Blocks::new())));
         groups[place].1.push(branch);
     }
 
@@ -57,7 +61,7 @@ pub(super) fn unswitch(
         let found = match cycle {
             Some(cycle) => Some(view.cycles.blocks(cycle))
                 .filter(|blocks| blocks.len() <= max_size)
-                .map(|blocks| (blocks.to_vec(), branches)),
+                .map(|blocks| (blocks.to_vec(), branches.to_vec())),
             None => stretch(body, view, &branches),
         };
         let verdict = found.ok_or("there is too much to copy").and_then(|(blocks, branches)| {

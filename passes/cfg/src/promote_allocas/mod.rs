@@ -35,6 +35,9 @@ type Lanes = SmallVec<[Value; 8]>;
 
 fn promote_allocas(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let (context, body) = (pass.context, &mut function.body);
+    if !body.has_op(|opcode| opcode == cfg::ALLOCA) {
+        return Ok(Preserved::Everything);
+    }
     let is_private = |op| body.ty(body.result(op, 0)) == cfg::Space::Private.ptr();
     let allocas = body.ops_in(Body::ROOT).filter(|&op| body.opcode(op) == cfg::ALLOCA && is_private(op));
     let mut plan = Plan::default();

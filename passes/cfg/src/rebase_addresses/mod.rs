@@ -42,7 +42,7 @@ fn rebase(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> 
         return Ok(Preserved::Everything);
     }
     let (dominance, body) = (pass.analysis::<Dominance>(function), &mut function.body);
-    let mut bases: Vec<Base> = Vec::new();
+    let (mut bases, mut preserved) = (Vec::<Base>::with_capacity(WINDOW), Preserved::Everything);
     for block in dominance.preorder() {
         while bases.pop_if(|base| !dominance.dominates(base.block, block)).is_some() {}
         let mut next = body.first_op(block);
@@ -54,11 +54,14 @@ fn rebase(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> 
                 _ => continue,
             };
             let pointer = body.operands(op)[index];
-            let pointer = rebased(&mut Builder::before(pass.context, body, op), &mut bases, block, pointer);
-            body.set_operand(op, index, pointer);
+            let new = rebased(&mut Builder::before(pass.context, body, op), &mut bases, block, pointer);
+            if new != pointer {
+                body.set_operand(op, index, new);
+                preserved = Preserved::ControlFlow;
+            }
         }
     }
-    Ok(Preserved::ControlFlow)
+    Ok(preserved)
 }
 
 fn rebased(b: &mut Builder<'_>, bases: &mut Vec<Base>, block: Block, pointer: Value) -> Value {

@@ -47,7 +47,7 @@ pub(super) fn entrance(body: &Body, cycles: &Cycles, cycle: Cycle) -> Option<Edg
 }
 
 /// The way into a loop and the way round, if it has one of each and no other entry.
-pub(super) fn ways_in(body: &Body, cycles: &Cycles, cycle: Cycle) -> Option<(Edge, Edge)> {
+pub(crate) fn ways_in(body: &Body, cycles: &Cycles, cycle: Cycle) -> Option<(Edge, Edge)> {
     let entrance = entrance(body, cycles, cycle).filter(|_| cycles.is_reducible(cycle))?;
     let &[first, second] = body.incoming(cycles.header(cycle)) else { return None };
     Some((entrance, if first == entrance { second } else { first }))
@@ -59,7 +59,7 @@ pub(super) fn exits(body: &Body, cycles: &Cycles, cycle: Cycle) -> Vec<Edge> {
 }
 
 /// Whether a value comes from outside a loop.
-pub(super) fn is_invariant(body: &Body, cycles: &Cycles, cycle: Cycle, value: Value) -> bool {
+pub(crate) fn is_invariant(body: &Body, cycles: &Cycles, cycle: Cycle, value: Value) -> bool {
     body.defining_block(value).is_some_and(|block| !cycles.contains(cycle, block))
 }
 

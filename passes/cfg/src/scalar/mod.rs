@@ -4,7 +4,7 @@ mod accumulators;
 mod addresses;
 mod counters;
 mod loads;
-mod loops;
+pub(crate) mod loops;
 mod narrowing;
 mod products;
 mod ranges;

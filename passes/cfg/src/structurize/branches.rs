@@ -1,21 +1,46 @@
 //! Leaves only `br`, `cond_br` to two different blocks, and one `return`, all of them reachable.
 
 use smallvec::SmallVec;
+use waveloom_core::analysis::Cycles;
 use waveloom_core::entity::SecondaryMap;
+use waveloom_core::pass::{PassContext, Preserved};
 use waveloom_core::transform::remove_unreachable_blocks;
-use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Op, Result, Traits, Type, Unit, bail};
+use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge, Op, Result, Traits, Unit, bail};
 use waveloom_dialects::{arith, cfg};
 
 use super::switches;
 use crate::jumps::{Values, jump_along, remove_empty_branches, replace_with_jump};
 
-pub(super) fn simplify(context: &Context, unit: &mut Unit) -> Result<()> {
-    let body = &mut unit.body;
-    check_ops(context, body)?;
+/// It leaves the cached analyses right.
+pub(super) fn simplify(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
+    let context = pass.context;
+    check_ops(context, &unit.body)?;
+    // Each change to the branches makes an op.
+    let mut op_count = unit.body.op_count();
+    let mut after_step = |body: &Body, pass: &mut PassContext<'_>| {
+        let has_changed = std::mem::replace(&mut op_count, body.op_count()) != body.op_count();
+        let preserved = if has_changed { Preserved::Nothing } else { Preserved::Everything };
+        pass.analyses.invalidate(preserved);
+        preserved
+    };
+    lower_branches(context, &mut unit.body);
+    let mut preserved = after_step(&unit.body, pass);
+    let block_count = unit.body.blocks(Body::ROOT).len();
+    if block_count > 1 && pass.analysis::<Cycles>(unit).order().len() < block_count {
+        remove_unreachable_blocks(&mut unit.body);
+        preserved = Preserved::Nothing;
+        pass.analyses.invalidate(preserved);
+    }
+    unify_returns(context, unit);
+    remove_empty_branches(context, &mut unit.body);
+    Ok(preserved.min(after_step(&unit.body, pass)))
+}
+
+fn lower_branches(context: &Context, body: &mut Body) {
     separate_entry(context, body);
     let dead_ends = dead_ends(context, body);
-    for block in body.blocks(Body::ROOT).to_vec() {
-        let op = terminator(body, block);
+    for index in 0..body.blocks(Body::ROOT).len() {
+        let op = terminator(body, body.blocks(Body::ROOT)[index]);
         match body.opcode(op) {
             cfg::SWITCH => switches::lower(context, body, op, &dead_ends),
             cfg::COND_BR => {
@@ -26,13 +51,6 @@ pub(super) fn simplify(context: &Context, unit: &mut Unit) -> Result<()> {
             _ => {}
         }
     }
-    if body.blocks(Body::ROOT).len() > 1 {
-        remove_unreachable_blocks(body);
-    }
-    let results = unit.attrs.signature(context).map_or(&[][..], |(_, results)| results);
-    unify_returns(context, body, results);
-    remove_empty_branches(context, body);
-    Ok(())
 }
 
 pub(super) fn terminator(body: &Body, block: Block) -> Op {
@@ -40,17 +58,16 @@ pub(super) fn terminator(body: &Body, block: Block) -> Op {
 }
 
 fn check_ops(context: &Context, body: &Body) -> Result<()> {
-    for op in body.ops_in(Body::ROOT) {
-        let opcode = body.opcode(op);
-        let is_known =
-            matches!(opcode, cfg::BR | cfg::COND_BR | cfg::SWITCH | cfg::RETURN | cfg::UNREACHABLE);
-        if !body.regions(op).is_empty() || body.next(op).is_none() && !is_known {
-            bail!(
-                body.loc(op),
-                "cannot structurize '{}': lower it to cfg branches first",
-                context.op_name(opcode)
-            );
-        }
+    let is_unknown = |&op: &Op| {
+        !matches!(body.opcode(op), cfg::BR | cfg::COND_BR | cfg::SWITCH | cfg::RETURN | cfg::UNREACHABLE)
+    };
+    let fault = body.blocks(Body::ROOT).iter().find_map(|&block| {
+        let mut ops = body.ops(block).take_while(|_| body.region_count() > 1);
+        ops.find(|&op| !body.regions(op).is_empty()).or(body.last_op(block).filter(is_unknown))
+    });
+    if let Some(op) = fault {
+        let name = context.op_name(body.opcode(op));
+        bail!(body.loc(op), "cannot structurize '{name}': lower it to cfg branches first");
     }
     Ok(())
 }
@@ -104,14 +121,15 @@ fn only_possible_edge(body: &Body, op: Op, dead_ends: &SecondaryMap<Block, bool>
 }
 
 /// An `unreachable` that is still there may as well return.
-fn unify_returns(context: &Context, body: &mut Body, results: &[Type]) {
+fn unify_returns(context: &Context, Unit { attrs, body, .. }: &mut Unit) {
+    let results = || attrs.signature(context).map_or(&[][..], |(_, results)| results);
     let blocks = body.blocks(Body::ROOT).iter().copied();
     let ends: SmallVec<[Block; 4]> = blocks.filter(|&block| body.outgoing(block).is_empty()).collect();
     for &block in &ends {
         let op = terminator(body, block);
         if body.opcode(op) == cfg::UNREACHABLE {
             let builder = &mut Builder::before(context, body, op);
-            let values: Values = results.iter().map(|&ty| cfg::poison(builder, ty)).collect();
+            let values: Values = results().iter().map(|&ty| cfg::poison(builder, ty)).collect();
             cfg::r#return(builder, &values);
             body.erase(op);
         }
@@ -120,7 +138,7 @@ fn unify_returns(context: &Context, body: &mut Body, results: &[Type]) {
 
     let exit = body.add_block(Body::ROOT);
     let loc = body.loc(terminator(body, last));
-    let values: Values = results.iter().map(|&ty| body.add_arg_at(exit, ty, loc)).collect();
+    let values: Values = results().iter().map(|&ty| body.add_arg_at(exit, ty, loc)).collect();
     cfg::r#return(&mut Builder::new(context, body, Cursor::End(exit), loc), &values);
     for block in ends {
         let op = terminator(body, block);

@@ -32,8 +32,6 @@ pub fn check_structurized(context: &Context, unit: &Unit, analyses: &mut Analyse
         return Err(refuse(body.loc(terminator(body, block)), fault));
     }
     let uniformity = Uniformity::with_marked_branches(context, unit, analyses);
-    let divergent = DivergentCycles::new(cycles, &uniformity);
-    let has_divergent_cycles = !divergent.is_empty();
     for &block in cycles.order().iter() {
         let op = terminator(body, block);
         if body.opcode(op) == cfg::COND_BR
@@ -42,11 +40,16 @@ pub fn check_structurized(context: &Context, unit: &Unit, analyses: &mut Analyse
         {
             return Err(refuse(body.loc(op), "this branch may diverge but is not marked 'divergent'"));
         }
-        let escapes = |&op: &_| {
-            body.all_operands(op).any(|value| divergent.escaped(context, body, value, block).is_some())
-        };
-        if has_divergent_cycles && let Some(op) = body.ops(block).find(escapes) {
-            return Err(refuse(body.loc(op), "this uses a value from within a cycle with a divergent exit"));
+    }
+    if uniformity.has_any_divergent_exit() {
+        let divergent = DivergentCycles::new(cycles, &uniformity);
+        for (block, cycle) in divergent.blocks() {
+            let escaping = divergent.escaping(context, body, (block, cycle));
+            let uses = escaping.first().into_iter().flat_map(|&it| divergent.uses_outside(body, it, cycle));
+            if let Some((_, slot)) = uses.min_by_key(|&(user, _)| cycles.order().position(user)) {
+                let fault = "this uses a value from within a cycle with a divergent exit";
+                return Err(refuse(body.loc(body.user(slot)), fault));
+            }
         }
     }
     Ok(uniformity)

@@ -6,7 +6,7 @@
 use waveloom_core::analysis::{Cycle, Cycles};
 use waveloom_core::entity::{EntityRef, SecondaryMap};
 use waveloom_core::transform::{SsaUpdater, UseSite};
-use waveloom_core::{Block, Body, Context, Value};
+use waveloom_core::{Block, Body, Context, Use, Value};
 
 use crate::uniformity::{Uniformity, is_constant};
 
@@ -30,43 +30,48 @@ impl<'a> DivergentCycles<'a> {
         DivergentCycles { cycles, innermost }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.innermost.iter().all(Option::is_none)
+    /// The blocks within such a cycle, each with the innermost.
+    pub fn blocks(&self) -> impl Iterator<Item = (Block, Cycle)> {
+        let around = |&block: &Block| Some((block, self.innermost[self.cycles.innermost(block)?.index()]?));
+        self.cycles.order().iter().filter_map(around)
     }
 
-    /// The cycle that a value may leave only as the argument of an edge, if it is used in a block outside.
+    /// The values of a block of the cycle that are used outside it, and may leave it only as the argument of an edge.
+    pub fn escaping(&self, context: &Context, body: &Body, (block, cycle): (Block, Cycle)) -> Vec<Value> {
+        let escapes = |&value: &Value| self.uses_outside(body, value, cycle).next().is_some();
+        let mut found: Vec<Value> = body.args(block).iter().copied().filter(escapes).collect();
+        for op in body.ops(block) {
+            for result in body.results(op) {
+                if escapes(&result) && !is_constant(context, body, op) {
+                    found.push(result);
+                }
+            }
+        }
+        found
+    }
+
+    /// Each with its block.
     #[inline]
-    pub fn escaped(&self, context: &Context, body: &Body, value: Value, user: Block) -> Option<Cycle> {
-        let cycle = self.innermost[self.cycles.innermost(body.defining_block(value)?)?.index()]?;
-        let may_leave = || body.defining_op(value).is_some_and(|op| is_constant(context, body, op));
-        (!self.cycles.contains(cycle, user) && !may_leave()).then_some(cycle)
+    pub fn uses_outside(
+        &self,
+        body: &Body,
+        value: Value,
+        cycle: Cycle,
+    ) -> impl Iterator<Item = (Block, Use)> {
+        let uses = body.uses(value).filter_map(|slot| Some((body.block_of(body.user(slot))?, slot)));
+        uses.filter(move |&(block, _)| !self.cycles.contains(cycle, block))
     }
 }
 
 pub(super) fn close_cycles(context: &Context, body: &mut Body, cycles: &Cycles, uniformity: &Uniformity) {
     let divergent = DivergentCycles::new(cycles, uniformity);
-    if divergent.is_empty() {
-        return;
-    }
     let mut closer = Closer { cycles, updater: SsaUpdater::default(), seen: SecondaryMap::new() };
-    let mut values = Vec::new();
     // New arguments go to later blocks, which get their turn in case they are in an outer cycle.
-    for &block in cycles.order().iter().filter(|&&block| cycles.innermost(block).is_some()) {
-        values
-            .extend(body.args(block).iter().copied().chain(body.ops(block).flat_map(|op| body.results(op))));
-        for value in values.drain(..) {
-            let mut escaped = None;
-            let mut uses = Vec::new();
-            for slot in body.uses(value) {
-                let Some(user) = body.block_of(body.user(slot)) else { continue };
-                if let Some(cycle) = divergent.escaped(context, body, value, user) {
-                    escaped = Some(cycle);
-                    uses.push((user, UseSite::of(body, slot)));
-                }
-            }
-            if let Some(cycle) = escaped {
-                closer.close(body, value, cycle, &uses);
-            }
+    for (block, cycle) in divergent.blocks() {
+        for value in divergent.escaping(context, body, (block, cycle)) {
+            let uses = divergent.uses_outside(body, value, cycle);
+            let uses: Vec<_> = uses.map(|(user, slot)| (user, UseSite::of(body, slot))).collect();
+            closer.close(body, value, cycle, &uses);
         }
     }
 }

@@ -6,13 +6,9 @@ use waveloom_core::{Block, Body, Context, Edge};
 
 use super::branches::add_forwarder;
 
-/// Drops unreachable blocks too.
-pub(super) fn arrange(context: &Context, body: &mut Body) {
-    let mut cycles = Cycles::new(body, Body::ROOT);
-    if add_latches(context, body, &cycles) {
-        cycles = Cycles::new(body, Body::ROOT);
-    }
-    let mut order = nested_order(context, body, &cycles);
+/// Requires that each cycle has a latch. Drops unreachable blocks too.
+pub(super) fn arrange(context: &Context, body: &mut Body, cycles: &Cycles, dominance: &Dominance) {
+    let mut order = nested_order(context, body, cycles, dominance);
     if let Some(exit) = order.iter().position(|&block| body.outgoing(block).is_empty()) {
         order[exit..].rotate_left(1);
     }
@@ -20,7 +16,7 @@ pub(super) fn arrange(context: &Context, body: &mut Body) {
 }
 
 /// A latch is a cycle's only way back, and is in no inner cycle. So all else in the cycle can come before it.
-fn add_latches(context: &Context, body: &mut Body, cycles: &Cycles) -> bool {
+pub(super) fn add_latches(context: &Context, body: &mut Body, cycles: &Cycles) -> bool {
     let before = body.block_count();
     for cycle in cycles.iter() {
         let header = cycles.header(cycle);
@@ -54,8 +50,8 @@ fn colder_arm(context: &Context, body: &Body, cycles: &Cycles, block: Block) -> 
 
 /// A preorder of the dominator tree, changed so that a cycle counts as one node to the blocks outside it.
 /// Siblings keep the order of `cycles`, which makes it topological, unless a profile swaps two arms.
-fn nested_order(context: &Context, body: &Body, cycles: &Cycles) -> Vec<Block> {
-    let (order, dominance) = (cycles.order(), Dominance::new(body, Body::ROOT));
+fn nested_order(context: &Context, body: &Body, cycles: &Cycles, dominance: &Dominance) -> Vec<Block> {
+    let order = cycles.order();
     let parent = |block: Block| {
         let dominator = dominance.immediate_dominator(block)?;
         let around = cycles.around(block).find(|&cycle| cycles.header(cycle) != block);
@@ -65,24 +61,41 @@ fn nested_order(context: &Context, body: &Body, cycles: &Cycles) -> Vec<Block> {
         };
         order.position(parent.map_or(dominator, |cycle| cycles.header(cycle)))
     };
-    let parents: Vec<usize> = order.iter().map(|&block| parent(block).unwrap_or(0) as usize).collect();
-    let mut sizes = vec![1; order.len()];
+    let alone = |&block: &Block| Node {
+        parent: parent(block).unwrap_or(0) as usize,
+        size: 1,
+        next_child: 1,
+        is_placed: false,
+    };
+    let mut nodes: Vec<Node> = order.iter().map(alone).collect();
     for node in (1..order.len()).rev() {
-        sizes[parents[node]] += sizes[node];
+        let Node { parent, size, .. } = nodes[node];
+        nodes[parent].size += size;
     }
     let mut nested = order.to_vec();
-    let mut next_child = vec![1; order.len()];
-    let mut is_placed = vec![false; order.len()];
-    let colder =
-        |node: usize| Some(order.position(colder_arm(context, body, cycles, order[node])?)? as usize);
-    for node in (1..order.len()).flat_map(|node| colder(node).into_iter().chain([node])) {
-        if std::mem::replace(&mut is_placed[node], true) {
-            continue;
-        }
-        let position = next_child[parents[node]];
-        next_child[parents[node]] += sizes[node];
-        next_child[node] = position + 1;
+    let mut place = |node: usize| {
+        let Node { parent, size, is_placed: false, .. } = nodes[node] else { return };
+        let position = nodes[parent].next_child;
+        nodes[parent].next_child += size;
+        (nodes[node].next_child, nodes[node].is_placed) = (position + 1, true);
         nested[position] = order[node];
+    };
+    for node in 1..order.len() {
+        if let Some(colder) = colder_arm(context, body, cycles, order[node]).and_then(|it| order.position(it))
+        {
+            place(colder as usize);
+        }
+        place(node);
     }
     nested
+}
+
+/// A block in that tree. Blocks are named by their positions among those of the cycles.
+#[derive(Clone, Copy)]
+struct Node {
+    parent: usize,
+    size: usize,
+    /// Where its next child goes in the new order.
+    next_child: usize,
+    is_placed: bool,
 }

@@ -18,7 +18,9 @@ mod exits;
 mod layout;
 mod switches;
 
-use waveloom_core::analysis::LayoutCycles;
+use std::rc::Rc;
+
+use waveloom_core::analysis::{Cycles, Dominance, LayoutCycles};
 use waveloom_core::pass::{OptionDef, OptionKind, Pass, PassContext, PassDef, Preserved};
 use waveloom_core::{AttrData, Block, Body, Result, Unit};
 use waveloom_dialects::cfg;
@@ -49,10 +51,7 @@ pub const SIMPLIFY_BRANCHES: PassDef = PassDef {
 };
 
 fn simplify_branches(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
-    if unit.body.entry().is_some() {
-        branches::simplify(pass.context, unit)?;
-    }
-    Ok(Preserved::Nothing)
+    if unit.body.entry().is_some() { branches::simplify(unit, pass) } else { Ok(Preserved::Everything) }
 }
 
 struct Structurize {
@@ -65,23 +64,40 @@ impl Pass for Structurize {
         if unit.body.entry().is_none() {
             return Ok(Preserved::Everything);
         }
-        branches::simplify(context, unit)?;
+        branches::simplify(unit, pass)?;
         if unit.body.edge_count() > 0 {
-            layout::arrange(context, &mut unit.body);
-            pass.analyses.invalidate(Preserved::Nothing);
-            let cycles = &pass.analysis::<LayoutCycles>(unit).0;
-            let uniformity = if self.skip_uniform {
-                let uniformity = Uniformity::new(context, unit, cycles);
-                mark_branches(&mut unit.body, |block| uniformity.has_divergent_branch(block));
-                uniformity
-            } else {
-                mark_branches(&mut unit.body, |_| true);
-                Uniformity::with_marked_branches(context, unit, &mut pass.analyses)
-            };
-            exits::close_cycles(context, &mut unit.body, cycles, &uniformity);
+            let uniformity = self.lay_out(unit, pass);
+            if uniformity.has_any_divergent_exit() {
+                let cycles = pass.analysis::<LayoutCycles>(unit);
+                exits::close_cycles(context, &mut unit.body, &cycles.0, &uniformity);
+            }
         }
         unit.attrs.set(context, cfg::attrs::STRUCTURIZED, AttrData::Unit);
         Ok(Preserved::Nothing)
+    }
+}
+
+impl Structurize {
+    /// Orders the blocks and marks the branches. It gives the uniformity that the marks imply.
+    fn lay_out(&self, unit: &mut Unit, pass: &mut PassContext<'_>) -> Rc<Uniformity> {
+        let (context, cycles) = (pass.context, pass.analysis::<Cycles>(unit));
+        if layout::add_latches(context, &mut unit.body, &cycles) {
+            pass.analyses.invalidate(Preserved::Nothing);
+        }
+        let (cycles, dominance) = (pass.analysis::<Cycles>(unit), pass.analysis::<Dominance>(unit));
+        // The layout has the same cycles as the graph if they are reducible, so what earlier passes found still holds.
+        let known = (self.skip_uniform && cycles.are_reducible()).then(|| pass.analysis::<Uniformity>(unit));
+        layout::arrange(context, &mut unit.body, &cycles, &dominance);
+        pass.analyses.invalidate(Preserved::Nothing);
+        if !self.skip_uniform {
+            mark_branches(&mut unit.body, |_| true);
+            return Rc::new(Uniformity::with_marked_branches(context, unit, &mut pass.analyses));
+        }
+        let uniformity = known.unwrap_or_else(|| {
+            Rc::new(Uniformity::new(context, unit, &pass.analysis::<LayoutCycles>(unit).0))
+        });
+        mark_branches(&mut unit.body, |block| uniformity.has_divergent_branch(block));
+        uniformity
     }
 }
 

@@ -148,7 +148,7 @@ impl<'a> Nodes<'a> {
     fn predecessors(&self) -> Lists<u32> {
         let mut edges = Vec::with_capacity(2 * self.places.len());
         // The targets of edges from within the open cycles, and where each cycle's own begin.
-        let (mut reached, mut starts) = (Vec::new(), Vec::new());
+        let (mut reached, mut starts, mut exits) = (Vec::new(), Vec::new(), Vec::new());
         for (node, &place) in (0..).zip(&self.places) {
             match place {
                 Place::Block(block) => {
@@ -163,7 +163,7 @@ impl<'a> Nodes<'a> {
                     }
                 }
                 Place::LaterIterations(_) => {
-                    let mut exits = reached.split_off(starts.pop().expect("its header came before"));
+                    exits.extend(reached.drain(starts.pop().expect("its header came before")..));
                     exits.retain(|&target| target > node);
                     exits.sort_unstable();
                     exits.dedup();
@@ -182,7 +182,7 @@ fn dominance_frontiers(predecessors: &Lists<u32>) -> Lists<u32> {
     let mut dominators = vec![0; count];
     // The last node that was added to each frontier.
     let mut latest = vec![NONE; count];
-    let mut entries = Vec::new();
+    let mut entries = Vec::with_capacity(2 * count);
     for node in 0..count as u32 {
         let Some((&(mut common), others)) = predecessors.get(node).split_first() else { continue };
         for &(mut other) in others {

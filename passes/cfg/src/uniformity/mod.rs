@@ -12,7 +12,7 @@ mod sources;
 mod spread;
 
 use waveloom_core::analysis::{Cycles, LayoutCycles};
-use waveloom_core::entity::SecondaryMap;
+use waveloom_core::entity::{EntityRef, SecondaryMap};
 use waveloom_core::pass::{Analyses, Analysis, Preserved};
 use waveloom_core::{Block, Body, Context, Op, Unit, Value};
 use waveloom_dialects::cfg;
@@ -21,11 +21,11 @@ pub use causes::{Cause, Causes};
 pub use print::PRINT_UNIFORMITY;
 use sources::Among;
 pub(crate) use sources::is_constant;
-use spread::{Branches, Spread};
+use spread::{Branches, Spread, State};
 
 /// The divergence of a `cfg.func` or a `dag.func`. Each query takes constant time.
 pub struct Uniformity {
-    values: SecondaryMap<Value, bool>,
+    values: Vec<State>,
     branches: SecondaryMap<Block, bool>,
     /// By header.
     exits: SecondaryMap<Block, bool>,
@@ -53,7 +53,7 @@ impl Uniformity {
     /// False for a value that was made after the analysis.
     #[inline]
     pub fn is_divergent(&self, value: Value) -> bool {
-        self.values[value]
+        self.values.get(value.index()) == Some(&State::Divergent)
     }
 
     /// Whether lanes may take different edges out of the block.
@@ -66,6 +66,10 @@ impl Uniformity {
     #[inline]
     pub fn has_divergent_exit(&self, header: Block) -> bool {
         self.exits[header]
+    }
+
+    pub(crate) fn has_any_divergent_exit(&self) -> bool {
+        self.exits.values().any(|&is_divergent| is_divergent)
     }
 }
 

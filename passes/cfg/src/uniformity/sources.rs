@@ -5,8 +5,6 @@ use waveloom_dialects::arith::{self, IntPredicate};
 use waveloom_dialects::cfg::{self, Axis, Space};
 use waveloom_dialects::dag;
 
-use super::spread::Spread;
-
 /// Every target's waves are a power of two of at most this many lanes.
 const WIDEST_WAVE: u64 = 64;
 
@@ -23,7 +21,8 @@ pub(super) struct Sources<'a> {
     body: &'a Body,
     among: Among,
     group_size: &'a [u64],
-    is_kernel: bool,
+    /// Whether the arguments are the same for all.
+    pub is_kernel: bool,
 }
 
 impl<'a> Sources<'a> {
@@ -37,38 +36,14 @@ impl<'a> Sources<'a> {
         }
     }
 
-    pub fn seed(&self, spread: &mut Spread<'_>) {
-        let body = self.body;
-        for &block in body.blocks(Body::ROOT) {
-            if Some(block) == body.entry() && !self.is_kernel {
-                body.args(block).iter().for_each(|&arg| spread.mark_value(arg));
-            }
-            for op in body.ops(block) {
-                if self.is_source(op) {
-                    spread.mark_results(op);
-                }
-                if !body.is_plain(op) {
-                    self.seed_regions(spread, op);
-                }
-            }
-        }
-    }
-
-    /// Control flow within an op is not followed, so all that it defines counts as divergent.
-    fn seed_regions(&self, spread: &mut Spread<'_>, op: Op) {
-        let body = self.body;
-        let inside = body.regions(op).iter().flat_map(|&region| body.walk(region));
-        for op in inside.chain((!body.regions(op).is_empty()).then_some(op)) {
-            spread.mark_results(op);
-            for &block in body.regions(op).iter().flat_map(|&region| body.blocks(region)) {
-                body.args(block).iter().for_each(|&arg| spread.mark_value(arg));
-            }
-        }
-    }
-
     #[inline]
-    fn is_source(&self, op: Op) -> bool {
-        let (body, traits) = (self.body, self.context.traits(self.body.opcode(op)));
+    pub fn traits(&self, op: Op) -> Traits {
+        self.context.traits(self.body.opcode(op))
+    }
+
+    #[inline(always)]
+    pub fn is_source(&self, op: Op, traits: Traits) -> bool {
+        let body = self.body;
         // Waves run at different times, so they may see different contents.
         let differs = |space, invariant: bool| {
             matches!(space, Space::Private | Space::Flat)
@@ -96,24 +71,24 @@ impl<'a> Sources<'a> {
 
     /// Whether an op's results are uniform although an operand is not.
     #[inline]
-    pub fn is_sink(&self, op: Op) -> bool {
-        self.context.traits(self.body.opcode(op)).contains(Traits::UNIFORM)
-            || !self.group_size.is_empty() && self.tells_waves_apart(op)
+    pub fn is_sink(&self, op: Op, traits: Traits) -> bool {
+        traits.contains(Traits::UNIFORM) || !self.group_size.is_empty() && self.tells_waves_apart(op)
     }
 
     /// Whether the op reads only the bits of the local id in x that number the wave.
+    #[inline]
     fn tells_waves_apart(&self, op: Op) -> bool {
         let (body, &[id, other]) = (self.body, self.body.operands(op)) else { return false };
-        let is_x = |value: Value| {
-            body.defining_op(value).is_some_and(|op| {
-                body.opcode(op) == cfg::LOCAL_ID && cfg::LocalIdOp(op).axis(body) == Axis::X
-            })
-        };
+        let is_x = |op| body.opcode(op) == cfg::LOCAL_ID && cfg::LocalIdOp(op).axis(body) == Axis::X;
+        body.defining_op(id).is_some_and(is_x) && self.drops_lane_bits(op, other)
+    }
+
+    /// For an op on that id and another value.
+    fn drops_lane_bits(&self, op: Op, other: Value) -> bool {
+        let body = self.body;
         let is_in_order = self.fills_waves(1)
             || self.among == Among::Wave && self.group_size[1..].iter().all(|&size| size == 1);
-        let Some(number) = arith::as_scalar(body, other)
-            .filter(|_| is_in_order && is_x(id))
-            .map(|number| number.bits as u64)
+        let Some(number) = arith::as_scalar(body, other).filter(|_| is_in_order).map(|it| it.bits as u64)
         else {
             return false;
         };

@@ -1,10 +1,13 @@
 //! Spreading divergence from its sources until nothing changes.
+//!
+//! One sweep over the ops meets nearly every definition before its uses. Only a value that turns out divergent after
+//! the sweep has taken it for uniform has its uses followed.
 
 use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 use waveloom_core::analysis::{Cycle, Cycles};
-use waveloom_core::entity::SecondaryMap;
+use waveloom_core::entity::{EntityRef, SecondaryMap};
 use waveloom_core::{Block, Body, Context, Op, Traits, Unit, Use, Value};
 use waveloom_dialects::dag;
 
@@ -18,6 +21,14 @@ pub(super) enum Branches {
     AsMarked,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum State {
+    Unread,
+    /// Some use has taken it for uniform.
+    Read,
+    Divergent,
+}
+
 pub(super) struct Spread<'a> {
     context: &'a Context,
     body: &'a Body,
@@ -25,7 +36,7 @@ pub(super) struct Spread<'a> {
     mode: Branches,
     sources: Sources<'a>,
     found: Uniformity,
-    /// The block argument that each use on an edge feeds.
+    /// The block argument that each use on an edge feeds, if the sweep found both uniform.
     receivers: FxHashMap<Use, Value>,
     // What has been found divergent and not yet followed.
     values: Vec<Value>,
@@ -47,13 +58,14 @@ impl<'a> Spread<'a> {
     ) -> Spread<'a> {
         let (body, sources) = (&unit.body, Sources::of(context, unit, among));
         let mut found = Uniformity {
-            values: SecondaryMap::with_capacity(body.value_count()),
+            values: vec![State::Unread; body.value_count()],
             branches: SecondaryMap::new(),
             exits: SecondaryMap::new(),
         };
-        found.values.resize(body.value_count());
-        let (receivers, values, branches, exits) = Default::default();
-        let mut spread = Spread {
+        found.branches.resize(body.block_count());
+        let (receivers, values, branches, exits, causes) = Default::default();
+        let cause = Cause::Source;
+        Spread {
             context,
             body,
             cycles,
@@ -64,37 +76,120 @@ impl<'a> Spread<'a> {
             values,
             branches,
             exits,
-            cause: Cause::Source,
-            causes: None,
-        };
-        for &block in cycles.order().iter() {
-            for &edge in body.outgoing(block) {
-                for (slot, &arg) in body.edge_uses(edge).zip(body.args(body.edge_target(edge))) {
-                    spread.receivers.insert(slot, arg);
-                }
-            }
-            if mode == Branches::AsMarked && body.last_op(block).is_some_and(|op| is_marked(body, op)) {
-                spread.mark_branch(block);
-            }
+            cause,
+            causes,
         }
-        sources.seed(&mut spread);
-        spread
     }
 
-    #[inline]
-    pub fn mark_value(&mut self, value: Value) {
-        if !self.found.is_divergent(value) && !dag::is_token(self.body.ty(value)) {
-            self.found.values[value] = true;
-            self.values.push(value);
+    fn sweep(&mut self) {
+        let (body, order) = (self.body, self.cycles.order());
+        if let Some(entry) = body.entry().filter(|_| !self.sources.is_kernel) {
+            self.mark_arguments(entry);
+        }
+        for &block in order.iter() {
+            self.visit_ops(block);
+            self.visit_edges(block);
+        }
+        if order.len() < body.blocks(Body::ROOT).len() {
+            let unreachable = body.blocks(Body::ROOT).iter().filter(|&&it| order.position(it).is_none());
+            unreachable.for_each(|&block| self.visit_ops(block));
+        }
+    }
+
+    fn visit_ops(&mut self, block: Block) {
+        let body = self.body;
+        for op in body.ops(block) {
+            if !body.regions(op).is_empty() {
+                self.mark_whole(op);
+            } else if body.results(op).len() > 0 {
+                let traits = self.sources.traits(op);
+                self.cause = if self.sources.is_source(op, traits) {
+                    Cause::Source
+                } else {
+                    match self.read(body.operands(op)) {
+                        Some(operand) if !self.sources.is_sink(op, traits) => Cause::Operand(operand),
+                        _ => continue,
+                    }
+                };
+                self.mark_results(op);
+            }
+        }
+    }
+
+    fn visit_edges(&mut self, block: Block) {
+        let (body, Some(op)) = (self.body, self.body.last_op(block)) else { return };
+        if self.mode == Branches::AsMarked {
+            if is_marked(body, op) {
+                self.mark_branch(block);
+            }
+        } else if self.is_branch(op)
+            && let Some(condition) = self.read(body.operands(op))
+        {
+            self.cause = Cause::Operand(condition);
+            self.mark_branch(block);
+        }
+        for &edge in body.edges(op) {
+            for (slot, &arg) in body.edge_uses(edge).zip(body.args(body.edge_target(edge))) {
+                if let Some(passed) = self.read(&[body.used_value(slot)]) {
+                    self.cause = Cause::Operand(passed);
+                    self.mark_value(arg);
+                } else if !self.found.is_divergent(arg) {
+                    self.receivers.insert(slot, arg);
+                }
+            }
+        }
+    }
+
+    /// The first of some operands that is divergent.
+    #[inline(always)]
+    fn read(&mut self, operands: &[Value]) -> Option<Value> {
+        for &operand in operands {
+            match &mut self.found.values[operand.index()] {
+                State::Divergent => return Some(operand),
+                state => *state = State::Read,
+            }
+        }
+        None
+    }
+
+    /// Control flow within an op is not followed, so all that it defines counts as divergent.
+    #[cold]
+    fn mark_whole(&mut self, op: Op) {
+        let body = self.body;
+        self.cause = Cause::Source;
+        for op in body.regions(op).iter().flat_map(|&region| body.walk(region)).chain([op]) {
+            self.mark_results(op);
+            let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
+            blocks.for_each(|&block| self.mark_arguments(block));
+        }
+    }
+
+    #[inline(always)]
+    fn mark_value(&mut self, value: Value) {
+        let state = &mut self.found.values[value.index()];
+        if *state != State::Divergent && !dag::is_token(self.body.ty(value)) {
+            if std::mem::replace(state, State::Divergent) == State::Read {
+                self.values.push(value);
+            }
             if let Some(causes) = &mut self.causes {
                 causes.values[value] = Some(self.cause);
             }
         }
     }
 
-    #[inline]
-    pub fn mark_results(&mut self, op: Op) {
-        self.body.results(op).for_each(|result| self.mark_value(result));
+    #[inline(always)]
+    fn mark_results(&mut self, op: Op) {
+        for result in self.body.results(op) {
+            self.mark_value(result);
+        }
+    }
+
+    fn mark_arguments(&mut self, block: Block) {
+        self.body.args(block).iter().for_each(|&arg| self.mark_value(arg));
+    }
+
+    fn is_branch(&self, op: Op) -> bool {
+        self.body.edges(op).len() > 1 && self.body.results(op).len() == 0
     }
 
     fn mark_branch(&mut self, block: Block) {
@@ -107,18 +202,18 @@ impl<'a> Spread<'a> {
     }
 
     /// Follows a use that sees different values in different lanes.
-    #[inline]
     fn mark_use(&mut self, slot: Use) {
         let op = self.body.user(slot);
         if let Some(arg) = self.receiver(op, slot) {
             self.mark_value(arg);
         } else if self.body.results(op).len() > 0 {
             let is_new = |result| !self.found.is_divergent(result);
-            if self.body.results(op).any(is_new) && !self.sources.is_sink(op) {
+            if self.body.results(op).any(is_new) && !self.sources.is_sink(op, self.sources.traits(op)) {
                 self.mark_results(op);
             }
         } else if self.mode == Branches::FollowConditions
-            && self.body.edges(op).len() > 1
+            && self.is_branch(op)
+            && self.body.operand_uses(op).any(|operand| operand == slot)
             && let Some(block) = self.body.block_of(op).filter(|&block| self.is_reachable(block))
         {
             self.mark_branch(block);
@@ -140,20 +235,26 @@ impl<'a> Spread<'a> {
     }
 
     pub fn causes(mut self) -> Causes {
-        let causes = self.causes.insert(Box::default());
-        self.values.iter().for_each(|&source| causes.values[source] = Some(Cause::Source));
+        self.causes = Some(Box::default());
         self.run();
         *self.causes.unwrap_or_default()
     }
 
     fn run(&mut self) {
         let (body, cycles) = (self.body, self.cycles);
+        self.sweep();
+        // Without a cycle, where lanes meet matters only to the arguments that are uniform so far.
+        let has_uniform_argument = |&block: &Block| {
+            body.incoming(block).len() > 1
+                && body.args(block).iter().any(|&arg| !self.found.is_divergent(arg))
+        };
+        let joins_matter = !cycles.is_empty() || cycles.order().iter().any(has_uniform_argument);
         let mut joins = None;
         loop {
             if let Some(value) = self.values.pop() {
                 self.cause = Cause::Operand(value);
                 body.uses(value).for_each(|slot| self.mark_use(slot));
-            } else if let Some(block) = self.branches.pop() {
+            } else if let Some(block) = self.branches.pop_if(|_| joins_matter) {
                 self.cause = Cause::Join(block);
                 joins
                     .get_or_insert_with(|| Joins::new(body, cycles))
@@ -186,6 +287,9 @@ impl<'a> Spread<'a> {
             source.is_some() && (source >= order.position(block)) == backward
         });
         for (index, &arg) in body.args(block).iter().enumerate() {
+            if self.found.is_divergent(arg) {
+                continue;
+            }
             let mut passed = edges.clone().map(|&edge| body.edge_args(edge)[index]);
             if passed.next().is_some_and(|first| passed.any(|other| !are_equal(context, body, first, other)))
             {
@@ -206,20 +310,30 @@ impl<'a> Spread<'a> {
                 span.start = cycles.span(inner).end;
                 continue;
             }
-            let varying = body.ops(block).filter(|&op| !is_constant(context, body, op));
-            for value in body.args(block).iter().copied().chain(varying.flat_map(|op| body.results(op))) {
-                if self.found.is_divergent(value) || dag::is_token(body.ty(value)) {
-                    continue;
-                }
-                for slot in body.uses(value) {
-                    let place = match self.receiver(body.user(slot), slot) {
-                        Some(arg) => body.defining_block(arg),
-                        None => body.block_of(body.user(slot)),
-                    };
-                    if place.is_some_and(|place| !cycles.contains(cycle, place)) {
-                        self.mark_use(slot);
+            body.args(block).iter().for_each(|&arg| self.mark_if_outside(arg, cycle));
+            for op in body.ops(block) {
+                for result in body.results(op) {
+                    if !self.found.is_divergent(result) && !is_constant(context, body, op) {
+                        self.mark_if_outside(result, cycle);
                     }
                 }
+            }
+        }
+    }
+
+    /// Follows the uses outside a cycle of a uniform value from within it.
+    fn mark_if_outside(&mut self, value: Value, cycle: Cycle) {
+        let body = self.body;
+        if self.found.is_divergent(value) || dag::is_token(body.ty(value)) {
+            return;
+        }
+        for slot in body.uses(value) {
+            let place = match self.receiver(body.user(slot), slot) {
+                Some(arg) => body.defining_block(arg),
+                None => body.block_of(body.user(slot)),
+            };
+            if place.is_some_and(|place| !self.cycles.contains(cycle, place)) {
+                self.mark_use(slot);
             }
         }
     }

@@ -3,7 +3,7 @@
 use waveloom_core::analysis::ReversePostOrder;
 use waveloom_core::entity::SecondaryMap;
 use waveloom_core::transform::{Call, Callable};
-use waveloom_core::{Block, Body, Context, Op, Result, SymbolTable, Traits, Unit, bail};
+use waveloom_core::{Block, Body, Context, Op, Opcode, Result, SymbolTable, Traits, Unit, bail};
 
 use super::{Role, function, role};
 
@@ -40,10 +40,28 @@ pub(super) struct CallGraph<'a> {
     pub summaries: SecondaryMap<Op, Summary>,
 }
 
-pub(super) fn calls_in<'a>(context: &'a Context, body: &'a Body) -> impl Iterator<Item = (Op, &'a Call)> {
+fn calls_in<'a>(context: &'a Context, body: &'a Body) -> impl Iterator<Item = (Op, &'a Call)> {
+    let ops = has_call(context, body).then(|| body.walk(Body::ROOT)).into_iter().flatten();
+    ops.filter_map(|op| Some((op, as_call(context, body.opcode(op))?)))
+}
+
+pub(super) fn has_call(context: &Context, body: &Body) -> bool {
+    // A body has few opcodes, so most are asked about once.
+    const REMEMBERED: usize = 128;
+    let mut others = [None; REMEMBERED];
+    body.has_op(|opcode| {
+        let other = &mut others[opcode.index() % REMEMBERED];
+        if *other != Some(opcode) && as_call(context, opcode).is_some() {
+            return true;
+        }
+        *other = Some(opcode);
+        false
+    })
+}
+
+fn as_call(context: &Context, opcode: Opcode) -> Option<&Call> {
     // Most ops have a meaning, which no call has, and that is quicker to ask than an interface.
-    let may_call = |&op: &Op| context.op_def(body.opcode(op)).meaning.is_empty();
-    body.walk(Body::ROOT).filter(may_call).filter_map(|op| Some((op, context.interface(body.opcode(op))?)))
+    context.op_def(opcode).meaning.is_empty().then(|| context.interface(opcode))?
 }
 
 /// How many regions are around an op, within its function.

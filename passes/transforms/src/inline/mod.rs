@@ -92,7 +92,7 @@ fn inline(module: &mut Unit, pass: &PassContext<'_>) -> Result<Preserved> {
         Some(Role::Function) => unit.attrs.string(context, builtin::SYMBOL_VISIBILITY) == Some("private"),
         role => role == Some(Role::Helper),
     };
-    let has_work = |unit: &Unit| may_go(unit) || call_graph::calls_in(context, &unit.body).next().is_some();
+    let has_work = |unit: &Unit| may_go(unit) || call_graph::has_call(context, &unit.body);
     if !module.children().any(|(_, unit)| has_work(unit)) {
         return Ok(Preserved::Everything);
     }

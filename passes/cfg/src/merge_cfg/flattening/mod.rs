@@ -22,7 +22,7 @@ use crate::meld::Kinds;
 
 pub(super) fn flatten(unit: &mut Unit, pass: &PassContext<'_>, view: &View) -> bool {
     let (context, body) = (pass.context, &unit.body);
-    if !view.is_reducible() {
+    if !view.cycles.are_reducible() {
         return false;
     }
     let kinds = LazyCell::new(|| Kinds { context, body, uniformity: view.across_wave(context, unit) });

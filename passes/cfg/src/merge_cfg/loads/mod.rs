@@ -8,8 +8,9 @@ mod hoisting;
 mod pressure;
 mod window;
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 
+use rustc_hash::FxHashSet;
 use waveloom_core::pass::PassContext;
 use waveloom_core::transform::is_pure;
 use waveloom_core::{Block, Context, Definition, Op, Type, Unit, Value};
@@ -46,6 +47,18 @@ struct Batch {
     registers: u32,
 }
 
+/// A plain store, whose address is taken apart only if a load might pass it.
+struct Store {
+    op: Op,
+    footprint: OnceCell<Option<Footprint>>,
+}
+
+impl Store {
+    fn new(op: Op) -> Store {
+        Store { op, footprint: OnceCell::new() }
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Function<'a> {
     context: &'a Context,
@@ -70,7 +83,7 @@ pub(super) fn batch_loads(unit: &mut Unit, pass: &PassContext<'_>, view: &View, 
 fn plan(function: Function<'_>, free_registers: u32) -> Vec<Batch> {
     let (body, cycles) = (&function.unit.body, &function.view.cycles);
     let mut batches: Vec<Batch> = Vec::new();
-    if !function.view.is_reducible() {
+    if !function.view.cycles.are_reducible() {
         return batches;
     }
     let pressure = LazyCell::new(|| Pressure::of(function, free_registers));
@@ -106,11 +119,13 @@ impl Function<'_> {
     }
 
     /// Whether an op is a plain load that neither shared memory nor the scalar cache is likely to serve.
+    #[inline]
     fn is_slow_load(&self, op: Op) -> bool {
+        self.unit.body.opcode(op) == cfg::LOAD && self.is_slow(op)
+    }
+
+    fn is_slow(&self, op: Op) -> bool {
         let body = &self.unit.body;
-        if body.opcode(op) != cfg::LOAD {
-            return false;
-        }
         let (address, access) = (body.operands(op)[0], cfg::Access::from_bits(body.props(op)));
         match Space::of(body.ty(address)) {
             _ if !access.is_plain() => false,
@@ -120,6 +135,19 @@ impl Function<'_> {
             }
             Some(_) => true,
         }
+    }
+
+    /// Whether one of these stores may write what a plain load reads.
+    fn is_overwritten(&self, load: Op, stores: &mut dyn Iterator<Item = &Store>) -> bool {
+        let Unit { attrs, body, .. } = self.unit;
+        let own = LazyCell::new(|| Footprint::of(body, load));
+        for store in stores {
+            let footprints = own.zip(*store.footprint.get_or_init(|| Footprint::of(body, store.op)));
+            if footprints.is_none_or(|(own, store)| own.conflicts(store, self.context, attrs, body)) {
+                return true;
+            }
+        }
+        false
     }
 
     /// Whether a block is one arm of a divergent branch whose other arm has a slow load.
@@ -201,23 +229,21 @@ impl Batch {
 
 /// The slow loads that a block can start before it has to wait, store what they read, or synchronise.
 fn first_loads(function: Function<'_>, block: Block) -> Vec<Op> {
-    let (Function { context, unit, .. }, body) = (function, &function.unit.body);
-    let (mut loads, mut stores, mut loaded) = (Vec::new(), Vec::new(), Vec::new());
+    let (context, body) = (function.context, &function.unit.body);
+    let (mut loads, mut stores, mut loaded) = (Vec::new(), Vec::new(), FxHashSet::default());
     for op in body.ops(block).take(window::MAX_OPS).take_while(|&op| !is_pinned(context, body, op)) {
         let is_dependent = body.operands(op).iter().any(|operand| loaded.contains(operand));
         let is_load = function.is_slow_load(op);
-        match Footprint::of(body, op) {
-            Some(own) if own.writes => stores.push(own),
-            Some(own) if is_load && !is_dependent => {
-                if stores.iter().any(|&store| own.conflicts(store, context, &unit.attrs, body)) {
-                    break;
-                }
-                loads.push(op);
+        if body.opcode(op) == cfg::STORE {
+            stores.push(Store::new(op));
+        } else if is_load && !is_dependent {
+            if function.is_overwritten(op, &mut stores.iter()) {
+                break;
             }
-            _ => {}
+            loads.push(op);
         }
         if is_load || is_dependent {
-            loaded.extend(body.results(op));
+            body.results(op).for_each(|result| _ = loaded.insert(result));
         }
     }
     loads

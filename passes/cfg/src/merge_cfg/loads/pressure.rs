@@ -18,6 +18,7 @@ impl Pressure {
         let liveness = Liveness::new(body, Body::ROOT, |value| function.registers(value) > 0);
         let mut pressure = Pressure { peaks: SecondaryMap::new(), ceiling: free };
         let mut live_in = SecondaryMap::<Value, Option<Block>>::new();
+        live_in.resize(body.value_count());
         for &block in body.blocks(Body::ROOT) {
             let mut now = 0;
             for &value in liveness.live_out(block) {

@@ -4,8 +4,7 @@ use rustc_hash::FxHashSet;
 use waveloom_core::{Block, Body, Edge, Op, Value};
 use waveloom_dialects::cfg;
 
-use super::Function;
-use crate::alias::Footprint;
+use super::{Function, Store};
 use crate::merge_cfg::{View, is_pinned, terminator};
 
 /// How many dominators above a load the batch that it joins may start.
@@ -41,7 +40,7 @@ pub(super) struct Window {
     late: FxHashSet<Value>,
     /// What is loaded, or is a block argument that passes a load's result on.
     awaited: FxHashSet<Value>,
-    stores: Vec<(Place, Footprint)>,
+    stores: Vec<(Place, Store)>,
 }
 
 fn places(set: Places) -> impl Iterator<Item = Place> {
@@ -106,7 +105,7 @@ impl Window {
             if function.is_slow_load(op) {
                 self.awaited.insert(body.result(op, 0));
             } else if body.opcode(op) == cfg::STORE {
-                self.stores.extend(Footprint::of(body, op).map(|store| (place, store)));
+                self.stores.push((place, Store::new(op)));
             }
         }
         for &edge in body.outgoing(block) {
@@ -176,11 +175,9 @@ impl Window {
     }
 
     /// Whether a store on the way to a block may write what one of its loads reads.
-    pub fn overwrites(&self, Function { context, unit, .. }: Function<'_>, place: Place, load: Op) -> bool {
-        let mut on_the_way = self.stores.iter().filter(|(at, _)| self.entries[place].above >> at & 1 != 0);
-        Footprint::of(&unit.body, load).is_none_or(|own| {
-            on_the_way.any(|&(_, store)| own.conflicts(store, context, &unit.attrs, &unit.body))
-        })
+    pub fn overwrites(&self, function: Function<'_>, place: Place, load: Op) -> bool {
+        let on_the_way = self.stores.iter().filter(|(at, _)| self.entries[place].above >> at & 1 != 0);
+        function.is_overwritten(load, &mut on_the_way.map(|(_, store)| store))
     }
 
     pub fn is_awaited(&self, value: Value) -> bool {
