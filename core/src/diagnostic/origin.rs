@@ -67,6 +67,11 @@ pub trait Describer: Send + Sync {
 
     /// The contents of a file, if the source has them embedded.
     fn embedded<'a>(&self, context: &'a Context, source: &'a Source, file: File<'_>) -> Option<&'a str>;
+
+    /// Whether the branch at a byte of the source closes a loop that is not to be unrolled.
+    fn forbids_unrolling(&self, _context: &Context, _source: &Source, _offset: usize) -> bool {
+        false
+    }
 }
 
 impl Origin<'_> {
@@ -101,6 +106,13 @@ impl Context {
     fn describer_at(&self, position: u32) -> Option<&dyn Describer> {
         let found = self.describers.iter().find(|(_, (positions, _))| positions.contains(&position));
         found.map(|(_, (_, describer))| &**describer)
+    }
+
+    /// Whether the input asks that the loop which the branch at this location closes stay rolled.
+    pub fn forbids_unrolling(&self, loc: Loc) -> bool {
+        let LocKind::Position(at) = self.innermost(loc).kind() else { return false };
+        let place = self.describer_at(at).zip(self.source_at(at));
+        place.is_some_and(|(describer, (source, offset))| describer.forbids_unrolling(self, source, offset))
     }
 
     /// From now on, [`Self::inlined`] remembers calls. That takes a little time and memory for each inlined op.

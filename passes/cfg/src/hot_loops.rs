@@ -3,6 +3,7 @@
 //! Requires nothing, and does nothing without a profile. A new loop of copies runs for as long as all of them are
 //! sure to, so they need no tests between them. The old loop runs any iterations that are left.
 //! A loop with a convergent op is left alone, since its lanes might pass to the old loop at different times.
+//! So is one that the input asks to keep rolled.
 
 use std::cmp::Reverse;
 
@@ -112,7 +113,7 @@ impl HotLoop {
                 || !body.regions(op).is_empty()
                 || context.traits(body.opcode(op)).intersects(Traits::CONVERGENT | Traits::UNREGISTERED)
         };
-        if ops().any(is_pinned) {
+        if ops().any(is_pinned) || context.forbids_unrolling(body.loc(branch)) {
             return None;
         }
 

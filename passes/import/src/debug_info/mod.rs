@@ -5,6 +5,7 @@
 //! nothing in it is an error: what is malformed is unknown.
 
 mod function;
+mod loop_hints;
 mod nodes;
 mod statements;
 
@@ -85,6 +86,12 @@ impl Describer for DebugInfo {
 
     fn embedded<'a>(&self, context: &'a Context, source: &'a Source, file: File<'_>) -> Option<&'a str> {
         self.with_index(source, |index| index.nodes.embedded(Text { context, source }, file))
+    }
+
+    fn forbids_unrolling(&self, context: &Context, source: &Source, offset: usize) -> bool {
+        self.with_index(source, |index| {
+            loop_hints::forbids_unrolling(Text { context, source }, &index.nodes, offset)
+        })
     }
 }
 

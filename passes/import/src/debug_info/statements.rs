@@ -157,7 +157,7 @@ impl Statements {
 }
 
 /// Passes a word or a string with any sigil, or else one byte.
-fn token(lexer: &mut Lexer<'_>) -> Option<Range<usize>> {
+pub fn token(lexer: &mut Lexer<'_>) -> Option<Range<usize>> {
     let start = lexer.position();
     let sigil = usize::from(b"%@!#".contains(lexer.rest().first()?));
     lexer.seek(lexer.position() + sigil);
