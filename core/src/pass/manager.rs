@@ -32,10 +32,8 @@ pub struct Event<'a> {
     pub root: &'a Unit,
 }
 
-pub type Observer<'a> = &'a (dyn Fn(Event<'_>) + Sync);
-
-/// An observer whose error ends the run. It is not told of a pass that failed.
-pub type Judge<'a> = &'a (dyn Fn(Event<'_>) -> Result<()> + Sync);
+/// Its error ends the run. At [`Moment::Failed`] the pass's own error stands.
+pub type Observer<'a> = &'a (dyn Fn(Event<'_>) -> Result<()> + Sync);
 
 #[derive(Clone, Copy, Default)]
 pub struct RunOptions<'a> {
@@ -45,8 +43,8 @@ pub struct RunOptions<'a> {
     pub verify_each: bool,
     /// With this, the nests run on one thread, so that the calls come in order.
     pub observer: Option<Observer<'a>>,
-    /// Likewise.
-    pub judge: Option<Judge<'a>>,
+    /// Whether the observer verifies what each pass leaves, so that a pass need not keep invalid IR from it.
+    pub observer_verifies: bool,
     pub remarks: Option<&'a Remarks>,
     pub warnings: Option<&'a Remarks>,
     pub statistics: Option<&'a Statistics>,
@@ -181,10 +179,9 @@ impl Manager<'_> {
                 }
                 Task::Pass(ready) => {
                     self.check_anchor(ready.configured, site.unit())?;
-                    self.observe(Moment::Before, ready, site);
-                    self.judge(Moment::Before, ready, site)?;
+                    self.observe(Moment::Before, ready, site)?;
                     self.run_pass(ready, site, shared)
-                        .inspect_err(|_| self.observe(Moment::Failed, ready, site))?;
+                        .inspect_err(|_| _ = self.observe(Moment::Failed, ready, site))?;
                 }
             }
         }
@@ -198,14 +195,8 @@ impl Manager<'_> {
         bail!(unit.loc, "'{name}' runs on '{anchor}', but '@{}' is a '{actual}' by then", unit.name(context))
     }
 
-    fn observe(&self, moment: Moment, ready: &ReadyPass<'_>, site: &Site<'_>) {
-        if let Some(observe) = self.options.observer {
-            observe(site.event(moment, ready));
-        }
-    }
-
-    fn judge(&self, moment: Moment, ready: &ReadyPass<'_>, site: &Site<'_>) -> Result<()> {
-        self.options.judge.map_or(Ok(()), |judge| judge(site.event(moment, ready)))
+    fn observe(&self, moment: Moment, ready: &ReadyPass<'_>, site: &Site<'_>) -> Result<()> {
+        self.options.observer.map_or(Ok(()), |observe| observe(site.event(moment, ready)))
     }
 
     fn run_pass(
@@ -219,8 +210,7 @@ impl Manager<'_> {
         let preserved = ready.pass.run(site.unit_mut(), shared)?;
         shared.analyses.invalidate(preserved);
         self.nanoseconds[ready.index].fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
-        self.observe(Moment::After, ready, site);
-        self.judge(Moment::After, ready, site)?;
+        self.observe(Moment::After, ready, site)?;
         if !self.options.verify_each || preserved == Preserved::Everything {
             return Ok(());
         }
@@ -260,7 +250,7 @@ impl Manager<'_> {
                 _ => self.run_tasks(&nest.tasks, site, shared),
             })
         };
-        if self.options.observer.is_none() && self.options.judge.is_none() {
+        if self.options.observer.is_none() {
             let run = |root: &mut Unit, shared: &mut PassContext<'_>| {
                 run(&mut Site { root, path: &[] }, shared).map(|()| Preserved::Nothing)
             };

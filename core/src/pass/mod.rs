@@ -13,7 +13,7 @@ mod workers;
 
 pub use analyses::{Analyses, Analysis, Preserved};
 pub use definition::{OptionDef, OptionKind, OptionValue, Options, PassDef, PipelineDef, Plugin};
-pub use manager::{Event, Judge, Moment, Observer, RunOptions, Timing};
+pub use manager::{Event, Moment, Observer, RunOptions, Timing};
 pub use pipeline::{ConfiguredPass, Pipeline, Step};
 pub use registry::{PassRules, PassSet, Registry};
 pub use remarks::{Remark, Remarks};
@@ -77,15 +77,15 @@ impl<'a> PassContext<'a> {
         self.running.0
     }
 
-    /// Whether a [`Judge`] sees what the pass leaves, and so tells of invalid IR better than the pass can.
+    /// Whether an [`Observer`] verifies what the pass leaves, and so tells of invalid IR better than the pass can.
     pub fn is_judged(&self) -> bool {
-        self.options.judge.is_some()
+        self.options.observer_verifies
     }
 
     /// Runs one pass outside any pipeline, for a caller that judges the result.
     pub fn run_to_judge(mut self, pass: &ConfiguredPass, unit: &mut Unit) -> Result<()> {
         self.running = (pass.def.name, 0);
-        self.options.judge = Some(&|_| Ok(()));
+        self.options.observer_verifies = true;
         (pass.def.create)(&pass.options).run(unit, &mut self).map(drop)
     }
 

@@ -8,7 +8,7 @@ use std::time::Instant;
 use waveloom_amdgpu::{Program, Resources};
 use waveloom_core::diagnostic::Source;
 use waveloom_core::pass::{
-    Event, Judge, Observer, OptionValue, Pipeline, Registry, RunOptions, Step, Timing, Workers,
+    Event, Observer, OptionValue, Pipeline, Registry, RunOptions, Step, Timing, Workers,
 };
 use waveloom_core::text::{ParseOptions, Parser};
 use waveloom_core::verify::verify;
@@ -287,7 +287,7 @@ impl<'a> Compiler<'a> {
         }
         self.set_target(module, stage)?;
         let stop = level.stop_in(self.pipeline());
-        self.run_observed(module, stage, stop, observer, None)?;
+        self.run_observed(module, stage, stop, RunOptions { observer, ..RunOptions::default() })?;
 
         let is_kernel = |unit: &Unit| {
             Level::of_function(unit) == Some(Level::Kernel) || unit.attrs.has(context, attrs::KERNEL)
@@ -353,8 +353,11 @@ impl<'a> Compiler<'a> {
         options.interpreter.wave_size = self.wave_size(module);
         let first = stage.and_then(|stage| stage.stop_in(self.pipeline())).unwrap_or(0);
         let history = Mutex::new(check::History::new(context, module, launch, options, first)?);
-        let judge = |event: Event<'_>| history.lock().unwrap_or_else(PoisonError::into_inner).observe(event);
-        let ending = self.run_observed(module, stage, None, None, Some(&judge));
+        let observe =
+            |event: Event<'_>| history.lock().unwrap_or_else(PoisonError::into_inner).observe(event);
+        let watching =
+            RunOptions { observer: Some(&observe), observer_verifies: true, ..RunOptions::default() };
+        let ending = self.run_observed(module, stage, None, watching);
         history.into_inner().unwrap_or_else(PoisonError::into_inner).conclude(ending, module)
     }
 
@@ -417,7 +420,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn run(&mut self, module: &mut Unit, stage: Option<Level>, stop: Option<usize>) -> Result<()> {
-        self.run_observed(module, stage, stop, None, None)
+        self.run_observed(module, stage, stop, RunOptions::default())
     }
 
     fn run_observed(
@@ -425,8 +428,7 @@ impl<'a> Compiler<'a> {
         module: &mut Unit,
         stage: Option<Level>,
         stop: Option<usize>,
-        observer: Option<Observer<'_>>,
-        judge: Option<Judge<'_>>,
+        watching: RunOptions<'_>,
     ) -> Result<()> {
         let wanted =
             stage.and_then(|stage| stage.stop_in(self.pipeline())).unwrap_or(0)..stop.unwrap_or(usize::MAX);
@@ -444,10 +446,8 @@ impl<'a> Compiler<'a> {
         }
         let options = RunOptions {
             workers: Some(&self.workers),
-            observer,
-            verify_each: self.options.verify_each || judge.is_some(),
-            judge,
-            ..RunOptions::default()
+            verify_each: self.options.verify_each || watching.observer_verifies,
+            ..watching
         };
         let pipeline = part.as_ref().unwrap_or(&self.pipelines[self.vendor as usize]);
         self.timings.extend(self.reports.run(pipeline, self.context, module, options)?);

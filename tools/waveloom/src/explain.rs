@@ -42,7 +42,14 @@ impl Compiler<'_> {
         let (context, input) = (self.context(), options.advice.then(|| module.clone()));
         context.keep_call_sites();
         let watcher = Watcher::new(context, options);
-        self.lower_observed(module, Level::Machine, Some(&|event| watcher.observe(event)))?;
+        self.lower_observed(
+            module,
+            Level::Machine,
+            Some(&|event| {
+                watcher.observe(event);
+                Ok(())
+            }),
+        )?;
         let mut reports = with_sources(context, options, |sources| watcher.reports(sources, module))?;
         if let Some(input) = input {
             advise(&mut reports, |change| self.compile_again(passes, input.clone(), change, options).ok());

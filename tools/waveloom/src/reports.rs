@@ -26,7 +26,7 @@ impl Reports {
             if let Some(drawings) = self.drawings.as_ref().filter(|_| event.moment == Moment::After) {
                 drawings.add(context, &format!("after {}", event.pass.spec()), event.unit);
             }
-            options.observer.iter().for_each(|observe| observe(event));
+            options.observer.map_or(Ok(()), |observe| observe(event))
         };
         let observer = if self.drawings.is_some() { Some(&observe as Observer) } else { options.observer };
         let (remarks, warnings) = (self.remarks.as_ref(), Some(&self.warnings));

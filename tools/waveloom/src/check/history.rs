@@ -138,7 +138,9 @@ impl<'a> History<'a> {
             }
             return Ok(());
         }
-        let Some((path, before)) = self.text.take() else { return Ok(()) };
+        let Some((path, before)) = self.text.take().filter(|_| event.moment == Moment::After) else {
+            return Ok(());
+        };
         let (position, function) =
             (self.first_position + event.position, event.unit.name(context).to_owned());
         let site = Site { pass: event.pass.clone(), position, path: path.clone(), function };

@@ -94,6 +94,7 @@ fn a_function_goes_through_adjacent_nests_before_the_next_starts() {
         if moment == Moment::After {
             seen.lock().unwrap().push(format!("{} {}", unit.name(&context), pass.def.name));
         }
+        Ok(())
     };
     let options = RunOptions { observer: Some(&observe), ..RunOptions::default() };
     run(&context, 2, "builtin.module(cfg.func(lower),cfg.func(break),any(break),dag.func(stamp))", options)
@@ -192,6 +193,7 @@ fn repetition_ends_when_nothing_changes_or_with_a_warning() {
         let (count, warnings) = (AtomicU64::new(0), Remarks::default());
         let observe = |event: Event<'_>| {
             count.fetch_add((event.moment == Moment::Before).into(), Ordering::Relaxed);
+            Ok(())
         };
         let options =
             RunOptions { observer: Some(&observe), warnings: Some(&warnings), ..Default::default() };

@@ -257,7 +257,10 @@ impl Session<'_> {
         if args.verify_roundtrip {
             verify_round_trip(context, &module, args.parse_options())?;
         }
-        let dump = |event: Event<'_>| self.dumps.iter().for_each(|dumps| dumps.observe(event));
+        let dump = |event: Event<'_>| {
+            self.dumps.iter().for_each(|dumps| dumps.observe(event));
+            Ok(())
+        };
         let options = RunOptions {
             workers: Some(&self.workers),
             verify_each: self.verify_each,
