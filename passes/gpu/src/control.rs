@@ -55,6 +55,14 @@ pub(crate) fn inline_region(
         bail!(c.loc, "'{}' with several blocks is not supported", c.context.op_name(source.opcode(op)));
     };
     c.map_each(source.args(block).iter().copied(), arguments)?;
+    for &old in source.args(block) {
+        for new in c.all_parts(&[old]) {
+            // The op's own location would name it after the op's result.
+            if c.body().defining_block(new) == Some(c.current_block()) {
+                c.body_mut().set_value_loc(new, source.value_loc(old));
+            }
+        }
+    }
     let terminator = c.inline_block(block)?;
     passed(c, source.operands(terminator))
 }
@@ -142,6 +150,9 @@ fn for_loop(c: &mut Lowering<'_>, op: Op) -> Result<()> {
             let (zero, one) = (arith::int(c, c.ty(count), 0), arith::int(c, c.ty(count), 1));
             let count = kernel::assume_uniform(c, count);
             counted(c, [zero, count, one], &initial, |c, arguments| {
+                let old_counter = c.source.args(c.source.blocks(c.source.regions(op)[0])[0])[0];
+                let loc = c.source.value_loc(old_counter);
+                c.body_mut().set_value_loc(arguments[0], loc);
                 let turn = if is_narrow { arith::trunci(c, arguments[0], ty) } else { arguments[0] };
                 let advance = arith::muli(c, turn, step);
                 let counter = arith::addi(c, lower, advance);

@@ -85,6 +85,14 @@ fn new_block(c: &mut Lowering, types: &[Type]) -> (Block, Parts) {
     (block, types.iter().map(|&ty| c.add_arg(block, ty)).collect())
 }
 
+/// Gives new block arguments the locations of a region's. That of its op would name them after the op's result.
+fn name_like(c: &mut Lowering, region: Region, arguments: &[Value]) {
+    let source = c.source;
+    for (&old, &new) in source.args(source.blocks(region)[0]).iter().zip(arguments) {
+        c.body_mut().set_value_loc(new, source.value_loc(old));
+    }
+}
+
 /// Converts a region of one block at the cursor, with these values for its arguments.
 fn inline_here(c: &mut Lowering, region: Region, arguments: &[Value]) -> Result<(Op, Parts)> {
     let block = c.source.blocks(region)[0];
@@ -98,6 +106,7 @@ fn inline(c: &mut Lowering, region: Region) -> Result<(Block, End)> {
     let types = c.convert_types(c.source.args(c.source.blocks(region)[0]).iter().copied())?;
     let (first, arguments) = new_block(c, &types);
     c.at = Cursor::End(first);
+    name_like(c, region, &arguments);
     let (_, values) = inline_here(c, region, &arguments)?;
     Ok((first, End { at: c.at, values }))
 }
@@ -174,6 +183,7 @@ fn for_loop(c: &mut Lowering, op: Op) -> Result<()> {
     let (source, operands) = (c.source, c.all_parts(c.source.operands(op)));
     let less = if scf::ForOp(op).unsigned_cmp(source) { IntPredicate::Ult } else { IntPredicate::Slt };
     let open = open_loop(c, [operands[0], operands[1], operands[2]], &operands[3..], less);
+    name_like(c, source.regions(op)[0], &open.arguments);
     let (_, carried) = inline_here(c, source.regions(op)[0], &open.arguments)?;
     let results = close_loop(c, open, &carried, source.attrs(op));
     c.map_each(source.results(op), &results)
@@ -202,6 +212,7 @@ fn parallel(c: &mut Lowering, op: Op) -> Result<()> {
     let bounds =
         [view.lower_bound(source), view.upper_bound(source), view.step(source)].map(|it| c.all_parts(it));
     let results = nest(c, bounds, c.all_parts(view.init_vals(source)), |c, counters, carried| {
+        name_like(c, source.regions(op)[0], counters);
         let (reduce, values) = inline_here(c, source.regions(op)[0], counters)?;
         let reductions = source.regions(reduce).iter().zip(carried).zip(values);
         reductions
@@ -222,6 +233,7 @@ fn forall(c: &mut Lowering, op: Op) -> Result<()> {
         numbers.iter().map(bound).collect()
     });
     let body = |c: &mut Lowering, counters: &[Value], _: &[Value]| {
+        name_like(c, source.regions(op)[0], counters);
         let (end, _) = inline_here(c, source.regions(op)[0], counters)?;
         match source.walk(source.regions(end)[0]).next() {
             Some(inner) => {

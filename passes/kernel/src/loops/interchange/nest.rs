@@ -91,6 +91,9 @@ fn swap(body: &mut Body, outer: Loop, inner: Loop, between: &[Op], reductions: &
         other.bounds().into_iter().enumerate().for_each(|(at, bound)| body.set_operand(own.op, at, bound));
         *body.attrs_mut(own.op) = attrs;
     }
+    let [outer_loc, inner_loc] = [outer, inner].map(|it| body.value_loc(it.counter));
+    body.set_value_loc(outer.counter, inner_loc);
+    body.set_value_loc(inner.counter, outer_loc);
     // The partial results are new, and may overflow where the old ones did not.
     for &op in reductions {
         if matches!(body.opcode(op), arith::ADDI | arith::MULI) {
