@@ -1,6 +1,8 @@
 //! What is known of one kernel. Its serialised form is that of `--json`.
 
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+use std::rc::Rc;
 
 use crate::page::View;
 
@@ -29,6 +31,9 @@ pub struct Report {
     pub tried: Vec<String>,
     /// What could not be found out, and why.
     pub notes: Vec<String>,
+    /// Where the files that its debug information names may lie, and those of the kernels that were explained with it.
+    #[serde(skip)]
+    pub source_paths: Rc<[PathBuf]>,
     #[serde(skip)]
     pub(crate) view: Option<View>,
 }

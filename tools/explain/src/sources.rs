@@ -1,11 +1,12 @@
 //! From a location to the line that its author would point at.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use waveloom_core::diagnostic::{self, File};
-use waveloom_core::{Context, Loc};
+use waveloom_core::{Context, Loc, Name};
 
 use crate::Place;
 use crate::names::short_name;
@@ -20,6 +21,8 @@ pub struct Sources<'a> {
     pub(crate) context: &'a Context,
     read: &'a dyn Fn(File<'_>) -> Option<String>,
     files: RefCell<FxHashMap<String, Option<Lines>>>,
+    /// Every file that a location has named, whether or not it was read: its directory and its name.
+    named: RefCell<FxHashSet<[Name; 2]>>,
 }
 
 pub(crate) struct Located {
@@ -32,7 +35,16 @@ pub(crate) struct Located {
 impl<'a> Sources<'a> {
     /// `read` gives the text of a file, if it can and may.
     pub fn new(context: &'a Context, read: &'a dyn Fn(File<'_>) -> Option<String>) -> Sources<'a> {
-        Sources { context, read, files: RefCell::default() }
+        Sources { context, read, files: RefCell::default(), named: RefCell::default() }
+    }
+
+    /// The files that the reports so far come from.
+    pub fn into_named(self) -> BTreeSet<File<'a>> {
+        let file = |names: [Name; 2]| {
+            let [directory, name] = names.map(|it| self.context.text(it));
+            File { name, directory, md5: None }
+        };
+        self.named.into_inner().into_iter().map(file).collect()
     }
 
     fn lines_of(&self, file: File<'_>) -> Option<Lines> {
@@ -52,6 +64,10 @@ impl<'a> Sources<'a> {
     /// What was inlined from a library is put down to the line that called it.
     pub(crate) fn locate(&self, loc: Loc) -> Option<Located> {
         let origin = self.context.origin(loc)?;
+        let names = |place: &diagnostic::Place<'_>| {
+            [place.file.directory, place.file.name].map(|it| self.context.name(it))
+        };
+        self.named.borrow_mut().extend(origin.places().map(names));
         let is_known = |place: &&diagnostic::Place<'_>| place.line > 0;
         let own = origin
             .places()

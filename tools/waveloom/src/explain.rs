@@ -14,16 +14,29 @@
 //! # Ok::<(), waveloom::Diagnostic>(())
 //! ```
 
+use std::rc::Rc;
+
 use waveloom_core::diagnostic::File;
 use waveloom_core::pass::Registry;
 use waveloom_core::{Context, Result, Unit};
 pub use waveloom_explain::*;
 
+use crate::source_files::possible_paths;
 use crate::{CompileOptions, Compiler, Level, source_text};
 
-fn with_sources<T>(context: &Context, options: &Options, work: impl FnOnce(&Sources<'_>) -> T) -> T {
-    let read = |file: File<'_>| source_text(context, file, &options.source_directories).map(Into::into);
-    work(&Sources::new(context, &read))
+fn with_sources(
+    context: &Context,
+    options: &Options,
+    work: impl FnOnce(&Sources<'_>) -> Result<Vec<Report>>,
+) -> Result<Vec<Report>> {
+    let directories = &options.source_directories;
+    let read = |file: File<'_>| source_text(context, file, directories).map(Into::into);
+    let sources = Sources::new(context, &read);
+    let mut reports = work(&sources)?;
+    let paths: Rc<[_]> =
+        sources.into_named().into_iter().flat_map(|file| possible_paths(file, directories)).collect();
+    reports.iter_mut().for_each(|report| report.source_paths = paths.clone());
+    Ok(reports)
 }
 
 /// Explains anyone's code object, loadable or relocatable, from its bytes.

@@ -22,10 +22,7 @@ pub fn source_text<'a>(context: &'a Context, file: File<'_>, trusted: &[PathBuf]
     }
     let trusted: Vec<PathBuf> =
         trusted.iter().filter_map(|directory| directory.canonicalize().ok()).collect();
-    let name = Path::new(file.name);
-    let tails = [name, Path::new(name.file_name()?)];
-    let moved = trusted.iter().flat_map(|directory| tails.map(|tail| directory.join(tail)));
-    let bytes = [Path::new(file.directory).join(name)].into_iter().chain(moved).find_map(|path| {
+    let bytes = possible_paths(file, &trusted).find_map(|path| {
         let path = path.canonicalize().ok()?;
         match file.md5 {
             Some(sum) => read(&path).filter(|it| format!("{:x}", md5::compute(it)).eq_ignore_ascii_case(sum)),
@@ -34,6 +31,14 @@ pub fn source_text<'a>(context: &'a Context, file: File<'_>, trusted: &[PathBuf]
     })?;
     let text = String::from_utf8_lossy(&bytes);
     Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").into())
+}
+
+/// Where the debug information says that a file is, and then where it may have moved to in some directories.
+pub(crate) fn possible_paths(file: File<'_>, directories: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    let name = Path::new(file.name);
+    let tails = [name].into_iter().chain(name.file_name().map(Path::new));
+    let moved = directories.iter().flat_map(move |directory| tails.clone().map(|tail| directory.join(tail)));
+    [Path::new(file.directory).join(name)].into_iter().chain(moved)
 }
 
 /// Opening a pipe or a device may block or do harm, and so may reading the files of `/proc`, whose size is given as 0.

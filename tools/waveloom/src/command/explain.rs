@@ -59,6 +59,9 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
         return Err(about(&args.input, format!("there is no kernel{name}")).into());
     }
     if let Some(path) = &args.html {
+        if reports[0].source_paths.iter().any(|source| files::are_the_same(source, path)) {
+            return Err(Failure::Usage("the page would replace a source file of the input".into()));
+        }
         files::write(path, explain::page(&reports).as_bytes())?;
     }
     let comparison = baseline.map(|baseline| baseline.compare(&reports, &options));
@@ -87,7 +90,7 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
 fn check_usage(passes: &Registry, args: &Args) -> Outcome {
     args.options.check_allocator(passes)?;
     let is_stream = |path: &Option<PathBuf>| path.as_deref().is_some_and(files::is_standard_stream);
-    let inputs = || [&args.input].into_iter().chain(&args.baseline);
+    let inputs = || [&args.input].into_iter().chain(&args.baseline).chain(args.options.rules.paths());
     let fault = if is_object(&args.input) && args.options.shapes_code() {
         "IN is compiled already, so no option can change its code"
     } else if files::is_standard_stream(&args.input) && is_stream(&args.baseline) {
