@@ -116,7 +116,7 @@ impl Options {
             min_waves: self.min_waves,
             allocator: self.regalloc.clone(),
             profile: profile.transpose()?,
-            threads: super::threads(self.threads),
+            threads: super::threads::limit(self.threads),
             verify_each: self.verifies_each(),
         };
         if self.clang.debug_info {

@@ -1,6 +1,5 @@
 //! `waveloom diff`.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -100,9 +99,6 @@ fn compare(objects: [&CodeObject; 2], args: &Args) -> Result<Vec<Comparison>> {
         progress.set(done.fetch_add(1, Ordering::Relaxed) + 1);
         comparison
     };
-    let threads = super::threads(args.options.threads).map_or(0, NonZeroUsize::get).min(kernels.len());
-    match rayon::ThreadPoolBuilder::new().num_threads(threads).build() {
-        Ok(pool) => Ok(pool.install(|| kernels.par_iter().with_max_len(1).map(compare).collect())),
-        Err(error) => bail!(Loc::UNKNOWN, "cannot start threads: {error}"),
-    }
+    let pool = super::threads::pool(args.options.threads, kernels.len())?;
+    Ok(pool.install(|| kernels.par_iter().with_max_len(1).map(compare).collect()))
 }

@@ -17,17 +17,16 @@ mod reports;
 mod reproducer;
 mod rules;
 pub mod run;
+mod threads;
 mod tool;
 
 use std::fmt::Display;
 use std::io::Write;
-use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use rustix::process::{Resource, getrlimit};
 use waveloom_core::pass::Timing;
 use waveloom_core::{Context, Diagnostic, Loc};
 
@@ -78,17 +77,6 @@ fn report(text: &str) {
     if std::io::stderr().write_all(text.as_bytes()).is_err() {
         HAS_LOST_REPORT.store(true, Ordering::Relaxed);
     }
-}
-
-/// The threads that were asked for, or as many as a cap on the address space has room for: the C library reserves
-/// 64 MiB for each. `None` stands for one for each core.
-fn threads(asked: Option<NonZeroUsize>) -> Option<NonZeroUsize> {
-    const ROOM_FOR_EACH: u64 = 256 << 20;
-    asked.or_else(|| {
-        let fitting = getrlimit(Resource::As).current? / ROOM_FOR_EACH;
-        let cores = std::thread::available_parallelism().ok()?;
-        Some(cores.min(NonZeroUsize::new(fitting as usize).unwrap_or(NonZeroUsize::MIN)))
-    })
 }
 
 /// An error that concerns a whole file.

@@ -132,10 +132,7 @@ fn check(work: &Work<'_>, args: &Args) -> Outcome<Vec<Report>> {
     let widths =
         if args.widths.is_empty() { USUAL_WIDTHS.to_vec() } else { (1..=128).filter(is_given).collect() };
     let options = Options { solver, widths, effort: args.effort, samples: args.samples };
-    let threads = args.threads.map_or(0, |threads| threads.get().min(work.job_count()));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    let pool =
-        pool.map_err(|error| Diagnostic::error(Loc::UNKNOWN, format!("cannot start threads: {error}")))?;
+    let pool = super::threads::pool(args.threads, work.job_count())?;
     let progress = Progress::new(work.job_count() as u64, "rules");
     Ok(pool.install(|| work.run(&options, |done| progress.set(done as u64)))?)
 }

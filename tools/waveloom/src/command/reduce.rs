@@ -179,7 +179,8 @@ impl<'a> Job<'a> {
 
     fn reduce(&self, form: &dyn reducer::Language, module: Unit) -> Result<()> {
         let keep = |reduction: &str, text: &str| self.keep(reduction, text);
-        let options = reducer::Options { threads: self.args.threads, skipped: &self.args.skip, keep: &keep };
+        let threads = self.args.threads.min(super::threads::fitting().unwrap_or(NonZeroUsize::MAX));
+        let options = reducer::Options { threads, skipped: &self.args.skip, keep: &keep };
         let outcome = reducer::reduce(form, module, &self.test, &options);
         let (text, _) = &*self.best.lock().unwrap_or_else(PoisonError::into_inner);
         let mut place = self.output.display().to_string();

@@ -297,7 +297,7 @@ impl Job<'_> {
         let progress = Progress::new(self.launch.group_count(), "groups");
         let show = |done| progress.set(done);
         let mut options = waveloom_sim::Options {
-            threads: super::threads(self.args.options.threads),
+            threads: super::threads::limit(self.args.options.threads),
             allow_races: self.args.allow_races,
             progress: Some(&show),
             ..Default::default()

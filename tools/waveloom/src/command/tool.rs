@@ -139,7 +139,9 @@ impl Tool {
             }
             Command::Reduce(args) => self.with_compiler(reduce::run, &args, &args.rules),
             Command::Reference(args) => self.with_compiler(reference::run, &args, &args.rules),
-            Command::Lit(args) => driver::run(&args),
+            Command::Lit(args) => {
+                driver::run(&driver::Args { threads: super::threads::limit(args.threads), ..args })
+            }
             Command::Filecheck(args) => filecheck::run(&args),
             Command::Completions(args) => {
                 finish(&Context::new(), completions::run(Command::command(), &args))

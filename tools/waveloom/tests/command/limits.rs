@@ -205,3 +205,19 @@ fn explain_counts_no_registers_for_what_will_be_refused() {
     );
     assert!(sandbox.fails("ulimit -t 1; waveloom explain in.mlir").contains("i16777215 is not supported"));
 }
+
+#[test]
+fn a_cap_on_memory_leaves_room_for_one_thread() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("alone.sh", "cd $(dirname $0); mkdir lock || touch overlap; sleep 0.05; rmdir lock; exit $1");
+    for name in ["a.test", "b.test"] {
+        sandbox.write(name, "RUN: sh %S/alone.sh 0");
+    }
+    sandbox.write("lines.mlir", "a\nb\nc\nd\n");
+    sandbox.write("whole.sh", "sh ./alone.sh 0; cmp -s $1 lines.mlir");
+    for command in ["lit a.test b.test", "reduce lines.mlir --lines -j 2 --test /bin/sh --test-arg whole.sh"]
+    {
+        sandbox.succeeds(&format!("ulimit -v 500000; waveloom {command}; test ! -e overlap"));
+    }
+}

@@ -141,7 +141,8 @@ pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
     if args.dump_pass_pipeline {
         report(&format!("Pass Manager with {} passes:\n{}\n", pipeline.steps.len(), pipeline.spec(context)));
     }
-    let workers = Workers::new(super::threads(is_serial.then_some(NonZeroUsize::MIN).or(args.threads)));
+    let workers =
+        Workers::new(super::threads::limit(is_serial.then_some(NonZeroUsize::MIN).or(args.threads)));
     let (reports, statistics) = (args.reports.start(), args.mlir_pass_statistics.then(Statistics::default));
     let timings = Vec::new();
     Session {
