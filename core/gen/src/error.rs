@@ -18,10 +18,6 @@ impl Error {
     }
 }
 
-pub(crate) fn counted(count: usize, what: &str) -> String {
-    format!("{count} {what}{}", if count == 1 { "" } else { "s" })
-}
-
 macro_rules! fail {
     ($span:expr, $($message:tt)+) => {
         return Err($crate::Error::at($span, format!($($message)+)))

@@ -2,11 +2,11 @@
 
 use pest::Span;
 use waveloom_core::Type;
-use waveloom_core::diagnostic::suggestion;
+use waveloom_core::diagnostic::{counted, suggestion};
 use waveloom_core::dialect::{EnumDef, TypeDef};
 use waveloom_core::meaning::{Primitive, Term};
 
-use crate::error::{Result, counted, fail};
+use crate::error::{Result, fail};
 use crate::expression::{Expression, Form};
 
 /// Appends the term for an expression. `special` sees each subexpression first, and gives the term for the names

@@ -7,7 +7,7 @@ mod source;
 
 pub use counts::BranchCounts;
 pub use origin::{Describer, File, MOST_CALLS, Origin, Place, Variable};
-pub use render::{Position, suggestion};
+pub use render::{Position, counted, suggestion};
 pub use source::Source;
 
 use crate::Attr;

@@ -1,5 +1,7 @@
 //! Diagnostics as text for people.
 
+use std::fmt::Display;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::{Diagnostic, Loc, LocKind, Place, Source};
@@ -125,4 +127,9 @@ pub fn suggestion<T: AsRef<str>>(word: &str, known: impl IntoIterator<Item = T>)
         Some((distance, best)) if distance <= allowed => format!("; did you mean '{}'?", best.as_ref()),
         _ => String::new(),
     }
+}
+
+/// "1 operand", or "2 operands".
+pub fn counted<N: Display + PartialEq + From<u8>>(count: N, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1.into() { "" } else { "s" })
 }

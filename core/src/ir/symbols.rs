@@ -26,6 +26,14 @@ pub struct SymbolTable {
     has_unregistered: bool,
 }
 
+impl Body {
+    /// The symbol that an op defines, or the unit whose place it holds.
+    pub fn symbol_name(&self, context: &Context, op: Op) -> Option<Name> {
+        let attrs = self.unit(op).map_or(self.attrs(op), |unit| &unit.attrs);
+        attrs.string(context, builtin::SYMBOL_NAME).map(|name| context.name(name))
+    }
+}
+
 impl SymbolTable {
     /// Fails if a name is defined twice.
     pub fn of(context: &Context, module: &Unit) -> Result<SymbolTable> {

@@ -17,6 +17,13 @@ pub struct PassDef {
     pub create: fn(&Options) -> Box<dyn Pass>,
 }
 
+impl PassDef {
+    /// The pass with no option given, for another pass to run.
+    pub fn with_defaults(&self) -> Box<dyn Pass> {
+        (self.create)(&Options::defaults(self))
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct OptionDef {
     pub name: &'static str,

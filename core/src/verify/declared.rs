@@ -1,6 +1,7 @@
 //! Checking an op against its declaration.
 
 use super::{Surroundings, is_in_unregistered, same_types};
+use crate::diagnostic::counted;
 use crate::dialect::{
     Arity, FieldKind, OpDef, Segments, Syntax, TypeClass, TypeConstraint, TypeVariables, ValueDef,
 };
@@ -128,10 +129,6 @@ fn mixed_lists(context: &Context, body: &Body, op: Op, def: &OpDef) -> Result<()
         }
     }
     Ok(())
-}
-
-fn counted(count: usize, what: &str) -> String {
-    format!("{count} {what}{}", if count == 1 { "" } else { "s" })
 }
 
 fn allowed_count(defs: &[ValueDef], what: &str) -> String {

@@ -2,13 +2,12 @@
 
 mod verify;
 
-use waveloom_core::dialect::{Dialect, Verify};
+use waveloom_core::dialect::Dialect;
 
 waveloom_core::include_loom!("alu");
 
 pub fn dialect() -> Dialect {
     declared()
-        .with_interface(BSWAP, Verify(verify::byte_swap))
-        .with_interface(LDEXP, Verify(verify::exponent))
-        .with_interface(FREXP_EXPONENT, Verify(verify::exponent))
+        .with_verifier(&[BSWAP], verify::byte_swap)
+        .with_verifier(&[LDEXP, FREXP_EXPONENT], verify::exponent)
 }

@@ -50,7 +50,7 @@ pub const FRAME_ALIGN: &str = "frame_align";
 
 // On arguments, in `arg_attrs`.
 
-pub const ARG_ATTRS: &str = "arg_attrs";
+pub const ARG_ATTRS: &str = waveloom_core::builtin::ARGUMENT_ATTRIBUTES;
 /// Memory reached through this pointer is reached through no other while the function runs.
 pub const NO_ALIAS: &str = "cfg.noalias";
 /// Nothing is written through this pointer.
@@ -60,12 +60,15 @@ pub const ALIGN: &str = "cfg.align";
 /// The argument is this many bytes passed by value, and the function gets a constant pointer to them.
 pub const BY_REFERENCE: &str = "cfg.byref";
 
+/// The most work-items in a group of any kernel.
+pub const GROUP_LIMIT: u64 = 1024;
+
 /// The most work-items that a group of this kernel can have.
 pub fn max_group_size(context: &Context, function: &Attributes) -> u32 {
-    const LIMIT: u64 = 1024;
     let required =
         function.ints(context, GROUP_SIZE).map(|sizes| sizes.iter().fold(1, |all, &n| n.saturating_mul(all)));
-    required.or_else(|| function.int(context, MAX_GROUP_SIZE)).unwrap_or(LIMIT).clamp(1, LIMIT) as u32
+    required.or_else(|| function.int(context, MAX_GROUP_SIZE)).unwrap_or(GROUP_LIMIT).clamp(1, GROUP_LIMIT)
+        as u32
 }
 
 /// The attributes of one argument of a function.
@@ -76,4 +79,9 @@ pub fn of_argument<'c>(context: &'c Context, function: &Attributes, index: usize
         return attrs;
     }
     Attributes::EMPTY
+}
+
+/// A [`TARGET`] without its features: the `gfx90a` of `gfx90a:xnack-`.
+pub fn processor(target: &str) -> &str {
+    target.split_once(':').map_or(target, |(processor, _)| processor)
 }

@@ -14,7 +14,7 @@ pub use verify::function_attributes as verify_function_attributes;
 use waveloom_core::dialect::Dialect;
 use waveloom_core::meaning::Scalar;
 use waveloom_core::transform::{Branch, Call, Callable, Flushing, Pinned, Volatile};
-use waveloom_core::{Body, Context, Loc, Op, Props, Result, Type, bail};
+use waveloom_core::{Body, Context, Loc, Op, Props, Result, Type, Unit, bail};
 
 waveloom_core::include_loom!("cfg");
 
@@ -30,6 +30,12 @@ pub fn dialect() -> Dialect {
         .with_interface(FUNC, Flushing(attrs::FLUSH_F32))
         .with_interface(CALL, Call(|_, body, op| CallProps::unpack(body.props(op)).callee))
         .with_interface(LOAD, Volatile(|body, op| !Access::unpack(body.props(op)).is_plain()))
+}
+
+/// The functions of a module that are marked [`attrs::KERNEL`], and have a body.
+pub fn kernels<'a>(context: &'a Context, module: &'a Unit) -> impl Iterator<Item = &'a Unit> {
+    let is_kernel = |unit: &&Unit| unit.attrs.has(context, attrs::KERNEL) && unit.body.entry().is_some();
+    module.children().map(|(_, unit)| unit).filter(is_kernel)
 }
 
 fn taken_case(context: &Context, body: &Body, op: Op, value: Scalar) -> usize {

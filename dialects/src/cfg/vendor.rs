@@ -22,6 +22,14 @@ impl Vendor {
         module.string(context, attrs::TARGET).map(Vendor::of_target).unwrap_or_default()
     }
 
+    /// The lanes in a wave.
+    pub const fn wave_size(self) -> u32 {
+        match self {
+            Vendor::Amd => 64,
+            Vendor::Nvidia => crate::ptx::WARP_SIZE,
+        }
+    }
+
     /// What messages call its architecture.
     pub fn architecture(self) -> &'static str {
         match self {

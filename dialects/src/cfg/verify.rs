@@ -1,33 +1,24 @@
 //! What the declarations of the `cfg` dialect cannot say.
 
-use waveloom_core::dialect::{Dialect, Verify, VerifyUnit};
+use waveloom_core::dialect::{Dialect, VerifyUnit};
 use waveloom_core::verify::{Surroundings, VerifyInUnit, same_types};
 use waveloom_core::{AttrData, Body, Context, Name, Op, Result, Symbol, Traits, Type, Unit, bail};
 
+use super::attrs::GROUP_LIMIT;
 use super::*;
 
-/// The most work-items in a group.
-const GROUP_LIMIT: u64 = 1024;
-
-pub(super) fn attach(mut dialect: Dialect) -> Dialect {
-    type Check = fn(&Context, &Body, Op) -> Result<()>;
-    let checks: [(&[loom::Opcode], Check); 8] = [
-        (&[GLOBAL], global),
-        (&[SWITCH], switch),
-        (&[SHUFFLE], shuffle),
-        (&[BITCAST, PTR_TO_INT, INT_TO_PTR, SPACE_CAST], cast),
-        (&[PTR_ADD, ALLOCA, HIDDEN_ARGUMENTS], pointer_result),
-        (&[LOAD, STORE, ATOMIC_UPDATE, COMPARE_EXCHANGE], access),
-        (&[FENCE], fence),
-        (&[FIRST_LANE, READ_LANE, GATHER_LANE], lane_value),
-    ];
-    for (opcodes, check) in checks {
-        dialect =
-            opcodes.iter().fold(dialect, |dialect, &opcode| dialect.with_interface(opcode, Verify(check)));
-    }
+pub(super) fn attach(dialect: Dialect) -> Dialect {
     dialect
+        .with_verifier(&[GLOBAL], global)
+        .with_verifier(&[SWITCH], switch)
+        .with_verifier(&[SHUFFLE], shuffle)
+        .with_verifier(&[BITCAST, PTR_TO_INT, INT_TO_PTR, SPACE_CAST], cast)
+        .with_verifier(&[PTR_ADD, ALLOCA, HIDDEN_ARGUMENTS], pointer_result)
+        .with_verifier(&[LOAD, STORE, ATOMIC_UPDATE, COMPARE_EXCHANGE], access)
+        .with_verifier(&[FENCE], fence)
+        .with_verifier(&[FIRST_LANE, READ_LANE, GATHER_LANE], lane_value)
         .with_interface(FUNC, VerifyUnit(function))
-        .with_interface(RETURN, VerifyInUnit(function_end))
+        .with_interface(RETURN, VerifyInUnit(|around, op| crate::func::verify_return(around, op, None)))
         .with_interface(CALL, VerifyInUnit(call))
         .with_interface(ADDRESS_OF, VerifyInUnit(address_of))
 }
@@ -118,21 +109,6 @@ pub fn function(context: &Context, function: &Unit) -> Result<()> {
         bail!(function.loc, "a kernel has no results: write them to a buffer");
     }
     KernelArguments::of(context, function).map(drop)
-}
-
-fn function_end(&Surroundings { context, unit, .. }: &Surroundings<'_>, op: Op) -> Result<()> {
-    let body = &unit.body;
-    let signature = unit.attrs.signature(context).filter(|_| body.parent_of(op).is_none());
-    let Some((_, results)) = signature else {
-        bail!(body.loc(op), "'cfg.return' must stand directly in a function")
-    };
-    let values = body.operands(op).iter().map(|&value| body.ty(value));
-    same_types(
-        context,
-        body.loc(op),
-        ("the values returned", values),
-        ("the function's results", results.iter().copied()),
-    )
 }
 
 fn call(&Surroundings { context, unit, symbols }: &Surroundings<'_>, op: Op) -> Result<()> {

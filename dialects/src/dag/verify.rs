@@ -1,6 +1,6 @@
 //! What the declarations of the `dag` dialect cannot say.
 
-use waveloom_core::dialect::{Dialect, Verify, VerifyUnit};
+use waveloom_core::dialect::{Dialect, VerifyUnit};
 use waveloom_core::verify::{Surroundings, VerifyInUnit};
 use waveloom_core::{Body, Context, Op, Result, Unit, bail};
 
@@ -8,12 +8,9 @@ use super::*;
 use crate::cfg::{self, Space};
 
 pub(super) fn attach(dialect: Dialect) -> Dialect {
-    [LOAD, STORE, ATOMIC_UPDATE, COMPARE_EXCHANGE]
-        .into_iter()
-        .fold(dialect, |dialect, opcode| dialect.with_interface(opcode, Verify(access)))
-        .with_interface(APERTURE, Verify(aperture))
-        .with_interface(TO_FLAT, Verify(aperture))
-        .with_interface(FROM_FLAT, Verify(aperture))
+    dialect
+        .with_verifier(&[LOAD, STORE, ATOMIC_UPDATE, COMPARE_EXCHANGE], access)
+        .with_verifier(&[APERTURE, TO_FLAT, FROM_FLAT], aperture)
         .with_interface(ADDRESS, VerifyInUnit(address))
         .with_interface(FUNC, VerifyUnit(function))
 }

@@ -11,7 +11,7 @@ waveloom_core::include_loom!("func");
 pub fn dialect() -> Dialect {
     declared()
         .with_interface(FUNC, VerifyUnit(verify_function))
-        .with_interface(RETURN, VerifyInUnit(|around, op| verify_return(around, op, FUNC)))
+        .with_interface(RETURN, VerifyInUnit(|around, op| verify_return(around, op, Some(FUNC))))
         .with_interface(CALL, VerifyInUnit(verify_call))
         .with_interface(FUNC, Callable { returns: RETURN, jump: crate::cf::BR, kernel_mark: None })
         .with_interface(CALL, Call(|_, body, op| CallProps::unpack(body.props(op)).callee))
@@ -54,14 +54,14 @@ fn verify_function(context: &Context, function: &Unit) -> Result<()> {
     Ok(())
 }
 
-/// Checks the op that returns from a function with this opcode.
-pub(crate) fn verify_return(around: &Surroundings<'_>, op: Op, function: loom::Opcode) -> Result<()> {
+/// Checks the op that returns from a function with this opcode, or with none from any function.
+pub(crate) fn verify_return(around: &Surroundings<'_>, op: Op, function: Option<loom::Opcode>) -> Result<()> {
     let (context, unit, body) = (around.context, around.unit, &around.unit.body);
-    let signature =
-        unit.attrs.signature(context).filter(|_| unit.opcode == function && body.parent_of(op).is_none());
-    let Some((_, results)) = signature else {
-        let (name, function) = (context.op_name(body.opcode(op)), context.op_name(function));
-        bail!(body.loc(op), "'{name}' must stand directly in a '{function}'")
+    let is_in_place = function.is_none_or(|function| unit.opcode == function) && body.parent_of(op).is_none();
+    let Some((_, results)) = unit.attrs.signature(context).filter(|_| is_in_place) else {
+        let function =
+            function.map_or("function".into(), |function| format!("'{}'", context.op_name(function)));
+        bail!(body.loc(op), "'{}' must stand directly in a {function}", context.op_name(body.opcode(op)))
     };
     let values = body.operands(op).iter().map(|&value| body.ty(value));
     same_types(

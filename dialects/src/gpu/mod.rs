@@ -25,7 +25,7 @@ pub fn dialect() -> Dialect {
         .with_interface(LAUNCH, syntax::LAUNCH)
         .with_interface(LAUNCH_FUNC, syntax::LAUNCH_FUNC)
         .with_interface(FUNC, VerifyUnit(verify::function))
-        .with_interface(RETURN, VerifyInUnit(|around, op| func::verify_return(around, op, FUNC)))
+        .with_interface(RETURN, VerifyInUnit(|around, op| func::verify_return(around, op, Some(FUNC))))
         .with_interface(LAUNCH_FUNC, VerifyInUnit(verify::launch_func))
         .with_verifier(&[LAUNCH], verify::launch)
         .with_verifier(&[ALL_REDUCE, SUBGROUP_REDUCE], verify::reduction)

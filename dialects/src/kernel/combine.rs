@@ -1,7 +1,7 @@
 //! What the kinds of reduction compute.
 
 use waveloom_core::meaning::Scalar;
-use waveloom_core::{Opcode, Type};
+use waveloom_core::{Build, Node, Opcode, Type, Value};
 
 use super::Combine;
 use crate::arith;
@@ -26,6 +26,11 @@ impl Combine {
             Combine::Fminimum => arith::MINIMUMF,
             Combine::Fmaximum => arith::MAXIMUMF,
         }
+    }
+
+    /// Builds that op.
+    pub fn join(self, b: &mut impl Build, first: Value, second: Value) -> Value {
+        b.value(Node::new(self.opcode(), &[first, second], &[b.ty(first)]))
     }
 
     pub fn takes_floats(self) -> bool {

@@ -11,7 +11,7 @@ pub use variance::Variance;
 use waveloom_core::dialect::{Dialect, VerifyUnit};
 use waveloom_core::transform::{Call, Callable, RegionFlow};
 use waveloom_core::verify::VerifyInUnit;
-use waveloom_core::{Body, Op, Value, builtin};
+use waveloom_core::{Body, Context, Op, Unit, Value, builtin};
 
 use crate::{cfg, func, scf};
 
@@ -54,6 +54,14 @@ pub fn dialect() -> Dialect {
         .with_interface(FOR, scf::syntax::FOR)
         .with_interface(WHILE, scf::syntax::WHILE)
         .with_interface(IF, scf::syntax::IF)
+}
+
+/// Whether a function of this level or a lower one is a kernel.
+pub fn is_launched(context: &Context, function: &Unit) -> bool {
+    match function.opcode {
+        FUNC => !function.attrs.has(context, DEVICE),
+        _ => function.attrs.has(context, cfg::attrs::KERNEL),
+    }
 }
 
 /// The buffer and the indices of a view, or of one of the [`ACCESSES`].

@@ -69,7 +69,7 @@ pub(super) fn function_end(around: &Surroundings<'_>, op: Op) -> Result<()> {
     let is_plain = around.unit.opcode != FUNC || around.unit.body.parent_of(op).is_some();
     match is_plain && around.unit.body.operands(op).is_empty() {
         true => Ok(()),
-        false => func::verify_return(around, op, FUNC),
+        false => func::verify_return(around, op, Some(FUNC)),
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the declarations of the `machine` dialect cannot say.
 
-use waveloom_core::dialect::{Dialect, Verify, VerifyUnit};
+use waveloom_core::dialect::{Dialect, VerifyUnit};
 use waveloom_core::verify::{Surroundings, VerifyInUnit};
 use waveloom_core::{Block, Body, Context, Op, Result, Unit, Value, bail};
 
@@ -10,13 +10,10 @@ use crate::cfg;
 pub(super) fn attach(dialect: Dialect) -> Dialect {
     dialect
         .with_interface(FUNC, VerifyUnit(function))
-        .with_interface(UNDEF, Verify(operand))
-        .with_interface(REG, Verify(operand))
-        .with_interface(LIVE_IN, Verify(operand))
-        .with_interface(COPY, Verify(copy))
-        .with_interface(COMBINE, Verify(tuple))
-        .with_interface(SPLIT, Verify(tuple))
-        .with_interface(DIVERGENT_BR, Verify(divergent_branch))
+        .with_verifier(&[UNDEF, REG, LIVE_IN], operand)
+        .with_verifier(&[COPY], copy)
+        .with_verifier(&[COMBINE, SPLIT], tuple)
+        .with_verifier(&[DIVERGENT_BR], divergent_branch)
         .with_interface(ADDRESS, VerifyInUnit(address))
 }
 

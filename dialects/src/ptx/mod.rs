@@ -13,6 +13,15 @@ waveloom_core::include_loom!("ptx");
 /// The lanes in a warp.
 pub const WARP_SIZE: u32 = 32;
 
+/// What the multiprocessors of sm_80 and sm_90 have in common.
+pub mod multiprocessor {
+    pub const SCHEDULERS: u32 = 4;
+    pub const WARPS_PER_SCHEDULER: u32 = 16;
+    /// The registers of one scheduler for each lane, and how many of those a warp takes at a time.
+    pub const REGISTERS_PER_LANE: u32 = 512;
+    pub const REGISTER_GRANULE: u32 = 8;
+}
+
 /// The names of a kernel's attributes that become directives.
 pub mod attrs {
     /// The most registers for each thread.

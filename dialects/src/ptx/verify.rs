@@ -1,6 +1,6 @@
 //! What the declarations of the `ptx` dialect cannot say.
 
-use waveloom_core::dialect::{Dialect, Verify};
+use waveloom_core::dialect::Dialect;
 use waveloom_core::rewrite::Types;
 use waveloom_core::verify::VerifyInUnit;
 use waveloom_core::{Context, Result, bail};
@@ -8,13 +8,10 @@ use waveloom_core::{Context, Result, bail};
 use super::*;
 
 pub(super) fn attach(dialect: Dialect) -> Dialect {
-    let accesses = [LD, ST, ATOM, ATOM_CAS].map(|opcode| (opcode, Verify(access)));
-    let warp_ops = [ACTIVEMASK, BALLOT, VOTE, SHFL, WARP_SYNC].map(|opcode| (opcode, Verify(warp)));
-    accesses
-        .into_iter()
-        .chain(warp_ops)
-        .fold(dialect, |dialect, (opcode, verify)| dialect.with_interface(opcode, verify))
-        .with_interface(LD_PARAM, Verify(parameter))
+    dialect
+        .with_verifier(&[LD, ST, ATOM, ATOM_CAS], access)
+        .with_verifier(&[ACTIVEMASK, BALLOT, VOTE, SHFL, WARP_SYNC], warp)
+        .with_verifier(&[LD_PARAM], parameter)
         .with_interface(ADDRESS, VerifyInUnit(dag::verify::address))
 }
 

@@ -233,14 +233,7 @@ fn branch(c: &mut Lowering<'_>, op: Op) -> Result<()> {
         c.body_mut().add_edge(new, target, &arguments);
     }
     if opcode == cfg::SWITCH {
-        let cases = source.attrs(op).get(context, "case_values").and_then(|it| context.dense_bits(it));
-        let bits = cases
-            .iter()
-            .flatten()
-            .cycle()
-            .take(source.edges(op).len() - 1)
-            .map(|&case| case as u64)
-            .collect();
+        let bits = cf::SwitchOp(op).cases(context, source).into_iter().map(|case| case as u64).collect();
         c.body_mut().attrs_mut(new).set(context, "cases", AttrData::DenseArray { element: Type::I64, bits });
     }
     Ok(())

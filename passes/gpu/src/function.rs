@@ -44,7 +44,7 @@ pub(crate) fn convert(
     if body.walk(Body::ROOT).any(|op| needs_branches(body, op)) {
         check_nesting(body)?;
         let mut flat = function.clone();
-        (CONVERT_SCF_TO_CF.create)(&Options::defaults(&CONVERT_SCF_TO_CF)).run(&mut flat, pass)?;
+        CONVERT_SCF_TO_CF.with_defaults().run(&mut flat, pass)?;
         return convert(&flat, name, module, pass);
     }
     let waits_inside = waits_inside(body, module);

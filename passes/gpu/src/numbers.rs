@@ -1,12 +1,10 @@
 //! Index arithmetic that builds no op for what is known already.
 
+use waveloom_core::builtin::DYNAMIC;
 use waveloom_core::{Build, Node, Opcode, Type, Value};
 use waveloom_dialects::arith::{self, IntPredicate};
 
 use crate::function::Lowering;
-
-/// What stands in a list of static sizes, strides or positions where an operand gives the number.
-const DYNAMIC: i64 = i64::MIN;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Number {
@@ -30,9 +28,9 @@ impl Number {
     /// A list that is written as `[1, %n]`.
     pub fn mixed(c: &Lowering<'_>, list: &[u64], dynamic: &[Value]) -> Vec<Number> {
         let mut dynamic = dynamic.iter();
-        let number = |&bits: &u64| match bits as i64 {
+        let number = |&bits: &u64| match bits {
             DYNAMIC if let Some(&value) = dynamic.next() => Number::of(c, value),
-            known => Known(known),
+            known => Known(known as i64),
         };
         list.iter().map(number).collect()
     }

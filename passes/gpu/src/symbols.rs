@@ -70,17 +70,12 @@ pub(crate) fn is_kernel(context: &Context, function: &Unit) -> bool {
     function.attrs.has(context, gpu::KERNEL)
 }
 
-fn name_of(context: &Context, body: &Body, op: Op) -> Option<Name> {
-    let attrs = body.unit(op).map_or(body.attrs(op), |unit| &unit.attrs);
-    attrs.string(context, SYMBOL_NAME).map(|name| context.name(name))
-}
-
 impl<'a> Plan<'a> {
     /// `kept` are the ops of the module that stay beside what is converted.
     pub fn new(module: &'a Unit, kept: &[Op], pass: &PassContext<'_>) -> Result<Plan<'a>> {
         let (context, vendor) = (pass.context, Vendor::of(pass.context, &module.attrs));
         let mut taken =
-            Names(kept.iter().filter_map(|&op| Some((name_of(context, &module.body, op)?, 0))).collect());
+            Names(kept.iter().filter_map(|&op| Some((module.body.symbol_name(context, op)?, 0))).collect());
         let units = units_in(module).filter(|unit| unit.opcode == gpu::MODULE);
         let mut modules =
             units.map(|unit| DeviceModule::new(context, unit, vendor)).collect::<Result<Vec<_>>>()?;
@@ -95,7 +90,7 @@ impl<'a> Plan<'a> {
         for module in &mut modules {
             let (body, outer) = (&module.unit.body, module.unit.name(context));
             for &op in &module.needed {
-                let own = name_of(context, body, op).expect("it was found by its name");
+                let own = body.symbol_name(context, op).expect("it was found by its name");
                 let kernel = body.unit(op).filter(|unit| is_kernel(context, unit));
                 module.names.entry(own).or_insert_with(|| {
                     let Some(kernel) = kernel else { return taken.take(context, own) };
@@ -119,7 +114,7 @@ impl<'a> Plan<'a> {
         for module in &self.0 {
             let (context, body) = (pass.context, &module.unit.body);
             for &op in &module.needed {
-                let name = module.names[&name_of(context, body, op).expect("it was found by its name")];
+                let name = module.names[&body.symbol_name(context, op).expect("it was found by its name")];
                 definitions.push(match body.unit(op) {
                     Some(unit) => Definition::Function(function::convert(unit, name, module, pass)?.into()),
                     None => Definition::Global(Global::of(context, body, op, name, &mut room)?),
@@ -139,7 +134,7 @@ impl<'a> DeviceModule<'a> {
     fn new(context: &Context, unit: &'a Unit, vendor: Vendor) -> Result<DeviceModule<'a>> {
         let outer = &unit.body;
         let symbols: FxHashMap<Name, Op> =
-            outer.ops_in(Body::ROOT).filter_map(|op| Some((name_of(context, outer, op)?, op))).collect();
+            outer.ops_in(Body::ROOT).filter_map(|op| Some((outer.symbol_name(context, op)?, op))).collect();
         let mut needed: Vec<Op> =
             unit.children().filter(|(_, it)| is_kernel(context, it)).map(|(op, _)| op).collect();
         let (mut seen, mut done) = (needed.iter().copied().collect::<FxHashSet<Op>>(), 0);

@@ -3,6 +3,7 @@
 use waveloom_core::rewrite::{Parts, Pattern};
 use waveloom_core::{Build, Op, Opcode, Result, Type, Value, bail};
 use waveloom_dialects::arith::{self, IntPredicate};
+use waveloom_dialects::cfg::attrs::GROUP_LIMIT;
 use waveloom_dialects::cfg::{Axis, Space, Vendor};
 use waveloom_dialects::gpu::{self, Reduction, ShuffleMode};
 use waveloom_dialects::kernel::{self, Combine, Direction};
@@ -12,12 +13,11 @@ use crate::control::{count_up, inline_region};
 use crate::function::Lowering;
 use crate::memrefs::MemRef;
 use crate::numbers::Number::{self, Computed, Known};
-use crate::vectors::{combination, elements, join, map_elements};
+use crate::vectors::{combination, elements, map_elements};
 
 pub(crate) const KNOWN_BLOCK_SIZE: &str = "known_block_size";
 pub(crate) const KNOWN_GRID_SIZE: &str = "known_grid_size";
 const AXES: [Axis; 3] = [Axis::X, Axis::Y, Axis::Z];
-const MAX_BLOCK_SIZE: u64 = 1024;
 
 pub(crate) fn patterns<'a>() -> Vec<Pattern<Lowering<'a>>> {
     const COORDINATES: &[Opcode] =
@@ -134,7 +134,7 @@ fn subgroup_reduce(c: &mut Lowering<'_>, op: Op) -> Result<()> {
         each_element(c, op, |c, value| kernel::wave_reduce(c, value, combine));
         return Ok(());
     };
-    let (stride, lanes) = (stride.unwrap_or(1), if c.state.module.vendor == Vendor::Amd { 64 } else { 32 });
+    let (stride, lanes) = (stride.unwrap_or(1), u64::from(c.state.module.vendor.wave_size()));
     if !size.is_power_of_two() || !stride.is_power_of_two() || size.saturating_mul(stride) > lanes {
         bail!(
             c.loc,
@@ -145,7 +145,7 @@ fn subgroup_reduce(c: &mut Lowering<'_>, op: Op) -> Result<()> {
         (0..size.ilog2()).fold(value, |own, round| {
             let distance = Known((stride << round) as i64).value(c);
             let other = kernel::shuffle(c, own, distance, Direction::Xor);
-            join(c, combine, own, other)
+            combine.join(c, own, other)
         })
     });
     Ok(())
@@ -162,11 +162,8 @@ fn all_reduce(c: &mut Lowering<'_>, op: Op) -> Result<()> {
 /// Each thread puts its value in shared memory, and then joins them all.
 fn reduce_by_region(c: &mut Lowering<'_>, op: Op) -> Result<()> {
     let &[value] = c.parts(c.source.operands(op)[0]) else { bail!(c.loc, "'gpu.all_reduce' takes a number") };
-    let most = known_sizes(c, KNOWN_BLOCK_SIZE)
-        .iter()
-        .copied()
-        .reduce(u64::saturating_mul)
-        .unwrap_or(MAX_BLOCK_SIZE);
+    let most =
+        known_sizes(c, KNOWN_BLOCK_SIZE).iter().copied().reduce(u64::saturating_mul).unwrap_or(GROUP_LIMIT);
     let memref = MemRef {
         shape: &[Some(most)],
         strides: None,

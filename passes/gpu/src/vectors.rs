@@ -361,10 +361,6 @@ pub(crate) fn combination(c: &Lowering<'_>, kind: CombiningKind, old: Value) -> 
     Ok(combine)
 }
 
-pub(crate) fn join(c: &mut Lowering<'_>, combine: Combine, first: Value, second: Value) -> Value {
-    c.value(Node::new(combine.opcode(), &[first, second], &[c.ty(first)]))
-}
-
 /// The elements are joined in order, after any accumulator.
 fn reduce(c: &mut Lowering<'_>, op: Op) -> Result<()> {
     let (source, (shape, all)) = (c.source, operand(c, op, 0)?);
@@ -390,7 +386,7 @@ fn reduce(c: &mut Lowering<'_>, op: Op) -> Result<()> {
     };
     for (position, element) in positions(&shape).zip(all) {
         let total = &mut totals[place(&kept(&shape), kept(&position))];
-        *total = Some(total.map_or(element, |total| join(c, combine, total, element)));
+        *total = Some(total.map_or(element, |total| combine.join(c, total, element)));
     }
     map_elements(c, source.result(op, 0), &totals.into_iter().flatten().collect::<Vec<_>>());
     Ok(())

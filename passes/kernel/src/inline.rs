@@ -3,7 +3,7 @@
 //! Runs `inline` if the module has a device function, so that the loop transforms see whole kernels. Any other module
 //! costs one look at each of its functions.
 
-use waveloom_core::pass::{Options, PassContext, PassDef, Preserved};
+use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::{Result, Unit, builtin};
 use waveloom_dialects::kernel;
 use waveloom_transforms::INLINE;
@@ -29,5 +29,5 @@ fn run(module: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
             false => _ = function.attrs.remove(context, builtin::SYMBOL_VISIBILITY),
         }
     }
-    (INLINE.create)(&Options::defaults(&INLINE)).run(module, pass).map(|_| Preserved::Nothing)
+    INLINE.with_defaults().run(module, pass).map(|_| Preserved::Nothing)
 }

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use waveloom_core::diagnostic::counted;
 use waveloom_core::{Context, Unit};
 use waveloom_dialects::cfg::attrs;
+use waveloom_dialects::kernel;
 
-use crate::text::{counted, waves_of};
+use crate::text::waves_of;
 use crate::{Advice, Built, Figures, Limit, Report};
 
 /// The passes that may trade registers for speed, and that a pipeline can do without.
@@ -48,10 +50,7 @@ pub enum Change {
 impl Change {
     /// Changes the attributes of each kernel, if that is part of the change.
     pub fn apply(self, context: &Context, module: &mut Unit) {
-        let is_kernel = |unit: &&mut Unit| match unit.opcode {
-            waveloom_dialects::kernel::FUNC => !unit.attrs.has(context, waveloom_dialects::kernel::DEVICE),
-            _ => unit.attrs.has(context, attrs::KERNEL),
-        };
+        let is_kernel = |unit: &&mut Unit| kernel::is_launched(context, unit);
         for own in module.body.units_mut().into_iter().filter(is_kernel).map(|kernel| &mut kernel.attrs) {
             match self {
                 Change::MinWaves(_) | Change::MaxVgprs(_) | Change::WithoutPass(_) => {}

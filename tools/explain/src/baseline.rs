@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
 use serde::Deserialize;
+use waveloom_core::diagnostic::counted;
 
 use crate::names::{demangle, is_meaningful, short_name};
-use crate::text::{counted, printable};
+use crate::text::printable;
 use crate::{Figures, Options, Report};
 
 /// How many variables are named for a kernel whose registers changed.

@@ -4,6 +4,7 @@ use object::{Object, ObjectSection, ObjectSymbol};
 use rustc_hash::FxHashMap;
 use waveloom_core::analysis::Cycles;
 use waveloom_core::{Body, Context, Diagnostic, Loc, Op, Result, Unit};
+use waveloom_dialects::cfg;
 use waveloom_dialects::cfg::{Vendor, attrs};
 use waveloom_dialects::gcn::isa::{Chip, RegisterFile, Usage};
 use waveloom_sim::{CodeObject, Kernel};
@@ -83,7 +84,7 @@ impl Built {
         let target = waveloom_nvptx::target_of(context, &module.attrs, module.loc)?;
         let (text, rule) = (waveloom_nvptx::emit(context, module)?, Rule::of_ptx(target));
         let functions: Vec<&Unit> =
-            kernels_of(context, module).filter(|it| options.wants(it.name(context))).collect();
+            cfg::kernels(context, module).filter(|it| options.wants(it.name(context))).collect();
         let entries: Vec<&str> =
             functions.iter().map(|it| it.name(context)).filter(|_| options.kernel.is_some()).collect();
         let assembled = match options.ptxas.as_ref().filter(|_| !functions.is_empty()) {
@@ -138,11 +139,6 @@ impl Built {
             ..Report::default()
         }
     }
-}
-
-pub(crate) fn kernels_of<'a>(context: &'a Context, module: &'a Unit) -> impl Iterator<Item = &'a Unit> {
-    let is_kernel = |unit: &&Unit| unit.attrs.has(context, attrs::KERNEL) && unit.body.entry().is_some();
-    module.children().map(|(_, unit)| unit).filter(is_kernel)
 }
 
 fn figures_of(kernel: &Kernel, code: Option<&Code>) -> Figures {

@@ -3,11 +3,12 @@
 use std::sync::PoisonError;
 
 use waveloom_core::{Result, Unit};
+use waveloom_dialects::cfg;
 use waveloom_dialects::cfg::Vendor;
 use waveloom_dialects::gcn::isa::RegisterFile;
 use waveloom_dialects::machine::{self, File};
 
-use crate::built::{BuiltKernel, FREE, explain_code, kernels_of, unnamed_reason};
+use crate::built::{BuiltKernel, FREE, explain_code, unnamed_reason};
 use crate::flow::{Bank, Code, Flow};
 use crate::page::{Assembly, View};
 use crate::peak::Survey;
@@ -20,7 +21,7 @@ impl Watcher<'_> {
         let (context, built) = (self.context, Built::of_module(self.context, module, self.options)?);
         let mut traces = std::mem::take(&mut *self.traces.lock().unwrap_or_else(PoisonError::into_inner));
         let functions =
-            kernels_of(context, module).filter(|function| self.options.wants(function.name(context)));
+            cfg::kernels(context, module).filter(|function| self.options.wants(function.name(context)));
         let explain = |(kernel, function): (&BuiltKernel, &Unit)| {
             let (mut report, trace) =
                 (built.start_report(kernel), traces.remove(&kernel.symbol).unwrap_or_default());

@@ -2,6 +2,9 @@
 
 use waveloom_dialects::gcn::isa::{Chip, Usage};
 use waveloom_dialects::ptx::WARP_SIZE;
+use waveloom_dialects::ptx::multiprocessor::{
+    REGISTER_GRANULE, REGISTERS_PER_LANE, SCHEDULERS, WARPS_PER_SCHEDULER,
+};
 
 use crate::{Figures, Limit, Need, NextWave, Occupancy};
 
@@ -14,11 +17,7 @@ pub(crate) enum Rule {
     },
 }
 
-// What the multiprocessors of sm_80 and sm_90 have in common.
-const SCHEDULERS: u32 = 4;
-const WARPS_PER_SCHEDULER: u32 = 16;
-const REGISTERS_PER_LANE: u32 = 512;
-const REGISTER_GRANULE: u32 = 8;
+// Of a multiprocessor of sm_80 or sm_90.
 const MOST_GROUPS: u32 = 32;
 const SHARED_GRANULE: u32 = 128;
 /// The shared memory that the driver takes for each group.

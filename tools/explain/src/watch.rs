@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use waveloom_core::pass::{Event, Moment, Options as PassOptions, PassContext};
+use waveloom_core::pass::{Event, Moment, PassContext};
 use waveloom_core::{Body, Context, SymbolTable, Unit};
-use waveloom_dialects::cfg::{self, Vendor, attrs};
+use waveloom_dialects::cfg::{self, Vendor};
 use waveloom_dialects::{dag, kernel, machine};
 
 use crate::flow::{Bank, Flow, Liveness, is_instruction};
@@ -44,12 +44,9 @@ impl<'a> Watcher<'a> {
 
     pub fn observe(&self, event: Event<'_>) {
         let context = self.context;
-        let is_kernel = |unit: &&Unit| match unit.opcode {
-            kernel::FUNC => !unit.attrs.has(context, kernel::DEVICE),
-            opcode => {
-                [cfg::FUNC, dag::FUNC, machine::FUNC].contains(&opcode)
-                    && unit.attrs.has(context, attrs::KERNEL)
-            }
+        let is_kernel = |unit: &&Unit| {
+            matches!(unit.opcode, kernel::FUNC | cfg::FUNC | dag::FUNC | machine::FUNC)
+                && kernel::is_launched(context, unit)
         };
         let units = event.unit.children().map(|(_, unit)| unit).chain([event.unit]).filter(is_kernel);
         let mut traces = self.traces.lock().unwrap_or_else(PoisonError::into_inner);
@@ -112,8 +109,8 @@ impl<'a> Watcher<'a> {
     /// `None` if it cannot be lowered yet.
     fn with_branches(&self, unit: &Unit, module: &Unit) -> Option<Unit> {
         let (mut copy, symbols) = (unit.clone(), SymbolTable::of(self.context, module).ok()?);
-        let lowering = waveloom_kernel::CONVERT_KERNEL_TO_CFG;
+
         let mut pass = PassContext::new(self.context, &symbols, &module.attrs);
-        (lowering.create)(&PassOptions::defaults(&lowering)).run(&mut copy, &mut pass).ok().map(|_| copy)
+        waveloom_kernel::CONVERT_KERNEL_TO_CFG.with_defaults().run(&mut copy, &mut pass).ok().map(|_| copy)
     }
 }

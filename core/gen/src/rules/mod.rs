@@ -11,6 +11,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use typed_arena::Arena;
+use waveloom_core::diagnostic::counted;
 use waveloom_core::rewrite::table::Run;
 use waveloom_core::rewrite::{DEFAULT_BENEFIT, RuleTable};
 use waveloom_core::{Context, builtin};
@@ -20,7 +21,7 @@ pub(crate) use self::pattern::opcode;
 use self::replacement::Replacement;
 use self::tree::Row;
 use crate::LoomFile;
-use crate::error::{Result, counted, fail};
+use crate::error::{Result, fail};
 use crate::expression::{Expression, Form, Reader};
 use crate::file::{Pair, Parts, Rule, located};
 

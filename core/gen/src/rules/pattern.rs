@@ -1,7 +1,7 @@
 //! The left side of a rule, as a list of checks and the names that it binds.
 
 use pest::Span;
-use waveloom_core::diagnostic::suggestion;
+use waveloom_core::diagnostic::{counted, suggestion};
 use waveloom_core::dialect::{
     Arity, Dialect, EnumDef, FieldDef, FieldKind, OpDef, TypeConstraint, TypeDef, ValueDef,
 };
@@ -9,7 +9,7 @@ use waveloom_core::rewrite::table::{Bits, Capture, Path, Subject};
 use waveloom_core::{Context, Opcode, Traits, Type};
 
 use super::types;
-use crate::error::{Result, counted, fail};
+use crate::error::{Result, fail};
 use crate::expression::{Call, Expression, Form};
 use crate::term::case_value;
 

@@ -1,7 +1,7 @@
 //! The condition and the right side of a rule, as terms and steps.
 
 use pest::Span;
-use waveloom_core::diagnostic::suggestion;
+use waveloom_core::diagnostic::{counted, suggestion};
 use waveloom_core::dialect::{Arity, EnumDef, FieldKind, OpDef, TypeConstraint, ValueDef};
 use waveloom_core::meaning::{Primitive, Term};
 use waveloom_core::rewrite::DEFAULT_BENEFIT;
@@ -12,7 +12,7 @@ use waveloom_core::{Context, Type};
 
 use super::pattern::{self, Checks, Pattern};
 use super::{RuleSet, Template, append, types};
-use crate::error::{Result, counted, fail};
+use crate::error::{Result, fail};
 use crate::expression::{Call, Expression, Form};
 use crate::term;
 

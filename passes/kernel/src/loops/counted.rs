@@ -5,6 +5,7 @@ use std::iter::successors;
 use waveloom_core::rewrite::Parts;
 use waveloom_core::{Block, Body, Build, Context, Definition, Op, Value};
 use waveloom_dialects::arith;
+use waveloom_dialects::cfg::attrs::GROUP_LIMIT;
 use waveloom_dialects::kernel::{self, ForOp};
 
 use super::linear::{Linear, constant};
@@ -121,7 +122,7 @@ impl Loop {
 fn coordinate_limit(body: &Body, value: Value) -> Option<i64> {
     use kernel::*;
     match body.opcode(body.defining_op(value)?) {
-        LOCAL_ID | GROUP_SIZE | LANE_ID | WAVE_ID | WAVE_SIZE | WAVE_COUNT => Some(1024),
+        LOCAL_ID | GROUP_SIZE | LANE_ID | WAVE_ID | WAVE_SIZE | WAVE_COUNT => Some(GROUP_LIMIT as i64),
         GROUP_ID | GLOBAL_ID | GROUP_COUNT | GLOBAL_SIZE => Some(u32::MAX.into()),
         _ => None,
     }

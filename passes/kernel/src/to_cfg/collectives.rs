@@ -10,7 +10,7 @@ use waveloom_dialects::kernel::{self, Combine, Variance};
 use waveloom_dialects::math;
 
 use super::control::new_block;
-use super::{Lowering, join, memory};
+use super::{Lowering, memory};
 
 const WIDEST_WAVE: u32 = 64;
 const NARROWEST_WAVE: u32 = 32;
@@ -93,7 +93,7 @@ impl Scan {
         for distance in (1..=WIDEST_WAVE.ilog2()).map(|step| 1 << step) {
             let (is_linked, other) =
                 (compare(c, link, IntPredicate::Sge, 0), cfg::gather_lane(c, value, link));
-            let joined = join(c, combine, other, value);
+            let joined = combine.join(c, other, value);
             value = arith::select(c, is_linked, joined, value);
             link = if has_gaps {
                 let further = cfg::gather_lane(c, link, link);
@@ -161,7 +161,7 @@ pub(super) fn over_group(c: &mut Lowering, op: Op) -> Result<()> {
     } else {
         let (is_first_lane, own) =
             if is_exclusive { scan.shifted(c) } else { (arith::int(c, Type::I1, 0), scan.value) };
-        let (is_first_wave, joined) = (compare(c, wave, IntPredicate::Eq, 0), join(c, combine, earlier, own));
+        let (is_first_wave, joined) = (compare(c, wave, IntPredicate::Eq, 0), combine.join(c, earlier, own));
         let nothing = identity(c, combine, ty);
         let in_first_wave = arith::select(c, is_first_lane, nothing, own);
         let in_later_wave = arith::select(c, is_first_lane, earlier, joined);
@@ -190,7 +190,7 @@ fn join_totals(
     c.at = Cursor::End(body);
     let place = cfg::ptr_add(c, totals, wave, size);
     let total = cfg::load(c, place, ty, Access::aligned(size));
-    let (next, joined) = (plus(c, wave, 1), join(c, combine, so_far, total));
+    let (next, joined) = (plus(c, wave, 1), combine.join(c, so_far, total));
     go_on(c, next, joined);
     c.at = Cursor::End(exit);
     c.add_arg(exit, ty)

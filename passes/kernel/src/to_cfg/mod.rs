@@ -108,10 +108,6 @@ fn promising(
     )
 }
 
-fn join(c: &mut Lowering, combine: kernel::Combine, first: Value, second: Value) -> Value {
-    c.value(Node::new(combine.opcode(), &[first, second], &[c.ty(first)]))
-}
-
 fn is_index_vector(ty: Type) -> bool {
     ty.is_vector() && ty.element() == Type::INDEX
 }

@@ -3,7 +3,7 @@
 use waveloom_core::{Build, Op, Result, Type, Value};
 use waveloom_dialects::{arith, cfg, kernel};
 
-use super::{Lowering, join};
+use super::Lowering;
 
 pub(super) fn pack(c: &mut Lowering, op: Op) -> Result<()> {
     let (result, elements) = (c.source.result(op, 0), c.all_parts(c.source.operands(op)));
@@ -26,7 +26,7 @@ pub(super) fn reduce(c: &mut Lowering, op: Op) -> Result<()> {
     let mut joined = element(c, 0);
     for lane in 1..c.ty(vector).lanes() {
         let next = element(c, lane);
-        joined = join(c, combine, joined, next);
+        joined = combine.join(c, joined, next);
     }
     c.map(c.source.result(op, 0), &[joined]);
     Ok(())

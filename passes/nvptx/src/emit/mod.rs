@@ -8,7 +8,7 @@ mod kernel;
 mod variables;
 
 use waveloom_core::{Context, Op, Result, Unit};
-use waveloom_dialects::cfg::attrs;
+use waveloom_dialects::cfg;
 
 use self::variables::Variables;
 
@@ -49,8 +49,7 @@ pub fn emit(context: &Context, module: &Unit) -> Result<String> {
     let (mut out, target) = (String::new(), crate::target_of(context, &module.attrs, module.loc)?);
     put!(out, ".version ", VERSION, "\n.target ", target, "\n.address_size 64\n");
     let variables = Variables::declare(context, module, &mut out)?;
-    let is_kernel = |unit: &&Unit| unit.attrs.has(context, attrs::KERNEL) && unit.body.entry().is_some();
-    let kernels = || module.children().map(|(_, unit)| unit).filter(is_kernel);
+    let kernels = || cfg::kernels(context, module);
     // Only the module can declare it. It is the same place for every kernel.
     let align = kernels().map(|kernel| kernel::frame_align(context, kernel)).max().unwrap_or(1);
     put!(out, "\n.extern .shared .align ", align, " .b8 $dynamic[];\n");

@@ -11,6 +11,9 @@ use waveloom_core::rewrite::{Conversion, Converter, Legality, Pattern, Rules, co
 use waveloom_core::{Attributes, Body, Build, Context, Node, Op, Opcode, Result, Type, Unit, Value, bail};
 use waveloom_dag::check_legal;
 use waveloom_dialects::cfg::{self, attrs};
+use waveloom_dialects::ptx::multiprocessor::{
+    REGISTER_GRANULE, REGISTERS_PER_LANE, SCHEDULERS, WARPS_PER_SCHEDULER,
+};
 use waveloom_dialects::{arith, dag, ptx};
 
 pub(crate) use self::memory::EFFECTS;
@@ -39,10 +42,6 @@ pub const SELECT_PTX: PassDef = PassDef {
     },
 };
 
-const SCHEDULERS: u64 = 4;
-const WARPS_PER_SCHEDULER: u64 = 16;
-/// The registers of one scheduler for each lane, which its warps take in eights.
-const REGISTER_FILE: u64 = 512;
 const MAX_REGISTERS: u64 = 255;
 
 struct Select {
@@ -59,7 +58,7 @@ impl Pass for Select {
             bail!(unit.loc, "a 'dag.func' takes no values: it loads its arguments");
         }
         let limits = self.tightened_by(context, &unit.attrs);
-        if limits.min_warps > WARPS_PER_SCHEDULER {
+        if limits.min_warps > WARPS_PER_SCHEDULER.into() {
             bail!(
                 unit.loc,
                 "a scheduler holds at most {WARPS_PER_SCHEDULER} warps, not {}",
@@ -91,10 +90,10 @@ impl Select {
             kernel.set_int(
                 context,
                 ptx::attrs::MIN_GROUPS,
-                (SCHEDULERS * self.min_warps).div_ceil(warps.into()),
+                (u64::from(SCHEDULERS) * self.min_warps).div_ceil(warps.into()),
             );
-        } else if let Some(share) = REGISTER_FILE.checked_div(self.min_warps) {
-            registers = Some(registers.unwrap_or(u64::MAX).min(share / 8 * 8));
+        } else if let Some(share) = u64::from(REGISTERS_PER_LANE).checked_div(self.min_warps) {
+            registers = Some(registers.unwrap_or(u64::MAX).min(share - share % u64::from(REGISTER_GRANULE)));
         }
         if let Some(registers) = registers {
             kernel.set_int(context, ptx::attrs::MAX_REGISTERS, registers.min(MAX_REGISTERS));

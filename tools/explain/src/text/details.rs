@@ -1,8 +1,9 @@
 //! What follows the first screen: the passes and the branches.
 
-use super::{Out, counted, short};
+use super::{Out, short};
 use crate::names::is_meaningful;
 use crate::{Branch, Link, Reason, Report, Stage};
+use waveloom_core::diagnostic::counted;
 
 /// The most lines of source whose divergent branches are explained.
 const MOST_BRANCHES: usize = 12;
@@ -134,7 +135,7 @@ pub(super) fn branches(out: &mut Out, report: &Report) {
         let mut places: Vec<_> = lines.iter().take(MOST_BRANCHES).map(place).collect();
         places.extend(
             (lines.len() > MOST_BRANCHES)
-                .then(|| format!("and {}", counted((lines.len() - MOST_BRANCHES) as u32, "other"))),
+                .then(|| format!("and {}", counted(lines.len() - MOST_BRANCHES, "other"))),
         );
         if !places.is_empty() {
             out.sentence(2, format!("{title}: {}", places.join(", ")));

@@ -4,6 +4,7 @@ pub(crate) mod details;
 pub(crate) mod values;
 
 use std::cmp::Reverse;
+use waveloom_core::diagnostic::counted;
 
 use crate::names::short_name;
 use crate::{Figures, Limit, Need, Peak, Report};
@@ -100,10 +101,6 @@ fn short(location: &str) -> &str {
     let name = location.rsplit('/').next().unwrap_or(location);
     // That of text which clang made is `<LLVM IR of dir/file>`.
     if location.starts_with('<') && name.len() < location.len() { location } else { name }
-}
-
-pub(crate) fn counted(count: u32, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub(crate) fn waves_of(report: &Report, count: u32) -> String {

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use waveloom_core::diagnostic::counted;
 
-use super::{Out, clipped, counted, short};
+use super::{Out, clipped, short};
 use crate::history::{FRONT_END, INPUT};
 use crate::names::is_meaningful;
 use crate::{Peak, Role, Values};

@@ -65,7 +65,7 @@ pub(crate) fn run(
 fn setup(context: &Context, module: &Unit, kernel: &Unit, linkage: &Linkage) -> Result<Setup, Diagnostic> {
     let refuse = |message: String| Err(Diagnostic::error(kernel.loc, message));
     let target = module.attrs.string(context, attrs::TARGET).unwrap_or(Chip::GFX942.name);
-    let Some(chip) = target.split(':').next().and_then(Chip::from_name) else {
+    let Some(chip) = Chip::from_name(attrs::processor(target)) else {
         return refuse(format!("'gcn' instructions do not run on the target '{target}'"));
     };
     let scratch_bytes = kernel.attrs.int(context, attrs::PRIVATE_SIZE).unwrap_or(0);

@@ -8,12 +8,6 @@ use waveloom_core::{Attr, AttrData, Attributes, Body, Context, Name, Op, Traits,
 use super::Cut;
 use super::values::{Source, replace_ops};
 
-/// The symbol that an op defines.
-pub fn name_of(context: &Context, body: &Body, op: Op) -> Option<Name> {
-    let attrs = body.unit(op).map_or(body.attrs(op), |unit| &unit.attrs);
-    attrs.string(context, builtin::SYMBOL_NAME).map(|name| context.name(name))
-}
-
 /// The symbols that are named in some ops, once for each mention.
 struct Mentions<'a> {
     context: &'a Context,
@@ -61,7 +55,8 @@ impl Mentions<'_> {
 /// Removes the chosen symbols that nothing else leads to: those that are units, or else the others.
 pub fn remove(unit: &mut Unit, cut: &mut Cut<'_>, are_units: bool) {
     let (context, body) = (cut.context, &mut unit.body);
-    let is_of_kind = |&op: &Op| body.unit(op).is_some() == are_units && name_of(context, body, op).is_some();
+    let is_of_kind =
+        |&op: &Op| body.unit(op).is_some() == are_units && body.symbol_name(context, op).is_some();
     let targets = unneeded(context, body, body.walk(Body::ROOT).filter(is_of_kind).collect());
     let chosen = cut.choose(targets.into_iter());
     unneeded(context, body, chosen).into_iter().for_each(|op| body.erase(op));
@@ -72,7 +67,7 @@ fn unneeded(context: &Context, body: &Body, mut symbols: Vec<Op>) -> Vec<Op> {
     if symbols.is_empty() {
         return symbols;
     }
-    let name = |op| name_of(context, body, op).expect("the op is a symbol");
+    let name = |op| body.symbol_name(context, op).expect("the op is a symbol");
     let mut unreached: FxHashMap<Name, Op> = symbols.iter().map(|&op| (name(op), op)).collect();
     let is_among: FxHashSet<Op> = symbols.iter().copied().collect();
     let mut pending =

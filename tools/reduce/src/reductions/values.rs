@@ -11,7 +11,6 @@ use waveloom_core::{
 };
 
 use super::Cut;
-use super::symbols::name_of;
 use crate::Language;
 use crate::size::is_constant;
 
@@ -153,7 +152,7 @@ impl<'a> Finder<'a> {
 fn is_inner(cut: &Cut<'_>, body: &Body, op: Op) -> bool {
     !cut.context.traits(body.opcode(op)).contains(Traits::TERMINATOR)
         && body.edges(op).is_empty()
-        && name_of(cut.context, body, op).is_none()
+        && body.symbol_name(cut.context, op).is_none()
 }
 
 /// Removes stores, calls and all else that does more than give values.

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use waveloom_core::diagnostic::counted;
 use waveloom_core::pass::Registry;
 use waveloom_core::{Context, Diagnostic, Loc, Result};
+use waveloom_dialects::cfg::attrs::processor;
 
 use super::{Failure, Outcome, about, compile, files, report};
 use crate::explain::{self, Baseline, Options, Report};
@@ -81,8 +83,7 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
         // The wrong file would otherwise pass for ever.
         _ if comparison.compared == 0 => about(path, "the baseline has none of these kernels"),
         0 => return Ok(()),
-        1 => Diagnostic::error(Loc::UNKNOWN, "1 kernel lost a wave or began to spill"),
-        count => Diagnostic::error(Loc::UNKNOWN, format!("{count} kernels lost a wave or began to spill")),
+        count => Diagnostic::error(Loc::UNKNOWN, counted(count, "kernel") + " lost a wave or began to spill"),
     };
     Err(failure.into())
 }
@@ -113,9 +114,9 @@ fn explain_input(
 ) -> Result<Vec<Report>> {
     if is_object(&args.input) {
         let reports = explain_object(context, &args.input, &files::read(&args.input)?, options)?;
-        let chip = |target: &str| target.split(':').next().map(str::to_owned);
+
         return match reports.first().zip(args.options.target.as_ref()) {
-            Some((own, target)) if chip(&own.target) != chip(target) => Err(about(
+            Some((own, target)) if processor(&own.target) != processor(target) => Err(about(
                 &args.input,
                 format!("the code object is for {}, not {target}", own.target.escape_debug()),
             )),

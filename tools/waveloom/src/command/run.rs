@@ -187,7 +187,7 @@ impl Job<'_> {
         let Job { context, passes, args, .. } = *self;
         let object = args.options.code_object(context, passes, &args.input)?;
         if let Some((chip, target)) = object.chip().zip(args.options.target.as_deref())
-            && target.split(':').next() != Some(chip.name)
+            && attrs::processor(target) != chip.name
         {
             return Err(about(&args.input, format!("the code object is for {}, not {target}", chip.name)));
         }
@@ -276,13 +276,13 @@ impl Job<'_> {
     }
 
     fn interpreter_options(&self, vendor: Vendor) -> waveloom_interpreter::Options {
-        let (args, mut options) = (self.args, waveloom_interpreter::Options::default());
-        if vendor == Vendor::Nvidia {
-            options.wave_size = ptx::WARP_SIZE;
+        let usual = waveloom_interpreter::Options::default();
+        waveloom_interpreter::Options {
+            wave_size: vendor.wave_size(),
+            step_limit: self.args.max_steps.unwrap_or(usual.step_limit),
+            ignore_poison: self.args.ignore_poison,
+            ..usual
         }
-        options.step_limit = args.max_steps.unwrap_or(options.step_limit);
-        options.ignore_poison = args.ignore_poison;
-        options
     }
 
     fn interpret(&self, module: &Unit, vendor: Vendor, bindings: &mut Bindings) -> Result<(Stats, String)> {
