@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use waveloom_core::entity::EntityRef;
-use waveloom_core::pass::{Options, PassContext};
+use waveloom_core::pass::PassContext;
 use waveloom_core::rewrite::{self, Conversion, Converter, Legality, Parts, Pattern, Rules, Types, require};
 use waveloom_core::text::MAX_NESTING;
 use waveloom_core::{
@@ -16,7 +16,7 @@ use waveloom_transforms::CONVERT_SCF_TO_CF;
 
 use crate::memrefs::{self, MemRef};
 use crate::symbols::{DeviceModule, is_kernel};
-use crate::{affine, control, memory, threads, transfers, vectors, views};
+use crate::{affine, control, elements, memory, threads, transfers, vectors, views};
 
 waveloom_core::include_loom!("to_kernel");
 
@@ -147,9 +147,9 @@ fn types_for(context: &Context, ty: Type, loc: Loc) -> Result<Types> {
             Ok(Types::from_slice(&[ty]))
         }
         _ if context.is_memref(ty) => Ok(MemRef::of(context, ty, loc)?.part_types(context)),
-        _ if vectors::is_spread(context, ty) => {
+        _ if elements::is_spread(context, ty) => {
             let (count, element) =
-                (vectors::shape(context, ty, loc)?.iter().product(), context.element_type(ty));
+                (elements::shape(context, ty, loc)?.iter().product(), context.element_type(ty));
             Ok(Types::from_elem(types_for(context, element, loc)?[0], count))
         }
         _ => bail!(loc, "the type {} is not supported in a kernel", context.display(ty)),

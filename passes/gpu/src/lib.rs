@@ -5,6 +5,7 @@
 
 mod affine;
 mod control;
+mod elements;
 mod function;
 mod memory;
 mod memrefs;

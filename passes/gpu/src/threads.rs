@@ -4,16 +4,17 @@ use waveloom_core::rewrite::{Parts, Pattern};
 use waveloom_core::{Build, Op, Opcode, Result, Type, Value, bail};
 use waveloom_dialects::arith::{self, IntPredicate};
 use waveloom_dialects::cfg::attrs::GROUP_LIMIT;
-use waveloom_dialects::cfg::{Axis, Space, Vendor};
+use waveloom_dialects::cfg::{Axis, Space};
 use waveloom_dialects::gpu::{self, Reduction, ShuffleMode};
 use waveloom_dialects::kernel::{self, Combine, Direction};
 use waveloom_dialects::vector::CombiningKind;
 
 use crate::control::{count_up, inline_region};
+use crate::elements::{elements, map_elements};
 use crate::function::Lowering;
 use crate::memrefs::MemRef;
 use crate::numbers::Number::{self, Computed, Known};
-use crate::vectors::{combination, elements, map_elements};
+use crate::vectors::combination;
 
 pub(crate) const KNOWN_BLOCK_SIZE: &str = "known_block_size";
 pub(crate) const KNOWN_GRID_SIZE: &str = "known_grid_size";

@@ -10,11 +10,11 @@ use waveloom_dialects::kernel;
 use waveloom_dialects::vector::{self, Access};
 
 use crate::control::guarded;
+use crate::elements::{Shape, elements, map_elements, pack, place, positions, shape_of, tabulate, unpack};
 use crate::function::Lowering;
 use crate::memrefs::{self, MemRef};
 use crate::numbers::Number::{self, Computed, Known};
 use crate::numbers::all_hold;
-use crate::vectors::{Shape, elements, map_elements, pack, place, positions, shape_of, tabulate, unpack};
 
 pub(crate) fn patterns<'a>() -> Vec<Pattern<Lowering<'a>>> {
     const READS: &[Opcode] = &[vector::LOAD, vector::MASKEDLOAD, vector::TRANSFER_READ];

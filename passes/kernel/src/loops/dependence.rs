@@ -6,6 +6,7 @@
 //!
 //! Other work-items need no thought: with no barrier, fence or atomic in between, a conflict with one is a race.
 
+use num_integer::gcd;
 use waveloom_core::smallvec::SmallVec;
 use waveloom_core::{Body, Context, Unit, Value};
 
@@ -173,11 +174,4 @@ impl Equation {
         self.unknowns.retain(|it| it.counter != Some(counter));
         own
     }
-}
-
-fn gcd(mut a: i128, mut b: i128) -> i128 {
-    while b != 0 {
-        (a, b) = (b, a % b);
-    }
-    a.abs()
 }

@@ -5,8 +5,7 @@
 
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::rewrite::Parts;
-use waveloom_core::transform::is_pure;
-use waveloom_core::{Body, Builder, Context, Cursor, Op, Result, Traits, Unit, Value};
+use waveloom_core::{Body, Builder, Context, Cursor, Op, Result, Unit, Value};
 use waveloom_dialects::kernel;
 
 use super::counted::Loop;
@@ -14,7 +13,7 @@ use super::dependence::{Dependences, Direction, Level};
 use super::footprint::{Access, Footprint};
 use super::linear::Linear;
 use super::pressure::{Limits, Pressure, registers};
-use super::{Tally, Verdict, Words, require};
+use super::{Tally, Verdict, Words, is_movable, require};
 
 pub const PASS: PassDef = PassDef {
     name: "fuse-loops",
@@ -87,9 +86,7 @@ fn check(context: &Context, function: &Unit, first: Loop, second: Loop) -> Verdi
     for op in
         std::iter::successors(body.next(first.op), |&op| body.next(op)).take_while(|&op| op != second.op)
     {
-        let is_free =
-            is_pure(context, body, op) && !context.traits(body.opcode(op)).contains(Traits::CONVERGENT);
-        if !(is_free && body.regions(op).is_empty() || body.opcode(op) == kernel::ALLOC) {
+        if !(is_movable(context, body, op) || body.opcode(op) == kernel::ALLOC) {
             return Err(Words::about("$ stands between it and the loop before", body, &[op]));
         }
         match body.operands(op).iter().any(|operand| awaited.contains(operand)) {

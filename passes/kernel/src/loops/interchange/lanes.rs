@@ -19,7 +19,7 @@ use crate::loops::counted::Loop;
 use crate::loops::dependence::{Dependences, Direction, Level};
 use crate::loops::footprint::{Access, Footprint, MAX_OPS};
 use crate::loops::linear::Linear;
-use crate::loops::{Verdict, Words, cost, require};
+use crate::loops::{Verdict, Words, cost, is_movable, require};
 
 /// So that a group's iterations can be counted in 32 bits.
 const MAX_TRIPS: u64 = 1 << 20;
@@ -193,12 +193,9 @@ fn from_id(
 ) -> Verdict<Vec<Op>> {
     let is_plain = |op: Op| {
         let is_an_id = matches!(body.opcode(op), kernel::LOCAL_ID | kernel::GLOBAL_ID);
-        let is_own = context.traits(body.opcode(op)).intersects(Traits::CONVERGENT | Traits::DIVERGENT);
-        is_an_id
-            || is_pure(context, body, op)
-                && !is_own
-                && body.opcode(op) != kernel::WAVE_ID
-                && body.regions(op).is_empty()
+        let is_own =
+            context.traits(body.opcode(op)).contains(Traits::DIVERGENT) || body.opcode(op) == kernel::WAVE_ID;
+        is_an_id || is_movable(context, body, op) && !is_own
     };
     let inside: Vec<Op> = body.walk(body.region_of(counted.block)).collect();
     let asks_who = |&&op: &&Op| {

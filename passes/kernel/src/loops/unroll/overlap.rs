@@ -1,14 +1,13 @@
 //! Which ops of a loop's body may leave their place among the copies.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use waveloom_core::transform::is_pure;
-use waveloom_core::{Context, Op, Traits, Unit, Value};
+use waveloom_core::{Context, Op, Unit, Value};
 
 use crate::loops::counted::Loop;
 use crate::loops::dependence::{Dependences, Direction, Level};
 use crate::loops::footprint::{Access, Footprint};
 use crate::loops::pressure::registers;
-use crate::loops::{Verdict, Words, cost};
+use crate::loops::{Verdict, Words, cost, is_movable};
 
 #[derive(Default)]
 pub struct Overlap {
@@ -55,10 +54,7 @@ impl Overlap {
                         overlap.held_back = overlap.held_back.or(verdict.clone().err().filter(|_| is_slow));
                         verdict.is_ok() && is_slow
                     }
-                    None => {
-                        let is_convergent = context.traits(body.opcode(op)).contains(Traits::CONVERGENT);
-                        is_pure(context, body, op) && !is_convergent && body.regions(op).is_empty()
-                    }
+                    None => is_movable(context, body, op),
                 };
             if can_be_early {
                 ready.extend(body.results(op));
