@@ -104,12 +104,6 @@ impl Launch {
         (1..3).rfind(|&axis| self.grid[axis] > 1 || self.block[axis] > 1).map_or(1, |axis| axis as u32 + 1)
     }
 
-    /// The id of every group, x varying fastest.
-    pub fn groups(&self) -> impl Iterator<Item = [u32; 3]> + use<> {
-        let [width, height, depth] = self.grid;
-        (0..depth).flat_map(move |z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])))
-    }
-
     pub fn group_count(&self) -> u64 {
         self.grid.into_iter().map(u64::from).product()
     }

@@ -30,5 +30,5 @@ pub use check::{Mismatch, Mismatches};
 pub use element::{ElementType, round_to_f16};
 pub use launch::{Argument, Bindings, Bound, Buffer, Expectation, Launch, Tolerance};
 pub use memory::{Access, Memory, MemoryError, zeroes};
-pub use parse::ParseError;
+pub use parse::{ParseError, locate_json_error};
 pub use stats::Stats;

@@ -237,11 +237,8 @@ impl<'a> Parser<'a> {
     /// Deserializes `part`, a slice of the source.
     fn read<T: Deserialize<'a>>(&self, part: &'a str) -> Result<T> {
         serde_json::from_str(part).map_err(|error| {
-            let lines = part.split_inclusive('\n').take(error.line().saturating_sub(1));
-            let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-            let message = error.to_string();
-            let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
-            self.error(&part[part.floor_char_boundary(offset)..], clip(message, 160))
+            let (offset, message) = locate_json_error(part, &error);
+            self.error(&part[offset..], clip(&message, 160))
         })
     }
 
@@ -257,6 +254,15 @@ impl<'a> Parser<'a> {
         let (line, column) = (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1);
         ParseError { line, column, offset, message: message.into() }
     }
+}
+
+/// The byte of a text that an error in reading it points at, and the message without that place.
+pub fn locate_json_error(text: &str, error: &serde_json::Error) -> (usize, String) {
+    let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+    let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+    let mut message = error.to_string();
+    message.truncate(message.rfind(" at line ").unwrap_or(message.len()));
+    (text.floor_char_boundary(offset), message)
 }
 
 /// The start of `text`'s first line.

@@ -149,12 +149,8 @@ impl Profile {
 
 fn from_json<T: DeserializeOwned>(source: &Source) -> Result<T> {
     serde_json::from_str(&source.text).map_err(|error| {
-        let lines = source.text.split_inclusive('\n').take(error.line().saturating_sub(1));
-        let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-        let message = error.to_string();
-        let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
-        let loc = source.loc(source.text.floor_char_boundary(offset));
-        Diagnostic::error(loc, format!("this is not a valid profile: {message}"))
+        let (offset, message) = waveloom_launch::locate_json_error(&source.text, &error);
+        Diagnostic::error(source.loc(offset), format!("this is not a valid profile: {message}"))
     })
 }
 

@@ -20,7 +20,7 @@ impl History<'_> {
     /// A module with no function but the kernel, since the others may be at any level.
     fn kernel_alone(&self, module: &Unit) -> Unit {
         let is_other = |unit: &Unit| {
-            self.bench.context.traits(unit.opcode).contains(Traits::FUNCTION) && !self.is_kernel(unit)
+            self.launcher.context.traits(unit.opcode).contains(Traits::FUNCTION) && !self.is_kernel(unit)
         };
         let others: Vec<Op> =
             module.children().filter(|(_, unit)| is_other(unit)).map(|(op, _)| op).collect();
@@ -31,20 +31,21 @@ impl History<'_> {
 
     /// `None` if the kernel cannot be encoded.
     fn simulate(&self, module: &Unit, allow_hazards: bool) -> Option<Result<Run, RunError>> {
-        let (bench, module) = (&self.bench, self.kernel_alone(module));
-        let object = CodeObject::parse(&Program::new(bench.context, &module, false).ok()?.object()).ok()?;
-        let (mut bindings, last) = (bench.launch.bind(), &self.stages.last()?.0.stage.usual);
-        let (step_limit, allow_races) = (bench.steps_after(last, 2), self.options.allow_races);
+        let (launcher, module) = (&self.launcher, self.kernel_alone(module));
+        let object =
+            CodeObject::parse(&Program::new(launcher.context, &module, false).ok()?.object()).ok()?;
+        let (mut bindings, last) = (launcher.launch.bind(), &self.stages.last()?.0.stage.usual);
+        let (step_limit, allow_races) = (launcher.steps_after(last, 2), self.options.allow_races);
         let options = waveloom_sim::Options { step_limit, allow_races, allow_hazards, ..Default::default() };
         Some(
-            waveloom_sim::run(&object, bench.launch, &mut bindings, &options)
-                .map(|_| bench.results(&bindings, Outcome::default(), Some(last))),
+            waveloom_sim::run(&object, launcher.launch, &mut bindings, &options)
+                .map(|_| launcher.results(&bindings, Outcome::default(), Some(last))),
         )
     }
 
     /// An error is a fault that no pass can be blamed for.
     pub(super) fn check_code_object(&mut self, module: &Unit) -> Result<()> {
-        let (context, last) = (self.bench.context, self.stages.len() - 1);
+        let (context, last) = (self.launcher.context, self.stages.len() - 1);
         let is_in_wave_form =
             |unit: &Unit| self.is_kernel(unit) && unit.attrs.has(context, machine::attrs::WAVE_FORM);
         if !module.children().any(|(_, unit)| is_in_wave_form(unit)) {
@@ -55,14 +56,14 @@ impl History<'_> {
             Some(Err(error)) => self.report.culprit = Some(self.blame_for(&error)?),
             Some(Ok(run)) => {
                 if let Err(Objection::Wrong(offence, evidence)) =
-                    self.stages[last].0.compare(&self.bench, &run, &self.open)
+                    self.stages[last].0.compare(&self.launcher, &run, &self.open)
                 {
                     let module = self.kernel_alone(module);
                     self.report.culprit = Some(Culprit {
                         pass: Culprit::EMISSION.into(),
                         spec: Culprit::EMISSION.into(),
                         position: self.stages[last].1.as_ref().map_or(0, |site| site.position + 1),
-                        function: self.bench.launch.kernel.clone(),
+                        function: self.launcher.launch.kernel.clone(),
                         offence,
                         evidence,
                         rewrites: Vec::new(),

@@ -11,11 +11,11 @@ use waveloom_launch::Launch;
 
 use super::judging::{Accepted, Objection, Successor};
 use super::site::{Path, Site};
-use super::stage::{Bench, Place};
+use super::stage::{Launcher, Place};
 use super::{Culprit, Offence, Options, Report, rules};
 
 pub(crate) struct History<'a> {
-    pub(super) bench: Bench<'a>,
+    pub(super) launcher: Launcher<'a>,
     pub(super) options: Options,
     /// The place in the whole pipeline of the first pass that runs.
     first_position: usize,
@@ -67,9 +67,9 @@ impl<'a> History<'a> {
         options: Options,
         first_position: usize,
     ) -> Result<History<'a>> {
-        let bench = Bench { context, launch };
+        let launcher = Launcher { context, launch };
         let mut history = History {
-            bench,
+            launcher,
             options,
             first_position,
             stages: Vec::new(),
@@ -78,7 +78,7 @@ impl<'a> History<'a> {
             false_marks: None,
             has_given_up: false,
             text: None,
-            report: Report { values: bench.value_count(), ..Report::default() },
+            report: Report { values: launcher.value_count(), ..Report::default() },
         };
         history.start(module, None)?;
         Ok(history)
@@ -87,7 +87,7 @@ impl<'a> History<'a> {
     /// Takes a module as the first stage, if it runs.
     fn start(&mut self, module: &Unit, site: Option<&Site>) -> Result<()> {
         let after = site.map(|site| format!("after '{}'", site.pass.def.name));
-        match Accepted::first(&self.bench, module.clone(), self.options.interpreter) {
+        match Accepted::first(&self.launcher, module.clone(), self.options.interpreter) {
             Ok(accepted) => {
                 if let Some(((why, _), after)) = self.obstacle.take().zip(after) {
                     let message =
@@ -119,7 +119,7 @@ impl<'a> History<'a> {
 
     /// Whether a unit may bear on the launch.
     fn concerns(&self, unit: &Unit) -> bool {
-        let context = self.bench.context;
+        let context = self.launcher.context;
         let Some((last, _)) = self.stages.last().filter(|_| self.obstacle.is_none()) else { return true };
         !context.traits(unit.opcode).contains(Traits::FUNCTION)
             || last.stage.usual.outcome.functions.iter().any(|name| name == unit.name(context))
@@ -127,7 +127,7 @@ impl<'a> History<'a> {
 
     /// An error ends the pipeline's run. It stands for the culprit, if there now is one.
     pub fn observe(&mut self, event: Event<'_>) -> Result<()> {
-        let context = self.bench.context;
+        let context = self.launcher.context;
         if event.moment == Moment::Before {
             if self.has_given_up || !self.concerns(event.unit) {
                 self.text = None;
@@ -154,14 +154,14 @@ impl<'a> History<'a> {
     }
 
     fn judge(&mut self, site: &Site, module: Unit) -> Result<Successor, Objection> {
-        site.verify(self.bench.context, &module)
+        site.verify(self.launcher.context, &module)
             .map_err(|error| Objection::Wrong(Offence::InvalidIr, error))?;
-        self.stages.last_mut().expect("the IR has run").0.judge(&self.bench, module, &self.open)
+        self.stages.last_mut().expect("the IR has run").0.judge(&self.launcher, module, &self.open)
     }
 
     fn step(&mut self, site: Site, module: &Unit, texts: [String; 2]) -> Result<()> {
         if self.stages.is_empty() {
-            match site.verify(self.bench.context, module) {
+            match site.verify(self.launcher.context, module) {
                 Ok(()) => return self.start(module, Some(&site)),
                 Err(error) => self.report.culprit = Some(culprit(&site, Offence::InvalidIr, error, texts)),
             }
@@ -208,17 +208,17 @@ impl<'a> History<'a> {
             self.false_marks = None;
         }
         self.report.culprit = moved_by_floats.into_iter().find_map(|place| self.giver_of_freedom(place));
-        self.accept(Accepted::new(&self.bench, stage), Some(site));
+        self.accept(Accepted::new(&self.launcher, stage), Some(site));
     }
 
     pub(super) fn is_kernel(&self, unit: &Unit) -> bool {
-        unit.name(self.bench.context) == self.bench.launch.kernel
+        unit.name(self.launcher.context) == self.launcher.launch.kernel
     }
 
     /// The latest stage lets floats move an element. If the first does not, then a pass has granted that freedom.
     fn giver_of_freedom(&mut self, place: Place) -> Option<Culprit> {
-        let bench = self.bench;
-        let is_open = |Accepted { stage, latitude }: &mut Accepted| latitude.is_open(&bench, stage, place);
+        let launcher = self.launcher;
+        let is_open = |Accepted { stage, latitude }: &mut Accepted| latitude.is_open(&launcher, stage, place);
         if is_open(&mut self.stages[0].0) {
             return None;
         }
@@ -233,9 +233,9 @@ impl<'a> History<'a> {
         );
         let mut culprit = self.maker_of(open, Offence::OpensResult, Diagnostic::error(Loc::UNKNOWN, message));
         let (before, site) = (&self.stages[fixed].0.stage, self.stages[open].1.as_ref()?);
-        culprit.rewrites = rules::to_blame(bench.context, site, &before.module, |module| {
-            site.verify(bench.context, &module).ok()?;
-            Some(is_open(&mut Accepted::first(&bench, module, before.options).ok()?))
+        culprit.rewrites = rules::to_blame(launcher.context, site, &before.module, |module| {
+            site.verify(launcher.context, &module).ok()?;
+            Some(is_open(&mut Accepted::first(&launcher, module, before.options).ok()?))
         });
         Some(culprit)
     }
@@ -245,7 +245,7 @@ impl<'a> History<'a> {
         let site = self.stages[stage].1.as_ref().expect("a pass has made it");
         let texts = [stage - 1, stage].map(|stage| {
             let module = &self.stages[stage].0.stage.module;
-            text_of(self.bench.context, site.path.follow(module).map_or(module, |(_, unit)| unit))
+            text_of(self.launcher.context, site.path.follow(module).map_or(module, |(_, unit)| unit))
         });
         culprit(site, offence, evidence, texts)
     }
@@ -270,7 +270,7 @@ impl<'a> History<'a> {
 
     fn rewrites_to_blame(&mut self, site: &Site) -> Vec<Applied> {
         let input = self.stages.last().expect("the IR has run").0.stage.module.clone();
-        rules::to_blame(self.bench.context, site, &input, |module| match self.judge(site, module) {
+        rules::to_blame(self.launcher.context, site, &input, |module| match self.judge(site, module) {
             Ok(_) => Some(false),
             Err(Objection::Wrong(Offence::CannotRun, _) | Objection::Unfounded(_)) => None,
             Err(Objection::Wrong(..)) => Some(true),

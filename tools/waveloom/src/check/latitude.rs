@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use waveloom_interpreter::{Choices, Options};
 
-use super::stage::{Bench, Place, Run, Stage};
+use super::stage::{Launcher, Place, Run, Stage};
 
 /// How many choices of each kind are tried, and for floats how many opposite pairs.
 const ROUNDS: u32 = 8;
@@ -56,19 +56,19 @@ fn choices() -> impl Iterator<Item = Choices> {
 
 impl Latitude {
     /// What the stage's own two runs show.
-    pub fn new(bench: &Bench, stage: &Stage) -> Latitude {
+    pub fn new(launcher: &Launcher, stage: &Stage) -> Latitude {
         let mut latitude = Latitude { can_fault: stage.contrary.is_none(), ..Latitude::default() };
         let any = Opening { slack: Slack::Any, is_by_floats: false };
         for run in [&stage.usual].into_iter().chain(&stage.contrary) {
             latitude.openings.extend(run.undefined.iter().map(|&place| (place, any)));
-            latitude.note(bench, stage, run, Choices { order: 1, ..Choices::default() });
+            latitude.note(launcher, stage, run, Choices { order: 1, ..Choices::default() });
         }
         latitude
     }
 
-    fn note(&mut self, bench: &Bench, stage: &Stage, run: &Run, choices: Choices) {
-        for place in bench.differences(&stage.usual, run) {
-            let slack = match distance(bench, &stage.usual, run, place) {
+    fn note(&mut self, launcher: &Launcher, stage: &Stage, run: &Run, choices: Choices) {
+        for place in launcher.differences(&stage.usual, run) {
+            let slack = match distance(launcher, &stage.usual, run, place) {
                 Some((_, moved)) if choices.floats != 0 => Slack::Within(moved),
                 Some((size, moved)) if choices.order != 0 && moved <= size * RACE_SHARE => {
                     Slack::Within(moved)
@@ -85,16 +85,16 @@ impl Latitude {
     }
 
     /// Tries one more choice, unless all have been.
-    fn widen(&mut self, bench: &Bench, stage: &Stage) -> bool {
+    fn widen(&mut self, launcher: &Launcher, stage: &Stage) -> bool {
         let Some(choices) = choices().nth(self.tried) else { return false };
         self.tried += 1;
         let options =
-            Options { choices, step_limit: bench.steps_after(&stage.usual, STEP_FACTOR), ..stage.options };
-        match bench.run(&stage.module, &options, Some(&stage.usual)) {
+            Options { choices, step_limit: launcher.steps_after(&stage.usual, STEP_FACTOR), ..stage.options };
+        match launcher.run(&stage.module, &options, Some(&stage.usual)) {
             Ok(run) => {
                 self.branches_on_garbage |=
                     choices.values != 0 && run.outcome.stats != stage.usual.outcome.stats;
-                self.note(bench, stage, &run, choices);
+                self.note(launcher, stage, &run, choices);
             }
             Err(_) => self.can_fault |= choices.floats == 0,
         }
@@ -102,30 +102,37 @@ impl Latitude {
     }
 
     /// Tries choices until something holds, and says whether it does.
-    fn finds(&mut self, bench: &Bench, stage: &Stage, holds: impl Fn(&Latitude) -> bool) -> bool {
-        while !holds(self) && self.widen(bench, stage) {}
+    fn finds(&mut self, launcher: &Launcher, stage: &Stage, holds: impl Fn(&Latitude) -> bool) -> bool {
+        while !holds(self) && self.widen(launcher, stage) {}
         holds(self)
     }
 
     /// Those of these elements for which the stage does not allow what a later run left there.
-    pub fn refused(&mut self, bench: &Bench, stage: &Stage, run: &Run, mut places: Vec<Place>) -> Vec<Place> {
+    pub fn refused(
+        &mut self,
+        launcher: &Launcher,
+        stage: &Stage,
+        run: &Run,
+        mut places: Vec<Place>,
+    ) -> Vec<Place> {
         loop {
             places.retain(|&place| match self.openings.get(&place).map(|opening| opening.slack) {
                 Some(Slack::Any) => false,
                 Some(Slack::Within(most)) if !run.undefined.contains(&place) => {
-                    distance(bench, &stage.usual, run, place).is_none_or(|(_, moved)| moved > MARGIN * most)
+                    distance(launcher, &stage.usual, run, place)
+                        .is_none_or(|(_, moved)| moved > MARGIN * most)
                 }
                 _ => true,
             });
-            if places.is_empty() || !self.widen(bench, stage) {
+            if places.is_empty() || !self.widen(launcher, stage) {
                 return places;
             }
         }
     }
 
     /// Whether any choice moves an element.
-    pub fn is_open(&mut self, bench: &Bench, stage: &Stage, place: Place) -> bool {
-        self.finds(bench, stage, |it| it.openings.contains_key(&place))
+    pub fn is_open(&mut self, launcher: &Launcher, stage: &Stage, place: Place) -> bool {
+        self.finds(launcher, stage, |it| it.openings.contains_key(&place))
     }
 
     pub fn is_open_by_floats(&self, place: Place) -> bool {
@@ -145,19 +152,20 @@ impl Latitude {
     }
 
     /// Whether the stage itself can fault. If so, a fault after the next pass proves nothing.
-    pub fn can_fault(&mut self, bench: &Bench, stage: &Stage) -> bool {
-        self.finds(bench, stage, |it| it.can_fault)
+    pub fn can_fault(&mut self, launcher: &Launcher, stage: &Stage) -> bool {
+        self.finds(launcher, stage, |it| it.can_fault)
     }
 
     /// Whether garbage decides its path, which only instructions notice.
-    pub fn branches_on_garbage(&mut self, bench: &Bench, stage: &Stage) -> bool {
-        self.finds(bench, stage, |it| it.branches_on_garbage)
+    pub fn branches_on_garbage(&mut self, launcher: &Launcher, stage: &Stage) -> bool {
+        self.finds(launcher, stage, |it| it.branches_on_garbage)
     }
 }
 
 /// For two finite floats: the size of the first, and how far the second is from it.
-fn distance(bench: &Bench, first: &Run, second: &Run, place: Place) -> Option<(f64, f64)> {
-    let element = bench.element_type(place.argument);
-    let [a, b] = [first, second].map(|run| element.float(bench.bits(run, place)).filter(|it| it.is_finite()));
+fn distance(launcher: &Launcher, first: &Run, second: &Run, place: Place) -> Option<(f64, f64)> {
+    let element = launcher.element_type(place.argument);
+    let [a, b] =
+        [first, second].map(|run| element.float(launcher.bits(run, place)).filter(|it| it.is_finite()));
     Some((a?.abs(), (a? - b?).abs()))
 }

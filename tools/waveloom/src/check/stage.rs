@@ -16,7 +16,7 @@ pub(super) struct Place {
 
 /// The launch, and what is needed to run it.
 #[derive(Clone, Copy)]
-pub(super) struct Bench<'a> {
+pub(super) struct Launcher<'a> {
     pub context: &'a Context,
     pub launch: &'a Launch,
 }
@@ -42,7 +42,7 @@ pub(super) struct Stage {
 /// Every order is reversed, and every bit of garbage flipped.
 pub(super) const CONTRARY: Choices = Choices { values: 1, order: 1, floats: 0 };
 
-impl Bench<'_> {
+impl Launcher<'_> {
     pub fn element_type(&self, argument: usize) -> ElementType {
         match &self.launch.arguments[argument] {
             Argument::Buffer(buffer) => buffer.element,

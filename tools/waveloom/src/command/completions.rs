@@ -1,6 +1,6 @@
 //! `waveloom completions`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap_complete::Shell;
 
@@ -19,5 +19,5 @@ pub fn run(mut command: clap::Command, args: &Args) -> Outcome {
         program.file_name().map_or(command.get_name().into(), |name| name.to_string_lossy()).into_owned();
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, name, &mut script);
-    Ok(files::write(Path::new("-"), &script)?)
+    Ok(files::print(&script)?)
 }

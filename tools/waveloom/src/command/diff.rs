@@ -1,6 +1,6 @@
 //! `waveloom diff`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
@@ -58,7 +58,7 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
     } else {
         comparisons.iter().map(|comparison| format!("{comparison}\n")).collect()
     };
-    files::write(Path::new("-"), text.as_bytes())?;
+    files::print(text.as_bytes())?;
     match comparisons.iter().filter(|it| matches!(it.verdict, Verdict::Different(_))).count() {
         0 => Ok(()),
         1 => Err(Diagnostic::error(Loc::UNKNOWN, "1 kernel differs").into()),

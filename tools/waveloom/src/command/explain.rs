@@ -74,7 +74,7 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
         Some(comparison) => comparison.to_string(),
         None => explain::text(&reports),
     };
-    files::write(Path::new("-"), printed.as_bytes())?;
+    files::print(printed.as_bytes())?;
     let Some((comparison, path)) = comparison.zip(args.baseline.as_ref()) else { return Ok(()) };
     if args.json || is_page_printed {
         report(&comparison.to_string());

@@ -102,3 +102,8 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<(
     };
     result.map_err(|error| Diagnostic::error(Loc::UNKNOWN, format!("cannot write {name}: {error}")))
 }
+
+/// Writes to standard output.
+pub fn print(bytes: &[u8]) -> Result<()> {
+    write(Path::new("-"), bytes)
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use regex::Regex;
 use serde_json::{Value, json};
@@ -109,7 +109,7 @@ pub fn run(context: &mut Context, registry: &mut Registry, args: &Args) -> Outco
         true => format!("{:#}\n", Value::from_iter(findings.iter().map(|it| it.json(context)))),
         false => summary(context, &findings),
     };
-    files::write(Path::new("-"), text.as_bytes())?;
+    files::print(text.as_bytes())?;
 
     let mut errors: Vec<Diagnostic> = findings.iter().filter_map(Finding::error).collect();
     let integer = || findings.iter().filter(|it| it.report.kind == Kind::Integer);

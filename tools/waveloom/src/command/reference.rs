@@ -1,7 +1,7 @@
 //! `waveloom reference`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use waveloom_core::Context;
 use waveloom_core::diagnostic::suggestion;
@@ -34,7 +34,7 @@ pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
     };
     let pages = topics.iter().map(page).collect::<Outcome<Vec<String>>>()?;
     let Some(directory) = &args.output else {
-        return Ok(files::write(Path::new("-"), pages.join("\n").as_bytes())?);
+        return Ok(files::print(pages.join("\n").as_bytes())?);
     };
     fs::create_dir_all(directory).map_err(|error| about(directory, error))?;
     for (topic, page) in topics.iter().zip(pages) {

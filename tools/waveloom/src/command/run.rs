@@ -1,13 +1,13 @@
 //! `waveloom run`.
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use waveloom_core::pass::Registry;
 use waveloom_core::{Context, Diagnostic, Result, Unit};
 use waveloom_dialects::cfg::{Vendor, attrs};
 use waveloom_dialects::gcn::isa::{Chip, Usage};
-use waveloom_dialects::{machine, ptx};
+use waveloom_dialects::machine;
 use waveloom_launch::{Bindings, Launch, Stats};
 use waveloom_sim::{CodeObject, KernelMetadata};
 
@@ -72,49 +72,8 @@ struct Job<'a> {
 
 pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
     args.options.check_allocator(passes)?;
-    match args.on {
-        Some(Executor::Interpreter) if files::is_code_object(&args.input) => {
-            return Err(Failure::Usage("the interpreter runs IR, not a code object".into()));
-        }
-        Some(Executor::Cuda) if files::is_code_object(&args.input) => {
-            return Err(Failure::Usage("an NVIDIA GPU cannot run an AMDGPU code object".into()));
-        }
-        Some(Executor::Cuda)
-            if args.options.target.as_deref().map(Vendor::of_target) == Some(Vendor::Amd) =>
-        {
-            return Err(Failure::Usage("--on cuda needs the target sm_80 or sm_90".into()));
-        }
-        Some(Executor::Cuda) if args.stats.is_some() => {
-            return Err(Failure::Usage("a GPU gives a time, and no counts for --stats".into()));
-        }
-        Some(Executor::Interpreter)
-            if args.options.shapes_registers()
-                && args.options.pass_pipeline.is_none()
-                && !args.check_each =>
-        {
-            return Err(Failure::Usage(
-                "the interpreter runs the IR as it stands, which has no registers".into(),
-            ));
-        }
-        _ if files::is_code_object(&args.input) && args.options.shapes_code() => {
-            return Err(Failure::Usage(
-                "a code object is compiled already, so no option can change its code".into(),
-            ));
-        }
-        _ if files::is_code_object(&args.input) && args.write_profile.is_some() => {
-            return Err(Failure::Usage("a profile is recorded on IR, not on a code object".into()));
-        }
-        _ if files::is_code_object(&args.input) && args.check_each => {
-            return Err(Failure::Usage(
-                "a code object is compiled already, so it has no passes to check".into(),
-            ));
-        }
-        _ => {}
-    }
-    if let Some(path) = &args.write_profile
-        && [&args.input, &args.launch].into_iter().any(|read| files::are_the_same(read, path))
-    {
-        return Err(Failure::Usage("the profile would replace the input or the launch file".into()));
+    if let Some(fault) = args.misuse() {
+        return Err(Failure::Usage(fault.into()));
     }
     let source = files::read_source(context, &args.launch)?;
     let launch =
@@ -142,9 +101,45 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
     {
         report(&summary);
     } else {
-        files::write(Path::new("-"), summary.as_bytes())?;
+        files::print(summary.as_bytes())?;
     }
     Ok(())
+}
+
+impl Args {
+    /// What is wrong with these options together, as far as that shows before the input is read.
+    fn misuse(&self) -> Option<&'static str> {
+        let (options, is_compiled) = (&self.options, files::is_code_object(&self.input));
+        let is_read = |path: &PathBuf| {
+            [&self.input, &self.launch].into_iter().any(|read| files::are_the_same(read, path))
+        };
+        Some(match self.on {
+            Some(Executor::Interpreter) if is_compiled => "the interpreter runs IR, not a code object",
+            Some(Executor::Cuda) if is_compiled => "an NVIDIA GPU cannot run an AMDGPU code object",
+            Some(Executor::Cuda) if options.target.as_deref().map(Vendor::of_target) == Some(Vendor::Amd) => {
+                "--on cuda needs the target sm_80 or sm_90"
+            }
+            Some(Executor::Cuda) if self.stats.is_some() => "a GPU gives a time, and no counts for --stats",
+            Some(Executor::Interpreter)
+                if options.shapes_registers() && options.pass_pipeline.is_none() && !self.check_each =>
+            {
+                "the interpreter runs the IR as it stands, which has no registers"
+            }
+            _ if is_compiled && options.shapes_code() => {
+                "a code object is compiled already, so no option can change its code"
+            }
+            _ if is_compiled && self.write_profile.is_some() => {
+                "a profile is recorded on IR, not on a code object"
+            }
+            _ if is_compiled && self.check_each => {
+                "a code object is compiled already, so it has no passes to check"
+            }
+            _ if self.write_profile.as_ref().is_some_and(is_read) => {
+                "the profile would replace the input or the launch file"
+            }
+            _ => return None,
+        })
+    }
 }
 
 impl Job<'_> {

@@ -6,7 +6,7 @@ mod flags;
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::builder::{BoolishValueParser, NonEmptyStringValueParser};
 use waveloom_core::diagnostic::Source;
@@ -124,7 +124,7 @@ struct Session<'a> {
 pub fn run(context: &Context, registry: &Registry, args: &Args) -> Outcome {
     let mut pipeline = args.pipeline(context, registry)?;
     if let Some(listing) = args.listing(context, registry) {
-        return Ok(files::write(Path::new("-"), listing.as_bytes())?);
+        return Ok(files::print(listing.as_bytes())?);
     }
     if args.print_options().locations {
         context.keep_call_sites();
