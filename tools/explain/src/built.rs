@@ -1,4 +1,4 @@
-//! What a compilation gives, and all that can be told from that alone.
+//! What a compilation gives: its kernels, with their figures and their code.
 
 use object::{Object, ObjectSection, ObjectSymbol};
 use rustc_hash::FxHashMap;
@@ -6,16 +6,13 @@ use waveloom_core::analysis::Cycles;
 use waveloom_core::{Body, Context, Diagnostic, Loc, Op, Result, Unit};
 use waveloom_dialects::cfg;
 use waveloom_dialects::cfg::{Vendor, attrs};
-use waveloom_dialects::gcn::isa::{Chip, RegisterFile, Usage};
+use waveloom_dialects::gcn::isa::{Chip, Usage};
 use waveloom_sim::{CodeObject, Kernel};
 
 use crate::flow::{Bank, Code, Flow, Liveness, is_instruction, is_scratch_access};
-use crate::line_table::LineTable;
 use crate::names::demangle;
 use crate::occupancy::Rule;
-use crate::page::View;
-use crate::peak::Survey;
-use crate::{Figures, Options, Report, Share, Sources, branches, ptxas};
+use crate::{Figures, Options, Report, ptxas};
 
 /// For PTX that does not fix the size of its groups: one warp for each scheduler, so that only registers count.
 const USUAL_GROUP: u32 = 128;
@@ -37,7 +34,7 @@ pub(crate) struct BuiltKernel {
     pub origins: Vec<Op>,
 }
 
-fn error(message: impl ToString) -> Diagnostic {
+pub(crate) fn error(message: impl ToString) -> Diagnostic {
     Diagnostic::error(Loc::UNKNOWN, message.to_string())
 }
 
@@ -54,7 +51,7 @@ impl Built {
         Ok(built)
     }
 
-    fn of_object(bytes: &[u8], options: &Options) -> Result<Built> {
+    pub(crate) fn of_object(bytes: &[u8], options: &Options) -> Result<Built> {
         let (object, file) =
             (CodeObject::parse(bytes).map_err(error)?, object::File::parse(bytes).map_err(error)?);
         let functions: FxHashMap<_, _> =
@@ -168,75 +165,4 @@ fn scratch_accesses_in_loops(code: &Code, chip: &Chip) -> u32 {
     let looping = (0..blocks.len()).filter(|&position| cycles.depth(blocks[position]) > 0);
     let instructions = looping.flat_map(|position| &code.instructions[code.span(position)]);
     instructions.filter(|(_, inst)| is_scratch_access(inst, chip)).count() as u32
-}
-
-/// Explains anyone's code object, loadable or relocatable, from its bytes.
-pub fn of_code_object(sources: &Sources<'_>, bytes: &[u8], options: &Options) -> Result<Vec<Report>> {
-    let built = Built::of_object(bytes, options)?;
-    let lines = LineTable::of(sources.context, &object::File::parse(bytes).map_err(error)?);
-    let explain = |kernel: &BuiltKernel| {
-        let mut report = built.start_report(kernel);
-        match &kernel.code {
-            Some(code) => {
-                let locate = |offset| lines.at(kernel.address.saturating_add(u64::from(offset)));
-                explain_code(sources, code, Survey::of(code.flow(locate)), options, &mut report);
-            }
-            None => report
-                .notes
-                .push("This chip is not known, so there are only the figures of the metadata.".into()),
-        }
-        report
-    };
-    Ok(built.kernels.iter().map(explain).collect())
-}
-
-pub(crate) fn explain_code(
-    sources: &Sources<'_>,
-    code: &Code,
-    survey: Survey,
-    options: &Options,
-    report: &mut Report,
-) {
-    report.peak = survey.peak(Bank::Vector, sources, None);
-    report.scalar_peak = Some(survey.peak(Bank::Scalar, sources, None));
-    report.branches = branches::of_code(sources, code, &survey);
-    let named = code.registers(RegisterFile::Vector) + code.registers(RegisterFile::Accumulation);
-    let beyond = match code.has_indirect_branch() || code.undecoded.is_some() {
-        true => "for code that is not followed",
-        false => unnamed_reason(&report.figures),
-    };
-    report.share_out(&[(named, FREE)], beyond);
-    if let Some(offset) = code.undecoded {
-        report.notes.push(format!(
-            "The instruction at +{offset:#x} is not known, so the code is read only up to there."
-        ));
-    }
-    if code.has_indirect_branch() {
-        report.notes.push(
-            "Calls and far jumps are not followed: a callee's registers count, but not in the peak.".into(),
-        );
-    }
-    report.view = options.page.then(|| View::of_code(sources, code, &survey));
-}
-
-pub(crate) const FREE: &str = "free there (alignment, and copies avoided)";
-
-/// Why a kernel has registers that no instruction names.
-pub(crate) fn unnamed_reason(figures: &Figures) -> &'static str {
-    if figures.agprs > 0 { "to align the AGPRs" } else { "reserved" }
-}
-
-impl Report {
-    /// Accounts for the registers from the peak up to `vgprs`. Each of `levels` is a count, with the reason for what
-    /// it has above those before it.
-    pub(crate) fn share_out(&mut self, levels: &[(u32, &'static str)], rest: &'static str) {
-        let (mut counted, all) = (self.peak.registers, self.figures.vgprs);
-        let levels = levels.iter().map(|&(level, reason)| (level.min(all).max(self.peak.registers), reason));
-        for (level, reason) in levels.chain([(all, rest)]) {
-            if level > counted || level == all && level < counted {
-                self.besides_peak.push(Share { registers: i64::from(level) - i64::from(counted), reason });
-                counted = level;
-            }
-        }
-    }
 }

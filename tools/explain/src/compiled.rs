@@ -8,10 +8,12 @@ use waveloom_dialects::cfg::Vendor;
 use waveloom_dialects::gcn::isa::RegisterFile;
 use waveloom_dialects::machine::{self, File};
 
-use crate::built::{BuiltKernel, FREE, explain_code, unnamed_reason};
+use crate::built::BuiltKernel;
+use crate::decoded::explain_code;
 use crate::flow::{Bank, Code, Flow};
 use crate::page::{Assembly, View};
 use crate::peak::Survey;
+use crate::shares::{FREE, unnamed_reason};
 use crate::watch::Trace;
 use crate::{Built, Report, Sources, Watcher, branches};
 

@@ -1,6 +1,6 @@
 //! What follows the first screen: the passes and the branches.
 
-use super::{Out, short};
+use super::{Out, short, short_beside};
 use crate::names::is_meaningful;
 use crate::{Branch, Link, Reason, Report, Stage};
 use waveloom_core::diagnostic::counted;
@@ -100,10 +100,9 @@ pub(crate) fn chain_words(branch: &Branch) -> String {
             next.location != link.location || name(link).is_some() && name(link) != name(next)
         })
     };
-    let file = branch.place.file.as_deref().unwrap_or_default();
+
     let words = |(_, link): (usize, &Link)| {
-        let line = link.location.strip_prefix(file).and_then(|rest| rest.strip_prefix(':'));
-        let place = line.map_or_else(|| short(&link.location).to_owned(), |line| format!("line {line}"));
+        let place = short_beside(&link.location, branch.place.file.as_deref());
         let (operation, name) = (&link.operation, name(link));
         match (link.because, name.as_ref().unwrap_or(operation)) {
             (Reason::Source, _) if let Some(name) = &name => format!("{name} = {operation} ({place})"),

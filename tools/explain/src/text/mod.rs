@@ -1,16 +1,17 @@
 //! Reports for a terminal: the verdict first, then its cause, then what to do.
 
 pub(crate) mod details;
+mod layout;
 pub(crate) mod values;
 
 use std::cmp::Reverse;
 use waveloom_core::diagnostic::counted;
 
+pub(crate) use self::layout::printable;
+use self::layout::{Out, WIDTH, clipped};
 use crate::names::short_name;
 use crate::{Figures, Limit, Need, Peak, Report};
 
-/// No line is longer.
-const WIDTH: usize = 100;
 /// In a file of several kernels, so many are explained even if registers hold none back.
 const FEWEST_EXPLAINED: usize = 3;
 /// The rows of values for a kernel that is alone, and for one among others.
@@ -43,64 +44,17 @@ pub(crate) fn heaviest_first(reports: &[Report]) -> Vec<&Report> {
     sorted
 }
 
-#[derive(Default)]
-struct Out(String);
-
-impl Out {
-    /// Cut at the width.
-    fn line(&mut self, text: impl AsRef<str>) {
-        self.0 += clipped(&printable(text.as_ref().trim_end()), WIDTH).as_str();
-        self.0.push('\n');
-    }
-
-    /// Broken at spaces, with the later lines indented further.
-    fn sentence(&mut self, indent: usize, text: impl AsRef<str>) {
-        let (mut line, mut is_empty) = (" ".repeat(indent), true);
-        for word in text.as_ref().split(' ') {
-            if !is_empty && line.chars().count() + word.chars().count() > WIDTH {
-                self.line(std::mem::replace(&mut line, " ".repeat(indent + 2)));
-            }
-            line = line + word + " ";
-            is_empty = false;
-        }
-        self.line(line);
-    }
-
-    fn heading(&mut self, text: impl AsRef<str>) {
-        self.line("");
-        self.sentence(0, text);
-    }
-
-    /// The rows of a table, whose columns are aligned to the right where `numeric` says so.
-    fn aligned<const N: usize>(rows: &[[String; N]], numeric: [bool; N]) -> Vec<String> {
-        let widths: [usize; N] =
-            std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0));
-        let cell = |row: &[String; N], at: usize| match (&row[at], widths[at]) {
-            (text, width) if numeric[at] => format!("  {text:>width$}"),
-            (text, width) => format!("  {text:width$}"),
-        };
-        rows.iter().map(|row| (0..N).filter(|&at| widths[at] > 0).map(|at| cell(row, at)).collect()).collect()
-    }
-}
-
-/// A name or a line of source may hold anything, and must not steer the terminal.
-pub(crate) fn printable(text: &str) -> String {
-    let is_bidirectional = |it| matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.replace('\t', " ").replace(|it: char| it.is_control() || is_bidirectional(it), "\u{fffd}")
-}
-
-fn clipped(text: &str, width: usize) -> String {
-    match text.chars().nth(width) {
-        Some(_) => text.chars().take(width - 3).chain("...".chars()).collect(),
-        None => text.to_owned(),
-    }
-}
-
 /// `file:line` without the file's directories.
 fn short(location: &str) -> &str {
     let name = location.rsplit('/').next().unwrap_or(location);
     // That of text which clang made is `<LLVM IR of dir/file>`.
     if location.starts_with('<') && name.len() < location.len() { location } else { name }
+}
+
+/// `line N` for a location in the file that a sentence is about, and otherwise the location.
+fn short_beside(location: &str, file: Option<&str>) -> String {
+    let line = file.and_then(|file| location.strip_prefix(file)?.strip_prefix(':'));
+    line.map_or_else(|| short(location).to_owned(), |line| format!("line {line}"))
 }
 
 pub(crate) fn waves_of(report: &Report, count: u32) -> String {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use waveloom_core::diagnostic::counted;
 
-use super::{Out, clipped, short};
+use super::{Out, clipped, short, short_beside};
 use crate::history::{FRONT_END, INPUT};
 use crate::names::is_meaningful;
 use crate::{Peak, Role, Values};
@@ -67,11 +67,9 @@ impl Group<'_> {
     fn remark(&self) -> String {
         let first = self.0[0];
         let soonest = self.0.iter().filter(|it| it.next_use.is_some()).min_by_key(|it| it.idle_instructions);
-        let next_use = soonest.and_then(|it| it.next_use.as_deref()).map(|location| {
-            let line =
-                first.place.file.as_deref().and_then(|file| location.strip_prefix(file)?.strip_prefix(':'));
-            line.map_or_else(|| short(location).to_owned(), |line| format!("line {line}"))
-        });
+        let next_use = soonest
+            .and_then(|it| it.next_use.as_deref())
+            .map(|location| short_beside(location, first.place.file.as_deref()));
         let waits = soonest.is_some_and(|it| it.idle_instructions >= Some(LONG_WAIT));
         let made = if first.loaded { "loaded" } else { "made" };
         let placed = match first.placed_by {
