@@ -4,12 +4,14 @@
 //! [`driver::run`] and [`filecheck::run`]. A test harness uses [`driver::discover`] instead.
 
 pub mod driver;
+mod error;
 pub mod filecheck;
+mod grammar;
 mod source;
 
 use std::process::ExitCode;
 
-pub use source::Error;
+pub use error::Error;
 
 /// Prints the help or the complaint that a command line gave, and gives the exit status. Unlike clap's own `exit`, it
 /// fails if the help cannot be written.

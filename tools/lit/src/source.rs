@@ -1,35 +1,11 @@
 //! Text files, the search for directives in them, and errors that point into them.
 
 use annotate_snippets::{Annotation, AnnotationKind, Level, Renderer, Snippet};
-use pest::RuleType;
-use pest::iterators::Pair;
 use std::fmt::Display;
-use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
-use std::process::ExitCode;
 
-/// A failure, rendered for the user.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(pub(crate) String);
-
-impl Error {
-    /// An error that has no place in a file.
-    pub(crate) fn new(message: impl Display) -> Self {
-        Error(format!("error: {message}"))
-    }
-
-    /// Prints the error, as a command's last act. If standard error is closed, there is nowhere left to say so.
-    pub(crate) fn exit_status(&self) -> ExitCode {
-        let _ = writeln!(std::io::stderr(), "{self}");
-        ExitCode::FAILURE
-    }
-
-    pub(crate) fn io(action: &str, path: &Path, error: std::io::Error) -> Self {
-        Error::new(format!("cannot {action} `{}`: {error}", path.display()))
-    }
-}
+use crate::Error;
 
 /// A named text with no byte-order mark, whose lines end in a bare line feed.
 pub(crate) struct Source {
@@ -109,26 +85,4 @@ impl Line<'_> {
 
 pub(crate) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
-}
-
-/// The first child of a pair whose rule always has one.
-pub(crate) fn first_child<R: RuleType>(pair: Pair<'_, R>) -> Pair<'_, R> {
-    pair.into_inner().next().expect("the grammar gives this rule a child")
-}
-
-/// Refuses deep parentheses before a recursive grammar meets them.
-pub(crate) fn limit_nesting(text: &str) -> Result<(), String> {
-    const LIMIT: usize = 32;
-    let mut depth = 0usize;
-    // A parenthesis in a `{{regex}}` closes nothing outside it.
-    let outside = text.split("}}").map(|piece| piece.split_once("{{").map_or(piece, |(before, _)| before));
-    for byte in outside.flat_map(str::bytes) {
-        match byte {
-            b'(' if depth == LIMIT => return Err(format!("parentheses nest more than {LIMIT} deep")),
-            b'(' => depth += 1,
-            b')' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    Ok(())
 }

@@ -2,8 +2,8 @@
 
 use super::bless::{Recorder, Recording};
 use super::job::{Exit, Job};
+use crate::Error;
 use crate::filecheck::{self, Invocation};
-use crate::source::Error;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};

@@ -1,7 +1,7 @@
 //! The conditions on features that REQUIRES, UNSUPPORTED, XFAIL and `%if` state.
 
 use super::{Grammar, Rule};
-use crate::source::limit_nesting;
+use crate::grammar::limit_nesting;
 use pest::Parser;
 use pest::iterators::Pair;
 use std::collections::BTreeSet;

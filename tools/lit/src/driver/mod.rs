@@ -9,6 +9,7 @@ mod job;
 mod junit;
 mod process;
 mod report;
+mod runner;
 mod script;
 mod shell;
 mod substitution;
@@ -17,8 +18,9 @@ mod test;
 
 pub use args::Args;
 pub use process::Group;
+pub use runner::{Outcome, Runner};
 pub use suite::discover;
-pub use test::{Outcome, Runner, Test, commands};
+pub use test::{Test, commands};
 
 use crate::Error;
 use report::{Finished, Report};

@@ -1,7 +1,8 @@
 //! The directives of a test file.
 
 use super::{Grammar, Rule};
-use crate::source::{Error, Source};
+use crate::Error;
+use crate::source::Source;
 use pest::Parser;
 use std::borrow::Cow;
 use std::ops::Range;

@@ -2,7 +2,8 @@
 
 use super::condition;
 use super::test::Test;
-use crate::source::{Error, Source};
+use crate::Error;
+use crate::source::Source;
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;

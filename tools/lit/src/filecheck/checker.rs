@@ -5,7 +5,8 @@ use super::directive::{Directive, Kind, Step};
 use super::report::Report;
 use super::search::{Searcher, fill_in};
 use super::variables::Variables;
-use crate::source::{Error, Source};
+use crate::Error;
+use crate::source::Source;
 use std::ops::Range;
 use std::rc::Rc;
 

@@ -13,7 +13,8 @@ mod variables;
 pub(crate) use directive::Prefixes;
 pub use options::{Dump, Invocation, Options};
 
-use crate::source::{Error, Source};
+use crate::Error;
+use crate::source::Source;
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;

@@ -2,7 +2,7 @@
 
 use super::Rule;
 use super::variables::{Declarations, Variables};
-use crate::source::first_child;
+use crate::grammar::first_child;
 use pest::iterators::Pair;
 
 /// How a number is written, as in `%#.8x`.

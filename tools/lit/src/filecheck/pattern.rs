@@ -7,7 +7,7 @@ use super::numeric::{Expression, Format};
 use super::posix::{Regex, Regexes};
 use super::variables::Declarations;
 use super::{Grammar, Options, Rule};
-use crate::source::limit_nesting;
+use crate::grammar::limit_nesting;
 use pest::Parser;
 use pest::iterators::Pair;
 use std::rc::Rc;

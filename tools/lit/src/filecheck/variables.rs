@@ -3,7 +3,8 @@
 use super::numeric::{Expression, Format};
 use super::pattern::Definition;
 use super::{Grammar, Rule};
-use crate::source::{Error, limit_nesting};
+use crate::Error;
+use crate::grammar::limit_nesting;
 use pest::Parser;
 use rustc_hash::FxHashMap;
 

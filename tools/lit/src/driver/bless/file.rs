@@ -3,9 +3,10 @@
 use super::pattern::Check;
 use super::prefixes::{Blocks, Insertions};
 use super::sections::{self, Section};
+use crate::Error;
 use crate::driver::script::{Keyword, Script};
 use crate::filecheck::Prefixes;
-use crate::source::{Error, Source};
+use crate::source::Source;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 

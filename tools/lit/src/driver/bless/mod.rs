@@ -9,8 +9,9 @@ mod prefixes;
 mod sections;
 
 use super::{Runner, Test};
+use crate::Error;
 use crate::filecheck::{self, Options, Prefixes};
-use crate::source::{Error, Source};
+use crate::source::Source;
 use file::TestFile;
 use pattern::Writer;
 use std::collections::BTreeSet;

@@ -2,8 +2,8 @@
 
 use super::Run;
 use super::pattern::Check;
+use crate::Error;
 use crate::filecheck::{Options, Prefixes};
-use crate::source::Error;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
