@@ -10,10 +10,10 @@ use crate::check::{Allocation, UndefinedFacts};
 use crate::error::Cause;
 pub use crate::execute::Flow;
 use crate::execute::{self, Action, Environment, Shared};
-use crate::memory::{Backing, Global, Lds, SCRATCH_BUFFER, Scratch, Writes};
+use crate::memory::{Backing, Global, Lds, SCRATCH_BUFFER, Writes};
 pub use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE, Word};
 use crate::object::Image;
-use crate::wave::{self, FLAT_SCRATCH, Mode, UndefinedScalars, Vectors, blend, lanes_of};
+use crate::wave::{self, FLAT_SCRATCH, Mode, blend, lanes_of};
 pub use crate::wave::{EXEC, FIRST_AGPR, LANES, SCALARS, SCC};
 
 /// The VGPRs and then the AGPRs.
@@ -98,8 +98,7 @@ pub struct Memories<'a>(Shared<'a>);
 
 impl Memories<'_> {
     pub fn start_group(&mut self) {
-        self.0.lds.restart();
-        self.0.global.scalar_cache_is_fresh = false;
+        self.0.start_group();
     }
 }
 
@@ -123,20 +122,7 @@ impl Wave {
 
     /// It has so many registers of each kind in all, and must be started.
     pub fn new(setup: &Setup, index: usize, scalars: usize, vectors: usize) -> Wave {
-        let wave = wave::Wave {
-            index,
-            pc: 0,
-            scalars: [0; SCALARS],
-            scc: false,
-            undefined: UndefinedScalars { registers: 0, bits: [0; SCALARS] },
-            vectors: Vectors::new(vectors.max(VECTORS)),
-            mode: setup.mode(),
-            indexing: false,
-            scratch: Scratch::new(setup.scratch_bytes),
-            scratch_address: Self::SCRATCH_BASE,
-            cycles: 0,
-            steps: 0,
-        };
+        let wave = wave::Wave::new(index, vectors.max(VECTORS), setup.scratch_bytes, Self::SCRATCH_BASE);
         Wave { wave, spare_scalars: vec![Word::default(); scalars.saturating_sub(SCALARS)] }
     }
 

@@ -143,6 +143,24 @@ impl Mode {
 }
 
 impl Wave {
+    /// Storage that is yet to be initialised.
+    pub fn new(index: usize, vectors: usize, scratch_bytes: usize, scratch_address: u64) -> Self {
+        Self {
+            index,
+            pc: 0,
+            scalars: [0; SCALARS],
+            scc: false,
+            undefined: UndefinedScalars { registers: 0, bits: [0; SCALARS] },
+            vectors: Vectors::new(vectors),
+            mode: Mode(0),
+            indexing: false,
+            scratch: Scratch::new(scratch_bytes),
+            scratch_address,
+            cycles: 0,
+            steps: 0,
+        }
+    }
+
     #[inline]
     pub fn pair(&self, first: usize) -> u64 {
         u64::from(self.scalars[first + 1]) << 32 | u64::from(self.scalars[first])

@@ -7,7 +7,7 @@ use waveloom_core::{Op, Type};
 use waveloom_dialects::arith::FastMath;
 use waveloom_dialects::{alu, cfg, ptx};
 
-use super::amdgpu::{flushed, fraction_width};
+use super::float::{flushed, fraction_width, sign};
 use crate::choices::noise;
 use crate::{Choices, Decoder};
 
@@ -167,10 +167,6 @@ pub(super) fn with_any_nan(choices: Choices, result: Scalar, draw: impl Fn() -> 
     let payload = (1 << fraction_width(result.ty)) - 1;
     let quiet = payload / 2 + 1;
     Scalar { bits: (result.bits ^ u128::from(draw()) & (payload | sign(result))) | quiet, ..result }
-}
-
-fn sign(float: Scalar) -> u128 {
-    1 << (float.width() - 1)
 }
 
 /// A float whose magnitude is from 1 to `most` ulps off, up to infinity.

@@ -6,6 +6,7 @@ mod arithmetic;
 mod buffer;
 mod collective;
 mod control;
+mod float;
 mod freedom;
 mod matrix;
 mod place;

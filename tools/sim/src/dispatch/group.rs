@@ -81,8 +81,7 @@ impl Dispatch<'_> {
             let is_backward = self.options.order == Order::Backward;
             let group =
                 self.launch.group(if is_backward { self.launch.group_count() - 1 - place } else { place });
-            shared.lds.restart();
-            shared.global.scalar_cache_is_fresh = false;
+            shared.start_group();
             for slot in &mut slots {
                 self.start.initialise(&mut slot.wave, group);
                 slot.checker.restart(&slot.wave);

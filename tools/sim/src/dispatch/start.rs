@@ -8,11 +8,9 @@ use crate::check::Allocation;
 use crate::error::{RunError, refuse};
 use crate::execute::Environment;
 use crate::garbage;
-use crate::memory::{SCRATCH_BUFFER, Scratch, little_endian};
+use crate::memory::{SCRATCH_BUFFER, little_endian};
 use crate::object::{Descriptor, Kernel, UserSgpr};
-use crate::wave::{
-    EXEC, FIRST_AGPR, FLAT_SCRATCH, LANES, Lanes, Mode, SCALARS, UndefinedScalars, Vectors, Wave,
-};
+use crate::wave::{EXEC, FIRST_AGPR, FLAT_SCRATCH, LANES, Lanes, Mode, SCALARS, UndefinedScalars, Wave};
 
 const MAX_USER_SGPRS: usize = 16;
 const ENTRY_ALIGNMENT: u64 = 256;
@@ -110,20 +108,8 @@ impl Start {
     pub fn allocate(&self, index: usize) -> Wave {
         let Allocation { vgprs, agprs, .. } = self.allocation;
         let scratch_offset = (index + 1) * (self.scratch_bytes * LANES).next_multiple_of(1024);
-        Wave {
-            index,
-            pc: 0,
-            scalars: [0; SCALARS],
-            scc: false,
-            undefined: UndefinedScalars { registers: 0, bits: [0; SCALARS] },
-            vectors: Vectors::new(if agprs == 0 { vgprs } else { FIRST_AGPR + agprs }),
-            mode: Mode(0),
-            indexing: false,
-            scratch: Scratch::new(self.scratch_bytes),
-            scratch_address: SCRATCH_BUFFER.base + scratch_offset as u64,
-            cycles: 0,
-            steps: 0,
-        }
+        let vectors = if agprs == 0 { vgprs } else { FIRST_AGPR + agprs };
+        Wave::new(index, vectors, self.scratch_bytes, SCRATCH_BUFFER.base + scratch_offset as u64)
     }
 
     /// Makes `wave` a wave of `group`.

@@ -53,6 +53,11 @@ impl<'a> Shared<'a> {
     pub fn new(global: Global<'a>, lds: Lds) -> Self {
         Self { global, lds, traffic: Traffic::new(), touched: Touched::default(), alu: Box::default() }
     }
+
+    pub fn start_group(&mut self) {
+        self.lds.restart();
+        self.global.scalar_cache_is_fresh = false;
+    }
 }
 
 /// Executes one instruction. The wave's `pc` is already past it.

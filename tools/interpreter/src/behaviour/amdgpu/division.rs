@@ -7,7 +7,8 @@ use waveloom_core::meaning::Scalar;
 use waveloom_dialects::amdgpu::DIV_RESCALES;
 use waveloom_dialects::gcn::isa::two_over_pi_segment;
 
-use super::{Inputs, biased_exponent, fraction_width};
+use super::Inputs;
+use crate::behaviour::float::{biased_exponent, fraction_width};
 
 fn bias(ty: Type) -> i32 {
     (1 << (ty.width() - fraction_width(ty) - 2)) - 1

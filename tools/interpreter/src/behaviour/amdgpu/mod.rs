@@ -10,6 +10,7 @@ use waveloom_core::{Op, Opcode, Result, Type};
 use waveloom_dialects::amdgpu::*;
 use waveloom_dialects::cfg::attrs::FLUSH_F32;
 
+use super::float::flushed;
 use super::freedom::with_any_nan;
 use crate::Decoder;
 use crate::choices::noise;
@@ -22,11 +23,7 @@ pub(super) fn behaviour(opcode: Opcode) -> Option<fn(&mut Decoder, Op) -> Result
         CLOCK => {
             |d, op| constant(d, op, if d.choices().values == 0 { 0 } else { d.choices().garbage() as u64 })
         }
-        WAVE_SIZE => |d, op| {
-            let result = d.result(op, 0);
-            d.compute(result, |step, _| Some(step.options.wave_size.into()));
-            Ok(())
-        },
+        WAVE_SIZE => |d, op| super::wave::number(d, op, |step| step.options.wave_size),
         TRAP => |d, op| {
             if TrapOp(op).immediate(d.body) != BREAKPOINT {
                 d.per_lane(|_, _| Err("the kernel trapped".into()));
@@ -89,24 +86,4 @@ fn each_lane(d: &mut Decoder, op: Op, compute: fn(&Inputs) -> u128) -> Result<()
         Some(if opcode == PACK_F16_TOWARD_ZERO { half(0) | half(16) } else { chosen(usual) })
     });
     Ok(())
-}
-
-/// The bits of a float's fraction.
-pub(super) fn fraction_width(ty: Type) -> u32 {
-    match ty {
-        Type::F64 => 52,
-        Type::F32 => 23,
-        Type::F16 => 10,
-        _ => 7,
-    }
-}
-
-/// The exponent as it is stored: 0 for a subnormal.
-fn biased_exponent(float: Scalar) -> i32 {
-    ((float.bits & !(1 << (float.width() - 1))) >> fraction_width(float.ty)) as i32
-}
-
-pub(super) fn flushed(float: Scalar) -> Scalar {
-    let sign = float.bits & 1 << (float.width() - 1);
-    if biased_exponent(float) == 0 { Scalar { bits: sign, ..float } } else { float }
 }

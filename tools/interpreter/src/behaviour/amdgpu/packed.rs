@@ -4,7 +4,8 @@ use waveloom_core::Type;
 use waveloom_core::meaning::Scalar;
 use waveloom_dialects::amdgpu::*;
 
-use super::{Inputs, flushed};
+use super::Inputs;
+use crate::behaviour::float::flushed;
 
 /// The elements of the three operands, side by side.
 fn elements<'a>(inputs: &'a Inputs, width: u32) -> impl Iterator<Item = [Scalar; 3]> + 'a {
