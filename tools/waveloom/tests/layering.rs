@@ -25,14 +25,17 @@ fn text<'a>(value: &'a Value, key: &str) -> &'a str {
     value[key].as_str().unwrap()
 }
 
-/// The crates of the workspace that `name` depends on, directly or not.
-fn dependencies(name: &str, kinds: &[Option<&str>]) -> BTreeSet<&'static str> {
-    let package = PACKAGES
+fn package(name: &str) -> &'static Value {
+    PACKAGES
         .iter()
         .find(|package| package["name"] == name)
-        .unwrap_or_else(|| panic!("no crate is named {name}"));
+        .unwrap_or_else(|| panic!("no crate is named {name}"))
+}
+
+/// The crates of the workspace that `name` depends on, directly or not.
+fn dependencies(name: &str, kinds: &[Option<&str>]) -> BTreeSet<&'static str> {
     let mut found = BTreeSet::new();
-    for dependency in package["dependencies"].as_array().unwrap() {
+    for dependency in package(name)["dependencies"].as_array().unwrap() {
         if dependency["path"].is_string() && kinds.contains(&dependency["kind"].as_str()) {
             found.insert(text(dependency, "name"));
             found.extend(dependencies(text(dependency, "name"), kinds));
@@ -80,14 +83,6 @@ fn dialects_depend_on_core_alone() {
 }
 
 #[test]
-fn passes_know_no_tool() {
-    let allowed = ["core", "dialects", "passes"].map(crates_in).concat();
-    for name in crates_in("passes") {
-        assert_knows_only(name, RUN_OR_BUILD_TIME, &allowed);
-    }
-}
-
-#[test]
 fn the_simulator_knows_neither_the_ir_nor_a_pass() {
     assert_knows_only("waveloom-sim", RUN_OR_BUILD_TIME, &["waveloom-gcn-isa", "waveloom-launch"]);
 }
@@ -115,4 +110,45 @@ fn the_reducer_knows_no_dialect() {
         RUN_OR_BUILD_TIME,
         &["waveloom-core", "waveloom-lit", "waveloom-output"],
     );
+}
+
+#[test]
+fn plumbing_knows_no_part_of_the_compiler() {
+    for name in ["waveloom-launch", "waveloom-output"] {
+        assert_knows_only(name, RUN_OR_BUILD_TIME, &[]);
+    }
+    assert_knows_only("waveloom-lit", RUN_OR_BUILD_TIME, &["waveloom-output"]);
+    assert_knows_only("waveloom-cuda", RUN_OR_BUILD_TIME, &["waveloom-launch"]);
+}
+
+#[test]
+fn passes_know_no_tool_and_no_back_end() {
+    let back_ends = ["waveloom-amdgpu", "waveloom-nvptx"];
+    let shared = ["core", "dialects", "passes"].map(crates_in).concat();
+    let shared: Vec<_> = shared.into_iter().filter(|name| !back_ends.contains(name)).collect();
+    for name in crates_in("passes") {
+        assert_knows_only(name, RUN_OR_BUILD_TIME, &shared);
+    }
+}
+
+#[test]
+fn the_tutorial_needs_only_what_users_depend_on() {
+    let own = package("tile-tutorial")["dependencies"].as_array().unwrap().iter();
+    let ours: BTreeSet<_> =
+        own.filter(|it| it["path"].is_string() && it["kind"] != "dev").map(|it| text(it, "name")).collect();
+    assert_eq!(ours, ["waveloom"].into());
+}
+
+#[test]
+fn only_the_cuda_driver_may_be_unsafe() {
+    for package in
+        PACKAGES.iter().filter(|package| !matches!(text(package, "name"), "waveloom-cuda" | "tile-tutorial"))
+    {
+        let manifest = std::fs::read_to_string(text(package, "manifest_path")).unwrap();
+        assert!(
+            manifest.contains("[lints]\nworkspace = true"),
+            "{} must take the workspace's lints",
+            package["name"]
+        );
+    }
 }

@@ -1,4 +1,4 @@
-//! The pass manager, the general passes, and the check of each pass.
+//! The library, in one binary that is linked once: text, the pass manager, the general passes, and the check of each pass.
 
 mod execution;
 mod jit;
@@ -7,3 +7,4 @@ mod manager;
 mod origins;
 mod planted;
 mod programs;
+mod text;

@@ -6,15 +6,15 @@ use waveloom::verify::verify;
 use waveloom::{AttrData, Context, Diagnostic, Loc, Result, Type, Unit, standard_context};
 
 const SAMPLES: [&str; 9] = [
-    include_str!("../../../test/ir/arith.mlir"),
-    include_str!("../../../test/ir/attributes.mlir"),
-    include_str!("../../../test/ir/cfg.mlir"),
-    include_str!("../../../test/ir/machine.mlir"),
-    include_str!("../../../test/mlir/builtin.mlir"),
-    include_str!("../../../test/mlir/control-flow.mlir"),
-    include_str!("../../../test/mlir/data.mlir"),
-    include_str!("../../../test/mlir/gpu.mlir"),
-    include_str!("../../../docs/examples/reduction.mlir"),
+    include_str!("../../../../test/ir/arith.mlir"),
+    include_str!("../../../../test/ir/attributes.mlir"),
+    include_str!("../../../../test/ir/cfg.mlir"),
+    include_str!("../../../../test/ir/machine.mlir"),
+    include_str!("../../../../test/mlir/builtin.mlir"),
+    include_str!("../../../../test/mlir/control-flow.mlir"),
+    include_str!("../../../../test/mlir/data.mlir"),
+    include_str!("../../../../test/mlir/gpu.mlir"),
+    include_str!("../../../../docs/examples/reduction.mlir"),
 ];
 
 fn read(context: &Context, source: &str) -> Result<Unit> {
