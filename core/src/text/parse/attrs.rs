@@ -1,7 +1,7 @@
 //! Reading attributes.
 
 use super::Parser;
-use super::types::DialectItem;
+use super::dialect_items::DialectItem;
 use crate::{Attr, AttrData, Attributes, Loc, Name, Result, Type, bail};
 
 /// The entries of a dictionary, as they were written.

@@ -4,6 +4,7 @@ mod affine;
 mod aliases;
 mod attrs;
 mod declared;
+mod dialect_items;
 mod elements;
 mod fields;
 mod function;
