@@ -2,8 +2,10 @@
 
 // RUN: waveloom explain %s | FileCheck %s
 // RUN: sed 's/scf.for /&unsigned /' %s | waveloom explain - | FileCheck %s
-// CHECK: Branches:
-// CHECK: %counter (line [[#@LINE+7]]) <- %id = local_id
+// CHECK:      {{[0-9]+}} %counter {{[^ ]+}} carried round the loop
+// CHECK:      Branches:
+// CHECK-NEXT: scf.for
+// CHECK-NEXT: {{^ *}}%counter (line [[#@LINE+7]]) <- %id = local_id
 
 gpu.module @kernels {
   gpu.func @k(%data: memref<64xi32>, %end: index) kernel {

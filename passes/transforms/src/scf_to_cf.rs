@@ -87,9 +87,9 @@ fn new_block(c: &mut Lowering, types: &[Type]) -> (Block, Parts) {
 
 /// Gives new block arguments the locations of a region's. That of its op would name them after the op's result.
 fn name_like(c: &mut Lowering, region: Region, arguments: &[Value]) {
-    let source = c.source;
+    let (source, loc) = (c.source, c.loc);
     for (&old, &new) in source.args(source.blocks(region)[0]).iter().zip(arguments) {
-        c.body_mut().set_value_loc(new, source.value_loc(old));
+        c.body_mut().set_value_loc(new, source.value_loc(old).or(loc));
     }
 }
 
@@ -159,6 +159,8 @@ fn open_loop(
 /// Ends a loop's body with the next carried values, leaves the cursor after the loop, and gives its results.
 fn close_loop(c: &mut Lowering, open: OpenLoop, carried: &[Value], attrs: &Attributes) -> Parts {
     let next = arith::addi(c, open.arguments[0], open.step);
+    let counter_loc = c.body().value_loc(open.arguments[0]);
+    [open.test, next].into_iter().for_each(|value| c.body_mut().set_value_loc(value, counter_loc));
     let back =
         cf::br(c, (open.header, &[next].into_iter().chain(carried.iter().copied()).collect::<Parts>()));
     keep_annotations(c, attrs, back.0);

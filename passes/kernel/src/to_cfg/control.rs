@@ -52,11 +52,14 @@ pub(super) fn for_loop(c: &mut Lowering, op: Op) -> Result<()> {
     let initial = c.all_parts(view.initial(source));
     let (body, exit) = (inline(c, op, 0)?, exit_block(c, op)?);
     let counts = c.context.counts(c.loc).map(|counts| counts.rotated());
+    // The op's own location would name the counter's step and its tests after the op's result.
+    let own_loc = c.loc;
+    let counter = c.body().args(body.first)[0];
+    let counter_loc = c.body().value_loc(counter).or(own_loc);
     let test = |c: &mut Lowering, which: usize, counter: Value, carried: &[Value]| {
-        if let Some(counts) = counts {
-            c.loc = c.context.with_counts(c.loc, counts[which]);
-        }
+        c.loc = counter_loc;
         let goes_on = arith::cmpi(c, counter, upper, IntPredicate::Slt);
+        c.loc = counts.map_or(own_loc, |counts| c.context.with_counts(own_loc, counts[which]));
         cfg::cond_br(c, goes_on, (body.first, &[&[counter], carried].concat()), (exit, carried));
     };
 
@@ -66,8 +69,7 @@ pub(super) fn for_loop(c: &mut Lowering, op: Op) -> Result<()> {
     } else {
         test(c, 0, lower, &initial);
     }
-    c.at = body.end;
-    let counter = c.body().args(body.first)[0];
+    (c.at, c.loc) = (body.end, counter_loc);
     let next = promising(c, arith::ADDI, [counter, step], Overflow::NSW);
     test(c, 1, next, &body.values);
     c.at = Cursor::End(exit);

@@ -38,6 +38,12 @@ impl<'a> Unroller<'a> {
         Builder::new(self.context, self.body, at, loc)
     }
 
+    /// For arithmetic on the counter, which the loop's own location would name after its result.
+    fn counter_builder(&mut self, at: Cursor) -> Builder<'_> {
+        let loc = self.body.value_loc(self.counted.counter).or(self.body.loc(self.counted.op));
+        Builder::new(self.context, self.body, at, loc)
+    }
+
     pub fn fully(&mut self, trips: u64) {
         let (counted, initial) = (self.counted, self.counted.initial(self.body));
         let results = self.iterations(Cursor::Before(counted.op), counted.lower, trips, initial);
@@ -51,7 +57,7 @@ impl<'a> Unroller<'a> {
         // A profile's counts are true of neither loop.
         self.body.set_loc(counted.op, self.context.without_counts(self.body.loc(counted.op)));
         let (trips, mut initial) = (counted.trips(self.body), counted.initial(self.body));
-        let b = &mut self.builder(before, counted.op);
+        let b = &mut self.counter_builder(before);
         let (ty, step) = (b.ty(counted.counter), multiple(b, counted.step, factor));
         let upper = match trips {
             Some(trips) => advanced(b, counted.lower, counted.step, trips - trips % factor),
@@ -65,12 +71,13 @@ impl<'a> Unroller<'a> {
                 arith::subi(b, upper, span)
             }
         };
+        b.loc = b.body.loc(counted.op);
         let main = Loop::build(b, [counted.lower, upper, step], &initial);
         main.inherit_locs(self.body, &Parts::from_slice(self.body.args(counted.block)));
         let (inside, count) = (Cursor::End(main.block), counted.carried(self.body).len());
         let carried = Parts::from_slice(&main.carried(self.body)[..count]);
         let mut yielded = self.iterations(inside, main.counter, factor, carried);
-        let b = &mut self.builder(inside, counted.op);
+        let b = &mut self.counter_builder(inside);
         yielded.extend(trips.is_none().then(|| arith::addi(b, main.counter, step)));
         kernel::r#yield(b, &yielded);
         self.body.attrs_mut(main.op).set_int(self.context, kernel::UNROLL, 1);
@@ -99,7 +106,7 @@ impl<'a> Unroller<'a> {
                 let mut copies = Copies::default();
                 copies.set(
                     counted.counter,
-                    advanced(&mut self.builder(at, counted.op), first, counted.step, number),
+                    advanced(&mut self.counter_builder(at), first, counted.step, number),
                 );
                 copies
             };
