@@ -21,5 +21,16 @@ fn main() {
         println!("cargo::rustc-link-arg-bins=-no-pie");
         // With its own copy of the unwinder, the command has one library fewer to load.
         println!("cargo::rustc-link-arg-bins=-Wl,--push-state,--whole-archive,-l:libgcc_eh.a,--pop-state");
+        if env::var("PROFILE").is_ok_and(|profile| profile == "release") && has_usual_linker() {
+            let package = env::var("CARGO_MANIFEST_DIR").expect("cargo sets it");
+            println!("cargo::rerun-if-changed=link/order.ld");
+            println!("cargo::rustc-link-arg-bins=-T{package}/link/order.ld");
+        }
     }
+}
+
+/// lld and GNU ld take the script that orders the code. mold and gold do not.
+fn has_usual_linker() -> bool {
+    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").expect("cargo sets it");
+    env::var_os("RUSTC_LINKER").is_none() && !flags.contains("link")
 }
