@@ -112,7 +112,6 @@ pub enum Operand {
 
 impl Operand {
     pub const FLAT_SCRATCH: Self = Self::Sgpr(102);
-    pub const XNACK_MASK: Self = Self::Sgpr(104);
     pub const VCC: Self = Self::Sgpr(106);
     pub const M0: Self = Self::Sgpr(124);
     pub const EXEC: Self = Self::Sgpr(126);

@@ -15,7 +15,7 @@ fn main() -> ExitCode {
         &shellexpand::env("${XDG_CACHE_HOME:-~/.cache}/waveloom-corpus/amdgcn").unwrap(),
     ));
     let traps = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../test/traps");
-    let may_skip = std::env::var_os("WAVELOOM_NO_SKIP").is_none_or(|value| value != "1");
+    let may_skip = std::env::var_os("WAVELOOM_NO_SKIP").is_none();
     let suites =
         [("traps", traps), ("apps", corpus.join("apps")), ("conformance", corpus.join("conformance"))];
     let trials = suites.map(|(name, directory)| {

@@ -15,7 +15,6 @@ use waveloom_core::verify::verify;
 use waveloom_core::{Context, Loc, Result, Unit, bail, builtin};
 use waveloom_dialects::cfg::{Vendor, attrs};
 use waveloom_dialects::gcn::isa::Chip;
-use waveloom_dialects::ptx;
 use waveloom_launch::Launch;
 use waveloom_regalloc::allocators;
 
@@ -257,10 +256,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn wave_size(&self, module: &Unit) -> u32 {
-        match self.vendor_for(module) {
-            Vendor::Nvidia => ptx::WARP_SIZE,
-            Vendor::Amd => waveloom_interpreter::Options::default().wave_size,
-        }
+        self.vendor_for(module).wave_size()
     }
 
     /// Runs the passes from the stop that the module records to the stop at a level, and records that one.

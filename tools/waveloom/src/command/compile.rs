@@ -58,7 +58,7 @@ pub(super) struct Options {
     #[arg(long, value_name = "CHIP", value_parser = |text: &str| targets::canonical_name(text, Loc::UNKNOWN))]
     pub target: Option<String>,
     /// Run these passes instead of the default ones; @FILE reads them from a file
-    #[arg(long, value_name = "SPEC")]
+    #[arg(short, long, value_name = "SPEC")]
     pub pass_pipeline: Option<String>,
     /// Run these passes before the others, to lower your own dialects
     #[arg(long, value_name = "SPEC")]

@@ -43,6 +43,11 @@ pub(super) fn read_input<'c>(
         "hsaco" => {
             bail!(Loc::UNKNOWN, "{}: the input must be .mlir, .ll, .cl or .hip, not .hsaco", name_of(path))
         }
+        "cu" => bail!(
+            Loc::UNKNOWN,
+            "{}: CUDA source is not read; give the .ll that 'clang --cuda-device-only -S -emit-llvm' makes of it",
+            name_of(path)
+        ),
         _ => Language::Mlir,
     };
     Ok((read_source(context, path)?, language))
