@@ -19,7 +19,8 @@ pub(super) fn unary(primitive: Primitive, x: Scalar) -> Option<Scalar> {
         Popcount => x.bits.count_ones().into(),
         Log2 => x.bits.checked_ilog2().map_or(u128::MAX, u128::from),
         IsPow2 => return Some(Scalar::bool(x.bits.is_power_of_two())),
-        Width => return Some(Scalar::literal(width.into())),
+        // A rule may ask this of a type that is too wide to compute with.
+        Width => return Some(Scalar::literal(width.max(x.ty.width()).into())),
         _ => return None,
     };
     Some(Scalar::new(x.ty, bits))

@@ -40,7 +40,7 @@ impl Encoder<'_> {
                 let is_power = is_power(f, x);
                 return Some(self.boolean(is_power));
             }
-            Width => return Some(self.constant(Scalar::literal(width.into()))),
+            Width => return Some(self.constant(Scalar::literal(width.max(ty.width()).into()))),
             _ => return None,
         };
         Some(Number { ty, bits })
