@@ -23,3 +23,36 @@ func.func @cases_in_a_tensor(%i: i32) {
 // Empty dictionaries say nothing, so they are dropped.
 // CHECK: func.func private @no_attributes(i32) -> i32{{$}}
 "func.func"() <{arg_attrs = [{}], function_type = (i32) -> i32, res_attrs = [{}], sym_name = "no_attributes", sym_visibility = "private"}> ({}) : () -> ()
+
+// CHECK: gpu.module @blank_entry {
+// CHECK-NEXT: ^bb0:
+// CHECK-NEXT: ^bb1(
+gpu.module @blank_entry {
+^entry:
+^next(%unused: f32):
+}
+
+// A terminator is left out only if its region is the one that would be made for it.
+// CHECK-LABEL: @terminators_with_regions
+// CHECK: scf.forall.in_parallel {
+// CHECK-NEXT: arith.constant 1
+// CHECK: "scf.forall.in_parallel"
+func.func @terminators_with_regions() {
+  scf.forall (%i) in (2) {
+    scf.forall.in_parallel {
+      %one = arith.constant 1 : i32
+    }
+  }
+  scf.forall (%i) in (2) {
+    "scf.forall.in_parallel"() ({}) : () -> ()
+  }
+  return
+}
+
+// Only `scf.for` has a word for this attribute.
+// CHECK: } {unsignedCmp}
+kernel.func @not_a_property(%n: i32) {
+  kernel.for %i = %n to %n step %n : i32 {
+  } {unsignedCmp}
+  kernel.return
+}

@@ -36,6 +36,7 @@ pub fn dialect() -> Dialect {
         .with_interface(PARALLEL, parallel_syntax::PARALLEL)
         .with_interface(FORALL, parallel_syntax::FORALL)
         .with_interface(FORALL_IN_PARALLEL, parallel_syntax::IN_PARALLEL)
+        .with_interface(FORALL_IN_PARALLEL, parallel_syntax::FITS_IN_PARALLEL)
 }
 
 impl ForallOp {

@@ -1,7 +1,9 @@
 //! The custom forms of `parallel` and `forall`.
 
 use waveloom_core::dialect::Sizes;
-use waveloom_core::text::{Argument, CustomSyntax, Operand, OperationState, Parser, Printer, RegionStyle};
+use waveloom_core::text::{
+    Argument, CustomSyntax, FitsCustomSyntax, Operand, OperationState, Parser, Printer, RegionStyle,
+};
 use waveloom_core::{AttrData, Op, Result, Type, Value};
 
 use super::syntax::{arguments, parse_assignments, print_assignments, print_result_list, typed};
@@ -23,6 +25,10 @@ pub(super) const IN_PARALLEL: CustomSyntax = CustomSyntax {
         printer.optional_attributes(op, &[]);
     },
 };
+/// Its region is read as having a block, whose arguments have no place.
+pub(super) const FITS_IN_PARALLEL: FitsCustomSyntax = FitsCustomSyntax(|_, body, op| {
+    body.blocks(body.regions(op)[0]).first().is_some_and(|&entry| body.args(entry).is_empty())
+});
 
 const BOUND_WORDS: [&str; 3] = ["=", "to", "step"];
 const STATIC_BOUNDS: [&str; 3] = ["staticLowerBound", "staticUpperBound", "staticStep"];

@@ -122,7 +122,7 @@ fn print_for(printer: &mut Printer, op: Op) {
         printer.type_of(counter);
     }
     printer.region(region, BARE);
-    printer.optional_attributes(op, &["unsignedCmp"]);
+    printer.optional_attributes(op, if body.opcode(op) == super::FOR { &["unsignedCmp"] } else { &[] });
 }
 
 fn parse_while(parser: &mut Parser, op: &mut OperationState) -> Result<()> {

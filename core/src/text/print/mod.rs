@@ -325,15 +325,19 @@ impl<'a> Printer<'a> {
     pub fn region(&mut self, region: Region, style: RegionStyle) {
         let body = self.body;
         let blocks = body.blocks(region);
+        let is_blank = |block| body.args(block).is_empty() && body.first_op(block).is_none();
         let implicit = blocks.last().and_then(|&last| body.last_op(last)).filter(|&op| {
-            let is_bare =
-                body.operands(op).is_empty() && body.edges(op).is_empty() && body.attrs(op).is_empty();
+            let is_bare = body.operands(op).is_empty()
+                && body.edges(op).is_empty()
+                && body.attrs(op).is_empty()
+                && body.regions(op).iter().all(|&it| matches!(*body.blocks(it), [only] if is_blank(only)));
             !style.terminator && is_bare && self.context.traits(body.opcode(op)).contains(Traits::TERMINATOR)
         });
         self.token("{");
         for (position, &block) in blocks.iter().enumerate() {
             let needs_label = || !body.args(block).is_empty() || body.first_op(block).is_none();
-            if position > 0 || style.entry_arguments && needs_label() {
+            // Without its label, a blank entry would leave its place to the next block.
+            if position > 0 || style.entry_arguments && needs_label() || blocks.len() > 1 && is_blank(block) {
                 self.block_header(block);
             }
             self.indent += 1;
