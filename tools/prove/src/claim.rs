@@ -80,6 +80,8 @@ pub struct Draft<'c> {
     /// The bits that a register holds for a lane, even if that is poison.
     registers: FxHashMap<Id, Id>,
     float_inputs: Vec<Id>,
+    /// What the replacement gets for each of the original's first lines.
+    kept: Vec<Id>,
     /// The factors and the flags of each float product.
     products: FxHashMap<Id, [Id; 3]>,
     /// A sum, whether it may be fused with a product, and what it is then.
@@ -111,6 +113,12 @@ fn is_approximate(definition: &OpDef) -> bool {
             .any(|term| matches!(*term, Term::Call(it, _) if elementary.contains(&(it as usize))))
 }
 
+/// Whether the sign of a zero operand can change more than the sign of a zero result.
+fn tells_zeros_apart(definition: &OpDef) -> bool {
+    let is_blind = |it| matches!(it, Fast | FAdd | FSub | FMul | Fma | FMin | FMax | FNeg | FAbs | FSqrt);
+    definition.meaning.iter().any(|term| matches!(*term, Term::Call(it, _) if !is_blind(it)))
+}
+
 impl<'c> Draft<'c> {
     pub fn new(context: &'c Context) -> Draft<'c> {
         Draft {
@@ -127,6 +135,7 @@ impl<'c> Draft<'c> {
             original: None,
             registers: FxHashMap::default(),
             float_inputs: Vec::new(),
+            kept: Vec::new(),
             products: FxHashMap::default(),
             fusions: Vec::new(),
         }
@@ -170,6 +179,20 @@ impl<'c> Draft<'c> {
     pub fn splat(&mut self, ty: Type, bits: Id) -> Value {
         let lane = self.lane(ty);
         Value { ty, lanes: vec![self.program.cast(bits, lane); ty.lanes() as usize] }
+    }
+
+    /// A matched value that the replacement uses. Its op stays, and may choose otherwise than suits the original.
+    pub fn kept(&mut self, value: &Value) -> Value {
+        let lanes = value.lanes.iter().map(|&lane| self.program.without_choices(lane, &mut self.kept));
+        Value { ty: value.ty, lanes: lanes.collect() }
+    }
+
+    /// What an op with these flags may take a lane to be, or give for it.
+    fn with_nsz(&mut self, lane: Id, ty: Type, flags: Option<Id>) -> Id {
+        let Some(flags) = flags.filter(|_| self.lane(ty).is_float()) else { return lane };
+        let (role, p) = (if self.original.is_some() { Role::Junk } else { Role::Sign }, &mut self.program);
+        let is_allowed = p.with(Has, flags, FastMath::NSZ.bits().into());
+        p.with_either_zero(lane, is_allowed, role)
     }
 
     /// A value as the machine has it, where poison is just some bits.
@@ -261,7 +284,9 @@ impl<'c> Draft<'c> {
             return types.iter().map(|&ty| self.variable(ty, Role::Junk)).collect();
         }
         let is_fast_math = |field: &FieldDef| matches!(field.kind, FieldKind::Enum(at) if context.dialect(opcode.dialect()).enums[usize::from(at)].name == "FastMath");
-        self.current.fast_math.extend(definition.fields.iter().position(is_fast_math).map(|at| fields[at]));
+        let flags = definition.fields.iter().position(is_fast_math).map(|at| fields[at]);
+        self.current.fast_math.extend(flags);
+        let operand_flags = flags.filter(|_| tells_zeros_apart(definition));
         if is_approximate(definition) {
             self.current.approximation.get_or_insert_with(|| context.op_name(opcode));
         }
@@ -270,14 +295,16 @@ impl<'c> Draft<'c> {
             let own = terms;
             terms = &terms[length(terms)..];
             let lane = |index: usize| {
-                let mut inputs: Vec<Id> =
-                    operands.iter().map(|it| it.lanes[index % it.lanes.len()]).collect();
+                let input =
+                    |it: &Value| self.with_nsz(it.lanes[index % it.lanes.len()], it.ty, operand_flags);
+                let mut inputs: Vec<Id> = operands.iter().map(input).collect();
                 let own = self.with_open_freezes(own, operands, &mut inputs, open);
                 let lane = self.lane(ty);
                 let value = self.program.term(&own, &inputs, &fields, lane);
                 self.current.results.push(value);
                 let value = self.program.cast(value, lane);
-                self.note_fusions(opcode, &inputs, &fields, value);
+                let value = self.with_nsz(value, ty, flags);
+                self.note_fusions(opcode, &inputs, &fields, value, ty);
                 value
             };
             Value { ty, lanes: (0..ty.lanes() as usize).map(lane).collect() }
@@ -351,21 +378,22 @@ impl<'c> Draft<'c> {
     }
 
     /// A sum and a product that both have the flag `contract` may be rounded once.
-    fn note_fusions(&mut self, opcode: Opcode, inputs: &[Id], fields: &[Id], result: Id) {
-        let p = &mut self.program;
+    fn note_fusions(&mut self, opcode: Opcode, inputs: &[Id], fields: &[Id], result: Id, ty: Type) {
         match opcode {
             _ if self.original.is_some() => {}
             arith::MULF => drop(self.products.insert(result, [inputs[0], inputs[1], fields[0]])),
             arith::ADDF | arith::SUBF => {
                 for side in 0..2 {
                     let Some(&[a, b, flags]) = self.products.get(&inputs[side]) else { continue };
-                    let mut operands = [a, b, inputs[1 - side]];
+                    let (mut operands, p) = ([a, b, inputs[1 - side]], &mut self.program);
                     if opcode == arith::SUBF {
                         operands[2 - 2 * side] = p.call(FNeg, &[operands[2 - 2 * side]]);
                     }
                     let common = p.call(And, &[flags, fields[0]]);
                     let is_allowed = p.with(Has, common, FastMath::CONTRACT.bits().into());
-                    self.fusions.push((result, is_allowed, p.call(Fma, &operands)));
+                    let fused = p.call(Fma, &operands);
+                    let fused = self.with_nsz(fused, ty, Some(fields[0]));
+                    self.fusions.push((result, is_allowed, fused));
                 }
             }
             _ => {}
@@ -390,7 +418,7 @@ impl<'c> Draft<'c> {
         let invented = p.call(And, &[claimed, withheld]);
         let message = "it gives an op a fast-math flag that no matched op has";
         self.faults.push((has_any(p, invented, INEXACT | FastMath::NSZ), message.to_owned()));
-        let (has_flags, ignores_zeros) = (has_any(p, granted, INEXACT), has_any(p, granted, FastMath::NSZ));
+        let has_flags = has_any(p, granted, INEXACT);
         let is_approximate = p.truth(before.approximation.is_some());
         let is_loose = p.any(&[has_flags, is_approximate]);
         let is_strict = p.not(is_loose);
@@ -404,7 +432,7 @@ impl<'c> Draft<'c> {
         for (old, new) in &results {
             let ty = self.lane(old.ty);
             for (&old, &new) in old.lanes.iter().zip(&new.lanes) {
-                let (differs, p) = (self.differs(ty, old, new, ignores_zeros), &mut self.program);
+                let (differs, p) = (self.differs(ty, old, new), &mut self.program);
                 let (was_poison, is_poison) = (p.fails(old), p.fails(new));
                 let had_value = p.not(was_poison);
                 poisons.push(p.all(&[had_value, is_poison]));
@@ -451,7 +479,7 @@ impl<'c> Draft<'c> {
     }
 
     /// Whether both have values, and the new one is none that the old one allows.
-    fn differs(&mut self, ty: Type, old: Id, new: Id, ignores_zeros: Id) -> Id {
+    fn differs(&mut self, ty: Type, old: Id, new: Id) -> Id {
         let p = &mut self.program;
         let always = p.truth(true);
         let fused = self.fusions.iter().filter(|fusion| fusion.0 == old).map(|fusion| (fusion.1, fusion.2));
@@ -460,8 +488,7 @@ impl<'c> Draft<'c> {
             let mut ways = vec![p.call(Eq, &[allowed, new])];
             if ty.is_float() {
                 let [was_nan, is_nan] = [allowed, new].map(|x| p.call(FUnordered, &[x, x]));
-                let are_equal = p.call(FEq, &[allowed, new]);
-                ways.extend([p.call(And, &[was_nan, is_nan]), p.call(And, &[ignores_zeros, are_equal])]);
+                ways.push(p.call(And, &[was_nan, is_nan]));
             }
             let agrees =
                 ways.into_iter().reduce(|any, next| p.call(Or, &[any, next])).expect("bits can be equal");

@@ -6,7 +6,7 @@ use waveloom_core::meaning::{Failure, Scalar};
 use waveloom_core::{Context, Result, Type};
 
 use crate::claim::{Claim, Shown, Value};
-use crate::program::{Id, Outcome, Role, is_true};
+use crate::program::{Id, Outcome, Role, Signs, is_true};
 use crate::sample::sample;
 use crate::smt::{Answer, Encoder, Precision, Query, Solver};
 use crate::{Counterexample, Options, Verdict};
@@ -14,6 +14,8 @@ use crate::{Counterexample, Options, Verdict};
 /// How many samples come before the solver, and how many are drawn for each that is to meet a claim's conditions.
 const FIRST_SAMPLES: u32 = 8;
 const DRAWS: u32 = 4;
+/// How often the solver is asked again because other signs of zeros excuse what it found.
+const MAX_EXCUSES: usize = 16;
 
 const APPROXIMATE: &str = "it is approximate, as its flags or its ops allow";
 
@@ -95,17 +97,22 @@ impl<'a> Judge<'a> {
         claim.program.variables.iter().map(|&(ty, role)| sample(&mut self.random, ty, role)).collect()
     }
 
+    /// Looks for variables that make the goals true whatever signs the original gives its zeros.
     fn search(&mut self, claim: &Claim, encoder: &mut Encoder<'_>, goals: &[Id]) -> Result<Search> {
-        let (program, last) = (&claim.program, Id(goals.iter().map(|goal| goal.0).max().unwrap_or(0)));
-        let (Some(rough), Some(exact)) =
-            (encoder.query(goals, Precision::Rough), encoder.query(goals, Precision::Exact))
-        else {
+        let (program, mut signs) = (&claim.program, vec![Signs::new()]);
+        if encoder.query(goals, Precision::Rough).is_none() {
             return Ok(Search::Nothing);
-        };
-        let mut reason = "";
-        for (query, is_last) in [(rough, false), (exact, true)] {
+        }
+        let (mut precision, mut reason) = (Some(Precision::Rough), "");
+        while let Some(current) = precision {
+            // A rough model seldom teaches which zeros to turn, and it costs little to offer the likely ones.
+            let (is_rough, mut offered) = (current == Precision::Rough, signs.clone());
+            offered.extend(if is_rough { program.likely_signs() } else { Vec::new() });
+            let Some(query) = encoder.query_with(goals, current, &offered) else {
+                return Ok(Search::Nothing);
+            };
             let answer = match self.solver.ask(query.clone())? {
-                Answer::Unknown if is_last => self.case_by_case(claim, &query)?,
+                Answer::Unknown if !is_rough => self.case_by_case(claim, &query)?,
                 answer => answer,
             };
             reason = match answer {
@@ -114,13 +121,22 @@ impl<'a> Judge<'a> {
                 Answer::Yes(model) => {
                     let mut bits = vec![0; program.variables.len()];
                     model.into_iter().for_each(|(index, value)| bits[index] = value);
-                    let values = program.run(&bits, last);
-                    if goals.iter().all(|&goal| is_true(&values, goal)) {
-                        return Ok(Search::Found(bits));
+                    match program
+                        .signs_against(&bits, |values| goals.iter().all(|&goal| is_true(values, goal)))
+                    {
+                        None => return Ok(Search::Found(bits)),
+                        Some(known) if offered.contains(&known) => {
+                            "the solver does not know one of its functions"
+                        }
+                        Some(_) if signs.len() > MAX_EXCUSES => "too many zeros may have either sign",
+                        Some(excuse) => {
+                            signs.push(excuse);
+                            continue;
+                        }
                     }
-                    "the solver does not know one of its functions"
                 }
             };
+            precision = is_rough.then_some(Precision::Exact);
             // An approximation is either the very same function, or has another value somewhere.
             if program.known(claim.is_strict).is_some_and(|is_strict| is_strict.bits == 0) {
                 return Ok(Search::Undecided(APPROXIMATE));
@@ -192,10 +208,9 @@ impl<'a> Judge<'a> {
             if !is_true(&claim.program.run(&bits, claim.applies), claim.applies) {
                 continue;
             }
-            let values = claim.program.run_all(&bits);
             trial.applied += 1;
-            if is_true(&values, claim.is_wrong) {
-                if is_true(&values, claim.is_strict) || is_true(&values, claim.is_inexcusable) {
+            if is_always(claim, &bits, |is| is(claim.is_wrong)) {
+                if refutes(claim, &bits) {
                     trial.wrong = Some(bits);
                     return;
                 }
@@ -288,11 +303,6 @@ impl<'a> Judge<'a> {
     /// Takes away whatever poison, flags and bits it can, so that what is left matters.
     fn simplified(&self, claim: &Claim, bits: &[u128]) -> Vec<u128> {
         let (mut bits, program) = (bits.to_vec(), &claim.program);
-        let is_wrong = |bits: &[u128]| {
-            let values = program.run_all(bits);
-            let is = |id| is_true(&values, id);
-            is(claim.applies) && is(claim.is_wrong) && (is(claim.is_strict) || is(claim.is_inexcusable))
-        };
         for (index, &(ty, _)) in program.variables.iter().enumerate().filter(|_| !program.has(Role::Choice)) {
             let (own, one) = (bits[index], if ty.is_float() { Scalar::from_f64(ty, 1.0).bits } else { 1 });
             let plainer = [0, one, 2, 3, 4]
@@ -303,7 +313,7 @@ impl<'a> Judge<'a> {
                 .chain([own])
                 .find(|&it| {
                     bits[index] = it;
-                    is_wrong(&bits)
+                    refutes(claim, &bits)
                 })
                 .unwrap_or(own);
         }
@@ -342,6 +352,16 @@ impl<'a> Judge<'a> {
             results: claim.results.iter().map(|(old, new)| (shown(old), shown(new))).collect(),
         }
     }
+}
+
+/// Whether a claim applies and its lines pass a test, whatever signs the original gives its zeros.
+fn is_always(claim: &Claim, bits: &[u128], test: impl Fn(&dyn Fn(Id) -> bool) -> bool) -> bool {
+    let passes = |values: &[Outcome]| is_true(values, claim.applies) && test(&|id| is_true(values, id));
+    claim.program.signs_against(bits, passes).is_none()
+}
+
+fn refutes(claim: &Claim, bits: &[u128]) -> bool {
+    is_always(claim, bits, |is| is(claim.is_wrong) && (is(claim.is_strict) || is(claim.is_inexcusable)))
 }
 
 fn written(outcome: Outcome) -> String {

@@ -22,7 +22,15 @@ pub enum Role {
     Junk,
     /// What the original leaves open, so one that serves is enough.
     Choice,
+    /// A choice that is tried both ways: whether the original turns a zero round. It is 0 unless [`Signs`] names it.
+    Sign,
 }
+
+/// The variables of [`Role::Sign`] that are 1.
+pub type Signs = Vec<usize>;
+
+/// The most [`Signs`] that are tried for one set of the other variables.
+const MAX_SIGNS: usize = 1024;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Line {
@@ -42,6 +50,8 @@ pub type Outcome = Result<Scalar, Failure>;
 pub struct Program {
     pub(crate) lines: Vec<Line>,
     pub(crate) variables: Vec<(Type, Role)>,
+    /// Each variable of [`Role::Sign`], and whether it has a zero to turn.
+    pub(crate) signs: Vec<(usize, Id)>,
 }
 
 impl Program {
@@ -164,6 +174,63 @@ impl Program {
             }
         }
         joined.unwrap_or_else(|| self.truth(neutral))
+    }
+
+    /// A float, or if it is a zero and `is_allowed` holds, either zero. The role says who decides.
+    pub(crate) fn with_either_zero(&mut self, value: Id, is_allowed: Id, role: Role) -> Id {
+        let is_zero = self.with(Primitive::FEq, value, 0);
+        let is_zero = self.holds(is_zero);
+        let is_open = self.all(&[is_allowed, is_zero]);
+        if self.known(is_open) == Some(Scalar::bool(false)) {
+            return value;
+        }
+        self.signs.extend((role == Role::Sign).then_some((self.variables.len(), is_open)));
+        let (is_turned, negated) = (self.variable(Type::I1, role), self.call(Primitive::FNeg, &[value]));
+        let turned = self.call(Primitive::Ite, &[is_open, negated, value]);
+        self.call(Primitive::Ite, &[is_turned, turned, value])
+    }
+
+    /// A line with junk in place of each choice that it follows from. `copies` has the result for each line so far.
+    pub(crate) fn without_choices(&mut self, id: Id, copies: &mut Vec<Id>) -> Id {
+        for at in copies.len()..=id.0 {
+            let copy = match self.lines[at].clone() {
+                Line::Variable(index) if let (ty, Role::Choice | Role::Sign) = self.variables[index] => {
+                    self.variable(ty, Role::Junk)
+                }
+                Line::Term(terms, inputs) if inputs.iter().any(|it| copies[it.0] != *it) => {
+                    self.push(Line::Term(terms, inputs.iter().map(|it| copies[it.0]).collect()))
+                }
+                Line::Fails(it) if copies[it.0] != it => self.push(Line::Fails(copies[it.0])),
+                Line::IsUndefined(it) if copies[it.0] != it => self.push(Line::IsUndefined(copies[it.0])),
+                _ => Id(at),
+            };
+            copies.push(copy);
+        }
+        copies[id.0]
+    }
+
+    /// Each zero turned alone, and any of the last four together, which are those of the root.
+    pub(crate) fn likely_signs(&self) -> Vec<Signs> {
+        let (inner, last) = self.signs.split_at(self.signs.len().saturating_sub(4));
+        let subset =
+            |bits: usize| (0..last.len()).filter(|at| bits >> at & 1 != 0).map(|at| last[at].0).collect();
+        inner.iter().map(|it| vec![it.0]).chain((1..1 << last.len()).map(subset)).collect()
+    }
+
+    /// Signs for which the lines fail a test, or `None` if all pass. If there are too many to try, it gives any.
+    pub(crate) fn signs_against(&self, bits: &[u128], test: impl Fn(&[Outcome]) -> bool) -> Option<Signs> {
+        let (mut bits, mut all, mut tried) = (bits.to_vec(), vec![Signs::new()], 0);
+        while let Some(signs) = all.get(tried).cloned() {
+            self.signs.iter().for_each(|&(index, _)| bits[index] = signs.contains(&index).into());
+            let values = self.run_all(&bits);
+            tried += 1;
+            if !test(&values) || tried > MAX_SIGNS {
+                return Some(signs);
+            }
+            let is_next = |it: &&(usize, Id)| Some(&it.0) > signs.last() && is_true(&values, it.1);
+            all.extend(self.signs.iter().filter(is_next).map(|it| [&signs[..], &[it.0]].concat()));
+        }
+        None
     }
 
     /// The lines up to `last`, by the evaluator that the folder and the interpreter use. `bits` are the variables'.

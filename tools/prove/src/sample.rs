@@ -11,7 +11,7 @@ use crate::program::Role;
 pub fn sample(random: &mut Rng, ty: Type, role: Role) -> u128 {
     let bits = match (role, random.u8(..8)) {
         (Role::Poison, _) => u128::from(random.u8(..16) == 0),
-        (Role::Setting, 0..3) => 0,
+        (Role::Sign, _) | (Role::Setting, 0..3) => 0,
         (Role::Setting, 3..5) => u128::MAX,
         (Role::Setting, 5) => 1 << random.u32(..ty.width()),
         (Role::Setting, _) => random.u128(..),

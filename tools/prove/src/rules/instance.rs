@@ -301,8 +301,8 @@ impl Site<'_, '_> {
             };
             let new = match step {
                 Step::Matched(path) => {
-                    let value = &self.values[shape.at(path)?];
-                    vec![if host.selects() { self.draft.in_registers(value) } else { value.clone() }]
+                    let value = self.draft.kept(&self.values[shape.at(path)?]);
+                    vec![if host.selects() { self.draft.in_registers(&value) } else { value }]
                 }
                 Step::Part(..) => return self.give_up("it takes the parts of a value".to_owned()),
                 Step::Constant(term, source) => {

@@ -12,7 +12,7 @@ use waveloom_core::{Context, Opcode, Result, Traits, Type};
 pub use self::host::Table;
 use self::instance::{Instance, Subjects};
 use self::shape::{Row, Shape};
-use self::typing::{Typing, Verifier, named_types, typings, usual_types};
+use self::typing::{Typing, Verifier, named_types, typings, usual_types, wide_types};
 use crate::claim::{has_meaning, lane_type};
 use crate::judge::Judge;
 use crate::machine::Meanings;
@@ -72,11 +72,12 @@ impl<'t> Rows<'t> {
         });
 
         let (mut tally, mut fires, mut rivals) = (judge.tally(), false, Vec::new());
+        let subjects: Vec<Subjects<'_>> = (shapes.iter())
+            .map(|(row, shape, earlier)| Subjects { meanings, host, table, row, shape, earlier })
+            .collect();
         for (shape, types) in &cases {
-            let (row, shape, earlier) = &shapes[*shape];
-            let subjects = Subjects { meanings, host, table, row, shape, earlier };
             let Instance { claim, matches, rivals: own_rivals } =
-                Instance::new(&subjects, types, &mut verifier);
+                Instance::new(&subjects[*shape], types, &mut verifier);
             if claim.program.known(claim.applies).is_some_and(|applies| applies.bits == 0) || !fires {
                 let applies = judge.can_hold(&claim, claim.applies)?;
                 if !applies && !fires {
@@ -123,6 +124,9 @@ impl<'t> Rows<'t> {
                 Verdict::Untested(format!("'{}' does more than its meaning says", context.op_name(opcode)))
             }
             verdict if fires => verdict,
+            _ if may_fire_when_wide(&subjects, &mut verifier, judge)? => {
+                Verdict::Untested("it may apply only to integers of over 128 bits".to_owned())
+            }
             _ if !rivals.is_empty() => {
                 Verdict::NeverFires(format!("'{}' always applies first", rivals.join("' or '")))
             }
@@ -163,6 +167,29 @@ impl<'t> Rows<'t> {
             typings(verifier, shape, &candidates)
         })
     }
+}
+
+/// Whether a rule that applies to none of the types that can be checked may apply to a wider integer.
+fn may_fire_when_wide(
+    rows: &[Subjects<'_>],
+    verifier: &mut Verifier<'_>,
+    judge: &mut Judge<'_>,
+) -> Result<bool> {
+    for of in rows {
+        let all = of.earlier.iter().copied().chain([(of.table, of.row)]);
+        let wide = wide_types(all.flat_map(|(table, row)| table.rules[row.rule].condition.of(&table.terms)));
+        let condition = of.table.rules[of.row.rule].condition.of(&of.table.terms);
+        let mut candidates = usual_types(judge.context, &[1, 8, 32, 64]);
+        candidates.extend(named_types(judge.context, of.shape, condition).iter().chain(&wide));
+        let Some(found) = typings(verifier, of.shape, &candidates) else { return Ok(true) };
+        for types in found.iter().filter(|types| types.iter().any(|ty| wide.contains(ty))) {
+            let Instance { claim, .. } = Instance::new(of, types, verifier);
+            if judge.can_hold(&claim, claim.applies)? {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }
 
 /// The greatest width among some types.

@@ -1,5 +1,7 @@
 //! The ways to give types to a pattern: those that its checks, the verifier and the table's driver allow.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use waveloom_core::dialect::{TypeClass, TypeConstraint, TypeVariables, ValueDef, Verify};
 use waveloom_core::meaning::{Primitive, Scalar, Term};
@@ -66,6 +68,15 @@ pub fn named_types(context: &Context, shape: &Shape, condition: &[Term]) -> Vec<
         types.extend(numbers.flat_map(|width| (width - 1).max(1)..=(width + 1).min(128)).map(Type::int));
     }
     types
+}
+
+/// Integers too wide to compute with, for which some conditions may differ: those beside each number that they name.
+pub fn wide_types<'t>(conditions: impl Iterator<Item = &'t Term>) -> Vec<Type> {
+    let numbers =
+        conditions.filter_map(|term| if let Term::Literal(n) = *term { u32::try_from(n).ok() } else { None });
+    let near = numbers.flat_map(|n| [n.saturating_sub(1), n, n.saturating_add(1)]);
+    let widths = near.chain([129, 256, 1 << 16]).filter(|width| (129..=Type::MAX_INT_WIDTH).contains(width));
+    widths.collect::<BTreeSet<u32>>().into_iter().map(Type::int).collect()
 }
 
 /// Some of the valid types with this name, with small and with large parameters.

@@ -13,7 +13,7 @@ use waveloom_core::meaning::{Scalar, Term};
 use self::formula::{Expr, FALSE, Formula, TRUE};
 pub use self::formula::{Precision, Query};
 pub use self::solver::{Answer, Solver};
-use crate::program::{Id, Line, Program, Role, length};
+use crate::program::{Id, Line, Program, Role, Signs, length};
 
 #[derive(Clone, Copy)]
 struct Number {
@@ -36,6 +36,8 @@ pub struct Encoder<'p> {
     formula: Formula,
     /// The lines that have been encoded.
     lines: Vec<Symbol>,
+    /// Those that the lines are encoded for.
+    signs: Signs,
     /// Whether rough products and quotients should say what they are for a power of two.
     knows_powers: bool,
 }
@@ -46,13 +48,32 @@ fn width_of(ty: Type) -> u32 {
 
 impl<'p> Encoder<'p> {
     pub fn new(program: &'p Program) -> Encoder<'p> {
-        Encoder { program, formula: Formula::new(), lines: Vec::new(), knows_powers: program.calls(IsPow2) }
+        Encoder {
+            program,
+            formula: Formula::new(),
+            lines: Vec::new(),
+            signs: Signs::new(),
+            knows_powers: program.calls(IsPow2),
+        }
     }
 
     /// Asks for variables that make all of these lines true, whatever is chosen. `None` if plainly none can.
     pub fn query(&mut self, goals: &[Id], precision: Precision) -> Option<Query> {
+        self.query_with(goals, precision, &[Signs::new()])
+    }
+
+    /// The same, where they must be true with each of these signs.
+    pub(crate) fn query_with(
+        &mut self,
+        goals: &[Id],
+        precision: Precision,
+        signs: &[Signs],
+    ) -> Option<Query> {
         let (program, mut all) = (self.program, TRUE);
-        for goal in goals {
+        for (signs, goal) in signs.iter().flat_map(|signs| goals.iter().map(move |goal| (signs, goal))) {
+            if self.signs != *signs {
+                (self.signs, self.lines) = (signs.clone(), Vec::new());
+            }
             for line in program.lines[..=goal.0].iter().skip(self.lines.len()) {
                 let symbol = self.line(line);
                 self.lines.push(symbol);
@@ -68,6 +89,9 @@ impl<'p> Encoder<'p> {
 
     fn line(&mut self, line: &Line) -> Symbol {
         let number = match *line {
+            Line::Variable(index) if self.program.variables[index].1 == Role::Sign => {
+                self.constant(Scalar::bool(self.signs.contains(&index)))
+            }
             Line::Variable(index) => {
                 let ty = self.program.variables[index].0;
                 Number { ty, bits: self.formula.variable(index, width_of(ty)) }
