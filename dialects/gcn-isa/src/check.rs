@@ -159,6 +159,9 @@ impl Inst {
                 Field::Neg | Field::Abs | Field::NegHi => within(info.negatable_sources()),
                 Field::Sext => within(info.extendable_sources()),
                 Field::OpSel if info.format == Format::Vop3 => within(every_source | 8),
+                Field::OpSel | Field::LowForHigh if info.fields.contains(Field::LowForHigh) => {
+                    within(if chip.dots_select_halves { 3 } else { 0 })
+                }
                 Field::OpSel | Field::OpSelHi => within(every_source),
                 Field::Offset => info.format.offset_range().contains(&value),
                 Field::Imm16 => info.format != Format::Sopc || value < 16,

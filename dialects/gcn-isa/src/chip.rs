@@ -64,6 +64,8 @@ pub struct Chip {
     pub drains_before_barrier: bool,
     /// Whether a 64-bit shift goes wrong when its count is in the last vector register that the wave has.
     pub misreads_last_shift_count: bool,
+    /// Whether a dot product of pairs can choose the halves of its factors.
+    pub dots_select_halves: bool,
     /// The bytes past the end of the code that instruction prefetch may read.
     pub prefetch_bytes: u32,
     /// How assembly spells the fields `Sc0`, `Nt` and `Sc1`, where the chip has them.
@@ -109,6 +111,7 @@ impl Chip {
         architected_scratch: true,
         drains_before_barrier: false,
         misreads_last_shift_count: false,
+        dots_select_halves: false,
         prefetch_bytes: 1024,
         cache_bit_names: [Some("sc0"), Some("nt"), Some("sc1")],
         fast_narrow_matrices: true,
@@ -129,6 +132,7 @@ impl Chip {
         e_flags: 0x53f,
         architected_scratch: false,
         misreads_last_shift_count: true,
+        dots_select_halves: true,
         cache_bit_names: [Some("glc"), Some("slc"), None],
         fast_narrow_matrices: false,
         wait_states: WaitStates {

@@ -92,7 +92,7 @@ fn read_fields(op: Op, encoding: Encoding, mut word: u64) -> (Inst, u64) {
     let mut inst = Inst { encoding, modifiers: Modifiers::NONE, ..Inst::new(op, &[], &[]) };
     let fields = info.fields_in(encoding);
     for &(field, first_bit, bits) in layout.fields.iter().filter(|entry| fields.contains(entry.0)) {
-        let mut value = bits.get(word) as i32;
+        let mut value = bits.get(if field == Field::LowForHigh { !word } else { word }) as i32;
         if field == Field::Offset && *info.format.offset_range().start() < 0 {
             value = value << (32 - bits.1) >> (32 - bits.1);
         }

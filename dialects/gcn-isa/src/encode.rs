@@ -28,7 +28,8 @@ pub(crate) fn bits_of(inst: &Inst) -> u64 {
     if inst.modifiers != Modifiers::NONE {
         let fields = info.fields_in(inst.encoding);
         for &(field, first_bit, bits) in layout.fields.iter().filter(|entry| fields.contains(entry.0)) {
-            word |= bits.put((inst.modifiers.get(field) >> first_bit) as u64);
+            let value = bits.put((inst.modifiers.get(field) >> first_bit) as u64);
+            word = if field == Field::LowForHigh { word & !value } else { word | value };
         }
     }
     word

@@ -247,6 +247,7 @@ const VOP3P: Layout = Layout {
         bit(OpSelHi, 2, 14),
         whole(Clamp, 15),
         (OpSelHi, 0, Bits(59, 2)),
+        whole(LowForHigh, 59),
         whole(Neg, 61),
     ],
     ..plain(0xd380_0000, Bits(16, 7), E64)

@@ -78,6 +78,8 @@ fields! {
     BankMask "bank_mask" 45 4 false;
     /// DPP: a missing source lane reads 0 rather than disabling the write.
     BoundCtrl "bound_ctrl" 49 1 false;
+    /// A dot product of pairs reads the low half for its high element, one bit for each factor: `op_sel_hi` inverted.
+    LowForHigh "low_for_high" 50 2 false;
     /// Matrix: each run of `2^cbsz` blocks shares one A.
     Cbsz "cbsz" 32 3 false;
     /// Matrix: the block of each run whose A that is.

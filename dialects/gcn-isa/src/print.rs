@@ -233,16 +233,18 @@ impl Text<'_> {
         let (info, modifiers) = (self.inst.info(), self.inst.modifiers);
         let lists = [
             (Field::OpSel, Field::OpSel, "op_sel"),
+            (Field::LowForHigh, Field::LowForHigh, "op_sel_hi"),
             (Field::OpSelHi, Field::OpSelHi, "op_sel_hi"),
             (Field::NegHi, Field::Neg, "neg_lo"),
             (Field::NegHi, Field::NegHi, "neg_hi"),
         ];
         for (required, field, name) in lists {
             if info.fields.contains(required) && modifiers.get(field) != info.default_modifiers.get(field) {
-                write!(f, " {name}:[{}", u8::from(modifiers.bit(field, 0)))?;
+                let bit = |index| u8::from(modifiers.bit(field, index) != (field == Field::LowForHigh));
+                write!(f, " {name}:[{}", bit(0))?;
                 let destination = (info.format == Format::Vop3).then_some(3);
                 for index in (1..info.sources().len().min(3)).chain(destination) {
-                    write!(f, ",{}", u8::from(modifiers.bit(field, index)))?;
+                    write!(f, ",{}", bit(index))?;
                 }
                 f.write_str("]")?;
             }

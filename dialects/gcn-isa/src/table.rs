@@ -359,7 +359,7 @@ instructions! {
     VMaxI16 "v_max_i16" vop2(48, &[B16], &[B16, B16]).swaps(VMaxI16);
     VMinU16 "v_min_u16" vop2(49, &[B16], &[B16, B16]).swaps(VMinU16);
     VMinI16 "v_min_i16" vop2(50, &[B16], &[B16, B16]).swaps(VMinI16);
-    VLdexpF16 "v_ldexp_f16" vop2(51, &[F16], &[F16, B16]).encodings(&[Encoding::E32, Encoding::E64]);
+    VLdexpF16 "v_ldexp_f16" vop2(51, &[F16], &[F16, B16]).encodings(&[Encoding::E32, Encoding::E64, Encoding::Sdwa]);
     VAddU32 "v_add_u32" vop2(52, &[B32], &[B32, B32]).fields(&[Clamp]).swaps(VAddU32);
     VSubU32 "v_sub_u32" vop2(53, &[B32], &[B32, B32]).fields(&[Clamp]).swaps(VSubrevU32);
     VSubrevU32 "v_subrev_u32" vop2(54, &[B32], &[B32, B32]).fields(&[Clamp]).swaps(VSubU32);
@@ -699,9 +699,9 @@ instructions! {
     VFmaMixF32 "v_fma_mix_f32" mixed(32, F32);
     VFmaMixloF16 "v_fma_mixlo_f16" mixed(33, F16).tied();
     VFmaMixhiF16 "v_fma_mixhi_f16" mixed(34, F16).tied();
-    VDot2F32F16 "v_dot2_f32_f16" vop3p(35, &[F32], &[V2F16, V2F16, F32]).fields(&[Clamp, Neg, NegHi]).hazard(Dot);
-    VDot2I32I16 "v_dot2_i32_i16" vop3p(38, &[B32], &[V2I16, V2I16, B32]).fields(&[Clamp]).hazard(Dot);
-    VDot2U32U16 "v_dot2_u32_u16" vop3p(39, &[B32], &[V2I16, V2I16, B32]).fields(&[Clamp]).hazard(Dot);
+    VDot2F32F16 "v_dot2_f32_f16" vop3p(35, &[F32], &[V2F16, V2F16, F32]).fields(&[Clamp, OpSel, LowForHigh, Neg, NegHi]).hazard(Dot);
+    VDot2I32I16 "v_dot2_i32_i16" vop3p(38, &[B32], &[V2I16, V2I16, B32]).fields(&[Clamp, OpSel, LowForHigh]).hazard(Dot);
+    VDot2U32U16 "v_dot2_u32_u16" vop3p(39, &[B32], &[V2I16, V2I16, B32]).fields(&[Clamp, OpSel, LowForHigh]).hazard(Dot);
     VDot4I32I8 "v_dot4_i32_i8" vop3p(40, &[B32], &[B32, B32, B32]).fields(&[Clamp]).hazard(Dot);
     VDot4U32U8 "v_dot4_u32_u8" vop3p(41, &[B32], &[B32, B32, B32]).fields(&[Clamp]).hazard(Dot);
     VDot8I32I4 "v_dot8_i32_i4" vop3p(42, &[B32], &[B32, B32, B32]).fields(&[Clamp]).hazard(Dot);

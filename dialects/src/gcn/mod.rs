@@ -161,7 +161,7 @@ const fn fields(info: &Info) -> &'static [FieldDef] {
         isa::Unit::Vector => {
             family!(
                 Neg, Abs, Clamp, Omod, OpSel, OpSelHi, NegHi, DppCtrl, RowMask, BankMask, BoundCtrl, Sext,
-                DstSel, DstUnused, Src0Sel, Src1Sel
+                DstSel, DstUnused, Src0Sel, Src1Sel, LowForHigh
             )
         }
         isa::Unit::Scalar => family!(Imm16),

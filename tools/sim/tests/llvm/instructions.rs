@@ -33,6 +33,7 @@ const VECTOR: &[Case] = &[
     ("v_mov_b32_sdwa v3, sext(v1) src0_sel:BYTE_3", |_| 0xffff_ff80),
     ("v_mov_b32_sdwa v3, v2 dst_sel:BYTE_1 dst_unused:UNUSED_PRESERVE src0_sel:BYTE_2", |_| 0xffff_34ff),
     ("v_mov_b32_sdwa v3, v1 dst_sel:BYTE_2 dst_unused:UNUSED_SEXT", |_| 0xfffe_0000),
+    ("v_mov_b32 v4, 0x3c000000; v_ldexp_f16_sdwa v3, v4, sext(v1) dst_unused:UNUSED_PAD src0_sel:WORD_1 src1_sel:BYTE_0", |_| 0x3400),
     ("v_add_u16 v3, 1, v2", |_| 0x5679),
     ("v_mad_u16 v3, v2, 2, 1 op_sel:[1,0,0,0]", |_| 0xffff_2469),
     ("v_mad_legacy_u16 v3, v2, 4, 1", |_| 0x59e1),
@@ -127,6 +128,7 @@ pub fn trials() -> Vec<Trial> {
         .chain(scalar)
         .chain([trial("instructions::uninitialised_storage", uninitialised_storage)])
         .chain([trial("instructions::legacy_product", legacy_product)])
+        .chain([trial("instructions::dot_of_chosen_halves", dot_of_chosen_halves)])
         .collect()
 }
 
@@ -149,6 +151,12 @@ fn legacy_product() {
     for chip in ["gfx906", "gfx942"] {
         assert_eq!(lanes_on(chip, body)[..2], [0, 0x7f80_0000], "{chip}");
     }
+}
+
+/// gfx942 has no such modifiers.
+fn dot_of_chosen_halves() {
+    let body = "v_dot2_i32_i16 v3, v1, v2, 1 op_sel:[0,1,0] op_sel_hi:[0,1,1]";
+    assert_eq!(lanes_on("gfx90a", body)[0], 2 * 0x7ffe * 0x1234 + 1);
 }
 
 fn uninitialised_storage() {

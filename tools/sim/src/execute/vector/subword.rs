@@ -1,6 +1,6 @@
 //! Ops that treat a dword as several small elements: permutes, dot products and sums of absolute differences.
 
-use waveloom_gcn_isa::{Field, Inst};
+use waveloom_gcn_isa::{Field, Inst, Modifiers};
 
 use super::integer::{Integer, join};
 use super::lanes::{Meaning, lanes};
@@ -42,18 +42,20 @@ pub fn meaning(name: &str, inst: &Inst) -> Option<Meaning> {
                 .map(|window| accumulate(differences((a >> (8 * window)) as u32, b, 8, true), c[window]))
         }),
 
-        "dot2_u32_u16" => dot::<u32>(16, false, clamp),
-        "dot4_u32_u8" => dot::<u32>(8, false, clamp),
-        "dot8_u32_u4" => dot::<u32>(4, false, clamp),
-        "dot2_i32_i16" | "dot2c_i32_i16" => dot::<i32>(16, true, clamp),
-        "dot4_i32_i8" | "dot4c_i32_i8" => dot::<i32>(8, true, clamp),
-        "dot8_i32_i4" | "dot8c_i32_i4" => dot::<i32>(4, true, clamp),
+        "dot2_u32_u16" => dot::<u32>(16, false, inst),
+        "dot4_u32_u8" => dot::<u32>(8, false, inst),
+        "dot8_u32_u4" => dot::<u32>(4, false, inst),
+        "dot2_i32_i16" | "dot2c_i32_i16" => dot::<i32>(16, true, inst),
+        "dot4_i32_i8" | "dot4c_i32_i8" => dot::<i32>(8, true, inst),
+        "dot8_i32_i4" | "dot8c_i32_i4" => dot::<i32>(4, true, inst),
         // It flushes denormals whatever the mode.
         "dot2_f32_f16" | "dot2c_f32_f16" => {
             let sign = |field, source| u32::from(inst.modifiers.bit(field, source)) << 15;
             let [a_signs, b_signs] =
                 [0, 1].map(|source| sign(Field::NegHi, source) << 16 | sign(Field::Neg, source));
+            let modifiers = inst.modifiers;
             lanes(move |a: u32, b: u32, c: f32| {
+                let (a, b) = (halves(modifiers, 0, a), halves(modifiers, 1, b));
                 let half = |packed: u32, shift: u32| Half((packed >> shift) as u16).flushed().wide();
                 let product = |shift| half(a ^ a_signs, shift) * half(b ^ b_signs, shift);
                 ((product(0) + product(16) + c.flushed().wide()) as f32).flushed()
@@ -76,12 +78,20 @@ fn differences(a: u32, reference: u32, width: u32, masked: bool) -> i64 {
         .sum()
 }
 
-fn dot<T: Integer>(width: u32, signed: bool, clamp: bool) -> Meaning {
+/// A factor of a dot product, with the halves that its modifiers choose.
+fn halves(modifiers: Modifiers, source: usize, packed: u32) -> u32 {
+    let half = |is_high: bool| if is_high { packed >> 16 } else { packed & 0xffff };
+    half(!modifiers.bit(Field::LowForHigh, source)) << 16 | half(modifiers.bit(Field::OpSel, source))
+}
+
+fn dot<T: Integer>(width: u32, signed: bool, inst: &Inst) -> Meaning {
+    let (modifiers, clamp) = (inst.modifiers, inst.modifiers.has(Field::Clamp));
     let factor = move |packed, index| match element(packed, width, index) {
         bits if signed => sign_extend(bits as u64, width),
         bits => bits,
     };
     lanes(move |a: u32, b: u32, c: T| {
+        let (a, b) = (halves(modifiers, 0, a), halves(modifiers, 1, b));
         T::fit(
             (0..32 / width).map(|index| factor(a, index) * factor(b, index)).sum::<i64>() + c.into(),
             clamp,
