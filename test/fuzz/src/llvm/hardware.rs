@@ -3,7 +3,6 @@
 use super::Generator;
 use super::pool::Spread;
 use super::writer::{Pointer, Space, Value};
-use crate::Target;
 use crate::dice::Dice;
 use crate::types::{BOOL, F32, I32, I64, Type};
 
@@ -141,15 +140,11 @@ impl Generator {
             kind => kind > 13,
         };
         let (name, letters) = self.pick(if is_approximate { approximate } else { exact });
-        // For gfx906 llc has an encoding of this that our instruction table lacks.
-        if name == "fmul.legacy" && self.for_llc() && self.plan.target == Target::Gfx906 {
-            return self.float();
-        }
         let argument = |letter| match type_of(letter) {
             ty if letter == '!' => self.constant(ty),
             ty if is_approximate => self.moderate(ty),
-            // The sign of a median among zeros is open, and this sum is never -0.
-            ty if name.starts_with("fmed3") => {
+            // llc may make a clamp of a median, which keeps -0. This sum is never -0.
+            ty if name.starts_with("fmed3") && self.for_llc() => {
                 let value = self.settled_operand(ty);
                 self.out.binary("fadd", &value, &Value::splat(ty, 0))
             }

@@ -5,6 +5,7 @@ use waveloom_launch::Argument;
 use super::Generator;
 use super::frame::{ALIGN, global_id, local_id};
 use super::pool::Spread;
+use super::vector::is_ordinary;
 use super::writer::{Pointer, Space, Value};
 use crate::Feature;
 use crate::dice::Dice;
@@ -26,7 +27,11 @@ pub const SPACES: [&[Space]; 4] =
 
 impl Generator {
     pub(super) fn memory(&mut self) {
-        let ty = self.type_where(|ty| ty.bits().is_multiple_of(8) && ty.bits() as usize <= 8 * ARENA_BYTES);
+        let for_llc = self.for_llc();
+        let ty = self.type_where(|ty| {
+            let fits = ty.bits().is_multiple_of(8) && ty.bits() as usize <= 8 * ARENA_BYTES;
+            fits && (!for_llc || ty.length.is_none() || is_ordinary(ty.element))
+        });
         let (bytes, align) = (ty.bits() as usize / 8, self.pick(&[1, 2, 4, 4, 8, 16]));
         let volatile = if self.one_in(8) { "volatile " } else { "" };
         match self.rng.u8(..10) {

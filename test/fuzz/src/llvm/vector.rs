@@ -5,7 +5,7 @@ use super::writer::Value;
 use crate::dice::Dice;
 use crate::types::{Element, I32, Type};
 
-fn is_ordinary(element: Element) -> bool {
+pub(super) fn is_ordinary(element: Element) -> bool {
     element.width() as usize == 8 * element.bytes()
 }
 
