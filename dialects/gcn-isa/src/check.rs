@@ -157,6 +157,10 @@ impl Inst {
             let every_source = (1 << info.sources().len().min(3)) - 1;
             let is_valid = match field {
                 Field::Neg | Field::Abs | Field::NegHi => within(info.negatable_sources()),
+                // LLVM's assembler cannot read `sext` of a constant exponent.
+                Field::Sext if self.op == Op::VLdexpF16 && matches!(self.sources[1], Operand::Inline(_)) => {
+                    value == 0
+                }
                 Field::Sext => within(info.extendable_sources()),
                 Field::OpSel if info.format == Format::Vop3 => within(every_source | 8),
                 Field::OpSel | Field::LowForHigh if info.fields.contains(Field::LowForHigh) => {
