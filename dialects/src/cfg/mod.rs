@@ -1,5 +1,6 @@
 //! The `cfg` dialect, with the attributes and the argument layout that a kernel keeps at every later level.
 
+mod addresses;
 mod arguments;
 pub mod attrs;
 mod pointers;
@@ -7,6 +8,7 @@ pub(crate) mod syntax;
 mod vendor;
 pub(crate) mod verify;
 
+pub use addresses::{accessed_address, address_position, constant_step};
 pub use arguments::{Argument, ArgumentKind, KernelArguments};
 pub use pointers::Pointer;
 pub use vendor::Vendor;

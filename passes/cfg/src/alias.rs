@@ -49,10 +49,7 @@ impl Footprint {
 
     /// Whether the two may give another result in the other order.
     pub fn conflicts(self, other: Footprint, context: &Context, function: &Attributes, body: &Body) -> bool {
-        let memory = |space| if space == Space::Constant { Space::Global } else { space };
-        if !self.writes && !other.writes
-            || memory(self.space) != memory(other.space) && ![self.space, other.space].contains(&Space::Flat)
-        {
+        if !self.writes && !other.writes || !self.space.overlaps(other.space) {
             return false;
         }
         if self.address.terms == other.address.terms {

@@ -159,13 +159,10 @@ fn derive_twins(
 fn redirect(body: &mut Body, pointer: Value, twin: Value) {
     let is_writable = body.ty(twin) != Space::Constant.ptr();
     for op in body.users(pointer).collect::<Vec<_>>() {
-        let address = match body.opcode(op) {
-            cfg::LOAD => 0,
-            cfg::STORE if is_writable => 1,
-            cfg::ATOMIC_UPDATE | cfg::COMPARE_EXCHANGE if is_writable => 0,
-            _ => continue,
-        };
-        if body.operands(op)[address] == pointer {
+        if let Some(address) = cfg::address_position(body.opcode(op))
+            && (is_writable || body.opcode(op) == cfg::LOAD)
+            && body.operands(op)[address] == pointer
+        {
             body.set_operand(op, address, twin);
         }
     }

@@ -118,21 +118,16 @@ impl<'a> Loop<'a> {
                 && dominance.dominates(block, body.edge_source(self.back))
         };
         for op in blocks.iter().filter(always_runs).flat_map(|&block| body.ops(block)) {
-            let pointer = match body.opcode(op) {
-                cfg::LOAD => body.operands(op)[0],
-                cfg::STORE => body.operands(op)[1],
-                _ => continue,
+            let is_load_or_store = matches!(body.opcode(op), cfg::LOAD | cfg::STORE);
+            let Some(pointer) = cfg::accessed_address(body, op).filter(|_| is_load_or_store) else {
+                continue;
             };
             let parts = |pointer| {
                 body.defining_op(pointer)
                     .filter(|&op| body.opcode(op) == cfg::PTR_ADD)
                     .map(|op| body.operands(op))
             };
-            let base_of = |&pointer: &Value| {
-                parts(pointer)
-                    .filter(|parts| arith::as_scalar(body, parts[1]).is_some())
-                    .map(|parts| parts[0])
-            };
+            let base_of = |&pointer: &Value| cfg::constant_step(body, pointer).map(|(base, _)| base);
             let pointer =
                 std::iter::successors(Some(pointer), base_of).take(DEPTH as usize).last().unwrap_or(pointer);
             let Some(&[_, index]) = parts(pointer) else { continue };

@@ -48,11 +48,7 @@ fn rebase(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> 
         let mut next = body.first_op(block);
         while let Some(op) = next {
             next = body.next(op);
-            let index = match body.opcode(op) {
-                cfg::LOAD | cfg::ATOMIC_UPDATE | cfg::COMPARE_EXCHANGE => 0,
-                cfg::STORE => 1,
-                _ => continue,
-            };
+            let Some(index) = cfg::address_position(body.opcode(op)) else { continue };
             let pointer = body.operands(op)[index];
             let new = rebased(&mut Builder::before(pass.context, body, op), &mut bases, block, pointer);
             if new != pointer {

@@ -5,12 +5,11 @@
 
 use smallvec::SmallVec;
 use waveloom_core::entity::SecondaryMap;
-use waveloom_core::{Block, Body, Context, Op, OpView, Traits, Value};
-use waveloom_dialects::arith;
+use waveloom_core::{Block, Body, Context, Op, Traits, Value};
 use waveloom_dialects::cfg::{self, Space};
 
 use super::bits::Pieces;
-use super::objects::{Objects, may_overlap, pointer_of};
+use super::objects::{Objects, may_overlap};
 use super::types;
 
 /// How many groups are open at once, and how many accesses each takes.
@@ -166,7 +165,7 @@ impl Merging {
 
 /// `None` for any op but a load or a store of whole bytes that is neither volatile nor atomic.
 fn describe(body: &Body, objects: &Objects, op: Op, position: u32) -> Option<(Kind, Member)> {
-    let (pointer, is_store) = (pointer_of(body, op)?, body.opcode(op) == cfg::STORE);
+    let (pointer, is_store) = (cfg::accessed_address(body, op)?, body.opcode(op) == cfg::STORE);
     let access = cfg::Access::from_bits(body.props(op));
     let ty = body.ty(if is_store { body.operands(op)[0] } else { body.result(op, 0) });
     let (bits, space) = (types::number(ty).width().checked_mul(ty.lanes())?, Space::of(body.ty(pointer))?);
@@ -192,9 +191,8 @@ fn describe(body: &Body, objects: &Objects, op: Op, position: u32) -> Option<(Ki
 /// A pointer without the last few constant steps, and their sum. That is too small to wrap an address.
 fn without_constants(body: &Body, pointer: Value) -> (Value, i64) {
     let step = |&(base, offset): &(Value, i64)| {
-        let add = cfg::PtrAddOp::cast(body, body.defining_op(base)?)?;
-        let bytes = arith::as_scalar(body, add.index(body))?.signed() * i128::from(add.scale(body));
-        (bytes.unsigned_abs() < 1 << 24).then(|| (add.base(body), offset + bytes as i64))
+        let (base, bytes) = cfg::constant_step(body, base)?;
+        (bytes.unsigned_abs() < 1 << 24).then(|| (base, offset + bytes as i64))
     };
     std::iter::successors(Some((pointer, 0)), step).take(8).last().unwrap_or((pointer, 0))
 }

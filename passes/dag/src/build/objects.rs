@@ -24,18 +24,7 @@ pub(super) struct Objects {
 
 /// Whether accesses with these spaces and objects may touch the same bytes.
 pub(super) fn may_overlap((space, object): (Space, u32), (other_space, other): (Space, u32)) -> bool {
-    let memory = |space| if space == Space::Constant { Space::Global } else { space };
-    (memory(space) == memory(other_space) || space == Space::Flat || other_space == Space::Flat)
-        && (object == other || object == ANY.into() || other == ANY.into())
-}
-
-/// The address of an op that accesses memory.
-pub(super) fn pointer_of(body: &Body, op: Op) -> Option<Value> {
-    match body.opcode(op) {
-        cfg::LOAD | cfg::ATOMIC_UPDATE | cfg::COMPARE_EXCHANGE => Some(body.operands(op)[0]),
-        cfg::STORE => Some(body.operands(op)[1]),
-        _ => None,
-    }
+    space.overlaps(other_space) && (object == other || object == ANY.into() || other == ANY.into())
 }
 
 impl Objects {
@@ -127,7 +116,7 @@ impl Objects {
         const EVERYTHING: u16 = u16::MAX;
         let is_far = |scope| matches!(scope, Scope::System | Scope::Device);
         let written_by = |op: Op| {
-            let Some(pointer) = pointer_of(body, op) else {
+            let Some(pointer) = cfg::accessed_address(body, op) else {
                 let is_local = body.opcode(op) == cfg::BARRIER
                     || cfg::FenceOp::cast(body, op).is_some_and(|fence| !is_far(fence.scope(body)));
                 return if is_local { SYNCHRONISED } else { EVERYTHING };
