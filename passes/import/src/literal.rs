@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use waveloom_core::{Diagnostic, Result, Type};
 
 use crate::Reader;
-use crate::lexer::{Shown, decimal, unescape};
+use crate::lexer::{Shown, unescape};
 use crate::types::{Class, Shape, Ty, spell};
 
 /// The bits of each lane, or one entry for all of them.
@@ -32,6 +32,20 @@ impl Reader<'_> {
     /// The bits of a scalar integer or float.
     #[inline]
     pub(crate) fn literal(&mut self, ty: Type) -> Result<u128> {
+        let is_negative = self.lexer.peek() == b'-';
+        if Class::of(ty) == Class::Int
+            && let Some((magnitude, length)) = self.lexer.peek_number(is_negative.into())
+            && let Some(bits) = fitted(is_negative, magnitude.into(), ty.width())
+        {
+            self.lexer.advance(length);
+            return Ok(bits);
+        }
+        self.other_literal(ty)
+    }
+
+    /// Any but an integer whose magnitude has 64 bits at most.
+    #[inline(never)]
+    fn other_literal(&mut self, ty: Type) -> Result<u128> {
         let (mut word, rest) = (self.lexer.peek_word(), self.lexer.rest());
         if rest.get(word.len()) == Some(&b'+') {
             let digits = rest[word.len() + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
@@ -113,15 +127,18 @@ impl Reader<'_> {
     }
 }
 
-/// `None` unless the number fits the width, as a signed or as an unsigned number.
-#[inline]
 fn integer(word: &[u8], width: u32) -> Option<u128> {
     let (is_negative, digits) = match word {
         b"true" | b"false" => return (width == 1).then_some((word == b"true").into()),
         [b'-', digits @ ..] => (true, digits),
         digits => (false, digits),
     };
-    let magnitude = decimal(digits).map(u128::from).or_else(|| str::from_utf8(digits).ok()?.parse().ok())?;
+    fitted(is_negative, str::from_utf8(digits).ok()?.parse().ok()?, width)
+}
+
+/// `None` unless the number fits the width, as a signed or as an unsigned number.
+#[inline]
+fn fitted(is_negative: bool, magnitude: u128, width: u32) -> Option<u128> {
     let mask = u128::MAX >> (128 - width);
     match is_negative {
         true => (magnitude <= 1 << (width - 1)).then(|| magnitude.wrapping_neg() & mask),

@@ -12,6 +12,9 @@ use crate::Reader;
 use crate::lexer::Identifier;
 use crate::types::Ty;
 
+/// The table of names keeps room for so many from one function to the next.
+const KEPT_NAMES: usize = 1024;
+
 pub struct Locals<'a> {
     entries: Vec<Local<'a>>,
     /// The entry of each number, plus 1. Numbers may have gaps, so those above `dense_limit` go in `named`.
@@ -82,6 +85,7 @@ impl<'a> Locals<'a> {
     pub fn reserve(&mut self, names: usize) {
         self.entries.reserve(names);
         self.parts.reserve(names);
+        self.named.reserve((names / 8).min(KEPT_NAMES));
     }
 
     /// Forgets a function, in time that does not depend on the size of earlier ones.
@@ -94,7 +98,7 @@ impl<'a> Locals<'a> {
             }
         }
         self.named.clear();
-        self.named.shrink_to(1024);
+        self.named.shrink_to(KEPT_NAMES);
         self.next_number = 0;
         self.parts.clear();
         self.distant_uses.clear();

@@ -364,6 +364,8 @@ impl Reader<'_> {
         const WIDEST: u64 = limits::INT_WIDTH as u64;
         let lexer = &mut self.lexer;
         Ok(match lexer.peek() {
+            b'i' if lexer.eat_word("i32") => Type::I32,
+            b'i' if lexer.eat_word("i64") => Type::I64,
             b'i' if let Some((width @ 1..=WIDEST, length)) = lexer.peek_number(1) => {
                 lexer.advance(length);
                 Type::int(width as u32)

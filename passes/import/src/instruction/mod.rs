@@ -162,7 +162,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads what follows the instruction's name, and returns the type of its result, if it has one.
-    #[inline]
+    #[inline(always)]
     fn operation(&mut self, kind: Kind, word: &[u8], parts: &mut Parts) -> Result<Option<Ty>> {
         let value = match kind {
             Kind::Wrapping(opcode) => self.integer_binary(opcode, true)?,
