@@ -1,5 +1,7 @@
 //! Liveness as lists, found by walking back from each use to the definition.
 
+use cranelift_entity::packed_option::PackedOption;
+
 use super::{BlockOrder, Lists};
 use crate::pass::{Analyses, Analysis, Preserved};
 use crate::{Block, Body, Context, Op, Region, Unit, Value};
@@ -19,9 +21,8 @@ impl Liveness {
     /// Follows the values that the region's blocks define and that `counts` accepts.
     pub fn new(body: &Body, region: Region, mut counts: impl FnMut(Value) -> bool) -> Liveness {
         let blocks = BlockOrder::layout(body, region);
-        let last = vec![(None, None); blocks.len()];
-        let (pending, live_in, live_out) = Default::default();
-        let mut walk = Walk { body, blocks: &blocks, last, pending, live_in, live_out };
+        let (sources, last, pending, live_in, live_out) = Default::default();
+        let mut walk = Walk { body, blocks: &blocks, sources, last, pending, live_in, live_out };
         let homes = if blocks.len() > 1 { &blocks[..] } else { &[] };
         for (home, &block) in (0..).zip(homes) {
             for &arg in body.args(block) {
@@ -63,8 +64,10 @@ fn is_used_outside(body: &Body, value: Value, block: Block) -> bool {
 struct Walk<'a> {
     body: &'a Body,
     blocks: &'a BlockOrder,
+    /// Each block's predecessors, once they are needed.
+    sources: Option<Lists<u32>>,
     /// The last value found live into, and out of, each block.
-    last: Vec<(Option<Value>, Option<Value>)>,
+    last: Vec<[PackedOption<Value>; 2]>,
     pending: Vec<u32>,
     live_in: Vec<(u32, Value)>,
     live_out: Vec<(u32, Value)>,
@@ -73,29 +76,42 @@ struct Walk<'a> {
 impl Walk<'_> {
     /// Goes back from each use of a value to the block that defines it.
     fn follow(&mut self, value: Value, home: u32) {
-        let (body, blocks) = (self.body, self.blocks);
+        let Walk { body, blocks, sources, last, pending, live_in, live_out } = self;
+        let sources = sources.get_or_insert_with(|| {
+            last.resize(blocks.len(), [None.into(); 2]);
+            predecessors(body, blocks)
+        });
+        let is_new = |last: &mut PackedOption<Value>| std::mem::replace(last, value.into()) != value.into();
+        // The walk stops at the definition, as if it had been there.
+        last[home as usize][0] = value.into();
         for user in body.users(value) {
-            self.enter(value, home, position_around(body, blocks, user).unwrap_or(home));
+            if let Some(at) = position_around(body, blocks, user)
+                && is_new(&mut last[at as usize][0])
+            {
+                pending.push(at);
+            }
         }
-        while let Some(at) = self.pending.pop() {
-            for source in body.predecessors(blocks.at(at)) {
-                if let Some(source) = blocks.position(source)
-                    && self.last[source as usize].1.replace(value) != Some(value)
-                {
-                    self.live_out.push((source, value));
-                    self.enter(value, home, source);
+        while let Some(at) = pending.pop() {
+            live_in.push((at, value));
+            for &source in sources.get(at) {
+                let [last_in, last_out] = &mut last[source as usize];
+                if is_new(last_out) {
+                    live_out.push((source, value));
+                    if is_new(last_in) {
+                        pending.push(source);
+                    }
                 }
             }
         }
     }
+}
 
-    #[inline(always)]
-    fn enter(&mut self, value: Value, home: u32, at: u32) {
-        if at != home && self.last[at as usize].0.replace(value) != Some(value) {
-            self.live_in.push((at, value));
-            self.pending.push(at);
-        }
+fn predecessors(body: &Body, blocks: &BlockOrder) -> Lists<u32> {
+    let mut edges = Vec::with_capacity(2 * blocks.len());
+    for (from, &block) in (0..).zip(blocks.iter()) {
+        edges.extend(body.successors(block).filter_map(|to| Some((blocks.position(to)?, from))));
     }
+    Lists::new(blocks.len(), edges.iter().copied())
 }
 
 /// The position of the block that holds an op, at any depth.

@@ -99,6 +99,7 @@ impl Kinds<'_> {
     }
 
     /// Whether other work-items could tell when an op runs, or with which lanes.
+    #[inline]
     fn is_pinned(&self, op: Op) -> bool {
         let body = self.body;
         match body.opcode(op) {
@@ -113,6 +114,7 @@ impl Kinds<'_> {
         }
     }
 
+    #[inline]
     pub fn is_speculable(&self, op: Op) -> bool {
         is_speculable(self.context, self.body, op)
     }

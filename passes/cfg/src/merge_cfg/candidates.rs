@@ -1,10 +1,12 @@
 //! Finding a branch whose way is known on the edges into a join above it.
 
+use std::cell::LazyCell;
+
 use smallvec::SmallVec;
 use waveloom_core::{Block, Body, Definition, Edge};
 use waveloom_dialects::arith;
 
-use super::conditions::decide;
+use super::conditions::Condition;
 use super::facts::Facts;
 use super::{View, condition};
 
@@ -41,15 +43,16 @@ pub(super) fn find(body: &Body, view: &View, facts: &Facts, branch: Block) -> Op
             && view.cycles.innermost(block) == cycle
             && body.predecessors(block).all(|source| view.dominance.is_reachable(source))
     };
+    let whole = LazyCell::new(|| Condition::of(body, tested));
     within_iteration.filter(is_join).find_map(|join| {
         let value_on = |&edge: &Edge| match body.def(tested) {
             Definition::Argument(block, index) if block == join => {
                 let passed = body.edge_args(edge)[index];
                 arith::as_scalar(body, passed)
                     .map(|constant| constant.bits != 0)
-                    .or_else(|| decide(body, passed, &facts.on_edge(body, edge)))
+                    .or_else(|| Condition::of(body, passed).decide(body, facts.on_edge(body, edge)))
             }
-            _ => decide(body, tested, &facts.on_edge(body, edge)),
+            _ => whole.decide(body, facts.on_edge(body, edge)),
         };
         let values: SmallVec<[Option<bool>; 4]> = body.incoming(join).iter().map(value_on).collect();
         let value = [true, false].into_iter().find(|&value| values.contains(&Some(value)))?;

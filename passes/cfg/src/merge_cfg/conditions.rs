@@ -61,32 +61,95 @@ pub(super) fn consequences(body: &Body, value: Value, holds: bool) -> SmallVec<[
     all
 }
 
-/// The value of a condition, given those of some booleans.
-pub(super) fn decide(body: &Body, condition: Value, known: &[(Value, bool)]) -> Option<bool> {
-    decide_within(body, condition, known, DEPTH)
+/// A set of values that may claim some which it lacks.
+#[derive(Clone, Copy, Default)]
+struct Mentions(u64);
+
+impl Mentions {
+    fn with(self, value: Value) -> Mentions {
+        Mentions(self.0 | 1 << (value.as_u32() % u64::BITS))
+    }
 }
 
-fn decide_within(body: &Body, condition: Value, known: &[(Value, bool)], depth: u32) -> Option<bool> {
-    if let Some(&(_, holds)) = known.iter().find(|&&(value, _)| value == condition) {
-        return Some(holds);
+/// That a boolean has a certain value.
+#[derive(Clone, Copy)]
+pub(super) struct Fact {
+    pub value: Value,
+    pub holds: bool,
+    /// The comparison that then holds.
+    comparison: Option<Comparison>,
+    mentions: Mentions,
+}
+
+impl Fact {
+    pub fn new(body: &Body, value: Value, holds: bool) -> Fact {
+        let comparison = Comparison::of(body, value).map(|comparison| comparison.assuming(holds));
+        let own = Mentions::default().with(value);
+        Fact { value, holds, comparison, mentions: comparison.map_or(own, |it| own.with(it.operands[0])) }
     }
-    let part = |operand| decide_within(body, operand, known, depth.checked_sub(1)?);
-    match logic(body, condition) {
-        Logic::Not(operand) => part(operand).map(|holds| !holds),
-        Logic::Either { operands, absorbing, .. } => match operands.map(part) {
-            parts if parts.contains(&Some(absorbing)) => Some(absorbing),
-            [first, second] => first.and(second),
-        },
-        Logic::Atom => {
-            let test = Comparison::of(body, condition)?;
-            let is_related = |&&(value, _): &&(Value, bool)| {
-                let operands = body.defining_op(value).map_or(&[][..], |op| body.operands(op));
-                operands.iter().any(|operand| test.operands.contains(operand))
-            };
-            known
-                .iter()
-                .filter(is_related)
-                .find_map(|&(value, holds)| Comparison::of(body, value)?.assuming(holds).decides(body, test))
+}
+
+/// A boolean that is taken apart once, to be decided from many lists of facts.
+pub(super) struct Condition {
+    /// Each after those that it is made of, so the whole is last.
+    parts: SmallVec<[(Value, Part); 4]>,
+    mentions: Mentions,
+}
+
+/// It names other parts by their places in the list.
+#[derive(Clone, Copy)]
+enum Part {
+    Not(usize),
+    Either { operands: [usize; 2], absorbing: bool },
+    Comparison(Comparison),
+    Opaque,
+}
+
+impl Condition {
+    pub fn of(body: &Body, value: Value) -> Condition {
+        let mut condition = Condition { parts: SmallVec::new(), mentions: Mentions::default() };
+        condition.add(body, value, DEPTH);
+        condition
+    }
+
+    fn add(&mut self, body: &Body, value: Value, depth: u32) -> usize {
+        let part = match logic(body, value) {
+            Logic::Not(operand) if depth > 0 => Part::Not(self.add(body, operand, depth - 1)),
+            Logic::Either { operands, absorbing, .. } if depth > 0 => {
+                Part::Either { operands: operands.map(|it| self.add(body, it, depth - 1)), absorbing }
+            }
+            _ => Comparison::of(body, value).map_or(Part::Opaque, Part::Comparison),
+        };
+        self.mentions = self.mentions.with(value);
+        if let Part::Comparison(Comparison { operands: [left, right], .. }) = part {
+            self.mentions = self.mentions.with(left).with(right);
+        }
+        self.parts.push((value, part));
+        self.parts.len() - 1
+    }
+
+    /// Its value, if that follows from these.
+    pub fn decide<'a>(&self, body: &Body, facts: impl Iterator<Item = &'a Fact>) -> Option<bool> {
+        let mut related = SmallVec::<[&Fact; 8]>::new();
+        facts.filter(|fact| fact.mentions.0 & self.mentions.0 != 0).for_each(|fact| related.push(fact));
+        if related.is_empty() { None } else { self.decide_part(body, self.parts.len() - 1, &related) }
+    }
+
+    fn decide_part(&self, body: &Body, place: usize, facts: &[&Fact]) -> Option<bool> {
+        let (value, part) = &self.parts[place];
+        if let Some(fact) = facts.iter().find(|fact| fact.value == *value) {
+            return Some(fact.holds);
+        }
+        match *part {
+            Part::Not(operand) => self.decide_part(body, operand, facts).map(|holds| !holds),
+            Part::Either { operands: [first, second], absorbing } => {
+                match [self.decide_part(body, first, facts), self.decide_part(body, second, facts)] {
+                    parts if parts.contains(&Some(absorbing)) => Some(absorbing),
+                    [first, second] => first.and(second),
+                }
+            }
+            Part::Comparison(test) => facts.iter().find_map(|fact| fact.comparison?.decides(body, test)),
+            Part::Opaque => None,
         }
     }
 }

@@ -1,11 +1,12 @@
 //! The conditions that are known in each block from the branches above it, and the branches that this settles.
 
-use smallvec::SmallVec;
-use waveloom_core::entity::SecondaryMap;
-use waveloom_core::pass::PassContext;
-use waveloom_core::{Block, Body, Edge, Unit, Value};
+use std::ops::Range;
 
-use super::conditions::{Logic, consequences, decide, logic};
+use waveloom_core::entity::EntityRef;
+use waveloom_core::pass::PassContext;
+use waveloom_core::{Block, Body, Edge, Unit};
+
+use super::conditions::{Condition, Fact, Logic, consequences, logic};
 use super::{View, condition, terminator};
 use crate::jumps::jump_along;
 
@@ -14,58 +15,64 @@ const REMEMBERED: usize = 12;
 
 /// Each block has a list of facts, which continues with that of its immediate dominator.
 pub(super) struct Facts {
-    heads: SecondaryMap<Block, Option<u32>>,
-    entries: Vec<((Value, bool), Option<u32>)>,
+    /// Each with the place of the next in its list.
+    entries: Vec<(Fact, Option<u32>)>,
+    blocks: Vec<Known>,
 }
 
-pub(super) type Known = SmallVec<[(Value, bool); REMEMBERED + 4]>;
+/// Places among the entries.
+#[derive(Clone, Default)]
+struct Known {
+    head: Option<u32>,
+    /// What the block's branch tells on each of its edges. The last leads back to the first, and that to `head`.
+    taught: [Range<u32>; 2],
+}
 
 impl Facts {
     pub fn of(body: &Body, view: &View) -> Facts {
-        let mut facts =
-            Facts { heads: SecondaryMap::new(), entries: Vec::with_capacity(2 * view.branches.len()) };
-        facts.heads.resize(body.block_count());
+        let entries = Vec::with_capacity(3 * view.branches.len());
+        let mut facts = Facts { entries, blocks: vec![Known::default(); body.block_count()] };
         for block in view.dominance.preorder() {
-            let Some(above) = view.dominance.immediate_dominator(block) else { continue };
-            let mut head = facts.heads[above];
+            let above =
+                view.dominance.immediate_dominator(block).and_then(|it| facts.blocks[it.index()].head);
             // A back edge comes from where the same is known.
-            let mut ways_in = body
-                .incoming(block)
-                .iter()
-                .filter(|&&edge| !view.dominance.dominates(block, body.edge_source(edge)));
-            if let (Some(&edge), None) = (ways_in.next(), ways_in.next()) {
-                for fact in taught_by(body, edge) {
-                    facts.entries.push((fact, head));
-                    head = Some(facts.entries.len() as u32 - 1);
+            let is_way_in = |&&edge: &&Edge| !view.dominance.dominates(block, body.edge_source(edge));
+            let mut ways_in = body.incoming(block).iter().filter(is_way_in);
+            let only_way = ways_in.next().filter(|_| ways_in.next().is_none());
+            let head = only_way.and_then(|&edge| facts.taught_by(body, edge).next_back()).or(above);
+            let tested = condition(body, block);
+            let taught = [true, false].map(|holds| {
+                let (start, mut next) = (facts.entries.len() as u32, head);
+                for &(value, holds) in &tested.map(|it| consequences(body, it, holds)).unwrap_or_default() {
+                    let own = facts.entries.len() as u32;
+                    facts.entries.push((Fact::new(body, value, holds), next.replace(own)));
                 }
-            }
-            facts.heads[block] = head;
+                start..facts.entries.len() as u32
+            });
+            facts.blocks[block.index()] = Known { head, taught };
         }
         facts
     }
 
-    fn in_block(&self, block: Block) -> Known {
-        let (mut known, mut next) = (Known::new(), self.heads[block]);
-        while let Some(at) = next.filter(|_| known.len() < REMEMBERED) {
-            known.push(self.entries[at as usize].0);
-            next = self.entries[at as usize].1;
-        }
-        known
+    fn taught_by(&self, body: &Body, edge: Edge) -> Range<u32> {
+        let way = usize::from(body.edges(body.edge_op(edge))[0] != edge);
+        self.blocks[body.edge_source(edge).index()].taught[way].clone()
+    }
+
+    fn in_block(&self, block: Block) -> impl Iterator<Item = &Fact> {
+        let mut next = self.blocks[block.index()].head;
+        (0..REMEMBERED).map_while(move |_| {
+            let (fact, after) = &self.entries[next? as usize];
+            next = *after;
+            Some(fact)
+        })
     }
 
     /// What holds whenever control takes an edge.
-    pub fn on_edge(&self, body: &Body, edge: Edge) -> Known {
-        let mut known = self.in_block(body.edge_source(edge));
-        known.extend_from_slice(&taught_by(body, edge));
-        known
+    pub fn on_edge(&self, body: &Body, edge: Edge) -> impl Iterator<Item = &Fact> {
+        let taught = self.taught_by(body, edge).map(|at| &self.entries[at as usize].0);
+        self.in_block(body.edge_source(edge)).chain(taught)
     }
-}
-
-fn taught_by(body: &Body, edge: Edge) -> SmallVec<[(Value, bool); 4]> {
-    let block = body.edge_source(edge);
-    condition(body, block)
-        .map(|tested| consequences(body, tested, body.outgoing(block)[0] == edge))
-        .unwrap_or_default()
 }
 
 /// Makes a jump of each branch that is known to go one way, and drops the known half of an `and` or an `or`.
@@ -76,15 +83,16 @@ pub(super) fn fold_known_branches(
     facts: &Facts,
 ) -> bool {
     let (body, mut has_changed) = (&mut unit.body, false);
-    for &block in view.branches.iter().filter(|&&block| facts.heads[block].is_some()) {
-        let (op, known) = (terminator(body, block), facts.in_block(block));
+    for &block in view.branches.iter().filter(|&&block| facts.blocks[block.index()].head.is_some()) {
+        let op = terminator(body, block);
         let tested = body.operands(op)[0];
-        if let Some(holds) = decide(body, tested, &known) {
+        let decide = |value| Condition::of(body, value).decide(body, facts.in_block(block));
+        if let Some(holds) = decide(tested) {
             pass.remark(body.loc(op), || format!("removed: the branches above make the condition {holds}"));
             jump_along(pass.context, body, body.edges(op)[usize::from(!holds)]);
             has_changed = true;
         } else if let Logic::Either { operands, .. } = logic(body, tested)
-            && let Some(settled) = operands.iter().position(|&part| decide(body, part, &known).is_some())
+            && let Some(settled) = operands.iter().position(|&part| decide(part).is_some())
         {
             pass.remark(body.loc(op), || {
                 "simplified: the branches above settle half of the condition".into()

@@ -10,7 +10,7 @@ use waveloom_core::{Block, Body, Builder, Context, Cursor, Op, Type, Unit, Value
 use waveloom_dialects::arith::{self, IntPredicate};
 use waveloom_dialects::cfg::{self, Space};
 
-use super::conditions::{Logic, decide, logic};
+use super::conditions::{Condition, Fact, Logic, logic};
 use super::numbering::Numbering;
 use super::profit::Profit;
 use super::{View, condition, is_pinned, size, terminator};
@@ -186,7 +186,7 @@ impl Row {
         let b = &mut Builder::new(context, body, Cursor::End(head), loc);
         let [no, yes] = [0, 1].map(|bit| arith::int(b, Type::I1, bit));
         // A later test may be poison where an earlier one fails, so these are selects.
-        let passes = tests.into_iter().fold(None, |all, (test, holds)| {
+        let passes = tests.into_iter().fold(None, |all, Fact { value: test, holds, .. }| {
             let own = if holds { test } else { arith::xori(b, test, yes) };
             Some(all.map_or(own, |all| arith::select(b, all, own, no)))
         });
@@ -199,14 +199,14 @@ impl Row {
 }
 
 /// Adds the parts of a condition from left to right, but for those that the earlier ones imply.
-fn add_tests(body: &Body, (test, holds): (Value, bool), tests: &mut Vec<(Value, bool)>, depth: u32) {
+fn add_tests(body: &Body, (test, holds): (Value, bool), tests: &mut Vec<Fact>, depth: u32) {
     match logic(body, test) {
         Logic::Not(operand) if depth > 0 => add_tests(body, (operand, !holds), tests, depth - 1),
         Logic::Either { operands, absorbing, .. } if depth > 0 && holds != absorbing => {
             operands.into_iter().for_each(|part| add_tests(body, (part, holds), tests, depth - 1));
         }
-        _ if decide(body, test, tests) == Some(holds) => {}
-        _ => tests.push((test, holds)),
+        _ if Condition::of(body, test).decide(body, tests.iter()) == Some(holds) => {}
+        _ => tests.push(Fact::new(body, test, holds)),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Where divergence starts, and where it stops.
 
-use waveloom_core::{Body, Context, Op, Traits, Unit, Value};
+use waveloom_core::{Body, Context, Op, Opcode, Traits, Unit, Value};
 use waveloom_dialects::arith::{self, IntPredicate};
 use waveloom_dialects::cfg::{self, Axis, Space};
 use waveloom_dialects::dag;
@@ -17,7 +17,6 @@ pub(super) enum Among {
 
 #[derive(Clone, Copy)]
 pub(super) struct Sources<'a> {
-    context: &'a Context,
     body: &'a Body,
     among: Among,
     group_size: &'a [u64],
@@ -28,7 +27,6 @@ pub(super) struct Sources<'a> {
 impl<'a> Sources<'a> {
     pub fn of(context: &'a Context, unit: &'a Unit, among: Among) -> Sources<'a> {
         Sources {
-            context,
             body: &unit.body,
             among,
             group_size: unit.attrs.ints(context, cfg::attrs::GROUP_SIZE).unwrap_or(&[]),
@@ -36,20 +34,15 @@ impl<'a> Sources<'a> {
         }
     }
 
-    #[inline]
-    pub fn traits(&self, op: Op) -> Traits {
-        self.context.traits(self.body.opcode(op))
-    }
-
     #[inline(always)]
-    pub fn is_source(&self, op: Op, traits: Traits) -> bool {
+    pub fn is_source(&self, op: Op, opcode: Opcode, traits: Traits) -> bool {
         let body = self.body;
         // Waves run at different times, so they may see different contents.
         let differs = |space, invariant: bool| {
             matches!(space, Space::Private | Space::Flat)
                 || self.among == Among::Group && !invariant && space != Space::Constant
         };
-        match body.opcode(op) {
+        match opcode {
             cfg::LOCAL_ID => {
                 let axis = cfg::LocalIdOp(op).axis(body) as usize;
                 self.group_size.get(axis) != Some(&1) && !self.fills_waves(axis)
@@ -70,13 +63,12 @@ impl<'a> Sources<'a> {
     }
 
     /// Whether an op's results are uniform although an operand is not.
-    #[inline]
+    #[inline(always)]
     pub fn is_sink(&self, op: Op, traits: Traits) -> bool {
         traits.contains(Traits::UNIFORM) || !self.group_size.is_empty() && self.tells_waves_apart(op)
     }
 
     /// Whether the op reads only the bits of the local id in x that number the wave.
-    #[inline]
     fn tells_waves_apart(&self, op: Op) -> bool {
         let (body, &[id, other]) = (self.body, self.body.operands(op)) else { return false };
         let is_x = |op| body.opcode(op) == cfg::LOCAL_ID && cfg::LocalIdOp(op).axis(body) == Axis::X;

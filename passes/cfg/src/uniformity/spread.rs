@@ -97,21 +97,24 @@ impl<'a> Spread<'a> {
     }
 
     fn visit_ops(&mut self, block: Block) {
-        let body = self.body;
+        let (context, body) = (self.context, self.body);
         for op in body.ops(block) {
             if !body.regions(op).is_empty() {
                 self.mark_whole(op);
-            } else if body.results(op).len() > 0 {
-                let traits = self.sources.traits(op);
-                self.cause = if self.sources.is_source(op, traits) {
-                    Cause::Source
-                } else {
-                    match self.read(body.operands(op)) {
-                        Some(operand) if !self.sources.is_sink(op, traits) => Cause::Operand(operand),
-                        _ => continue,
-                    }
-                };
-                self.mark_results(op);
+                continue;
+            }
+            let (opcode, operands, results) = (body.opcode(op), body.operands(op), body.results(op));
+            let traits = context.traits(opcode);
+            self.cause = if self.sources.is_source(op, opcode, traits) {
+                Cause::Source
+            } else {
+                match self.read(operands) {
+                    Some(operand) if !self.sources.is_sink(op, traits) => Cause::Operand(operand),
+                    _ => continue,
+                }
+            };
+            for result in results {
+                self.mark_value(result);
             }
         }
     }
@@ -177,7 +180,6 @@ impl<'a> Spread<'a> {
         }
     }
 
-    #[inline(always)]
     fn mark_results(&mut self, op: Op) {
         for result in self.body.results(op) {
             self.mark_value(result);
@@ -208,7 +210,9 @@ impl<'a> Spread<'a> {
             self.mark_value(arg);
         } else if self.body.results(op).len() > 0 {
             let is_new = |result| !self.found.is_divergent(result);
-            if self.body.results(op).any(is_new) && !self.sources.is_sink(op, self.sources.traits(op)) {
+            if self.body.results(op).any(is_new)
+                && !self.sources.is_sink(op, self.context.traits(self.body.opcode(op)))
+            {
                 self.mark_results(op);
             }
         } else if self.mode == Branches::FollowConditions

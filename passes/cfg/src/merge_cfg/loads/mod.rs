@@ -114,6 +114,7 @@ fn plan(function: Function<'_>, free_registers: u32) -> Vec<Batch> {
 }
 
 impl Function<'_> {
+    #[inline]
     fn uniformity(&self) -> &Uniformity {
         self.view.across_wave(self.context, self.unit)
     }
@@ -164,6 +165,7 @@ impl Function<'_> {
     }
 
     /// The vector registers that a value takes.
+    #[inline]
     fn registers(&self, value: Value) -> u32 {
         let ty = self.unit.body.ty(value);
         let is_vector = ty != Type::I1 && self.uniformity().is_divergent(value);
