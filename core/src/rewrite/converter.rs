@@ -95,9 +95,12 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
     }
 
     /// The parts of several old values, one after another.
+    #[inline]
     pub fn all_parts(&self, values: &[Value]) -> Parts {
         let mut all = Parts::new();
-        values.iter().flat_map(|&value| self.parts(value)).for_each(|&part| all.push(part));
+        for &value in values {
+            self.parts(value).iter().for_each(|&part| all.push(part));
+        }
         all
     }
 
@@ -329,12 +332,10 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
                 &several
             }
         };
-        let node = source.node(op, types);
+        let node = &source.node(op, types);
         let rule = rules.as_ref().and_then(|rules| Some((rules, rules.find(self, node)?)));
-        let is_better = |benefit| rule.is_none_or(|(rules, rule)| benefit > rules.table.rules[rule].benefit);
-        let better =
-            self.patterns.find(node.opcode, |it| is_better(it.benefit) && (it.matches)(self, op).is_ok());
-        match (better.copied(), rule) {
+        let to_beat = rule.map(|(rules, rule)| rules.table.rules[rule].benefit);
+        match (self.patterns.best(self, op, node.opcode, to_beat).copied(), rule) {
             (Some(pattern), _) => {
                 self.note(op, Rewrite::Pattern(pattern.name));
                 pattern.apply(self, op)?;
@@ -358,10 +359,10 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
 
     /// Applies a rule whose values may still have the old types, or be several.
     #[inline(never)]
-    fn replace_by_rule(&mut self, op: Op, node: Node<'_>, rule: usize) -> Result<()> {
+    fn replace_by_rule(&mut self, op: Op, node: &Node<'_>, rule: usize) -> Result<()> {
         let rules = self.state.chosen_rules().expect("a rule has matched");
         self.note(op, Rewrite::Rule(rule));
-        let values = rules.replace_all(self, node, rule);
+        let values = rules.replace_all(self, *node, rule);
         self.replace(&values).map_err(|error| {
             error.with_note(Loc::UNKNOWN, format!("the rule '{}' built it", rules.table.name(rule)))
         })

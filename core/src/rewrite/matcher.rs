@@ -1,5 +1,7 @@
 //! Walking a rule table's decision tree, and evaluating terms on what a pattern matched.
 
+use std::borrow::Borrow;
+
 use super::compiled::{self, Constant};
 use super::table::{Capture, Decision, Path, RuleDef, Run, Step, Subject, holds, kind_key};
 use super::{RuleHost, Rules, constant_of, ration};
@@ -10,15 +12,22 @@ use crate::{Body, Node, Opcode, Type, Value};
 impl<H: RuleHost> Rules<'_, H> {
     /// The index of the first rule that applies to a node. It changes nothing.
     #[inline]
-    pub fn find(&self, host: &H, node: Node<'_>) -> Option<usize> {
+    pub fn find<'n>(&self, host: &H, node: impl Borrow<Node<'n>>) -> Option<usize> {
+        let node = node.borrow();
         match &self.compiled {
             Some(compiled) if !ration::is_rationed() => {
-                let rule = (compiled.find)(host, &node);
-                debug_assert_eq!(rule, self.walk_table(host, node), "the code and the table disagree");
+                let rule = (compiled.find)(host, node);
+                debug_assert_eq!(rule, self.walk_table(host, *node), "the code and the table disagree");
                 rule
             }
-            _ => self.walk_table(host, node),
+            _ => self.interpreted().walk_table(host, *node),
         }
+    }
+
+    /// A copy for the interpreter. Lending it `self` would make compiled rules store that on every call.
+    #[inline]
+    pub(super) fn interpreted(&self) -> Self {
+        Rules { compiled: None, ..*self }
     }
 
     /// For compiled rules: the key of a subject that they leave to the interpreter.

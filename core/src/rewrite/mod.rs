@@ -21,6 +21,8 @@ mod replacer;
 pub mod table;
 mod trace;
 
+use std::borrow::Borrow;
+
 pub use conversion::{Conversion, Legality, Parts, Types, convert};
 pub use converter::Converter;
 pub use declared::Lowering;
@@ -119,7 +121,8 @@ impl<'t, H: RuleHost> Rules<'t, H> {
 
     /// Builds the replacement of the first rule that matches a node with one result.
     #[inline]
-    pub fn apply(&self, host: &mut H, node: Node<'_>) -> Option<Value> {
+    pub fn apply<'n>(&self, host: &mut H, node: impl Borrow<Node<'n>>) -> Option<Value> {
+        let node = node.borrow();
         let rule = self.find(host, node)?;
         Some(self.replace(host, node, rule))
     }

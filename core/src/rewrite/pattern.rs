@@ -71,14 +71,17 @@ impl<D> PatternSet<D> {
         PatternSet { all, sieves }
     }
 
-    /// The first pattern for an opcode that `accepts` takes.
+    /// The first pattern that matches an op, of those whose benefit is above that of the rule which does.
     #[inline]
-    pub fn find(&self, opcode: Opcode, accepts: impl Fn(&Pattern<D>) -> bool) -> Option<&Pattern<D>> {
+    pub fn best(&self, driver: &D, op: Op, opcode: Opcode, rule_benefit: Option<u16>) -> Option<&Pattern<D>> {
         for (group, sieve) in self.sieves.iter().enumerate() {
             let mut bits = sieve[RuleTable::slot(opcode, SLOTS)];
             while bits != 0 {
                 let pattern = &self.all[group * GROUP + bits.trailing_zeros() as usize];
-                if pattern.is_for(opcode) && accepts(pattern) {
+                if Some(pattern.benefit) <= rule_benefit {
+                    return None;
+                }
+                if pattern.is_for(opcode) && (pattern.matches)(driver, op).is_ok() {
                     return Some(pattern);
                 }
                 bits &= bits - 1;

@@ -1,5 +1,7 @@
 //! Building the replacement of a rule that has matched.
 
+use std::borrow::Borrow;
+
 use smallvec::SmallVec;
 
 use super::compiled::{matched, or_zero};
@@ -12,17 +14,20 @@ use crate::{Node, Opcode, Type, Value};
 impl<H: RuleHost> Rules<'_, H> {
     /// Builds the replacement of a rule that [`Self::find`] gave for this node, if that is one value.
     #[inline]
-    pub fn replace(&self, host: &mut H, node: Node<'_>, rule: usize) -> Value {
-        self.announce(host, node, rule);
+    pub fn replace<'n>(&self, host: &mut H, node: impl Borrow<Node<'n>>, rule: usize) -> Value {
+        let node = node.borrow();
+        self.announce(host, node.opcode, rule);
         match &self.compiled {
-            Some(compiled) => (compiled.replace)(host, &node, rule),
-            None => self.run_steps(host, node, rule, |made, results| made[usize::from(results[0])]),
+            Some(compiled) => (compiled.replace)(host, node, rule),
+            None => {
+                self.interpreted().run_steps(host, *node, rule, |made, results| made[usize::from(results[0])])
+            }
         }
     }
 
     /// As [`Self::replace`], for any number of values.
     pub fn replace_all(&self, host: &mut H, node: Node<'_>, rule: usize) -> Parts {
-        self.announce(host, node, rule);
+        self.announce(host, node.opcode, rule);
         self.run_steps(host, node, rule, |made, results| {
             results.iter().map(|&at| made[usize::from(at)]).collect()
         })
@@ -102,9 +107,9 @@ impl<H: RuleHost> Rules<'_, H> {
     }
 
     #[inline]
-    fn announce(&self, host: &H, node: Node<'_>, rule: usize) {
+    fn announce(&self, host: &H, opcode: Opcode, rule: usize) {
         if host.context().is_tracing() {
-            trace(self.table, host, node.opcode, rule);
+            trace(self.table, host, opcode, rule);
         }
     }
 }

@@ -97,8 +97,9 @@ impl KernelArguments {
 
     /// Records the layout, for levels where the function no longer has the signature.
     pub fn record(&self, context: &Context, kernel: &mut Attributes) {
+        // Each argument sets the same names, which are then interned once.
+        let mut entry = Attributes::default();
         let entry = |argument: &Argument| {
-            let mut entry = Attributes::default();
             let (kind, _) =
                 KINDS.into_iter().find(|&(_, kind)| kind == argument.kind).expect("all are listed");
             entry.set_string(context, "kind", kind);
@@ -107,7 +108,7 @@ impl KernelArguments {
             {
                 entry.set_int(context, name, number.into());
             }
-            context.attr(AttrData::Dictionary(entry))
+            context.attr(AttrData::Dictionary(entry.clone()))
         };
         kernel.set(context, attrs::ARGUMENTS, AttrData::Array(self.0.iter().map(entry).collect()));
     }

@@ -21,11 +21,14 @@ pub const LINEARIZE: PassDef = PassDef {
 fn linearize(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let (context, body) = (pass.context, &mut unit.body);
     remove_dead_code(body, |body, op| is_pure(context, body, op));
-    let mut order =
-        Order { is_waiting: vec![false; body.value_count()], ops: Vec::with_capacity(body.op_count()) };
-    for block in body.blocks(Body::ROOT).to_vec() {
-        order.arrange(body, block);
-        for &op in order.ops.iter().rev() {
+    let mut order = Order { is_defined: vec![false; body.value_count()], unfinished: Vec::new() };
+    for index in 0..body.blocks(Body::ROOT).len() {
+        let block = body.blocks(Body::ROOT)[index];
+        if !order.holds(body, block) {
+            sort(body, block);
+            order.holds(body, block);
+        }
+        for &op in order.unfinished.iter().rev() {
             match body.opcode(op) {
                 dag::ENTRY | dag::JOIN | dag::ROOT => body.erase(op),
                 dag::COND_BR => body.set_opcode(op, machine::COND_BR),
@@ -55,65 +58,67 @@ fn drop_tokens(body: &mut Body, op: Op) {
     }
 }
 
-/// Keeps the order that the nodes stand in as far as their edges allow. That is the program's own, which has its
-/// loads where its author or optimiser put them.
+/// Checks the order that the nodes stand in. That is the program's own, which has its loads where its author or
+/// optimiser put them, and it stays as far as the edges allow.
 struct Order {
-    /// By value: a result in this block that is yet to be placed.
-    is_waiting: Vec<bool>,
-    ops: Vec<Op>,
+    /// By value: its op has been passed.
+    is_defined: Vec<bool>,
+    /// The ops of the block that are not plain instructions yet.
+    unfinished: Vec<Op>,
 }
 
 impl Order {
-    fn arrange(&mut self, body: &mut Body, block: Block) {
-        self.ops.clear();
+    /// Whether each node follows those that it needs, and directly follows the one that it is glued to.
+    fn holds(&mut self, body: &Body, block: Block) -> bool {
+        self.unfinished.clear();
+        let mut holds = true;
         for op in body.ops(block) {
-            self.ops.push(op);
-            body.results(op).for_each(|result| self.is_waiting[result.index()] = true);
+            let follows = |&value: &Value| {
+                self.is_defined[value.index()]
+                    || body.defining_op(value).is_none_or(|source| body.block_of(source) != Some(block))
+            };
+            let (operands, results) = (body.operands(op), body.results(op));
+            holds &= operands.iter().all(follows)
+                && body.edges(op).iter().all(|&edge| body.edge_args(edge).iter().all(follows));
+            let is_token = |value: Value| dag::is_token(body.ty(value));
+            if operands.last().copied().is_some_and(is_token)
+                || results.clone().next_back().is_some_and(is_token)
+                || is_above_machine(body.opcode(op))
+            {
+                holds &= glued_before(body, op).is_none_or(|glued| body.previous(op) == Some(glued));
+                self.unfinished.push(op);
+            }
+            results.for_each(|result| self.is_defined[result.index()] = true);
         }
-        if !self.place_as_they_stand(body) {
-            self.sort(body, block);
-        }
+        holds
     }
+}
 
-    #[cold]
-    fn sort(&mut self, body: &mut Body, block: Block) {
-        let (mut placed, mut pending) = (FxHashSet::default(), Vec::new());
-        self.ops.drain(..).flat_map(|op| body.results(op)).for_each(|it| self.is_waiting[it.index()] = false);
-        // A node that gives glue is placed with the one that takes it.
-        for op in body.ops(block).filter(|&op| glued_after(body, op).is_none()) {
-            pending.push(op);
-            while let Some(&last) = pending.last() {
-                let group = || std::iter::successors(Some(last), |&op| glued_before(body, op));
-                let needed =
-                    group().flat_map(|op| body.all_operands(op)).filter_map(|value| body.defining_op(value));
-                let mut needed =
-                    needed.filter(|&op| !placed.contains(&op) && body.block_of(op) == Some(block));
-                let last_of_group = |op| std::iter::successors(Some(op), |&op| glued_after(body, op)).last();
-                match needed.find_map(|op| last_of_group(op).filter(|&end| end != last)) {
-                    Some(first) => pending.push(first),
-                    None => {
-                        pending.pop();
-                        let start = self.ops.len();
-                        self.ops.extend(group().filter(|&op| placed.insert(op)));
-                        self.ops[start..].reverse();
-                    }
+/// Puts each node after those that it needs.
+#[cold]
+fn sort(body: &mut Body, block: Block) {
+    let (mut sorted, mut placed, mut pending) = (Vec::new(), FxHashSet::default(), Vec::new());
+    // A node that gives glue is placed with the one that takes it.
+    for op in body.ops(block).filter(|&op| glued_after(body, op).is_none()) {
+        pending.push(op);
+        while let Some(&last) = pending.last() {
+            let group = || std::iter::successors(Some(last), |&op| glued_before(body, op));
+            let needed =
+                group().flat_map(|op| body.all_operands(op)).filter_map(|value| body.defining_op(value));
+            let mut needed = needed.filter(|&op| !placed.contains(&op) && body.block_of(op) == Some(block));
+            let last_of_group = |op| std::iter::successors(Some(op), |&op| glued_after(body, op)).last();
+            match needed.find_map(|op| last_of_group(op).filter(|&end| end != last)) {
+                Some(first) => pending.push(first),
+                None => {
+                    pending.pop();
+                    let start = sorted.len();
+                    sorted.extend(group().filter(|&op| placed.insert(op)));
+                    sorted[start..].reverse();
                 }
             }
         }
-        self.ops.iter().for_each(|&op| body.move_to(op, Cursor::End(block)));
     }
-
-    /// Whether each node follows those that it needs, and directly follows the one that it is glued to.
-    fn place_as_they_stand(&mut self, body: &Body) -> bool {
-        self.ops.iter().all(|&op| {
-            let follows = |values: &[Value]| values.iter().all(|value| !self.is_waiting[value.index()]);
-            let is_in_place = follows(body.operands(op))
-                && body.edges(op).iter().all(|&edge| follows(body.edge_args(edge)))
-                && glued_before(body, op).is_none_or(|glued| body.previous(op) == Some(glued));
-            body.results(op).for_each(|result| self.is_waiting[result.index()] = false);
-            is_in_place
-        })
-    }
+    sorted.iter().for_each(|&op| body.move_to(op, Cursor::End(block)));
 }
 
 #[inline]

@@ -99,18 +99,18 @@ impl Nodes<'_, '_> {
     }
 
     #[inline(never)]
-    fn combine(&mut self, &node: &Node<'_>) -> Value {
+    fn combine(&mut self, node: &Node<'_>) -> Value {
         let simpler = arith::canonicalize::rules().apply(self, node);
         simpler.or_else(|| combine::rules().apply(self, node)).unwrap_or_else(|| self.legalize(node))
     }
 
     #[inline]
-    fn legalize(&mut self, node: Node<'_>) -> Value {
+    fn legalize(&mut self, node: &Node<'_>) -> Value {
         let operand = node.operands.first().map_or(node.types[0], |&first| self.ty(first));
         let action = match node.opcode {
             dag::WIDE_PAIR => Action::Legal,
             arith::DIVF if operand == Type::F32 && self.may_divide_roughly(node.props) => {
-                return self.make(Node { opcode: alu::DIVF_APPROX, ..node });
+                return self.make(Node { opcode: alu::DIVF_APPROX, ..*node });
             }
             opcode => self.0.state.target.action(opcode, operand, node.types[0]),
         };
@@ -125,7 +125,7 @@ impl Nodes<'_, '_> {
 
     /// Writes a node that is not legal with others.
     #[inline(never)]
-    fn replace(&mut self, node: Node<'_>, operand: Type, action: Action) -> Value {
+    fn replace(&mut self, &node: &Node<'_>, operand: Type, action: Action) -> Value {
         let target = self.0.state.target;
         let custom = match action {
             Action::Promote => return self.promote(node, operand),
@@ -197,32 +197,40 @@ impl Nodes<'_, '_> {
     }
 
     #[inline]
-    fn share(&mut self, node: Node<'_>) -> Value {
-        let op = self.find_equal(node).unwrap_or_else(|| self.0.emit(node));
+    fn share(&mut self, node: &Node<'_>) -> Value {
+        let op = self.find_equal(node).unwrap_or_else(|| self.0.emit(*node));
         self.body().result(op, 0)
     }
 
     /// An equal node in this block. It would use the same operands, whose use lists start with their latest uses.
     #[inline]
-    pub(crate) fn find_equal(&self, node: Node<'_>) -> Option<Op> {
-        let (body, block) = (self.body(), self.0.current_block());
+    pub(crate) fn find_equal(&self, node: &Node<'_>) -> Option<Op> {
         // Most nodes are the first to use one of their operands.
-        if !node.operands.iter().all(|&operand| body.is_used(operand)) {
-            return None;
-        }
+        let are_used = node.operands.iter().all(|&operand| self.body().is_used(operand));
+        if are_used { self.search_users(node) } else { None }
+    }
+
+    #[inline(never)]
+    fn search_users(&self, node: &Node<'_>) -> Option<Op> {
+        let (body, block) = (self.body(), self.0.current_block());
         let operand = node.operands.iter().find(|&&operand| !is_constant(body, operand))?;
-        let nearby =
-            body.users(*operand).take(SHARING_WINDOW).take_while(|&op| body.block_of(op) == Some(block));
-        nearby.into_iter().find(|&op| {
-            body.opcode(op) == node.opcode
-                && body.operands(op).iter().eq(node.operands)
+        for op in body.users(*operand).take(SHARING_WINDOW) {
+            if body.block_of(op) != Some(block) {
+                break;
+            }
+            if body.opcode(op) == node.opcode
                 && body.props(op) == node.props
+                && body.operands(op).iter().eq(node.operands)
                 && body.ty(body.result(op, 0)) == node.types[0]
-        })
+            {
+                return Some(op);
+            }
+        }
+        None
     }
 }
 
-#[inline]
+#[inline(always)]
 fn is_constant(body: &Body, value: Value) -> bool {
     arith::as_scalar(body, value).is_some()
 }

@@ -102,7 +102,7 @@ pub(super) fn update(selection: &mut Selection<'_>, op: Op) -> Result<()> {
 
 /// An instruction with no operands but the chain.
 fn chained(selection: &mut Selection<'_>, chain: Value, row: Row, modifiers: Modifiers) -> Value {
-    Instruction { modifiers, ..Instruction::new(row, &[chain]) }.token(selection, dag::CHAIN_TYPE).1
+    Instruction::new(row, &[chain]).with(modifiers).token(selection, dag::CHAIN_TYPE).1
 }
 
 pub(super) fn wait(selection: &mut Selection<'_>, chain: Value, wait: Wait) -> Value {

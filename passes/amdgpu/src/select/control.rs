@@ -1,6 +1,5 @@
 //! Branches, and the flag that uniform branches and selects read.
 
-use waveloom_core::rewrite::Parts;
 use waveloom_core::{Build, Node, Op, Result, Value, bail};
 use waveloom_dialects::machine::{self, Class, File};
 use waveloom_dialects::{cfg, dag, gcn};
@@ -83,7 +82,6 @@ fn comparison_of(selection: &Selection<'_>, condition: Value) -> Option<Op> {
 
 /// A lane mask that all active lanes agree on, with all of its bits equal.
 pub(super) fn uniform_boolean(selection: &mut Selection<'_>, mask: Value) -> Value {
-    let operands =
-        Parts::from_slice(&[immediate(selection, -1), immediate(selection, 0), flag(selection, mask)]);
+    let operands = [immediate(selection, -1), immediate(selection, 0), flag(selection, mask)];
     Instruction::new(Row::SCselectB64, &operands).value(selection)
 }

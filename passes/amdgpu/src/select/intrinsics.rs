@@ -41,7 +41,7 @@ pub(super) fn effect(selection: &mut Selection<'_>, op: Op) -> Result<()> {
     let mut instruction = Instruction::new(row, &operands);
     if row.info().fields.contains(Field::Imm16) {
         let immediate = TrapProps::from_bits(source.props(op)).immediate;
-        instruction.modifiers = Modifiers::NONE.with(Field::Imm16, immediate as i32);
+        instruction = instruction.with(Modifiers::NONE.with(Field::Imm16, immediate as i32));
     }
     let (built, chain) = instruction.token(selection, dag::CHAIN_TYPE);
     selection.map(source.result(op, 0), &[chain]);

@@ -27,7 +27,7 @@ pub(super) fn multiply_add(selection: &mut Selection<'_>, op: Op) -> Result<()> 
         Some(bits) => immediate(selection, bits as i64),
         None => tuple(selection, sums, File::Vector, 1),
     };
-    let instruction = Instruction { modifiers: matrix.modifiers(), ..Instruction::new(row, &[a, b, c]) };
+    let instruction = Instruction::new(row, &[a, b, c]).with(matrix.modifiers());
     let result = instruction.value(selection);
     for (old, word) in source.results(op).zip(words(selection, result)) {
         selection.map(old, &[word]);

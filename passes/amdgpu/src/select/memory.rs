@@ -10,7 +10,7 @@ use waveloom_dialects::machine::File;
 use waveloom_gcn_isa::{Chip, Field, Format, Info, Modifiers, Op as Row, Slot, Unit, Wait};
 
 use super::addresses::{Address, address};
-use super::operands::Instruction;
+use super::operands::{Instruction, MOST_OPERANDS};
 use super::placement::{immediate, is_scalar, tuple, words};
 use super::{Selection, atomics, memory_rows};
 use crate::legalize::{access_size, may_be_scalar};
@@ -65,13 +65,17 @@ impl Accessor {
             Slot::Data1 => data[1],
             _ => no_offset,
         };
-        let operands = info.sources().iter().map(|source| operand(source.slot)).chain([self.chain]).collect();
+        // The chain comes after the sources.
+        let mut operands = [self.chain; MOST_OPERANDS];
+        operands.iter_mut().zip(info.sources()).for_each(|(own, source)| *own = operand(source.slot));
         if info.unit() == Unit::VectorMemory {
             modifiers.0 |= cache_bits(selection.state.chip, part, info).0;
         }
         modifiers.0 |= aliasing(part).to_bits();
         let op;
-        (op, self.chain) = Instruction { row, operands, modifiers }.token(selection, dag::CHAIN_TYPE);
+        (op, self.chain) = Instruction::new(row, &operands[..=info.sources().len()])
+            .with(modifiers)
+            .token(selection, dag::CHAIN_TYPE);
         // A volatile access completes before the next one starts.
         if part.volatile && !part.atomic && info.unit() == Unit::VectorMemory {
             self.chain = atomics::wait(selection, self.chain, Wait { vm: 0, ..Wait::NONE });
@@ -114,7 +118,9 @@ fn cache_bits(chip: &Chip, access: Access, info: &Info) -> Modifiers {
 
 pub(super) fn load(selection: &mut Selection<'_>, op: Op) -> Result<()> {
     let (source, mut accessor) = (selection.source, Accessor::new(selection, op)?);
-    let (access, results): (_, Parts) = (accessor.access, source.results(op).skip(1).collect());
+    let (access, mut results) = (accessor.access, Parts::new());
+    source.results(op).skip(1).for_each(|word| results.push(word));
+    let results = &*results;
     let is_scalar_load =
         may_be_scalar(access) && is_scalar(selection.body(), selection.part(accessor.address));
 
@@ -149,8 +155,8 @@ pub(super) fn load(selection: &mut Selection<'_>, op: Op) -> Result<()> {
         let loaded = words(selection, selection.body().result(load, 0));
         results[done as usize / 4..]
             .iter()
-            .zip(loaded)
-            .for_each(|(&result, word)| selection.map(result, &[word]));
+            .zip(&loaded)
+            .for_each(|(&result, &word)| selection.map(result, &[word]));
         done = next_needed(end.min(done + part.size));
     }
     selection.map(source.result(op, 0), &[accessor.chain]);

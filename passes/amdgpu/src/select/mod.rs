@@ -16,7 +16,7 @@ mod memory_rows;
 mod operands;
 mod placement;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::smallvec;
 use waveloom_cfg::{Uniformity, check_structurized};
 use waveloom_core::entity::SecondaryMap;
@@ -46,6 +46,9 @@ pub const SELECT_GCN: PassDef = PassDef {
     options: &[],
     create: |_| Box::new(select),
 };
+
+/// With room for so many, most kernels never grow the table.
+const USUAL_IMMEDIATES: usize = 48;
 
 struct Selector {
     chip: &'static Chip,
@@ -77,7 +80,7 @@ fn select(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         known_bits: KnownBits::new(context, &unit.attrs).across_blocks(),
         inputs: inputs::used(chip, &unit.body),
         live_ins: LiveIns::default(),
-        immediates: FxHashMap::default(),
+        immediates: FxHashMap::with_capacity_and_hasher(USUAL_IMMEDIATES, FxBuildHasher),
         signed: SecondaryMap::new(),
         copies: RecentCopies::default(),
         has_matrices: false,

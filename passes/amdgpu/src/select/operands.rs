@@ -1,6 +1,6 @@
 //! Building an instruction from any operands: what it cannot take as it is moves to a register that it can.
 
-use waveloom_core::rewrite::Parts;
+use waveloom_core::entity::packed_option::ReservedValue;
 use waveloom_core::{Build, Node, Op, Type, Value};
 use waveloom_dialects::machine::{Class, File};
 use waveloom_dialects::{dag, gcn};
@@ -11,31 +11,38 @@ use waveloom_gcn_isa::{
 use super::Selection;
 use super::placement::{Place, immediate, in_file, place};
 
+/// Of any instruction, with its glue or chain.
+pub(super) const MOST_OPERANDS: usize = 6;
+
 /// An instruction that is about to be built. Glue or a chain may follow its sources.
 pub(super) struct Instruction {
-    pub row: Row,
-    pub operands: Parts,
-    pub modifiers: Modifiers,
+    row: Row,
+    operands: [Value; MOST_OPERANDS],
+    count: usize,
+    modifiers: Modifiers,
 }
-
-/// Where each source is. No instruction has more.
-type Places = [Place; 5];
 
 /// A rule asks for glue by naming one result more than the instruction has.
 #[inline]
 pub(super) fn instruction_for_rule(selection: &mut Selection<'_>, row: Row, node: Node<'_>) -> Op {
-    let instruction = Instruction {
-        row,
-        operands: Parts::from_slice(node.operands),
-        modifiers: Modifiers(node.props | row.info().default_modifiers.0),
-    };
+    let modifiers = Modifiers(node.props | row.info().default_modifiers.0);
     let gives_glue = node.types.len() > row.info().destinations().len();
-    instruction.build(selection, gives_glue.then_some(dag::GLUE_TYPE))
+    Instruction::new(row, node.operands)
+        .with(modifiers)
+        .build(selection, gives_glue.then_some(dag::GLUE_TYPE))
 }
 
 impl Instruction {
-    pub fn new(row: Row, operands: &[Value]) -> Instruction {
-        Instruction { row, operands: Parts::from_slice(operands), modifiers: Modifiers::NONE }
+    #[inline]
+    pub fn new(row: Row, given: &[Value]) -> Instruction {
+        let operands =
+            std::array::from_fn(|index| given.get(index).copied().unwrap_or(Value::reserved_value()));
+        Instruction { row, operands, count: given.len(), modifiers: Modifiers::NONE }
+    }
+
+    #[inline]
+    pub fn with(self, modifiers: Modifiers) -> Instruction {
+        Instruction { modifiers, ..self }
     }
 
     /// The first result.
@@ -58,18 +65,23 @@ impl Instruction {
         if is_vector && !selection.state.signed.is_empty() {
             self.fold_signs(selection);
         }
-        let mut places = [Place::Off; _];
-        let sources = &self.operands[..info.sources().len()];
-        places.iter_mut().zip(sources).for_each(|(own, &value)| *own = place(selection.body(), value));
-        if is_vector {
-            self.make_room_for_literal(selection, &mut places);
-        } else if types.first() == Some(&Class::Scalar.sized(gcn::MASK_SIZE))
-            && places.contains(&Place::In(Class::Mask))
+        let body = selection.body();
+        if !is_vector
+            && types.first() == Some(&Class::Scalar.sized(gcn::MASK_SIZE))
+            && self.operands[..self.count].iter().any(|&value| place(body, value) == Place::In(Class::Mask))
         {
             types[0] = gcn::MASK;
         }
-        self.place_sources(selection, &places);
-        selection.emit(Node::new(gcn::opcode(self.row), &self.operands, types).with_props(self.modifiers.0))
+        // Most sources are in vector registers or small constants, which need no thought.
+        let mut sources = info.sources().iter().zip(self.operands);
+        if !sources.all(|(position, value)| is_free(position, place(body, value), is_vector)) {
+            if is_vector {
+                self.make_room_for_literal(selection);
+            }
+            self.place_sources(selection);
+        }
+        let node = Node::new(gcn::opcode(self.row), &self.operands[..self.count], types);
+        selection.emit(node.with_props(self.modifiers.0))
     }
 
     fn fold_signs(&mut self, selection: &Selection<'_>) {
@@ -93,14 +105,15 @@ impl Instruction {
     }
 
     /// Only a 32-bit encoding has a literal, and in one position. This picks the form that has it where it is.
-    fn make_room_for_literal(&mut self, selection: &Selection<'_>, places: &mut Places) {
-        let info = self.row.info();
+    #[inline(never)]
+    fn make_room_for_literal(&mut self, selection: &Selection<'_>) {
+        let (info, body) = (self.row.info(), selection.body());
         let is_literal = |index: usize| {
-            matches!(places[index], Place::Constant(bits)
+            matches!(place(body, self.operands[index]), Place::Constant(bits)
                 if matches!(Operand::constant(bits as u64, info.sources()[index].ty), Some(Operand::Literal(_))))
         };
-        let is_vector = |index: usize| places[index] == Place::In(Class::Vector);
-        if self.modifiers != Modifiers::NONE || !is_vector(0) {
+        let is_vector = |index: usize| place(body, self.operands[index]) == Place::In(Class::Vector);
+        if self.modifiers != Modifiers::NONE || info.sources().len() < 2 || !is_vector(0) {
             return;
         }
         match (self.row, info.swapped) {
@@ -110,7 +123,6 @@ impl Instruction {
             (_, Some(swapped)) if is_literal(1) => {
                 self.row = swapped;
                 self.operands.swap(0, 1);
-                places.swap(0, 1);
             }
             _ => {}
         }
@@ -126,7 +138,8 @@ impl Instruction {
             && info.destinations().iter().chain(info.sources()).all(|position| position.ty != ValueType::Mask)
     }
 
-    fn place_sources(&mut self, selection: &mut Selection<'_>, places: &Places) {
+    #[inline(never)]
+    fn place_sources(&mut self, selection: &mut Selection<'_>) {
         let info = self.row.info();
         let is_vector = info.unit() == Unit::Vector;
         // A vector instruction reads one scalar value or literal, and a scalar instruction has one literal.
@@ -144,19 +157,18 @@ impl Instruction {
         };
         for turn in first..first + count {
             let index = if turn < count { turn } else { turn - count };
-            let (OperandInfo { ty, allowed, .. }, mut from) = (info.sources()[index], places[index]);
-            if from == Place::Off || from == Place::In(Class::Vector) && allowed.contains(Allowed::VGPR) {
+            let (position @ OperandInfo { ty, allowed, .. }, mut value) =
+                (info.sources()[index], self.operands[index]);
+            let mut from = place(selection.body(), value);
+            if is_free(&position, from, is_vector) {
                 continue;
             }
-            let mut value = self.operands[index];
             if from == Place::Undefined && allowed.contains(Allowed::INLINE) {
                 (value, from) = (immediate(selection, 0), Place::Constant(0));
             }
             let stays = match from {
                 // An inline constant would fill only the low element.
-                Place::Constant(bits) if bits != 0 && matches!(ty, ValueType::V2F16 | ValueType::V2I16) => {
-                    false
-                }
+                Place::Constant(bits) if bits != 0 && is_packed(ty) => false,
                 Place::Constant(bits) => {
                     match Operand::constant(bits as u64, ty).filter(|&operand| allowed.admits(operand)) {
                         Some(Operand::Literal(_)) => {
@@ -170,12 +182,30 @@ impl Instruction {
             if !stays {
                 let is_scalar = allowed.contains(Allowed::SGPR)
                     && (!is_vector || claim(value) || !allowed.contains(Allowed::VGPR));
-                let has_base =
-                    || info.source_index(Slot::Base).is_some_and(|base| places[base] != Place::Off);
+                let has_base = || {
+                    info.source_index(Slot::Base)
+                        .is_some_and(|base| place(selection.body(), self.operands[base]) != Place::Off)
+                };
                 let size = info.source_dwords(index, !is_vector && has_base()).into();
                 value = in_file(selection, value, if is_scalar { File::Scalar } else { File::Vector }, size);
             }
             self.operands[index] = value;
         }
     }
+}
+
+/// Whether a source can stay where it is, whatever the others are.
+#[inline(always)]
+fn is_free(&OperandInfo { ty, allowed, .. }: &OperandInfo, from: Place, is_vector: bool) -> bool {
+    match from {
+        Place::Off => true,
+        Place::In(Class::Vector) => allowed.contains(Allowed::VGPR),
+        Place::In(Class::Scalar | Class::Mask) => !is_vector && allowed.contains(Allowed::SGPR),
+        Place::Constant(0..=64) => allowed.contains(Allowed::INLINE) && !is_packed(ty),
+        _ => false,
+    }
+}
+
+fn is_packed(ty: ValueType) -> bool {
+    matches!(ty, ValueType::V2F16 | ValueType::V2I16)
 }

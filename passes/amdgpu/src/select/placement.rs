@@ -1,5 +1,6 @@
 //! Where a selected value is, and moving it to where it is needed.
 
+use smallvec::smallvec;
 use waveloom_core::rewrite::{Parts, Types};
 use waveloom_core::{Body, Build, Cursor, Node, Type, Value};
 use waveloom_dialects::gcn;
@@ -33,9 +34,11 @@ pub(super) fn is_scalar(body: &Body, value: Value) -> bool {
 
 /// Immediates stand once, in the entry block, and belong to no line. What moves one to a register has its user's.
 pub(super) fn immediate(selection: &mut Selection<'_>, bits: i64) -> Value {
-    if let Some(&value) = selection.state.immediates.get(&(bits as u64)) {
-        return value;
-    }
+    selection.state.immediates.get(&(bits as u64)).copied().unwrap_or_else(|| new_immediate(selection, bits))
+}
+
+#[inline(never)]
+fn new_immediate(selection: &mut Selection<'_>, bits: i64) -> Value {
     let entry = selection.body().defining_op(selection.state.live_ins.off()).expect("an op defines it");
     let here = (selection.at, selection.loc);
     (selection.at, selection.loc) = (Cursor::Before(entry), selection.state.kernel);
@@ -169,8 +172,10 @@ pub(super) fn halves(selection: &mut Selection<'_>, value: Value) -> [Value; 2] 
     }
     let block = Some(selection.current_block());
     let is_split = |&op: &_| body.opcode(op) == machine::SPLIT && body.block_of(op) == block;
-    let earlier = body.users(value).take(8).find(is_split).map(|split| body.results(split).collect());
-    let parts: Parts = earlier.unwrap_or_else(|| words(selection, value));
+    if let Some(split) = body.users(value).take(8).find(is_split) {
+        return [0, 1].map(|index| body.result(split, index));
+    }
+    let parts = words(selection, value);
     [parts[0], parts[1]]
 }
 
@@ -185,7 +190,7 @@ fn uncopied(body: &Body, value: Value) -> Value {
 pub(super) fn words(selection: &mut Selection<'_>, tuple: Value) -> Parts {
     let Registers { class, size, .. } = Registers::of(selection.ty(tuple)).expect("a tuple is in registers");
     if size == 1 {
-        return Parts::from_slice(&[tuple]);
+        return smallvec![tuple];
     }
     let types = Types::from_elem(class.sized(1), size as usize);
     let split = serving(selection, tuple, |selection| machine::split(selection, tuple, &types));
@@ -215,6 +220,7 @@ pub(super) fn tuple(selection: &mut Selection<'_>, parts: &[Value], file: File, 
         Place::In(own) if own.file() == file => part,
         _ => for_edge(selection, part, class, size),
     };
-    let parts: Parts = parts.iter().map(own).collect();
-    machine::combine(selection, &parts, class.sized(size * parts.len() as u32))
+    let mut placed = Parts::new();
+    parts.iter().map(own).for_each(|part| placed.push(part));
+    machine::combine(selection, &placed, class.sized(size * parts.len() as u32))
 }

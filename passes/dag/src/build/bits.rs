@@ -20,7 +20,7 @@ pub(super) struct Piece {
 pub(super) type Pieces = SmallVec<[Piece; 8]>;
 
 /// The widths of the pieces of so many bits: whole words, then the rest.
-pub(super) fn word_widths(bits: u32) -> impl Iterator<Item = u32> + Clone {
+pub(super) fn word_widths(bits: u32) -> impl ExactSizeIterator<Item = u32> + Clone {
     (0..bits.div_ceil(32)).map(move |index| (bits - 32 * index).min(32))
 }
 
@@ -91,8 +91,9 @@ pub(super) fn join(b: &mut impl Build, layout: Layout, pieces: &[Piece]) -> Part
         return words.iter().map(|&word| from_words(b, &[word], layout.part)).collect();
     }
     let widths = word_widths(layout.number.width());
-    let words = regroup(b, pieces, (0..layout.lanes).flat_map(|_| widths.clone()));
-    let lanes = words.chunks(widths.count()).map(|words| from_words(b, words, layout.holder)).collect();
+    let (words, mut lanes) =
+        (regroup(b, pieces, (0..layout.lanes).flat_map(|_| widths.clone())), Parts::new());
+    words.chunks(widths.len()).for_each(|words| lanes.push(from_words(b, words, layout.holder)));
     layout.parts(b, lanes)
 }
 
@@ -135,8 +136,8 @@ pub(super) fn pack(b: &mut impl Build, lanes: &[Value], ty: Type) -> Value {
 /// The same bits in pieces of other widths. Past the end come zeros.
 pub(super) fn regroup(b: &mut impl Build, mut pieces: &[Piece], widths: impl Iterator<Item = u32>) -> Parts {
     // How many bits of the first piece are used up.
-    let mut taken = 0;
-    let gather = |width: u32| {
+    let (mut taken, mut words) = (0, Parts::new());
+    widths.for_each(|width| {
         let (mut word, mut filled) = (None, 0);
         while let Some(piece) = pieces.first().filter(|_| filled < width) {
             let count = (piece.width - taken).min(width - filled);
@@ -149,7 +150,7 @@ pub(super) fn regroup(b: &mut impl Build, mut pieces: &[Piece], widths: impl Ite
             (filled, taken) = (filled + count, if taken + count < piece.width { taken + count } else { 0 });
             pieces = &pieces[usize::from(taken == 0)..];
         }
-        word.unwrap_or_else(|| arith::int(b, Type::I32, 0))
-    };
-    widths.map(gather).collect()
+        words.push(word.unwrap_or_else(|| arith::int(b, Type::I32, 0)));
+    });
+    words
 }

@@ -195,7 +195,7 @@ fn load_pieces(lowering: &mut Lowering<'_>, place: &mut Place) -> Pieces {
                 dag::Access { signed: access.signed && access.size < 4, ..access },
             )
         };
-        pieces.extend(words.into_iter().map(|word| Piece { word, width: 8 * access.size.min(4) }));
+        words.iter().for_each(|&word| pieces.push(Piece { word, width: 8 * access.size.min(4) }));
     }
     pieces
 }
@@ -207,7 +207,7 @@ fn load_words(lowering: &mut Lowering<'_>, base: Value, access: dag::Access) -> 
         let operands = [chain, base];
         let node = Node::new(dag::LOAD, &operands, &types).with_props(access);
         let equal =
-            (access.space == Space::Constant && access.invariant).then(|| Nodes(lowering).find_equal(node));
+            (access.space == Space::Constant && access.invariant).then(|| Nodes(lowering).find_equal(&node));
         equal.flatten().unwrap_or_else(|| lowering.emit(node))
     };
     let load = if !is_plain(access) {
@@ -220,7 +220,9 @@ fn load_words(lowering: &mut Lowering<'_>, base: Value, access: dag::Access) -> 
         lowering.state.chains.after_read(chain);
         load
     };
-    lowering.body().results(load).skip(1).collect()
+    let mut words = Parts::new();
+    lowering.body().results(load).skip(1).for_each(|word| words.push(word));
+    words
 }
 
 /// The bytes from an offset in the block of arguments to the end of their word.

@@ -112,6 +112,7 @@ fn funnel(b: &mut impl Build, is_left: bool, operands: &[Value], width: u32) -> 
 }
 
 /// A binary op with a constant on the right. A shift by 0 builds nothing.
+#[inline]
 pub(super) fn with_number(b: &mut impl Build, opcode: Opcode, value: Value, number: u32) -> Value {
     if number == 0 && matches!(opcode, arith::SHLI | arith::SHRUI | arith::SHRSI) {
         return value;
@@ -156,6 +157,7 @@ fn wide_number(b: &mut impl Build, bits: u128) -> Value {
 }
 
 /// A holder of integers as another.
+#[inline]
 pub(super) fn resize(b: &mut impl Build, value: Value, ty: Type, signed: bool) -> Value {
     match b.ty(value) {
         own if own == ty => value,

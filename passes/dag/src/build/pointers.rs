@@ -7,7 +7,7 @@ use waveloom_dialects::cfg::{self, Space};
 use waveloom_dialects::dag;
 
 use super::arithmetic::map_lanes;
-use super::types::{Held, Layout};
+use super::types::{Held, Lane, Layout};
 use super::{Lowering, narrow};
 
 /// A constant that an index adds moves to the end of the address if it adds no more bytes than this, so that the
@@ -66,14 +66,23 @@ fn pointer_add(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
             |&(_, _, constant): &(_, _, i64)| constant.saturating_mul(scale).unsigned_abs() <= PEELED_BYTES;
         let (index, signed, constant) =
             peel_index(source, index, ty).filter(is_small).unwrap_or((index, true, 0));
-        let (index, factor) =
-            (Held::of(lowering, index)?.lane(lowering, lane), arith::int(lowering, ty, scale));
-        let index = narrow::convert(lowering, index, Layout::of(lowering, ty)?, signed);
-        let bytes = arith::muli(lowering, index, factor);
+        let index = Held::of(lowering, index)?.lane(lowering, lane);
+        let bytes = scaled(lowering, index, signed, scale, ty)?;
         let (base, offset) = split_offset(lowering.body(), operands[0].value);
         let sum = arith::addi(lowering, base, bytes);
         Ok(add_offset(lowering, sum, offset.wrapping_add(constant * scale)))
     })
+}
+
+/// An index as a number of bytes, in the type of an address.
+fn scaled(lowering: &mut Lowering<'_>, index: Lane, signed: bool, scale: i64, ty: Type) -> Result<Value> {
+    let whole = arith::as_scalar(lowering.body(), index.value).filter(|it| signed && it.ty == index.number);
+    if let Some(constant) = whole {
+        return Ok(arith::int(lowering, ty, (constant.signed() as i64).wrapping_mul(scale)));
+    }
+    let factor = arith::int(lowering, ty, scale);
+    let index = narrow::convert(lowering, index, Layout::of(lowering, ty)?, signed);
+    Ok(arith::muli(lowering, index, factor))
 }
 
 /// Null is 0 in the 64-bit spaces and -1 in the others.
