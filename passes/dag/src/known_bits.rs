@@ -1,6 +1,6 @@
 //! Which bits of an integer node are sure to be 0, or to be copies of the sign.
 
-use waveloom_core::{Attributes, Body, Context, Definition, Op, Value};
+use waveloom_core::{Attributes, Body, Context, Definition, Op, Type, Value};
 use waveloom_dialects::cfg::{self, attrs};
 use waveloom_dialects::{alu, arith, dag, math};
 
@@ -42,18 +42,24 @@ impl KnownBits {
     }
 
     fn possible_within(&self, body: &Body, value: Value, depth: u32) -> u64 {
-        let all = u64::MAX >> (64 - body.ty(value).width().clamp(1, 64));
-        let op = match body.def(value) {
-            Definition::Result(op, _) => op,
-            Definition::Argument(block, index) => {
-                let edges = body.incoming(block);
-                if !self.follows_edges || depth < EDGE_DEPTH || !(1..=2).contains(&edges.len()) {
-                    return all;
-                }
-                let passed = edges.iter().map(|&edge| body.edge_args(edge)[index]);
-                return all & self.possible_in_argument(body, value, passed, depth - EDGE_DEPTH);
-            }
+        let all = match body.ty(value) {
+            Type::I32 => u32::MAX.into(),
+            Type::I64 => u64::MAX,
+            ty => u64::MAX >> (64 - ty.width().clamp(1, 64)),
         };
+        match body.defining_op(value) {
+            Some(op) if body.opcode(op) == arith::CONSTANT => all & body.props(op),
+            Some(op) => all & self.possible_in_result(body, op, all, depth),
+            None if self.follows_edges && depth >= EDGE_DEPTH => {
+                all & self.possible_in_argument(body, value, depth - EDGE_DEPTH)
+            }
+            None => all,
+        }
+    }
+
+    /// `all` has the bits of the result's type. What this gives above those means nothing.
+    #[inline(never)]
+    fn possible_in_result(&self, body: &Body, op: Op, all: u64, depth: u32) -> u64 {
         let operands = body.operands(op);
         let operand = |index: usize| match depth {
             0 => u64::MAX,
@@ -65,8 +71,7 @@ impl KnownBits {
             bits if bits & all == all => all,
             bits => join(bits, operand(first + 1)),
         };
-        all & match body.opcode(op) {
-            arith::CONSTANT => body.props(op),
+        match body.opcode(op) {
             arith::ANDI => operand(0) & operand(1),
             arith::ORI | arith::XORI => either(0, |a, b| a | b),
             arith::SELECT => either(1, |a, b| a | b),
@@ -112,15 +117,12 @@ impl KnownBits {
     }
 
     /// A counter keeps the zeros at the end of its start and its step, and stays positive if it may not wrap.
-    fn possible_in_argument(
-        &self,
-        body: &Body,
-        argument: Value,
-        passed: impl Iterator<Item = Value>,
-        depth: u32,
-    ) -> u64 {
+    #[inline(never)]
+    fn possible_in_argument(&self, body: &Body, argument: Value, depth: u32) -> u64 {
+        let Definition::Argument(block, index) = body.def(argument) else { return u64::MAX };
+        let edges @ ([_] | [_, _]) = body.incoming(block) else { return u64::MAX };
         let (mut possible, mut counts, mut wraps) = (0, false, false);
-        for value in passed {
+        for value in edges.iter().map(|&edge| body.edge_args(edge)[index]) {
             let sum = body
                 .defining_op(value)
                 .filter(|&op| body.opcode(op) == arith::ADDI && body.operands(op)[0] == argument);

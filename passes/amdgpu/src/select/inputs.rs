@@ -52,6 +52,7 @@ impl LiveIns {
 }
 
 /// The input that a node needs the descriptor to enable.
+#[inline]
 fn input_of(body: &Body, op: Op) -> Inputs {
     let axis = || cfg::LocalIdOp(op).axis(body) as usize;
     match body.opcode(op) {

@@ -155,6 +155,7 @@ impl<'a> Conversion<'a> for Selector {
         gcn::row(opcode).is_none_or(|row| selection.state.chip.has(row))
     }
 
+    #[inline]
     fn build_op(selection: &mut Selection<'a>, node: Node<'_>) -> Op {
         match gcn::row(node.opcode) {
             Some(row) => operands::instruction_for_rule(selection, row, node),

@@ -53,7 +53,7 @@ pub(super) fn is_lanewise(lowering: &Lowering<'_>, op: Op) -> Match {
     )
 }
 
-#[inline]
+#[inline(always)]
 fn has_legal_types(lowering: &Lowering<'_>, op: Op) -> bool {
     let source = lowering.source;
     let (result, is_legal) =

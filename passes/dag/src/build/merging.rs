@@ -85,7 +85,7 @@ impl Merging {
         for (position, op) in body.ops(block).enumerate() {
             if let Some((kind, member)) = describe(body, objects, op, position as u32) {
                 self.add(kind, member);
-            } else if !context.traits(body.opcode(op)).contains(Traits::PURE) {
+            } else if !self.open.is_empty() && !context.traits(body.opcode(op)).contains(Traits::PURE) {
                 self.close(|_| true);
             }
         }
@@ -164,6 +164,7 @@ impl Merging {
 }
 
 /// `None` for any op but a load or a store of whole bytes that is neither volatile nor atomic.
+#[inline]
 fn describe(body: &Body, objects: &Objects, op: Op, position: u32) -> Option<(Kind, Member)> {
     let (pointer, is_store) = (cfg::accessed_address(body, op)?, body.opcode(op) == cfg::STORE);
     let access = cfg::Access::from_bits(body.props(op));

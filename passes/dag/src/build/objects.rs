@@ -137,23 +137,21 @@ impl Objects {
         };
         let (starts, mut in_loops, mut anywhere) = (loop_starts(body), vec![0; body.block_count()], 0);
         let start_of = |op| starts[body.block_of(op).expect("it is in the body").index()];
-        for &op in effects {
-            anywhere |= written_by(op);
-            if let Some(start) = start_of(op) {
-                in_loops[start.index()] |= written_by(op);
+        let effects: Vec<_> = effects.iter().map(|&op| (op, written_by(op), start_of(op))).collect();
+        for &(_, written, start) in &effects {
+            anywhere |= written;
+            if let Some(start) = start {
+                in_loops[start.index()] |= written;
             }
         }
-        let (mut before, mut unwritten) = (0, Vec::new());
-        for &op in effects {
-            before |= written_by(op) | start_of(op).map_or(0, |start| in_loops[start.index()]);
+        let mut before = 0;
+        for (op, own, start) in effects {
+            before |= own | start.map_or(0, |start| in_loops[start.index()]);
             let written = if before & SYNCHRONISED == 0 { before } else { anywhere };
             let address = cfg::LoadOp::cast(body, op).map(|load| load.address(body));
-            if address.is_some_and(|it| body.ty(it) == Space::Global.ptr() && written >> self.of(it) & 1 == 0)
-            {
-                unwritten.push(op);
-            }
+            self.unwritten[op.index()] = address
+                .is_some_and(|it| body.ty(it) == Space::Global.ptr() && written >> self.of(it) & 1 == 0);
         }
-        unwritten.into_iter().for_each(|op| self.unwritten[op.index()] = true);
     }
 }
 
