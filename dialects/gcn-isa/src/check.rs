@@ -38,17 +38,12 @@ pub enum Illegal {
 
 impl Inst {
     /// The destinations and then the sources, each with its position.
-    #[inline]
-    pub(crate) fn operands(&self) -> impl Iterator<Item = (Operand, &'static OperandInfo)> + '_ {
+    #[inline(always)]
+    pub(crate) fn operands(&self) -> impl Iterator<Item = (&Operand, &'static OperandInfo)> {
         let info = self.info();
-        let first_source = usize::from(info.destination_count);
+        let destinations = &self.destinations[..info.destination_count.into()];
         info.operands[..info.operand_count.into()].iter().enumerate().map(move |(index, position)| {
-            let operand = if index < first_source {
-                self.destinations[index]
-            } else {
-                self.sources[index - first_source]
-            };
-            (operand, position)
+            (destinations.get(index).unwrap_or_else(|| &self.sources[index - destinations.len()]), position)
         })
     }
 
@@ -60,6 +55,16 @@ impl Inst {
     /// Checks that `chip` has this instruction, with these operands, in this encoding. Errors count operands
     /// from zero, destinations first.
     pub fn check(&self, chip: &Chip) -> Result<(), Illegal> {
+        self.check_each(chip, |_, _, _| {})
+    }
+
+    /// The same, and shows each operand that has passed to `visit`, with its place and its registers.
+    #[inline(always)]
+    pub(crate) fn check_each(
+        &self,
+        chip: &Chip,
+        mut visit: impl FnMut(Operand, Option<Place>, Option<Register>),
+    ) -> Result<(), Illegal> {
         let info = self.info();
         if !chip.has(self.op) {
             return Err(Illegal::Chip(chip.name));
@@ -68,11 +73,13 @@ impl Inst {
             return Err(Illegal::Encoding);
         }
         let (layout, is_offset) = (self.layout(), self.address_is_offset());
-        for (index, (operand, position)) in self.operands().enumerate() {
+        for (index, (&operand, position)) in self.operands().enumerate() {
             self.check_place(layout, index, operand, position)?;
-            if let Some(register) = Register::of(operand, position.dwords_if(is_offset)) {
+            let register = Register::of(operand, position.dwords_if(is_offset));
+            if let Some(register) = register {
                 check_register(chip, index, register, index < info.destination_count.into())?;
             }
+            visit(operand, layout.place(position.slot), register);
         }
         if !sources_fit(self.op, &self.sources[..info.sources().len()]) {
             return Err(Illegal::ConstantBus);

@@ -25,7 +25,7 @@ mod wait;
 pub use check::Illegal;
 pub use chip::{Chip, Chips, Usage, WaitStates};
 pub use decode::{DecodeError, decode};
-pub use encode::encode;
+pub use encode::{encode, encode_noting};
 pub use info::{
     Allowed, Counters, Effects, Format, HazardClass, Implicit, Info, Latency, OperandInfo, Slot, Unit,
 };

@@ -114,7 +114,7 @@ impl Display for Text<'_> {
             separate(f)?;
             self.immediate(f)?;
         }
-        for (index, (operand, position)) in inst.operands().enumerate() {
+        for (index, (&operand, position)) in inst.operands().enumerate() {
             if !matches!(position.slot, Slot::Tied(_) | Slot::Vcc) {
                 separate(f)?;
                 self.operand(f, index, operand, position)?;

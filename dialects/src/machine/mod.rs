@@ -4,7 +4,7 @@ mod verify;
 
 use waveloom_core::dialect::Dialect;
 use waveloom_core::transform::Pinned;
-use waveloom_core::{Opcode, Type};
+use waveloom_core::{Opcode, Type, TypeKind};
 
 waveloom_core::include_loom!("machine");
 
@@ -125,16 +125,19 @@ const _: () = {
 };
 
 impl Registers {
-    #[inline]
+    #[inline(always)]
     pub const fn of(ty: Type) -> Option<Registers> {
-        let class = match () {
-            _ if VregType::of(ty).is_some() => Class::Vector,
-            _ if AregType::of(ty).is_some() => Class::Accumulation,
-            _ if SregType::of(ty).is_some() => Class::Scalar,
-            _ if MaskType::of(ty).is_some() => Class::Mask,
-            _ => return None,
+        let TypeKind::Dialect { dialect: TAG, kind: kind @ 0..4, payload } = ty.kind() else { return None };
+        if ty.is_vector() {
+            return None;
+        }
+        let class = match kind {
+            0 => Class::Vector,
+            1 => Class::Accumulation,
+            2 => Class::Scalar,
+            _ => Class::Mask,
         };
-        let VregType { size, at } = VregType::from_bits(ty.payload() as u64);
+        let VregType { size, at } = VregType::from_bits(payload as u64);
         Some(Registers { class, size, at })
     }
 

@@ -8,7 +8,7 @@ use waveloom_core::analysis::Lists;
 use waveloom_core::entity::EntityRef;
 use waveloom_core::{Block, Body, Context, Name, Op, Result, Unit, Value, bail};
 use waveloom_dialects::gcn::{self, isa};
-use waveloom_dialects::machine::{self, File, Registers};
+use waveloom_dialects::machine::{self, Registers};
 use waveloom_gcn_isa::{Effects, Inst, Operand, ValueType};
 
 /// What an instruction refers to, and gets its immediate or literal from once addresses are known.
@@ -82,6 +82,19 @@ impl Listing {
     pub fn block(&self, label: usize) -> Range<usize> {
         self.labels[label] as usize
             ..self.labels.get(label + 1).map_or(self.entries.len(), |&end| end as usize)
+    }
+
+    /// Puts each entry before the one with its index, in that one's block. They come in order.
+    pub fn insert(&mut self, added: &[(usize, Entry)]) {
+        let mut end = self.entries.len();
+        self.entries.extend(added.iter().map(|&(_, entry)| entry));
+        for (earlier, &(index, entry)) in added.iter().enumerate().rev() {
+            self.entries.copy_within(index..end, index + earlier + 1);
+            (self.entries[index + earlier], end) = (entry, index);
+        }
+        for label in &mut self.labels {
+            *label += added.partition_point(|&(index, _)| index < *label as usize) as u32;
+        }
     }
 
     fn push(&mut self, op: Op, inst: Inst, link: Link) {
@@ -160,13 +173,14 @@ impl Listing {
 }
 
 /// Whether the sources' registers, one after another, are those of the results. Undefined ones match any.
+#[inline]
 pub(crate) fn moves_nothing(
     body: &Body,
     sources: impl Iterator<Item = Value>,
     mut results: impl Iterator<Item = Value>,
 ) -> bool {
     // What is left of the latest result.
-    let mut wanted = Run { first: None, size: 0 };
+    let mut wanted = Run { first: Run::NOWHERE, size: 0 };
     for source in sources {
         let mut found = Run::of(body, source);
         while found.size > 0 {
@@ -176,7 +190,7 @@ pub(crate) fn moves_nothing(
             }
             let is_undefined =
                 || body.defining_op(source).is_some_and(|op| body.opcode(op) == machine::UNDEF);
-            if (found.first.is_none() || found.first != wanted.first) && !is_undefined() {
+            if (found.first >= Run::NOWHERE || found.first != wanted.first) && !is_undefined() {
                 return false;
             }
             let shared = found.size.min(wanted.size);
@@ -186,23 +200,29 @@ pub(crate) fn moves_nothing(
     wanted.size == 0 && results.next().is_none()
 }
 
-/// Consecutive registers, which may have yet to be allocated.
+/// Consecutive registers, numbered through all the files.
 #[derive(Clone, Copy)]
 struct Run {
-    first: Option<(File, u32)>,
+    first: u32,
     size: u32,
 }
 
 impl Run {
-    #[inline]
+    /// Those that have yet to be allocated are numbered from here on.
+    const NOWHERE: u32 = 1 << 31;
+
+    #[inline(always)]
     fn of(body: &Body, value: Value) -> Run {
         match Registers::of(body.ty(value)) {
-            Some(it) => Run { first: it.at.map(|at| (it.file(), at)), size: it.size },
-            None => Run { first: None, size: 1 },
+            Some(it) => Run {
+                first: it.at.map_or(Run::NOWHERE, |at| (it.file() as u32) << u16::BITS | at),
+                size: it.size,
+            },
+            None => Run { first: Run::NOWHERE, size: 1 },
         }
     }
 
     fn after(self, count: u32) -> Run {
-        Run { first: self.first.map(|(file, at)| (file, at + count)), size: self.size - count }
+        Run { first: self.first + count, size: self.size - count }
     }
 }

@@ -1,7 +1,7 @@
 //! The instructions of one function, in their shortest encodings and with their branches resolved.
 
 use waveloom_core::{Context, Result, Unit, bail};
-use waveloom_gcn_isa::{Chip, Field, Register, RegisterFile, encode};
+use waveloom_gcn_isa::{Chip, Field, Register, RegisterFile, encode_noting};
 
 use super::islands;
 use super::variables::Variables;
@@ -51,17 +51,15 @@ impl Code {
                 let variable = variables.index_of(context, name, loc())?;
                 references.push(Reference { offset: bytes.len(), variable });
             }
-            if let Err(illegal) = encode(inst, chip, &mut bytes) {
-                bail!(loc(), "cannot encode '{}': {illegal}", inst.text(chip));
-            }
-            let mut count = |register: Register| {
+            let count = |register: Register| {
                 if register.file != RegisterFile::Scalar || register.end() <= chip.sgprs {
                     let count = &mut registers[register.file as usize];
                     *count = register.end().max(*count);
                 }
             };
-            inst.read_registers().for_each(&mut count);
-            inst.written_registers().for_each(count);
+            if let Err(illegal) = encode_noting(inst, chip, &mut bytes, count) {
+                bail!(loc(), "cannot encode '{}': {illegal}", inst.text(chip));
+            }
         }
         Ok(Code { listing, bytes, references, registers })
     }
@@ -76,10 +74,10 @@ fn resolve_branches(listing: &mut Listing) -> Option<()> {
     let mut end = 0;
     let start = |entry: &Entry| {
         let start = end;
-        end += i64::from(entry.inst.size() / 4);
+        end += entry.inst.size() as i32 / 4;
         start
     };
-    let starts: Vec<i64> = listing.entries.iter().map(start).collect();
+    let starts: Vec<i32> = listing.entries.iter().map(start).collect();
     for (entry, start) in listing.entries.iter_mut().zip(&starts) {
         if let Link::Label(label) = entry.link {
             let distance = starts[listing.labels[label as usize] as usize] - (start + 1);

@@ -7,12 +7,12 @@
 
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::{Result, Unit};
-use waveloom_dialects::machine;
+use waveloom_dialects::{gcn, machine};
 use waveloom_gcn_isa::{Counters, Effects, Field, Format, Inst, Op, Register, Wait};
 
 use super::scoreboard::{Events, Kind, Scoreboard, reads, solve, writes};
 use super::{immediate, insert_before};
-use crate::listing::Listing;
+use crate::listing::{Entry, Link, Listing};
 
 pub const INSERT_WAIT_COUNTS: PassDef = PassDef {
     name: "insert-wait-counts",
@@ -33,7 +33,7 @@ const SCALAR_READ: Events = Events::flag(FLAGS, 1);
 const FLAT_ACCESS: Events = Events::flag(FLAGS, 2);
 
 fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
-    let listing = Listing::of(pass.context, function)?;
+    let mut listing = Listing::of(pass.context, function)?;
     let mut needed = vec![Wait::NONE; listing.entries.len()];
     // A counter's largest value means no wait, so ages stop one short of it.
     let boards = [Wait::NONE.vm, Wait::NONE.lgkm].map(|none| Scoreboard::new(FLAGS + 1, none - 1));
@@ -44,31 +44,39 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         }
     });
 
-    let body = &mut function.body;
+    let (body, mut added, mut has_erased) = (&mut function.body, Vec::new(), false);
     for label in 0..listing.labels.len() {
         // The `s_waitcnt` just before the present instruction, which can take on its wait too.
-        let mut previous = None;
+        let mut previous: Option<(usize, Wait)> = None;
         for index in listing.block(label) {
-            let (entry, wait) = (&listing.entries[index], needed[index]);
-            let is_explicit = entry.inst.op == Op::SWaitcnt;
+            let (Entry { op, inst: Inst { op: row, .. }, .. }, wait) =
+                (listing.entries[index], needed[index]);
+            let is_explicit = row == Op::SWaitcnt;
             previous = match previous {
-                Some((op, earlier)) if wait != Wait::NONE || is_explicit => {
-                    let merged = wait.and(earlier);
-                    body.set_props(op, immediate(merged.immediate()).0);
+                Some((at, earlier)) if wait != Wait::NONE || is_explicit => {
+                    let (merged, entry) = (wait.and(earlier), &mut listing.entries[at]);
+                    entry.inst.modifiers = immediate(merged.immediate());
+                    body.set_props(entry.op, entry.inst.modifiers.0);
                     is_explicit.then(|| {
-                        body.erase(entry.op);
-                        (op, merged)
+                        body.erase(op);
+                        has_erased = true;
+                        (at, merged)
                     })
                 }
-                _ if is_explicit => Some((entry.op, wait)),
+                _ if is_explicit => Some((index, wait)),
+                _ if wait == Wait::NONE => None,
                 _ => {
-                    if wait != Wait::NONE {
-                        insert_before(pass.context, body, entry.op, Op::SWaitcnt, wait.immediate());
-                    }
+                    let op = insert_before(pass.context, body, op, Op::SWaitcnt, wait.immediate());
+                    let inst = gcn::without_operands(Op::SWaitcnt, body.props(op));
+                    added.push((index, Entry { inst, op, link: Link::None }));
                     None
                 }
             };
         }
+    }
+    if !has_erased {
+        listing.insert(&added);
+        pass.analyses.hand_on(listing);
     }
     Ok(Preserved::ControlFlow)
 }

@@ -17,6 +17,6 @@ fn immediate(value: u16) -> Modifiers {
     Modifiers::NONE.with(Field::Imm16, value.into())
 }
 
-fn insert_before(context: &Context, body: &mut Body, op: Op, inserted: isa::Op, value: u16) {
-    gcn::build(&mut Builder::before(context, body, op), inserted, &[], &[], immediate(value));
+fn insert_before(context: &Context, body: &mut Body, op: Op, inserted: isa::Op, value: u16) -> Op {
+    gcn::build(&mut Builder::before(context, body, op), inserted, &[], &[], immediate(value))
 }

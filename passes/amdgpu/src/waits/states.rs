@@ -10,7 +10,7 @@ use waveloom_core::pass::{OptionDef, OptionKind, PassContext, PassDef, Preserved
 use waveloom_core::{Result, Unit};
 use waveloom_dialects::machine;
 use waveloom_gcn_isa::{
-    Encoding, Field, Format, HazardClass, Inst, Op, Register, RegisterFile, Slot, Unit as Executor,
+    Encoding, Field, Format, HazardClass, Inst, Op, Operand, Register, RegisterFile, Slot, Unit as Executor,
     WaitStates,
 };
 
@@ -63,7 +63,7 @@ const LONGEST_NOP: u8 = 8;
 fn run(function: &mut Unit, pass: &mut PassContext<'_>, fills: bool) -> Result<Preserved> {
     let target = TargetId::of(pass.context, pass.parent_attrs, function.loc)?;
     let (chip, may_replay) = (&target.chip.wait_states, target.xnack != Some(false));
-    let mut listing = Listing::of(pass.context, function)?;
+    let mut listing = pass.analyses.take().map_or_else(|| Listing::of(pass.context, function), Ok)?;
     let mut padding = vec![0; listing.entries.len()];
     let matrices = MatrixHazards::of(target.chip, &listing, VALU_WRITE, FLAGS + 1);
     let (kinds, longest) =
@@ -210,6 +210,11 @@ fn record_hazards(hazards: &mut Scoreboard, inst: &Inst, crosses_lanes: bool) {
     match info.unit() {
         Executor::Vector => {
             let is_partial = writes_part(inst);
+            let writes_scalar =
+                !info.writes.is_empty() || inst.destinations.iter().any(|it| matches!(it, Operand::Sgpr(_)));
+            if !(crosses_lanes || writes_scalar || is_partial || info.hazard != HazardClass::Plain) {
+                return;
+            }
             writes(inst).for_each(|register| {
                 if crosses_lanes || register.file == RegisterFile::Scalar {
                     hazards.record(Events::about(VALU_WRITE, register));
