@@ -122,14 +122,14 @@ impl Scope {
         Scope { file: target.file(), budget: target.budget() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn registers(&self, body: &Body, value: Value) -> Option<Registers> {
         Registers::of(body.ty(value)).filter(|registers| {
             registers.file() == self.file && registers.at.is_none_or(|at| self.budget.contains(at))
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn has(&self, body: &Body, value: Value) -> bool {
         self.registers(body, value).is_some()
     }

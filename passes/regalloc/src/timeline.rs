@@ -52,7 +52,11 @@ impl Timeline {
     #[inline]
     pub fn lowest_at_start(&self, segment: Span, suits: impl Fn(u32) -> bool) -> Option<u32> {
         let (row, bits) = find_in_rows(segment, |row, bits| Some((row, bits)))?;
-        let mut words = self.words[row * self.width..][..self.width].iter();
+        let words = &self.words[row * self.width..][..self.width];
+        // The lowest are mostly taken, so those are passed several at a time.
+        let taken =
+            words.as_chunks::<4>().0.iter().take_while(|four| four.iter().all(|word| word & bits != 0));
+        let mut words = words[4 * taken.count()..].iter();
         while words.any(|word| word & bits == 0) {
             let register = (self.width - words.len() - 1) as u32;
             if suits(register) {

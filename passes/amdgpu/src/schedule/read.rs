@@ -20,15 +20,15 @@ impl Graph {
             chip,
             atoms: Atoms::new(body),
             memory: MemoryOrder::default(),
-            ops: Vec::with_capacity(ops / 2),
-            nodes: Vec::with_capacity(ops / 2),
+            ops: Vec::with_capacity(ops),
+            nodes: Vec::with_capacity(ops * 3 / 4),
             cells: Cells {
                 all: Vec::with_capacity(values),
                 traces: Vec::with_capacity(values),
                 first_own: 0,
                 stand_ins: Vec::with_capacity(values / 4),
-                uses: Vec::with_capacity(ops),
-                users: Vec::with_capacity(ops),
+                uses: Vec::with_capacity(2 * ops),
+                users: Vec::with_capacity(2 * ops),
             },
             exits: Vec::with_capacity(body.blocks(Body::ROOT).len()),
         };
@@ -239,7 +239,9 @@ impl Reader<'_> {
             };
             self.ops[exit.ops.clone()].iter().for_each(|&op| body.all_operands(op).for_each(&mut keep));
             for target in body.successors(stretch.block).filter_map(|target| layout.position(target)) {
-                live_in.get(target).iter().copied().for_each(&mut keep);
+                for &value in live_in.get(target) {
+                    keep(value);
+                }
             }
             for &(atom, cell) in &self.cells.stand_ins[exit.stand_ins.clone()] {
                 cells[cell as usize].is_live_out = counted_in[atom as usize] == position;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use waveloom_core::entity::EntityRef;
-use waveloom_core::{Body, Cursor, Op};
+use waveloom_core::{Block, Body, Cursor, Op};
 use waveloom_dialects::machine;
 use waveloom_gcn_isa::Chip;
 
@@ -63,28 +63,44 @@ impl Survey {
         for stretch in self.graph.stretches.iter().filter(|stretch| !self.order(stretch).is_sorted()) {
             let is_input = |&op: &Op| body.opcode(op) == machine::LIVE_IN;
             let mut previous = body.ops(stretch.block).take_while(is_input).last();
-            pending.extend(self.order(stretch).iter().flat_map(|&node| self.graph.ops(node)).rev());
-            while let Some(&op) = pending.last() {
-                let mut sources = body.operands(op).iter().filter_map(|&value| body.defining_op(value));
-                let is_missing = |&source: &Op| {
-                    !is_placed[source.index()]
-                        && is_free(body, source)
-                        && body.block_of(source) == Some(stretch.block)
-                };
-                if let Some(name) = sources.find(is_missing) {
-                    pending.push(name);
-                    continue;
+            for &node in self.order(stretch) {
+                for &instruction in self.graph.ops(node) {
+                    let mut next = Some(instruction);
+                    while let Some(op) = next {
+                        if let Some(name) = unplaced_name(body, op, stretch.block, &is_placed) {
+                            pending.push(op);
+                            next = Some(name);
+                            continue;
+                        }
+                        if body.previous(op) != previous {
+                            let at = previous.map_or_else(
+                                || Cursor::start(body, stretch.block),
+                                |it| Cursor::after(body, it),
+                            );
+                            body.move_to(op, at);
+                        }
+                        is_placed[op.index()] = true;
+                        (previous, next) = (Some(op), pending.pop());
+                    }
                 }
-                let at =
-                    previous.map_or_else(|| Cursor::start(body, stretch.block), |it| Cursor::after(body, it));
-                if at != Cursor::Before(op) {
-                    body.move_to(op, at);
-                }
-                is_placed[op.index()] = true;
-                previous = pending.pop();
             }
         }
     }
+}
+
+/// An op of the block that only names one of this op's operands, and has yet to be placed.
+#[inline(always)]
+fn unplaced_name(body: &Body, op: Op, block: Block, is_placed: &[bool]) -> Option<Op> {
+    for &value in body.operands(op) {
+        if let Some(source) = body.defining_op(value)
+            && !is_placed[source.index()]
+            && is_free(body, source)
+            && body.block_of(source) == Some(block)
+        {
+            return Some(source);
+        }
+    }
+    None
 }
 
 fn span(stretch: &Stretch) -> Range<usize> {

@@ -11,6 +11,7 @@ use crate::{Backing, Constraint, RegisterSet};
 
 /// The cost of one move, in the units in which choices are compared.
 const MOVE: u32 = 32;
+const NOWHERE: u32 = u32::MAX;
 
 /// Where something is as control leaves a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +61,7 @@ struct Walk<'a> {
     budget: RegisterSet,
     assignment: Assignment,
     occupants: [Atom; RegisterSet::CAPACITY],
+    /// It starts as each atom's home, or [`NOWHERE`].
     register_of: Vec<u32>,
     /// For each atom, the latest step under repair that was its last use.
     dies_at: Vec<u32>,
@@ -91,13 +93,17 @@ pub fn assign(
             ),
         },
         occupants: [Atom::UNDEFINED; RegisterSet::CAPACITY],
-        register_of: vec![0; problem.atom_count],
+        register_of: (0..problem.atom_count as u32)
+            .map(|atom| plan.home(Atom(atom)).unwrap_or(NOWHERE))
+            .collect(),
         dies_at: vec![u32::MAX; problem.atom_count],
     };
     for (block, data) in problem.blocks.iter().enumerate() {
         walk.enter(block);
-        for (step, index) in problem.steps[data.steps.range()].iter().zip(data.steps.start..) {
-            walk.step(index, step)?;
+        let steps = &problem.steps[data.steps.range()];
+        // Homes never collide, so there is no need to follow the registers while every atom can stay at home.
+        if !(walk.has_all_at_home(block) && steps.iter().all(|step| walk.suits_homes(step))) {
+            steps.iter().zip(data.steps.start..).try_for_each(|(step, index)| walk.step(index, step))?;
         }
         walk.leave(block);
     }
@@ -167,6 +173,28 @@ impl Walk<'_> {
             exit_places.extend(edge.stores.iter().map(|&(_, source)| place(source)));
             exits.push(Span::new(first, exit_places.len()));
         }
+    }
+
+    fn has_all_at_home(&self, block: usize) -> bool {
+        let is_home = |atom: Atom| self.plan.home(atom) == Some(self.register_of[atom.index()]);
+        self.liveness.live_in(block).iter().all(|&atom| is_home(atom))
+            && self.problem.phis(block).iter().all(|phi| is_home(phi.atom))
+    }
+
+    /// Records the registers of a step's groups, as long as their atoms' homes are where they may be.
+    #[inline(always)]
+    fn suits_homes(&mut self, step: &Step) -> bool {
+        for number in step.uses.start as usize..step.defs.end as usize {
+            let group = &self.problem.groups[number];
+            let Some(first) = self.first_register(group, |atom| self.plan.home(atom)) else { return false };
+            let registers = &mut self.assignment.registers;
+            if matches!(group.constraint, Constraint::Tied(to) if registers[step.uses.start as usize + usize::from(to)] != first)
+            {
+                return false;
+            }
+            registers[number] = first;
+        }
+        true
     }
 
     #[inline]

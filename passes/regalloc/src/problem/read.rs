@@ -20,8 +20,6 @@ struct Reader<'a> {
     values: Vec<Span>,
     contents: Vec<Atom>,
     seats: Seats<'a>,
-    /// The uses of the instruction that is being read. Their atoms are still those in `contents`.
-    uses: Vec<Group>,
     /// Copies that are yet to become a step, as source and result.
     copies: Vec<(Atom, Atom)>,
     live_in: RegisterSet,
@@ -46,7 +44,6 @@ impl Problem {
             values: vec![Span::default(); body.value_count()],
             contents: Vec::with_capacity(body.value_count()),
             seats: Seats::new(target, body.value_count() / 2),
-            uses: Vec::new(),
             copies: Vec::new(),
             live_in: RegisterSet::EMPTY,
         };
@@ -159,18 +156,17 @@ impl Reader<'_> {
 
     #[inline]
     fn read_op(&mut self, op: Op) -> Result<()> {
-        let (body, scope) = (self.body, self.scope);
+        let body = self.body;
         let opcode = body.opcode(op);
         // The copies of the inputs wait until all the inputs are defined.
         if opcode != machine::LIVE_IN {
             self.flush_copies(op);
         }
-        let result = || scope.registers(body, body.result(op, 0));
         match opcode {
             _ if opcode.dialect() != machine::TAG => {}
             machine::IMM | machine::OFF => return Ok(()),
             machine::UNDEF => {
-                if let Some(registers) = result() {
+                if let Some(registers) = self.scope.registers(body, body.result(op, 0)) {
                     let start = self.contents.len();
                     self.contents.resize(start + registers.size as usize, Atom::UNDEFINED);
                     self.values[body.result(op, 0).index()] = Span::new(start, self.contents.len());
@@ -178,14 +174,14 @@ impl Reader<'_> {
                 }
                 return Ok(());
             }
-            machine::REG if result().is_some() => {
+            machine::REG if self.scope.has(body, body.result(op, 0)) => {
                 bail!(body.loc(op), "'machine.reg' names a register that is being allocated")
             }
             machine::LIVE_IN => return self.read_live_in(op),
             _ if machine::is_move(opcode) && self.only_renames(op) => return self.read_renaming(op),
             _ => {}
         }
-        let matters = body.results(op).any(|value| scope.has(body, value))
+        let matters = body.results(op).any(|value| self.scope.has(body, value))
             || body.operands(op).iter().any(|&value| self.has_read(value))
             || body.next(op).is_none();
         if matters { self.read_instruction(op) } else { Ok(()) }
@@ -241,19 +237,20 @@ impl Reader<'_> {
 
     fn read_instruction(&mut self, op: Op) -> Result<()> {
         let (body, constraints) = (self.body, self.target.constraints(self.body, op));
-        self.read_uses(op, &constraints)?;
+        let uses = self.read_uses(op, &constraints)?;
         for (index, result) in body.results(op).enumerate() {
             let Some(registers) = self.scope.registers(body, result) else { continue };
             let constraint = match (constraints.result(index), registers.at) {
                 (Constraint::Any, None) => Constraint::Any,
-                (asked, _) => self.constraint_of_result(op, asked, registers)?,
+                (asked, _) => self.constraint_of_result(op, uses, asked, registers)?,
             };
             let atoms = self.define(result, registers.size, body.loc(op))?;
             let group = self.group(atoms, index, constraint);
             self.problem.push_group(group, self.contents[atoms.range()].iter().copied());
             if let Constraint::Fixed(_) = constraint {
-                self.values[result.index()] = self.set_apart(group, op)?;
-            } else if self.uses.is_empty()
+                self.note_fixed(group, op)?;
+                self.values[result.index()] = self.copy_all(atoms);
+            } else if uses.len() == 0
                 && let Some(recipe) = self.target.recipe(body, op)
             {
                 self.problem
@@ -262,50 +259,69 @@ impl Reader<'_> {
             }
         }
         let kind = StepKind::Instruction { early_clobber: constraints.early_clobber };
-        self.problem.push_step(kind, op, self.uses.len());
+        self.problem.push_step(kind, op, uses.len() as usize);
         Ok(())
     }
 
+    /// Adds the groups of an op's operands, and gives their numbers.
     #[inline(always)]
-    fn read_uses(&mut self, op: Op, constraints: &Constraints) -> Result<()> {
-        let has_ties = constraints.results.iter().any(|it| matches!(it, Constraint::Tied(_)));
-        let mut tuples = 0;
-        self.uses.clear();
+    fn read_uses(&mut self, op: Op, constraints: &Constraints) -> Result<Span> {
+        let mut needs_copies = constraints.results.iter().any(|it| matches!(it, Constraint::Tied(_)));
+        let (first, mut tuples) = (self.problem.groups.len(), 0);
         for (index, &operand) in self.body.operands(op).iter().enumerate() {
             let atoms = self.values[operand.index()];
-            if atoms.len() == 0 {
-                continue;
+            if atoms.len() > 0 {
+                let group = self.group(atoms, index, constraints.operand(index));
+                self.problem.push_group(group, self.contents[atoms.range()].iter().copied());
+                needs_copies |= matches!(group.constraint, Constraint::Fixed(_));
+                tuples += u32::from(atoms.len() > 1);
             }
-            let mut group = self.group(atoms, index, constraints.operand(index));
-            if matches!(group.constraint, Constraint::Fixed(_))
-                || has_ties && constraints.results.contains(&Constraint::Tied(index as u8))
-            {
-                group.atoms = self.set_apart(group, op)?;
-            }
-            tuples += u32::from(atoms.len() > 1);
-            self.uses.push(group);
         }
-        if tuples > 1 {
-            self.untangle();
+        let uses = Span::new(first, self.problem.groups.len());
+        if needs_copies && uses.len() > 0 || tuples > 1 {
+            self.separate_uses(op, constraints, uses)
+        } else {
+            Ok(uses)
         }
-        if !self.uses.is_empty() {
-            self.flush_copies(op);
-        }
-        for &group in &self.uses {
-            self.problem.push_group(group, self.contents[group.atoms.range()].iter().copied());
-        }
-        Ok(())
     }
 
-    /// What the target has `asked` of a result, in terms of the uses that have been read.
-    fn constraint_of_result(&self, op: Op, asked: Constraint, result: Registers) -> Result<Constraint> {
+    /// Adds the uses again, after the copies that fixed, tied and overlapping ones need.
+    #[inline(never)]
+    fn separate_uses(&mut self, op: Op, constraints: &Constraints, added: Span) -> Result<Span> {
+        let mut uses: SmallVec<[Group; 4]> = SmallVec::from_slice(self.problem.groups(added));
+        self.problem.occurrences.truncate(uses[0].atoms.start as usize);
+        self.problem.groups.truncate(added.start as usize);
+        for group in &mut uses {
+            group.atoms = self.values[self.body.operands(op)[group.index as usize].index()];
+            let is_tied = constraints.results.contains(&Constraint::Tied(group.index as u8));
+            if is_tied || matches!(group.constraint, Constraint::Fixed(_)) {
+                self.note_fixed(*group, op)?;
+                group.atoms = self.copy_all(group.atoms);
+            }
+        }
+        self.untangle(&mut uses);
+        self.flush_copies(op);
+        let first = self.problem.groups.len();
+        for &group in &uses {
+            self.problem.push_group(group, self.contents[group.atoms.range()].iter().copied());
+        }
+        Ok(Span::new(first, self.problem.groups.len()))
+    }
+
+    /// What the target has `asked` of a result, in terms of the step's uses.
+    fn constraint_of_result(
+        &self,
+        op: Op,
+        uses: Span,
+        asked: Constraint,
+        result: Registers,
+    ) -> Result<Constraint> {
+        let uses = self.problem.groups(uses);
         let number_of =
-            |operand: u8| self.uses.iter().position(|it| it.index == operand.into()).map(|at| at as u8);
+            |operand: u8| uses.iter().position(|it| it.index == operand.into()).map(|at| at as u8);
         Ok(match (asked, result.at) {
             (Constraint::Tied(operand), _) => match number_of(operand) {
-                Some(number) if self.uses[number as usize].atoms.len() == result.size => {
-                    Constraint::Tied(number)
-                }
+                Some(number) if uses[number as usize].atoms.len() == result.size => Constraint::Tied(number),
                 _ => {
                     bail!(self.body.loc(op), "a result is tied to an operand that cannot share its registers")
                 }
@@ -326,36 +342,34 @@ impl Reader<'_> {
         Group { atoms, index: index as u32, constraint, alignment, nested: false }
     }
 
-    /// Copies the atoms of a fixed or tied group, so that its constraint holds for one step alone.
-    fn set_apart(&mut self, group: Group, op: Op) -> Result<Span> {
+    fn note_fixed(&mut self, group: Group, op: Op) -> Result<()> {
         if let Some(registers) = group.fixed_registers() {
             if !self.target.budget().contains_all(registers.clone()) {
                 bail!(self.body.loc(op), "this instruction needs a register beyond the budget");
             }
             self.problem.fixed.extend(registers);
         }
-        Ok(self.copy_all(group.atoms))
+        Ok(())
     }
 
     /// Marks the tuples that lie within another, and copies those that overlap one in any other way.
-    fn untangle(&mut self) {
+    fn untangle(&mut self, uses: &mut [Group]) {
         // The widest first.
         let mut tuples: SmallVec<[usize; 4]> = SmallVec::new();
-        for (number, group) in self.uses.iter().enumerate().filter(|(_, it)| it.atoms.len() > 1) {
-            tuples
-                .insert(tuples.partition_point(|&it| self.uses[it].atoms.len() >= group.atoms.len()), number);
+        for (number, group) in uses.iter().enumerate().filter(|(_, it)| it.atoms.len() > 1) {
+            tuples.insert(tuples.partition_point(|&it| uses[it].atoms.len() >= group.atoms.len()), number);
         }
         for (later, &number) in tuples.iter().enumerate().skip(1) {
-            let atoms_of = |number: usize| &self.contents[self.uses[number].atoms.range()];
-            let (inner, group) = (atoms_of(number), self.uses[number]);
+            let atoms_of = |number: usize| &self.contents[uses[number].atoms.range()];
+            let (inner, group) = (atoms_of(number), uses[number]);
             let mut outers = tuples[..later].iter().map(|&earlier| atoms_of(earlier));
             let overlaps =
                 |outer: &&[Atom]| inner.iter().any(|it| it.is_defined() && outer.iter().any(|own| own == it));
             let Some(outer) = outers.find(overlaps) else { continue };
             if outer.windows(inner.len()).step_by(group.alignment.into()).any(|window| window == inner) {
-                self.uses[number].nested = true;
+                uses[number].nested = true;
             } else {
-                self.uses[number].atoms = self.copy_all(group.atoms);
+                uses[number].atoms = self.copy_all(group.atoms);
             }
         }
     }

@@ -222,19 +222,13 @@ impl Rewriter<'_> {
     #[inline]
     fn instruction(&mut self, step: &Step) {
         let (problem, first_of, op) = (self.problem, &self.assignment.registers[..], step.op);
-        for number in step.uses.range() {
-            let (group, first) = (&problem.groups[number], first_of[number]);
+        for (group, &first) in problem.groups(step.uses).iter().zip(&first_of[step.uses.range()]) {
             let old = self.builder.body.operands(op)[group.index as usize];
-            let is_held = |(occurrence, offset): (usize, u32)| {
-                self.holders[(first + offset) as usize] == Some((old, offset))
-                    && problem.occurrences[occurrence].is_defined()
-            };
-            if !group.atoms.range().zip(0..).all(is_held) {
+            if !self.holds(old, first, problem.atoms(group.atoms)) {
                 self.replace_operand(op, old, group, first);
             }
         }
-        for number in step.defs.range() {
-            let (group, first) = (&problem.groups[number], first_of[number]);
+        for (group, &first) in problem.groups(step.defs).iter().zip(&first_of[step.defs.range()]) {
             let result = self.builder.body.result(op, group.index as usize);
             let placed = registers(self.builder.body, result).placed(first);
             self.builder.body.set_type(result, placed.ty());
@@ -246,6 +240,16 @@ impl Rewriter<'_> {
             && problem.atoms(step.written).first().is_some_and(|&it| problem.recipe(it).is_some())
         {
             self.obsolete.push(op);
+        }
+    }
+
+    /// Whether the registers from `first` on hold all of a value with these atoms.
+    #[inline(always)]
+    fn holds(&self, value: Value, first: u32, atoms: &[Atom]) -> bool {
+        let holds_part = |offset: u32| self.holders[(first + offset) as usize] == Some((value, offset));
+        match atoms {
+            [only] => holds_part(0) && only.is_defined(),
+            _ => atoms.iter().zip(0..).all(|(atom, offset)| holds_part(offset) && atom.is_defined()),
         }
     }
 
