@@ -205,6 +205,13 @@ impl Type {
         !self.is_vector() && self.0 >> KIND_SHIFT == Type::dialect(dialect, kind, 0).0 >> KIND_SHIFT
     }
 
+    /// The kind of a scalar that is of one of a dialect's first `count` kinds.
+    #[inline]
+    pub const fn kind_among(self, dialect: DialectTag, count: u8) -> Option<u8> {
+        let kind = (self.0 >> KIND_SHIFT).wrapping_sub(Type::dialect(dialect, 0, 0).0 >> KIND_SHIFT);
+        if kind < count as u64 && !self.is_vector() { Some(kind as u8) } else { None }
+    }
+
     /// What the element is.
     #[inline]
     pub const fn kind(self) -> TypeKind {

@@ -5,25 +5,38 @@ use crate::{Chip, Encoding, Field, Inst, Modifiers, Op, Operand, ValueType};
 impl Inst {
     /// The shortest equivalent that the operands allow. A VALU op with a literal is legal only once shrunk.
     #[must_use]
+    pub fn shrink(mut self, chip: &Chip) -> Inst {
+        self.shrink_in_place(chip);
+        self
+    }
+
+    /// As [`Self::shrink`].
     #[inline]
-    pub fn shrink(self, chip: &Chip) -> Inst {
-        let inst = self.literal().and_then(|literal| self.without_literal(literal)).unwrap_or(self);
-        if inst.encoding != Encoding::E64 || inst.modifiers != Modifiers::NONE {
-            return inst;
+    pub fn shrink_in_place(&mut self, chip: &Chip) {
+        if let Some(literal) = self.literal()
+            && let Some(shorter) = self.without_literal(literal)
+        {
+            *self = shorter;
         }
-        let op = match inst.op {
+        if self.encoding != Encoding::E64 || self.modifiers != Modifiers::NONE {
+            return;
+        }
+        let op = match self.op {
             Op::VFmaF32 => Op::VFmacF32,
             Op::VFmaF64 if chip.has(Op::VFmacF64) => Op::VFmacF64,
             op => op,
         };
         if !op.info().has_encoding(Encoding::E32) {
-            return inst;
+            return;
         }
-        let short = Inst { op, encoding: Encoding::E32, ..inst };
-        if short.fits_encoding() {
-            short
-        } else {
-            short.swapped().filter(Inst::fits_encoding).unwrap_or(inst)
+        let long = std::mem::replace(&mut self.op, op);
+        self.encoding = Encoding::E32;
+        if !self.fits_encoding() {
+            *self = self.swapped().filter(Inst::fits_encoding).unwrap_or(Inst {
+                op: long,
+                encoding: Encoding::E64,
+                ..*self
+            });
         }
     }
 

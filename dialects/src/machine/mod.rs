@@ -4,7 +4,7 @@ mod verify;
 
 use waveloom_core::dialect::Dialect;
 use waveloom_core::transform::Pinned;
-use waveloom_core::{Opcode, Type, TypeKind};
+use waveloom_core::{Opcode, Type};
 
 waveloom_core::include_loom!("machine");
 
@@ -127,17 +127,14 @@ const _: () = {
 impl Registers {
     #[inline(always)]
     pub const fn of(ty: Type) -> Option<Registers> {
-        let TypeKind::Dialect { dialect: TAG, kind: kind @ 0..4, payload } = ty.kind() else { return None };
-        if ty.is_vector() {
-            return None;
-        }
+        let Some(kind) = ty.kind_among(TAG, 4) else { return None };
         let class = match kind {
             0 => Class::Vector,
             1 => Class::Accumulation,
             2 => Class::Scalar,
             _ => Class::Mask,
         };
-        let VregType { size, at } = VregType::from_bits(payload as u64);
+        let VregType { size, at } = VregType::from_bits(ty.payload() as u64);
         Some(Registers { class, size, at })
     }
 

@@ -31,7 +31,7 @@ impl Code {
     pub fn new(context: &Context, chip: &Chip, function: &Unit, variables: &Variables) -> Result<Code> {
         let mut listing = Listing::of(context, function)?;
         for entry in listing.entries.iter_mut().filter(|entry| entry.link == Link::None) {
-            entry.inst = entry.inst.shrink(chip);
+            entry.inst.shrink_in_place(chip);
         }
         if resolve_branches(&mut listing).is_none()
             && islands::insert(&mut listing).and_then(|()| resolve_branches(&mut listing)).is_none()

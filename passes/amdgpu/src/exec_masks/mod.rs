@@ -74,5 +74,5 @@ fn lower(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         repair::drop_passed_arguments(&mut unit.body);
     }
     unit.attrs.set(context, machine::attrs::WAVE_FORM, AttrData::Unit);
-    Ok(Preserved::Nothing)
+    Ok(if diverges { Preserved::Nothing } else { Preserved::ControlFlow })
 }

@@ -86,6 +86,7 @@ impl Pass for Allocate {
         }
         let chip = chip_of(context, pass.parent_attrs, function.loc)?;
         let budget = Budget::new(context, function, chip, self.limits)?;
+        let blocks = function.body.block_count();
         let frequencies = &pass.analysis::<Frequencies>(function);
         let cycles = (self.file == File::Accumulation).then(|| pass.analysis::<LayoutCycles>(function));
         let run = &Run { context, pass, budget, frequencies, allocator: self.allocator, check: self.check };
@@ -100,7 +101,7 @@ impl Pass for Allocate {
                 bail!(function.loc, "scalar registers are allocated after 'lower-exec-masks'")
             }
         }
-        Ok(Preserved::Nothing)
+        Ok(if function.body.block_count() == blocks { Preserved::ControlFlow } else { Preserved::Nothing })
     }
 }
 

@@ -3,13 +3,13 @@
 //! Each sweep is a list scheduler that refines the order before it. Going backward, it makes each value as late as it
 //! can; going forward, it ends each as early as it can.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use super::graph::{Gauge, Graph, NO_NODE, NodeId, Pressure, SCALAR, Stretch, VECTOR};
+use super::queue::Queue;
 
 /// What a register of each bank counts for.
 const WEIGHTS: Pressure = [3, 1, 0];
+/// More than any one instruction adds. It bounds the size of the queue.
+const HIGHEST_COST: i32 = 255;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Direction {
@@ -42,7 +42,8 @@ pub struct Frugal<'a> {
     /// By cell, how many of its users have been placed. The last of them clears it for the next sweep.
     reads: Vec<u32>,
     /// Costs above ranks, each pair in one number. A node may be here several times, as its cost only falls.
-    ready: BinaryHeap<Reverse<u64>>,
+    ready: Queue,
+    rank_bits: u32,
 }
 
 impl<'a> Frugal<'a> {
@@ -57,7 +58,8 @@ impl<'a> Frugal<'a> {
             waiting: by_node,
             edges: vec![[0; 2]; graph.nodes.len()],
             reads,
-            ready: BinaryHeap::new(),
+            ready: Queue::default(),
+            rank_bits: 0,
         }
     }
 
@@ -84,6 +86,7 @@ impl<'a> Frugal<'a> {
                 }
             }
         }
+        self.rank_bits = order.len().max(1).ilog2() + 1;
         let (mut last, mut next) = (order.to_vec(), Vec::with_capacity(order.len()));
         for (direction, choice) in SWEEPS {
             if excess(peak) == 0 {
@@ -110,8 +113,8 @@ impl<'a> Frugal<'a> {
         order.iter().for_each(|&node| self.offer(node, direction, choice));
 
         placed.clear();
-        while let Some(Reverse(key)) = self.ready.pop() {
-            let rank = key as u32 as usize;
+        while let Some(key) = self.ready.pop() {
+            let rank = key & ((1 << self.rank_bits) - 1);
             let node = order[if direction == Direction::Forward { rank } else { order.len() - rank }];
             if std::mem::replace(&mut self.waiting[node as usize], Self::PLACED) == Self::PLACED {
                 continue;
@@ -176,7 +179,7 @@ impl<'a> Frugal<'a> {
             }
         }
         let cost = if direction == Direction::Forward { growth } else { -growth };
-        let cost = cost.clamp(0, if choice == Choice::Cheapest { i32::MAX } else { 1 });
-        self.ready.push(Reverse((cost as u64) << u32::BITS | u64::from(self.ranks[node as usize])));
+        let cost = cost.clamp(0, if choice == Choice::Cheapest { HIGHEST_COST } else { 1 });
+        self.ready.push((cost as usize) << self.rank_bits | self.ranks[node as usize] as usize);
     }
 }

@@ -9,6 +9,7 @@ mod graph;
 mod hoisting;
 mod latency;
 mod memory;
+mod queue;
 mod read;
 mod remaking;
 mod sinking;

@@ -10,7 +10,7 @@ use waveloom_core::{Result, Unit};
 use waveloom_dialects::{gcn, machine};
 use waveloom_gcn_isa::{Counters, Effects, Field, Format, Inst, Op, Register, Wait};
 
-use super::scoreboard::{Events, Kind, Scoreboard, reads, solve, writes};
+use super::scoreboard::{Events, Kind, Scoreboard, implicit, solve};
 use super::{immediate, insert_before};
 use crate::listing::{Entry, Link, Listing};
 
@@ -125,11 +125,21 @@ fn wait_for([vm, lgkm]: &[Scoreboard; 2], inst: &Inst) -> Wait {
 /// The count that frees the instruction's registers, if any is busy.
 fn count_for(board: &Scoreboard, inst: &Inst, guard_writes: bool) -> Option<u8> {
     const NONE: u8 = u8::MAX;
-    let younger =
-        |age: u8, register: Register| board.age(Events::about(LOADING, register)).unwrap_or(NONE).min(age);
-    let mut youngest = reads(inst).fold(NONE, younger);
+    let (info, mut youngest) = (inst.info(), NONE);
+    let mut see = |register: Register| {
+        youngest = board.age(Events::about(LOADING, register)).unwrap_or(NONE).min(youngest)
+    };
+    for register in inst.read_registers() {
+        see(register);
+    }
     if guard_writes {
-        youngest = writes(inst).fold(youngest, younger);
+        for register in inst.written_registers() {
+            see(register);
+        }
+    }
+    // Only a scalar load writes a register that may go unnamed, and those are never in order.
+    if board.has(UNORDERED) {
+        implicit(if guard_writes { info.reads | info.writes } else { info.reads }).for_each(see);
     }
     (youngest != NONE).then(|| if board.has(UNORDERED) { 0 } else { youngest })
 }

@@ -54,8 +54,9 @@ pub const M0: Register = special(Operand::M0, 1);
 const IMPLICIT: [(Implicit, Register); 3] =
     [(Implicit::VCC, special(Operand::VCC, 2)), (Implicit::EXEC, EXEC), (Implicit::M0, M0)];
 
+/// The registers in a set, but for the flag.
 #[inline]
-fn implicit(set: Implicit) -> impl Iterator<Item = Register> {
+pub fn implicit(set: Implicit) -> impl Iterator<Item = Register> {
     IMPLICIT.iter().filter_map(move |&(flag, register)| set.contains(flag).then_some(register))
 }
 

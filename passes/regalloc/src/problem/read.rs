@@ -181,10 +181,17 @@ impl Reader<'_> {
             _ if machine::is_move(opcode) && self.only_renames(op) => return self.read_renaming(op),
             _ => {}
         }
-        let matters = body.results(op).any(|value| self.scope.has(body, value))
-            || body.operands(op).iter().any(|&value| self.has_read(value))
-            || body.next(op).is_none();
-        if matters { self.read_instruction(op) } else { Ok(()) }
+        if self.concerns_file(op) || body.next(op).is_none() { self.read_instruction(op) } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    fn concerns_file(&self, op: Op) -> bool {
+        for result in self.body.results(op) {
+            if self.scope.has(self.body, result) {
+                return true;
+            }
+        }
+        self.body.operands(op).iter().any(|&value| self.has_read(value))
     }
 
     fn read_live_in(&mut self, op: Op) -> Result<()> {
