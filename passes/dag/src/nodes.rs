@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use smallvec::SmallVec;
 use waveloom_core::entity::packed_option::PackedOption;
 use waveloom_core::meaning::Scalar;
-use waveloom_core::rewrite::{Converter, RuleHost, Rules, fold};
+use waveloom_core::rewrite::{Converter, RuleHost, fold};
 use waveloom_core::{Block, Body, Build, Context, Cursor, Diagnostic, Node, Op, Opcode, Traits, Type, Value};
 use waveloom_dialects::{alu, arith, cfg, dag};
 
@@ -132,9 +132,7 @@ impl Nodes<'_, '_> {
             Action::Custom => target.custom(self, node),
             _ => None,
         };
-        custom
-            .or_else(|| Rules::new(&expand::RULES).apply(self, node))
-            .unwrap_or_else(|| self.refuse(node, operand))
+        custom.or_else(|| expand::rules().apply(self, node)).unwrap_or_else(|| self.refuse(node, operand))
     }
 
     fn promote(&mut self, node: Node<'_>, narrow: Type) -> Value {
@@ -232,7 +230,8 @@ impl Nodes<'_, '_> {
 
 #[inline(always)]
 fn is_constant(body: &Body, value: Value) -> bool {
-    arith::as_scalar(body, value).is_some()
+    body.defining_op(value).is_some_and(|op| body.opcode(op) == arith::CONSTANT)
+        && Scalar::is_inline(body.ty(value))
 }
 
 impl Build for Nodes<'_, '_> {

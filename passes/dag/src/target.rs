@@ -82,8 +82,6 @@ pub trait Target {
 /// Refuses a DAG that the builder would not have made, so that selection rules need not test what is always so.
 pub fn check_legal(context: &Context, body: &Body, target: &impl Target) -> Result<()> {
     let is_legal = |ty| target.type_action(ty) == TypeAction::Legal;
-    // Neighbours ask the same, so the last answer for each opcode is kept.
-    let mut accepted = [None; 32];
     for &block in body.blocks(Body::ROOT) {
         if let Some(ty) = body.args(block).iter().map(|&arg| body.ty(arg)).find(|&ty| !is_legal(ty)) {
             let (loc, ty) =
@@ -93,14 +91,8 @@ pub fn check_legal(context: &Context, body: &Body, target: &impl Target) -> Resu
         for op in body.ops(block) {
             let (opcode, operand) =
                 (body.opcode(op), body.operands(op).first().map(|&operand| body.ty(operand)));
-            for result in body.results(op).map(|result| body.ty(result)) {
+            for result in body.results(op).map(|result| body.ty(result)).filter(|&ty| !dag::is_token(ty)) {
                 let operand = operand.unwrap_or(result);
-                let question = Some((opcode, operand, result));
-                if std::mem::replace(&mut accepted[opcode.index() % 32], question) == question
-                    || dag::is_token(result)
-                {
-                    continue;
-                }
                 let is_pure = || context.traits(opcode).contains(Traits::PURE);
                 // An op is legal only on legal types.
                 let is_taken =

@@ -64,7 +64,7 @@ fn from_words(b: &mut impl Build, words: &[Value], ty: Type) -> Value {
         }
         _ => {
             let both = dag::pair(b, words[0], words[words.len() - 1]);
-            arith::bitcast(b, both, ty)
+            if ty == Type::I64 { both } else { arith::bitcast(b, both, ty) }
         }
     }
 }
