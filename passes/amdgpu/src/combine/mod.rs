@@ -4,6 +4,7 @@
 
 mod arguments;
 mod bytes;
+mod guards;
 mod packing;
 mod pairs;
 mod two_addresses;
@@ -58,6 +59,7 @@ fn combine(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved>
     if has_changed || b.body.op_count() != before {
         remove_dead_code(b.body, |body, op| is_pure(context, body, op));
     }
+    guards::share_starts(b);
     Ok(Preserved::ControlFlow)
 }
 
