@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 use waveloom_core::meaning::Scalar;
-use waveloom_core::{Body, Type, Value};
+use waveloom_core::{Body, OpView, Type, Value};
 use waveloom_dialects::alu;
-use waveloom_dialects::arith::{self, IntPredicate};
+use waveloom_dialects::arith::{self, FastMath, IntPredicate};
 
 /// How many levels of `and`, `or` and `not` are looked through.
 const DEPTH: u32 = 3;
@@ -41,24 +41,33 @@ pub(super) fn logic(body: &Body, value: Value) -> Logic {
     }
 }
 
-/// The booleans whose values follow from one's: itself, and the parts of an `and` that holds or an `or` that does not.
-pub(super) fn consequences(body: &Body, value: Value, holds: bool) -> SmallVec<[(Value, bool); 4]> {
-    let (mut all, mut next) = (SmallVec::<[(Value, bool); 4]>::from_elem((value, holds), 1), 0);
-    while let Some(&(value, holds)) = all.get(next).filter(|_| next < 1 << DEPTH) {
+/// What follows from a branch on a boolean: its own value, and the parts of an `and` that holds or an `or` that does not.
+pub(super) fn consequences(body: &Body, value: Value, holds: bool) -> impl Iterator<Item = Fact> {
+    // Poison may be taken to be whatever it was frozen to. But that says nothing of the operands that were not poison.
+    let (mut all, mut next) = (SmallVec::<[(Value, bool, bool); 4]>::from_elem((value, holds, false), 1), 0);
+    while let Some(&(value, holds, is_frozen)) = all.get(next).filter(|_| next < 1 << DEPTH) {
         match logic(body, value) {
-            Logic::Not(operand) => all.push((operand, !holds)),
-            Logic::Either { operands, absorbing, .. } if holds != absorbing => {
-                all.extend(operands.map(|part| (part, holds)))
+            Logic::Not(operand) => all.push((operand, !holds, is_frozen)),
+            Logic::Either { operands, absorbing, .. } if holds != absorbing && !is_frozen => {
+                all.extend(operands.map(|part| (part, holds, false)))
             }
-            // Poison may be taken to be whatever it was frozen to.
             _ if let Some(op) = body.defining_op(value).filter(|&op| body.opcode(op) == alu::FREEZE) => {
-                all.push((body.operands(op)[0], holds))
+                all.push((body.operands(op)[0], holds, true))
             }
             _ => {}
         }
         next += 1;
     }
-    all
+    all.into_iter().map(|(value, holds, is_frozen)| {
+        let fact = Fact::new(body, value, holds);
+        if is_frozen && makes_poison(body, value) { Fact { comparison: None, ..fact } } else { fact }
+    })
+}
+
+/// Whether a comparison may be poison though its operands are not.
+fn makes_poison(body: &Body, value: Value) -> bool {
+    let comparison = body.defining_op(value).and_then(|op| arith::CmpfOp::cast(body, op));
+    comparison.is_some_and(|it| it.fastmath(body).intersects(FastMath::NNAN | FastMath::NINF))
 }
 
 /// A set of values that may claim some which it lacks.

@@ -43,9 +43,9 @@ impl Facts {
             let tested = condition(body, block);
             let taught = [true, false].map(|holds| {
                 let (start, mut next) = (facts.entries.len() as u32, head);
-                for &(value, holds) in &tested.map(|it| consequences(body, it, holds)).unwrap_or_default() {
+                for fact in tested.into_iter().flat_map(|it| consequences(body, it, holds)) {
                     let own = facts.entries.len() as u32;
-                    facts.entries.push((Fact::new(body, value, holds), next.replace(own)));
+                    facts.entries.push((fact, next.replace(own)));
                 }
                 start..facts.entries.len() as u32
             });
@@ -91,8 +91,9 @@ pub(super) fn fold_known_branches(
             pass.remark(body.loc(op), || format!("removed: the branches above make the condition {holds}"));
             jump_along(pass.context, body, body.edges(op)[usize::from(!holds)]);
             has_changed = true;
-        } else if let Logic::Either { operands, .. } = logic(body, tested)
-            && let Some(settled) = operands.iter().position(|&part| decide(part).is_some())
+        } else if let Logic::Either { operands, absorbing, .. } = logic(body, tested)
+            // A half is searched deeper on its own, so it may yet turn out to decide the whole.
+            && let Some(settled) = operands.iter().position(|&part| decide(part) == Some(!absorbing))
         {
             pass.remark(body.loc(op), || {
                 "simplified: the branches above settle half of the condition".into()
