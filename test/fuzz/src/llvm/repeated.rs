@@ -53,10 +53,33 @@ impl Generator {
                 let other = self.variable(BOOL);
                 self.out.select(&other, &theme.condition, &Value::int(BOOL, 0))
             }
+            _ if self.one_in(3) => self.formula(&theme),
             _ => {
                 let (other, op) = (self.variable(BOOL), self.word("and and or"));
                 self.out.binary(op, &theme.condition, &other)
             }
         }
+    }
+
+    /// The theme's condition beneath several levels of logic, which may be more than a pass looks through.
+    fn formula(&mut self, theme: &Theme) -> Value {
+        let (mut whole, mut is_or) = (theme.condition.clone(), self.one_in(2));
+        for _ in 0..self.rng.u32(2..7) {
+            let other =
+                if self.one_in(3) { self.small_comparison(&theme.number) } else { self.variable(BOOL) };
+            let [first, second] = if self.one_in(3) { [&other, &whole] } else { [&whole, &other] };
+            whole = match self.rng.u8(..12) {
+                0 => {
+                    is_or = !is_or;
+                    self.out.with_number("xor", &whole, 1)
+                }
+                1 => self.out.value(BOOL, format_args!("freeze {whole}")),
+                2..6 if is_or => self.out.select(first, &Value::int(BOOL, 1), second),
+                2..6 => self.out.select(first, second, &Value::int(BOOL, 0)),
+                _ => self.out.binary(if is_or { "or" } else { "and" }, first, second),
+            };
+            is_or ^= self.one_in(6);
+        }
+        whole
     }
 }
