@@ -10,7 +10,8 @@ define amdgpu_kernel void @k(ptr addrspace(1) %cells) {
   %id = call i32 @llvm.amdgcn.workitem.id.x()
   %own = getelementptr i32, ptr addrspace(1) %cells, i32 %id
   %late = call i32 @llvm.bitreverse.i32(i32 %id)
-  br label %arm0
+  %is_first = icmp eq i32 %id, 0
+  br i1 %is_first, label %end, label %arm0
 armTHIS: %xTHIS = load volatile i32, ptr addrspace(1) %own  %cTHIS = icmp eq i32 %xTHIS, THIS  br i1 %cTHIS, label %end, label %armNEXT
   arm40:
   store i32 %late, ptr addrspace(1) %own
