@@ -38,7 +38,8 @@ pub struct Args {
 /// Runs the command: failures go to standard error.
 pub fn run(args: &Args) -> ExitCode {
     let defaults = std::env::var(OPTIONS_VARIABLE).unwrap_or_default();
-    let invocation = match Invocation::from_words(&defaults, &args.words) {
+    let name = format!("{} filecheck", std::env::args_os().next().unwrap_or_default().display());
+    let invocation = match Invocation::of_program(&name, &defaults, &args.words) {
         Ok(invocation) => invocation,
         Err(usage) => return crate::print_usage(&usage),
     };

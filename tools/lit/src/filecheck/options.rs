@@ -25,7 +25,16 @@ impl Invocation {
     /// Reads the words after the program's name, which follow `defaults`, the value of `FILECHECK_OPTS`.
     /// As in LLVM's tools, a long option may have one dash.
     pub fn from_words(defaults: &str, words: &[impl AsRef<str>]) -> Result<Invocation, clap::Error> {
-        let mut spelt = vec!["FileCheck".to_string()];
+        Invocation::of_program("FileCheck", defaults, words)
+    }
+
+    /// The same, for a program that help and errors call by this name.
+    pub(super) fn of_program(
+        name: &str,
+        defaults: &str,
+        words: &[impl AsRef<str>],
+    ) -> Result<Invocation, clap::Error> {
+        let mut spelt = vec![name.to_owned()];
         for word in defaults.split_whitespace().chain(words.iter().map(AsRef::as_ref)) {
             let is_pattern = spelt.last().is_some_and(|last| last == "--implicit-check-not");
             spelt.push(match word.as_bytes() {
