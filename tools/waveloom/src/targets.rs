@@ -4,6 +4,7 @@ use waveloom_amdgpu::TargetId;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::{Loc, Result, Unit};
 use waveloom_dialects::cfg::{self, Vendor};
+use waveloom_dialects::gcn::isa::Chip;
 
 pub(crate) const PASSES: &[PassDef] = &[
     PassDef {
@@ -31,6 +32,11 @@ fn by_vendor(amd: Run, nvidia: Run) -> Box<dyn waveloom_core::pass::Pass> {
             Vendor::Nvidia => nvidia(unit, pass),
         }
     })
+}
+
+/// The chips that are supported.
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    Chip::ALL.into_iter().map(|chip| chip.name).chain(waveloom_nvptx::TARGETS)
 }
 
 /// The usual spelling of a target that is supported.

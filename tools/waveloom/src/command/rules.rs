@@ -8,7 +8,7 @@ use waveloom_gen::LoomFile;
 
 use super::{files, firings, report};
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub(super) struct RuleOptions {
     /// Load the dialects, rules and passes of a .loom file; may be repeated
     #[arg(long, value_name = "FILE")]

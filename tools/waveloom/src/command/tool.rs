@@ -144,7 +144,9 @@ impl Tool {
             }
             Command::Filecheck(args) => filecheck::run(&args),
             Command::Completions(args) => {
-                finish(&Context::new(), completions::run(Command::command(), &args))
+                let mut context = crate::standard_context();
+                let registry = self.register(&mut context, &RuleOptions::default()).map_err(Into::into);
+                finish(&context, registry.and_then(|it| completions::run(Command::command(), &it, &args)))
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use clap::{Arg, Command};
+use clap::{Arg, ArgAction, Command};
 use waveloom_core::diagnostic::suggestion;
 use waveloom_core::pass::Registry;
 use waveloom_core::{Context, Diagnostic, Loc};
@@ -58,6 +58,19 @@ pub fn arrange(words: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
         }
     }
     arranged
+}
+
+/// A switch for each pass and pipeline, for completions. A name that an option has is left to that.
+pub(in crate::command) fn pass_options(registry: &Registry) -> impl Iterator<Item = Arg> {
+    let command = command();
+    let is_free = move |name: &str| {
+        !command.get_arguments().any(|it| it.get_id() == name || long_names(it).any(|long| long == name))
+    };
+    let passes = registry.iter().map(|pass| (pass.name, pass.summary));
+    let steps = passes.chain(registry.pipelines().map(|pipeline| (pipeline.name, pipeline.summary)));
+    steps
+        .filter(move |(name, _)| is_free(name))
+        .map(|(name, summary)| Arg::new(name).long(name).help(summary).action(ArgAction::Count))
 }
 
 fn name_and_value(flag: &str) -> (&str, Option<&str>) {

@@ -18,6 +18,7 @@ use waveloom_core::{Context, Result, Unit, bail};
 use self::dumps::{DumpOptions, Dumps};
 use self::expectations::Strictness;
 pub use self::flags::arrange;
+pub(super) use self::flags::pass_options;
 use super::reports::ReportOptions;
 use super::reproducer::{self, ReproducerOptions, Resource};
 use super::{Failure, Outcome, files, report, report_timings};
