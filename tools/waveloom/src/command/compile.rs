@@ -219,7 +219,8 @@ pub(super) fn read(
         verify_each: options.verifies_each(),
         options: options.reproducer.clone(),
     }));
-    compiler.read(source, language).map(ManuallyDrop::new)
+    let advise = |error| super::rules::with_advice(error, "--lower-with names the passes that lower it");
+    compiler.read(source, language).map(ManuallyDrop::new).map_err(advise)
 }
 
 /// Makes the C library keep what one pass frees for the next, where it would return the pages and fault them in again.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use waveloom_core::pass::Registry;
-use waveloom_core::{Context, Result};
+use waveloom_core::{Context, Diagnostic, Loc, Result};
 use waveloom_gen::LoomFile;
 
 use super::{files, firings, report};
@@ -42,4 +42,12 @@ impl RuleOptions {
         }
         Ok(())
     }
+}
+
+/// If the parser met a dialect that is not registered, says how to load it, and what else the command offers.
+pub(super) fn with_advice(error: Diagnostic, besides: &str) -> Diagnostic {
+    if !(error.message().starts_with("the dialect '") && error.message().contains("' is not registered")) {
+        return error;
+    }
+    error.with_note(Loc::UNKNOWN, format!("--rules loads a dialect from a .loom file, and {besides}"))
 }

@@ -254,7 +254,10 @@ impl Session<'_> {
     fn transform(&mut self, part: Range<usize>) -> Result<Unit> {
         let Session { context, args, source, language, .. } = *self;
         let read = || language.read(context, source, part, args.parse_options(), None);
-        let mut module = timed(&mut self.timings, "read", read)?;
+        let advise = |error| {
+            super::rules::with_advice(error, "--allow-unregistered-dialect accepts any in generic form")
+        };
+        let mut module = timed(&mut self.timings, "read", read).map_err(advise)?;
         timed(&mut self.timings, "verify", || verify(context, &module))?;
         if args.verify_roundtrip {
             verify_round_trip(context, &module, args.parse_options())?;
