@@ -23,8 +23,8 @@ const HIP_MACROS: &str = include_str!("hip.h");
 const NO_LIBRARIES: &str = "cannot find ROCm device library";
 const NO_HEADERS: [&str; 2] = ["cannot find HIP runtime", "'hip/hip_runtime.h' file not found"];
 
-const GET_LIBRARIES: &str =
-    "install rocm-device-libs, and set HIP_DEVICE_LIB_PATH to the directory with ocml.bc";
+const GET_LIBRARIES: &str = "install rocm-device-libs 6.4 from ROCm or conda-forge (Debian 12's is too old for gfx942), \
+    and set HIP_DEVICE_LIB_PATH to its amdgcn/bitcode directory, which has ocml.bc";
 
 #[derive(Clone, clap::Args)]
 #[group(id = "clang-options")]
