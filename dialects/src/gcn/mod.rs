@@ -91,8 +91,7 @@ static DECLARATIONS: [OpDef; isa::Op::ALL.len()] = {
     let mut all = [const { OpDef::named("") }; isa::Op::ALL.len()];
     let mut index = 0;
     while index < all.len() {
-        // A constant cannot drop what it replaces.
-        std::mem::forget(std::mem::replace(&mut all[index], declaration(isa::Op::ALL[index])));
+        overwrite(&mut all[index], declaration(isa::Op::ALL[index]));
         index += 1;
     }
     all
@@ -108,21 +107,17 @@ const fn declaration(op: isa::Op) -> OpDef {
     }
     static SOURCES: [ValueDef; 1] = any("sources");
     static DESTINATIONS: [ValueDef; 1] = any("destinations");
-    OpDef {
-        traits: traits(op.info()),
-        operands: Table::Borrowed(&SOURCES),
-        results: Table::Borrowed(&DESTINATIONS),
-        fields: Table::Borrowed(fields(op.info())),
-        name: Text::Borrowed(op.name()),
-        doc: Text::Borrowed(""),
-        type_variables: Table::Borrowed(&[]),
-        attrs: Table::Borrowed(&[]),
-        successors: Table::Borrowed(&[]),
-        regions: Table::Borrowed(&[]),
-        syntax: Table::Borrowed(&[]),
-        meaning: Table::Borrowed(&[]),
-        checks: Table::Borrowed(&[]),
-    }
+    let mut def = OpDef::named(op.name());
+    def.traits = traits(op.info());
+    overwrite(&mut def.operands, Table::Borrowed(&SOURCES));
+    overwrite(&mut def.results, Table::Borrowed(&DESTINATIONS));
+    overwrite(&mut def.fields, Table::Borrowed(fields(op.info())));
+    def
+}
+
+/// A constant cannot drop what it replaces, which rules out both `=` and `..`.
+const fn overwrite<T>(place: &mut T, value: T) {
+    std::mem::forget(std::mem::replace(place, value));
 }
 
 const fn traits(info: &Info) -> Traits {
