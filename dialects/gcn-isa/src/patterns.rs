@@ -41,7 +41,8 @@ pub fn is_dpp_control(control: usize) -> bool {
     (0..LANES).any(|lane| dpp_source(control, lane).is_some())
 }
 
-/// The first 1,201 bits of 2/pi after the point.
+/// The first 1,201 bits of 2/pi after the point, which are all that the hardware has. The expansions of `math` have a
+/// table of their own, so that this model of the hardware does not depend on the compiler that it checks.
 const TWO_OVER_PI: [u64; 19] = [
     0xa2f9836e4e441529,
     0xfc2757d1f534ddc0,
