@@ -1,7 +1,7 @@
 //! What it takes for one computation to stand for another: wherever the original has no undefined behaviour the
 //! replacement has none, and each result that was not poison keeps its value. All NaNs are equal.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use waveloom_core::dialect::{FieldDef, FieldKind, OpDef};
 use waveloom_core::meaning::Primitive::{self, *};
 use waveloom_core::meaning::{Scalar, Term};
@@ -82,6 +82,8 @@ pub struct Draft<'c> {
     float_inputs: Vec<Id>,
     /// What the replacement gets for each of the original's first lines.
     kept: Vec<Id>,
+    /// The first lane of each `undef`, of which each use may see other bits.
+    undefs: FxHashSet<Id>,
     /// The factors and the flags of each float product.
     products: FxHashMap<Id, [Id; 3]>,
     /// A sum, whether it may be fused with a product, and what it is then.
@@ -136,6 +138,7 @@ impl<'c> Draft<'c> {
             registers: FxHashMap::default(),
             float_inputs: Vec::new(),
             kept: Vec::new(),
+            undefs: FxHashSet::default(),
             products: FxHashMap::default(),
             fusions: Vec::new(),
         }
@@ -184,7 +187,26 @@ impl<'c> Draft<'c> {
     /// A matched value that the replacement uses. Its op stays, and may choose otherwise than suits the original.
     pub fn kept(&mut self, value: &Value) -> Value {
         let lanes = value.lanes.iter().map(|&lane| self.program.without_choices(lane, &mut self.kept));
-        Value { ty: value.ty, lanes: lanes.collect() }
+        let kept = Value { ty: value.ty, lanes: lanes.collect() };
+        if self.is_undef(value) {
+            self.undefs.insert(kept.lanes[0]);
+        }
+        kept
+    }
+
+    fn undef(&mut self, ty: Type, role: Role) -> Value {
+        let value = if ty == Type::I64 && self.reads_halves {
+            let halves = self.variable(Type::I32.vector(2), role);
+            self.reinterpret(&halves, ty)
+        } else {
+            self.variable(ty, role)
+        };
+        self.undefs.extend(value.lanes.first());
+        value
+    }
+
+    fn is_undef(&self, value: &Value) -> bool {
+        value.lanes.first().is_some_and(|lane| self.undefs.contains(lane))
     }
 
     /// What an op with these flags may take a lane to be, or give for it.
@@ -243,21 +265,40 @@ impl<'c> Draft<'c> {
         self.context.op_def(opcode).fields.iter().map(|field| self.program.constant(bits(field))).collect()
     }
 
-    /// The results of an op, whose fields have these bits.
+    /// The results of the original's root or of an op of the replacement, whose fields have these bits.
     pub fn apply(&mut self, opcode: Opcode, operands: &[Value], types: &[Type], bits: &[Id]) -> Vec<Value> {
+        let open = if self.original.is_some() { Role::Junk } else { Role::Choice };
+        self.apply_as(open, opcode, operands, types, bits)
+    }
+
+    /// The result of a matched op below the root. It may stay for other users, who must see the value that the root
+    /// does, so what it makes of poison or of an `undef` cannot be chosen. The root's own use of an `undef` can.
+    pub fn apply_inner(&mut self, opcode: Opcode, operands: &[Value], ty: Type, bits: &[Id]) -> Value {
+        let open = if matches!(opcode, cfg::UNDEF | ptx::UNDEF) { Role::Choice } else { Role::Junk };
+        self.apply_as(open, opcode, operands, &[ty], bits).remove(0)
+    }
+
+    /// `open` is the role of what the op leaves open.
+    fn apply_as(
+        &mut self,
+        open: Role,
+        opcode: Opcode,
+        operands: &[Value],
+        types: &[Type],
+        bits: &[Id],
+    ) -> Vec<Value> {
+        let seen = |it: &Value| {
+            if open == Role::Junk && self.is_undef(it) { self.variable(it.ty, open) } else { it.clone() }
+        };
+        let operands = &operands.iter().map(seen).collect::<Vec<_>>()[..];
         let (context, definition) = (self.context, self.context.op_def(opcode));
         let fields: Vec<Id> =
             definition.fields.iter().zip(bits).map(|(it, &bits)| self.field_number(it, bits)).collect();
         self.check(opcode, operands, types, &fields);
-        let open = if self.original.is_some() { Role::Junk } else { Role::Choice };
         let all_types = || operands.iter().map(|operand| operand.ty).chain(types.iter().copied());
         let size = |ty: Type| lane_type(context, ty).map(|lane| lane.width() * ty.lanes());
         match opcode {
-            cfg::UNDEF | ptx::UNDEF if types[0] == Type::I64 && self.reads_halves => {
-                let halves = self.variable(Type::I32.vector(2), open);
-                return vec![self.reinterpret(&halves, Type::I64)];
-            }
-            cfg::UNDEF | ptx::UNDEF => return vec![self.variable(types[0], open)],
+            cfg::UNDEF | ptx::UNDEF => return vec![self.undef(types[0], open)],
             cfg::POISON => {
                 let always = self.program.truth(true);
                 let poison = self.program.call(PoisonIf, &[always, always]);

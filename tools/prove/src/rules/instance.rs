@@ -122,7 +122,7 @@ impl Site<'_, '_> {
                 }
                 return draft.apply(opcode, &operands, &self.types[shape.places.len()..], &self.fields[at]);
             }
-            self.values[at] = draft.apply(opcode, &operands, &[ty], &self.fields[at]).remove(0);
+            self.values[at] = draft.apply_inner(opcode, &operands, ty, &self.fields[at]);
         }
         unreachable!("the root comes last")
     }
