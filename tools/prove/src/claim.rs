@@ -16,6 +16,9 @@ use crate::program::{Id, Program, Role, length};
 const INEXACT: FastMath =
     FastMath::REASSOC.union(FastMath::ARCP).union(FastMath::CONTRACT).union(FastMath::AFN);
 
+/// The longest vector that is checked, which is also the longest that compiles.
+const MAX_LANES: u32 = 1024;
+
 /// A value of the IR, with a line for each lane. A tensor has one, which stands for any of its elements.
 #[derive(Clone, Debug)]
 pub struct Value {
@@ -45,6 +48,8 @@ pub struct Claim {
     pub faults: Vec<(Id, String)>,
     /// Before and after.
     pub results: Vec<(Value, Value)>,
+    /// The index of each lane of each result, with whether it has become poison and whether it has another value.
+    pub lane_faults: Vec<(usize, [Id; 2])>,
     pub shown: Vec<Shown>,
     /// Why nothing can be said about the results.
     pub obstacle: Option<String>,
@@ -159,9 +164,18 @@ impl<'c> Draft<'c> {
         lane
     }
 
+    /// How many lines a value has. One stands in for a vector that is too long to check.
+    fn lanes(&mut self, ty: Type) -> usize {
+        if ty.lanes() <= MAX_LANES {
+            return ty.lanes() as usize;
+        }
+        self.give_up(format!("it has a vector of over {MAX_LANES} lanes"));
+        1
+    }
+
     pub fn variable(&mut self, ty: Type, role: Role) -> Value {
         let lane = self.lane(ty);
-        let lanes: Vec<Id> = (0..ty.lanes()).map(|_| self.program.variable(lane, role)).collect();
+        let lanes: Vec<Id> = (0..self.lanes(ty)).map(|_| self.program.variable(lane, role)).collect();
         self.float_inputs
             .extend(lanes.iter().filter(|_| lane.is_float() && matches!(role, Role::Value | Role::Constant)));
         Value { ty, lanes }
@@ -181,7 +195,7 @@ impl<'c> Draft<'c> {
     /// The low bits of a line, in each lane.
     pub fn splat(&mut self, ty: Type, bits: Id) -> Value {
         let lane = self.lane(ty);
-        Value { ty, lanes: vec![self.program.cast(bits, lane); ty.lanes() as usize] }
+        Value { ty, lanes: vec![self.program.cast(bits, lane); self.lanes(ty)] }
     }
 
     /// A matched value that the replacement uses. Its op stays, and may choose otherwise than suits the original.
@@ -335,6 +349,7 @@ impl<'c> Draft<'c> {
         let result = |&ty: &Type| {
             let own = terms;
             terms = &terms[length(terms)..];
+            let count = self.lanes(ty);
             let lane = |index: usize| {
                 let input =
                     |it: &Value| self.with_nsz(it.lanes[index % it.lanes.len()], it.ty, operand_flags);
@@ -348,7 +363,7 @@ impl<'c> Draft<'c> {
                 self.note_fusions(opcode, &inputs, &fields, value, ty);
                 value
             };
-            Value { ty, lanes: (0..ty.lanes() as usize).map(lane).collect() }
+            Value { ty, lanes: (0..count).map(lane).collect() }
         };
         types.iter().map(result).collect()
     }
@@ -470,13 +485,16 @@ impl<'c> Draft<'c> {
                 p.any(&each)
             });
         let (mut poisons, mut differences, mut distances) = (Vec::new(), Vec::new(), Vec::new());
+        let mut lane_faults = Vec::new();
         for (old, new) in &results {
             let ty = self.lane(old.ty);
-            for (&old, &new) in old.lanes.iter().zip(&new.lanes) {
+            for (index, (&old, &new)) in old.lanes.iter().zip(&new.lanes).enumerate() {
                 let (differs, p) = (self.differs(ty, old, new), &mut self.program);
                 let (was_poison, is_poison) = (p.fails(old), p.fails(new));
                 let had_value = p.not(was_poison);
-                poisons.push(p.all(&[had_value, is_poison]));
+                let is_lost = p.all(&[had_value, is_poison]);
+                lane_faults.push((index, [is_lost, differs]));
+                poisons.push(is_lost);
                 differences.push(differs);
                 if ty.is_float() {
                     let (is_far, p) = (self.is_far(ty, old, new), &mut self.program);
@@ -511,6 +529,7 @@ impl<'c> Draft<'c> {
             is_inexcusable,
             faults,
             results,
+            lane_faults,
             shown,
             obstacle,
             unknown,

@@ -5,7 +5,7 @@ use waveloom_core::dialect::FieldKind;
 use waveloom_core::meaning::{Failure, Scalar};
 use waveloom_core::{Context, Result, Type};
 
-use crate::claim::{Claim, Shown, Value};
+use crate::claim::{Claim, Shown, Value, lane_type};
 use crate::program::{Id, Outcome, Role, Signs, is_true};
 use crate::sample::sample;
 use crate::smt::{Answer, Encoder, Precision, Query, Solver};
@@ -16,6 +16,12 @@ const FIRST_SAMPLES: u32 = 8;
 const DRAWS: u32 = 4;
 /// How often the solver is asked again because other signs of zeros excuse what it found.
 const MAX_EXCUSES: usize = 16;
+/// Of a vector with more lanes and more bits than these, a counterexample shows one lane. No bitcast that is checked
+/// has more bits, so that lane depends on no other.
+const SHOWN_LANES: usize = 8;
+const SHOWN_BITS: usize = 128;
+/// The fewest variables of a counterexample that are cleared together.
+const MIN_CLEARED: usize = 32;
 
 const APPROXIMATE: &str = "it is approximate, as its flags or its ops allow";
 
@@ -303,14 +309,28 @@ impl<'a> Judge<'a> {
     /// Takes away whatever poison, flags and bits it can, so that what is left matters.
     fn simplified(&self, claim: &Claim, bits: &[u128]) -> Vec<u128> {
         let (mut bits, program) = (bits.to_vec(), &claim.program);
-        for (index, &(ty, _)) in program.variables.iter().enumerate().filter(|_| !program.has(Role::Choice)) {
+        if program.has(Role::Choice) {
+            return bits;
+        }
+        // Each trial runs every lane, so one for each variable of a long vector would take quadratic time.
+        let mut size = bits.len() / 2;
+        while size >= MIN_CLEARED {
+            for start in (0..bits.len()).step_by(size) {
+                let mut cleared = bits.clone();
+                cleared[start..].iter_mut().take(size).for_each(|it| *it = 0);
+                if cleared != bits && refutes(claim, &cleared) {
+                    bits = cleared;
+                }
+            }
+            size /= 2;
+        }
+        for (index, &(ty, _)) in program.variables.iter().enumerate() {
             let (own, one) = (bits[index], if ty.is_float() { Scalar::from_f64(ty, 1.0).bits } else { 1 });
-            let plainer = [0, one, 2, 3, 4]
+            let mut plainer = [0, one, 2, 3, 4]
                 .into_iter()
                 .take(if ty.is_float() { 2 } else { 5 })
                 .take_while(|&it| it != own);
             bits[index] = plainer
-                .chain([own])
                 .find(|&it| {
                     bits[index] = it;
                     refutes(claim, &bits)
@@ -323,7 +343,15 @@ impl<'a> Judge<'a> {
     fn describe(&self, claim: &Claim, bits: &[u128]) -> Counterexample {
         let (context, program) = (self.context, &claim.program);
         let values = program.run_all(&self.simplified(claim, bits));
+        let first_lane = |way: usize| claim.lane_faults.iter().find(|it| is_true(&values, it.1[way]));
+        let at_fault = first_lane(0).or(first_lane(1)).map_or(0, |it| it.0);
         let shown = |value: &Value| {
+            let (count, width) = (value.lanes.len(), lane_type(context, value.ty).map_or(64, Type::width));
+            if count > SHOWN_LANES && count * width as usize > SHOWN_BITS {
+                let index = at_fault.min(count - 1);
+                let lane = written(values[value.lanes[index].0]);
+                return format!("{lane} in lane {index} : {}", context.display(value.ty));
+            }
             let lanes = value.lanes.iter().map(|lane| written(values[lane.0])).collect::<Vec<_>>().join(", ");
             let lanes = if value.lanes.len() > 1 { format!("[{lanes}]") } else { lanes };
             format!("{lanes} : {}", context.display(value.ty))
