@@ -5,6 +5,7 @@ mod instance;
 mod shape;
 mod typing;
 
+use waveloom_core::meaning::{Primitive, Term};
 use waveloom_core::rewrite::RuleTable;
 use waveloom_core::rewrite::table::Step;
 use waveloom_core::{Context, Opcode, Result, Traits, Type};
@@ -16,7 +17,8 @@ use self::typing::{Typing, Verifier, named_types, typings, usual_types, wide_typ
 use crate::claim::{has_meaning, lane_type};
 use crate::judge::Judge;
 use crate::machine::Meanings;
-use crate::{Kind, Options, Report, USUAL_WIDTHS, Verdict};
+use crate::program::length;
+use crate::{Kind, Report, USUAL_WIDTHS, Verdict};
 
 /// A table with its rows, and those of the tables before it.
 pub struct Rows<'t> {
@@ -43,9 +45,23 @@ impl<'t> Rows<'t> {
     }
 
     pub fn check(&self, rule: usize, meanings: &Meanings, judge: &mut Judge<'_>) -> Result<Report> {
+        match self.check_at(&judge.options.widths, rule, meanings, judge)? {
+            (report, false) => Ok(report),
+            (_, true) => Ok(self.check_at(&(1..=128).collect::<Vec<_>>(), rule, meanings, judge)?.0),
+        }
+    }
+
+    /// Also says whether it applies in no case, but might at other widths.
+    fn check_at(
+        &self,
+        widths: &[u32],
+        rule: usize,
+        meanings: &Meanings,
+        judge: &mut Judge<'_>,
+    ) -> Result<(Report, bool)> {
         let (&Table { pass, rules: table, host, .. }, context) = (self.table, judge.context);
         let (mut verifier, mut shapes, mut cases) = (Verifier::new(context, host), Vec::new(), Vec::new());
-        let mut is_complete = true;
+        let (mut is_complete, mut has_each_width) = (true, true);
         for (at, row) in self
             .own
             .iter()
@@ -53,7 +69,9 @@ impl<'t> Rows<'t> {
             .filter(|(_, row)| table.rules[row.rule].line == table.rules[rule].line)
         {
             let Some(shape) = Shape::of(context, row) else { continue };
-            let found = self.typings(&mut verifier, row, &shape, judge.options);
+            let found = self.typings(&mut verifier, row, &shape, widths);
+            has_each_width &= found.is_some();
+            let found = found.or_else(|| self.typings(&mut verifier, row, &shape, USUAL_WIDTHS));
             is_complete &= found.is_some();
             cases.extend(found.into_iter().flatten().map(|typing| (shapes.len(), typing)));
             let before = self
@@ -115,6 +133,7 @@ impl<'t> Rows<'t> {
         };
         rivals.sort_unstable();
         rivals.dedup();
+        let condition = table.rules[rule].condition.of(&table.terms);
         let verdict = match tally.verdict() {
             wrong @ Verdict::Wrong(_) => wrong,
             _ if !is_complete => Verdict::Untested("it has too many combinations of types".to_owned()),
@@ -127,6 +146,9 @@ impl<'t> Rows<'t> {
             _ if may_fire_when_wide(&subjects, &mut verifier, judge)? => {
                 Verdict::Untested("it may apply only to integers of over 128 bits".to_owned())
             }
+            _ if !cases.is_empty() && rivals.is_empty() && may_hold_elsewhere(condition, has_each_width) => {
+                Verdict::Untested("its condition holds at none of the widths that were tried".to_owned())
+            }
             _ if !rivals.is_empty() => {
                 Verdict::NeverFires(format!("'{}' always applies first", rivals.join("' or '")))
             }
@@ -137,7 +159,8 @@ impl<'t> Rows<'t> {
             _ => Verdict::NeverFires("no types fit its pattern".to_owned()),
         };
         let (name, text) = (table.name(rule).to_owned(), table.line(rule).to_owned());
-        Ok(Report {
+        let is_idle = !fires && !cases.is_empty() || matches!(verdict, Verdict::NeverFires(_));
+        let report = Report {
             pass,
             name,
             text,
@@ -146,26 +169,25 @@ impl<'t> Rows<'t> {
             verdict,
             cases: tally.cases,
             samples: tally.samples,
-        })
+        };
+        Ok((report, is_idle))
     }
 
-    /// With the widths that were asked for if those give few enough, and else with the usual ones.
+    /// `None` if these widths give too many.
     fn typings(
         &self,
         verifier: &mut Verifier<'_>,
         row: &Row,
         shape: &Shape,
-        options: &Options,
+        widths: &[u32],
     ) -> Option<Vec<Typing>> {
         let (table, context) = (self.table.rules, verifier.context);
         let named = named_types(context, shape, table.rules[row.rule].condition.of(&table.terms));
-        [&options.widths[..], USUAL_WIDTHS].into_iter().find_map(|widths| {
-            let mut candidates = usual_types(context, widths);
-            for &ty in &named {
-                candidates.extend((!candidates.contains(&ty)).then_some(ty));
-            }
-            typings(verifier, shape, &candidates)
-        })
+        let mut candidates = usual_types(context, widths);
+        for &ty in &named {
+            candidates.extend((!candidates.contains(&ty)).then_some(ty));
+        }
+        typings(verifier, shape, &candidates)
     }
 }
 
@@ -190,6 +212,20 @@ fn may_fire_when_wide(
         }
     }
     Ok(false)
+}
+
+/// Whether a condition may hold at widths that were not tried. If it only compares a width, those beside its numbers
+/// stand for all the wide ones.
+fn may_hold_elsewhere(condition: &[Term], has_each_width: bool) -> bool {
+    use Primitive::*;
+    (0..condition.len()).any(|at| {
+        let Term::Call(primitive, count) = condition[at] else { return false };
+        let mut rest = &condition[at + 1..];
+        let mut arguments = (0..count).filter_map(|_| rest.split_off(..length(rest)));
+        arguments.any(|argument| argument[0] == Term::Call(Width, 1))
+            && !(has_each_width
+                && matches!(primitive, Eq | Ne | ULt | ULe | UGt | UGe | SLt | SLe | SGt | SGe))
+    })
 }
 
 /// The greatest width among some types.
