@@ -1,6 +1,7 @@
 //! A launch, and the binding of its arguments to memory.
 
-use crate::{ElementType, Memory};
+use crate::memory::copy_of;
+use crate::{ElementType, Memory, NoMemory};
 
 /// One run of one kernel, as a launch file describes it.
 #[derive(Clone, Debug, PartialEq)]
@@ -120,22 +121,38 @@ impl Launch {
         [index % width, index / width % height, index / (width * height)]
     }
 
-    /// Copies the buffers into a fresh memory.
+    /// As [`Self::try_bind`], for a launch that is known to be small. It panics if the buffers do not fit.
     pub fn bind(&self) -> Bindings {
+        self.try_bind().expect("the buffers fit")
+    }
+
+    /// Copies the buffers into a fresh memory.
+    pub fn try_bind(&self) -> Result<Bindings, NoMemory> {
         let mut memory = Memory::default();
-        let bind = |(index, argument): (usize, &Argument)| match argument {
-            Argument::Value { element, bytes } => Bound::Value { element: *element, bytes: bytes.clone() },
-            Argument::Buffer(buffer) => {
-                Bound::Buffer(memory.map_buffer(format!("argument {index}"), buffer.bytes.clone()))
-            }
-            Argument::Local { bytes } => Bound::Local { bytes: *bytes },
+        let copy = |bytes| copy_of(bytes).ok_or(NoMemory("another copy of the launch's buffers"));
+        let bind = |(index, argument)| {
+            Ok(match argument {
+                &Argument::Value { element, ref bytes } => Bound::Value { element, bytes: copy(bytes)? },
+                Argument::Buffer(buffer) => {
+                    Bound::Buffer(memory.map_buffer(format!("argument {index}"), copy(&buffer.bytes)?))
+                }
+                &Argument::Local { bytes } => Bound::Local { bytes },
+            })
         };
-        let arguments = self.arguments.iter().enumerate().map(bind).collect();
-        Bindings { memory, arguments }
+        let arguments = self.arguments.iter().enumerate().map(bind).collect::<Result<_, _>>()?;
+        Ok(Bindings { memory, arguments })
     }
 }
 
 impl Bindings {
+    /// As [`Self::contents`], and leaves the buffer empty.
+    pub fn take_contents(&mut self, argument: usize) -> Vec<u8> {
+        match self.arguments.get(argument) {
+            Some(&Bound::Buffer(address)) => self.memory.take_segment_bytes(address),
+            _ => Vec::new(),
+        }
+    }
+
     /// The present contents of a buffer argument; empty for any other argument.
     pub fn contents(&self, argument: usize) -> &[u8] {
         match self.arguments.get(argument) {

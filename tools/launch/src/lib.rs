@@ -29,6 +29,6 @@ mod write;
 pub use check::{Mismatch, Mismatches};
 pub use element::{ElementType, round_to_f16};
 pub use launch::{Argument, Bindings, Bound, Buffer, Expectation, Launch, Tolerance};
-pub use memory::{Access, Memory, MemoryError, zeroes};
+pub use memory::{Access, Memory, MemoryError, NoMemory, check_room, zeroes};
 pub use parse::{ParseError, locate_json_error};
 pub use stats::Stats;

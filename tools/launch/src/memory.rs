@@ -47,6 +47,32 @@ pub fn zeroes(size: u64) -> Option<Vec<u8>> {
     std::hint::black_box(bytemuck::allocation::try_zeroed_vec(size.try_into().ok()?).ok())
 }
 
+/// The process cannot have the memory that something needs, as happens under `ulimit -v`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
+#[error("there is not enough memory for {0}")]
+pub struct NoMemory(pub &'static str);
+
+/// Whether the process could have so many more bytes for `what`, and still have some for the small things that follow.
+pub fn check_room(bytes: usize, what: &'static str) -> Result<(), NoMemory> {
+    const SPARE: usize = 16 << 20;
+    let mut probe = Vec::<u8>::new();
+    let result = probe.try_reserve_exact(bytes.saturating_add(SPARE));
+    std::hint::black_box(probe);
+    result.map_err(|_| NoMemory(what))
+}
+
+/// Pages of zeroes stay untouched, so a large buffer that is only declared takes little time.
+pub(crate) fn copy_of(bytes: &[u8]) -> Option<Vec<u8>> {
+    static EMPTY: [u8; 4096] = [0; 4096];
+    let mut copy = zeroes(bytes.len() as u64)?;
+    for (to, from) in copy.chunks_mut(EMPTY.len()).zip(bytes.chunks(EMPTY.len())) {
+        if *from != EMPTY[..from.len()] {
+            to.copy_from_slice(from);
+        }
+    }
+    Some(copy)
+}
+
 impl Memory {
     /// Maps `bytes` and returns their address, which is 4 GiB-aligned. Errors call the segment `name`.
     pub fn map(&mut self, name: impl Into<String>, bytes: Vec<u8>, access: Access) -> u64 {
@@ -83,6 +109,14 @@ impl Memory {
     /// All of the segment nearest to `address`.
     pub fn segment_bytes(&self, address: u64) -> &[u8] {
         self.segments.get(slot(address)).map_or(&[], |segment| &segment.bytes)
+    }
+
+    /// The same, which leaves the segment empty.
+    pub(crate) fn take_segment_bytes(&mut self, address: u64) -> Vec<u8> {
+        self.segments
+            .get_mut(slot(address))
+            .map(|segment| std::mem::take(&mut segment.bytes))
+            .unwrap_or_default()
     }
 
     /// The `size` bytes at `address`.

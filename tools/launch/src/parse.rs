@@ -3,11 +3,14 @@
 //! `serde_json` checks the syntax and hands back each value as a slice of the source. The slice gives an
 //! error its place, and lets a number be read straight into its element type, with no rounding on the way.
 
-use serde::Deserialize;
+use std::fmt;
+
+use serde::de::{IgnoredAny, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use thiserror::Error;
 
-use crate::{Argument, Buffer, ElementType, Expectation, Launch, Tolerance, limits, zeroes};
+use crate::{Argument, Buffer, ElementType, Expectation, Launch, NoMemory, Tolerance, check_room, limits};
 
 /// What is wrong with a launch file, and where. Shown as `LINE:COLUMN: message`.
 #[derive(Clone, Debug, PartialEq, Eq, Error)]
@@ -39,7 +42,7 @@ struct File<'a> {
     #[serde(borrow)]
     grid: &'a RawValue,
     block: &'a RawValue,
-    args: Vec<&'a RawValue>,
+    args: &'a RawValue,
 }
 
 #[derive(Deserialize)]
@@ -54,6 +57,27 @@ struct Fields<'a> {
     expect: Option<&'a RawValue>,
     ulp: Option<&'a RawValue>,
     tolerance: Option<&'a RawValue>,
+}
+
+/// Hands each item of a list to a function, until that fails.
+struct Items<F>(F);
+
+impl<'a, F: FnMut(&'a RawValue) -> Result<()>> Visitor<'a> for Items<F> {
+    type Value = Result<()>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list")
+    }
+
+    fn visit_seq<S: SeqAccess<'a>>(mut self, mut items: S) -> std::result::Result<Result<()>, S::Error> {
+        while let Some(item) = items.next_element()? {
+            if let Err(error) = self.0(item) {
+                while let Some(IgnoredAny) = items.next_element()? {}
+                return Ok(Err(error));
+            }
+        }
+        Ok(Ok(()))
+    }
 }
 
 impl Launch {
@@ -89,17 +113,18 @@ impl<'a> Parser<'a> {
         let block = self.dimensions(file.block, "block", limits::GROUP_SIZE)?;
         let group_size = u64::from(block.iter().product::<u32>());
         let grid = self.dimensions(file.grid, "grid", limits::WORK_ITEMS / group_size)?;
-        if let Some(extra) = file.args.get(limits::ARGUMENTS) {
+        let listed = self.first_items(file.args, limits::ARGUMENTS + 1)?;
+        if let Some(extra) = listed.get(limits::ARGUMENTS) {
             return Err(
                 self.error(extra.get(), format!("a launch may have at most {} arguments", limits::ARGUMENTS))
             );
         }
-        let arguments = file.args.iter().map(|raw| self.argument(raw.get())).collect::<Result<_>>()?;
+        let arguments = listed.iter().map(|raw| self.argument(raw.get())).collect::<Result<_>>()?;
         Ok(Launch { kernel: file.kernel, grid, block, arguments })
     }
 
     fn dimensions(&self, raw: &'a RawValue, name: &str, limit: u64) -> Result<[u32; 3]> {
-        let [x, y, z] = self.list(raw)?[..] else {
+        let [x, y, z] = self.first_items(raw, 4)?[..] else {
             return Err(self.error(raw.get(), format!("\"{name}\" must list three sizes: x, y and z")));
         };
         let size = |raw| self.integer(raw, &format!("a {name} size"), 1, limit).map(|size| size as u32);
@@ -116,23 +141,25 @@ impl<'a> Parser<'a> {
             (Some(value), None, None, None) => {
                 self.refuse([fields.expect, fields.ulp, fields.tolerance], "only a buffer can be checked")?;
                 let element = self.element_type(text, &fields)?;
-                let values = if value.get().starts_with('[') { self.list(value)? } else { vec![value] };
-                if values.is_empty() {
+                let bytes = match value.get().starts_with('[') {
+                    true => self.bytes(element, value)?,
+                    false => self.element(element, value)?.to_le_bytes()[..element.size()].to_vec(),
+                };
+                if bytes.is_empty() {
                     return Err(self.error(value.get(), "a vector needs at least one element"));
                 }
-                Ok(Argument::Value { element, bytes: self.bytes(element, &values)? })
+                Ok(Argument::Value { element, bytes })
             }
             (None, Some(contents), None, None) => {
                 let element = self.element_type(text, &fields)?;
-                let values = self.list(contents)?;
-                self.reserve(contents, element, values.len() as u64)?;
-                self.buffer(element, self.bytes(element, &values)?, &fields)
+                let bytes = self.bytes(element, contents)?;
+                self.buffer(element, bytes, &fields)
             }
             (None, None, Some(raw), None) => {
                 let element = self.element_type(text, &fields)?;
                 let count = self.integer(raw, "a count", 0, u64::MAX)?;
-                self.reserve(raw, element, count)?;
-                self.buffer(element, vec![0; count as usize * element.size()], &fields)
+                let bytes = self.allocate(raw, element, count)?;
+                self.buffer(element, bytes, &fields)
             }
             (None, None, None, Some(bytes)) => {
                 let others = [fields.element, fields.expect, fields.ulp, fields.tolerance];
@@ -151,14 +178,18 @@ impl<'a> Parser<'a> {
             self.refuse([fields.ulp, fields.tolerance], "a tolerance needs \"expect\"")?;
             return Ok(Argument::Buffer(Buffer { element, bytes, expectation: None }));
         };
-        let listed = self.list(expect)?;
-        let count = bytes.len() / element.size();
-        if listed.len() != count {
-            let message = format!("\"expect\" has {} values, but the buffer has {count}", listed.len());
+        let (listed, count) = (self.length(expect)?, bytes.len() / element.size());
+        if listed != count {
+            let message = format!("\"expect\" has {listed} values, but the buffer has {count}");
             return Err(self.error(expect.get(), message));
         }
-        let value = |raw: &&RawValue| (raw.get() != "null").then(|| self.element(element, raw)).transpose();
-        let values = listed.iter().map(value).collect::<Result<_>>()?;
+        check_room(count * size_of::<Option<u64>>(), "these values")
+            .map_err(|error| self.error(expect.get(), error.to_string()))?;
+        let mut values = Vec::with_capacity(count);
+        self.for_each(expect, |raw| {
+            values.push((raw.get() != "null").then(|| self.element(element, raw)).transpose()?);
+            Ok(())
+        })?;
         let expectation = Some(Expectation { values, tolerance: self.tolerance(fields)? });
         Ok(Argument::Buffer(Buffer { element, bytes, expectation }))
     }
@@ -175,7 +206,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn reserve(&mut self, raw: &RawValue, element: ElementType, count: u64) -> Result<()> {
+    /// Zeroes for so many elements.
+    fn allocate(&mut self, raw: &RawValue, element: ElementType, count: u64) -> Result<Vec<u8>> {
         let size = count.saturating_mul(element.size() as u64);
         self.buffer_bytes = self.buffer_bytes.saturating_add(size);
         if self.buffer_bytes > limits::BUFFER_BYTES {
@@ -183,10 +215,9 @@ impl<'a> Parser<'a> {
             return Err(self.error(raw.get(), message));
         }
         // A run holds each buffer twice: as the launch gives it, and as the kernel changes it.
-        match zeroes(self.buffer_bytes + size) {
-            Some(_) => Ok(()),
-            None => Err(self.error(raw.get(), "there is not enough memory for this buffer")),
-        }
+        let refusal = |error: NoMemory| self.error(raw.get(), error.to_string());
+        check_room((self.buffer_bytes + size) as usize, "this buffer").map_err(refusal)?;
+        Ok(vec![0; size as usize])
     }
 
     fn element_type(&self, argument: &str, fields: &Fields<'a>) -> Result<ElementType> {
@@ -197,11 +228,13 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn bytes(&self, element: ElementType, values: &[&RawValue]) -> Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(values.len() * element.size());
-        for raw in values {
+    fn bytes(&mut self, element: ElementType, list: &'a RawValue) -> Result<Vec<u8>> {
+        let mut bytes = self.allocate(list, element, self.length(list)? as u64)?;
+        bytes.clear();
+        self.for_each(list, |raw| {
             bytes.extend_from_slice(&self.element(element, raw)?.to_le_bytes()[..element.size()]);
-        }
+            Ok(())
+        })?;
         Ok(bytes)
     }
 
@@ -223,8 +256,24 @@ impl<'a> Parser<'a> {
         fields.into_iter().flatten().next().map_or(Ok(()), |raw| Err(self.error(raw.get(), why)))
     }
 
-    fn list(&self, raw: &'a RawValue) -> Result<Vec<&'a RawValue>> {
-        if raw.get().starts_with('[') { self.read(raw.get()) } else { Err(self.unexpected(raw, "a list")) }
+    /// A list is never collected whole, since a slice for each item may take eight times the room of its text.
+    fn for_each(&self, list: &'a RawValue, visit: impl FnMut(&'a RawValue) -> Result<()>) -> Result<()> {
+        let visited = serde_json::Deserializer::from_str(list.get()).deserialize_seq(Items(visit));
+        visited.unwrap_or_else(|_| Err(self.unexpected(list, "a list")))
+    }
+
+    fn length(&self, list: &'a RawValue) -> Result<usize> {
+        let items: serde_json::Result<Vec<IgnoredAny>> = serde_json::from_str(list.get());
+        items.map(|items| items.len()).map_err(|_| self.unexpected(list, "a list"))
+    }
+
+    fn first_items(&self, list: &'a RawValue, most: usize) -> Result<Vec<&'a RawValue>> {
+        let mut items = Vec::new();
+        self.for_each(list, |raw| {
+            items.extend((items.len() < most).then_some(raw));
+            Ok(())
+        })?;
+        Ok(items)
     }
 
     fn object<T: Deserialize<'a>>(&self, text: &'a str, what: &str) -> Result<T> {
