@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 
 use half::f16;
-use waveloom_sim::{CodeObject, Report, Written};
+use waveloom_launch::check_room;
+use waveloom_sim::{CodeObject, Report, RunError, Written};
 
 use crate::Inputs;
 use crate::signature::Element;
@@ -23,7 +24,7 @@ pub struct Results<'a> {
 }
 
 impl<'a> Results<'a> {
-    pub fn new(object: &'a CodeObject, inputs: &'a Inputs, report: &Report) -> Self {
+    pub fn new(object: &'a CodeObject, inputs: &'a Inputs, report: &Report) -> Result<Self, RunError> {
         let place = |written: &Written| {
             let offset = written.address.wrapping_sub(report.load_address);
             let mut variables = object.variables.iter().filter(|_| !object.contents(offset).is_empty());
@@ -32,9 +33,13 @@ impl<'a> Results<'a> {
                 None => Place::Generated(written.address),
             }
         };
-        let mut written: Vec<_> = report.writes.iter().map(|written| (place(&written), written)).collect();
+        let count = report.writes.iter().count();
+        // Sorting takes up to as much again.
+        check_room(2 * count * size_of::<(Place, Written)>(), "a list of what it stores")?;
+        let mut written = Vec::with_capacity(count);
+        written.extend(report.writes.iter().map(|written| (place(&written), written)));
         written.sort_by_key(|&(place, _)| place);
-        Self { object, inputs, written }
+        Ok(Self { object, inputs, written })
     }
 
     /// Whether the run stored anything that can be compared.

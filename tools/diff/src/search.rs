@@ -115,13 +115,20 @@ impl Search<'_> {
             return Ok(());
         }
 
-        let results = Results::new(a, inputs, &of_a);
-        let order_matters = match inputs.run_alone(a, Order::Backward, 2 * step_limit) {
-            Ok(backward) => results.first_difference(
-                &Results::new(a, inputs, &backward),
-                ["first to last", "last to first"],
-                None,
-            ),
+        let results = match Results::new(a, inputs, &of_a) {
+            Ok(results) => results,
+            Err(error) => {
+                self.fail(&error, step_limit);
+                return Ok(());
+            }
+        };
+        let backward = inputs.run_alone(a, Order::Backward, 2 * step_limit);
+        let order_matters = match backward.and_then(|report| Results::new(a, inputs, &report)) {
+            Ok(backward) => results.first_difference(&backward, ["first to last", "last to first"], None),
+            Err(error @ RunError::NoMemory(_)) => {
+                self.fail(&error, step_limit);
+                return Ok(());
+            }
             Err(error) => Some(format!("from last to first, {error}")),
         };
         let mut obstacle = match &order_matters {
@@ -131,14 +138,11 @@ impl Search<'_> {
         let is_worth_timing = self.timed.as_ref().is_none_or(|timed| (obstacle.is_none(), ran) > timed.rank);
         let mut difference = None;
         if is_worth_timing || order_matters.is_none() {
-            match inputs.run_alone(b, Order::Forward, PATIENCE * of_a.stats.instructions + short) {
-                Ok(of_b) => {
+            let of_b = inputs.run_alone(b, Order::Forward, PATIENCE * of_a.stats.instructions + short);
+            match of_b.and_then(|report| Ok((Results::new(b, inputs, &report)?, report))) {
+                Ok((others, of_b)) => {
                     if order_matters.is_none() {
-                        difference = results.first_difference(
-                            &Results::new(b, inputs, &of_b),
-                            ["A", "B"],
-                            self.options.tolerance,
-                        );
+                        difference = results.first_difference(&others, ["A", "B"], self.options.tolerance);
                     }
                     if is_worth_timing {
                         let value = [&of_a, &of_b].map(|report| report.cycles_of_copies(COPIES));

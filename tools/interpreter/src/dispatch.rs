@@ -6,14 +6,14 @@ use waveloom_core::diagnostic::BranchCounts;
 use waveloom_core::{Context, Diagnostic, Loc, Result, Traits, Unit, bail};
 use waveloom_dialects::cfg::attrs;
 use waveloom_dialects::{dag, kernel, machine};
-use waveloom_launch::{Access, Bindings, Launch, Stats};
+use waveloom_launch::{Access, Bindings, Launch, NoMemory, Stats, check_room};
 
 use crate::arguments::Arguments;
 use crate::decoder::{Linkage, decode};
 use crate::memory::Objects;
 use crate::symbols::Symbols;
 use crate::turns::take_turns;
-use crate::wave::{Group, Wave};
+use crate::wave::{CALL_MEMORY, Group, Wave, bytes_of_call};
 use crate::{Choices, gcn};
 
 #[derive(Clone, Copy, Debug)]
@@ -61,11 +61,22 @@ pub enum Failure {
     Undefined(Diagnostic),
     /// Anything else that the program must not do.
     Fault(Diagnostic),
+    /// The process has run out of memory, which says nothing about the program.
+    NoMemory(Diagnostic),
+}
+
+impl From<NoMemory> for Failure {
+    fn from(error: NoMemory) -> Failure {
+        Failure::NoMemory(Diagnostic::error(Loc::UNKNOWN, error.to_string()))
+    }
 }
 
 impl From<Failure> for Diagnostic {
     fn from(failure: Failure) -> Diagnostic {
-        let (Failure::CannotRun(error) | Failure::Undefined(error) | Failure::Fault(error)) = failure;
+        let (Failure::CannotRun(error)
+        | Failure::Undefined(error)
+        | Failure::Fault(error)
+        | Failure::NoMemory(error)) = failure;
         error
     }
 }
@@ -100,7 +111,14 @@ pub fn count_branches(
     options: &Options,
 ) -> Result<HashMap<Loc, BranchCounts>> {
     let mut counts = HashMap::new();
-    dispatch(context, module, launch, &mut launch.bind(), options, Some(&mut counts))?;
+    dispatch(
+        context,
+        module,
+        launch,
+        &mut launch.try_bind().map_err(Failure::from)?,
+        options,
+        Some(&mut counts),
+    )?;
     Ok(counts)
 }
 
@@ -150,6 +168,9 @@ fn run_groups<'c>(
     let functions = decode(context, linkage).map_err(Failure::CannotRun)?;
     let (options, parameters) = (linkage.options, &linkage.arguments.parameters);
     let private_size = kernel.attrs.int(context, attrs::PRIVATE_SIZE).unwrap_or(0);
+    let each = bytes_of_call(&functions[0]) + private_size.min(Objects::LIMIT) as usize;
+    check_room(each * launch.group_size() as usize, CALL_MEMORY)
+        .map_err(|error| Failure::NoMemory(Diagnostic::error(kernel.loc, error.to_string())))?;
     let mut outcome = Outcome::default();
     for index in options.choices.turns(launch.group_count()) {
         let mut group = Group {
@@ -163,13 +184,14 @@ fn run_groups<'c>(
             counts: counts.as_deref_mut(),
             steps: 0,
             stores_poison: false,
+            lacks_memory: false,
         };
         let firsts = (0..launch.group_size()).step_by(options.wave_size as usize);
         let waves: Result<Vec<Wave>, _> =
             firsts.map(|first| Wave::new(&group, first, private_size, parameters)).collect();
         let mut waves = waves.map_err(|full| Failure::CannotRun(Diagnostic::error(kernel.loc, full)))?;
         take_turns(&mut waves, options.choices, |wave, ops| wave.take_turn(&mut group, ops))
-            .map_err(Failure::Fault)?;
+            .map_err(if group.lacks_memory { Failure::NoMemory } else { Failure::Fault })?;
         outcome.stats += group.stats;
         outcome.steps = outcome.steps.max(group.steps);
         outcome.stores_poison |= group.stores_poison;

@@ -35,7 +35,7 @@ struct Object {
 
 impl Objects {
     /// The most bytes in one copy.
-    const LIMIT: u64 = 1 << 20;
+    pub const LIMIT: u64 = 1 << 20;
     const GAP: u64 = 1 << 16;
 
     pub fn shared(choices: Choices) -> Objects {

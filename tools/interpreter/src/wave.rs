@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use waveloom_core::diagnostic::BranchCounts;
 use waveloom_core::smallvec::SmallVec;
 use waveloom_core::{Loc, Result};
-use waveloom_launch::{Launch, Memory, Stats};
+use waveloom_launch::{Launch, Memory, Stats, check_room};
 
 use crate::memory::Objects;
 use crate::program::{Function, Instruction};
@@ -15,6 +15,16 @@ use crate::{Fault, Lanes, Options, Registers, Slot, Spaces, Step, Target};
 const MAX_CALL_DEPTH: usize = 1024;
 /// The most rows of registers in all the calls of a wave.
 const MAX_ROWS: usize = 1 << 21;
+/// Each time that the calls of a work-item grow past a multiple of this, we ask whether the process has room.
+const UNCHECKED_BYTES: usize = 4096;
+
+pub(crate) const CALL_MEMORY: &str = "the work-items' values and private memory";
+
+/// About what a call takes for each work-item, unless it is over a limit.
+pub(crate) fn bytes_of_call(function: &Function) -> usize {
+    let private = function.private_objects.iter().fold(0_u64, |sum, object| sum.saturating_add(object.0));
+    function.rows.min(MAX_ROWS) * size_of::<u64>() + private.min(Objects::LIMIT) as usize
+}
 
 /// What the waves of a group share.
 pub(crate) struct Group<'g> {
@@ -29,6 +39,8 @@ pub(crate) struct Group<'g> {
     /// What counts against the step limit.
     pub steps: u64,
     pub stores_poison: bool,
+    /// Whether a wave has stopped because the process has no room for a call.
+    pub lacks_memory: bool,
 }
 
 pub(crate) struct Wave<'g> {
@@ -49,6 +61,8 @@ struct Call<'g> {
     first_object: usize,
     /// The rows of this call and those below it.
     total_rows: usize,
+    /// Their bytes for each work-item.
+    total_bytes: usize,
 }
 
 impl Call<'_> {
@@ -101,6 +115,7 @@ impl<'g> Wave<'g> {
         results: &'g [Slot],
     ) -> Result<&mut Registers, String> {
         let total_rows = self.calls.last().map_or(0, |caller| caller.total_rows) + function.rows;
+        let total_bytes = self.calls.last().map_or(0, |caller| caller.total_bytes) + bytes_of_call(function);
         if self.calls.len() == MAX_CALL_DEPTH {
             return Err(format!("calls nest more than {MAX_CALL_DEPTH} deep"));
         }
@@ -115,7 +130,7 @@ impl<'g> Wave<'g> {
             (Registers::new(function.rows, self.lanes, self.garbage), vec![(0, lanes)]);
         Ok(&mut self
             .calls
-            .push_mut(Call { function, registers, waiting, results, first_object, total_rows })
+            .push_mut(Call { function, registers, waiting, results, first_object, total_rows, total_bytes })
             .registers)
     }
 
@@ -193,6 +208,13 @@ impl<'g> Wave<'g> {
                 call.wait_at(at + 1, active);
                 let (callee, values) =
                     (&group.functions[*function], call.registers.take(arguments.iter().copied()));
+                let (held, more) = (call.total_bytes, bytes_of_call(callee));
+                if held % UNCHECKED_BYTES + more >= UNCHECKED_BYTES
+                    && let Err(error) = check_room(more * self.lanes, CALL_MEMORY)
+                {
+                    group.lacks_memory = true;
+                    return Err(fault(error.to_string()));
+                }
                 self.enter(callee, active, results).map_err(fault)?.put(
                     callee.parameters.iter().copied(),
                     active,

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use thiserror::Error;
-use waveloom_launch::MemoryError;
+use waveloom_launch::{MemoryError, NoMemory};
 
 #[derive(Clone, Debug, PartialEq, Eq, Error)]
 pub enum RunError {
@@ -12,6 +12,17 @@ pub enum RunError {
     Refused(String),
     #[error(transparent)]
     Fault(Box<Fault>),
+    #[error(transparent)]
+    NoMemory(#[from] NoMemory),
+}
+
+impl From<Box<Fault>> for RunError {
+    fn from(fault: Box<Fault>) -> RunError {
+        match fault.kind {
+            FaultKind::NoMemory(error) => RunError::NoMemory(error),
+            _ => RunError::Fault(fault),
+        }
+    }
 }
 
 pub(crate) fn refuse<T>(message: impl Into<String>) -> Result<T, RunError> {
@@ -45,6 +56,8 @@ pub enum FaultKind {
     Race,
     Trap,
     StepLimit,
+    /// No fault of the kernel's, so a run reports it as [`RunError::NoMemory`].
+    NoMemory(NoMemory),
 }
 
 /// Something a wave did that the hardware would trap on or leave undefined.
@@ -116,6 +129,12 @@ impl From<MemoryError> for Box<Cause> {
             MemoryError::ReadOnly { .. } => FaultKind::ReadOnly.because(error.to_string()),
             _ => FaultKind::OutOfBounds.because(error.to_string()),
         }
+    }
+}
+
+impl From<NoMemory> for Box<Cause> {
+    fn from(error: NoMemory) -> Self {
+        FaultKind::NoMemory(error).because(error.to_string())
     }
 }
 

@@ -4,7 +4,7 @@
 //! followed as in a dispatch. Waits, hazards, the allocation and races are not checked, since they concern finished code.
 
 use waveloom_gcn_isa::{Chip, Inst};
-use waveloom_launch::Memory;
+use waveloom_launch::{Memory, NoMemory};
 
 use crate::check::{Allocation, UndefinedFacts};
 use crate::error::Cause;
@@ -36,12 +36,15 @@ pub struct Stop {
     pub lane: Option<usize>,
     /// Whether undefined bits decide an address, a branch or exec.
     pub is_undefined: bool,
+    /// Whether it is only that the process has run out of memory.
+    pub lacks_memory: bool,
 }
 
 impl From<Box<Cause>> for Stop {
     fn from(cause: Box<Cause>) -> Stop {
         Stop {
             is_undefined: cause.kind == crate::FaultKind::Undefined,
+            lacks_memory: matches!(cause.kind, crate::FaultKind::NoMemory(_)),
             message: cause.message,
             lane: cause.lane,
         }
@@ -80,16 +83,16 @@ impl Setup {
         &self,
         memory: &mut Memory,
         work: impl FnOnce(&mut Memories) -> T,
-    ) -> (T, Writes) {
+    ) -> Result<(T, Writes), NoMemory> {
         let (image, mut writes) = (Image::default(), Writes::default());
         let backing = Backing::new(memory, &image, None).expect("there is nothing to relocate");
         let mut memories =
             Memories(Shared::new(Global::new(&backing, &writes), Lds::new(self.lds_bytes, false)));
         let result = work(&mut memories);
         let pages = memories.0.global.into_pages();
-        writes.add(pages);
+        writes.add(pages)?;
         writes.apply(memory).expect("each write was admitted");
-        (result, writes)
+        Ok((result, writes))
     }
 }
 
@@ -119,6 +122,11 @@ impl Wave {
     }
 
     pub const SCRATCH_BASE: u64 = SCRATCH_BUFFER.base;
+
+    /// The bytes that a wave with so many vector registers takes for them.
+    pub fn size(vectors: usize) -> usize {
+        vectors * (size_of::<[Word; LANES]>() + size_of::<u64>())
+    }
 
     /// It has so many registers of each kind in all, and must be started.
     pub fn new(setup: &Setup, index: usize, scalars: usize, vectors: usize) -> Wave {

@@ -181,7 +181,9 @@ pub(super) fn check_witness(wave: &Wave, register: Cell, witness: Cell) -> Resul
         }
     };
     let message = || format!("{register} was overwritten between the definition of its value and this use");
-    lane.map_or(Ok(()), |lane| Err(Stop { message: message(), lane, is_undefined: false }))
+    lane.map_or(Ok(()), |lane| {
+        Err(Stop { message: message(), lane, is_undefined: false, lacks_memory: false })
+    })
 }
 
 /// Whether a value's type names only registers that a wave has. An instruction may also read the scalar operands that

@@ -17,8 +17,8 @@ use waveloom_dialects::cfg::attrs;
 use waveloom_dialects::gcn::Inputs;
 use waveloom_dialects::gcn::isa::Chip;
 use waveloom_dialects::{dag, machine};
-use waveloom_launch::Launch;
-use waveloom_sim::stepping::{LANES, Setup};
+use waveloom_launch::{Launch, check_room};
+use waveloom_sim::stepping::{self, LANES, Setup};
 
 use self::code::Code;
 use self::wave::{Group, Wave};
@@ -44,6 +44,7 @@ pub(crate) fn run(
     let (options, arguments, inputs) =
         (linkage.options, linkage.arguments, Inputs::of(context, &kernel.attrs));
     let count = (launch.group_size() as usize).div_ceil(LANES);
+    check_room(count * stepping::Wave::size(code.vectors), "the work-items' values")?;
     let mut waves: Vec<Wave> = (0..count).map(|index| Wave::new(code, &setup, index)).collect();
 
     let mut outcome = Outcome::default();
@@ -57,8 +58,11 @@ pub(crate) fn run(
             outcome.steps = outcome.steps.max(group.steps);
         }
         Ok(())
-    });
-    outcome.undefined = writes.undefined_bytes().collect();
+    })?;
+    let count = writes.undefined_bytes().count();
+    check_room(count * size_of::<u64>(), "a list of the bytes that are left undefined")?;
+    outcome.undefined.reserve_exact(count);
+    outcome.undefined.extend(writes.undefined_bytes());
     ending.map(|()| outcome)
 }
 

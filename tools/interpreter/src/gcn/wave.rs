@@ -4,6 +4,7 @@
 //! goes to the earliest block where lanes wait, and sets exec to those. Scalar registers are the wave's in both forms,
 //! so what is wrongly kept in one goes wrong here as it would on the hardware.
 
+use waveloom_core::Diagnostic;
 use waveloom_dialects::gcn::Inputs;
 use waveloom_launch::{Launch, Stats};
 use waveloom_sim::stepping::{self, EXEC, Flow, LANES, Memories, Setup, Stop, Word};
@@ -46,7 +47,7 @@ pub(super) struct Wave {
 }
 
 fn fault(message: &str, lane: Option<usize>, is_undefined: bool) -> Stop {
-    Stop { message: message.into(), lane, is_undefined }
+    Stop { message: message.into(), lane, is_undefined, lacks_memory: false }
 }
 
 impl Wave {
@@ -104,7 +105,11 @@ impl Wave {
             let (step, loc) = &code.blocks[block][next];
             self.at = Some((block, next + 1));
             let active = Lanes(self.registers.exec());
-            let flow = self.execute(step, group).map_err(|Stop { message, lane, is_undefined }| {
+            let flow = self.execute(step, group).map_err(|stop| {
+                let Stop { message, lane, is_undefined, lacks_memory } = stop;
+                if lacks_memory {
+                    return Failure::NoMemory(Diagnostic::error(*loc, message));
+                }
                 let lane = lane.or({ active }.next()).unwrap_or(0);
                 let error = located(*loc, &message, group.launch, group.id, self.first_item + lane as u32);
                 if is_undefined { Failure::Undefined(error) } else { Failure::Fault(error) }

@@ -60,9 +60,9 @@ impl Dispatch<'_> {
             for range in ranges {
                 let batch = match guesses.next().flatten() {
                     Some(batch) if !writes.invalidates(&batch.pages) => batch,
-                    _ => self.run_batch(range, &writes, step_limit).map_err(RunError::Fault)?,
+                    _ => self.run_batch(range, &writes, step_limit)?,
                 };
-                writes.add(batch.pages);
+                writes.add(batch.pages)?;
                 tally.add(&batch.tally);
                 self.options.progress.inspect(|progress| progress(tally.demand.groups));
             }

@@ -6,7 +6,7 @@ use std::error::Error;
 use rustc_hash::FxHashMap;
 use waveloom_launch::Memory;
 
-use super::pages::{PAGE_BYTES, PAGE_DWORDS, Page};
+use super::pages::{PAGE_BYTES, PAGE_DWORDS, Page, make_room};
 use super::{ALL_BYTES, Access, Bytes, Pages, Storage, Word, Writes, bits_of, little_endian};
 use crate::error::{Cause, FaultKind, Faulting};
 use crate::garbage;
@@ -145,6 +145,7 @@ impl<'a> Global<'a> {
                     "more than {MAX_GENERATED_BYTES} bytes of generated memory are in use"
                 )));
             }
+            make_room(place, |more| self.pages.try_reserve(more).and(self.places.try_reserve(more)).is_ok())?;
             self.pages.push(match self.earlier.pages.get(&number) {
                 Some(page) => Page { own_reads: 0, own_writes: 0, ..Page::clone(page) },
                 None => self.backing.page(number),

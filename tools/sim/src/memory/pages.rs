@@ -2,13 +2,26 @@
 //! then added to the [`Writes`] of the dispatch in their order.
 
 use rustc_hash::FxHashMap;
-use waveloom_launch::{Memory, MemoryError};
+use waveloom_launch::{Memory, MemoryError, NoMemory, check_room};
 
 use super::{Bytes, Word, bits_of};
 use crate::wave::lanes_of;
 
 pub(super) const PAGE_DWORDS: usize = 64;
 pub(super) const PAGE_BYTES: u64 = 4 * PAGE_DWORDS as u64;
+
+/// So many pages fit in what [`check_room`] leaves over.
+const UNCHECKED_PAGES: usize = 2048;
+
+/// Is called before a page is added to `count` others, with what makes their containers hold so many more.
+pub(super) fn make_room(count: usize, reserve: impl FnOnce(usize) -> bool) -> Result<(), NoMemory> {
+    const WHAT: &str = "the simulator's copy of what the kernel accesses";
+    match count % UNCHECKED_PAGES == UNCHECKED_PAGES - 1 {
+        false => Ok(()),
+        true if reserve(UNCHECKED_PAGES) => check_room(0, WHAT),
+        true => Err(NoMemory(WHAT)),
+    }
+}
 
 /// The masks have a bit for each dword.
 #[derive(Clone)]
@@ -81,10 +94,12 @@ impl Writes {
             .any(|page| self.recent.get(&page.number).is_some_and(|recent| recent & page.own_reads != 0))
     }
 
-    pub(crate) fn add(&mut self, pages: Pages) {
+    pub(crate) fn add(&mut self, pages: Pages) -> Result<(), NoMemory> {
         for page in pages.0.into_iter().filter(|page| page.own_writes != 0) {
+            make_room(self.recent.len(), |more| self.recent.try_reserve(more).is_ok())?;
             *self.recent.entry(page.number).or_default() |= page.own_writes;
             let Some(known) = self.pages.get_mut(&page.number) else {
+                make_room(self.pages.len(), |more| self.pages.try_reserve(more).is_ok())?;
                 self.pages.insert(page.number, Box::new(page));
                 continue;
             };
@@ -94,6 +109,7 @@ impl Writes {
                 known.written[index] |= page.written[index];
             }
         }
+        Ok(())
     }
 
     /// In order of address.

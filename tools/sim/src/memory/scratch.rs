@@ -1,5 +1,7 @@
 //! The private memory of a wave's lanes.
 
+use waveloom_launch::check_room;
+
 use super::{Access, Bytes, Space, Storage, Word, bits_of, check_within};
 use crate::error::Faulting;
 use crate::wave::LANES;
@@ -19,6 +21,19 @@ impl Scratch {
     pub fn restart(&mut self) {
         self.rows.clear();
     }
+
+    #[cold]
+    fn grow(&mut self, rows: usize) -> Faulting {
+        /// So few are not worth asking about.
+        const FEW: usize = 256;
+        if rows > self.rows.capacity().max(FEW) {
+            let capacity = rows.next_power_of_two();
+            check_room(capacity * size_of::<[Word; LANES]>(), "the work-items' private memory")?;
+            self.rows.reserve_exact(capacity - self.rows.len());
+        }
+        self.rows.resize(rows, [Word::UNINITIALISED; LANES]);
+        Ok(())
+    }
 }
 
 impl Storage for Scratch {
@@ -36,7 +51,7 @@ impl Storage for Scratch {
     fn write(&mut self, lane: usize, address: u64, bytes: Bytes, word: Word, _: Access) -> Faulting {
         let row = address as u32 as usize / 4;
         if row >= self.rows.len() {
-            self.rows.resize(row + 1, [Word::UNINITIALISED; LANES]);
+            self.grow(row + 1)?;
         }
         self.rows[row][lane] = self.rows[row][lane].merge(word, bits_of(bytes));
         Ok(())

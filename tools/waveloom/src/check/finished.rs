@@ -34,13 +34,19 @@ impl History<'_> {
         let (launcher, module) = (&self.launcher, self.kernel_alone(module));
         let object =
             CodeObject::parse(&Program::new(launcher.context, &module, false).ok()?.object()).ok()?;
-        let (mut bindings, last) = (launcher.launch.bind(), &self.stages.last()?.0.stage.usual);
+        let last = &self.stages.last()?.0.stage.usual;
         let (step_limit, allow_races) = (launcher.steps_after(last, 2), self.options.allow_races);
         let options = waveloom_sim::Options { step_limit, allow_races, allow_hazards, ..Default::default() };
-        Some(
-            waveloom_sim::run(&object, launcher.launch, &mut bindings, &options)
-                .map(|_| launcher.results(&bindings, Outcome::default(), Some(last))),
-        )
+        let run = || {
+            let mut bindings = launcher.launch.try_bind()?;
+            waveloom_sim::run(&object, launcher.launch, &mut bindings, &options)?;
+            Ok(launcher.results(bindings, Outcome::default(), Some(last)))
+        };
+        Some(run().inspect_err(|error| {
+            if let RunError::NoMemory(error) = error {
+                launcher.note_shortage(error);
+            }
+        }))
     }
 
     /// An error is a fault that no pass can be blamed for.

@@ -67,7 +67,8 @@ impl<'a> History<'a> {
         options: Options,
         first_position: usize,
     ) -> Result<History<'a>> {
-        let launcher = Launcher { context, launch };
+        let launcher = Launcher { context, launch, shortage: Default::default() };
+        let values = launcher.value_count();
         let mut history = History {
             launcher,
             options,
@@ -78,10 +79,17 @@ impl<'a> History<'a> {
             false_marks: None,
             has_given_up: false,
             text: None,
-            report: Report { values: launcher.value_count(), ..Report::default() },
+            report: Report { values, ..Report::default() },
         };
-        history.start(module, None)?;
+        let started = history.start(module, None);
+        history.check_memory().and(started)?;
         Ok(history)
+    }
+
+    /// An error if memory has run out, which outranks whatever has been concluded since.
+    fn check_memory(&self) -> Result<()> {
+        let note = "checking each pass keeps several copies of the launch's buffers";
+        self.launcher.shortage.get().map_or(Ok(()), |error| Err(error.clone().with_note(Loc::UNKNOWN, note)))
     }
 
     /// Takes a module as the first stage, if it runs.
@@ -147,7 +155,8 @@ impl<'a> History<'a> {
         let after = text_of(context, event.unit);
         self.report.passes += 1;
         if after != before {
-            self.step(site, event.root, [before, after.clone()])?;
+            let stepped = self.step(site, event.root, [before, after.clone()]);
+            self.check_memory().and(stepped)?;
         }
         self.text = Some((path, after));
         self.report.culprit.as_ref().map_or(Ok(()), |culprit| Err(culprit.diagnostic(context)))
@@ -217,7 +226,7 @@ impl<'a> History<'a> {
 
     /// The latest stage lets floats move an element. If the first does not, then a pass has granted that freedom.
     fn giver_of_freedom(&mut self, place: Place) -> Option<Culprit> {
-        let launcher = self.launcher;
+        let launcher = self.launcher.clone();
         let is_open = |Accepted { stage, latitude }: &mut Accepted| latitude.is_open(&launcher, stage, place);
         if is_open(&mut self.stages[0].0) {
             return None;
@@ -279,6 +288,7 @@ impl<'a> History<'a> {
 
     /// `ending` is that of the pipeline's run, which has left `module`.
     pub fn conclude(mut self, ending: Result<()>, module: &Unit) -> Result<Report> {
+        self.check_memory()?;
         // False marks are why a later pass refuses a function, and have done their harm once they last to the end.
         self.report.culprit = self.report.culprit.take().or(self.false_marks.take());
         if self.report.culprit.is_none() {
@@ -290,7 +300,10 @@ impl<'a> History<'a> {
                         why.with_note(Loc::UNKNOWN, "no IR of the pipeline can run, so no pass is checked")
                     );
                 }
-                None if self.options.simulates && !self.has_given_up => self.check_code_object(module)?,
+                None if self.options.simulates && !self.has_given_up => {
+                    let checked = self.check_code_object(module);
+                    self.check_memory().and(checked)?;
+                }
                 None => {}
             }
         }

@@ -1,11 +1,11 @@
 //! The module between two passes, and what the launch gives on it.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use waveloom_core::{Context, Unit};
+use waveloom_core::{Context, Diagnostic, Loc, Unit};
 use waveloom_interpreter::{Choices, Failure, Options, Outcome};
-use waveloom_launch::{Argument, Bindings, Bound, ElementType, Launch};
+use waveloom_launch::{Argument, Bindings, Bound, ElementType, Launch, NoMemory, check_room};
 
 /// An element of a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,17 +15,19 @@ pub(super) struct Place {
 }
 
 /// The launch, and what is needed to run it.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Launcher<'a> {
     pub context: &'a Context,
     pub launch: &'a Launch,
+    /// What the process has had no memory for. A run that fails is evidence, so no verdict stands after that.
+    pub shortage: Arc<OnceLock<Diagnostic>>,
 }
 
 /// What one run left in the buffers.
 #[derive(Clone)]
 pub(super) struct Run {
     /// By argument. Most runs give the same bytes, and share them.
-    buffers: Vec<Arc<[u8]>>,
+    buffers: Vec<Arc<Vec<u8>>>,
     pub undefined: BTreeSet<Place>,
     pub outcome: Outcome,
 }
@@ -38,6 +40,10 @@ pub(super) struct Stage {
     /// The run with [`CONTRARY`] choices, unless that faults. It shows at once if a pass makes a result depend on those.
     pub contrary: Option<Run>,
 }
+
+/// About the most that the sets and lists of a check take for an element that differs.
+const BYTES_FOR_PLACE: usize = 160;
+const PLACES: &str = "a list of the elements that differ between runs";
 
 /// Every order is reversed, and every bit of garbage flipped.
 pub(super) const CONTRARY: Choices = Choices { values: 1, order: 1, floats: 0 };
@@ -69,17 +75,28 @@ impl Launcher<'_> {
 
     /// Interprets the launch. The result shares what it can with `like`.
     pub fn run(&self, module: &Unit, options: &Options, like: Option<&Run>) -> Result<Run, Failure> {
-        let mut bindings = self.launch.bind();
-        let outcome =
-            waveloom_interpreter::execute(self.context, module, self.launch, &mut bindings, options)?;
-        Ok(self.results(&bindings, outcome, like))
+        if let Some(error) = self.shortage.get() {
+            return Err(Failure::NoMemory(error.clone()));
+        }
+        let run = || {
+            let mut bindings = self.launch.try_bind()?;
+            let outcome =
+                waveloom_interpreter::execute(self.context, module, self.launch, &mut bindings, options)?;
+            check_room(outcome.undefined.len() * BYTES_FOR_PLACE, PLACES)?;
+            Ok(self.results(bindings, outcome, like))
+        };
+        run().inspect_err(|failure| {
+            if let Failure::NoMemory(error) = failure {
+                self.shortage.get_or_init(|| error.clone());
+            }
+        })
     }
 
-    pub fn results(&self, bindings: &Bindings, mut outcome: Outcome, like: Option<&Run>) -> Run {
-        let buffer = |argument| match (bindings.contents(argument), like.map(|run| &run.buffers[argument])) {
-            (bytes, Some(same)) if **same == *bytes => Arc::clone(same),
-            (bytes, _) => bytes.into(),
-        };
+    pub fn note_shortage(&self, error: &NoMemory) {
+        self.shortage.get_or_init(|| Diagnostic::error(Loc::UNKNOWN, error.to_string()));
+    }
+
+    pub fn results(&self, mut bindings: Bindings, mut outcome: Outcome, like: Option<&Run>) -> Run {
         let place = |address: u64| {
             bindings.arguments.iter().enumerate().find_map(|(argument, bound)| {
                 let Bound::Buffer(start) = *bound else { return None };
@@ -89,7 +106,12 @@ impl Launcher<'_> {
             })
         };
         let undefined = std::mem::take(&mut outcome.undefined).into_iter().filter_map(place).collect();
-        Run { buffers: (0..bindings.arguments.len()).map(buffer).collect(), undefined, outcome }
+        let buffer =
+            |argument| match (bindings.take_contents(argument), like.map(|run| &run.buffers[argument])) {
+                (bytes, Some(same)) if **same == bytes => Arc::clone(same),
+                (bytes, _) => Arc::new(bytes),
+            };
+        Run { buffers: (0..self.launch.arguments.len()).map(buffer).collect(), undefined, outcome }
     }
 
     pub fn bits(&self, run: &Run, Place { argument, index }: Place) -> u64 {
@@ -110,12 +132,21 @@ impl Launcher<'_> {
     /// The elements in which they do not, and those that only the second left undefined, in order.
     pub fn differences(&self, first: &Run, second: &Run) -> BTreeSet<Place> {
         let mut places: BTreeSet<Place> = second.undefined.difference(&first.undefined).copied().collect();
-        for (argument, (a, b)) in
-            first.buffers.iter().zip(&second.buffers).enumerate().filter(|(_, (a, b))| a != b)
+        for (argument, (a, b)) in first
+            .buffers
+            .iter()
+            .zip(&second.buffers)
+            .enumerate()
+            .filter(|(_, (a, b))| !Arc::ptr_eq(a, b) && a != b)
         {
             let size = self.element_type(argument).size();
             let changed =
                 a.chunks_exact(size).zip(b.chunks_exact(size)).enumerate().filter(|(_, (a, b))| a != b);
+            if let Err(error) = check_room((places.len() + changed.clone().count()) * BYTES_FOR_PLACE, PLACES)
+            {
+                self.note_shortage(&error);
+                break;
+            }
             let changed = changed.map(|(index, _)| Place { argument, index });
             places.extend(changed.filter(|&place| !self.agree(first, second, place)));
         }

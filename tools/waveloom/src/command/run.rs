@@ -78,12 +78,11 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
     let source = files::read_source(context, &args.launch)?;
     let launch =
         Launch::parse(&source.text).map_err(|it| Diagnostic::error(source.loc(it.offset), it.message))?;
-    let (job, mut bindings) = (Job { context, passes, args, launch: &launch }, launch.bind());
-    let (stats, details) = job.execute(&mut bindings)?;
+    let (bindings, (stats, details)) = Job { context, passes, args, launch: &launch }.execute()?;
 
     // These are written even if the check fails, since they show what went wrong.
     if let Some(path) = &args.output {
-        files::write(path, launch.to_json(&bindings).as_bytes())?;
+        files::write_with(path, |out| launch.write_json(&bindings, out))?;
     }
     if let Some(path) = &args.stats {
         files::write(path, stats.to_json().as_bytes())?;
@@ -143,11 +142,17 @@ impl Args {
 }
 
 impl Job<'_> {
-    fn execute(&self, bindings: &mut Bindings) -> Outcome<(Stats, String)> {
+    fn bind(&self) -> Result<Bindings> {
+        self.launch.try_bind().map_err(|error| about(&self.args.launch, error))
+    }
+
+    fn execute(&self) -> Outcome<(Bindings, (Stats, String))> {
         let Job { context, passes, args, .. } = *self;
         if files::is_code_object(&args.input) {
             self.refuse_ignored_poison()?;
-            return Ok(self.run_code_object(bindings)?);
+            let mut bindings = self.bind()?;
+            let counts = self.run_code_object(&mut bindings)?;
+            return Ok((bindings, counts));
         }
         let compiler = &mut args.options.compiler(context, passes)?;
         let module = &mut *compile::read(context, compiler, &args.input, &args.options)?;
@@ -163,8 +168,10 @@ impl Job<'_> {
             files::write(path, profile.to_json().as_bytes())?;
         }
         let checked = if args.check_each { self.check_each(compiler, module)? } else { String::new() };
-        let (stats, details) = self.run_module(compiler, module, bindings)?;
-        Ok((stats, details + &checked))
+        // Only now, since the profile and the check have had copies of their own.
+        let mut bindings = self.bind()?;
+        let (stats, details) = self.run_module(compiler, module, &mut bindings)?;
+        Ok((bindings, (stats, details + &checked)))
     }
 
     /// For a launch whose last run is not in the interpreter.

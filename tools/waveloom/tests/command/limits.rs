@@ -165,6 +165,85 @@ fn launch_files_and_profiles() {
     assert_refused("compile k.mlir --profile in.json", "in.json", &cases);
 }
 
+/// Writes `in.ll`, with a kernel of one buffer `%p` and a function `@f`, and `in.json`, with the rest of that buffer.
+fn kernel_and_launch([kernel, function]: [&str; 2], [grid, block]: [u32; 2], buffer: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let text = format!(
+        "target triple = \"amdgcn-amd-amdhsa\"
+        define void @f(ptr addrspace(1) %p) {{\n{function}\nret void\n}}
+        define amdgpu_kernel void @k(ptr addrspace(1) %p) {{\n{kernel}\nret void\n}}"
+    );
+    sandbox.write("in.ll", text);
+    let shape = format!(r#""grid": [{grid}, 1, 1], "block": [{block}, 1, 1]"#);
+    sandbox.write("in.json", format!(r#"{{"kernel": "k", {shape}, "args": [{{"type": {buffer}}}]}}"#));
+    sandbox
+}
+
+const STORE: &str = "store i8 7, ptr addrspace(1) %p";
+
+#[test]
+fn a_run_within_the_limits_that_does_not_fit() {
+    let private = |bytes: u32| {
+        format!(
+            "%a = alloca [{bytes} x i8], addrspace(5)
+            %i = load i32, ptr addrspace(1) %p
+            %j = sub i32 {}, %i
+            %q = getelementptr i8, ptr addrspace(5) %a, i32 %j
+            store volatile i8 1, ptr addrspace(5) %q
+            call void @llvm.amdgcn.s.barrier()",
+            bytes - 1
+        )
+    };
+    let (large, small, call) =
+        (&*private(1_000_000), &*private(130_000), "call void @f(ptr addrspace(1) %p)");
+    let strided = "%g = call i32 @llvm.amdgcn.workgroup.id.x()
+        %l = call i32 @llvm.amdgcn.workitem.id.x()
+        %q = getelementptr [1024 x [256 x i8]], ptr addrspace(1) %p, i32 %g, i32 %l
+        store i8 1, ptr addrspace(1) %q";
+    for (code, shape, bytes, options, what) in [
+        ([STORE, ""], [1, 1], 100_000_000, "--check-each", "another copy of the launch's buffers"),
+        ([large, ""], [1, 1024], 4, "--on interpreter", "the work-items' values and private memory"),
+        ([large, ""], [1, 1024], 4, "--write-profile out", "the work-items' values and private memory"),
+        ([call, large], [1, 1024], 4, "--check-each", "the work-items' values and private memory"),
+        ([small, ""], [1, 1024], 4, "", "the work-items' private memory"),
+        ([strided, ""], [380, 1024], 100_000_000, "", "the simulator's copy"),
+    ] {
+        let sandbox = kernel_and_launch(code, shape, &format!(r#""u8", "count": {bytes}"#));
+        let report =
+            sandbox.fails(&format!("ulimit -v 300000; waveloom run in.ll --launch in.json {options}"));
+        assert!(report.contains(&format!("there is not enough memory for {what}")), "{options}: {report}");
+        assert!(!report.contains("fault"), "{options}: {report}");
+    }
+}
+
+#[test]
+fn a_comparison_that_does_not_fit_is_inconclusive() {
+    let fill = "%l = call i32 @llvm.amdgcn.workitem.id.x()
+        br label %loop
+        loop:
+        %i = phi i32 [0, %0], [%next, %loop]
+        %q = getelementptr [64 x <4 x i32>], ptr addrspace(1) %p, i32 %i, i32 %l
+        store volatile <4 x i32> zeroinitializer, ptr addrspace(1) %q
+        %next = add i32 %i, 1
+        %more = icmp ult i32 %next, 10000
+        br i1 %more, label %loop, label %end
+        end:";
+    let sandbox = kernel_and_launch([fill, ""], [1, 1], r#""u8", "count": 1"#);
+    let report =
+        String::from_utf8(sandbox.run("ulimit -v 200000; waveloom diff in.ll in.ll").stdout).unwrap();
+    assert!(report.contains("inconclusive") && report.contains("there is not enough memory"), "{report}");
+}
+
+#[test]
+fn a_launch_file_takes_little_more_room_than_its_text() {
+    let count = 5_000_000;
+    let sandbox =
+        kernel_and_launch([STORE, ""], [1, 1], &format!(r#""u8", "buffer": [{}1]"#, "1,".repeat(count)));
+    sandbox.succeeds("ulimit -v 150000; waveloom run in.ll --launch in.json --output out.json");
+    let end = format!("[7{}]}}\n]}}\n", ", 1".repeat(count));
+    assert!(sandbox.read("out.json").ends_with(end.as_bytes()));
+}
+
 #[test]
 fn a_truncated_code_object() {
     let sandbox = Sandbox::new();
