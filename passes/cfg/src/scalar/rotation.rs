@@ -4,6 +4,7 @@
 //! which `promote-loop-memory` needs. Requires nothing. The work-items that ran a convergent op together still do.
 
 use waveloom_core::analysis::{Cycle, Cycles};
+use waveloom_core::entity::SecondaryMap;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::transform::{Pinned, SsaUpdater, remove_unreachable_blocks};
 use waveloom_core::{Block, Body, Context, Edge, Result, Traits, Unit};
@@ -29,8 +30,7 @@ fn rotate_loops(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Prese
         return Ok(Preserved::Everything);
     }
     let (context, cycles, body) = (pass.context, pass.analysis::<Cycles>(function), &mut function.body);
-    let chosen: Vec<Cycle> =
-        cycles.iter().filter(|&cycle| tests_first(context, body, &cycles, cycle)).collect();
+    let chosen = choose(context, body, &cycles);
     if chosen.is_empty() {
         return Ok(Preserved::Everything);
     }
@@ -48,6 +48,33 @@ fn rotate_loops(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Prese
     join_blocks(body);
     pass.count("rotated", chosen.len());
     Ok(Preserved::Nothing)
+}
+
+/// The loops to rotate, outer ones first.
+///
+/// If a header leads straight to that of an inner loop which stays as it is, rotation makes the two loops one. Lanes then
+/// no longer wait for each other after the inner loop, which a convergent op anywhere in the outer one would show.
+fn choose(context: &Context, body: &Body, cycles: &Cycles) -> Vec<Cycle> {
+    let mut has_convergent = SecondaryMap::<Cycle, bool>::new();
+    for &block in cycles.order().iter() {
+        if let Some(cycle) = cycles.innermost(block) {
+            has_convergent[cycle] |=
+                body.ops(block).any(|op| context.traits(body.opcode(op)).contains(Traits::CONVERGENT));
+        }
+    }
+    let mut is_chosen = SecondaryMap::<Cycle, bool>::new();
+    for cycle in cycles.iter().rev() {
+        let converges = has_convergent[cycle];
+        if let Some(parent) = cycles.parent(cycle) {
+            has_convergent[parent] |= converges;
+        }
+        let merges = body
+            .successors(cycles.header(cycle))
+            .filter_map(|next| cycles.headed_by(next))
+            .any(|inner| cycles.parent(inner) == Some(cycle) && !is_chosen[inner]);
+        is_chosen[cycle] = !(merges && converges) && tests_first(context, body, cycles, cycle);
+    }
+    cycles.iter().filter(|&cycle| is_chosen[cycle]).collect()
 }
 
 /// Whether the header can leave the loop and be copied, and no latch can leave.
