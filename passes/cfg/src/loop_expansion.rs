@@ -60,7 +60,11 @@ fn with_number(b: &mut Builder<'_>, opcode: Opcode, lhs: Value, rhs: i64) -> Val
 }
 
 fn remainders(b: &mut Builder<'_>, op: Op) -> Value {
-    let operands = [0, 1].map(|index| b.body.operands(op)[index]);
+    // Poison, as in a lane that nothing uses, gives a poison remainder, and must not decide a branch.
+    let operands = [0, 1].map(|index| {
+        let operand = b.body.operands(op)[index];
+        if arith::as_scalar(b.body, operand).is_some() { operand } else { alu::freeze(b, operand) }
+    });
     let ty = b.ty(operands[0]);
     if !ty.is_vector() {
         return remainder(b, operands);
@@ -145,7 +149,13 @@ fn atomic(b: &mut Builder<'_>, op: Op) -> Result<Value> {
         let old = value_in(b, expected);
         let [old, new] = [old, updated(b, op, old)].map(|value| cfg::bitcast(b, value, bits));
         let change = arith::xori(b, old, new);
-        let change = if bits == word { change } else { arith::extui(b, change, word) };
+        let change = if bits == word {
+            change
+        } else {
+            // Poison must not spread to the other bytes of the word.
+            let change = alu::freeze(b, change);
+            arith::extui(b, change, word)
+        };
         let change = arith::shli(b, change, shift);
         let wanted = arith::xori(b, expected, change);
         let found = cfg::compare_exchange(b, address, expected, wanted, access);
