@@ -6,6 +6,7 @@ use waveloom_dialects::machine::{self, Registers};
 use waveloom_gcn_isa::{Chip, Modifiers, Op as Row};
 
 use super::{PAIR, WORD, constant_of, instruction};
+use crate::registers::is_matrix;
 use crate::schedule::start_of_exit;
 
 /// The aligned pair of words that a word has been split from, low first.
@@ -87,8 +88,12 @@ impl Pairs {
 
 fn combine(b: &mut Builder<'_>, low: Value, high: Option<Value>) -> Value {
     let split = b.body.defining_op(low).filter(|&op| b.body.opcode(op) == machine::SPLIT);
-    if let Some(split) = split.filter(|&op| b.body.results(op).map(Some).eq([Some(low), high])) {
-        return b.body.operands(split)[0];
+    let whole = split.filter(|&op| b.body.results(op).map(Some).eq([Some(low), high]));
+    // A matrix instruction ignores exec, so lanes may wait only with the parts of its result.
+    if let Some(whole) = whole.map(|op| b.body.operands(op)[0])
+        && b.body.defining_op(whole).is_none_or(|op| !is_matrix(b.body, op))
+    {
+        return whole;
     }
     let class = Registers::of(b.ty(low)).expect("a word is in a register").class;
     let high = high.unwrap_or_else(|| machine::undef(b, class.sized(1)));
