@@ -21,7 +21,7 @@ mod unswitching;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use waveloom_core::analysis::{Cycles, Dominance, Frequencies, ReversePostOrder};
+use waveloom_core::analysis::{Cycle, Cycles, Dominance, Frequencies, ReversePostOrder};
 use waveloom_core::entity::SecondaryMap;
 use waveloom_core::pass::{Analyses, OptionDef, OptionKind, Pass, PassContext, PassDef, Preserved};
 use waveloom_core::transform::{is_pure, remove_dead_code};
@@ -106,7 +106,7 @@ struct View {
     cycles: Rc<Cycles>,
     /// From a profile.
     measured: Option<Frequencies>,
-    /// The blocks that end in a `cond_br`, in an order that only back edges go against.
+    /// The blocks that end in a `cond_br` that may be removed, in an order that only back edges go against.
     branches: Vec<Block>,
     is_join: SecondaryMap<Block, bool>,
     /// The pass's cache, so that a function with nothing to merge is not analysed again.
@@ -173,7 +173,7 @@ impl View {
         let mut is_join = SecondaryMap::new();
         is_join.resize(body.block_count());
         cycles.order().iter().for_each(|&block| is_join[block] = body.incoming(block).len() > 1);
-        Some(View {
+        let mut view = View {
             dominance: pass.analysis::<Dominance>(unit),
             measured: Frequencies::measured(pass.context, body, &cycles),
             cycles,
@@ -183,7 +183,42 @@ impl View {
             across_wave: OnceCell::new(),
             across_group: OnceCell::new(),
             refusals: RefCell::default(),
-        })
+        };
+        view.keep_exits(pass.context, unit);
+        Some(view)
+    }
+
+    /// Hides the exits of each loop that lanes leave apart, if some iterations pass by an op that synchronises.
+    ///
+    /// Once the way from that op always leads out, it is no longer in the loop, and its lanes wait for all the others
+    /// first. A ballot would then count the lanes of other iterations, and a lock would never be released.
+    fn keep_exits(&mut self, context: &Context, unit: &Unit) {
+        let (body, cycles) = (&unit.body, Rc::clone(&self.cycles));
+        let (mut is_kept, mut has_any) = (SecondaryMap::<Cycle, bool>::new(), false);
+        for &block in cycles.order().iter() {
+            if cycles.innermost(block).is_none() || !body.ops(block).any(|op| is_pinned(context, body, op)) {
+                continue;
+            }
+            for cycle in cycles.around(block) {
+                let header = cycles.header(cycle);
+                let passes_by = |source: Block| {
+                    cycles.contains(cycle, source) && !self.dominance.dominates(block, source)
+                };
+                if !is_kept[cycle]
+                    && body.predecessors(header).any(passes_by)
+                    && self.across_wave(context, unit).has_divergent_exit(header)
+                {
+                    is_kept[cycle] = true;
+                    has_any = true;
+                }
+            }
+        }
+        if has_any {
+            self.branches.retain(|&branch| {
+                let leaves = |cycle: Cycle| body.successors(branch).any(|next| !cycles.contains(cycle, next));
+                !(cycles.innermost(branch).is_some_and(leaves) && cycles.around(branch).any(|it| is_kept[it]))
+            });
+        }
     }
 
     fn refuse(&self, loc: Loc, verdict: &'static str, reason: &'static str) {
