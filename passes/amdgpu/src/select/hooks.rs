@@ -127,14 +127,8 @@ impl Externs for Selection<'_> {
     }
 
     fn freeze(&mut self, x: Value) -> Value {
-        let body = self.body();
-        let is_undefined = |&value: &Value| place(body, value) == Place::Undefined;
-        let pair = body.defining_op(x).filter(|&op| body.opcode(op) == machine::COMBINE);
-        if pair.is_some_and(|op| body.operands(op).iter().any(is_undefined)) {
-            let [low, high] = halves(self, x).map(|half| self.freeze(half));
-            return self.pair(low, high);
-        }
-        if is_undefined(&x) { immediate(self, 0) } else { x }
+        let result = root(self);
+        super::freeze::freeze(self, x, result)
     }
 
     fn ballot(&mut self, condition: Value) -> Value {

@@ -7,6 +7,7 @@
 mod addresses;
 mod atomics;
 mod control;
+mod freeze;
 mod hooks;
 mod inputs;
 mod intrinsics;
