@@ -165,7 +165,9 @@ impl Reader<'_> {
         } else {
             self.add_arguments(entry, ty, loc, &mut parts);
         }
-        if let Some(copied) = stated.by_value.filter(|_| !(is_flat_copy && stated.read_only)) {
+        // Nothing writes a kernel's arguments, but a function may write its caller's original through another pointer.
+        let is_read_in_place = is_kernel && stated.read_only;
+        if let Some(copied) = stated.by_value.filter(|_| !is_read_in_place) {
             let layout = self.types.layout(copied);
             let align = stated.align.unwrap_or(layout.align);
             let size = variable_size(loc, layout.size, align)?;
