@@ -221,3 +221,11 @@ define void @f() {
 }
 ; expected-error @+1 {{code object version 400}}
 !0 = !{i32 1, !"amdhsa_code_object_version", i32 400}
+
+; -----
+
+define float @f(<2 x bfloat> %x) {
+  ; expected-error @+1 {{the intrinsic '@llvm.amdgcn.fdot2.f32.bf16' is not supported}}
+  %a = call float @llvm.amdgcn.fdot2.f32.bf16(<2 x bfloat> %x, <2 x bfloat> %x, float 0.0, i1 false)
+  ret float %a
+}

@@ -90,6 +90,8 @@ fn without_types(mut name: &[u8]) -> &[u8] {
 pub fn named(loc: Loc, name: &[u8]) -> Result<Intrinsic> {
     let stem = without_types(name);
     let found = match stem.strip_prefix(b"llvm.amdgcn.") {
+        // What follows `fdot2` names another instruction, though it looks like types.
+        Some(_) if name.starts_with(b"llvm.amdgcn.fdot2.") => None,
         Some(stem) => amdgcn(stem).or_else(|| {
             // Some of these names end in what looks like a type, as `mul.i24` does.
             let full = &name[b"llvm.amdgcn.".len()..];
