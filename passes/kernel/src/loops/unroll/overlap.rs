@@ -102,9 +102,13 @@ impl Overlap {
             .collect();
         self.increments
             .extend(indices.iter().zip(&increments).filter_map(|(&index, &it)| Some((index, it?))));
+        // A vector of one lane has the length of a scalar, but only scalars are merged.
+        let is_scalar = waveloom_dialects::kernel::accessed_vector(body, access.op).is_none();
         match increments.split_last() {
             Some((&last, others))
-                if others.iter().all(|&it| it == Some(0)) && !counted.defines(body, access.target) =>
+                if is_scalar
+                    && others.iter().all(|&it| it == Some(0))
+                    && !counted.defines(body, access.target) =>
             {
                 cost::merged_copies(access, last)
             }
