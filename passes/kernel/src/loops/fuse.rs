@@ -72,8 +72,10 @@ fn check(context: &Context, function: &Unit, first: Loop, second: Loop) -> Verdi
         body.ty(one) == body.ty(other)
             && Linear::of(body, one).distance_from(&Linear::of(body, other)) == Some(0)
     };
+    // The dependence test numbers iterations by a constant step, and must do so for both loops or for neither.
+    let counts_alike = first.constant_step(body) == second.constant_step(body);
     require(
-        first.bounds().into_iter().zip(second.bounds()).all(is_same),
+        counts_alike && first.bounds().into_iter().zip(second.bounds()).all(is_same),
         "the loop before it has other bounds",
     )?;
     let requested = |it: Loop| body.attrs(it.op).int(context, kernel::UNROLL);
