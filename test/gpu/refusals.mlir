@@ -150,3 +150,17 @@ func.func @host(%n: index) {
   }
   return
 }
+
+// -----
+
+gpu.module @m {
+  gpu.func @k(%n: index) kernel {
+    %first = memref.alloca() : memref<1xi32, 5>
+    %last = scf.for %i = %n to %n step %n iter_args(%previous = %first) -> memref<1xi32, 5> {
+      // expected-error @+1 {{a memref that a loop allocates cannot be passed to its next iteration}}
+      %own = memref.alloca() : memref<1xi32, 5>
+      scf.yield %own : memref<1xi32, 5>
+    }
+    gpu.return
+  }
+}

@@ -1,11 +1,14 @@
 //! The ops of `memref` that make buffers, or read and write their elements.
 
+use std::iter::successors;
+
+use rustc_hash::FxHashSet;
 use waveloom_core::rewrite::{Parts, Pattern, require};
 use waveloom_core::{Build, Node, Op, Result, Type, Value, bail};
 use waveloom_dialects::arith::{self, IntPredicate};
 use waveloom_dialects::cfg::{Space, Update};
 use waveloom_dialects::memref::{self, AtomicKind};
-use waveloom_dialects::{gpu, kernel};
+use waveloom_dialects::{gpu, kernel, scf};
 
 use crate::control::{count_up, fill_region};
 use crate::function::Lowering;
@@ -126,7 +129,29 @@ fn allocate(c: &mut Lowering<'_>, op: Op) -> Result<()> {
         space @ (Space::Shared | Space::Private) => space,
         _ => bail!(c.loc, "'memref.alloc' of global memory is not supported in a kernel, which has no heap"),
     };
+    if outlives_iteration(c, op) {
+        bail!(c.loc, "a memref that a loop allocates cannot be passed to its next iteration");
+    }
     new_buffer(c, result, space)
+}
+
+/// Whether a loop around an allocation yields it, or a view of it. All of its iterations share one buffer.
+fn outlives_iteration(c: &Lowering<'_>, allocation: Op) -> bool {
+    let source = c.source;
+    let around: Vec<Op> = successors(source.parent_of(allocation), |&op| source.parent_of(op)).collect();
+    let (mut pending, mut seen) = (vec![source.result(allocation, 0)], FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        for user in source.users(value) {
+            let yields = matches!(source.opcode(user), scf::YIELD | scf::CONDITION);
+            let receiver = source.parent_of(user).filter(|_| yields).unwrap_or(user);
+            if matches!(source.opcode(receiver), scf::FOR | scf::WHILE) && around.contains(&receiver) {
+                return true;
+            }
+            let views = source.results(receiver).filter(|&result| c.context.is_memref(source.ty(result)));
+            pending.extend(views.filter(|&view| seen.insert(view)));
+        }
+    }
+    false
 }
 
 /// One of the buffers that a `gpu.func` has to itself.
