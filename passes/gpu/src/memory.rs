@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use waveloom_core::rewrite::{Parts, Pattern, require};
 use waveloom_core::{Build, Node, Op, Result, Type, Value, bail};
 use waveloom_dialects::arith::{self, IntPredicate};
-use waveloom_dialects::cfg::{Space, Update};
+use waveloom_dialects::cfg::{Space, Update, attrs};
 use waveloom_dialects::memref::{self, AtomicKind};
 use waveloom_dialects::{gpu, kernel, scf};
 
@@ -132,7 +132,13 @@ fn allocate(c: &mut Lowering<'_>, op: Op) -> Result<()> {
     if outlives_iteration(c, op) {
         bail!(c.loc, "a memref that a loop allocates cannot be passed to its next iteration");
     }
-    new_buffer(c, result, space)
+    new_buffer(c, result, space)?;
+    if let Some(align) = c.source.attrs(op).int(c.context, "alignment") {
+        let (context, buffer) = (c.context, c.part(result));
+        let alloc = c.body().defining_op(buffer).expect("an op has made it");
+        c.body_mut().attrs_mut(alloc).set_int(context, attrs::ALIGN, align);
+    }
+    Ok(())
 }
 
 /// Whether a loop around an allocation yields it, or a view of it. All of its iterations share one buffer.

@@ -160,6 +160,8 @@ pub(super) fn alloc(c: &mut Lowering, op: Op) -> Result<()> {
     let size =
         buffer.size().and_then(|size| u32::try_from(size).ok()).expect("the verifier has seen the size");
     let align = buffer.element_size().max(LEAST_ALIGNMENT.min(1 << size.trailing_zeros()));
+    let stated = c.source.attrs(op).int(c.context, cfg::attrs::ALIGN).and_then(|it| u32::try_from(it).ok());
+    let align = align.max(stated.filter(|it| it.is_power_of_two()).unwrap_or(1));
     let address = cfg::alloca(c, buffer.space.ptr(), size, align);
     c.map(result, &[address]);
     Ok(())
