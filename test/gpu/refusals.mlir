@@ -164,3 +164,18 @@ gpu.module @m {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @m {
+  gpu.func @k(%again: i1) kernel {
+    %first = memref.alloca() : memref<1xi32, 5>
+    cf.br ^loop(%first : memref<1xi32, 5>)
+  ^loop(%previous: memref<1xi32, 5>):
+    // expected-error @+1 {{a memref that a loop allocates cannot be passed to its next iteration}}
+    %own = memref.alloca() : memref<1xi32, 5>
+    cf.cond_br %again, ^loop(%own : memref<1xi32, 5>), ^end
+  ^end:
+    gpu.return
+  }
+}

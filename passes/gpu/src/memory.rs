@@ -2,7 +2,8 @@
 
 use std::iter::successors;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use waveloom_core::analysis::Cycles;
 use waveloom_core::rewrite::{Parts, Pattern, require};
 use waveloom_core::{Build, Node, Op, Result, Type, Value, bail};
 use waveloom_dialects::arith::{self, IntPredicate};
@@ -141,12 +142,24 @@ fn allocate(c: &mut Lowering<'_>, op: Op) -> Result<()> {
     Ok(())
 }
 
-/// Whether a loop around an allocation yields it, or a view of it. All of its iterations share one buffer.
+/// Whether a loop around an allocation carries it, or a view of it. All of its iterations share one buffer.
 fn outlives_iteration(c: &Lowering<'_>, allocation: Op) -> bool {
     let source = c.source;
     let around: Vec<Op> = successors(source.parent_of(allocation), |&op| source.parent_of(op)).collect();
     let (mut pending, mut seen) = (vec![source.result(allocation, 0)], FxHashSet::default());
+    let mut cycles = FxHashMap::default();
     while let Some(value) = pending.pop() {
+        for (edge, index) in source.uses(value).filter_map(|slot| source.edge_of_use(slot)) {
+            let target = source.edge_target(edge);
+            let region = source.region_of(target);
+            let cycles = cycles.entry(region).or_insert_with(|| Cycles::new(source, region));
+            let mut homes = around.iter().chain([&allocation]).filter_map(|&op| source.block_of(op));
+            let home = homes.find(|&block| source.region_of(block) == region);
+            if cycles.headed_by(target).zip(home).is_some_and(|(cycle, home)| cycles.contains(cycle, home)) {
+                return true;
+            }
+            pending.extend(Some(source.args(target)[index]).filter(|&view| seen.insert(view)));
+        }
         for user in source.users(value) {
             let yields = matches!(source.opcode(user), scf::YIELD | scf::CONDITION);
             let receiver = source.parent_of(user).filter(|_| yields).unwrap_or(user);
