@@ -12,7 +12,7 @@ use crate::operand::Parts;
 use crate::types::{Class, Shape, Ty, same_shape, spell};
 
 enum Index {
-    Known(i64),
+    Known(Scalar),
     Computed(Value),
 }
 
@@ -33,6 +33,7 @@ impl Reader<'_> {
                         let Index::Known(index) = index else {
                             bail!(loc, "an index into '{}' must be a scalar constant", self.types.spell(ty));
                         };
+                        let index = index.signed();
                         let Some(field) = self.types.member(ty, index as u64) else {
                             bail!(loc, "'{}' has no member {index}", self.types.spell(ty));
                         };
@@ -43,7 +44,9 @@ impl Reader<'_> {
             }
             let stride = self.types.layout(ty).size;
             match index {
-                Index::Known(index) => offset = offset.wrapping_add(stride.wrapping_mul(index as u64)),
+                Index::Known(index) => {
+                    offset = offset.wrapping_add(stride.wrapping_mul(index.signed() as u64))
+                }
                 Index::Computed(index) => pointer = self.add_scaled(loc, pointer, index, stride)?,
             }
         }
@@ -54,7 +57,7 @@ impl Reader<'_> {
     fn index(&mut self) -> Result<Index> {
         let ty = self.type_of_class(Class::Int)?;
         if !ty.is_vector() && matches!(self.lexer.peek(), b'0'..=b'9' | b'-') {
-            return Ok(Index::Known(Scalar { ty, bits: self.literal(ty)? }.signed() as i64));
+            return Ok(Index::Known(Scalar { ty, bits: self.literal(ty)? }));
         }
         self.value(ty).map(Index::Computed)
     }
@@ -87,7 +90,7 @@ impl Reader<'_> {
             } else if let Some(stated) = self.address_space()? {
                 space = stated;
             } else if let Index::Known(count) = self.index()? {
-                size = size.saturating_mul(count as u64);
+                size = size.saturating_mul(count.bits.try_into().unwrap_or(u64::MAX));
             } else {
                 bail!(loc, "a dynamic alloca is not supported: this one's size is not a constant");
             }
@@ -124,9 +127,12 @@ impl Reader<'_> {
         for &(ty, offset) in &self.types.leaves(ty) {
             let (address, access) = self.out.part_of(address, access, offset);
             let value = cfg::load(&mut self.out, address, self.types.in_memory(ty), access);
-            let is_as_stored = self.out.ty(value) == ty;
-            parts.push(if is_as_stored { value } else { cfg::int_to_ptr(&mut self.out, value, ty) });
+            parts.push(self.retype_loaded(value, ty));
         }
+    }
+
+    fn retype_loaded(&mut self, value: Value, ty: Type) -> Value {
+        if self.out.ty(value) == ty { value } else { cfg::int_to_ptr(&mut self.out, value, ty) }
     }
 
     pub(super) fn store(&mut self) -> Result<()> {
@@ -260,7 +266,9 @@ impl Reader<'_> {
         };
         let value = self.value(ty)?;
         let access = self.access(Ty::Single(ty), true, volatile)?;
-        Ok(cfg::atomic_update(&mut self.out, address, value, Access { update, ..access }))
+        let value = self.for_memory(value);
+        let old = cfg::atomic_update(&mut self.out, address, value, Access { update, ..access });
+        Ok(self.retype_loaded(old, ty))
     }
 
     /// A weak exchange is read as a strong one, and the two orderings as one that covers both.
@@ -283,6 +291,7 @@ impl Reader<'_> {
         };
         access.align = self.stated_alignment(Ty::Single(ty))?;
 
+        let (expected, value) = (self.for_memory(expected), self.for_memory(value));
         let out = &mut self.out;
         let (expected, value) = (out.as_integer(expected), out.as_integer(value));
         let old = cfg::compare_exchange(out, address, expected, value, access);
