@@ -3,7 +3,7 @@
 use waveloom_core::meaning::Scalar;
 use waveloom_core::rewrite::{Conversion, Parts, Types};
 use waveloom_core::{Body, Build, Node, Op, Opcode, Result, Type, Value, bail};
-use waveloom_dialects::cfg::{Scope, Space, Update};
+use waveloom_dialects::cfg::{KernelArguments, Scope, Space, Update};
 use waveloom_dialects::dag::{self, Access};
 use waveloom_dialects::ptx::{self, Level};
 
@@ -32,19 +32,22 @@ fn pass_chain(selection: &mut Selection<'_>, op: Op) {
     selection.map(selection.source.result(op, 0), &[chain]);
 }
 
-/// The parameter that a load reads by name, if it does.
-fn parameter(body: &Body, load: Op) -> Option<ptx::LdParamProps> {
+/// The parameter that a load reads by name, if it does. One that is out of bounds or misaligned is valid as long as
+/// it never runs, as in an unrolled loop, so it goes through the address.
+fn parameter(body: &Body, arguments: &KernelArguments, load: Op) -> Option<ptx::LdParamProps> {
     let Access { offset, size, signed, .. } = Access::from_bits(body.props(load));
     let base = body.defining_op(body.operands(load)[1]).filter(|&base| body.opcode(base) == dag::ARGUMENT)?;
-    let offset = u16::try_from(offset).ok()?.into();
-    Some(ptx::LdParamProps { index: dag::ArgumentOp(base).index(body), offset, size, signed })
+    let (index, offset) = (dag::ArgumentOp(base).index(body), u32::from(u16::try_from(offset).ok()?));
+    // The emitter reports an argument that does not exist.
+    let is_inside = arguments.0.get(index as usize).is_none_or(|argument| offset + size <= argument.size);
+    (is_inside && offset.is_multiple_of(size)).then_some(ptx::LdParamProps { index, offset, size, signed })
 }
 
 /// Whether the address of an argument serves for more than loads by name.
-pub(super) fn points_to_arguments(body: &Body) -> bool {
-    let arguments = body.ops_in(Body::ROOT).filter(|&op| body.opcode(op) == dag::ARGUMENT);
-    let mut users = arguments.flat_map(|op| body.users(body.result(op, 0)));
-    users.any(|user| body.opcode(user) != dag::LOAD || parameter(body, user).is_none())
+pub(super) fn points_to_arguments(body: &Body, arguments: &KernelArguments) -> bool {
+    let addresses = body.ops_in(Body::ROOT).filter(|&op| body.opcode(op) == dag::ARGUMENT);
+    let mut users = addresses.flat_map(|op| body.users(body.result(op, 0)));
+    users.any(|user| body.opcode(user) != dag::LOAD || parameter(body, arguments, user).is_none())
 }
 
 /// The address and the values of an access. The address must be a register.
@@ -73,7 +76,7 @@ pub(super) fn load(selection: &mut Selection<'_>, op: Op) -> Result<()> {
         Space::Constant if !access.invariant => Space::Global,
         space => space,
     };
-    let mut words: Parts = if let Some(props) = parameter(source, op) {
+    let mut words: Parts = if let Some(props) = parameter(source, &selection.state.arguments, op) {
         pass_chain(selection, op);
         let load = selection.emit(Node::new(ptx::LD_PARAM, &[], types).with_props(props));
         selection.body().results(load).collect()

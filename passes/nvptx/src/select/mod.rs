@@ -10,7 +10,7 @@ use waveloom_core::pass::{OptionDef, OptionKind, Pass, PassContext, PassDef, Pre
 use waveloom_core::rewrite::{Conversion, Converter, Legality, Pattern, Rules, convert};
 use waveloom_core::{Attributes, Body, Build, Context, Node, Op, Opcode, Result, Type, Unit, Value, bail};
 use waveloom_dag::check_legal;
-use waveloom_dialects::cfg::{self, attrs};
+use waveloom_dialects::cfg::{self, KernelArguments, attrs};
 use waveloom_dialects::ptx::multiprocessor::{
     REGISTER_GRANULE, REGISTERS_PER_LANE, SCHEDULERS, WARPS_PER_SCHEDULER,
 };
@@ -65,7 +65,9 @@ impl Pass for Select {
                 limits.min_warps
             );
         }
-        let selector = Selector { points_to_arguments: memory::points_to_arguments(body) };
+        let arguments = KernelArguments::of(context, unit)?;
+        let selector =
+            Selector { points_to_arguments: memory::points_to_arguments(body, &arguments), arguments };
         unit.body = convert(context, unit, selector)?.0;
         limits.record_limits(context, &mut unit.attrs);
         Ok(Preserved::Nothing)
@@ -102,6 +104,7 @@ impl Select {
 }
 
 struct Selector {
+    arguments: KernelArguments,
     /// Whether a constant pointer may lead to an argument, and so not to global memory.
     points_to_arguments: bool,
 }
