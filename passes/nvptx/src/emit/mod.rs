@@ -71,10 +71,10 @@ pub fn listing(context: &Context, module: &Unit, kernel: &Unit) -> Result<Vec<(S
     Ok(lines.skip(1).collect())
 }
 
-/// Whether PTX can take a name as it is.
+/// Whether PTX can take a name as it is. ptxas declares an `A7` of its own.
 fn is_identifier(name: &str) -> bool {
     let follows = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$');
     matches!(name.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', ..] | [b'_', _, ..])
         && name.as_bytes().iter().all(follows)
-        && !matches!(name, "WARP_SZ" | "function_name" | "inlined_at")
+        && !matches!(name, "WARP_SZ" | "function_name" | "inlined_at" | "A7")
 }
