@@ -25,6 +25,17 @@ machine.func @masks() {
   machine.return
 }
 
+// CHECK-LABEL: @halves_of_vcc
+machine.func @halves_of_vcc() {
+  %x = machine.live_in : !v0
+  %high = gcn.v_readfirstlane_b32 %x : !machine.sreg<1, 107>
+  %low = gcn.v_readfirstlane_b32 %x : !machine.sreg<1, 106>
+  // CHECK: s_nop {imm16 = 1}
+  // CHECK-NEXT: v_xor_b32
+  %a = gcn.v_xor_b32 %high, %x : !v1
+  machine.return
+}
+
 // CHECK-LABEL: @forwarding
 machine.func @forwarding() {
   %x = machine.live_in : !v0

@@ -48,11 +48,12 @@ pub const fn special(operand: Operand, dwords: u8) -> Register {
     Register { file: RegisterFile::Scalar, first, dwords }
 }
 
+pub const VCC: Register = special(Operand::VCC, 2);
 pub const EXEC: Register = special(Operand::EXEC, 2);
 pub const M0: Register = special(Operand::M0, 1);
 
 const IMPLICIT: [(Implicit, Register); 3] =
-    [(Implicit::VCC, special(Operand::VCC, 2)), (Implicit::EXEC, EXEC), (Implicit::M0, M0)];
+    [(Implicit::VCC, VCC), (Implicit::EXEC, EXEC), (Implicit::M0, M0)];
 
 /// The registers in a set, but for the flag.
 #[inline]

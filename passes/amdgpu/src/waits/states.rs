@@ -18,7 +18,7 @@ use super::clauses;
 use super::filling::pull_forward;
 use super::insert_before;
 use super::matrix::MatrixHazards;
-use super::scoreboard::{EXEC, Events, Kind, M0, Scoreboard, reads, solve, writes};
+use super::scoreboard::{EXEC, Events, Kind, M0, Scoreboard, VCC, reads, solve, writes};
 use crate::TargetId;
 use crate::listing::{Link, Listing};
 
@@ -152,6 +152,10 @@ fn vector_hazards(chip: &WaitStates, inst: &Inst, mut need: impl FnMut(u8, Event
             _ => 0,
         };
         need(after_write, Events::about(VALU_WRITE, register));
+        if register.overlaps(VCC) {
+            // LLVM has a read of either half wait for a write to the other.
+            need(chip.sgpr_to_valu, Events::about(VALU_WRITE, VCC));
+        }
         if register.file != RegisterFile::Scalar {
             need(chip.forwarding, Events::about(PARTIAL_WRITE, register));
             need(chip.dot, Events::about(DOT_WRITE, register));
