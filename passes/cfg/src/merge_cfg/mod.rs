@@ -192,6 +192,7 @@ impl View {
     ///
     /// Once the way from that op always leads out, it is no longer in the loop, and its lanes wait for all the others
     /// first. A ballot would then count the lanes of other iterations, and a lock would never be released.
+    /// An inner loop that can leave such a loop too keeps all its branches, since any may guard its only way back.
     fn keep_exits(&mut self, context: &Context, unit: &Unit) {
         let (body, cycles) = (&unit.body, Rc::clone(&self.cycles));
         let (mut is_kept, mut has_any) = (SecondaryMap::<Cycle, bool>::new(), false);
@@ -213,12 +214,22 @@ impl View {
                 }
             }
         }
-        if has_any {
-            self.branches.retain(|&branch| {
-                let leaves = |cycle: Cycle| body.successors(branch).any(|next| !cycles.contains(cycle, next));
-                !(cycles.innermost(branch).is_some_and(leaves) && cycles.around(branch).any(|it| is_kept[it]))
-            });
+        if !has_any {
+            return;
         }
+        let leaves =
+            |block: Block, cycle: Cycle| body.successors(block).any(|next| !cycles.contains(cycle, next));
+        let mut is_fixed = SecondaryMap::<Cycle, bool>::new();
+        for &block in cycles.order().iter() {
+            for cycle in cycles.around(block) {
+                is_fixed[cycle] |=
+                    cycles.parent(cycle).is_some_and(|outer| is_kept[outer] && leaves(block, outer));
+            }
+        }
+        self.branches.retain(|&branch| {
+            let is_exit = cycles.innermost(branch).is_some_and(|cycle| leaves(branch, cycle));
+            !cycles.around(branch).any(|cycle| is_fixed[cycle] || is_exit && is_kept[cycle])
+        });
     }
 
     fn refuse(&self, loc: Loc, verdict: &'static str, reason: &'static str) {
