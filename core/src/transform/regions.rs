@@ -3,10 +3,10 @@
 use smallvec::SmallVec;
 
 use super::{
-    Branch, Flow, Passage, RegionFlow, Transfer, bypass_blocks, join_blocks, jump_along,
+    Branch, Flow, Passage, RegionFlow, Transfer, Volatile, bypass_blocks, join_blocks, jump_along,
     remove_unreachable_blocks_in,
 };
-use crate::analysis::ReversePostOrder;
+use crate::analysis::{Cycles, ReversePostOrder};
 use crate::rewrite::{Parts, Pattern, Rewriter, constant_of};
 use crate::{Block, Body, Build, Context, Cursor, Edge, Op, Region, Result, Traits, Value};
 
@@ -163,18 +163,25 @@ pub(super) fn simplify(context: &Context, body: &mut Body) -> bool {
         return false;
     }
     let (is_jump, mut is_changed) = (|opcode| Branch::is_jump(context, opcode), false);
-    let (mut owners, mut may_part) = (Vec::new(), true);
+    let (mut owners, mut may_part, mut may_wait) = (Vec::new(), true, false);
     for op in body.walk(Body::ROOT) {
         may_part &= !context.traits(body.opcode(op)).contains(Traits::CONVERGENT);
+        may_wait |= can_poll(context, body, op);
         owners.extend((!body.regions(op).is_empty()).then_some(op));
     }
     for region in branching_regions(context, body) {
         let is_open = |&block: &Block| {
             !body.incoming(block).iter().any(|&edge| is_unregistered(context, body, body.edge_op(edge)))
         };
-        let blocks: Vec<Block> =
+        let mut blocks: Vec<Block> =
             ReversePostOrder::new(body, region)[1..].iter().copied().filter(is_open).collect();
         blocks.iter().for_each(|&block| is_changed |= forward_block_arguments(body, block));
+        if may_part && may_wait {
+            // Without its header a loop would be one with the next inside it, and a work-item that left that first
+            // could wait for others that cannot run.
+            let cycles = Cycles::new(body, region);
+            blocks.retain(|&block| cycles.headed_by(block).is_none());
+        }
         is_changed |= join_blocks(body, region, is_jump);
         // Later blocks first, so that an edge is moved once however many blocks it is led past.
         is_changed |= bypass_blocks(body, region, blocks.into_iter().rev(), is_jump, may_part);
@@ -184,6 +191,13 @@ pub(super) fn simplify(context: &Context, body: &mut Body) -> bool {
         is_changed |= Flow::of(context, body, op).is_some_and(|flow| forward_passed_values(body, &flow));
     }
     is_changed
+}
+
+/// Whether an op is a volatile load or an atomic update, with which one work-item can wait for another.
+fn can_poll(context: &Context, body: &Body, op: Op) -> bool {
+    let (opcode, both) = (body.opcode(op), Traits::READS_MEMORY | Traits::WRITES_MEMORY);
+    (context.traits(opcode) & (both | Traits::UNREGISTERED)) == both
+        || context.interface(opcode).is_some_and(|Volatile(is_volatile)| is_volatile(body, op))
 }
 
 /// Replaces a value if all that is passed to it is itself or one other value, which `is_visible` accepts.

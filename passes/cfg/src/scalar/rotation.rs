@@ -10,7 +10,7 @@ use waveloom_core::transform::{Pinned, SsaUpdater, remove_unreachable_blocks};
 use waveloom_core::{Block, Body, Context, Edge, Result, Traits, Unit};
 use waveloom_dialects::cfg;
 
-use super::loops;
+use super::{Touch, loops};
 use crate::copying::Copy;
 use crate::jumps::join_blocks;
 
@@ -54,25 +54,29 @@ fn rotate_loops(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Prese
 ///
 /// If a header leads straight to that of an inner loop which stays as it is, rotation makes the two loops one. Lanes then
 /// no longer wait for each other after the inner loop, which a convergent op anywhere in the outer one would show.
+/// So would an atomic or volatile access, with which one lane may wait for another.
 fn choose(context: &Context, body: &Body, cycles: &Cycles) -> Vec<Cycle> {
-    let mut has_convergent = SecondaryMap::<Cycle, bool>::new();
+    let synchronises = |op| {
+        context.traits(body.opcode(op)).contains(Traits::CONVERGENT)
+            || matches!(Touch::of(context, body, op), Touch::Anything)
+    };
+    let mut must_meet = SecondaryMap::<Cycle, bool>::new();
     for &block in cycles.order().iter() {
         if let Some(cycle) = cycles.innermost(block) {
-            has_convergent[cycle] |=
-                body.ops(block).any(|op| context.traits(body.opcode(op)).contains(Traits::CONVERGENT));
+            must_meet[cycle] |= body.ops(block).any(synchronises);
         }
     }
     let mut is_chosen = SecondaryMap::<Cycle, bool>::new();
     for cycle in cycles.iter().rev() {
-        let converges = has_convergent[cycle];
+        let meets = must_meet[cycle];
         if let Some(parent) = cycles.parent(cycle) {
-            has_convergent[parent] |= converges;
+            must_meet[parent] |= meets;
         }
         let merges = body
             .successors(cycles.header(cycle))
             .filter_map(|next| cycles.headed_by(next))
             .any(|inner| cycles.parent(inner) == Some(cycle) && !is_chosen[inner]);
-        is_chosen[cycle] = !(merges && converges) && tests_first(context, body, cycles, cycle);
+        is_chosen[cycle] = !(merges && meets) && tests_first(context, body, cycles, cycle);
     }
     cycles.iter().filter(|&cycle| is_chosen[cycle]).collect()
 }
