@@ -180,6 +180,10 @@ impl Attributes {
     }
 
     pub fn get(&self, context: &Context, name: &str) -> Option<Attr> {
+        // Most names differ in length, so a scan of a few compares fewer bytes than a search does.
+        if self.0.len() <= 16 {
+            return self.0.iter().find(|&&(key, _)| context.text(key) == name).map(|&(_, attr)| attr);
+        }
         self.position(context, name).ok().map(|at| self.0[at].1)
     }
 

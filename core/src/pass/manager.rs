@@ -4,10 +4,10 @@ use std::ops::RangeFrom;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
-
 use super::pipeline::REPEAT;
-use super::{ConfiguredPass, Pass, PassContext, Pipeline, Preserved, Remarks, Statistics, Step, Workers};
+use super::{
+    ConfiguredPass, Pass, PassContext, Pipeline, Preserved, Remarks, Statistics, Step, Workers, map_in_shares,
+};
 use crate::text::{PrintOptions, print};
 use crate::{Attributes, Body, Context, Loc, Op, Opcode, Result, SymbolTable, Unit, bail};
 
@@ -84,11 +84,13 @@ struct Site<'a> {
     path: &'a [Op],
 }
 
+const CLOCKS: usize = 4;
+
 struct Manager<'a> {
     context: &'a Context,
     options: RunOptions<'a>,
-    /// For each pass.
-    nanoseconds: Vec<AtomicU64>,
+    /// For each pass. Threads take turns at these, so that two seldom fight over a cache line.
+    nanoseconds: [Vec<AtomicU64>; CLOCKS],
 }
 
 impl Pipeline {
@@ -99,11 +101,14 @@ impl Pipeline {
             bail!(Loc::UNKNOWN, "the pipeline is for '{anchor}', not '{root}': write '{root}({anchor}(..))'");
         }
         let (passes, symbols) = (self.passes(), SymbolTable::default());
-        let manager = Manager { context, options, nanoseconds: passes.iter().map(|_| 0.into()).collect() };
+        let nanoseconds = [(); CLOCKS].map(|()| passes.iter().map(|_| 0.into()).collect());
+        let manager = Manager { context, options, nanoseconds };
         let mut shared = PassContext { options, ..PassContext::new(context, &symbols, Attributes::EMPTY) };
         let tasks = Nest::of(self, &mut (0..)).tasks;
         manager.run_tasks(&tasks, &mut Site { root: unit, path: &[] }, &mut shared)?;
-        let times = manager.nanoseconds.into_iter().map(|clock| Duration::from_nanos(clock.into_inner()));
+        let sum =
+            |index: usize| manager.nanoseconds.iter().map(|all| all[index].load(Ordering::Relaxed)).sum();
+        let times = (0..).map(sum).map(Duration::from_nanos);
         Ok(passes.iter().zip(times).map(|(pass, time)| Timing { name: pass.spec(), time }).collect())
     }
 }
@@ -209,7 +214,8 @@ impl Manager<'_> {
         let start = Instant::now();
         let preserved = ready.pass.run(site.unit_mut(), shared)?;
         shared.analyses.invalidate(preserved);
-        self.nanoseconds[ready.index].fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+        let clocks = &self.nanoseconds[rayon::current_thread_index().unwrap_or(0) % CLOCKS];
+        clocks[ready.index].fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
         self.observe(Moment::After, ready, site)?;
         if !self.options.verify_each || preserved == Preserved::Everything {
             return Ok(());
@@ -285,10 +291,7 @@ pub(super) fn each_child(
     let units = parent.body.units_mut();
     let workers = options.workers.filter(|_| !context.is_tracing());
     match workers.map_or(Ok(None), |workers| workers.pool_for(units.iter().map(|unit| &**unit)))? {
-        Some(pool) => {
-            let results: Vec<_> = pool.install(|| units.into_par_iter().with_max_len(1).map(work).collect());
-            results.into_iter().try_fold(Preserved::Everything, least)
-        }
+        Some(pool) => map_in_shares(pool, units, work).into_iter().try_fold(Preserved::Everything, least),
         None => units.into_iter().map(work).try_fold(Preserved::Everything, least),
     }
 }

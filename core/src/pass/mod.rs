@@ -18,7 +18,7 @@ pub use pipeline::{ConfiguredPass, Pipeline, Step};
 pub use registry::{PassRules, PassSet, Registry};
 pub use remarks::{Remark, Remarks};
 pub use statistics::Statistics;
-pub use workers::Workers;
+pub use workers::{Workers, map_in_shares};
 
 use std::rc::Rc;
 

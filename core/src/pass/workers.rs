@@ -1,8 +1,9 @@
 //! The threads that work on units in parallel.
 
 use std::num::NonZeroUsize;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
+use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{Diagnostic, Loc, Result, Unit};
@@ -22,9 +23,18 @@ impl Workers {
         Workers { limit, pool: OnceLock::new() }
     }
 
+    /// Whether they are limited to the calling thread.
+    pub fn is_single(&self) -> bool {
+        self.limit == Some(NonZeroUsize::MIN)
+    }
+
     /// The threads to share these units among, if that pays.
     pub fn pool_for<'a>(&self, units: impl Iterator<Item = &'a Unit>) -> Result<Option<&ThreadPool>> {
-        let sizes = units.map(|unit| unit.body.op_count());
+        self.pool_for_sizes(units.map(|unit| unit.body.op_count()))
+    }
+
+    /// The same for pieces of work of about so many ops each.
+    pub fn pool_for_sizes(&self, sizes: impl Iterator<Item = usize>) -> Result<Option<&ThreadPool>> {
         let (count, total, largest) = sizes
             .fold((0, 0, 0), |(count, total, largest), size| (count + 1, total + size, size.max(largest)));
         if total - largest < MIN_PARALLEL_OPS {
@@ -33,9 +43,38 @@ impl Workers {
         let pool = self.pool.get_or_init(|| {
             let limit = self.limit.or_else(|| std::thread::available_parallelism().ok());
             let threads = limit.map(|limit| limit.get().min(count)).filter(|&threads| threads > 1);
-            (threads.map(|threads| ThreadPoolBuilder::new().num_threads(threads).build()).transpose())
+            let builder = ThreadPoolBuilder::new().start_handler(|_| widen_heap());
+            (threads.map(|threads| builder.num_threads(threads).build()).transpose())
                 .map_err(|error| Diagnostic::error(Loc::UNKNOWN, format!("cannot start threads: {error}")))
         });
         pool.as_ref().map(Option::as_ref).map_err(Diagnostic::clone)
     }
+}
+
+/// Maps items in parallel. Each thread starts on the same share of them every time, so it mostly frees what it
+/// allocated itself; freeing another's memory takes that one's lock.
+pub fn map_in_shares<T: Send, R: Send>(
+    pool: &ThreadPool,
+    items: Vec<T>,
+    work: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    let map = |items: Vec<T>| -> Vec<R> { items.into_par_iter().with_max_len(1).map(&work).collect() };
+    if pool.current_thread_index().is_some() {
+        return map(items);
+    }
+    let threads = pool.current_num_threads();
+    let (length, mut items) = (items.len().div_ceil(threads), items.into_iter());
+    let shares: Vec<Mutex<Vec<T>>> =
+        (0..threads).map(|_| Mutex::new(items.by_ref().take(length).collect())).collect();
+    let take = |index: usize| std::mem::take(&mut *shares[index].lock().expect("one thread takes it"));
+    pool.broadcast(|thread| map(take(thread.index()))).into_iter().flatten().collect()
+}
+
+/// The C library grows a new thread's heap a page at a time, with a system call that stalls the other threads' page
+/// faults. Room that it has once had takes none.
+fn widen_heap() {
+    drop(std::hint::black_box([(); 4].map(|()| {
+        let mut block = Vec::<u8>::new();
+        block.try_reserve_exact(7 << 20).map(|()| block)
+    })));
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use waveloom_core::analysis::Dominance;
 use waveloom_core::{
-    Attr, AttrData, Attributes, Block, Body, Context, Loc, Op, Result, Type, Unit, bail, builtin,
+    Attr, AttrData, Attributes, Block, Body, Context, Loc, Name, Op, Result, Type, Unit, bail, builtin,
 };
 use waveloom_dialects::arith;
 use waveloom_dialects::cfg::{self, Access, Space, attrs};
@@ -21,6 +21,8 @@ use crate::types::Ty;
 
 /// A function that has been read, with what is still to be looked up for it.
 pub struct Function {
+    pub name: Name,
+    pub symbol: Symbol,
     pub unit: Unit,
     pub attributes: FunctionAttributes,
     pub groups: Vec<(Loc, u64)>,
@@ -92,7 +94,8 @@ impl Reader<'_> {
         let body = &self.out.body;
         let inputs: Vec<Type> = body.args(self.out.entry).iter().map(|&argument| body.ty(argument)).collect();
         let signature = self.signature(&inputs, returns);
-        self.define_symbol(name, loc, if is_kernel { Symbol::Kernel } else { Symbol::Function(signature) })?;
+        let symbol = if is_kernel { Symbol::Kernel } else { Symbol::Function(signature) };
+        self.define_symbol(name, loc, symbol)?;
 
         let mut unit = Unit::new(cfg::FUNC, loc);
         unit.attrs.set_string(context, builtin::SYMBOL_NAME, context.text(name));
@@ -116,7 +119,15 @@ impl Reader<'_> {
         }
         unit.body = self.blocks()?;
         let approximable = std::mem::take(&mut self.function.approximable);
-        Ok(Function { unit, attributes, groups, group_size: attachments.group_size, approximable })
+        Ok(Function {
+            name,
+            symbol,
+            unit,
+            attributes,
+            groups,
+            group_size: attachments.group_size,
+            approximable,
+        })
     }
 
     pub(crate) fn signature(&self, inputs: &[Type], returns: Ty) -> Type {

@@ -9,6 +9,7 @@ use waveloom_core::{Diagnostic, Loc, Result, bail};
 
 use crate::limits;
 
+#[derive(Clone)]
 pub struct Lexer<'a> {
     source: &'a Source,
     bytes: &'a [u8],

@@ -4,6 +4,7 @@
 //! metadata, symbols) is noted where it is used and settled at the end. A release compile runs no verifier, so
 //! everything that valid IR needs is checked here.
 
+mod ahead;
 mod attributes;
 mod debug_info;
 mod emitter;
@@ -25,6 +26,7 @@ mod vendor;
 use std::ops::Range;
 
 use waveloom_core::diagnostic::Source;
+use waveloom_core::pass::Workers;
 use waveloom_core::{Context, Result, Unit};
 use waveloom_dialects::cfg::Vendor;
 
@@ -57,8 +59,19 @@ pub fn import_part(
     part: Range<usize>,
     vendor: Option<Vendor>,
 ) -> Result<Unit> {
+    import_with_workers(context, source, part, vendor, None)
+}
+
+/// As [`import_part`], and shares the functions of a large module among some threads. The result is the same.
+pub fn import_with_workers(
+    context: &Context,
+    source: &Source,
+    part: Range<usize>,
+    vendor: Option<Vendor>,
+    workers: Option<&Workers>,
+) -> Result<Unit> {
     context.describe(source, part.clone(), debug_info::DebugInfo::of(part.clone()));
-    Reader { wanted_vendor: vendor, ..Reader::new(context, source, part) }.module()
+    Reader { wanted_vendor: vendor, ..Reader::new(context, lexer::Lexer::new(source, part)) }.module(workers)
 }
 
 /// The state of one import. Each file of this crate adds the methods that read its part of the language.
@@ -82,10 +95,9 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(context: &'a Context, source: &'a Source, part: Range<usize>) -> Reader<'a> {
+    fn new(context: &'a Context, lexer: lexer::Lexer<'a>) -> Reader<'a> {
         Reader {
             context,
-            lexer: lexer::Lexer::new(source, part),
             types: Default::default(),
             symbols: Default::default(),
             metadata: Default::default(),
@@ -95,9 +107,10 @@ impl<'a> Reader<'a> {
             initialised_size: 0,
             annotated_kernels: Default::default(),
             function: Default::default(),
-            locals: locals::Locals::new(source.text.len()),
+            locals: locals::Locals::new(lexer.position() + lexer.rest().len()),
             phis: Default::default(),
             out: emitter::Emitter::new(context, 0),
+            lexer,
         }
     }
 

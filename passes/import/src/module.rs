@@ -1,11 +1,13 @@
 //! The top level of a file, and what can be settled only at its end.
 
 use rustc_hash::FxHashMap;
+use waveloom_core::pass::Workers;
 use waveloom_core::{AttrData, Body, Cursor, Diagnostic, Loc, Name, Result, Type, Unit, bail};
 use waveloom_dialects::cfg::{self, Space, attrs};
 use waveloom_dialects::{alu, arith, math};
 
 use crate::Reader;
+use crate::ahead::ReadAhead;
 use crate::function::Function;
 use crate::lexer::{Shown, unescape};
 use crate::vendor::FIRST_NVPTX_TARGET;
@@ -24,49 +26,75 @@ pub enum Symbol {
 #[derive(Default)]
 pub struct Symbols {
     defined: FxHashMap<Name, (Loc, Symbol)>,
-    uses: Vec<(Name, Loc, Symbol)>,
+    pub needs: Needs,
     /// The other names of functions.
     pub aliases: FxHashMap<Name, Name>,
-    pub uses_hidden_arguments: bool,
     pub has_dynamic_shared: bool,
 }
 
+/// What the text read so far asks of the whole module.
+#[derive(Default)]
+pub struct Needs {
+    uses: Vec<(Name, Loc, Symbol)>,
+    pub hidden_arguments: bool,
+}
+
+impl Needs {
+    pub fn add(&mut self, later: Needs) {
+        self.uses.extend(later.uses);
+        self.hidden_arguments |= later.hidden_arguments;
+    }
+}
+
 impl Symbols {
+    /// All that reading a function looks up.
+    pub fn only_aliases(&self) -> Symbols {
+        Symbols { aliases: self.aliases.clone(), ..Symbols::default() }
+    }
+
     pub fn aliased(&self, name: Name) -> Name {
         self.aliases.get(&name).copied().unwrap_or(name)
     }
 
     pub fn use_variable(&mut self, name: Name, loc: Loc, space: Space) {
-        self.uses.push((name, loc, Symbol::Variable(space)));
+        self.needs.uses.push((name, loc, Symbol::Variable(space)));
     }
 
     pub fn use_function(&mut self, name: Name, loc: Loc, signature: Type) {
-        self.uses.push((name, loc, Symbol::Function(signature)));
+        self.needs.uses.push((name, loc, Symbol::Function(signature)));
     }
 }
 
 impl Reader<'_> {
-    pub(crate) fn module(mut self) -> Result<Unit> {
+    pub(crate) fn module(mut self, mut workers: Option<&Workers>) -> Result<Unit> {
         let mut module = Unit::module(self.lexer.loc());
         let end = Cursor::End(module.body.entry().expect("a module has a block"));
-        let mut functions = Vec::new();
+        let (mut functions, mut ahead) = (Vec::new(), ReadAhead::default());
         while !self.lexer.rest().is_empty() {
+            match self.lexer.peek() {
+                b'd' if let Some(workers) = workers.take_if(|_| self.lexer.peek_word() == b"define") => {
+                    ahead = self.read_ahead(workers)?;
+                }
+                // A type, an alias or a triple changes how the functions below it are read.
+                b'%' | b'@' | b't' => ahead = ReadAhead::default(),
+                _ => {}
+            }
             match self.lexer.peek() {
                 b'!' => self.metadata_definition()?,
                 b'%' => self.type_definition()?,
                 b'@' => self.global(&mut module.body, end)?,
                 b'$' | b'^' => self.lexer.skip_line(),
-                _ if self.lexer.eat_word("define") => functions.push(self.function()?),
+                _ if self.lexer.eat_word("define") => functions.push(self.next_function(&mut ahead)?),
                 _ => self.directive()?,
             }
         }
         self.check_symbol_uses()?;
-        if self.symbols.uses_hidden_arguments {
+        if self.symbols.needs.hidden_arguments {
             self.check_code_object_version()?;
         }
         self.metadata.close();
         for function in functions {
-            let function = self.settle(function, &mut module)?;
+            let function = self.settle(*function, &mut module)?;
             module.body.insert_unit(function, end);
         }
         if self.is_nvptx() && !module.attrs.has(self.context, attrs::TARGET) {
@@ -112,7 +140,7 @@ impl Reader<'_> {
     }
 
     fn check_symbol_uses(&self) -> Result<()> {
-        for &(name, loc, wanted) in &self.symbols.uses {
+        for &(name, loc, wanted) in &self.symbols.needs.uses {
             let definition = self.symbols.defined.get(&name).copied();
             let found = definition.map(|(_, symbol)| symbol);
             if found == Some(wanted) {
@@ -147,7 +175,7 @@ impl Reader<'_> {
 
     /// Applies what attribute groups and metadata say about a function.
     fn settle(&mut self, function: Function, module: &mut Unit) -> Result<Unit> {
-        let Function { mut unit, mut attributes, groups, group_size, approximable } = function;
+        let Function { mut unit, mut attributes, groups, group_size, approximable, .. } = function;
         let context = self.context;
         for (loc, number) in groups {
             attributes.merge(self.group(loc, number)?);
@@ -171,7 +199,7 @@ impl Reader<'_> {
             // Each has been checked alone, but they may contradict each other.
             cfg::verify_function_attributes(context, &unit)?;
             cfg::KernelArguments::of(context, &unit)?;
-            if self.symbols.uses_hidden_arguments {
+            if self.symbols.needs.hidden_arguments {
                 let size = self.symbols.has_dynamic_shared.then_some("hidden_dynamic_lds_size");
                 let string = |name: &str| context.attr(AttrData::String(name.as_bytes().into()));
                 let names: Vec<_> = attributes.runtime_arguments().chain(size).map(string).collect();

@@ -54,6 +54,7 @@ pub struct Member {
 /// The type and the offset of each scalar or vector in a type.
 pub type Leaves = SmallVec<[(Type, u64); 4]>;
 
+#[derive(Clone)]
 struct Aggregate {
     shape: Shape,
     layout: Layout,
@@ -67,6 +68,7 @@ enum Named {
     Read(Ty),
 }
 
+#[derive(Clone)]
 pub struct Types<'a> {
     /// Whose triple the text has.
     pub vendor: Vendor,

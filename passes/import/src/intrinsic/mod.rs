@@ -182,7 +182,7 @@ impl Reader<'_> {
                 return Ok(());
             }
             HiddenArguments => {
-                self.symbols.uses_hidden_arguments = true;
+                self.symbols.needs.hidden_arguments = true;
                 cfg::hidden_arguments(out, results[0])
             }
             Barrier => {

@@ -210,7 +210,13 @@ impl<'a> Compiler<'a> {
     pub fn read(&mut self, source: &Source, language: Language) -> Result<Unit> {
         let (context, vendor) = (self.context, self.options.target.as_deref().map(Vendor::of_target));
         let mut module = timed(&mut self.timings, "read", || {
-            language.read(context, source, 0..source.text.len(), ParseOptions::default(), vendor)
+            let whole = 0..source.text.len();
+            match language {
+                Language::LlvmIr => {
+                    waveloom_import::import_with_workers(context, source, whole, vendor, Some(&self.workers))
+                }
+                Language::Mlir => language.read(context, source, whole, ParseOptions::default(), vendor),
+            }
         })?;
         if language == Language::Mlir || self.options.verify_each {
             timed(&mut self.timings, "verify", || verify(context, &module))?;
