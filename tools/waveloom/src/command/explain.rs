@@ -37,10 +37,6 @@ pub struct Args {
     pub(super) options: compile::Options,
 }
 
-fn is_object(path: &Path) -> bool {
-    files::is_code_object(path) || matches!(&*files::extension(path), "o" | "co")
-}
-
 pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
     check_usage(passes, args)?;
     // A comparison shows neither passes nor advice.
@@ -92,7 +88,7 @@ fn check_usage(passes: &Registry, args: &Args) -> Outcome {
     args.options.check_allocator(passes)?;
     let is_stream = |path: &Option<PathBuf>| path.as_deref().is_some_and(files::is_standard_stream);
     let inputs = || [&args.input].into_iter().chain(&args.baseline).chain(args.options.rules.paths());
-    let fault = if is_object(&args.input) && args.options.shapes_code() {
+    let fault = if files::is_code_object(&args.input) && args.options.shapes_code() {
         "IN is compiled already, so no option can change its code"
     } else if files::is_standard_stream(&args.input) && is_stream(&args.baseline) {
         "only one of IN and OLD can come from standard input"
@@ -112,7 +108,7 @@ fn explain_input(
     args: &Args,
     options: &Options,
 ) -> Result<Vec<Report>> {
-    if is_object(&args.input) {
+    if files::is_code_object(&args.input) {
         let reports = explain_object(context, &args.input, &files::read(&args.input)?, options)?;
 
         return match reports.first().zip(args.options.target.as_ref()) {

@@ -24,7 +24,7 @@ pub fn extension(path: &Path) -> String {
 }
 
 pub fn is_code_object(path: &Path) -> bool {
-    extension(path) == "hsaco"
+    matches!(&*extension(path), "hsaco" | "co" | "o")
 }
 
 /// An input as text that the compiler reads, which clang makes of OpenCL and HIP.
@@ -40,8 +40,8 @@ pub(super) fn read_input<'c>(
             return Ok((source_of(context, name, clang.translate(path, target)?)?, Language::LlvmIr));
         }
         "ll" | "bc" => Language::LlvmIr,
-        "hsaco" => {
-            bail!(Loc::UNKNOWN, "{}: the input must be .mlir, .ll, .cl or .hip, not .hsaco", name_of(path))
+        kind if is_code_object(path) => {
+            bail!(Loc::UNKNOWN, "{}: the input must be .mlir, .ll, .cl or .hip, not .{kind}", name_of(path))
         }
         "cu" => bail!(
             Loc::UNKNOWN,
