@@ -195,6 +195,12 @@ impl View {
     /// An inner loop that can leave such a loop too keeps all its branches, since any may guard its only way back.
     fn keep_exits(&mut self, context: &Context, unit: &Unit) {
         let (body, cycles) = (&unit.body, Rc::clone(&self.cycles));
+        // The searches below walk each block's nest, which in a deeper one would take quadratic time.
+        const MAX_DEPTH: usize = 64;
+        if cycles.order().iter().any(|&block| cycles.around(block).nth(MAX_DEPTH).is_some()) {
+            self.branches.clear();
+            return;
+        }
         let (mut is_kept, mut has_any) = (SecondaryMap::<Cycle, bool>::new(), false);
         for &block in cycles.order().iter() {
             if cycles.innermost(block).is_none() || !body.ops(block).any(|op| is_pinned(context, body, op)) {
