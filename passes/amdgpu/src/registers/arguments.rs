@@ -7,11 +7,11 @@ use waveloom_dialects::machine::{self, Class, Registers};
 use waveloom_gcn_isa::{Field, Modifiers};
 
 /// By the logarithm of the size.
-const LOADS: [isa::Op; 5] = {
+pub(super) const LOADS: [isa::Op; 5] = {
     use isa::Op::*;
     [SLoadDword, SLoadDwordx2, SLoadDwordx4, SLoadDwordx8, SLoadDwordx16]
 };
-const WORD_BYTES: u32 = 4;
+pub(super) const WORD_BYTES: u32 = 4;
 
 /// The pinned pointer.
 #[derive(Clone, Copy)]

@@ -13,6 +13,7 @@ mod scalar;
 mod scalar_demand;
 mod updates;
 mod vector;
+mod wide_loads;
 
 pub use accumulators::is_matrix;
 pub use budget::{Budget, Limits, registers_in_use};

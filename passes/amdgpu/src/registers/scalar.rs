@@ -10,7 +10,7 @@ use waveloom_regalloc::{Backing, Constraints, Job, Recipe, RegisterSet, SpillAcc
 
 use super::arguments::Arguments;
 use super::budget::{registers_in_use, scalars_for_waves};
-use super::{Run, constraints};
+use super::{Run, constraints, wide_loads};
 use crate::scratch;
 
 /// A budget below this cannot spare the registers of the pointer to the arguments.
@@ -39,6 +39,7 @@ pub fn allocate(run: &Run<'_>, function: &mut Unit) -> Result<()> {
         arguments: None,
         first_vector: OnceCell::new(),
     };
+    wide_loads::narrow(context, &mut function.body, file.budget.len());
     let mut job = Job::read(context, &mut function.body, &file, run.frequencies)?;
     if let peak = job.peak_pressure()
         && peak > file.budget.len()
