@@ -10,7 +10,7 @@ use waveloom_core::{Body, Result, Unit};
 use waveloom_dialects::machine::{self, File, Registers};
 
 use super::accumulators::{Values, is_matrix, move_sums};
-use super::budget::registers_in_use;
+use super::budget::{FEWEST_FOR_VALUES, registers_in_use};
 use super::{Run, vector};
 use crate::exec_masks::waiting_places;
 
@@ -25,12 +25,19 @@ pub fn allocate(run: &Run<'_>, function: &mut Unit, cycles: &Cycles) -> Result<(
     {
         move_sums(context, &mut function.body, &exposed)?;
     }
-    let count = budget.chip.agprs.min(budget.both_files - budget.both_files / VECTOR_SHARE);
+    // The vector file's share of a tiny budget would not hold one store, so the sums spill to leave it more.
+    let spared = budget.both_files.saturating_sub(FEWEST_FOR_VALUES).max(widest_sum(&function.body));
+    let count = budget.chip.agprs.min(budget.both_files - budget.both_files / VECTOR_SHARE).min(spared);
     vector::allocate_accumulators(run, function, count)?;
     let used = registers_in_use(&function.body, File::Accumulation, count);
     function.attrs.remove(context, machine::attrs::UNPLACED_SUMS);
     function.attrs.set_int(context, machine::attrs::ACCUMULATORS, used.into());
     Ok(())
+}
+
+fn widest_sum(body: &Body) -> u32 {
+    let sums = body.ops_in(Body::ROOT).filter(|&op| is_matrix(body, op)).map(|op| body.result(op, 0));
+    sums.filter_map(|sum| Registers::of(body.ty(sum))).map(|registers| registers.size).max().unwrap_or(0)
 }
 
 /// The vector values that lanes may be waiting with while a matrix instruction runs.

@@ -13,7 +13,7 @@ use crate::scratch;
 /// This leaves every chip a register above the allocation, through which `lower-moves` can break a cycle.
 const MOST_SCALARS: u32 = 101;
 /// Enough for three 64-bit sources and their result.
-const FEWEST_FOR_VALUES: u32 = 8;
+pub(super) const FEWEST_FOR_VALUES: u32 = 8;
 /// Scalars are spilled to keep up to so many waves, and not to gain more.
 const WAVES_WORTH_SCALAR_SPILLS: u32 = 8;
 
