@@ -35,6 +35,23 @@ machine.func @names_an_allocated_register() {
 
 // -----
 
+machine.func @tied_and_placed() {
+  %a = machine.live_in : !machine.vreg<1, 0>
+  // expected-error @+1 {{this instruction decides where its result is}}
+  %b = gcn.v_fmac_f32 %a, %a, %a : !machine.vreg<1, 2>
+  machine.return
+}
+
+// -----
+
+machine.func @misaligned() {
+  // expected-error @+1 {{these registers must start at a multiple of 2}}
+  %a = machine.live_in : !machine.vreg<2, 1>
+  machine.return
+}
+
+// -----
+
 machine.func @unreachable() {
   machine.return
 ^nowhere:

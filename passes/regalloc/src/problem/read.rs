@@ -327,6 +327,11 @@ impl Reader<'_> {
         let number_of =
             |operand: u8| uses.iter().position(|it| it.index == operand.into()).map(|at| at as u8);
         Ok(match (asked, result.at) {
+            (Constraint::Tied(_) | Constraint::Fixed(_), Some(at))
+                if asked != Constraint::Fixed(at as u8) =>
+            {
+                bail!(self.body.loc(op), "this instruction decides where its result is, so the type may not")
+            }
             (Constraint::Tied(operand), _) => match number_of(operand) {
                 Some(number) if uses[number as usize].atoms.len() == result.size => Constraint::Tied(number),
                 _ => {
@@ -353,6 +358,9 @@ impl Reader<'_> {
         if let Some(registers) = group.fixed_registers() {
             if !self.target.budget().contains_all(registers.clone()) {
                 bail!(self.body.loc(op), "this instruction needs a register beyond the budget");
+            }
+            if !registers.start.is_multiple_of(group.alignment.into()) {
+                bail!(self.body.loc(op), "these registers must start at a multiple of {}", group.alignment);
             }
             self.problem.fixed.extend(registers);
         }
