@@ -2,19 +2,21 @@
 //!
 //! Requires a `kernel.func` that verifies. Ensures a `cfg.func`, marked `kernel` unless it was `device`, with no op of
 //! the `kernel` dialect: each buffer is a pointer with the sizes and strides that it carries, each `index` an `i64`, and
-//! each region is blocks, laid out in the order of the source. The work-items that ran an op together still do.
+//! each region is blocks, laid out in the order of the source. The work-items that ran an op together still do. An op of
+//! another dialect is refused if that would make it invalid.
 
 mod collectives;
 mod control;
 mod memory;
 mod vectors;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::rewrite::{Conversion, Converter, Legality, Pattern, Rules, Types, convert};
-use waveloom_core::{Attr, AttrData, Build, Node, Op, Opcode, Result, Type, Unit, Value, bail};
-use waveloom_dialects::{arith, cfg, kernel};
+use waveloom_core::verify::verify_nested;
+use waveloom_core::{Attr, AttrData, Build, Diagnostic, Node, Op, Opcode, Result, Type, Unit, Value, bail};
+use waveloom_dialects::{arith, cfg, kernel, math};
 
 waveloom_core::include_loom!("to_cfg");
 
@@ -27,20 +29,31 @@ pub const PASS: PassDef = PassDef {
 };
 
 fn run(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
-    unit.body = convert(pass.context, unit, ToCfg { function: unit, variance: OnceCell::new() })
-        .map(|(body, _)| body)?;
+    let state = ToCfg { function: unit, variance: OnceCell::new(), is_in_doubt: Cell::new(false) };
+    let (body, ToCfg { is_in_doubt, .. }) = convert(pass.context, unit, state)?;
+    unit.body = body;
     unit.attrs = kernel::lowered_attributes(pass.context, &unit.attrs);
     for mark in [cfg::attrs::UNOPTIMIZED, cfg::attrs::ACCURATE_MATH] {
         unit.attrs.set(pass.context, mark, AttrData::Unit);
     }
     unit.opcode = cfg::FUNC;
+    if is_in_doubt.get() {
+        verify_nested(pass.context, unit, pass.symbols).map_err(refusal)?;
+    }
     Ok(Preserved::Nothing)
+}
+
+fn refusal(fault: Diagnostic) -> Diagnostic {
+    let message = "lower this op first, since in 'cfg' it would be invalid";
+    Diagnostic::error(fault.loc(), format!("{message}: {}", fault.message()))
 }
 
 struct ToCfg<'a> {
     function: &'a Unit,
     /// Computed for the first op that asks.
     variance: OnceCell<kernel::Variance>,
+    /// Whether some op was copied that [`may_become_invalid`].
+    is_in_doubt: Cell<bool>,
 }
 
 type Lowering<'a> = Converter<'a, ToCfg<'a>>;
@@ -52,7 +65,10 @@ impl<'a> Conversion<'a> for ToCfg<'a> {
             arith::CONSTANT if is_index_vector(c.source.ty(c.source.result(op, 0))) => Legality::Illegal,
             arith::SELECT if c.context.is_memref(c.source.ty(c.source.result(op, 0))) => Legality::Illegal,
             opcode if opcode.dialect() == kernel::TAG => Legality::Illegal,
-            _ => Legality::Retyped,
+            _ => {
+                c.state.is_in_doubt.update(|before| before || may_become_invalid(c, op));
+                Legality::Retyped
+            }
         }
     }
 
@@ -94,6 +110,17 @@ impl<'a> Conversion<'a> for ToCfg<'a> {
         let types: Types = node.types.iter().map(|&ty| kernel::lowered_type(c.context, ty)).collect();
         c.emit(Node { types: &types, ..node })
     }
+}
+
+/// Whether a copy has other types or blocks, which the op is not known to admit.
+fn may_become_invalid(c: &Lowering, op: Op) -> bool {
+    let (source, opcode) = (c.source, c.source.opcode(op));
+    let is_buffer = |value| c.context.is_memref(source.ty(value));
+    if matches!(opcode.dialect(), arith::TAG | math::TAG) {
+        return matches!(opcode, arith::CONSTANT | arith::BITCAST) && is_buffer(source.result(op, 0));
+    }
+    let mut values = source.operands(op).iter().copied().chain(source.results(op));
+    !source.regions(op).is_empty() || values.any(|it| is_buffer(it) || source.ty(it).element() == Type::INDEX)
 }
 
 /// An addition or a multiplication that promises not to wrap.
