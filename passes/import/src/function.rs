@@ -172,6 +172,8 @@ impl Reader<'_> {
             );
         } else if is_kernel && is_flat_copy {
             stated.by_reference = stated.by_value;
+            // As in llc, a stated alignment can raise that of the argument's place, but not lower it.
+            stated.align = stated.align.max(stated.by_value.map(|ty| self.types.layout(ty).align));
             parts.push(self.out.body.add_arg_at(entry, Space::Constant.ptr(), loc));
         } else {
             self.add_arguments(entry, ty, loc, &mut parts);
