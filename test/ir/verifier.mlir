@@ -132,13 +132,12 @@ cfg.func @f(%c: i1) {
 // -----
 
 cfg.func @f(%i: i32, %f: f32) {
+  // expected-error @+1 {{does not dominate}}
+  %0 = arith.addi %1, %i : i32
   cfg.return
 ^a:
-  // expected-error @+1 {{depends on its own result}}
-  %0 = arith.addi %1, %i : i32
-  cfg.br ^b
-^b:
-  %1 = arith.addi %0, %i : i32
+  // expected-note @+1 {{it is defined here}}
+  %1 = arith.addi %1, %i : i32
   cfg.return
 }
 

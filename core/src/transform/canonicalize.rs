@@ -93,7 +93,7 @@ impl Pass for Canonicalizer {
             let (body, is_optional) =
                 (rewriter.body_mut(), |body: &Body, op| Effect::of(context, body, op) != Effect::Anything);
             if self.simplifies_regions
-                && regions::remove_unreachable(context, body)
+                && regions::remove_unreachable_blocks_throughout(context, body)
                     | regions::simplify(context, body)
                     | remove_dead_structure(context, body, is_optional)
             {

@@ -23,4 +23,5 @@ pub use flow::{Flow, Passage, RegionFlow, Transfer};
 pub use interfaces::{Branch, Call, Callable, Effect, Flushing, Pinned, Volatile};
 pub use jumps::{bypass_blocks, forward_arguments, join_blocks, jump_along, replace_with_jump};
 pub use regions::all_regions;
+pub(crate) use regions::remove_unreachable_blocks_throughout;
 pub use ssa_updater::{SsaUpdater, UseSite};

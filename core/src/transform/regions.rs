@@ -148,7 +148,8 @@ fn is_unregistered(context: &Context, body: &Body, op: Op) -> bool {
     context.traits(body.opcode(op)).contains(Traits::UNREGISTERED)
 }
 
-pub(super) fn remove_unreachable(context: &Context, body: &mut Body) -> bool {
+/// At every depth, but for the regions of unregistered ops. It says whether there were any.
+pub(crate) fn remove_unreachable_blocks_throughout(context: &Context, body: &mut Body) -> bool {
     branching_regions(context, body)
         .into_iter()
         .filter(|&region| remove_unreachable_blocks_in(body, region))

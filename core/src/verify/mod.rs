@@ -9,6 +9,7 @@ mod structure;
 
 use self::declared::KnownTypes;
 use crate::dialect::{Verify, VerifyUnit};
+use crate::transform::all_regions;
 use crate::{Body, Context, Op, Result, SymbolTable, Traits, Unit};
 
 /// An interface: checks an op against the unit that holds it and the symbols that it can name.
@@ -36,6 +37,12 @@ pub fn verify_nested(context: &Context, unit: &Unit, symbols: &SymbolTable) -> R
 /// Checks only the types of an op that has as many operands and results as it declares.
 pub fn verify_types(context: &Context, body: &Body, op: Op) -> Result<()> {
     declared::types(context, body, op, context.op_def(body.opcode(op)))
+}
+
+/// Whether a unit defines its own values before it uses them. `None` if its blocks are too broken to tell.
+pub(crate) fn is_in_order(context: &Context, unit: &Unit) -> Option<bool> {
+    all_regions(&unit.body).try_for_each(|region| structure::region(context, unit, region)).ok()?;
+    Some(order::unit(context, unit).is_ok())
 }
 
 fn verify_unit(context: &Context, unit: &Unit, symbols: &SymbolTable, known: &mut KnownTypes) -> Result<()> {

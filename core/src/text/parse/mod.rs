@@ -3,6 +3,7 @@
 mod affine;
 mod aliases;
 mod attrs;
+mod dead_blocks;
 mod declared;
 mod dialect_items;
 mod elements;
@@ -26,7 +27,7 @@ pub use values::{Argument, Operand, Operands};
 
 use super::{FILE_METADATA, MAX_NESTING};
 use crate::diagnostic::Source;
-use crate::{Body, Context, Loc, Opcode, Result, Unit, bail, builtin};
+use crate::{Attributes, Body, Context, Loc, Opcode, Result, Unit, bail, builtin};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ParseOptions {
@@ -86,11 +87,12 @@ impl<'a> Parser<'a> {
             }
         }
         self.close_region(Body::ROOT, vec![block])?;
-        let mut body = self.scope.finish()?;
+        let mut outer = self.scope.finish(self.context, loc, Attributes::default())?;
+        let body = &mut outer.body;
         let only = body.first_op(block).filter(|&first| body.next(first).is_none());
         let mut module = match only.and_then(|only| body.unit_mut(only)) {
             Some(module) if module.opcode == builtin::MODULE => std::mem::replace(module, Unit::module(loc)),
-            _ => Unit { body, ..Unit::new(builtin::MODULE, loc) },
+            _ => outer,
         };
         if !metadata.is_empty() {
             module.attrs.set_string(self.context, FILE_METADATA, metadata);

@@ -9,7 +9,7 @@ use crate::dialect::{FieldDef, Segments, Sizes};
 use crate::text::{CustomSyntax, ImpliedProperties, UNREGISTERED_PROPERTIES};
 use crate::{
     Attr, AttrData, Attributes, Block, Body, Cursor, Loc, Node, Op, Opcode, Region, Result, Traits, Type,
-    Unit, Value, bail, builtin,
+    Value, bail, builtin,
 };
 
 /// The parts of the op being read, for its syntax to fill in.
@@ -198,7 +198,7 @@ impl<'a> Parser<'a> {
         if self.context.traits(op.opcode).contains(Traits::FUNCTION) {
             self.drop_empty_dictionaries(&mut op.attrs);
         }
-        let unit = Unit { opcode: op.opcode, loc: op.loc, attrs: op.attrs, body: inner.finish()? };
+        let unit = inner.finish(self.context, op.loc, op.attrs)?;
         Ok(self.scope.body.insert_unit(unit, Cursor::End(block)))
     }
 

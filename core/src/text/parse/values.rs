@@ -6,7 +6,10 @@ use smallvec::SmallVec;
 use super::Parser;
 use super::names::{Binding, Names};
 use super::regions::Labels;
-use crate::{Attr, AttrData, Body, Diagnostic, Loc, Opcode, Result, Type, Value, bail, builtin};
+use crate::{
+    Attr, AttrData, Attributes, Body, Context, Diagnostic, Loc, Opcode, Result, Type, Unit, Value, bail,
+    builtin,
+};
 
 /// `%name` or `%name#index`, not yet looked up.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +45,7 @@ pub(super) struct Scope<'a> {
     pub labels: Vec<Labels<'a>>,
     pub names: Names<'a>,
     forward: FxHashMap<(&'a str, u32), ForwardUse>,
+    has_had_forward_use: bool,
 }
 
 impl<'a> Scope<'a> {
@@ -56,15 +60,21 @@ impl<'a> Scope<'a> {
             labels: Vec::new(),
             names: Names::new(text),
             forward: FxHashMap::default(),
+            has_had_forward_use: false,
         }
     }
 
-    pub fn finish(self) -> Result<Body> {
+    pub fn finish(self, context: &Context, loc: Loc, attrs: Attributes) -> Result<Unit> {
         match self.forward.iter().min_by_key(|(_, first)| first.placeholder) {
             Some(((name, 0), first)) => bail!(first.loc, "use of undefined value '%{name}'"),
             Some(((name, index), first)) => bail!(first.loc, "use of undefined value '%{name}#{index}'"),
-            None => Ok(self.body.compacted()),
+            None => {}
         }
+        let mut unit = Unit { opcode: self.opcode, loc, attrs, body: self.body.compacted() };
+        if self.has_had_forward_use {
+            super::dead_blocks::drop_if_disordered(context, &mut unit);
+        }
+        Ok(unit)
     }
 }
 
@@ -193,6 +203,7 @@ impl<'a> Parser<'a> {
     }
 
     fn forward_use(&mut self, Operand { name, index, loc }: Operand<'a>, ty: Option<Type>) -> Result<Value> {
+        self.scope.has_had_forward_use = true;
         let Scope { forward, body, .. } = &mut self.scope;
         let first = (forward.entry((name, index))).or_insert_with(|| ForwardUse {
             placeholder: body.placeholder(ty.unwrap_or_default()),
