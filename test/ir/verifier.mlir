@@ -152,6 +152,16 @@ dag.func @f() {
 
 // -----
 
+dag.func @f() {
+  // expected-error @+1 {{depends on its own result}}
+  %0 = scf.execute_region -> i32 {
+    scf.yield %0 : i32
+  }
+  cfg.return
+}
+
+// -----
+
 cfg.func @f(%i: i32, %f: f32) {
   // expected-error @+1 {{use of undefined symbol '@g'}}
   cfg.call @g() : () -> ()

@@ -89,7 +89,8 @@ impl Checker<'_> {
     }
 }
 
-/// A depth-first search along operands. Unregistered ops may form cycles, as in MLIR.
+/// A depth-first search along operands, and from an op to the terminators of its regions. Unregistered ops may form
+/// cycles, as in MLIR.
 fn no_cycle(context: &Context, body: &Body) -> Result<()> {
     #[derive(Clone, Copy, PartialEq)]
     enum State {
@@ -97,23 +98,25 @@ fn no_cycle(context: &Context, body: &Body) -> Result<()> {
         Open,
         Done,
     }
-    let (mut states, mut path) = (vec![State::New; body.op_count()], Vec::new());
+    // An op is listed again below those that it needs, to be closed after them.
+    let (mut states, mut pending) = (vec![State::New; body.op_count()], Vec::new());
     for root in body.walk(Body::ROOT) {
-        path.push((root, 0));
-        while let Some((op, index)) = path.pop() {
-            let is_followed = states[op.index()] != State::Done
-                && !context.traits(body.opcode(op)).contains(Traits::UNREGISTERED);
-            let Some(&operand) = body.operands(op).get(index).filter(|_| is_followed) else {
-                states[op.index()] = State::Done;
-                continue;
-            };
-            states[op.index()] = State::Open;
-            path.push((op, index + 1));
-            match body.defining_op(operand) {
-                Some(def) if states[def.index()] == State::Open => {
-                    bail!(body.loc(def), "'{}' depends on its own result", context.op_name(body.opcode(def)))
+        pending.push((root, State::Open));
+        while let Some((op, next)) = pending.pop() {
+            match (states[op.index()], next) {
+                (_, State::Done) => states[op.index()] = State::Done,
+                (State::Open, _) => {
+                    bail!(body.loc(op), "'{}' depends on its own result", context.op_name(body.opcode(op)))
                 }
-                def => path.extend(def.map(|def| (def, 0))),
+                (State::New, _) if !context.traits(body.opcode(op)).contains(Traits::UNREGISTERED) => {
+                    states[op.index()] = State::Open;
+                    pending.push((op, State::Done));
+                    let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
+                    let ends = blocks.filter_map(|&block| body.last_op(block));
+                    let sources = body.all_operands(op).filter_map(|operand| body.defining_op(operand));
+                    pending.extend(sources.chain(ends).map(|needed| (needed, State::Open)));
+                }
+                _ => {}
             }
         }
     }
