@@ -246,7 +246,26 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
         let (terminator, outer) = (self.source.last_op(source), (self.current, self.loc));
         self.convert_ops(source, terminator)?;
         (self.current, self.loc) = outer;
-        Ok(terminator.expect("the block has a terminator"))
+        let terminator = terminator.expect("the block has a terminator");
+        if self.is_graph {
+            self.require_mapped_operands(terminator)?;
+        }
+        Ok(terminator)
+    }
+
+    pub(super) fn require_mapped_operands(&self, op: Op) -> Result<()> {
+        match self.source.all_operands(op).any(|operand| self.is_unmapped(operand)) {
+            true => Err(self.too_early(op)),
+            false => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn too_early(&self, op: Op) -> Diagnostic {
+        Diagnostic::error(
+            self.source.loc(op),
+            "this op cannot be converted, since it stands before one that it uses",
+        )
     }
 
     fn convert_ops(&mut self, block: Block, until: Option<Op>) -> Result<()> {
@@ -273,10 +292,7 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
                     continue;
                 }
                 if waiting[count..].iter().any(|&needed| source.block_of(needed) != Some(block)) {
-                    bail!(
-                        source.loc(op),
-                        "this op cannot be converted, since it stands before one that it uses"
-                    );
+                    return Err(self.too_early(op));
                 }
                 // Outside a cycle, an op waits at most once.
                 postponed += 1;

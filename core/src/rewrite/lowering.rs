@@ -193,9 +193,7 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
     /// Deals with an op that is a nested unit or that only adapts types, and says whether it is one.
     #[inline(never)]
     pub(super) fn convert_glue(&mut self, op: Op) -> Result<bool> {
-        if self.source.all_operands(op).any(|operand| self.is_unmapped(operand)) {
-            bail!(self.loc, "this op cannot be converted, since it stands before one that it uses");
-        }
+        self.require_mapped_operands(op)?;
         if self.drop_cast(op)? {
             Ok(true)
         } else if self.round.as_ref().is_some_and(|round| round.is_final(op)) {
