@@ -5,11 +5,11 @@
 //! with old types, which the next round of [`lower`](super::lower) takes away again.
 
 use cranelift_entity::EntityRef;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Conversion, Converter, Parts, Types};
 use crate::builtin::UNREALIZED_CONVERSION_CAST;
-use crate::{Node, Op, Result, Traits, Type, Value, bail};
+use crate::{Block, Node, Op, Result, Traits, Type, Value, bail};
 
 #[derive(Default)]
 pub(super) struct Glue {
@@ -17,6 +17,8 @@ pub(super) struct Glue {
     pub ops: Vec<(Op, bool)>,
     /// The copies of old values that kept their types though those convert.
     kept: FxHashMap<Value, Value>,
+    /// The new blocks, other than entries, whose arguments kept their types.
+    pub kept_blocks: FxHashSet<Block>,
 }
 
 impl<'a, C: Conversion<'a>> Converter<'a, C> {

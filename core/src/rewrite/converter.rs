@@ -181,7 +181,10 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
     /// The new target of an old edge, with arguments of the types that it takes. Call it before building the
     /// terminator, since it may materialise them.
     pub fn convert_edge(&mut self, edge: Edge) -> (Block, Parts) {
-        let target = self.block(self.source.edge_target(edge));
+        let (source, target) = (self.source, self.block(self.source.edge_target(edge)));
+        if self.glue.kept_blocks.contains(&target) {
+            return (target, source.edge_args(edge).iter().map(|&arg| self.restored(arg)).collect());
+        }
         let mut args = self.all_parts(self.source.edge_args(edge));
         for (index, arg) in args.iter_mut().enumerate() {
             let ty = self.target.ty(self.target.args(target)[index]);
@@ -223,7 +226,10 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
         {
             let new = self.target.add_block(target);
             self.blocks[block.index()] = new.into();
-            if index > 0 {
+            if self.round.is_some() && self.is_entered_blindly(block) {
+                self.glue.kept_blocks.insert(new);
+                self.keep_arguments(block);
+            } else if index > 0 {
                 self.convert_arguments(block, new)?;
             }
         }
@@ -233,6 +239,8 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
             C::enter_block(self, block);
             if index == 0 {
                 signature(self, block)?;
+            } else if self.glue.kept_blocks.contains(&self.block(block)) {
+                self.map_kept_arguments(block)?;
             }
             self.convert_ops(block, None)?;
         }

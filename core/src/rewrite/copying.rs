@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Conversion, Converter, Parts};
+use super::{Conversion, Converter, Legality, Parts};
 use crate::dialect::{Arity, FieldKind, TypeClass, TypeConstraint, ValueDef};
+use crate::transform::Branch;
 use crate::{Block, Build, Node, Op, Opcode, Result, Traits, Type, Value, bail, builtin};
 
 impl<'a, C: Conversion<'a>> Converter<'a, C> {
@@ -94,12 +95,29 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
     /// The signature of a region whose op keeps its types.
     pub(super) fn keep_signature(&mut self, entry: Block) -> Result<()> {
         self.parent_keeps_types = true;
-        for &old in self.source.args(entry) {
-            let new =
-                self.target.add_arg_at(self.block(entry), self.source.ty(old), self.source.value_loc(old));
-            self.map_kept(old, new)?;
+        self.keep_arguments(entry);
+        self.map_kept_arguments(entry)
+    }
+
+    /// Whether an unregistered op that keeps its types leads to a block. Any of its operands may become an argument.
+    pub(super) fn is_entered_blindly(&self, block: Block) -> bool {
+        self.source.incoming(block).iter().map(|&edge| self.source.edge_op(edge)).any(|op| {
+            self.context.traits(self.source.opcode(op)).contains(Traits::UNREGISTERED)
+                && matches!(C::legality(self, op), Legality::Legal | Legality::Unknown)
+        })
+    }
+
+    /// Gives an old block's new one the same arguments.
+    pub(super) fn keep_arguments(&mut self, block: Block) {
+        for &old in self.source.args(block) {
+            self.target.add_arg_at(self.block(block), self.source.ty(old), self.source.value_loc(old));
         }
-        Ok(())
+    }
+
+    /// Maps the arguments that were kept, with the cursor at the start of their block.
+    pub(super) fn map_kept_arguments(&mut self, block: Block) -> Result<()> {
+        let kept = Parts::from_slice(self.target.args(self.block(block)));
+        self.source.args(block).iter().zip(kept).try_for_each(|(&old, new)| self.map_kept(old, new))
     }
 
     /// Whether some type of an op changes, and its declaration admits any type wherever one does.
@@ -111,6 +129,8 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
         if def.traits.contains(Traits::UNREGISTERED)
             || opcode == builtin::UNREALIZED_CONVERSION_CAST
             || leaves_parent && self.parent_keeps_types
+            // A switch's cases have the type of its operand.
+            || self.context.interface::<Branch>(opcode).is_some()
         {
             return Ok(false);
         }
