@@ -9,6 +9,7 @@ mod jumps;
 mod loop_expansion;
 mod meld;
 mod merge_cfg;
+mod nesting;
 mod promote_allocas;
 mod rebase_addresses;
 mod reduce_strength;
@@ -26,6 +27,7 @@ pub use infer_address_spaces::INFER_ADDRESS_SPACES;
 pub use loop_expansion::expand_to_loops;
 pub use meld::MELD;
 pub use merge_cfg::MERGE_CFG;
+pub use nesting::CHECK_NESTING;
 pub use promote_allocas::PROMOTE_ALLOCAS;
 pub use rebase_addresses::REBASE_ADDRESSES;
 pub use reduce_strength::REDUCE_STRENGTH;
@@ -39,6 +41,7 @@ pub use structurize::{SIMPLIFY_BRANCHES, STRUCTURIZE, check_structurized};
 pub use uniformity::{Cause, Causes, PRINT_UNIFORMITY, Uniformity};
 
 pub const PASSES: &[PassDef] = &[
+    CHECK_NESTING,
     ELIMINATE_LOADS,
     ELIMINATE_STORES,
     FORM_SELECTS,

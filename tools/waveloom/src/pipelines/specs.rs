@@ -7,12 +7,12 @@ macro_rules! shared_start {
     convert-gpu-to-kernel,
     inline-device-functions,
     kernel.func(
-        canonicalize, cse, loop-invariant-code-motion, interchange-loops, fuse-loops, unroll-loops,
+        check-nesting, canonicalize, cse, loop-invariant-code-motion, interchange-loops, fuse-loops, unroll-loops,
         canonicalize, cse, convert-kernel-to-cfg
     ),
     inline,
     cfg.func(
-        promote-allocas, infer-address-spaces,
+        check-nesting, promote-allocas, infer-address-spaces,
         when{has=unoptimized}(scalar-pipeline), when{has=accurate_math}(expand-math),
 "
     };

@@ -93,6 +93,41 @@ fn llvm_ir() {
 }
 
 #[test]
+fn nests_of_branches() {
+    // Level `n` starts at block `hn` and ends at `ln`. Each shape is in LLVM IR, and then in MLIR.
+    let loops = [
+        "hLAST: br label %hTHIS\nlTHIS: br i1 %c, label %hTHIS, label %lLAST",
+        "^hLAST: cf.br ^hTHIS\n^lTHIS: cf.cond_br %c, ^hTHIS, ^lLAST",
+    ];
+    let ifs = [
+        "hLAST: br i1 %c, label %hTHIS, label %lLAST\nlTHIS: br label %lLAST",
+        "^hLAST: cf.cond_br %c, ^hTHIS, ^lLAST\n^lTHIS: cf.br ^lLAST",
+    ];
+    let llvm = |level: &str, depth: usize| {
+        let blocks = format!("{}h{depth}: br label %l{depth}\nl0: ret void", chain(level, depth));
+        format!("define amdgpu_kernel void @k(i1 %c) {{\n{blocks}\n}}")
+    };
+    let mlir = |level: &str, depth: usize| {
+        let blocks = format!("{}^h{depth}: cf.br ^l{depth}\n^l0: gpu.return", chain(level, depth));
+        format!("gpu.module @m {{ gpu.func @k(%c: i1) kernel {{ cf.br ^h0\n{blocks} }} }}")
+    };
+    let sandbox = Sandbox::new();
+    for ([in_llvm, in_mlir], problem) in
+        [(loops, "loops may nest only 4096 deep"), (ifs, "branches may nest only 4096 deep")]
+    {
+        assert_refused("compile in.ll", "in.ll", &[(&llvm(in_llvm, DEEP), problem)]);
+        for command in ["compile in.mlir", "compile in.mlir --target sm_80"] {
+            assert_refused(command, "in.mlir", &[(&mlir(in_mlir, 4097), problem)]);
+        }
+        sandbox.write("in.ll", llvm(in_llvm, 4096));
+        sandbox.succeeds("waveloom opt in.ll -p 'builtin.module(cfg.func(check-nesting))'");
+    }
+    let row_of_exits = "hLAST: br i1 %c, label %hTHIS, label %l0\nlTHIS: ret void";
+    sandbox.write("in.ll", llvm(row_of_exits, 5000));
+    sandbox.succeeds("waveloom opt in.ll -p 'builtin.module(cfg.func(check-nesting))'");
+}
+
+#[test]
 fn rules() {
     let pipelines =
         |spec: &str| format!("pipeline p0 = \"\"\n{}", chain(&format!("pipeline pTHIS = \"{spec}\""), 70));
