@@ -7,6 +7,7 @@
 
 mod candidates;
 mod conditions;
+mod exits;
 mod facts;
 mod flattening;
 mod guards;
@@ -21,7 +22,7 @@ mod unswitching;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use waveloom_core::analysis::{Cycle, Cycles, Dominance, Frequencies, ReversePostOrder};
+use waveloom_core::analysis::{Cycles, Dominance, Frequencies, ReversePostOrder};
 use waveloom_core::entity::SecondaryMap;
 use waveloom_core::pass::{Analyses, OptionDef, OptionKind, Pass, PassContext, PassDef, Preserved};
 use waveloom_core::transform::{is_pure, remove_dead_code};
@@ -184,58 +185,8 @@ impl View {
             across_group: OnceCell::new(),
             refusals: RefCell::default(),
         };
-        view.keep_exits(pass.context, unit);
+        exits::keep_exits(pass.context, unit, &mut view);
         Some(view)
-    }
-
-    /// Hides the exits of each loop that lanes leave apart, if some iterations pass by an op that synchronises.
-    ///
-    /// Once the way from that op always leads out, it is no longer in the loop, and its lanes wait for all the others
-    /// first. A ballot would then count the lanes of other iterations, and a lock would never be released.
-    /// An inner loop that can leave such a loop too keeps all its branches, since any may guard its only way back.
-    fn keep_exits(&mut self, context: &Context, unit: &Unit) {
-        let (body, cycles) = (&unit.body, Rc::clone(&self.cycles));
-        // The searches below walk each block's nest, which in a deeper one would take quadratic time.
-        const MAX_DEPTH: usize = 64;
-        if cycles.order().iter().any(|&block| cycles.around(block).nth(MAX_DEPTH).is_some()) {
-            self.branches.clear();
-            return;
-        }
-        let (mut is_kept, mut has_any) = (SecondaryMap::<Cycle, bool>::new(), false);
-        for &block in cycles.order().iter() {
-            if cycles.innermost(block).is_none() || !body.ops(block).any(|op| is_pinned(context, body, op)) {
-                continue;
-            }
-            for cycle in cycles.around(block) {
-                let header = cycles.header(cycle);
-                let passes_by = |source: Block| {
-                    cycles.contains(cycle, source) && !self.dominance.dominates(block, source)
-                };
-                if !is_kept[cycle]
-                    && body.predecessors(header).any(passes_by)
-                    && self.across_wave(context, unit).has_divergent_exit(header)
-                {
-                    is_kept[cycle] = true;
-                    has_any = true;
-                }
-            }
-        }
-        if !has_any {
-            return;
-        }
-        let leaves =
-            |block: Block, cycle: Cycle| body.successors(block).any(|next| !cycles.contains(cycle, next));
-        let mut is_fixed = SecondaryMap::<Cycle, bool>::new();
-        for &block in cycles.order().iter() {
-            for cycle in cycles.around(block) {
-                is_fixed[cycle] |=
-                    cycles.parent(cycle).is_some_and(|outer| is_kept[outer] && leaves(block, outer));
-            }
-        }
-        self.branches.retain(|&branch| {
-            let is_exit = cycles.innermost(branch).is_some_and(|cycle| leaves(branch, cycle));
-            !cycles.around(branch).any(|cycle| is_fixed[cycle] || is_exit && is_kept[cycle])
-        });
     }
 
     fn refuse(&self, loc: Loc, verdict: &'static str, reason: &'static str) {
