@@ -1,10 +1,10 @@
 //! `alu.freeze`: one value for every use, and for every lane if it is uniform.
 
-use smallvec::SmallVec;
-use waveloom_core::{Body, Build, Definition, Type, Value};
+use waveloom_core::{Body, Build, Type, Value};
 use waveloom_dialects::machine::{self, File};
 use waveloom_dialects::{cfg, dag};
 
+use super::origins::holds_throughout;
 use super::placement::{Place, halves, immediate, in_file, is_scalar, place, tuple};
 use super::{Selection, control, dwords};
 
@@ -38,29 +38,9 @@ fn zero_undefined(selection: &mut Selection<'_>, x: Value) -> Value {
 
 /// Whether a value may be computed from an undefined one. It may, if it has too many sources to look at.
 fn may_be_undefined(body: &Body, value: Value) -> bool {
-    const BUDGET: usize = 32;
-    let (mut sources, mut done) = (SmallVec::<[Value; BUDGET]>::from_slice(&[value]), 0);
-    while let Some(&value) = sources.get(done) {
-        done += 1;
-        let mut add = |source: Value| {
-            if !sources.contains(&source) {
-                sources.push(source);
-            }
-            sources.len() <= BUDGET
-        };
-        let is_defined = match body.def(value) {
-            Definition::Argument(block, index) => {
-                body.incoming(block).iter().all(|&edge| add(body.edge_args(edge)[index]))
-            }
-            Definition::Result(op, _) => match body.opcode(op) {
-                cfg::UNDEF => false,
-                dag::LOAD => true,
-                _ => body.operands(op).iter().all(|&operand| add(operand)),
-            },
-        };
-        if !is_defined {
-            return true;
-        }
-    }
-    false
+    !holds_throughout::<32>(body, value, |op, _| match body.opcode(op) {
+        cfg::UNDEF => None,
+        dag::LOAD => Some(&[]),
+        _ => Some(body.operands(op)),
+    })
 }

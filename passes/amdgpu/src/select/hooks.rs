@@ -1,13 +1,13 @@
 //! The Rust functions that the selection rules call.
 
-use smallvec::SmallVec;
 use waveloom_core::meaning::Scalar;
-use waveloom_core::{Body, Build, Definition, Type, Value};
+use waveloom_core::{Body, Build, Type, Value};
 use waveloom_dialects::machine::{self, Class, File};
 use waveloom_dialects::{alu, arith, math};
 use waveloom_gcn_isa::{Op as Row, ValueType, is_inline_constant};
 
 use super::operands::Instruction;
+use super::origins::holds_throughout;
 use super::placement::{Place, halves, immediate, in_file, is_scalar, place, shared, tuple};
 use super::{Selection, control, dwords};
 
@@ -157,35 +157,13 @@ impl Externs for Selection<'_> {
 
 /// Arithmetic quiets a NaN, and changing the sign or passing it on keeps it so.
 fn is_quiet(body: &Body, value: Value) -> bool {
-    const BUDGET: usize = 12;
-    let (mut sources, mut done) = (SmallVec::<[Value; BUDGET]>::from_slice(&[value]), 0);
-    while let Some(&value) = sources.get(done) {
-        done += 1;
-        let mut add = |source: Value| {
-            if !sources.contains(&source) {
-                sources.push(source);
-            }
-            sources.len() <= BUDGET
-        };
-        let is_quiet = match body.def(value) {
-            Definition::Argument(block, index) => {
-                body.incoming(block).iter().all(|&edge| add(body.edge_args(edge)[index]))
-            }
-            Definition::Result(op, _) => match body.opcode(op) {
-                arith::NEGF | math::ABSF => add(body.operands(op)[0]),
-                arith::SELECT => body.operands(op)[1..].iter().all(|&operand| add(operand)),
-                arith::CONSTANT => {
-                    arith::as_scalar(body, value).and_then(Scalar::as_f64).is_some_and(|c| !c.is_nan())
-                }
-                arith::BITCAST | alu::FREEZE => false,
-                opcode => [arith::TAG, math::TAG, alu::TAG].contains(&opcode.dialect()),
-            },
-        };
-        if !is_quiet {
-            return false;
-        }
-    }
-    true
+    holds_throughout::<12>(body, value, |op, result| match body.opcode(op) {
+        arith::NEGF | math::ABSF => Some(body.operands(op)),
+        arith::SELECT => Some(&body.operands(op)[1..]),
+        arith::CONSTANT => (!arith::as_scalar(body, result)?.as_f64()?.is_nan()).then_some(&[]),
+        arith::BITCAST | alu::FREEZE => None,
+        opcode => [arith::TAG, math::TAG, alu::TAG].contains(&opcode.dialect()).then_some(&[]),
+    })
 }
 
 fn is_used_here_alone(selection: &Selection<'_>, x: Value) -> bool {

@@ -15,6 +15,7 @@ mod matrix;
 mod memory;
 mod memory_rows;
 mod operands;
+mod origins;
 mod placement;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
