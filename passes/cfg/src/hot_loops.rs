@@ -3,7 +3,8 @@
 //! Requires nothing, and does nothing without a profile. A new loop of copies runs for as long as all of them are
 //! sure to, so they need no tests between them. The old loop runs any iterations that are left.
 //! A loop with a convergent op is left alone, since its lanes might pass to the old loop at different times.
-//! So is one that the input asks to keep rolled.
+//! So is one that uses what an atomic or volatile access gives, since a lane may be waiting for another's iteration,
+//! and one that the input asks to keep rolled.
 
 use std::cmp::Reverse;
 
@@ -17,6 +18,7 @@ use waveloom_dialects::cfg;
 
 use crate::copying::Copy;
 use crate::jumps::{Values, join_blocks, jump_along};
+use crate::scalar::Touch;
 
 pub const UNROLL_HOT_LOOPS: PassDef = PassDef {
     name: "unroll-hot-loops",
@@ -112,6 +114,8 @@ impl HotLoop {
             body.opcode(op) == cfg::ALLOCA
                 || !body.regions(op).is_empty()
                 || context.traits(body.opcode(op)).intersects(Traits::CONVERGENT | Traits::UNREGISTERED)
+                || matches!(Touch::of(context, body, op), Touch::Anything)
+                    && body.results(op).any(|result| body.is_used(result))
         };
         if ops().any(is_pinned) || context.forbids_unrolling(body.loc(branch)) {
             return None;

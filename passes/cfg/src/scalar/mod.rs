@@ -28,7 +28,7 @@ use crate::alias::Footprint;
 
 /// A load or a store that is neither volatile nor atomic.
 #[derive(Clone, Copy)]
-struct Access {
+pub(crate) struct Access {
     op: Op,
     footprint: Footprint,
 }
@@ -37,7 +37,7 @@ struct Access {
 type Place = (Value, Type);
 
 /// What an op does to memory.
-enum Touch {
+pub(crate) enum Touch {
     Nothing,
     Plain(Access),
     /// A fence, an atomic, a call or the like. It may read and write anything, or show what others wrote.
@@ -45,7 +45,7 @@ enum Touch {
 }
 
 impl Touch {
-    fn of(context: &Context, body: &Body, op: Op) -> Touch {
+    pub fn of(context: &Context, body: &Body, op: Op) -> Touch {
         if let Some(footprint) = Footprint::of(body, op) {
             return Touch::Plain(Access { op, footprint });
         }

@@ -58,6 +58,8 @@ pub struct Footprint<'c> {
     pub has_loop: bool,
     /// The first op that depends on which work-items run it together.
     pub convergent: Option<Op>,
+    /// The first atomic whose result is used, through which one work-item may wait for another.
+    listener: Option<Op>,
     /// The first op that no access may pass: a barrier, a fence, an atomic, a call or one that is not known.
     obstacle: Option<Op>,
 }
@@ -83,7 +85,11 @@ impl<'c> Footprint<'c> {
                 _ if traits(op).contains(Traits::PURE) => {}
                 _ => match Access::of(context, body, op) {
                     Some(access) => footprint.accesses.push(access),
-                    None => footprint.obstacle = footprint.obstacle.or(Some(op)),
+                    None => {
+                        footprint.obstacle.get_or_insert(op);
+                        let listens = body.results(op).any(|result| body.is_used(result));
+                        footprint.listener = footprint.listener.or(listens.then_some(op));
+                    }
                 },
             }
         }
@@ -105,7 +111,7 @@ impl<'c> Footprint<'c> {
     /// Whether its iterations may be run by other sets of work-items together.
     pub fn allow_regrouping(&self, body: &Body) -> Verdict<()> {
         let reason = |op| Words::about("$ depends on which work-items run together", body, &[op]);
-        self.convergent.map(reason).map_or(Ok(()), Err)
+        self.convergent.or(self.listener).map(reason).map_or(Ok(()), Err)
     }
 
     /// Both of the above.
