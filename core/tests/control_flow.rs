@@ -238,6 +238,44 @@ fn the_updater_gives_the_last_assignment_with_no_needless_argument() {
 }
 
 #[test]
+fn shortcuts_change_no_answer_of_the_updater() {
+    for seed in 0..2000 {
+        let answers = |new: fn(&Body) -> SsaUpdater| {
+            let rng = &mut Rng::with_seed(seed);
+            let count = rng.usize(2..60);
+            // Short edges make a deep dominator tree, and the first one reaches every block.
+            let targets = |block: usize| {
+                let near = block.saturating_sub(4).max(1)..count.min(block + 5);
+                let others = (0..rng.usize(..2)).map(|_| rng.usize(near.clone()));
+                let mut targets: Vec<usize> = (block + 1..count).take(1).chain(others).collect();
+                rng.shuffle(&mut targets);
+                targets
+            };
+            let body = &mut graph(&(0..count).map(targets).collect::<Vec<_>>());
+            let (blocks, mut updater) = (body.blocks(Body::ROOT).to_vec(), new(body));
+            let mut values = Vec::new();
+            for _ in 0..4 {
+                updater.begin(Type::I32);
+                for _ in 0..rng.usize(..5) {
+                    let block = blocks[rng.usize(..count)];
+                    updater.define(block, add_value(body, block));
+                }
+                for _ in 0..4 {
+                    values.push(updater.value_at_start(body, blocks[rng.usize(..count)], add_value));
+                }
+            }
+            values.extend(blocks.iter().flat_map(|&it| body.outgoing(it)).flat_map(|&it| body.edge_args(it)));
+            let place = |value| match body.def(value) {
+                Definition::Argument(block, index) => Ok((block, index)),
+                Definition::Result(op, _) => Err(op),
+            };
+            Vec::from_iter(values.into_iter().map(place))
+        };
+        assert_eq!(answers(SsaUpdater::with_shortcuts), answers(|_| SsaUpdater::default()), "seed {seed}");
+    }
+}
+
+#[test]
 fn deep_nests_need_no_stack() {
     const DEPTH: usize = 30_000;
     // Block `n` heads a loop whose latch is block `2 * DEPTH + 1 - n`.

@@ -9,6 +9,7 @@ mod flow;
 mod interfaces;
 mod jumps;
 mod regions;
+mod shortcuts;
 mod ssa_updater;
 
 pub use canonicalize::{CANONICALIZE, Canonicalizer};

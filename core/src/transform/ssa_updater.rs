@@ -2,6 +2,7 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
+use super::shortcuts::Shortcuts;
 use crate::analysis::{DominatorTree, ListedGraph};
 use crate::{Block, Body, Edge, Loc, Type, Use, Value};
 
@@ -37,6 +38,7 @@ pub struct SsaUpdater {
     loc: Loc,
     blocks: SecondaryMap<Block, BlockState>,
     touched: Vec<Block>,
+    shortcuts: Option<Shortcuts>,
     // The question at hand, as a graph: the blocks whose first value is unknown, and the values that flow into them.
     nodes: Vec<Place>,
     edges: Vec<(u32, u32)>,
@@ -68,6 +70,7 @@ impl Default for SsaUpdater {
             loc: Loc::UNKNOWN,
             blocks: SecondaryMap::new(),
             touched: Vec::new(),
+            shortcuts: None,
             nodes: Vec::new(),
             edges: Vec::new(),
             sources: Vec::new(),
@@ -76,6 +79,12 @@ impl Default for SsaUpdater {
 }
 
 impl SsaUpdater {
+    /// For many variables in a root region whose edges stay as they are. The dominators and cycles are found once, and
+    /// a question then passes over the blocks that lie between definitions.
+    pub fn with_shortcuts(body: &Body) -> SsaUpdater {
+        SsaUpdater { shortcuts: Some(Shortcuts::new(body)), ..SsaUpdater::default() }
+    }
+
     /// Starts on another variable, whose arguments get no location.
     pub fn begin(&mut self, ty: Type) {
         self.begin_at(ty, Loc::UNKNOWN);
@@ -87,12 +96,14 @@ impl SsaUpdater {
         for block in self.touched.drain(..) {
             self.blocks[block] = BlockState::default();
         }
+        self.shortcuts.iter_mut().for_each(Shortcuts::begin);
     }
 
     /// Says that the variable has this value at the end of the block.
     pub fn define(&mut self, block: Block, value: Value) {
         self.blocks[block].assigned = Some(value);
         self.touched.push(block);
+        self.shortcuts.iter_mut().for_each(|shortcuts| shortcuts.define(block));
     }
 
     /// As [`Self::value_at_start`], but after what the block itself assigns.
@@ -145,8 +156,9 @@ impl SsaUpdater {
         let mut node = self.block_node(from);
         while let Some(&place) = self.nodes.get(node as usize) {
             if let Place::Start(block) = place {
-                for index in 0..body.incoming(block).len() {
-                    let source = body.edge_source(body.incoming(block)[index]);
+                let shortcut = self.shortcuts.as_mut().and_then(|shortcuts| shortcuts.source(block));
+                for index in 0..shortcut.map_or(body.incoming(block).len(), |_| 1) {
+                    let source = shortcut.unwrap_or_else(|| body.edge_source(body.incoming(block)[index]));
                     if body.incoming(source).is_empty() && self.known_at_end(source).is_none() {
                         self.leave_undefined(body, source, undef);
                     }

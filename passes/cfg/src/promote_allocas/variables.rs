@@ -6,6 +6,9 @@ use waveloom_core::transform::SsaUpdater;
 use waveloom_core::{Block, Body, Builder, Context, Cursor, Loc, Type, Value};
 use waveloom_dialects::cfg;
 
+/// With no more variables or blocks than this, walking the blocks for each variable beats analysing them first.
+const FEW: usize = 32;
+
 pub struct Variables {
     variables: Vec<Variable>,
     /// The placeholders for values that come from other blocks, in the order of the blocks.
@@ -53,7 +56,8 @@ impl Variables {
 
     /// Replaces the placeholders, adding block arguments where writes meet.
     pub fn finish(self, context: &Context, body: &mut Body) {
-        let mut updater = SsaUpdater::default();
+        let are_many = self.variables.len().min(body.blocks(Body::ROOT).len()) > FEW;
+        let mut updater = if are_many { SsaUpdater::with_shortcuts(body) } else { SsaUpdater::default() };
         let mut meant = SecondaryMap::<Value, PackedOption<Value>>::new();
         for Variable { ty, loc, writes, inherited, .. } in self.variables {
             updater.begin_at(ty, loc);
