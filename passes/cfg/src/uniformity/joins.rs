@@ -5,15 +5,20 @@
 //! label, the labels flow forward, and a node that two labels reach is a join (Rosemann, Moll and Hack, "An Abstract
 //! Interpretation for SPMD Divergence on Reducible Control Flow Graphs"). A label goes straight from a node to its
 //! dominance frontier, so the cost of a branch does not grow with the length of its arms.
+//!
+//! Each block of a cycle may have all the later exits in its frontier. So where they are many, they get a funnel: one
+//! more node, which all the ways out pass. If that is a join, so is each of the exits.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use waveloom_core::analysis::{Cycle, Cycles, Lists};
-use waveloom_core::entity::EntityRef;
+use waveloom_core::entity::{EntityRef, SecondaryMap};
 use waveloom_core::{Block, Body};
 
 const NONE: u32 = u32::MAX;
+/// The most distinct exits that a cycle has without a funnel.
+const MAX_EXITS: usize = 64;
 
 pub(super) enum Meeting {
     /// Lanes come to a block together over different forward edges.
@@ -28,6 +33,7 @@ pub(super) enum Meeting {
 enum Place {
     Block(Block),
     LaterIterations(Cycle),
+    Funnel(Cycle),
 }
 
 /// The acyclic graph's nodes, in topological order.
@@ -37,7 +43,12 @@ struct Nodes<'a> {
     places: Vec<Place>,
     of_position: Vec<u32>,
     of_cycle: Vec<u32>,
+    /// The first funnel on the way out of each cycle: its own, or that of one around it.
+    funnels: SecondaryMap<Cycle, Option<u32>>,
 }
+
+/// The nodes that a cycle's exits lead to, if they are more than [`MAX_EXITS`].
+type Outlets = SecondaryMap<Cycle, Vec<u32>>;
 
 #[derive(Clone, Copy)]
 struct State {
@@ -52,6 +63,7 @@ struct State {
 pub(super) struct Joins<'a> {
     nodes: Nodes<'a>,
     frontiers: Lists<u32>,
+    outlets: Outlets,
     labels: Labels,
 }
 
@@ -62,10 +74,16 @@ struct Labels {
 
 impl<'a> Joins<'a> {
     pub fn new(body: &'a Body, cycles: &'a Cycles) -> Joins<'a> {
-        let nodes = Nodes::new(body, cycles);
+        let mut nodes = Nodes::new(body, cycles, &Outlets::new());
+        let (mut predecessors, mut outlets) = nodes.predecessors();
+        if !outlets.is_empty() {
+            nodes = Nodes::new(body, cycles, &outlets);
+            (predecessors, outlets) = nodes.predecessors();
+        }
         let state = State { label: NONE, is_join: false, is_left_apart: false, partner: NONE };
         Joins {
-            frontiers: dominance_frontiers(&nodes.predecessors()),
+            frontiers: dominance_frontiers(&predecessors),
+            outlets,
             labels: Labels { states: vec![state; nodes.places.len()], queue: BinaryHeap::new() },
             nodes,
         }
@@ -73,22 +91,49 @@ impl<'a> Joins<'a> {
 
     /// Reports where lanes that part at the end of a block meet, leaving out what was reported before.
     pub fn find(&mut self, branch: Block, mut report: impl FnMut(Meeting)) {
-        let Joins { nodes, frontiers, labels } = self;
-        let joined = |node: u32| match nodes.places[node as usize] {
-            Place::Block(block) => Meeting::At(block),
-            Place::LaterIterations(cycle) => Meeting::Repeating(cycle),
+        let Joins { nodes, frontiers, outlets, labels } = self;
+        let (around, mut parting) = (nodes.cycles.innermost(branch), Vec::new());
+        let targets = nodes.targets(branch).map(|target| nodes.towards(around, target));
+        labels.follow(nodes, frontiers, targets, &mut parting, &mut report);
+        while let Some(cycle) = parting.pop() {
+            // An exit may stand for several edges, so each gets two labels.
+            let exits = outlets[cycle].iter().map(|&exit| nodes.towards(nodes.cycles.parent(cycle), exit));
+            labels.follow(nodes, frontiers, exits.flat_map(|exit| [exit; 2]), &mut parting, &mut report);
+        }
+    }
+}
+
+impl Labels {
+    /// Starts a label at each target. The cycles whose funnels turn out to be joins go to `parting`.
+    fn follow(
+        &mut self,
+        nodes: &Nodes<'_>,
+        frontiers: &Lists<u32>,
+        targets: impl Iterator<Item = u32>,
+        parting: &mut Vec<Cycle>,
+        report: &mut dyn FnMut(Meeting),
+    ) {
+        let mut joined = |node: u32| match nodes.places[node as usize] {
+            Place::Block(block) => Some(Meeting::At(block)),
+            Place::LaterIterations(cycle) => Some(Meeting::Repeating(cycle)),
+            Place::Funnel(cycle) => {
+                parting.push(cycle);
+                None
+            }
         };
-        for (label, target) in (nodes.places.len() as u32..).zip(nodes.targets(branch)) {
-            if labels.bring(label, target) {
-                report(joined(target));
+        for (label, target) in (nodes.places.len() as u32..).zip(targets) {
+            if self.bring(label, target)
+                && let Some(meeting) = joined(target)
+            {
+                report(meeting);
             }
         }
-        while let Some(Reverse(node)) = labels.queue.pop() {
-            let label = std::mem::replace(&mut labels.states[node as usize].label, NONE);
-            let Some(&Reverse(next)) = labels.queue.peek() else { break };
-            let agree = labels.states[next as usize].label == label;
-            let state = &mut labels.states[node as usize];
-            if labels.queue.len() == 1 && (agree || std::mem::replace(&mut state.partner, next) == next) {
+        while let Some(Reverse(node)) = self.queue.pop() {
+            let label = std::mem::replace(&mut self.states[node as usize].label, NONE);
+            let Some(&Reverse(next)) = self.queue.peek() else { break };
+            let agree = self.states[next as usize].label == label;
+            let state = &mut self.states[node as usize];
+            if self.queue.len() == 1 && (agree || std::mem::replace(&mut state.partner, next) == next) {
                 continue;
             }
             if let Place::LaterIterations(cycle) = nodes.places[node as usize]
@@ -97,15 +142,15 @@ impl<'a> Joins<'a> {
                 report(Meeting::Outside(cycle));
             }
             for &target in frontiers.get(node) {
-                if labels.bring(label, target) {
-                    report(joined(target));
+                if self.bring(label, target)
+                    && let Some(meeting) = joined(target)
+                {
+                    report(meeting);
                 }
             }
         }
     }
-}
 
-impl Labels {
     /// Returns whether this shows for the first time that the node is a join.
     fn bring(&mut self, label: u32, node: u32) -> bool {
         let state = &mut self.states[node as usize];
@@ -122,19 +167,34 @@ impl Labels {
 }
 
 impl<'a> Nodes<'a> {
-    fn new(body: &'a Body, cycles: &'a Cycles) -> Nodes<'a> {
+    fn new(body: &'a Body, cycles: &'a Cycles, outlets: &Outlets) -> Nodes<'a> {
         let mut places = Vec::with_capacity(cycles.order().len() + cycles.len());
         let mut of_position = Vec::with_capacity(cycles.order().len());
         let mut of_cycle = vec![NONE; cycles.len()];
+        let mut funnels = SecondaryMap::new();
         for (after, &block) in (1..).zip(cycles.order().iter()) {
             of_position.push(places.len() as u32);
             places.push(Place::Block(block));
             for cycle in cycles.around(block).take_while(|&cycle| cycles.span(cycle).end == after) {
                 of_cycle[cycle.index()] = places.len() as u32;
                 places.push(Place::LaterIterations(cycle));
+                if !outlets[cycle].is_empty() {
+                    funnels[cycle] = Some(places.len() as u32);
+                    places.push(Place::Funnel(cycle));
+                }
             }
         }
-        Nodes { body, cycles, places, of_position, of_cycle }
+        for cycle in cycles.iter() {
+            if let (None, Some(outer)) = (funnels[cycle], cycles.parent(cycle).and_then(|it| funnels[it])) {
+                funnels[cycle] = Some(outer);
+            }
+        }
+        Nodes { body, cycles, places, of_position, of_cycle, funnels }
+    }
+
+    /// The target of an edge from within a cycle, or the first funnel on the way there.
+    fn towards(&self, from: Option<Cycle>, target: u32) -> u32 {
+        from.and_then(|cycle| self.funnels[cycle]).map_or(target, |funnel| funnel.min(target))
     }
 
     /// Where the block's own edges lead.
@@ -145,8 +205,8 @@ impl<'a> Nodes<'a> {
         })
     }
 
-    fn predecessors(&self) -> Lists<u32> {
-        let mut edges = Vec::with_capacity(2 * self.places.len());
+    fn predecessors(&self) -> (Lists<u32>, Outlets) {
+        let (mut edges, mut outlets) = (Vec::with_capacity(2 * self.places.len()), Outlets::new());
         // The targets of edges from within the open cycles, and where each cycle's own begin.
         let (mut reached, mut starts, mut exits) = (Vec::new(), Vec::new(), Vec::new());
         for (node, &place) in (0..).zip(&self.places) {
@@ -157,22 +217,30 @@ impl<'a> Nodes<'a> {
                         // No label that starts within a cycle may pass over this node.
                         edges.push((self.of_cycle[cycle.index()], node));
                     }
+                    let around = self.cycles.innermost(block);
                     for target in self.targets(block) {
-                        edges.push((target, node));
+                        edges.push((self.towards(around, target), node));
                         reached.extend(starts.last().map(|_| target));
                     }
                 }
-                Place::LaterIterations(_) => {
+                Place::LaterIterations(cycle) => {
                     exits.extend(reached.drain(starts.pop().expect("its header came before")..));
                     exits.retain(|&target| target > node);
                     exits.sort_unstable();
                     exits.dedup();
-                    edges.extend(exits.iter().map(|&exit| (exit, node)));
+                    edges.extend(exits.iter().map(|&exit| (self.towards(Some(cycle), exit), node)));
+                    if exits.len() > MAX_EXITS {
+                        outlets[cycle] = exits.clone();
+                    }
                     reached.append(&mut exits);
+                }
+                Place::Funnel(cycle) => {
+                    let around = self.cycles.parent(cycle);
+                    edges.extend(outlets[cycle].iter().map(|&exit| (self.towards(around, exit), node)));
                 }
             }
         }
-        Lists::new(self.places.len(), edges.iter().copied())
+        (Lists::new(self.places.len(), edges.iter().copied()), outlets)
     }
 }
 
