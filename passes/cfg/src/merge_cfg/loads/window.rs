@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use waveloom_core::{Block, Body, Edge, Op, Value};
-use waveloom_dialects::cfg;
+use waveloom_dialects::{alu, cfg};
 
 use super::{Function, Store};
 use crate::merge_cfg::{View, is_pinned, terminator};
@@ -190,11 +190,13 @@ impl Window {
     }
 
     /// Whether a value that a load needs is computed once, at the start, and kept for its other users. Any other is
-    /// computed under the load's guard, and again where it was if it is still needed there.
+    /// computed under the load's guard, and again where it was if it is still needed there. Two copies of a `freeze`
+    /// could differ.
     pub fn is_shared(&self, body: &Body, value: Value) -> bool {
         let is_unguarded =
             body.defining_block(value).and_then(|it| self.place(it)).is_some_and(|it| self.always_runs(it));
-        body.defining_op(value).is_none() || is_unguarded && !body.has_one_use(value)
+        body.defining_op(value).is_none_or(|op| body.opcode(op) == alu::FREEZE)
+            || is_unguarded && !body.has_one_use(value)
     }
 
     /// The conditions that decide whether a work-item comes to a block.
