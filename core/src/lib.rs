@@ -7,6 +7,7 @@ pub mod builtin;
 pub mod context;
 pub mod diagnostic;
 pub mod dialect;
+pub mod heap;
 pub mod ir;
 pub mod meaning;
 pub mod memory;

@@ -45,6 +45,8 @@ pub struct RunOptions<'a> {
     pub observer: Option<Observer<'a>>,
     /// Whether the observer verifies what each pass leaves, so that a pass need not keep invalid IR from it.
     pub observer_verifies: bool,
+    /// Without this, [`Pipeline::run`] gives no timings.
+    pub timing: bool,
     pub remarks: Option<&'a Remarks>,
     pub warnings: Option<&'a Remarks>,
     pub statistics: Option<&'a Statistics>,
@@ -89,7 +91,7 @@ const CLOCKS: usize = 4;
 struct Manager<'a> {
     context: &'a Context,
     options: RunOptions<'a>,
-    /// For each pass. Threads take turns at these, so that two seldom fight over a cache line.
+    /// For each pass, if they are timed. Threads take turns at these, so that two seldom fight over a cache line.
     nanoseconds: [Vec<AtomicU64>; CLOCKS],
 }
 
@@ -100,7 +102,8 @@ impl Pipeline {
             let (anchor, root) = (context.op_name(anchor), context.op_name(unit.opcode));
             bail!(Loc::UNKNOWN, "the pipeline is for '{anchor}', not '{root}': write '{root}({anchor}(..))'");
         }
-        let (passes, symbols) = (self.passes(), SymbolTable::default());
+        let (passes, symbols) =
+            (if options.timing { self.passes() } else { Vec::new() }, SymbolTable::default());
         let nanoseconds = [(); CLOCKS].map(|()| passes.iter().map(|_| 0.into()).collect());
         let manager = Manager { context, options, nanoseconds };
         let mut shared = PassContext { options, ..PassContext::new(context, &symbols, Attributes::EMPTY) };
@@ -211,11 +214,13 @@ impl Manager<'_> {
         shared: &mut PassContext<'_>,
     ) -> Result<()> {
         shared.running = (ready.configured.def.name, ready.index);
-        let start = Instant::now();
+        let start = self.options.timing.then(Instant::now);
         let preserved = ready.pass.run(site.unit_mut(), shared)?;
         shared.analyses.invalidate(preserved);
-        let clocks = &self.nanoseconds[rayon::current_thread_index().unwrap_or(0) % CLOCKS];
-        clocks[ready.index].fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+        if let Some(start) = start {
+            let clocks = &self.nanoseconds[rayon::current_thread_index().unwrap_or(0) % CLOCKS];
+            clocks[ready.index].fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+        }
         self.observe(Moment::After, ready, site)?;
         if !self.options.verify_each || preserved == Preserved::Everything {
             return Ok(());

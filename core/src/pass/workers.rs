@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::{Diagnostic, Loc, Result, Unit};
+use crate::{Diagnostic, Loc, Result, Unit, heap};
 
 /// With fewer ops than this outside the largest unit, starting threads takes longer than they save.
 const MIN_PARALLEL_OPS: usize = 500;
@@ -43,7 +43,7 @@ impl Workers {
         let pool = self.pool.get_or_init(|| {
             let limit = self.limit.or_else(|| std::thread::available_parallelism().ok());
             let threads = limit.map(|limit| limit.get().min(count)).filter(|&threads| threads > 1);
-            let builder = ThreadPoolBuilder::new().start_handler(|_| widen_heap());
+            let builder = ThreadPoolBuilder::new().start_handler(|_| heap::widen_for_thread());
             (threads.map(|threads| builder.num_threads(threads).build()).transpose())
                 .map_err(|error| Diagnostic::error(Loc::UNKNOWN, format!("cannot start threads: {error}")))
         });
@@ -68,13 +68,4 @@ pub fn map_in_shares<T: Send, R: Send>(
         (0..threads).map(|_| Mutex::new(items.by_ref().take(length).collect())).collect();
     let take = |index: usize| std::mem::take(&mut *shares[index].lock().expect("one thread takes it"));
     pool.broadcast(|thread| map(take(thread.index()))).into_iter().flatten().collect()
-}
-
-/// The C library grows a new thread's heap a page at a time, with a system call that stalls the other threads' page
-/// faults. Room that it has once had takes none.
-fn widen_heap() {
-    drop(std::hint::black_box([(); 4].map(|()| {
-        let mut block = Vec::<u8>::new();
-        block.try_reserve_exact(7 << 20).map(|()| block)
-    })));
 }

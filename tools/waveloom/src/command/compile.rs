@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use waveloom_core::pass::Registry;
 use waveloom_core::text::{self, PrintOptions};
-use waveloom_core::{Context, Loc, Result, Unit};
+use waveloom_core::{Context, Loc, Result, Unit, heap};
 use waveloom_dialects::cfg::Vendor;
 use waveloom_regalloc::allocators;
 use waveloom_sim::CodeObject;
@@ -118,6 +118,7 @@ impl Options {
             profile: profile.transpose()?,
             threads: super::threads::limit(self.threads),
             verify_each: self.verifies_each(),
+            timing: self.timing,
         };
         if self.clang.debug_info {
             context.keep_call_sites();
@@ -223,14 +224,8 @@ pub(super) fn read(
     compiler.read(source, language).map(ManuallyDrop::new).map_err(advise)
 }
 
-/// Makes the C library keep what one pass frees for the next, where it would return the pages and fault them in again.
-/// It keeps up to twice the largest block that has been freed: see `M_MMAP_THRESHOLD` in mallopt(3).
-fn keep_freed_memory() {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
-}
-
 pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
-    keep_freed_memory();
+    heap::keep_freed_memory();
     args.options.check_allocator(passes)?;
     let mut compiler = args.options.compiler(context, passes)?;
     let standard_output = Path::new("-");

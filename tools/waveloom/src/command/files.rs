@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{self, Read, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use waveloom_core::diagnostic::Source;
@@ -15,7 +16,10 @@ pub fn is_standard_stream(path: &Path) -> bool {
 }
 
 pub fn are_the_same(first: &Path, second: &Path) -> bool {
-    matches!([first, second].map(fs::canonicalize), [Ok(first), Ok(second)] if first == second && first.is_file())
+    // This takes one system call, and resolving a path one for each directory in it.
+    let inode = |path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| file.ino());
+    inode(first) == inode(second)
+        && matches!([first, second].map(fs::canonicalize), [Ok(first), Ok(second)] if first == second && first.is_file())
 }
 
 /// In lower case, since `K.LL` is LLVM IR too.

@@ -50,6 +50,8 @@ pub struct CompileOptions {
     pub threads: Option<NonZeroUsize>,
     /// Verifies imported IR, and the IR after each pass.
     pub verify_each: bool,
+    /// Times each pass, for [`Compiler::take_timings`].
+    pub timing: bool,
 }
 
 /// A loadable AMDGPU code object, or the text of PTX.
@@ -82,7 +84,7 @@ pub struct Compiler<'a> {
     /// Set the ones that are wanted before compiling, and read them afterwards.
     pub reports: Reports,
     context: &'a Context,
-    /// By [`Vendor`].
+    /// By [`Vendor`]. One that the options' target rules out has no passes.
     pipelines: [Cow<'a, Pipeline>; 2],
     /// How many of their first passes are those of [`CompileOptions::lowering`].
     lowering_passes: usize,
@@ -97,9 +99,12 @@ pub struct Compiler<'a> {
 
 impl<'a> Compiler<'a> {
     pub fn new(context: &'a Context, passes: &Registry, options: CompileOptions) -> Result<Compiler<'a>> {
-        let parse =
-            |default| Pipeline::parse(context, passes, options.pipeline.as_deref().unwrap_or(default));
-        let mut pipelines = [parse(DEFAULT_PIPELINE)?, parse(PTX_PIPELINE)?];
+        let chosen = options.target.as_deref().map(Vendor::of_target);
+        let parse = |vendor, default| match chosen.is_none_or(|chosen| chosen == vendor) {
+            true => Pipeline::parse(context, passes, options.pipeline.as_deref().unwrap_or(default)),
+            false => Ok(Pipeline { anchor: None, steps: Vec::new() }),
+        };
+        let mut pipelines = [parse(Vendor::Amd, DEFAULT_PIPELINE)?, parse(Vendor::Nvidia, PTX_PIPELINE)?];
         for name in &options.disabled_passes {
             passes.get(name, Loc::UNKNOWN)?;
         }
@@ -129,7 +134,7 @@ impl<'a> Compiler<'a> {
             options,
             timings: Vec::new(),
         };
-        if let Some(vendor) = compiler.options.target.as_deref().map(Vendor::of_target) {
+        if let Some(vendor) = chosen {
             compiler.choose_pipeline(vendor)?;
         }
         Ok(compiler)
@@ -150,7 +155,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Turns to a vendor's pipeline, and gives its passes the limits.
-    pub fn choose_pipeline(&mut self, vendor: Vendor) -> Result<()> {
+    pub(crate) fn choose_pipeline(&mut self, vendor: Vendor) -> Result<()> {
         self.vendor = vendor;
         for (name, value) in &self.settings {
             if !self.pipelines[vendor as usize].to_mut().set_option(name, value.clone()) {
@@ -183,7 +188,7 @@ impl<'a> Compiler<'a> {
         &self.options
     }
 
-    /// How long each step has taken since the last call.
+    /// How long each step has taken since the last call. The passes are among them with [`CompileOptions::timing`].
     pub fn take_timings(&mut self) -> Vec<Timing> {
         std::mem::take(&mut self.timings)
     }
@@ -385,6 +390,7 @@ impl<'a> Compiler<'a> {
         let options = RunOptions {
             workers: Some(&self.workers),
             verify_each: self.options.verify_each || watching.observer_verifies,
+            timing: self.options.timing,
             ..watching
         };
         let pipeline = part.as_ref().unwrap_or(&self.pipelines[self.vendor as usize]);

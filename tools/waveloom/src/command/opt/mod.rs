@@ -270,6 +270,7 @@ impl Session<'_> {
             workers: Some(&self.workers),
             verify_each: self.verify_each,
             observer: self.dumps.is_some().then_some(&dump as Observer),
+            timing: args.timing,
             statistics: self.statistics.as_ref(),
             ..RunOptions::default()
         };
