@@ -1,5 +1,7 @@
 //! Does ahead of time what every run of the command would otherwise do as it starts.
 
+#[path = "link/options.rs"]
+mod link;
 #[path = "src/pipelines/specs.rs"]
 mod specs;
 
@@ -16,21 +18,7 @@ fn main() {
     fs::write(Path::new(&directory).join("pipelines.rs"), format!("[{}]", tables.join(", ")))
         .expect("the build directory can be written");
 
-    if env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) {
-        // Relocating the tables would take a quarter of a small compilation's time.
-        println!("cargo::rustc-link-arg-bins=-no-pie");
-        // With its own copy of the unwinder, the command has one library fewer to load.
-        println!("cargo::rustc-link-arg-bins=-Wl,--push-state,--whole-archive,-l:libgcc_eh.a,--pop-state");
-        if env::var("PROFILE").is_ok_and(|profile| profile == "release") && has_usual_linker() {
-            let package = env::var("CARGO_MANIFEST_DIR").expect("cargo sets it");
-            println!("cargo::rerun-if-changed=link/order.ld");
-            println!("cargo::rustc-link-arg-bins=-T{package}/link/order.ld");
-        }
+    for option in link::options(Path::new(&directory)) {
+        println!("cargo::rustc-link-arg-bin=waveloom={option}");
     }
-}
-
-/// lld and GNU ld take the script that orders the code. mold and gold do not.
-fn has_usual_linker() -> bool {
-    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").expect("cargo sets it");
-    env::var_os("RUSTC_LINKER").is_none() && !flags.contains("link")
 }

@@ -13,7 +13,7 @@ pub(crate) struct Allocation {
 
 impl Allocation {
     pub fn new(size: usize) -> Result<Allocation> {
-        // SAFETY: `read` fills its own buffer from these bytes, whatever they are.
+        // SAFETY: `read` only copies these bytes, whatever they are.
         let address = to("allocate a buffer", unsafe { result::malloc_sync(size.max(1)) })?;
         Ok(Allocation { address, size })
     }
@@ -27,11 +27,9 @@ impl Allocation {
         to("fill a buffer", unsafe { result::memcpy_htod_sync(self.address, &bytes[..self.size]) })
     }
 
-    pub fn read(&self) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; self.size];
+    pub fn read(&self, bytes: &mut [u8]) -> Result<()> {
         // SAFETY: the allocation has `size` bytes.
-        to("read a buffer", unsafe { result::memcpy_dtoh_sync(&mut bytes, self.address) })?;
-        Ok(bytes)
+        to("read a buffer", unsafe { result::memcpy_dtoh_sync(&mut bytes[..self.size], self.address) })
     }
 }
 

@@ -1,32 +1,43 @@
 //! Running a launch on an NVIDIA GPU.
 
-use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use waveloom_core::{Context, Diagnostic, Loc, Result, Unit};
-pub use waveloom_cuda::{Device, Module};
+use waveloom_cuda::{Buffer, Error};
+pub use waveloom_cuda::{Call, Device, Module, Report};
 use waveloom_dialects::cfg::KernelArguments;
-use waveloom_launch::{Bindings, Launch};
+use waveloom_launch::{Bindings, Bound, Launch};
 
-/// Runs a launch so many times on PTX that the driver has loaded, and gives the shortest time. `module` is at the
+/// Runs a launch by some means, such as [`Module::run`], and gives the GPU's name and the time. `module` is at the
 /// machine level, and says what its kernels take.
 pub fn run(
     context: &Context,
-    (module, loaded): (&Unit, &Module<'_>),
+    module: &Unit,
     launch: &Launch,
     bindings: &mut Bindings,
-    runs: NonZeroUsize,
-) -> Result<Duration> {
+    execute: impl FnOnce(Call) -> waveloom_cuda::Result<Report>,
+) -> Result<(String, Duration)> {
     let kernel = waveloom_interpreter::kernel_for(context, module, launch)?;
+    let at_kernel = |message: String| Diagnostic::error(kernel.loc, message);
     let layout = KernelArguments::of(context, kernel)?;
-    let pack = |given: &[_]| {
-        let (block, shared_size) = waveloom_interpreter::named_arguments(&layout, given)?;
-        Ok(waveloom_cuda::Parameters { block, shared_size })
-    };
-    loaded.run(launch, bindings, runs, pack).map_err(|error| Diagnostic::error(kernel.loc, error.to_string()))
-}
-
-/// An error that concerns no place in the input.
-pub(crate) fn failure(error: waveloom_cuda::Error) -> Diagnostic {
-    Diagnostic::error(Loc::UNKNOWN, error.to_string())
+    let (arguments, shared_size) =
+        waveloom_interpreter::named_arguments(&layout, &bindings.arguments).map_err(at_kernel)?;
+    let (mut addresses, mut buffers) = (Vec::new(), Vec::new());
+    for (argument, given) in layout.0.iter().zip(&bindings.arguments) {
+        if let &Bound::Buffer(address) = given {
+            let bytes = bindings.memory.segment_bytes(address).to_vec();
+            buffers.push(Buffer { offset: argument.offset as usize, bytes });
+            addresses.push(address);
+        }
+    }
+    let (grid, block) = (launch.grid, launch.block);
+    let call = Call { kernel: launch.kernel.clone(), grid, block, arguments, buffers, shared_size };
+    let report = execute(call).map_err(|error| match error {
+        Error::Unavailable(message) => Diagnostic::error(Loc::UNKNOWN, message),
+        Error::Kernel(message) => at_kernel(message),
+    })?;
+    for (address, buffer) in addresses.into_iter().zip(report.buffers) {
+        bindings.memory.write(address, &buffer.bytes).map_err(|error| at_kernel(error.to_string()))?;
+    }
+    Ok((report.device, report.time))
 }

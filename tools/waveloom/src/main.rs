@@ -1,5 +1,5 @@
 //! The `waveloom` command.
 
 fn main() -> std::process::ExitCode {
-    waveloom::Tool::new().main()
+    waveloom::Tool::new().cuda_through("waveloom-cuda").main()
 }

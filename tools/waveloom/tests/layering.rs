@@ -118,7 +118,7 @@ fn plumbing_knows_no_part_of_the_compiler() {
         assert_knows_only(name, RUN_OR_BUILD_TIME, &[]);
     }
     assert_knows_only("waveloom-lit", RUN_OR_BUILD_TIME, &["waveloom-output"]);
-    assert_knows_only("waveloom-cuda", RUN_OR_BUILD_TIME, &["waveloom-launch"]);
+    assert_knows_only("waveloom-cuda", RUN_OR_BUILD_TIME, &[]);
 }
 
 #[test]

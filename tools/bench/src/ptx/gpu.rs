@@ -120,7 +120,7 @@ fn check(
         }
     }
     let mut bindings = launch.bind();
-    gpu::run(context, (module, &device.load(ptx)?), &launch, &mut bindings, NonZeroUsize::MIN)
+    gpu::run(context, module, &launch, &mut bindings, |call| device.load(ptx)?.run(call, NonZeroUsize::MIN))
         .map_err(|error| error.render(context))?;
     Ok(launch.check(&bindings).err().map(|mismatches| mismatches.to_string()))
 }
@@ -151,14 +151,10 @@ fn time(args: &Args, device: &Device, target: &str, out: &mut dyn Write) -> Resu
         let (launch, mut results, mut own) = (workloads::launch(kernel, 1 << args.size), None, Vec::new());
         for (name, text) in &builds {
             let mut bindings = launch.bind();
-            let time = gpu::run(
-                &ours.context,
-                (&ours.module, &device.load(text)?),
-                &launch,
-                &mut bindings,
-                args.runs,
-            );
-            own.push(time.map_err(|error| error.render(&ours.context))?.as_secs_f64() * 1e3);
+            let execute = |call| device.load(text)?.run(call, args.runs);
+            let (_, time) = gpu::run(&ours.context, &ours.module, &launch, &mut bindings, execute)
+                .map_err(|error| error.render(&ours.context))?;
+            own.push(time.as_secs_f64() * 1e3);
             if *results.get_or_insert_with(|| bindings.contents(1).to_vec()) != bindings.contents(1) {
                 return Err(
                     format!("{kernel}: the results of '{name}' differ from those of 'waveloom'").into()

@@ -1,6 +1,5 @@
 //! `waveloom run`.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use waveloom_core::pass::Registry;
@@ -48,6 +47,9 @@ pub struct Args {
     /// On the simulator, let waves synchronise through LDS without barriers
     #[arg(long)]
     allow_races: bool,
+    /// See [`Tool::cuda_through`](super::Tool::cuda_through).
+    #[arg(skip)]
+    pub(super) cuda_program: Option<&'static str>,
     #[command(flatten)]
     pub(super) options: compile::Options,
 }
@@ -270,10 +272,12 @@ impl Job<'_> {
         }
         let text = compiler.ptx(module)?;
         args.options.report(context, compiler)?;
-        let device = gpu::Device::open().map_err(gpu::failure)?;
-        let loaded = device.load(&text).map_err(gpu::failure)?;
-        let time = gpu::run(context, (module, &loaded), launch, bindings, NonZeroUsize::MIN)?;
-        let name = device.name().map_err(gpu::failure)?;
+        let relay = args.cuda_program.map(|name| std::env::current_exe().map(|own| own.with_file_name(name)));
+        let relay = relay.transpose().map_err(|error| about(&args.input, error))?;
+        let (name, time) = gpu::run(context, module, launch, bindings, |call| match relay {
+            Some(program) => waveloom_cuda::relay::run(&program, &text, call),
+            None => waveloom_cuda::run(&text, call),
+        })?;
         Ok((Stats::default(), format!("  {:.3} ms on {name}\n", time.as_secs_f64() * 1e3)))
     }
 

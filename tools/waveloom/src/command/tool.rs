@@ -66,6 +66,7 @@ pub struct Tool {
     pipelines: Vec<PipelineDef>,
     sets: Vec<PassSet>,
     lowering: Option<String>,
+    cuda_program: Option<&'static str>,
 }
 
 impl Tool {
@@ -99,6 +100,11 @@ impl Tool {
         Tool { lowering: Some(spec.to_owned()), ..self }
     }
 
+    /// Leaves NVIDIA's driver to the program of this name beside this one, as a statically linked program must.
+    pub fn cuda_through(self, program: &'static str) -> Tool {
+        Tool { cuda_program: Some(program), ..self }
+    }
+
     /// Runs the subcommand that the process's arguments name. It adds to the panic hook, to write a reproducer.
     pub fn main(self) -> ExitCode {
         let mut words: Vec<_> = std::env::args_os().collect();
@@ -120,6 +126,7 @@ impl Tool {
             }
             Command::Run(mut args) => {
                 args.options.usual_lowering = self.lowering.clone();
+                args.cuda_program = self.cuda_program;
                 self.with_compiler(run::run, &args, &args.options.rules)
             }
             Command::Diff(mut args) => {

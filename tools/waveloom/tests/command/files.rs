@@ -104,3 +104,12 @@ fn marks_line_endings_and_names_change_nothing() {
         assert_eq!(plain, odd, "{command}");
     }
 }
+
+#[test]
+fn a_copy_of_the_program_says_what_it_lacks_for_a_gpu() {
+    let script =
+        "cp \"$0\" copy; ./copy run k.mlir --launch k.json; ./copy run k.mlir --launch k.json --on cuda";
+    let report = Sandbox::new().fails(script);
+    assert!(report.contains("saxpy: ok"), "{report}");
+    assert!(report.contains("/waveloom-cuda: No such file"), "{report}");
+}
