@@ -43,6 +43,13 @@ pub(super) struct Outputs {
     stores: Sources,
 }
 
+/// Which way to err: a transform must miss nothing that varies, and a refusal must have a reason.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Transforming,
+    Refusing,
+}
+
 /// Sources spread along a graph that has a node for each value and each op. That of an op with regions stands for
 /// which work-items run them.
 ///
@@ -54,9 +61,10 @@ pub struct Variance {
 }
 
 impl Variance {
-    /// The results of each call, and whatever a branch passes, are taken to vary.
+    /// The results of each call, and whatever a branch passes, are taken to vary. `assume_uniform` is not relied on,
+    /// since a front end puts it around a barrier that may never be reached.
     pub fn of(context: &Context, function: &Unit) -> Variance {
-        Variance::new(context, function, Sources::ID, |_| None)
+        Variance::new(context, function, Purpose::Transforming, |_| None)
     }
 
     /// For refusing a program: a block's argument varies only for a reason that can be seen.
@@ -65,27 +73,29 @@ impl Variance {
         function: &Unit,
         callee: impl Fn(Op) -> Option<&'a Outputs>,
     ) -> Variance {
-        Variance::new(context, function, Sources::default(), callee)
+        Variance::new(context, function, Purpose::Refusing, callee)
     }
 
     fn new<'a>(
         context: &Context,
         function: &Unit,
-        of_block_arguments: Sources,
+        purpose: Purpose,
         callee: impl Fn(Op) -> Option<&'a Outputs>,
     ) -> Variance {
         let body = &function.body;
         let sources = vec![Sources::default(); body.value_count() + body.op_count() + 1];
         let variance = Variance { sources, first_op: body.value_count() };
         let group_size = function.attrs.ints(context, attrs::GROUP_SIZE).unwrap_or_default();
-        let mut graph = Graph { context, body, group_size, variance, edges: Vec::new() };
+        let mut graph = Graph { context, body, group_size, purpose, variance, edges: Vec::new() };
         if let Some(entry) = body.entry().filter(|_| function.attrs.has(context, DEVICE)) {
             for (index, argument) in body.args(entry).iter().enumerate() {
                 graph.variance.sources[argument.index()] = Sources::argument(index);
             }
         }
-        for argument in body.blocks(Body::ROOT).iter().skip(1).flat_map(|&block| body.args(block)) {
-            graph.variance.sources[argument.index()] = of_block_arguments;
+        if purpose == Purpose::Transforming {
+            for argument in body.blocks(Body::ROOT).iter().skip(1).flat_map(|&block| body.args(block)) {
+                graph.variance.sources[argument.index()] = Sources::ID;
+            }
         }
         for op in body.walk(Body::ROOT) {
             match body.opcode(op) {
@@ -141,6 +151,7 @@ struct Graph<'a> {
     context: &'a Context,
     body: &'a Body,
     group_size: &'a [u64],
+    purpose: Purpose,
     variance: Variance,
     edges: Vec<(u32, u32)>,
 }
@@ -206,7 +217,8 @@ impl Graph<'_> {
             (block.map_or(&[][..], |&block| body.args(block)), end.map_or(&[][..], |end| body.operands(end)))
         };
         match opcode {
-            GROUP_REDUCE | ASSUME_UNIFORM | YIELD | CONDITION => return,
+            GROUP_REDUCE | YIELD | CONDITION => return,
+            ASSUME_UNIFORM if self.purpose == Purpose::Refusing => return,
             LOCAL_ID | GLOBAL_ID if self.group_size.get(body.props(op) as usize) == Some(&1) => return,
             FOR => {
                 let (arguments, yielded) = region(0);
