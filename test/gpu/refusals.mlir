@@ -179,3 +179,19 @@ gpu.module @m {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @m {
+  gpu.func @k(%n: index, %x: i32) kernel {
+    %me = gpu.thread_id x
+    // expected-note @+1 {{this condition depends on the work-item's id}}
+    %is_inside = arith.cmpi ult, %me, %n : index
+    // expected-note @+1 {{work-items part ways here}}
+    scf.if %is_inside {
+      // expected-error @+1 {{all of the group must reach this}}
+      %sum = gpu.all_reduce add %x {} : (i32) -> i32
+    }
+    gpu.return
+  }
+}

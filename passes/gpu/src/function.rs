@@ -7,8 +7,8 @@ use waveloom_core::pass::PassContext;
 use waveloom_core::rewrite::{self, Conversion, Converter, Legality, Parts, Pattern, Rules, Types, require};
 use waveloom_core::text::MAX_NESTING;
 use waveloom_core::{
-    Attr, AttrData, Attributes, Block, Body, Build, Context, Loc, Name, Op, Opcode, Result, Type, Unit,
-    Value, bail, builtin,
+    Attr, AttrData, Attributes, Block, Body, Build, Context, Loc, Name, Op, Result, Type, Unit, Value, bail,
+    builtin,
 };
 use waveloom_dialects::cfg::attrs;
 use waveloom_dialects::{alu, arith, func, gpu, kernel, math, scf, vector};
@@ -119,9 +119,12 @@ fn check_nesting(body: &Body) -> Result<()> {
     Ok(())
 }
 
-/// Whether an op waits for the whole group.
-pub(crate) fn waits(opcode: Opcode) -> bool {
-    matches!(opcode, gpu::BARRIER | gpu::ALL_REDUCE)
+/// Whether an op waits for the whole group, with a promise that all of it comes. Without one, the verifier must see that.
+pub(crate) fn waits(body: &Body, op: Op) -> bool {
+    match body.opcode(op) {
+        gpu::ALL_REDUCE => gpu::AllReduceOp(op).uniform(body),
+        opcode => opcode == gpu::BARRIER,
+    }
 }
 
 /// It must be exact, since the conditions of these ops are then promised to be uniform.
@@ -129,7 +132,8 @@ fn waits_inside(body: &Body, module: &DeviceModule<'_>) -> Vec<bool> {
     let mut is_around = vec![false; body.op_count()];
     for op in body.walk(Body::ROOT) {
         let opcode = body.opcode(op);
-        if waits(opcode) || opcode == func::CALL && module.waiting.contains(&func::CallOp(op).callee(body)) {
+        if waits(body, op) || opcode == func::CALL && module.waiting.contains(&func::CallOp(op).callee(body))
+        {
             for around in successors(body.parent_of(op), |&inner| body.parent_of(inner)) {
                 if std::mem::replace(&mut is_around[around.index()], true) {
                     break;

@@ -149,7 +149,7 @@ impl<'a> DeviceModule<'a> {
                     func::CALL => func::CallOp(op).callee(body),
                     memref::GET_GLOBAL => memref::GetGlobalOp(op).name(body),
                     opcode => {
-                        found_waiting.extend(function::waits(opcode).then_some(own));
+                        found_waiting.extend(function::waits(body, op).then_some(own));
                         if opcode == gpu::DYNAMIC_SHARED_MEMORY {
                             dynamic_shared = Some(context.name("dynamic_shared_memory"));
                         }
