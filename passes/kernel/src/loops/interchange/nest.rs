@@ -1,13 +1,18 @@
 //! Exchanging a loop with the one around it. The accesses that then step by one element are made wide by unrolling.
 
+use waveloom_core::rewrite::Parts;
 use waveloom_core::transform::is_pure;
-use waveloom_core::{Body, Context, Cursor, Op, Unit, Value};
-use waveloom_dialects::arith::{self, FastMath};
+use waveloom_core::{Body, Builder, Context, Cursor, Op, Unit, Value};
+use waveloom_dialects::arith::{self, FastMath, IntPredicate};
+use waveloom_dialects::kernel;
 
 use crate::loops::counted::Loop;
 use crate::loops::dependence::{Dependences, Direction, Level};
 use crate::loops::footprint::{Access, Footprint};
 use crate::loops::{Verdict, Words, cost, require};
+
+/// The most iterations that the new outer loop may spend around an inner one that is empty.
+const MAX_IDLE_TRIPS: u64 = 1 << 16;
 
 pub fn exchange(context: &Context, function: &mut Unit, outer: Loop, inner: Loop) -> Verdict<Words> {
     let body = &function.body;
@@ -31,6 +36,10 @@ pub fn exchange(context: &Context, function: &mut Unit, outer: Loop, inner: Loop
     let reversed = [Level::new(outer, Direction::Earlier), Level::new(inner, Direction::Later)];
     Dependences { context, function }.exclude_all(&footprint.accesses, &footprint.accesses, &reversed)?;
 
+    let may_be_empty = outer.trips(body).is_none_or(|trips| trips == 0);
+    if may_be_empty && inner.trips(body).is_none_or(|trips| trips > MAX_IDLE_TRIPS) {
+        skip_if_empty(context, &mut function.body, outer);
+    }
     swap(&mut function.body, outer, inner, &others, &reductions);
     Ok(Words::about("with $", &function.body, &[outer.op]))
 }
@@ -76,6 +85,24 @@ fn reductions(body: &Body, outer: Loop, inner: Loop) -> Verdict<Vec<Op>> {
         }
     };
     inner.carried(body).iter().zip(body.operands(inner.terminator(body))).map(reduction).collect()
+}
+
+/// Puts a loop under the condition that it runs. Where it does not, the bounds of the one inside may be anything.
+fn skip_if_empty(context: &Context, body: &mut Body, counted: Loop) {
+    let (initial, types) = (counted.initial(body), body.result_types(counted.op));
+    let results: Parts = body.results(counted.op).collect();
+    let b = &mut Builder::before(context, body, counted.op);
+    let runs = arith::cmpi(b, counted.lower, counted.upper, IntPredicate::Slt);
+    let guard = kernel::r#if(b, runs, &types).0;
+    for (old, new) in results.iter().zip(b.body.results(guard)) {
+        b.body.replace_all_uses(*old, new);
+    }
+    let arms = [0, 1].map(|arm| b.body.add_block(b.body.regions(guard)[arm]));
+    b.body.move_to(counted.op, Cursor::End(arms[0]));
+    for (arm, values) in arms.into_iter().zip([results, initial]) {
+        b.at = Cursor::End(arm);
+        kernel::r#yield(b, &values);
+    }
 }
 
 /// The ops stay where they are, and exchange their bounds, their attributes and the uses of their counters.
