@@ -295,3 +295,17 @@ kernel.func @budget(%a: memref<?xvector<8xf32>> {cfg.noalias}, %b: memref<?xvect
   }
   kernel.return
 }
+
+// -----
+
+// The bounds of a longer step are worked out in 64 bits.
+kernel.func @wide_counter(%a: memref<1xi128>, %lower: i128, %upper: i128) {
+  %c0 = arith.constant 0 : index
+  %size = kernel.group_size x
+  %step = arith.index_cast %size : index to i128
+  // expected-remark @+1 {{it counts in more than 64 bits}}
+  kernel.for %i = %lower to %upper step %step : i128 {
+    kernel.store %i, %a[%c0] : memref<1xi128>
+  } {unroll = 2}
+  kernel.return
+}

@@ -199,6 +199,7 @@ impl Planner<'_> {
     /// Whether the iterations can be shared between a loop with a longer step and a remainder.
     fn allow_split(&self, factor: u64) -> Verdict<()> {
         let (body, counted) = (&self.function.body, self.counted);
+        require(body.ty(counted.counter).width() <= i64::BITS, "it counts in more than 64 bits")?;
         if counted.trips(body).is_none() {
             // Work-items would pass to the remainder at different times.
             self.footprint.allow_regrouping(body)?;
