@@ -44,8 +44,10 @@ fn element<'a>(c: &mut Lowering<'a>, op: Op) -> Result<(Value, Buffer<'a>)> {
     let (target, indices) = kernel::accessed_element(c.source, op);
     let (mut address, buffer) = (c.part(target), buffer(c, target)?);
     let (sizes, strides) = (buffer.sizes(), buffer.strides());
-    // Each index lies within its dimension, so nothing wraps. What is left of one may be negative.
-    let (mut position, mut offset, mut promises) = (None, 0_i64, Overflow::NSW | Overflow::NUW);
+    // Each index lies within its dimension, so nothing wraps. What is left of one may be negative, as may a dynamic stride.
+    let mut promises =
+        if buffer.carried_strides() > 0 { Overflow::NSW } else { Overflow::NSW | Overflow::NUW };
+    let (mut position, mut offset) = (None, 0_i64);
     for (dimension, (&index, stride)) in indices.iter().zip(buffer.static_strides()).enumerate() {
         let (rest, constant) = if stride.is_some() { split_constant(c, index) } else { (Some(index), 0) };
         offset = offset.wrapping_add(constant.wrapping_mul(stride.unwrap_or(0) as i64));

@@ -50,28 +50,30 @@ impl Element {
         })
     }
 
-    /// The bytes from the start of the buffer.
+    /// The bytes from the start of the buffer, modulo 2^64: a dynamic stride may be negative.
     pub fn offset(&self, step: &Step, lane: usize) -> Result<u64, String> {
-        let mut position = 0_u64;
+        let mut position = 0_i128;
         for (dimension, (&index, &measure)) in self.indices.iter().zip(&self.sizes).enumerate() {
             let (index, size) =
                 (step.defined(index, lane, "an index")? as u64, self.measured(step, lane, measure)?);
             position = match &self.strides {
                 Some(strides) => {
-                    let stride = self.measured(step, lane, strides[dimension])?;
-                    position.saturating_add(index.saturating_mul(stride))
+                    let stride = self.measured(step, lane, strides[dimension])? as i64;
+                    position.saturating_add(i128::from(index).saturating_mul(stride.into()))
                 }
-                None => position.saturating_mul(size).saturating_add(index),
+                None => position.saturating_mul(size.into()).saturating_add(index.into()),
             };
             let length = if dimension + 1 == self.indices.len() { self.length } else { 1 };
-            if position >= Buffer::LIMIT || self.length > 0 && index.saturating_add(length) > size {
+            if position.unsigned_abs() >= u128::from(Buffer::LIMIT)
+                || self.length > 0 && index.saturating_add(length) > size
+            {
                 let of =
                     if measure == Measure::Unknown { String::new() } else { format!(", of size {size}") };
                 let shown = if index < size { index.saturating_add(length.max(1) - 1) } else { index } as i64;
                 return Err(format!("index {shown} is out of bounds in dimension {dimension}{of}"));
             }
         }
-        Ok(position.wrapping_mul(self.element_size))
+        Ok((position as u64).wrapping_mul(self.element_size))
     }
 }
 
