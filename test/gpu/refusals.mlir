@@ -195,3 +195,14 @@ gpu.module @m {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @m {
+  gpu.func @k(%at: index) kernel {
+    // expected-error @+1 {{'arith.constant' on these types is not supported}}
+    %empty = arith.constant dense<> : memref<0xi32>
+    %size = memref.dim %empty, %at : memref<0xi32>
+    gpu.return
+  }
+}

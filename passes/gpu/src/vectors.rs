@@ -1,6 +1,6 @@
 //! The ops that compute on vectors.
 
-use waveloom_core::rewrite::{Parts, Pattern, Types};
+use waveloom_core::rewrite::{Parts, Pattern, Types, require};
 use waveloom_core::{Attr, AttrData, Build, Node, Op, Result, Traits, Type, Value, bail};
 use waveloom_dialects::arith::{self, IntPredicate};
 use waveloom_dialects::kernel::{self, Combine};
@@ -14,7 +14,9 @@ use crate::numbers::all_hold;
 
 pub(crate) fn patterns<'a>() -> Vec<Pattern<Lowering<'a>>> {
     vec![
-        Pattern::new("spread-constant", &[arith::CONSTANT], constant),
+        Pattern::new("spread-constant", &[arith::CONSTANT], constant).when(|c, op| {
+            require(!c.context.is_memref(c.source.ty(c.source.result(op, 0))), "it is a memref")
+        }),
         Pattern::new("broadcast", &[vector::BROADCAST], broadcast),
         Pattern::new("reshape", &[vector::SHAPE_CAST, vector::FROM_ELEMENTS], reshape),
         Pattern::new("to-elements", &[vector::TO_ELEMENTS], to_elements),
