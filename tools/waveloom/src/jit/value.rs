@@ -122,14 +122,16 @@ impl<'k> ops::Not for Val<'k> {
 }
 
 macro_rules! comparisons {
-    ($($method:ident $operator:literal $for_integers:ident $for_floats:ident,)*) => {$(
+    ($($method:ident $operator:literal $for_integers:ident $for_booleans:ident $for_floats:ident,)*) => {$(
         #[doc = concat!("`self ", $operator, " other` as Rust has it, NaNs included. It gives an `i1`.")]
         #[track_caller]
         pub fn $method(self, other: impl Operand<'k>) -> Val<'k> {
             let is_float = self.is_float();
+            let predicate =
+                if self.is_boolean() { IntPredicate::$for_booleans } else { IntPredicate::$for_integers };
             self.kernel.op([self, self.like(other)], move |b, [x, y]| match is_float {
                 true => arith::cmpf(b, x, y, FloatPredicate::$for_floats),
-                false => arith::cmpi(b, x, y, IntPredicate::$for_integers),
+                false => arith::cmpi(b, x, y, predicate),
             })
         }
     )*};
@@ -149,6 +151,11 @@ impl<'k> Val<'k> {
         self.ty.element().is_float()
     }
 
+    /// An `i1` is 0 or 1, as Rust's `bool` is. As a signed number, true would be -1.
+    fn is_boolean(self) -> bool {
+        self.ty.element() == Type::I1
+    }
+
     #[track_caller]
     fn like(self, other: impl Operand<'k>) -> Val<'k> {
         other.to_val(self.kernel, self.ty)
@@ -162,23 +169,23 @@ impl<'k> Val<'k> {
     }
 
     comparisons! {
-        lt "<" Slt Olt,
-        le "<=" Sle Ole,
-        gt ">" Sgt Ogt,
-        ge ">=" Sge Oge,
-        eq "==" Eq Oeq,
-        ne "!=" Ne Une,
+        lt "<" Slt Ult Olt,
+        le "<=" Sle Ule Ole,
+        gt ">" Sgt Ugt Ogt,
+        ge ">=" Sge Uge Oge,
+        eq "==" Eq Eq Oeq,
+        ne "!=" Ne Ne Une,
     }
 
     /// Of two floats, it passes over a NaN.
     #[track_caller]
     pub fn min(self, other: impl Operand<'k>) -> Val<'k> {
-        self.binary(other, [arith::MINSI, arith::MINNUMF])
+        self.binary(other, [if self.is_boolean() { arith::MINUI } else { arith::MINSI }, arith::MINNUMF])
     }
 
     #[track_caller]
     pub fn max(self, other: impl Operand<'k>) -> Val<'k> {
-        self.binary(other, [arith::MAXSI, arith::MAXNUMF])
+        self.binary(other, [if self.is_boolean() { arith::MAXUI } else { arith::MAXSI }, arith::MAXNUMF])
     }
 
     /// `self * factor + addend` on floats, rounded once.
@@ -207,6 +214,7 @@ impl<'k> Val<'k> {
             (false, false, _) if is_index && from == Type::I1 => arith::INDEX_CASTUI,
             (false, false, _) if is_index => arith::INDEX_CAST,
             _ if is_index => return self.cast(Type::I64).cast(element),
+            (true, false, _) if element == Type::I1 => arith::FPTOUI,
             (true, false, _) => arith::FPTOSI,
             (false, true, _) if from == Type::I1 => arith::UITOFP,
             (false, true, _) => arith::SITOFP,

@@ -72,6 +72,24 @@ fn operators_mean_what_they_do_in_rust() {
 }
 
 #[test]
+fn an_i1_is_ordered_as_a_bool() {
+    assert_maps(
+        |_, x| {
+            let (a, b) = (x.lt(0), (x & 1).cast(Type::F32).cast(Type::I1));
+            [a.lt(b), a.le(b), a.gt(b), a.ge(b), a.min(b), a.max(b)]
+                .into_iter()
+                .fold(x, |all, bit| all * 2 + bit.cast(Type::I32))
+        },
+        |x| {
+            let (a, b) = (x < 0, x & 1 == 1);
+            [a.lt(&b), a.le(&b), a.gt(&b), a.ge(&b), a.min(b), a.max(b)]
+                .into_iter()
+                .fold(x, |all, bit| all * 2 + i32::from(bit))
+        },
+    );
+}
+
+#[test]
 fn loops_and_conditions_carry_values() {
     assert_maps(
         |k, x| {
