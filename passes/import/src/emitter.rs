@@ -5,6 +5,9 @@ use waveloom_core::{AttrData, Block, Body, Build, Context, Cursor, Loc, Node, Op
 use waveloom_dialects::arith;
 use waveloom_dialects::cfg::{self, Access};
 
+/// Few functions have more that differ.
+const USUAL_CONSTANTS: usize = 100;
+
 pub struct Emitter<'a> {
     context: &'a Context,
     pub body: Body,
@@ -46,7 +49,10 @@ impl<'a> Emitter<'a> {
             loc: Loc::UNKNOWN,
             constant_loc: Loc::UNKNOWN,
             in_constant: false,
-            constants: FxHashMap::with_capacity_and_hasher(constants.min(256), Default::default()),
+            constants: FxHashMap::with_capacity_and_hasher(
+                constants.min(USUAL_CONSTANTS),
+                Default::default(),
+            ),
             last_constant: None,
         }
     }
@@ -71,6 +77,7 @@ impl<'a> Emitter<'a> {
         body
     }
 
+    #[inline(never)]
     fn constant(&mut self, node: Node<'_>) -> Value {
         let operand = |index: usize| node.operands.get(index).map_or(u32::MAX, |value| value.as_u32());
         let operands = (operand(0), operand(1), operand(2));

@@ -156,7 +156,11 @@ impl Reader<'_> {
     }
 
     fn single_initialiser(&mut self, ty: Type, offset: u64, contents: &mut Contents) -> Result<()> {
-        if self.lexer.peek() != b'@' && kind_of(self.lexer.peek_word()).is_none() {
+        if let Some(bits) = self.short_integer(ty) {
+            write_bits(&mut contents.data, offset * 8, bits);
+            return Ok(());
+        }
+        if self.lexer.peek() != b'@' && kind_of(self.lexer.rest()).is_none() {
             for (lane, &bits) in (0..ty.lanes()).zip(self.lanes(ty, 0)?.iter().cycle()) {
                 write_bits(&mut contents.data, offset * 8 + u64::from(lane * ty.width()), bits);
             }
@@ -208,11 +212,12 @@ fn constant_address(body: &Body, value: Value) -> Option<(Option<Name>, u64)> {
 
 /// Sets bits from a position on, lowest first. Lanes need not be whole bytes.
 fn write_bits(data: &mut Vec<u8>, mut position: u64, mut bits: u128) {
+    let end = (position + u64::from(u128::BITS - bits.leading_zeros())).div_ceil(8) as usize;
+    if bits != 0 && end > data.len() {
+        data.resize(end, 0);
+    }
     while bits != 0 {
         let (index, shift) = ((position / 8) as usize, position % 8);
-        if index >= data.len() {
-            data.resize(index + 1, 0);
-        }
         data[index] |= (bits as u8) << shift;
         bits >>= 8 - shift;
         position += 8 - shift;

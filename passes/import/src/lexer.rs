@@ -1,4 +1,7 @@
 //! Tokens, read on demand straight from the bytes.
+//!
+//! What passes a token is mostly kept out of line: with a copy for each caller, reading the usual instructions does not
+//! fit the instruction cache.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -7,7 +10,10 @@ use std::ops::Range;
 use waveloom_core::diagnostic::Source;
 use waveloom_core::{Diagnostic, Loc, Result, bail};
 
+use crate::keywords::Keywords;
 use crate::limits;
+pub use crate::runs::decimal;
+use crate::runs::{leading_decimal, some_spaces, word_goes_on, word_length};
 
 #[derive(Clone)]
 pub struct Lexer<'a> {
@@ -55,39 +61,6 @@ impl fmt::Display for Identifier<'_> {
     }
 }
 
-static IN_WORD: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0;
-    while byte < 128_u8 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-' | b'$');
-        byte += 1;
-    }
-    table
-};
-
-#[inline]
-fn is_in_word(byte: &u8) -> bool {
-    IN_WORD[usize::from(*byte)]
-}
-
-/// The value of the decimal digits that a text starts with, and how many there are.
-#[inline(always)]
-fn leading_decimal(text: &[u8]) -> Option<(u64, usize)> {
-    let digit =
-        |at: usize| text.get(at).map(|byte| u64::from(*byte).wrapping_sub(b'0'.into())).filter(|&it| it < 10);
-    let (mut number, mut length) = (digit(0)?, 1);
-    while let Some(digit) = digit(length) {
-        (number, length) = (number.checked_mul(10)?.checked_add(digit)?, length + 1);
-    }
-    Some((number, length))
-}
-
-/// The value of a run of decimal digits.
-#[inline]
-pub fn decimal(digits: &[u8]) -> Option<u64> {
-    leading_decimal(digits).filter(|&(_, length)| length == digits.len()).map(|(number, _)| number)
-}
-
 /// The bytes that a string's `\\` and `\XX` stand for.
 pub fn unescape(mut text: &[u8]) -> Cow<'_, [u8]> {
     if !text.contains(&b'\\') {
@@ -113,7 +86,7 @@ impl<'a> Lexer<'a> {
     pub fn new(source: &'a Source, part: Range<usize>) -> Lexer<'a> {
         let bytes = &source.text.as_bytes()[..part.end];
         let mut lexer = Lexer { source, bytes, position: part.start, first: 0, counted_to: 0, depth: 0 };
-        lexer.skip_blanks();
+        lexer.skip_blanks(part.start);
         lexer
     }
 
@@ -130,7 +103,12 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     pub fn loc(&self) -> Loc {
-        self.source.loc(self.position)
+        self.loc_at(self.position)
+    }
+
+    #[inline]
+    pub fn loc_at(&self, position: usize) -> Loc {
+        self.source.loc(position)
     }
 
     #[inline]
@@ -145,25 +123,24 @@ impl<'a> Lexer<'a> {
     }
 
     /// Passes a token of this length.
-    #[inline(always)]
+    #[inline(never)]
     pub fn advance(&mut self, length: usize) {
-        self.seek(self.position + length);
+        let end = self.position + length;
         // Within a line, nearly every token has one space after it or none.
-        if self.first == b' ' {
-            self.seek(self.position + 1);
-        }
-        if self.first <= b' ' || self.first == b';' {
-            self.skip_blanks();
+        let next = end + usize::from(self.bytes.get(end) == Some(&b' '));
+        match self.bytes.get(next) {
+            Some(&first) if first > b' ' && first != b';' => (self.position, self.first) = (next, first),
+            _ => self.skip_blanks(next),
         }
     }
 
+    /// Goes to the first token from a position on.
     #[inline(never)]
-    fn skip_blanks(&mut self) {
-        let mut position = self.position;
+    fn skip_blanks(&mut self, mut position: usize) {
         loop {
-            match self.bytes.get(position) {
-                Some(b' ' | b'\n' | b'\t' | b'\r') => position += 1,
-                Some(b';') => position = self.line_end(position),
+            match self.bytes.get(position..) {
+                Some([b' ' | b'\n' | b'\t' | b'\r', rest @ ..]) => position += 1 + some_spaces(rest),
+                Some([b';', ..]) => position = self.line_end(position),
                 _ => return self.seek(position),
             }
         }
@@ -183,6 +160,7 @@ impl<'a> Lexer<'a> {
         memchr::memchr_iter(b'\n', &rest[..length]).count().min(length / SHORTEST_LINE)
     }
 
+    #[inline(never)]
     fn line_end(&self, position: usize) -> usize {
         memchr::memchr(b'\n', &self.bytes[position..]).map_or(self.bytes.len(), |length| position + length)
     }
@@ -237,11 +215,11 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
-        if self.eat(byte) { Ok(()) } else { Err(self.expected_token(&[byte])) }
+        if self.eat(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
     }
 
     /// Passes a comma, unless it opens the metadata at the end of an instruction.
-    #[inline]
+    #[inline(never)]
     pub fn eat_operand_comma(&mut self) -> bool {
         let start = self.position;
         if self.eat(b',') && self.peek() != b'!' {
@@ -260,18 +238,18 @@ impl<'a> Lexer<'a> {
     #[inline]
     fn word_after(&self, skipped: usize) -> &'a [u8] {
         let rest = &self.bytes[self.position + skipped..];
-        &rest[..rest.iter().position(|byte| !is_in_word(byte)).unwrap_or(rest.len())]
+        &rest[..word_length(rest)]
     }
 
     /// If the next token is a number after so many other bytes: that number, and the token's length.
     #[inline(always)]
     pub fn peek_number(&self, skipped: usize) -> Option<(u64, usize)> {
         let rest = self.bytes.get(self.position + skipped..)?;
-        let (number, digits) = leading_decimal(rest)?;
-        (!rest.get(digits).is_some_and(is_in_word)).then_some((number, skipped + digits))
+        let (number, digits) = leading_decimal(rest);
+        (digits > 0 && !word_goes_on(rest, digits)).then_some((number, skipped + digits))
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn word(&mut self) -> &'a [u8] {
         let word = self.peek_word();
         self.advance(word.len());
@@ -280,10 +258,8 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
-        let is_whole = |after: &[u8]| !after.first().is_some_and(is_in_word);
-        if self.first != word.as_bytes()[0]
-            || !self.rest().strip_prefix(word.as_bytes()).is_some_and(is_whole)
-        {
+        let is_whole = |rest: &[u8]| rest.starts_with(word.as_bytes()) && !word_goes_on(rest, word.len());
+        if self.first != word.as_bytes()[0] || !self.bytes.get(self.position..).is_some_and(is_whole) {
             return false;
         }
         self.advance(word.len());
@@ -295,6 +271,14 @@ impl<'a> Lexer<'a> {
         if self.eat_word(word) { Ok(()) } else { Err(self.expected_token(word.as_bytes())) }
     }
 
+    /// Passes the next word if it is one of these.
+    #[inline(always)]
+    pub fn eat_one_of<T: Copy>(&mut self, keywords: Keywords<T>) -> Option<T> {
+        let (meaning, length) = keywords.at_start(self.rest())?;
+        self.advance(length);
+        Some(meaning)
+    }
+
     /// Passes the next word if `meaning` knows it.
     #[inline]
     pub fn keyword<T>(&mut self, meaning: impl FnOnce(&'a [u8]) -> Option<T>) -> Option<T> {
@@ -304,7 +288,7 @@ impl<'a> Lexer<'a> {
         Some(meant)
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn number(&mut self) -> Result<u64> {
         let (number, length) = self.peek_number(0).ok_or_else(|| self.expected("a number"))?;
         self.advance(length);
@@ -312,7 +296,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// The number after `align`.
-    #[inline]
+    #[inline(never)]
     pub fn alignment(&mut self) -> Result<u32> {
         const GREATEST: u64 = 1 << 30;
         let align = self.peek_number(0).filter(|(align, _)| align.is_power_of_two());
@@ -351,7 +335,7 @@ impl<'a> Lexer<'a> {
         self.string()
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn local(&mut self) -> Result<Identifier<'a>> {
         if self.first == b'%'
             && let Some(number) = self.numbered_name(1)
@@ -404,6 +388,12 @@ impl<'a> Lexer<'a> {
                 return Ok(());
             }
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn expected_byte(&self, byte: u8) -> Diagnostic {
+        self.expected_token(&[byte])
     }
 
     #[cold]

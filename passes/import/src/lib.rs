@@ -12,6 +12,7 @@ mod function;
 mod global;
 mod instruction;
 mod intrinsic;
+mod keywords;
 mod lexer;
 mod literal;
 mod locals;
@@ -19,6 +20,7 @@ mod metadata;
 mod module;
 mod operand;
 mod phis;
+mod runs;
 mod transfer;
 mod types;
 mod vendor;
@@ -86,6 +88,8 @@ struct Reader<'a> {
     wanted_vendor: Option<Vendor>,
     initialised_size: u64,
     annotated_kernels: rustc_hash::FxHashSet<&'a [u8]>,
+    /// Those called so far, by their full names.
+    intrinsics: rustc_hash::FxHashMap<&'a [u8], intrinsic::Intrinsic>,
 
     // The function being read. Buffers are kept from one to the next.
     function: function::Current,
@@ -106,6 +110,7 @@ impl<'a> Reader<'a> {
             wanted_vendor: None,
             initialised_size: 0,
             annotated_kernels: Default::default(),
+            intrinsics: Default::default(),
             function: Default::default(),
             locals: locals::Locals::new(lexer.position() + lexer.rest().len()),
             phis: Default::default(),

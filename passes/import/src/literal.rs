@@ -30,20 +30,23 @@ impl Reader<'_> {
     }
 
     /// The bits of a scalar integer or float.
-    #[inline]
     pub(crate) fn literal(&mut self, ty: Type) -> Result<u128> {
-        let is_negative = self.lexer.peek() == b'-';
-        if Class::of(ty) == Class::Int
-            && let Some((magnitude, length)) = self.lexer.peek_number(is_negative.into())
-            && let Some(bits) = fitted(is_negative, magnitude.into(), ty.width())
-        {
-            self.lexer.advance(length);
-            return Ok(bits);
-        }
-        self.other_literal(ty)
+        self.short_integer(ty).map_or_else(|| self.other_literal(ty), Ok)
     }
 
-    /// Any but an integer whose magnitude has 64 bits at most.
+    /// The bits of a scalar integer whose magnitude has 64 bits at most, if that comes next.
+    #[inline(never)]
+    pub(crate) fn short_integer(&mut self, ty: Type) -> Option<u128> {
+        if !ty.is_int() {
+            return None;
+        }
+        let is_negative = self.lexer.peek() == b'-';
+        let (magnitude, length) = self.lexer.peek_number(is_negative.into())?;
+        let bits = fitted(is_negative, magnitude.into(), ty.width())?;
+        self.lexer.advance(length);
+        Some(bits)
+    }
+
     #[inline(never)]
     fn other_literal(&mut self, ty: Type) -> Result<u128> {
         let (mut word, rest) = (self.lexer.peek_word(), self.lexer.rest());

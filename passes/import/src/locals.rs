@@ -9,6 +9,7 @@ use waveloom_core::{Block, Body, Diagnostic, Loc, Result, Type, Value, bail};
 use waveloom_dialects::alu;
 
 use crate::Reader;
+use crate::emitter::Emitter;
 use crate::lexer::Identifier;
 use crate::types::Ty;
 
@@ -16,8 +17,10 @@ use crate::types::Ty;
 const KEPT_NAMES: usize = 1024;
 
 pub struct Locals<'a> {
-    entries: Vec<Local<'a>>,
-    /// The entry of each number, plus 1. Numbers may have gaps, so those above `dense_limit` go in `named`.
+    entries: Vec<Local>,
+    /// How many entries the functions before had. Those of all are counted from 1, so a slot with no more is free.
+    earlier: u32,
+    /// The slot of each number. Numbers may have gaps, so those above `dense_limit` go in `named`.
     numbered: Vec<u32>,
     dense_limit: usize,
     named: FxHashMap<Identifier<'a>, u32>,
@@ -35,20 +38,23 @@ pub struct Locals<'a> {
 #[derive(Clone, Copy)]
 pub struct LocalId(u32);
 
-struct Local<'a> {
-    name: Identifier<'a>,
+struct Local {
     /// Its definition, or its first use until there is one.
     loc: Loc,
     meaning: Meaning,
+    /// For a value, where its parts start.
+    first_part: u32,
     /// For a value, the block that defines it. For a label, the last of the blocks that its instructions became.
     defined_in: PackedOption<Block>,
     /// A block in which a further use needs no check: that of its definition, or of its last use.
     checked_in: PackedOption<Block>,
 }
 
-#[derive(Clone, Copy)]
+const _: () = assert!(size_of::<Local>() <= 32);
+
+#[derive(Clone, Copy, PartialEq)]
 enum Meaning {
-    Value { ty: Ty, first_part: u32 },
+    Value(Ty),
     Label(Block),
 }
 
@@ -60,18 +66,11 @@ struct DistantUse {
     is_early: bool,
 }
 
-impl Local<'_> {
-    #[cold]
-    fn redefinition(&self, loc: Loc) -> Diagnostic {
-        Diagnostic::error(loc, format!("redefinition of '{}'", self.name))
-            .with_note(self.loc, "it is first defined here")
-    }
-}
-
 impl<'a> Locals<'a> {
     pub fn new(dense_limit: usize) -> Locals<'a> {
         Locals {
             entries: Vec::new(),
+            earlier: 0,
             numbered: Vec::new(),
             dense_limit,
             named: FxHashMap::default(),
@@ -90,13 +89,8 @@ impl<'a> Locals<'a> {
 
     /// Forgets a function, in time that does not depend on the size of earlier ones.
     pub fn clear(&mut self) {
-        for local in self.entries.drain(..) {
-            if let Identifier::Number(number) = local.name
-                && let Some(slot) = self.numbered.get_mut(number as usize)
-            {
-                *slot = 0;
-            }
-        }
+        self.earlier += self.entries.len() as u32;
+        self.entries.clear();
         self.named.clear();
         self.named.shrink_to(KEPT_NAMES);
         self.next_number = 0;
@@ -112,18 +106,45 @@ impl<'a> Locals<'a> {
         loc: Loc,
         meaning: impl FnOnce(&mut Vec<PackedOption<Value>>) -> Meaning,
     ) -> LocalId {
-        let next = self.entries.len() as u32 + 1;
+        let (earlier, next, first_part) = (self.earlier, self.entries.len() as u32, self.parts.len() as u32);
         let slot = match name {
             Identifier::Number(number) if let Some(slot) = self.numbered.get_mut(number as usize) => slot,
             _ => self.distant_slot(name),
         };
-        if *slot != 0 {
-            return LocalId(*slot - 1);
+        if let Some(known) = slot.checked_sub(earlier + 1) {
+            return LocalId(known);
         }
-        *slot = next;
+        *slot = earlier + 1 + next;
         let (meaning, none) = (meaning(&mut self.parts), None.into());
-        self.entries.push(Local { name, loc, meaning, defined_in: none, checked_in: none });
-        LocalId(next - 1)
+        self.entries.push(Local { loc, meaning, first_part, defined_in: none, checked_in: none });
+        LocalId(next)
+    }
+
+    /// The value of a number, if it has this type and a use in the emitter's block needs no check.
+    #[inline(always)]
+    fn at_hand(&self, number: u64, ty: Type, out: &Emitter<'_>) -> Option<Value> {
+        let slot = self.numbered.get(usize::try_from(number).ok()?)?;
+        let local = self.entries.get(slot.checked_sub(self.earlier + 1)? as usize)?;
+        let needs_no_check = (local.checked_in == out.block.into()) | (local.defined_in == out.entry.into());
+        if local.meaning != Meaning::Value(Ty::Single(ty)) || !needs_no_check {
+            return None;
+        }
+        self.parts.get(local.first_part as usize)?.expand()
+    }
+
+    /// Defines a number as a value, if nothing has mentioned it and no placeholder is about. Tells whether it did.
+    #[inline(always)]
+    fn define_new(&mut self, number: u32, loc: Loc, ty: Ty, value: Value, block: Block) -> bool {
+        match self.numbered.get_mut(number as usize) {
+            Some(slot) if *slot <= self.earlier && self.placeholders == 0 => {
+                *slot = self.earlier + 1 + self.entries.len() as u32;
+            }
+            _ => return false,
+        }
+        let (meaning, first_part, block) = (Meaning::Value(ty), self.parts.len() as u32, block.into());
+        self.entries.push(Local { loc, meaning, first_part, defined_in: block, checked_in: block });
+        self.parts.push(value.into());
+        true
     }
 
     /// For a name that `numbered` does not reach, or not yet.
@@ -140,7 +161,7 @@ impl<'a> Locals<'a> {
     }
 
     #[inline]
-    fn get(&self, local: LocalId) -> &Local<'a> {
+    fn get(&self, local: LocalId) -> &Local {
         &self.entries[local.0 as usize]
     }
 
@@ -156,16 +177,26 @@ impl<'a> Locals<'a> {
 
     #[inline(always)]
     fn mark_defined(&mut self, local: LocalId, loc: Loc, block: Block) -> Result<()> {
-        let local = &mut self.entries[local.0 as usize];
-        if local.defined_in.is_some() {
-            return Err(local.redefinition(loc));
+        let entry = &mut self.entries[local.0 as usize];
+        if entry.defined_in.is_some() {
+            return Err(self.redefinition(local, loc));
         }
-        (local.loc, local.defined_in, local.checked_in) = (loc, block.into(), block.into());
+        (entry.loc, entry.defined_in, entry.checked_in) = (loc, block.into(), block.into());
         Ok(())
     }
 
+    #[cold]
+    fn redefinition(&self, local: LocalId, loc: Loc) -> Diagnostic {
+        Diagnostic::error(loc, format!("redefinition of '{}'", self.name(local)))
+            .with_note(self.get(local).loc, "it is first defined here")
+    }
+
+    /// For errors only, since it searches all the names.
+    #[cold]
     pub fn name(&self, local: LocalId) -> Identifier<'a> {
-        self.get(local).name
+        let numbered = (0..).map(Identifier::Number).zip(&self.numbered);
+        let mut slots = numbered.chain(self.named.iter().map(|(&name, slot)| (name, slot)));
+        slots.find(|&(_, &slot)| slot == self.earlier + 1 + local.0).expect("each entry has a name").0
     }
 
     /// The block that holds a label's terminator.
@@ -196,24 +227,24 @@ impl<'a> Locals<'a> {
     }
 
     pub fn check_defined(&self) -> Result<()> {
-        match self.entries.iter().find(|local| local.defined_in.is_none()) {
-            None => Ok(()),
-            Some(Local { name, loc, meaning: Meaning::Label(_), .. }) => {
-                bail!(*loc, "use of undefined label '{name}'")
-            }
-            Some(Local { name, loc, .. }) => bail!(*loc, "use of undefined value '{name}'"),
-        }
+        let Some(index) = self.entries.iter().position(|local| local.defined_in.is_none()) else {
+            return Ok(());
+        };
+        let Local { loc, meaning, .. } = self.entries[index];
+        let what = if let Meaning::Label(_) = meaning { "label" } else { "value" };
+        bail!(loc, "use of undefined {what} '{}'", self.name(LocalId(index as u32)))
     }
 
     pub fn check_dominance(&self, dominance: &Dominance) -> Result<()> {
         for &DistantUse { local, loc, block, is_early } in &self.distant_uses {
-            let local = self.get(local);
-            let home = local.defined_in.expect("every name is defined");
+            let home = self.get(local).defined_in.expect("every name is defined");
             if dominance.is_reachable(block)
                 && (is_early && home == block || !dominance.dominates(home, block))
             {
-                let message = format!("the definition of '{}' does not dominate this use", local.name);
-                return Err(Diagnostic::error(loc, message).with_note(local.loc, "it is defined here"));
+                let message = format!("the definition of '{}' does not dominate this use", self.name(local));
+                return Err(
+                    Diagnostic::error(loc, message).with_note(self.get(local).loc, "it is defined here")
+                );
             }
         }
         Ok(())
@@ -236,29 +267,27 @@ impl<'a> Reader<'a> {
     ) -> Result<(LocalId, Range<usize>)> {
         let count = if let Ty::Single(_) = ty { 1 } else { self.types.layout(ty).parts as usize };
         let local = self.locals.entry(name, loc, |parts| {
-            let first_part = parts.len();
             (0..count).for_each(|_| parts.push(None.into()));
-            Meaning::Value { ty, first_part: first_part as u32 }
+            Meaning::Value(ty)
         });
-        match self.locals.get(local).meaning {
-            Meaning::Value { ty: known, first_part } if known == ty => {
-                Ok((local, first_part as usize..first_part as usize + count))
-            }
-            _ => Err(self.mismatch(local, loc, Some(ty))),
+        let Local { meaning, first_part, .. } = *self.locals.get(local);
+        if meaning != Meaning::Value(ty) {
+            return Err(self.mismatch(local, loc, Some(ty)));
         }
+        Ok((local, first_part as usize..first_part as usize + count))
     }
 
     /// `None` stands for the type of a label.
     #[cold]
     fn mismatch(&self, local: LocalId, loc: Loc, here: Option<Ty>) -> Diagnostic {
-        let local = self.locals.get(local);
-        let elsewhere = if let Meaning::Value { ty, .. } = local.meaning { Some(ty) } else { None };
+        let (name, local) = (self.locals.name(local), self.locals.get(local));
+        let elsewhere = if let Meaning::Value(ty) = local.meaning { Some(ty) } else { None };
         let [here, elsewhere] =
             [here, elsewhere].map(|ty| ty.map_or("label".to_owned(), |ty| self.types.spell(ty)));
         let verb = if local.defined_in.is_some() { "defined" } else { "used" };
         Diagnostic::error(
             loc,
-            format!("'{}' has type '{here}' here, but is {verb} with type '{elsewhere}'", local.name),
+            format!("'{name}' has type '{here}' here, but is {verb} with type '{elsewhere}'"),
         )
         .with_note(local.loc, format!("it is {verb} here"))
     }
@@ -311,6 +340,18 @@ impl<'a> Reader<'a> {
         values: &[Value],
     ) -> Result<()> {
         let name = self.locals.name_definition(name);
+        match (name, values) {
+            (Identifier::Number(number), &[value])
+                if self.locals.define_new(number, loc, ty, value, self.out.block) =>
+            {
+                Ok(())
+            }
+            _ => self.define_any_value(name, loc, ty, values),
+        }
+    }
+
+    #[inline(never)]
+    fn define_any_value(&mut self, name: Identifier<'a>, loc: Loc, ty: Ty, values: &[Value]) -> Result<()> {
         let (local, parts) = self.mention_value(name, loc, ty)?;
         self.locals.mark_defined(local, loc, self.out.block)?;
         match *values {
@@ -349,7 +390,7 @@ impl<'a> Reader<'a> {
             .entry(name, loc, |_| Meaning::Label(block.unwrap_or_else(|| body.add_block(Body::ROOT))));
         match self.locals.get(local).meaning {
             Meaning::Label(block) => Ok((local, block)),
-            Meaning::Value { .. } => Err(self.mismatch(local, loc, None)),
+            Meaning::Value(_) => Err(self.mismatch(local, loc, None)),
         }
     }
 
@@ -366,6 +407,18 @@ impl<'a> Reader<'a> {
     /// The value of an operand that has one part.
     #[inline(never)]
     pub(crate) fn use_single(&mut self, ty: Type) -> Result<Value> {
+        if let Some((number, length)) = self.lexer.peek_number(1)
+            && let Some(value) = self.locals.at_hand(number, ty, &self.out)
+            && !self.out.in_constant
+        {
+            self.lexer.advance(length);
+            return Ok(value);
+        }
+        self.use_any_single(ty)
+    }
+
+    #[inline(never)]
+    fn use_any_single(&mut self, ty: Type) -> Result<Value> {
         let parts = self.use_local(Ty::Single(ty))?;
         Ok(self.locals.part(parts.start))
     }

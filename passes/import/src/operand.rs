@@ -35,7 +35,7 @@ impl Reader<'_> {
     }
 
     /// Reads a value of any type, and adds its parts.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn parts(&mut self, ty: Ty, parts: &mut Parts) -> Result<()> {
         match ty {
             Ty::Single(ty) => self.value(ty).map(|value| parts.push(value)),
@@ -43,6 +43,7 @@ impl Reader<'_> {
         }
     }
 
+    #[inline(never)]
     fn aggregate_parts(&mut self, ty: Ty, parts: &mut Parts) -> Result<()> {
         if self.lexer.peek() == b'%' {
             let range = self.use_local(ty)?;
@@ -80,12 +81,20 @@ impl Reader<'_> {
 
     #[inline(never)]
     fn constant(&mut self, ty: Type) -> Result<Value> {
+        match self.short_integer(ty) {
+            Some(bits) => Ok(arith::constant_lanes(&mut self.out, ty, &[bits])),
+            None => self.other_constant(ty),
+        }
+    }
+
+    #[inline(never)]
+    fn other_constant(&mut self, ty: Type) -> Result<Value> {
         if let Some(filler) = self.filler() {
             return Ok(self.filled(filler, ty));
         }
         let loc = self.lexer.loc();
         if self.lexer.peek().is_ascii_lowercase()
-            && let Some(kind) = kind_of(self.lexer.peek_word())
+            && let Some((kind, _)) = kind_of(self.lexer.rest())
         {
             let (value, found) =
                 self.within_constant(|reader| reader.nested(|reader| reader.expression(kind)))?;
@@ -118,6 +127,7 @@ impl Reader<'_> {
     }
 
     /// A constant expression: an instruction with its operands in parentheses.
+    #[inline(never)]
     fn expression(&mut self, kind: Kind) -> Result<(Value, Type)> {
         let (loc, word) = (self.lexer.loc(), self.lexer.word());
         let flags = self.integer_flags()?;

@@ -115,21 +115,21 @@ impl Phis {
             }
             for (earlier, phi) in phis.iter().enumerate() {
                 for input in &self.inputs[phi.inputs.clone()] {
-                    let (from, name) = (locals.last_block(input.label), locals.name(input.label));
+                    let (from, name) = (locals.last_block(input.label), || locals.name(input.label));
                     let source = &mut sources[from.index()];
                     if source.target != Some(block) {
-                        bail!(input.loc, "'{name}' does not branch to the block of this phi");
+                        bail!(input.loc, "'{}' does not branch to the block of this phi", name());
                     }
                     let repeats = source.inputs - earlier * source.edges;
                     if repeats == source.edges {
-                        bail!(input.loc, "this phi has more inputs from '{name}' than there are edges");
+                        bail!(input.loc, "this phi has more inputs from '{}' than there are edges", name());
                     }
                     source.inputs += 1;
                     for (slot, part) in
                         table[source.row..][phi.arguments.clone()].iter_mut().zip(input.first_part..)
                     {
                         if std::mem::replace(slot, locals.part(part)) != locals.part(part) && repeats > 0 {
-                            bail!(input.loc, "this phi has different inputs from '{name}'");
+                            bail!(input.loc, "this phi has different inputs from '{}'", name());
                         }
                     }
                     if let Some(local) = input.local {

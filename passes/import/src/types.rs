@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use waveloom_core::{Diagnostic, Loc, Result, Type, TypeKind, bail};
 use waveloom_dialects::cfg::{Space, Vendor, byte_size};
 
+use crate::keywords::{Keywords, Table};
 use crate::lexer::{Identifier, Shown, decimal};
 use crate::{Reader, limits};
 
@@ -259,6 +260,32 @@ pub fn same_shape(first: Type, second: Type) -> bool {
     first.with_element(second) == second
 }
 
+/// The types of most operands, spelt as LLVM prints them. Each is read in one step.
+const USUAL_TYPES: Keywords<Type> = &Table::of([
+    ("i32", Type::I32),
+    ("i64", Type::I64),
+    ("i1", Type::I1),
+    ("i8", Type::I8),
+    ("i16", Type::I16),
+    ("float", Type::F32),
+    ("double", Type::F64),
+    ("half", Type::F16),
+    ("ptr addrspace(1)", Space::Global.ptr()),
+    ("ptr addrspace(3)", Space::Shared.ptr()),
+    ("ptr addrspace(4)", Space::Constant.ptr()),
+    ("ptr addrspace(5)", Space::Private.ptr()),
+    ("ptr", Space::Flat.ptr()),
+    ("<2 x float>", Type::F32.vector(2)),
+    ("<2 x i32>", Type::I32.vector(2)),
+    ("<2 x double>", Type::F64.vector(2)),
+    ("<3 x float>", Type::F32.vector(3)),
+    ("<3 x i32>", Type::I32.vector(3)),
+    ("<3 x double>", Type::F64.vector(3)),
+    ("<4 x float>", Type::F32.vector(4)),
+    ("<4 x i32>", Type::I32.vector(4)),
+    ("<4 x double>", Type::F64.vector(4)),
+]);
+
 impl Reader<'_> {
     /// `%name = type ..`
     pub(crate) fn type_definition(&mut self) -> Result<()> {
@@ -275,13 +302,35 @@ impl Reader<'_> {
         self.lexer.skip_definition()
     }
 
+    #[inline(always)]
     pub(crate) fn ty(&mut self) -> Result<Ty> {
+        self.usual_type().map_or_else(|| self.any_type(), |ty| Ok(Ty::Single(ty)))
+    }
+
+    #[inline(never)]
+    pub(crate) fn usual_type(&mut self) -> Option<Type> {
+        let (start, ty) = (self.lexer.position(), self.lexer.eat_one_of(USUAL_TYPES)?);
+        if self.may_go_on_as_pointer() {
+            self.lexer.seek(start);
+            return None;
+        }
+        Some(ty)
+    }
+
+    /// Whether `*` or `addrspace` may come next.
+    #[inline]
+    fn may_go_on_as_pointer(&self) -> bool {
+        matches!(self.lexer.peek(), b'*' | b'a')
+    }
+
+    #[inline(never)]
+    fn any_type(&mut self) -> Result<Ty> {
         let ty = match self.lexer.peek() {
             b'<' if !self.lexer.rest().starts_with(b"<{") => self.vector_type().map(Ty::Single),
             b'<' | b'{' | b'[' | b'%' => self.nested(Self::aggregate_type),
             _ => self.scalar_type().map(Ty::Single),
         }?;
-        if matches!(self.lexer.peek(), b'*' | b'a') { self.typed_pointer(ty) } else { Ok(ty) }
+        if self.may_go_on_as_pointer() { self.typed_pointer(ty) } else { Ok(ty) }
     }
 
     /// The rest of `T*` or `T addrspace(N)*`, which LLVM still reads as an opaque pointer.
@@ -299,13 +348,13 @@ impl Reader<'_> {
     }
 
     /// A type that a value may have.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn value_type(&mut self) -> Result<Ty> {
-        let loc = self.lexer.loc();
+        let start = self.lexer.position();
         let ty = self.ty()?;
         if matches!(ty, Ty::Aggregate(_)) && self.types.layout(ty).parts > limits::AGGREGATE_PARTS {
             bail!(
-                loc,
+                self.lexer.loc_at(start),
                 "a struct or an array used as a value is limited to {} parts",
                 limits::AGGREGATE_PARTS
             );
@@ -317,42 +366,46 @@ impl Reader<'_> {
         if self.lexer.eat_word("void") { Ok(Ty::VOID) } else { self.value_type() }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn single_type(&mut self) -> Result<Type> {
-        let loc = self.lexer.loc();
+        let start = self.lexer.position();
         match self.ty()? {
             Ty::Single(ty) => Ok(ty),
-            ty => Err(self.wrong_type(loc, "a scalar or vector type", ty)),
+            ty => Err(self.wrong_type(self.lexer.loc_at(start), "a scalar or vector type", ty)),
         }
     }
 
     /// A scalar or a vector of one class.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn type_of_class(&mut self, class: Class) -> Result<Type> {
-        let loc = self.lexer.loc();
+        let start = self.lexer.position();
         let ty = self.single_type()?;
         if Class::of(ty) != class {
             let wanted = ["an integer type", "a floating-point type", "a pointer type"][class as usize];
-            return Err(self.wrong_type(loc, wanted, Ty::Single(ty)));
+            return Err(self.wrong_type(self.lexer.loc_at(start), wanted, Ty::Single(ty)));
         }
         Ok(ty)
     }
 
     #[inline]
     pub(crate) fn scalar_of_class(&mut self, class: Class) -> Result<Type> {
-        let loc = self.lexer.loc();
+        let start = self.lexer.position();
         match self.type_of_class(class)? {
-            ty if ty.is_vector() => Err(self.wrong_type(loc, "a scalar type", Ty::Single(ty))),
+            ty if ty.is_vector() => {
+                Err(self.wrong_type(self.lexer.loc_at(start), "a scalar type", Ty::Single(ty)))
+            }
             ty => Ok(ty),
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn expect_type(&mut self, wanted: Ty) -> Result<()> {
-        let loc = self.lexer.loc();
+        let start = self.lexer.position();
         match self.ty()? {
             ty if ty == wanted => Ok(()),
-            ty => Err(self.wrong_type(loc, &format!("'{}'", self.types.spell(wanted)), ty)),
+            ty => {
+                Err(self.wrong_type(self.lexer.loc_at(start), &format!("'{}'", self.types.spell(wanted)), ty))
+            }
         }
     }
 
@@ -361,13 +414,11 @@ impl Reader<'_> {
         Diagnostic::error(loc, format!("expected {wanted}, found '{}'", self.types.spell(found)))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn scalar_type(&mut self) -> Result<Type> {
         const WIDEST: u64 = limits::INT_WIDTH as u64;
         let lexer = &mut self.lexer;
         Ok(match lexer.peek() {
-            b'i' if lexer.eat_word("i32") => Type::I32,
-            b'i' if lexer.eat_word("i64") => Type::I64,
             b'i' if let Some((width @ 1..=WIDEST, length)) = lexer.peek_number(1) => {
                 lexer.advance(length);
                 Type::int(width as u32)

@@ -1,5 +1,7 @@
 //! What depends on whose GPUs the text was written for: its triple, its intrinsics, and NVPTX's ways.
 
+use std::collections::hash_map::Entry;
+
 use memchr::memmem;
 use waveloom_core::{Loc, Result, Type, Value, bail};
 use waveloom_dialects::cfg::{self, Space, Vendor};
@@ -60,7 +62,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Refuses an intrinsic of one vendor in a compilation for the other.
-    pub(crate) fn intrinsic_named(&self, loc: Loc, name: &[u8]) -> Result<Intrinsic> {
+    pub(crate) fn intrinsic_named(&mut self, loc: Loc, name: &'a [u8]) -> Result<Intrinsic> {
         let target = self.wanted_vendor.unwrap_or(self.types.vendor);
         let owner = match name {
             _ if name.starts_with(b"llvm.amdgcn.") => Vendor::Amd,
@@ -73,7 +75,10 @@ impl<'a> Reader<'a> {
         }
         match (target, name) {
             (Vendor::Nvidia, b"llvm.trap") => Ok(Intrinsic::Nvvm(Nvvm::Trap)),
-            _ => intrinsic::named(loc, name),
+            _ => Ok(match self.intrinsics.entry(name) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(place) => *place.insert(intrinsic::named(loc, name)?),
+            }),
         }
     }
 

@@ -76,6 +76,7 @@ impl Reader<'_> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn extract_value(&mut self, parts: &mut Parts) -> Result<Ty> {
         let mut whole = Parts::new();
         let ty = self.typed_parts(&mut whole)?;
@@ -84,6 +85,7 @@ impl Reader<'_> {
         Ok(member)
     }
 
+    #[inline(never)]
     pub(super) fn insert_value(&mut self, parts: &mut Parts) -> Result<Ty> {
         let ty = self.typed_parts(parts)?;
         self.lexer.expect(b',')?;
@@ -118,6 +120,7 @@ impl Reader<'_> {
         Ok(ty)
     }
 
+    #[inline(never)]
     pub(super) fn freeze(&mut self, parts: &mut Parts) -> Result<Ty> {
         let ty = self.typed_parts(parts)?;
         parts.iter_mut().for_each(|part| *part = alu::freeze(&mut self.out, *part));

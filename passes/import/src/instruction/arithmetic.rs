@@ -5,6 +5,7 @@ use waveloom_dialects::arith::{self, CmpfProps, FastMath, FloatPredicate, IntPre
 use waveloom_dialects::cfg;
 
 use crate::Reader;
+use crate::keywords::{Keywords, Table};
 use crate::types::{Class, Ty, same_shape, spell};
 
 #[derive(Default)]
@@ -12,6 +13,49 @@ pub struct IntegerFlags {
     pub overflow: Overflow,
     is_disjoint: bool,
 }
+
+#[derive(Clone, Copy)]
+enum IntegerFlag {
+    Overflow(Overflow),
+    Disjoint,
+    /// It has an argument.
+    InRange,
+    Dropped,
+}
+
+const INTEGER_FLAGS: Keywords<IntegerFlag> = &Table::of([
+    ("nsw", IntegerFlag::Overflow(Overflow::NSW)),
+    ("nuw", IntegerFlag::Overflow(Overflow::NUW)),
+    ("disjoint", IntegerFlag::Disjoint),
+    ("inbounds", IntegerFlag::Dropped),
+    ("inrange", IntegerFlag::InRange),
+    ("nneg", IntegerFlag::Dropped),
+    ("nusw", IntegerFlag::Dropped),
+    ("exact", IntegerFlag::Dropped),
+]);
+
+const FAST_MATH: Keywords<FastMath> = &Table::of([
+    ("fast", FastMath::all()),
+    ("contract", FastMath::CONTRACT),
+    ("reassoc", FastMath::REASSOC),
+    ("nnan", FastMath::NNAN),
+    ("ninf", FastMath::NINF),
+    ("nsz", FastMath::NSZ),
+    ("arcp", FastMath::ARCP),
+    ("afn", FastMath::AFN),
+]);
+
+/// Each has its place in the list of all predicates.
+#[rustfmt::skip]
+const INT_PREDICATES: Keywords<usize> = &Table::of([
+    ("eq", 0), ("ne", 1), ("slt", 2), ("sle", 3), ("sgt", 4), ("sge", 5),
+    ("ult", 6), ("ule", 7), ("ugt", 8), ("uge", 9),
+]);
+#[rustfmt::skip]
+const FLOAT_PREDICATES: Keywords<usize> = &Table::of([
+    ("false", 0), ("oeq", 1), ("ogt", 2), ("oge", 3), ("olt", 4), ("ole", 5), ("one", 6), ("ord", 7),
+    ("ueq", 8), ("ugt", 9), ("uge", 10), ("ult", 11), ("ule", 12), ("une", 13), ("uno", 14), ("true", 15),
+]);
 
 /// A cast's op, and what it asks of its two types.
 #[derive(Clone, Copy)]
@@ -59,41 +103,27 @@ impl Rule {
 
 impl Reader<'_> {
     /// The flags of integer and pointer instructions. Dropping one is always safe, and most are dropped.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn integer_flags(&mut self) -> Result<IntegerFlags> {
         let mut flags = IntegerFlags::default();
-        loop {
-            let lexer = &mut self.lexer;
-            match lexer.peek() {
-                b'n' if lexer.eat_word("nsw") => flags.overflow |= Overflow::NSW,
-                b'n' if lexer.eat_word("nuw") => flags.overflow |= Overflow::NUW,
-                b'd' if lexer.eat_word("disjoint") => flags.is_disjoint = true,
-                b'n' if lexer.eat_word("nneg") || lexer.eat_word("nusw") => {}
-                b'i' if lexer.eat_word("inbounds") => {}
-                b'i' if lexer.eat_word("inrange") => lexer.skip_brackets()?,
-                b'e' if lexer.eat_word("exact") => {}
-                _ => return Ok(flags),
+        while let Some(flag) = self.lexer.eat_one_of(INTEGER_FLAGS) {
+            match flag {
+                IntegerFlag::Overflow(promise) => flags.overflow |= promise,
+                IntegerFlag::Disjoint => flags.is_disjoint = true,
+                IntegerFlag::InRange => self.lexer.skip_brackets()?,
+                IntegerFlag::Dropped => {}
             }
         }
+        Ok(flags)
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn fast_math(&mut self) -> FastMath {
         let mut flags = FastMath::empty();
-        loop {
-            let lexer = &mut self.lexer;
-            flags |= match lexer.peek() {
-                b'f' if lexer.eat_word("fast") => FastMath::all(),
-                b'c' if lexer.eat_word("contract") => FastMath::CONTRACT,
-                b'r' if lexer.eat_word("reassoc") => FastMath::REASSOC,
-                b'n' if lexer.eat_word("nnan") => FastMath::NNAN,
-                b'n' if lexer.eat_word("ninf") => FastMath::NINF,
-                b'n' if lexer.eat_word("nsz") => FastMath::NSZ,
-                b'a' if lexer.eat_word("arcp") => FastMath::ARCP,
-                b'a' if lexer.eat_word("afn") => FastMath::AFN,
-                _ => return flags,
-            };
+        while let Some(flag) = self.lexer.eat_one_of(FAST_MATH) {
+            flags |= flag;
         }
+        flags
     }
 
     #[inline]
@@ -133,10 +163,8 @@ impl Reader<'_> {
     }
 
     pub(super) fn compare_ints(&mut self) -> Result<Value> {
-        const NAMES: [&[u8]; 10] =
-            [b"eq", b"ne", b"slt", b"sle", b"sgt", b"sge", b"ult", b"ule", b"ugt", b"uge"];
         self.lexer.eat_word("samesign");
-        let predicate = IntPredicate::ALL[self.predicate(&NAMES)?];
+        let predicate = IntPredicate::ALL[self.predicate(INT_PREDICATES)?];
         let (loc, ty) = (self.lexer.loc(), self.single_type()?);
         if Class::of(ty) == Class::Float {
             return Err(self.wrong_type(loc, "an integer or pointer type", Ty::Single(ty)));
@@ -147,12 +175,8 @@ impl Reader<'_> {
     }
 
     pub(super) fn compare_floats(&mut self) -> Result<Value> {
-        const NAMES: [&[u8]; 16] = [
-            b"false", b"oeq", b"ogt", b"oge", b"olt", b"ole", b"one", b"ord", b"ueq", b"ugt", b"uge", b"ult",
-            b"ule", b"une", b"uno", b"true",
-        ];
         let fastmath = self.fast_math();
-        let predicate = FloatPredicate::ALL[self.predicate(&NAMES)?];
+        let predicate = FloatPredicate::ALL[self.predicate(FLOAT_PREDICATES)?];
         let ty = self.type_of_class(Class::Float)?;
         let (operands, result) = (self.two_values(ty)?, [ty.with_element(Type::I1)]);
         Ok(self
@@ -160,9 +184,8 @@ impl Reader<'_> {
             .value(Node::new(arith::CMPF, &operands, &result).with_props(CmpfProps { predicate, fastmath })))
     }
 
-    fn predicate(&mut self, names: &[&[u8]]) -> Result<usize> {
-        let index = self.lexer.keyword(|word| names.iter().position(|&name| name.iter().eq(word)));
-        index.ok_or_else(|| self.lexer.expected("a predicate"))
+    fn predicate(&mut self, names: Keywords<usize>) -> Result<usize> {
+        self.lexer.eat_one_of(names).ok_or_else(|| self.lexer.expected("a predicate"))
     }
 
     /// `T value to U`

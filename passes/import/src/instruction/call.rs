@@ -24,11 +24,11 @@ pub struct Call<'a> {
 impl Reader<'_> {
     pub(super) fn call(&mut self, parts: &mut Parts) -> Result<Option<Ty>> {
         let fast_math = self.fast_math();
-        self.linkage_and_convention()?;
-        self.parameter_attributes()?;
-        self.address_space()?;
-        let has_result = !self.lexer.eat_word("void");
-        let returns = if has_result { self.value_type()? } else { Ty::VOID };
+        let result = match self.usual_type() {
+            Some(ty) => Some(Ty::Single(ty)),
+            None => self.attributed_result()?,
+        };
+        let returns = result.unwrap_or(Ty::VOID);
         if self.lexer.peek() == b'(' {
             self.lexer.skip_brackets()?;
         }
@@ -43,7 +43,8 @@ impl Reader<'_> {
         if is_assembly {
             self.empty_assembly(&mut call, parts)?;
         } else if callee.starts_with(b"llvm.") {
-            self.intrinsic(self.intrinsic_named(loc, callee)?, &mut call, parts)?;
+            let intrinsic = self.intrinsic_named(loc, callee)?;
+            self.intrinsic(intrinsic, &mut call, parts)?;
         } else {
             self.arguments(&mut call)?;
             let inputs: SmallVec<[Type; 8]> =
@@ -55,10 +56,19 @@ impl Reader<'_> {
             parts.extend(self.out.body.results(op.0));
         }
         self.call_attributes()?;
-        Ok(has_result.then_some(returns))
+        Ok(result)
+    }
+
+    /// The type of a call's result, if it has one, after the convention and the attributes.
+    fn attributed_result(&mut self) -> Result<Option<Ty>> {
+        self.linkage_and_convention()?;
+        self.parameter_attributes()?;
+        self.address_space()?;
+        if self.lexer.eat_word("void") { Ok(None) } else { self.value_type().map(Some) }
     }
 
     /// Assembly with no instructions only holds an optimiser back: it keeps accesses on their side, or passes a value on.
+    #[inline(never)]
     fn empty_assembly(&mut self, call: &mut Call<'_>, parts: &mut Parts) -> Result<()> {
         self.lexer.eat_word("sideeffect");
         if self.lexer.peek() != b'"' || !self.lexer.string()?.trim_ascii().is_empty() {
@@ -95,7 +105,7 @@ impl Reader<'_> {
             match self.lexer.peek() {
                 b'#' => drop(self.group_number()?),
                 b'[' => self.lexer.skip_brackets()?,
-                b'"' | b'a'..=b'z' if super::kind_of(self.lexer.peek_word()).is_none() => {
+                b'"' | b'a'..=b'z' if super::kind_of(self.lexer.rest()).is_none() => {
                     self.function_attribute(&mut Default::default())?;
                 }
                 _ => break,

@@ -37,6 +37,7 @@ impl Reader<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn switch(&mut self) -> Result<()> {
         let (loc, ty) = (self.lexer.loc(), self.scalar_of_class(Class::Int)?);
         if ty.width() > 64 {

@@ -76,6 +76,7 @@ impl Reader<'_> {
         Ok(if scale == 0 { pointer } else { cfg::ptr_add(&mut self.out, pointer, index, scale) })
     }
 
+    #[inline(never)]
     pub(super) fn alloca(&mut self) -> Result<Value> {
         let loc = self.out.loc;
         if !self.function.in_entry {
@@ -221,6 +222,7 @@ impl Reader<'_> {
         ordering.ok_or_else(|| self.lexer.expected("a memory ordering"))
     }
 
+    #[inline(never)]
     pub(super) fn fence(&mut self) -> Result<()> {
         let (scope, ordering) = (self.scope()?, self.ordering()?);
         if ordering == Ordering::Relaxed {
@@ -230,6 +232,7 @@ impl Reader<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn atomic_update(&mut self) -> Result<Value> {
         let volatile = self.lexer.eat_word("volatile");
         let (loc, word) = (self.lexer.loc(), self.lexer.word());
@@ -272,6 +275,7 @@ impl Reader<'_> {
     }
 
     /// A weak exchange is read as a strong one, and the two orderings as one that covers both.
+    #[inline(never)]
     pub(super) fn compare_exchange(&mut self, parts: &mut Parts) -> Result<Ty> {
         self.lexer.eat_word("weak");
         let volatile = self.lexer.eat_word("volatile");

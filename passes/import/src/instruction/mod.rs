@@ -12,6 +12,7 @@ use waveloom_core::{Opcode, Result, Type, Value, bail};
 use waveloom_dialects::{arith, cfg, math};
 
 use crate::Reader;
+use crate::keywords::{Keywords, Table};
 use crate::lexer::{Identifier, Shown};
 use crate::operand::Parts;
 use crate::types::Ty;
@@ -51,68 +52,82 @@ pub enum Kind {
     Unsupported,
 }
 
-#[inline]
-pub fn kind_of(word: &[u8]) -> Option<Kind> {
-    Some(match word {
-        b"add" => Kind::Wrapping(arith::ADDI),
-        b"sub" => Kind::Wrapping(arith::SUBI),
-        b"mul" => Kind::Wrapping(arith::MULI),
-        b"shl" => Kind::Wrapping(arith::SHLI),
-        b"lshr" => Kind::Bitwise(arith::SHRUI),
-        b"ashr" => Kind::Bitwise(arith::SHRSI),
-        b"and" => Kind::Bitwise(arith::ANDI),
-        b"or" => Kind::Bitwise(arith::ORI),
-        b"xor" => Kind::Bitwise(arith::XORI),
-        b"udiv" => Kind::Division(arith::DIVUI),
-        b"sdiv" => Kind::Division(arith::DIVSI),
-        b"urem" => Kind::Division(arith::REMUI),
-        b"srem" => Kind::Division(arith::REMSI),
-        b"fadd" => Kind::Float(arith::ADDF),
-        b"fsub" => Kind::Float(arith::SUBF),
-        b"fmul" => Kind::Float(arith::MULF),
-        b"fdiv" => Kind::Float(arith::DIVF),
-        b"frem" => Kind::Float(arith::REMF),
-        b"fneg" => Kind::Negate,
-        b"icmp" => Kind::CompareInts,
-        b"fcmp" => Kind::CompareFloats,
-        b"trunc" => Kind::Cast(Cast::TRUNC),
-        b"zext" => Kind::Cast(Cast::ZEXT),
-        b"sext" => Kind::Cast(Cast::SEXT),
-        b"fptrunc" => Kind::Cast(Cast::FPTRUNC),
-        b"fpext" => Kind::Cast(Cast::FPEXT),
-        b"fptoui" => Kind::Cast(Cast::FPTOUI),
-        b"fptosi" => Kind::Cast(Cast::FPTOSI),
-        b"uitofp" => Kind::Cast(Cast::UITOFP),
-        b"sitofp" => Kind::Cast(Cast::SITOFP),
-        b"ptrtoint" | b"ptrtoaddr" => Kind::Cast(Cast::PTRTOINT),
-        b"inttoptr" => Kind::Cast(Cast::INTTOPTR),
-        b"addrspacecast" => Kind::Cast(Cast::ADDRSPACECAST),
-        b"bitcast" => Kind::Cast(Cast::BITCAST),
-        b"select" => Kind::Select,
-        b"freeze" => Kind::Freeze,
-        b"extractelement" => Kind::ExtractElement,
-        b"insertelement" => Kind::InsertElement,
-        b"shufflevector" => Kind::Shuffle,
-        b"extractvalue" => Kind::ExtractValue,
-        b"insertvalue" => Kind::InsertValue,
-        b"getelementptr" => Kind::GetElementPtr,
-        b"alloca" => Kind::Alloca,
-        b"load" => Kind::Load,
-        b"store" => Kind::Store,
-        b"atomicrmw" => Kind::AtomicUpdate,
-        b"cmpxchg" => Kind::CompareExchange,
-        b"fence" => Kind::Fence,
-        b"call" => Kind::Call,
-        b"tail" | b"musttail" | b"notail" => Kind::TailCall,
-        b"phi" => Kind::Phi,
-        b"br" => Kind::Branch,
-        b"switch" => Kind::Switch,
-        b"ret" => Kind::Return,
-        b"unreachable" => Kind::Unreachable,
-        b"invoke" | b"callbr" | b"indirectbr" | b"resume" | b"landingpad" | b"catchswitch" | b"catchpad"
-        | b"catchret" | b"cleanuppad" | b"cleanupret" | b"va_arg" => Kind::Unsupported,
-        _ => return None,
-    })
+const KINDS: Keywords<Kind> = &Table::of([
+    ("add", Kind::Wrapping(arith::ADDI)),
+    ("sub", Kind::Wrapping(arith::SUBI)),
+    ("mul", Kind::Wrapping(arith::MULI)),
+    ("shl", Kind::Wrapping(arith::SHLI)),
+    ("lshr", Kind::Bitwise(arith::SHRUI)),
+    ("ashr", Kind::Bitwise(arith::SHRSI)),
+    ("and", Kind::Bitwise(arith::ANDI)),
+    ("or", Kind::Bitwise(arith::ORI)),
+    ("xor", Kind::Bitwise(arith::XORI)),
+    ("udiv", Kind::Division(arith::DIVUI)),
+    ("sdiv", Kind::Division(arith::DIVSI)),
+    ("urem", Kind::Division(arith::REMUI)),
+    ("srem", Kind::Division(arith::REMSI)),
+    ("fadd", Kind::Float(arith::ADDF)),
+    ("fsub", Kind::Float(arith::SUBF)),
+    ("fmul", Kind::Float(arith::MULF)),
+    ("fdiv", Kind::Float(arith::DIVF)),
+    ("frem", Kind::Float(arith::REMF)),
+    ("fneg", Kind::Negate),
+    ("icmp", Kind::CompareInts),
+    ("fcmp", Kind::CompareFloats),
+    ("trunc", Kind::Cast(Cast::TRUNC)),
+    ("zext", Kind::Cast(Cast::ZEXT)),
+    ("sext", Kind::Cast(Cast::SEXT)),
+    ("fptrunc", Kind::Cast(Cast::FPTRUNC)),
+    ("fpext", Kind::Cast(Cast::FPEXT)),
+    ("fptoui", Kind::Cast(Cast::FPTOUI)),
+    ("fptosi", Kind::Cast(Cast::FPTOSI)),
+    ("uitofp", Kind::Cast(Cast::UITOFP)),
+    ("sitofp", Kind::Cast(Cast::SITOFP)),
+    ("ptrtoint", Kind::Cast(Cast::PTRTOINT)),
+    ("ptrtoaddr", Kind::Cast(Cast::PTRTOINT)),
+    ("inttoptr", Kind::Cast(Cast::INTTOPTR)),
+    ("addrspacecast", Kind::Cast(Cast::ADDRSPACECAST)),
+    ("bitcast", Kind::Cast(Cast::BITCAST)),
+    ("select", Kind::Select),
+    ("freeze", Kind::Freeze),
+    ("extractelement", Kind::ExtractElement),
+    ("insertelement", Kind::InsertElement),
+    ("shufflevector", Kind::Shuffle),
+    ("extractvalue", Kind::ExtractValue),
+    ("insertvalue", Kind::InsertValue),
+    ("getelementptr", Kind::GetElementPtr),
+    ("alloca", Kind::Alloca),
+    ("load", Kind::Load),
+    ("store", Kind::Store),
+    ("atomicrmw", Kind::AtomicUpdate),
+    ("cmpxchg", Kind::CompareExchange),
+    ("fence", Kind::Fence),
+    ("call", Kind::Call),
+    ("tail", Kind::TailCall),
+    ("musttail", Kind::TailCall),
+    ("notail", Kind::TailCall),
+    ("phi", Kind::Phi),
+    ("br", Kind::Branch),
+    ("switch", Kind::Switch),
+    ("ret", Kind::Return),
+    ("unreachable", Kind::Unreachable),
+    ("invoke", Kind::Unsupported),
+    ("callbr", Kind::Unsupported),
+    ("indirectbr", Kind::Unsupported),
+    ("resume", Kind::Unsupported),
+    ("landingpad", Kind::Unsupported),
+    ("catchswitch", Kind::Unsupported),
+    ("catchpad", Kind::Unsupported),
+    ("catchret", Kind::Unsupported),
+    ("cleanuppad", Kind::Unsupported),
+    ("cleanupret", Kind::Unsupported),
+    ("va_arg", Kind::Unsupported),
+]);
+
+/// The instruction that a text starts with, and the length of its name.
+#[inline(never)]
+pub fn kind_of(text: &[u8]) -> Option<(Kind, usize)> {
+    KINDS.at_start(text)
 }
 
 /// Whether a block goes on after an instruction.
@@ -138,18 +153,18 @@ impl<'a> Reader<'a> {
             }
             _ => None,
         };
-        let word = self.lexer.peek_word();
-        let Some(kind) = kind_of(word) else {
+        let rest = self.lexer.rest();
+        let Some((kind, length)) = kind_of(rest) else {
             if name.is_none() && (self.lexer.peek() == b'}' || self.lexer.label()?.is_some()) {
                 bail!(loc, "the block before this does not end with a terminator");
             }
             return Err(self.lexer.expected("an instruction"));
         };
-        self.lexer.advance(word.len());
+        self.lexer.advance(length);
         self.out.constant_loc = self.lexer.loc();
 
         let mut parts = Parts::new();
-        let ty = self.operation(kind, word, &mut parts)?;
+        let ty = self.operation(kind, &rest[..length], &mut parts)?;
         if !matches!(kind, Kind::Phi) {
             self.function.allows_phi = false;
         }
@@ -212,6 +227,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the attachments of an instruction other than a load or a store, which read their own.
+    #[inline(never)]
     fn trailing_metadata(&mut self, kind: Kind, results: &[Value]) -> Result<()> {
         let (accuracy, body) = (self.attachments()?.accuracy, &self.out.body);
         if let (Some(accuracy), Kind::Float(_) | Kind::Call | Kind::TailCall, &[result]) =
