@@ -19,10 +19,12 @@ pub struct ParameterAttributes {
 #[derive(Clone, Default)]
 pub struct FunctionAttributes {
     pub max_group_size: Option<u64>,
+    /// From metadata, which no attribute group has.
+    pub group_size: Option<[u32; 3]>,
     /// In the order of `REGISTER_LIMITS`.
     pub register_limits: [Option<u64>; 4],
     pub flushes_f32: bool,
-    /// Whether it has `optnone`, as every function from `clang -O0` does.
+    /// Whether it has `optnone`, as every function from `clang -O0` does, or looks like one that does.
     pub is_unoptimized: bool,
     pub processor: Option<(Loc, Vec<u8>)>,
     /// The settings of [`FEATURES`].

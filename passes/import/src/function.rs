@@ -109,7 +109,7 @@ impl Reader<'_> {
         }
 
         let (mut attributes, mut groups, mut attachments) =
-            (Default::default(), Vec::new(), Attachments::default());
+            (FunctionAttributes::default(), Vec::new(), Attachments::default());
         while !self.lexer.eat(b'{') {
             match self.lexer.peek() {
                 b'#' => groups.push((self.lexer.loc(), self.group_number()?)),
@@ -118,6 +118,7 @@ impl Reader<'_> {
             }
         }
         unit.body = self.blocks()?;
+        attributes.is_unoptimized |= spills_argument(&unit.body);
         let approximable = std::mem::take(&mut self.function.approximable);
         Ok(Function {
             name,
@@ -243,4 +244,16 @@ impl Reader<'_> {
         self.locals.clear();
         Ok(self.out.finish(|block| dominance.is_reachable(block)))
     }
+}
+
+/// Whether the first argument goes into an alloca and nowhere else, as a front end leaves each of them.
+fn spills_argument(body: &Body) -> bool {
+    let defined_by = |value, opcode| body.defining_op(value).filter(|&op| body.opcode(op) == opcode);
+    let first = body.entry().and_then(|entry| body.args(entry).first().copied());
+    let user = first.filter(|&first| body.has_one_use(first)).and_then(|first| body.users(first).next());
+    user.filter(|&op| body.opcode(op) == cfg::STORE).is_some_and(|store| {
+        let pointer = cfg::StoreOp(store).address(body);
+        let own = defined_by(pointer, cfg::SPACE_CAST).map_or(pointer, |cast| body.operands(cast)[0]);
+        defined_by(own, cfg::ALLOCA).is_some()
+    })
 }

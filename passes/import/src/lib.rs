@@ -21,6 +21,7 @@ mod module;
 mod operand;
 mod phis;
 mod runs;
+mod settle;
 mod transfer;
 mod types;
 mod vendor;

@@ -1,14 +1,12 @@
-//! The top level of a file, and what can be settled only at its end.
+//! The top level of a file, and its symbols.
 
 use rustc_hash::FxHashMap;
 use waveloom_core::pass::Workers;
-use waveloom_core::{AttrData, Body, Cursor, Diagnostic, Loc, Name, Result, Type, Unit, bail};
-use waveloom_dialects::cfg::{self, Space, attrs};
-use waveloom_dialects::{alu, arith, math};
+use waveloom_core::{Cursor, Diagnostic, Loc, Name, Result, Type, Unit, bail};
+use waveloom_dialects::cfg::{Space, attrs};
 
 use crate::Reader;
 use crate::ahead::ReadAhead;
-use crate::function::Function;
 use crate::lexer::{Shown, unescape};
 use crate::vendor::FIRST_NVPTX_TARGET;
 
@@ -66,13 +64,14 @@ impl Symbols {
 }
 
 impl Reader<'_> {
-    pub(crate) fn module(mut self, mut workers: Option<&Workers>) -> Result<Unit> {
+    pub(crate) fn module(mut self, workers: Option<&Workers>) -> Result<Unit> {
+        let mut idle_workers = workers;
         let mut module = Unit::module(self.lexer.loc());
         let end = Cursor::End(module.body.entry().expect("a module has a block"));
         let (mut functions, mut ahead) = (Vec::new(), ReadAhead::default());
         while !self.lexer.rest().is_empty() {
             match self.lexer.peek() {
-                b'd' if let Some(workers) = workers.take_if(|_| self.lexer.peek_word() == b"define") => {
+                b'd' if let Some(workers) = idle_workers.take_if(|_| self.lexer.peek_word() == b"define") => {
                     ahead = self.read_ahead(workers)?;
                 }
                 // A type, an alias or a triple changes how the functions below it are read.
@@ -93,9 +92,9 @@ impl Reader<'_> {
             self.check_code_object_version()?;
         }
         self.metadata.close();
+        self.settle(&mut functions, &mut module, workers)?;
         for function in functions {
-            let function = self.settle(*function, &mut module)?;
-            module.body.insert_unit(function, end);
+            module.body.insert_unit(function.unit, end);
         }
         if self.is_nvptx() && !module.attrs.has(self.context, attrs::TARGET) {
             module.attrs.set_string(self.context, attrs::TARGET, FIRST_NVPTX_TARGET);
@@ -172,78 +171,4 @@ impl Reader<'_> {
         }
         Ok(())
     }
-
-    /// Applies what attribute groups and metadata say about a function.
-    fn settle(&mut self, function: Function, module: &mut Unit) -> Result<Unit> {
-        let Function { mut unit, mut attributes, groups, group_size, approximable, .. } = function;
-        let context = self.context;
-        for (loc, number) in groups {
-            attributes.merge(self.group(loc, number)?);
-        }
-        if attributes.flushes_f32 {
-            unit.attrs.set(context, attrs::FLUSH_F32, AttrData::Unit);
-        }
-        if attributes.is_unoptimized || spills_argument(&unit.body) {
-            unit.attrs.set(context, attrs::UNOPTIMIZED, AttrData::Unit);
-        }
-        if unit.attrs.has(context, attrs::KERNEL) {
-            if let Some(size) = attributes.max_group_size {
-                unit.attrs.set_int(context, attrs::MAX_GROUP_SIZE, size);
-            }
-            for (name, limit) in attrs::REGISTER_LIMITS.into_iter().zip(attributes.register_limits) {
-                limit.into_iter().for_each(|limit| unit.attrs.set_int(context, name, limit));
-            }
-            if let Some(node) = group_size {
-                unit.attrs.set_ints(context, attrs::GROUP_SIZE, self.group_size(node)?);
-            }
-            // Each has been checked alone, but they may contradict each other.
-            cfg::verify_function_attributes(context, &unit)?;
-            cfg::KernelArguments::of(context, &unit)?;
-            if self.symbols.needs.hidden_arguments {
-                let size = self.symbols.has_dynamic_shared.then_some("hidden_dynamic_lds_size");
-                let string = |name: &str| context.attr(AttrData::String(name.as_bytes().into()));
-                let names: Vec<_> = attributes.runtime_arguments().chain(size).map(string).collect();
-                if !names.is_empty() {
-                    unit.attrs.set(context, attrs::RUNTIME_ARGUMENTS, AttrData::Array(names.into()));
-                }
-            }
-            if let Some((loc, processor)) = attributes.target() {
-                if let Some(other) =
-                    module.attrs.bytes(context, attrs::TARGET).filter(|&other| other != processor)
-                {
-                    bail!(
-                        loc,
-                        "one kernel is for '{}' and another for '{}'",
-                        Shown(other),
-                        Shown(&processor)
-                    );
-                }
-                module.attrs.set_string(context, attrs::TARGET, processor);
-            }
-        }
-        for (op, node) in approximable {
-            let (ulps, body) = (self.accuracy(node)?, &mut unit.body);
-            match body.opcode(op) {
-                arith::DIVF if ulps >= 2.5 => body.set_opcode(op, alu::DIVF_APPROX),
-                math::SQRT if ulps >= 1.0 => {
-                    body.set_opcode(op, alu::SQRT_APPROX);
-                    body.set_props(op, 0);
-                }
-                _ => {}
-            }
-        }
-        Ok(unit)
-    }
-}
-
-/// Whether the first argument goes into an alloca and nowhere else, as a front end leaves each of them.
-fn spills_argument(body: &Body) -> bool {
-    let defined_by = |value, opcode| body.defining_op(value).filter(|&op| body.opcode(op) == opcode);
-    let first = body.entry().and_then(|entry| body.args(entry).first().copied());
-    let user = first.filter(|&first| body.has_one_use(first)).and_then(|first| body.users(first).next());
-    user.filter(|&op| body.opcode(op) == cfg::STORE).is_some_and(|store| {
-        let pointer = cfg::StoreOp(store).address(body);
-        let own = defined_by(pointer, cfg::SPACE_CAST).map_or(pointer, |cast| body.operands(cast)[0]);
-        defined_by(own, cfg::ALLOCA).is_some()
-    })
 }
