@@ -41,22 +41,35 @@ pub(super) struct CallGraph<'a> {
 }
 
 fn calls_in<'a>(context: &'a Context, body: &'a Body) -> impl Iterator<Item = (Op, &'a Call)> {
-    let ops = has_call(context, body).then(|| body.walk(Body::ROOT)).into_iter().flatten();
+    let ops =
+        CallFinder::default().has_call(context, body).then(|| body.walk(Body::ROOT)).into_iter().flatten();
     ops.filter_map(|op| Some((op, as_call(context, body.opcode(op))?)))
 }
 
-pub(super) fn has_call(context: &Context, body: &Body) -> bool {
-    // A body has few opcodes, so most are asked about once.
-    const REMEMBERED: usize = 128;
-    let mut others = [None; REMEMBERED];
-    body.has_op(|opcode| {
-        let other = &mut others[opcode.index() % REMEMBERED];
-        if *other != Some(opcode) && as_call(context, opcode).is_some() {
-            return true;
-        }
-        *other = Some(opcode);
-        false
-    })
+/// A module has few opcodes, so most are asked about once.
+const REMEMBERED: usize = 256;
+
+/// Remembers opcodes that are no calls.
+pub(super) struct CallFinder([Option<Opcode>; REMEMBERED]);
+
+impl Default for CallFinder {
+    fn default() -> CallFinder {
+        CallFinder([None; REMEMBERED])
+    }
+}
+
+impl CallFinder {
+    pub fn has_call(&mut self, context: &Context, body: &Body) -> bool {
+        body.has_op(|opcode| {
+            // Each dialect counts its ops from 0, so they start at different places.
+            let other = &mut self.0[(opcode.index() + 61 * usize::from(opcode.dialect().0)) % REMEMBERED];
+            if *other != Some(opcode) && as_call(context, opcode).is_some() {
+                return true;
+            }
+            *other = Some(opcode);
+            false
+        })
+    }
 }
 
 fn as_call(context: &Context, opcode: Opcode) -> Option<&Call> {

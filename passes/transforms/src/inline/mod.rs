@@ -15,7 +15,7 @@ use waveloom_core::pass::{OptionDef, OptionKind, Options, Pass, PassContext, Pas
 use waveloom_core::transform::{CANONICALIZE, Callable, Canonicalizer, Pinned};
 use waveloom_core::{Body, Context, Op, Result, SymbolTable, Traits, Unit, bail, builtin};
 
-use self::call_graph::CallGraph;
+use self::call_graph::{CallFinder, CallGraph};
 use crate::symbols::Search;
 
 pub const INLINE: PassDef = PassDef {
@@ -50,13 +50,18 @@ enum Role {
 
 /// `None` for a unit that is no function, or that is past taking new ops.
 fn role(context: &Context, unit: &Unit) -> Option<Role> {
-    match context.interface::<Callable>(unit.opcode).map(|callable| callable.kernel_mark) {
-        Some(Some(mark)) => Some(if unit.attrs.has(context, mark) { Role::Kernel } else { Role::Helper }),
-        _ => {
+    match kernel_mark(context, unit) {
+        Some(mark) => Some(if unit.attrs.has(context, mark) { Role::Kernel } else { Role::Helper }),
+        None => {
             let is_function = context.traits(unit.opcode).contains(Traits::FUNCTION);
             (is_function && !Pinned::holds(context, unit)).then_some(Role::Function)
         }
     }
+}
+
+/// The attribute that would make a unit a kernel, in a dialect that has them.
+fn kernel_mark(context: &Context, unit: &Unit) -> Option<&'static str> {
+    context.interface::<Callable>(unit.opcode)?.kernel_mark
 }
 
 /// A function is named by the op that holds its place in the module.
@@ -73,13 +78,14 @@ impl Pass for Inline {
         let context = pass.context;
         let preserved = inline(module, pass)?;
         let is_module = |unit: &Unit| context.traits(unit.opcode).contains(Traits::SYMBOL_TABLE);
-        if !module.children().any(|(_, unit)| is_module(unit) || role(context, unit) == Some(Role::Function))
-        {
+        // The first test spares a module of kernels a search of the attributes of each.
+        let keeps_calls = |unit: &Unit| kernel_mark(context, unit).is_none() && role(context, unit).is_some();
+        if !module.children().any(|(_, unit)| is_module(unit) || keeps_calls(unit)) {
             return Ok(preserved);
         }
         let finish = |unit: &mut Unit, pass: &mut PassContext<'_>| match &self.cleanup {
             _ if is_module(unit) => self.run(unit, pass),
-            Some(cleanup) if role(context, unit) == Some(Role::Function) => cleanup.run(unit, pass),
+            Some(cleanup) if keeps_calls(unit) => cleanup.run(unit, pass),
             _ => Ok(Preserved::Everything),
         };
         Ok(pass.run_inside(module, &finish)?.min(preserved))
@@ -92,8 +98,8 @@ fn inline(module: &mut Unit, pass: &PassContext<'_>) -> Result<Preserved> {
         Some(Role::Function) => unit.attrs.string(context, builtin::SYMBOL_VISIBILITY) == Some("private"),
         role => role == Some(Role::Helper),
     };
-    let has_work = |unit: &Unit| may_go(unit) || call_graph::has_call(context, &unit.body);
-    if !module.children().any(|(_, unit)| has_work(unit)) {
+    let mut finder = CallFinder::default();
+    if !module.children().any(|(_, unit)| may_go(unit) || finder.has_call(context, &unit.body)) {
         return Ok(Preserved::Everything);
     }
 
