@@ -218,7 +218,8 @@ impl Meld {
             Some(steps) => vec![steps],
             None => {
                 partners = Partners::default();
-                if shape.form != Form::Fusion || self.fuse {
+                // The ops of a lone arm have no partners.
+                if shape.form != Form::Conversion && (shape.form != Form::Fusion || self.fuse) {
                     partners.find(kinds, &shape);
                 }
                 if partners.is_empty() && matches!(shape.form, Form::Hoisting | Form::Tails) {

@@ -30,12 +30,10 @@ pub(super) enum Step {
 /// The steps of one pair of blocks. Partners whose order conflicts with that of others are separated.
 pub(super) fn merge(kinds: &Kinds<'_>, shape: &Shape, position: usize, partners: &mut Partners) -> Vec<Step> {
     let ops = shape.pairs[position].blocks.map(|block| kinds.ops(block).collect::<Vec<_>>());
-    let mut waiting = FxHashSet::with_capacity_and_hasher(ops[0].len() + ops[1].len(), Default::default());
-    ops.iter().for_each(|ops| waiting.extend(ops));
     let mut merger = Merger {
         kinds,
         partners,
-        waiting,
+        waiting: FxHashSet::default(),
         rest: [&ops[0], &ops[1]],
         gap: Default::default(),
         is_before_tail: matches!(shape.entry, Entry::Below(_)) && !shape.is_inner(position),
@@ -94,6 +92,12 @@ struct Merger<'a> {
 
 impl Merger<'_> {
     fn run(&mut self) {
+        if self.partners.is_empty() {
+            self.gap = self.rest.map(<[Op]>::to_vec);
+            return self.close_gap();
+        }
+        self.waiting.reserve(self.rest[0].len() + self.rest[1].len());
+        self.rest.into_iter().for_each(|ops| self.waiting.extend(ops));
         if self.is_before_tail {
             self.widen_gap();
         }
