@@ -147,7 +147,15 @@ pub enum LocationData {
 
 /// Named attributes, in the alphabetical order of their names.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Attributes(SmallVec<[(Name, Attr); 2]>);
+pub struct Attributes(SmallVec<[Entry; 1]>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Entry {
+    name: Name,
+    /// Of the name. Most names differ in that, and a search need not look those up.
+    length: u32,
+    attr: Attr,
+}
 
 impl Attributes {
     /// From entries in any order. Fails with the place among them of one whose name came before.
@@ -161,7 +169,10 @@ impl Attributes {
             .min()
         {
             Some(repeated) => Err(repeated),
-            None => Ok(Attributes(order.into_iter().map(|at| entries[at]).collect())),
+            None => {
+                let entry = |(name, attr)| Entry { name, length: context.text(name).len() as u32, attr };
+                Ok(Attributes(order.into_iter().map(|at| entry(entries[at])).collect()))
+            }
         }
     }
 
@@ -172,34 +183,34 @@ impl Attributes {
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Name, Attr)> + '_ {
-        self.0.iter().copied()
+        self.0.iter().map(|entry| (entry.name, entry.attr))
     }
 
     fn position(&self, context: &Context, name: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|&(key, _)| context.text(key).cmp(name))
+        self.0.binary_search_by(|entry| context.text(entry.name).cmp(name))
     }
 
     pub fn get(&self, context: &Context, name: &str) -> Option<Attr> {
-        // Most names differ in length, so a scan of a few compares fewer bytes than a search does.
         if self.0.len() <= 16 {
-            return self.0.iter().find(|&&(key, _)| context.text(key) == name).map(|&(_, attr)| attr);
+            let is_it = |it: &&Entry| it.length == name.len() as u32 && context.text(it.name) == name;
+            return self.0.iter().find(is_it).map(|entry| entry.attr);
         }
-        self.position(context, name).ok().map(|at| self.0[at].1)
+        self.position(context, name).ok().map(|at| self.0[at].attr)
     }
 
     /// Sets an attribute, and returns the one that it replaces.
     pub fn insert(&mut self, context: &Context, name: &str, attr: Attr) -> Option<Attr> {
         match self.position(context, name) {
-            Ok(at) => Some(std::mem::replace(&mut self.0[at].1, attr)),
+            Ok(at) => Some(std::mem::replace(&mut self.0[at].attr, attr)),
             Err(at) => {
-                self.0.insert(at, (context.name(name), attr));
+                self.0.insert(at, Entry { name: context.name(name), length: name.len() as u32, attr });
                 None
             }
         }
     }
 
     pub fn remove(&mut self, context: &Context, name: &str) -> Option<Attr> {
-        self.position(context, name).ok().map(|at| self.0.remove(at).1)
+        self.position(context, name).ok().map(|at| self.0.remove(at).attr)
     }
 
     pub fn has(&self, context: &Context, name: &str) -> bool {

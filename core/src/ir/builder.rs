@@ -122,8 +122,6 @@ impl Build for Builder<'_> {
 
     #[inline]
     fn op(&mut self, node: Node<'_>) -> Op {
-        let op = self.body.create(node, self.loc);
-        self.body.insert(op, self.at);
-        op
+        self.body.create_at(node, self.loc, self.at)
     }
 }

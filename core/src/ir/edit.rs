@@ -1,6 +1,9 @@
 //! Changing a [`Body`]. Every method keeps the use lists and the incoming edges right.
 
+use std::mem::replace;
+
 use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 
 use super::body::{
@@ -17,33 +20,55 @@ impl Body {
     /// Makes an op that is in no block yet.
     #[inline]
     pub fn create(&mut self, node: Node<'_>, loc: Loc) -> Op {
+        self.add_op(&node, loc, None)
+    }
+
+    /// Makes an op at a place.
+    #[inline]
+    pub fn create_at(&mut self, node: Node<'_>, loc: Loc, at: Cursor) -> Op {
+        self.add_op(&node, loc, Some(at))
+    }
+
+    /// Every pass builds ops, and one copy of this stays in the cache.
+    #[inline(never)]
+    fn add_op(&mut self, node: &Node<'_>, loc: Loc, at: Option<Cursor>) -> Op {
         let op = self.ops.next_key();
         let (first_operand, first_result) =
             (self.add_uses(op, node.operands).start, self.values.len() as u32);
-        let counts = Counts { operands: node.operands.len() as u32, results: node.types.len() as u32 };
-        let tail = Tail::of_counts(counts).unwrap_or_else(|| self.add_extra(counts));
         for &ty in node.types {
             self.values.push(ValueData { ty, def: op.0, first_use: None.into() });
         }
-        let (block, previous, next) = (None.into(), None.into(), None.into());
-        let Node { opcode, props, .. } = node;
+        let counts = Counts { operands: node.operands.len() as u32, results: node.types.len() as u32 };
+        let tail = Tail::of_counts(counts).unwrap_or_else(|| self.add_extra(counts));
+        let (block, previous, next) = at.map(|at| self.make_way(op, at)).unwrap_or_default();
+        let Node { opcode, props, .. } = *node;
         self.ops.push(OpData { props, opcode, loc, block, previous, next, first_operand, first_result, tail })
     }
 
     /// Puts an op that is in no block at a place.
-    #[inline]
     pub fn insert(&mut self, op: Op, at: Cursor) {
         debug_assert!(self.block_of(op).is_none(), "{op} is already in a block");
+        let place = self.make_way(op, at);
+        let data = &mut self.ops[op];
+        (data.block, data.previous, data.next) = place;
+    }
+
+    /// Links the neighbours of a place to an op. Gives the block, the op before and the op after.
+    #[inline(always)]
+    fn make_way(&mut self, op: Op, at: Cursor) -> (PackedOption<Block>, PackedOption<Op>, PackedOption<Op>) {
         let (block, previous, next) = match at {
-            Cursor::End(block) => (block, self.last_op(block), None),
+            Cursor::End(block) => (block, replace(&mut self.blocks[block].last, op.into()), None),
             Cursor::Before(next) => {
-                (self.block_of(next).expect("a cursor's op is in a block"), self.previous(next), Some(next))
+                let data = &mut self.ops[next];
+                let block = data.block.expect("a cursor's op is in a block");
+                (block, replace(&mut data.previous, op.into()), Some(next))
             }
         };
-        let data = &mut self.ops[op];
-        (data.block, data.previous, data.next) = (block.into(), previous.into(), next.into());
-        self.link_ops(block, previous, Some(op));
-        self.link_ops(block, Some(op), next);
+        match previous.expand() {
+            Some(previous) => self.ops[previous].next = op.into(),
+            None => self.blocks[block].first = op.into(),
+        }
+        (block.into(), previous, next.into())
     }
 
     /// Takes an op out of its block. It keeps its operands, and can be inserted again.
@@ -51,24 +76,19 @@ impl Body {
         let data = &mut self.ops[op];
         let Some(block) = data.block.take() else { return };
         let (previous, next) = (data.previous.take(), data.next.take());
-        self.link_ops(block, previous, next);
+        match previous {
+            Some(previous) => self.ops[previous].next = next.into(),
+            None => self.blocks[block].first = next.into(),
+        }
+        match next {
+            Some(next) => self.ops[next].previous = previous.into(),
+            None => self.blocks[block].last = previous.into(),
+        }
     }
 
     pub fn move_to(&mut self, op: Op, at: Cursor) {
         self.detach(op);
         self.insert(op, at);
-    }
-
-    #[inline]
-    fn link_ops(&mut self, block: Block, first: Option<Op>, second: Option<Op>) {
-        match first {
-            Some(first) => self.ops[first].next = second.into(),
-            None => self.blocks[block].first = second.into(),
-        }
-        match second {
-            Some(second) => self.ops[second].previous = first.into(),
-            None => self.blocks[block].last = first.into(),
-        }
     }
 
     /// Removes an op with everything inside it. The caller sees to it that nothing left uses its results.
@@ -203,17 +223,17 @@ impl Body {
         self.result(op, 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_uses(&mut self, user: Op, values: &[Value]) -> Span {
         let span = Span { start: self.operands.len() as u32, len: values.len() as u32 };
         for &value in values {
-            let slot = Use::new(self.operands.len());
-            let next = std::mem::replace(&mut self.values[value].first_use, slot.into());
-            if let Some(next) = next.expand() {
-                self.links[next.index()].previous = slot.into();
-            }
-            self.operands.push(value);
+            let slot = Use::new(self.links.len());
+            let next = replace(&mut self.values[value].first_use, slot.into());
             self.links.push(UseLink { user, previous: None.into(), next });
+            // Nothing predicts whether a use is the first, so that one writes to itself in place of a branch.
+            self.links[next.expand().unwrap_or(slot).index()].previous = slot.into();
+            self.links[slot.index()].previous = None.into();
+            self.operands.push(value);
         }
         span
     }
@@ -226,7 +246,7 @@ impl Body {
     #[inline]
     fn link_use(&mut self, slot: Use, value: Value) {
         self.operands[slot.index()] = value;
-        let next = std::mem::replace(&mut self.values[value].first_use, slot.into());
+        let next = replace(&mut self.values[value].first_use, slot.into());
         let link = &mut self.links[slot.index()];
         (link.previous, link.next) = (None.into(), next);
         if let Some(next) = next.expand() {
@@ -429,10 +449,9 @@ impl Body {
 impl Body {
     /// Nests a unit, and returns the op that holds its place.
     pub fn insert_unit(&mut self, unit: Unit, at: Cursor) -> Op {
-        let op =
-            self.create(Node::new(builtin::UNIT, &[], &[]).with_props(self.units.len() as u64), unit.loc);
+        let node = Node::new(builtin::UNIT, &[], &[]).with_props(self.units.len() as u64);
+        let op = self.create_at(node, unit.loc, at);
         self.units.push(unit);
-        self.insert(op, at);
         op
     }
 

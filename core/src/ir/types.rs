@@ -108,7 +108,13 @@ impl FloatFormat {
     pub const ALL: [FloatFormat; 4] = [Self::F16, Self::BF16, Self::F32, Self::F64];
 
     pub const fn width(self) -> u32 {
-        [16, 16, 32, 64][self as usize]
+        FloatFormat::width_of(self as u32)
+    }
+
+    /// The first two formats have 16 bits, and each after them twice as many as the one before.
+    #[inline]
+    const fn width_of(number: u32) -> u32 {
+        16 << number.saturating_sub(1)
     }
 
     pub const fn name(self) -> &'static str {
@@ -268,11 +274,14 @@ impl Type {
     /// The bits in one element that is an integer, an index or a float that can be computed with; otherwise 0.
     #[inline]
     pub const fn width(self) -> u32 {
-        match self.kind() {
-            TypeKind::Int { width, .. } => width,
-            TypeKind::Index => Self::INDEX_WIDTH,
-            TypeKind::Float(format) => format.width(),
-            _ => 0,
+        // With its tag, the kind of a dialect's type is none of these.
+        let kind = self.0 >> KIND_SHIFT;
+        if kind >= SIGNLESS as u64 && kind <= UNSIGNED as u64 {
+            self.payload()
+        } else if kind == FLOAT as u64 {
+            FloatFormat::width_of(self.payload())
+        } else {
+            (kind == INDEX as u64) as u32 * Self::INDEX_WIDTH
         }
     }
 

@@ -179,9 +179,7 @@ impl Build for Emitter<'_> {
     }
 
     fn op(&mut self, node: Node<'_>) -> Op {
-        let op = self.body.create(node, self.loc);
-        self.body.insert(op, Cursor::End(self.block));
-        op
+        self.body.create_at(node, self.loc, Cursor::End(self.block))
     }
 
     #[inline]
