@@ -109,7 +109,7 @@ pub(super) struct Span {
 impl Span {
     #[inline]
     pub fn range(self) -> std::ops::Range<usize> {
-        self.start as usize..(self.start + self.len) as usize
+        self.start as usize..self.start as usize + self.len as usize
     }
 
     #[inline]
@@ -177,9 +177,13 @@ impl Body {
 
     /// An empty body with room for about this many ops.
     pub fn with_capacity(ops: usize) -> Body {
+        Body::with_room(ops, ops)
+    }
+
+    fn with_room(ops: usize, values: usize) -> Body {
         Body {
             ops: PrimaryMap::with_capacity(ops),
-            values: PrimaryMap::with_capacity(ops),
+            values: PrimaryMap::with_capacity(values),
             operands: Vec::with_capacity(2 * ops),
             links: Vec::with_capacity(2 * ops),
             blocks: PrimaryMap::new(),
@@ -189,6 +193,17 @@ impl Body {
             extras: Vec::new(),
             units: Vec::new(),
         }
+    }
+
+    /// An empty body with room for what a lowering usually makes of this one, and the passes after it add.
+    pub(crate) fn room_for_lowering(&self) -> Body {
+        let (ops, more) = (2 * self.op_count(), |count: usize| count + count / 2);
+        let mut body = Body::with_room(ops, ops + ops / 4);
+        body.blocks.reserve(more(self.blocks.len()));
+        body.arguments.reserve(more(self.arguments.len()));
+        body.edges.reserve(more(self.edges.len()));
+        body.extras.reserve(more(self.extras.len()));
+        body
     }
 
     /// Without the room to grow, which in a module of small functions is a third of all its memory. A small body is
@@ -298,7 +313,9 @@ impl Body {
     #[inline]
     pub fn result(&self, op: Op, index: usize) -> Value {
         let results = self.result_span(op);
-        assert!(index < results.len as usize, "{op} has no result {index}");
+        if index >= results.len as usize {
+            lacks_result(op, index);
+        }
         Value::new(results.start as usize + index)
     }
 
@@ -563,6 +580,13 @@ impl Body {
     pub fn walk(&self, region: Region) -> impl Iterator<Item = Op> + '_ {
         Walk { body: self, next: None, blocks: self.blocks(region).iter(), outer: Vec::new() }
     }
+}
+
+/// Apart, so that [`Body::result`] is small enough to inline.
+#[cold]
+#[inline(never)]
+fn lacks_result(op: Op, index: usize) -> ! {
+    panic!("{op} has no result {index}")
 }
 
 struct Walk<'a> {

@@ -2,6 +2,7 @@
 
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
+use smallvec::SmallVec;
 
 use super::bridges::Glue;
 use super::lowering::{Rewrite, Round};
@@ -57,7 +58,7 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
             at: Cursor::End(Block::new(0)),
             loc: unit.loc,
             current: None,
-            target: Body::with_capacity(2 * source.op_count()),
+            target: source.room_for_lowering(),
             glue: Glue::default(),
             round: None,
             parent_keeps_types: false,
@@ -158,9 +159,7 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
     /// Inserts exactly this op, past [`Conversion::build_op`].
     #[inline]
     pub fn emit(&mut self, node: Node<'_>) -> Op {
-        let op = self.target.create(node, self.loc);
-        self.target.insert(op, self.at);
-        op
+        self.target.create_at(node, self.loc, self.at)
     }
 
     /// Adds an argument to a new block, with the location of the op that is being converted.
@@ -172,7 +171,8 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
     pub fn convert_arguments(&mut self, source: Block, target: Block) -> Result<()> {
         for &arg in self.source.args(source) {
             let (types, loc) = (C::convert_type(self, arg)?, self.source.value_loc(arg));
-            let parts: Parts = types.iter().map(|&ty| self.target.add_arg_at(target, ty, loc)).collect();
+            let mut parts = Parts::new();
+            types.iter().for_each(|&ty| parts.push(self.target.add_arg_at(target, ty, loc)));
             self.map(arg, &parts);
         }
         Ok(())
@@ -198,6 +198,20 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
             }
         }
         (target, args)
+    }
+
+    /// Converts the edges of an old op, then lets `build` make the op that gets them.
+    #[inline]
+    pub fn with_edges_of(&mut self, op: Op, build: impl FnOnce(&mut Self) -> Result<Op>) -> Result<Op> {
+        let mut edges = SmallVec::<[(Block, Parts); 2]>::new();
+        for &edge in self.source.edges(op) {
+            edges.push(self.convert_edge(edge));
+        }
+        let new = build(self)?;
+        for (target, args) in &edges {
+            self.target.add_edge(new, *target, args);
+        }
+        Ok(new)
     }
 
     /// Converts the blocks of an old region into an empty new one, and leaves the cursor in it.

@@ -29,19 +29,18 @@ impl<'a, C: Conversion<'a>> Converter<'a, C> {
             true => self.all_parts(source.operands(op)),
             false => source.operands(op).iter().map(|&operand| self.restored(operand)).collect(),
         };
-        let edges: SmallVec<[_; 2]> = source.edges(op).iter().map(|&edge| self.convert_edge(edge)).collect();
-        let types = if retype { self.convert_types(source.results(op))? } else { source.result_types(op) };
-        let mut node = Node { opcode, operands: &operands, ..source.node(op, &types) };
-        if retype && self.round.is_some() {
-            self.check_constant(op, &types)?;
-            node.props = self.resized_segments(op)?;
-        }
-        let new = if self.round.is_some() { self.emit(node) } else { self.op(node) };
+        let new = self.with_edges_of(op, |this| {
+            let types =
+                if retype { this.convert_types(source.results(op))? } else { source.result_types(op) };
+            let mut node = Node { opcode, operands: &operands, ..source.node(op, &types) };
+            if retype && this.round.is_some() {
+                this.check_constant(op, &types)?;
+                node.props = this.resized_segments(op)?;
+            }
+            Ok(if this.round.is_some() { this.emit(node) } else { this.op(node) })
+        })?;
         if !source.is_plain(op) {
             *self.target.attrs_mut(new) = source.attrs(op).clone();
-            for (target, args) in edges {
-                self.target.add_edge(new, target, &args);
-            }
             let outer = self.at;
             for &region in source.regions(op) {
                 let target = self.target.add_region(new);
