@@ -1,10 +1,10 @@
 //! A rule table compiled to Rust, and what that Rust calls. The interpreter of tables calls the same functions.
 
 use super::RuleHost;
-use super::constant_of;
+use super::fold::is_scalar_constant;
 pub use super::replacer::{float, number};
 use super::table::{Bits, Path};
-use crate::dialect::{FieldDef, FieldKind};
+use crate::dialect::{DialectTag, FieldDef, FieldKind};
 use crate::meaning::Scalar;
 use crate::{Body, Context, Node, Opcode, Type, Value};
 
@@ -24,32 +24,67 @@ pub enum Constant {
 }
 
 impl Constant {
-    pub fn of(context: &Context, body: &Body, value: Value) -> Constant {
-        match constant_of(context, body, value) {
-            None => Constant::No,
-            Some(constant) if constant.ty.is_float() => Constant::Float,
-            Some(Scalar { ty, bits }) => {
-                let spare = u64::BITS - ty.width();
-                Constant::Integer((((bits as u64) << spare) as i64 >> spare) as u64)
-            }
-        }
-    }
-
     /// The key of [`Subject::IsConstant`](super::table::Subject::IsConstant).
-    #[inline]
+    #[inline(always)]
     pub fn any(self) -> Option<u64> {
         (self != Constant::No).then_some(1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn integer(self) -> Option<u64> {
         if let Constant::Integer(bits) = self { Some(bits) } else { None }
     }
 }
 
+/// All that a pattern may ask of a value and of the op that defines it. A matcher reads that once, by a call, and is
+/// then little more than comparisons.
+pub struct Seen<'a> {
+    pub ty: Type,
+    pub props: u64,
+    pub operands: &'a [Value],
+    opcode: Opcode,
+}
+
+impl<'a> Seen<'a> {
+    /// The opcode of a block's argument. No rule can name it.
+    const NO_OPCODE: Opcode = Opcode::every(DialectTag::UNREGISTERED);
+
+    #[inline(never)]
+    pub fn of(body: &'a Body, value: Value) -> Seen<'a> {
+        let ty = body.ty(value);
+        match body.defining_op(value) {
+            Some(op) => {
+                Seen { ty, props: body.props(op), operands: body.operands(op), opcode: body.opcode(op) }
+            }
+            None => Seen { ty, props: 0, operands: &[], opcode: Seen::NO_OPCODE },
+        }
+    }
+
+    /// The key of [`Subject::Opcode`](super::table::Subject::Opcode).
+    #[inline(always)]
+    pub fn opcode(&self) -> Option<u64> {
+        Some(self.opcode.number().into())
+    }
+
+    #[inline(always)]
+    pub fn constant(&self, context: &Context) -> Constant {
+        if self.operands.is_empty() { self.leaf_constant(context) } else { Constant::No }
+    }
+
+    #[inline(never)]
+    fn leaf_constant(&self, context: &Context) -> Constant {
+        if self.opcode == Seen::NO_OPCODE || !is_scalar_constant(context, self.opcode, self.ty) {
+            return Constant::No;
+        }
+        let spare = u64::BITS - self.ty.width();
+        let signed = ((self.props << spare) as i64 >> spare) as u64;
+        if self.ty.is_float() { Constant::Float } else { Constant::Integer(signed) }
+    }
+}
+
 /// The number of the opcode that defines a value.
 #[inline]
-pub fn opcode(body: &Body, value: Value) -> Option<u64> {
+pub(super) fn opcode(body: &Body, value: Value) -> Option<u64> {
     Some(body.opcode(body.defining_op(value)?).number().into())
 }
 
@@ -59,9 +94,10 @@ pub fn props(body: &Body, value: Value) -> Option<u64> {
     Some(body.props(body.defining_op(value)?))
 }
 
-/// An operand of the op that defines a value.
-pub fn operand(body: &Body, value: Value, index: usize) -> Option<Value> {
-    body.operands(body.defining_op(value)?).get(index).copied()
+/// A value that a pattern has found to be a constant.
+#[inline(always)]
+pub fn matched_constant(body: &Body, value: Value) -> Option<Scalar> {
+    Some(Scalar { ty: body.ty(value), bits: props(body, value)?.into() })
 }
 
 /// The value at a place below a node.

@@ -1,15 +1,19 @@
 //! Constant folding, from the meaning that each op declares.
 
 use crate::meaning::{Scalar, apply};
-use crate::{Body, Context, Node, Traits, Value};
+use crate::{Body, Context, Node, Opcode, Traits, Type, Value};
 
 /// The value of a scalar constant of at most 64 bits, in any dialect.
 #[inline]
 pub fn constant_of(context: &Context, body: &Body, value: Value) -> Option<Scalar> {
-    let op = body.defining_op(value).filter(|&op| body.operands(op).is_empty())?;
+    let op = body.defining_op(value).filter(|&op| body.operand_uses(op).len() == 0)?;
     let ty = body.ty(value);
-    (context.traits(body.opcode(op)).contains(Traits::CONSTANT) && Scalar::is_inline(ty))
-        .then(|| Scalar { ty, bits: body.props(op).into() })
+    is_scalar_constant(context, body.opcode(op), ty).then(|| Scalar { ty, bits: body.props(op).into() })
+}
+
+#[inline]
+pub(super) fn is_scalar_constant(context: &Context, opcode: Opcode, ty: Type) -> bool {
+    context.traits(opcode).contains(Traits::CONSTANT) && Scalar::is_inline(ty)
 }
 
 /// The result of a node whose operands are all scalar constants. What is poison or undefined is left to run.

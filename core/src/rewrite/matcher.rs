@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use super::compiled::{self, Constant};
+use super::compiled::{self, Seen};
 use super::table::{Capture, Decision, Path, RuleDef, Run, Step, Subject, holds, kind_key};
 use super::{RuleHost, Rules, constant_of, ration};
 use crate::dialect::TypeClass;
@@ -11,16 +11,16 @@ use crate::{Body, Node, Opcode, Type, Value};
 
 impl<H: RuleHost> Rules<'_, H> {
     /// The index of the first rule that applies to a node. It changes nothing.
-    #[inline]
+    #[inline(always)]
     pub fn find<'n>(&self, host: &H, node: impl Borrow<Node<'n>>) -> Option<usize> {
         let node = node.borrow();
         match &self.compiled {
             Some(compiled) if !ration::is_rationed() => {
                 let rule = (compiled.find)(host, node);
-                debug_assert_eq!(rule, self.walk_table(host, *node), "the code and the table disagree");
+                debug_assert_eq!(rule, self.walk_table(host, node), "the code and the table disagree");
                 rule
             }
-            _ => self.interpreted().walk_table(host, *node),
+            _ => self.interpreted().walk_table(host, node),
         }
     }
 
@@ -42,7 +42,8 @@ impl<H: RuleHost> Rules<'_, H> {
         Site { rules: self, host, node: *node }.evaluate(&self.table.rules[rule], term)
     }
 
-    fn walk_table(&self, host: &H, node: Node<'_>) -> Option<usize> {
+    #[inline(never)]
+    fn walk_table(&self, host: &H, &node: &Node<'_>) -> Option<usize> {
         let table = self.table;
         let mut next = table.root(node.opcode)?;
         let site = Site { rules: self, host, node };
@@ -114,7 +115,7 @@ impl<H: RuleHost> Site<'_, H> {
 
     #[inline(always)]
     pub fn key(&self, subject: Subject) -> Option<u64> {
-        let constant = |value| Constant::of(self.host.context(), self.body(), value);
+        let constant = |value| Seen::of(self.body(), value).constant(self.host.context());
         match subject {
             Subject::Opcode(path) => compiled::opcode(self.body(), self.value(path)?),
             Subject::Type(path) => self.ty(path).map(Type::to_bits),

@@ -120,7 +120,7 @@ impl<'t, H: RuleHost> Rules<'t, H> {
     }
 
     /// Builds the replacement of the first rule that matches a node with one result.
-    #[inline]
+    #[inline(always)]
     pub fn apply<'n>(&self, host: &mut H, node: impl Borrow<Node<'n>>) -> Option<Value> {
         let node = node.borrow();
         let rule = self.find(host, node)?;

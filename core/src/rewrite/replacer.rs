@@ -13,7 +13,7 @@ use crate::{Node, Opcode, Type, Value};
 
 impl<H: RuleHost> Rules<'_, H> {
     /// Builds the replacement of a rule that [`Self::find`] gave for this node, if that is one value.
-    #[inline]
+    #[inline(always)]
     pub fn replace<'n>(&self, host: &mut H, node: impl Borrow<Node<'n>>, rule: usize) -> Value {
         let node = node.borrow();
         self.announce(host, node.opcode, rule);
@@ -34,6 +34,7 @@ impl<H: RuleHost> Rules<'_, H> {
     }
 
     /// `take` gets the values that the steps made, and the places of those that replace the node.
+    #[inline(never)]
     fn run_steps<T>(
         &self,
         host: &mut H,

@@ -168,7 +168,12 @@ pub enum Subject {
 }
 
 /// What [`Subject::Holds`] asks. A dialect's type has no width, and holds whatever a conversion makes of it.
+#[inline(always)]
 pub fn holds(context: &Context, ty: Type, bits: u8, as_whole: bool) -> bool {
+    bits == 0 && ty.interned_index().is_none() || has_room(context, ty, bits, as_whole)
+}
+
+fn has_room(context: &Context, ty: Type, bits: u8, as_whole: bool) -> bool {
     let width = context.element_type(ty).width();
     (width == 0 || width >= bits.into())
         && !(as_whole && context.is_tensor(ty) && context.element_count(ty).is_none())

@@ -28,7 +28,7 @@ pub(super) fn module(rules: &RuleSet, bound: &str) -> String {
         "#[allow(unused, clippy::all, clippy::pedantic)]
         mod compiled {{
             use super::{{loom, rules}}; {externs}
-            use loom::{{Node, Opcode, Value, rewrite::{{RuleHost, compiled::*, constant_of}}}};
+            use loom::{{Node, Opcode, Value, rewrite::{{RuleHost, compiled::*}}}};
             {PRELUDE}
             #[inline] pub(super) fn find<H: {bound}>(host: &H, node: &Node<'_>) -> Option<usize> {{
                 match node.opcode.number() {{ {finds} _ => None }}
@@ -72,33 +72,36 @@ impl Matcher {
     fn value(&mut self, path: Path) -> String {
         self.bind(format!("value_{:x}", path.0), |matcher| match path.last_step() {
             (Path::ROOT, index) => format!("*node.operands.get({index})?"),
-            (above, index) => format!("operand(body, {}, {index})?", matcher.value(above)),
+            (above, index) => format!("*{}.operands.get({index})?", matcher.seen(above)),
         })
+    }
+
+    fn seen(&mut self, path: Path) -> String {
+        self.bind(format!("seen_{:x}", path.0), |matcher| format!("Seen::of(body, {})", matcher.value(path)))
     }
 
     fn ty(&mut self, path: Path) -> String {
         self.bind(format!("type_{:x}", path.0), |matcher| match path {
             Path::ROOT => "node.types.first().copied()".to_owned(),
+            _ if matcher.variables.contains(&format!("seen_{:x}", path.0)) => {
+                format!("Some({}.ty)", matcher.seen(path))
+            }
             _ => format!("Some(body.ty({}))", matcher.value(path)),
         })
     }
 
     fn constant(&mut self, path: Path) -> String {
-        let value = |matcher: &mut Self| format!("Constant::of(context, body, {})", matcher.value(path));
+        let value = |matcher: &mut Self| format!("{}.constant(context)", matcher.seen(path));
         self.bind(format!("constant_{:x}", path.0), value)
     }
 
     /// An expression for the key that a subject gives.
     fn key(&mut self, subject: Subject) -> String {
         match subject {
-            Subject::Opcode(path) => {
-                self.bind(format!("opcode_{:x}", path.0), |it| format!("opcode(body, {})", it.value(path)))
-            }
+            Subject::Opcode(path) => format!("{}.opcode()", self.seen(path)),
             Subject::Type(path) => format!("{}.map(Type::to_bits)", self.ty(path)),
             Subject::Field(Path::ROOT, bits) => format!("Some(({bits:?}).get(node.props))"),
-            Subject::Field(path, bits) => {
-                format!("Some(({bits:?}).get(props(body, {})?))", self.value(path))
-            }
+            Subject::Field(path, bits) => format!("Some(({bits:?}).get({}.props))", self.seen(path)),
             Subject::IsConstant(path) => format!("{}.any()", self.constant(path)),
             Subject::Integer(path) => format!("{}.integer()", self.constant(path)),
             Subject::Same(first, second) => {
@@ -140,9 +143,13 @@ impl Compiler<'_> {
                 Decision::Fail => break,
                 Decision::Switch { subject, cases, otherwise } => {
                     let key = matcher.key(subject);
+                    // Most of these fail. With the cases out of the way, the tests share a few lines of the cache.
+                    let is_unlikely =
+                        matches!(subject, Subject::Opcode(_) | Subject::Integer(_) | Subject::Same(..));
+                    let hint = if is_unlikely { "std::hint::cold_path();" } else { "" };
                     emit!(matcher.code, "match {key} {{");
                     for &(key, first) in cases.of(&self.table.cases) {
-                        emit!(matcher.code, "Some({key}) => {{");
+                        emit!(matcher.code, "Some({key}) => {{ {hint}");
                         self.decisions(matcher, first, Some(otherwise));
                         emit!(matcher.code, "}}");
                     }
@@ -230,7 +237,7 @@ impl Compiler<'_> {
             format!("p{}", paths.iter().take_while(|&&known| known != path).count())
         };
         Some(match capture {
-            Capture::Constant(path) => format!("constant_of(context, body, {})?", parameter(path)),
+            Capture::Constant(path) => format!("matched_constant(body, {})?", parameter(path)),
             Capture::Type(path) => format!("zero(context, body.ty({}))", parameter(path)),
             Capture::Field(Path::ROOT, bits, kind) => {
                 format!("field(node.props, {bits:?}, {})?", kind.literal())
