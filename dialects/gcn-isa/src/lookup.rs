@@ -14,6 +14,11 @@ impl Op {
         Op::ALL.iter().copied().find(|op| op.name() == name)
     }
 
+    /// Searches only the rows of one format.
+    pub fn from_name_in(format: Format, name: &str) -> Option<Op> {
+        Op::with_format(format).find(|op| op.name() == name)
+    }
+
     /// The ops that have this opcode on some chip.
     pub(crate) fn with_opcode(format: Format, opcode: u16) -> impl DoubleEndedIterator<Item = Op> {
         Op::between(key(format, opcode), key(format, opcode))

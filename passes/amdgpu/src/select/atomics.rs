@@ -5,7 +5,7 @@ use waveloom_core::{Body, Build, Node, Op, Result, Value, bail};
 use waveloom_dialects::cfg::{self, Scope, Space, Update};
 use waveloom_dialects::dag;
 use waveloom_dialects::machine::{self, File};
-use waveloom_gcn_isa::{Chip, Field, Modifiers, Op as Row, Wait};
+use waveloom_gcn_isa::{Chip, Field, Format, Modifiers, Op as Row, Wait};
 
 use super::Selection;
 use super::memory::Accessor;
@@ -61,13 +61,13 @@ fn row(chip: &Chip, access: dag::Access, compares: bool, returns: bool) -> Optio
         (_, 64) => "_x2".to_owned(),
         _ => String::new(),
     };
-    Row::from_name(&match access.space {
-        Space::Global => format!("global_atomic_{name}{ty}{returns}"),
-        Space::Flat => format!("flat_atomic_{name}{ty}{returns}"),
-        Space::Shared => format!("ds_{lds_name}{returns}_{letter}{bits}"),
+    let (format, name) = match access.space {
+        Space::Global => (Format::Global, format!("global_atomic_{name}{ty}{returns}")),
+        Space::Flat => (Format::Flat, format!("flat_atomic_{name}{ty}{returns}")),
+        Space::Shared => (Format::Ds, format!("ds_{lds_name}{returns}_{letter}{bits}")),
         _ => return None,
-    })
-    .filter(|&row| chip.has(row))
+    };
+    Row::from_name_in(format, &name).filter(|&row| chip.has(row))
 }
 
 /// Whether an access says how far its effect must reach, rather than only bypassing the nearest cache.
