@@ -97,16 +97,20 @@ impl KernelArguments {
 
     /// Records the layout, for levels where the function no longer has the signature.
     pub fn record(&self, context: &Context, kernel: &mut Attributes) {
-        // Each argument sets the same names, which are then interned once.
-        let mut entry = Attributes::default();
-        let entry = |argument: &Argument| {
-            let (kind, _) =
-                KINDS.into_iter().find(|&(_, kind)| kind == argument.kind).expect("all are listed");
-            entry.set_string(context, "kind", kind);
-            for (name, number) in
-                [("offset", argument.offset), ("size", argument.size), ("align", argument.align)]
-            {
-                entry.set_int(context, name, number.into());
+        // An argument differs from the one before in little but its offset, and only that is interned anew.
+        let (mut entry, mut before) = (Attributes::default(), None::<Argument>);
+        let entry = |&argument: &Argument| {
+            let before = before.replace(argument);
+            if before.is_none_or(|before| before.kind != argument.kind) {
+                let (kind, _) =
+                    KINDS.into_iter().find(|&(_, kind)| kind == argument.kind).expect("all are listed");
+                entry.set_string(context, "kind", kind);
+            }
+            let numbers = |it: Argument| [("offset", it.offset), ("size", it.size), ("align", it.align)];
+            for (index, (name, number)) in numbers(argument).into_iter().enumerate() {
+                if before.is_none_or(|before| numbers(before)[index].1 != number) {
+                    entry.set_int(context, name, number.into());
+                }
             }
             context.attr(AttrData::Dictionary(entry.clone()))
         };
