@@ -42,6 +42,7 @@ pub fn constant_lanes(b: &mut (impl Build + ?Sized), ty: Type, lanes: &[u128]) -
     constant(b, ty, props)
 }
 
+#[inline(never)]
 fn constant_attr(context: &Context, ty: Type, lanes: &[u128]) -> Attr {
     let element = context.element_type(ty);
     let bits: SmallVec<[u128; 4]> = lanes.iter().map(|&bits| Scalar::new(element, bits).bits).collect();

@@ -1,5 +1,8 @@
 //! Which bits of an integer node are sure to be 0, or to be copies of the sign.
 
+use std::cell::Cell;
+
+use waveloom_core::entity::EntityRef;
 use waveloom_core::{Attributes, Body, Context, Definition, Op, Type, Value};
 use waveloom_dialects::cfg::{self, attrs};
 use waveloom_dialects::{alu, arith, dag, math};
@@ -163,6 +166,21 @@ impl KnownBits {
         copies
             .max(self.possible_within(body, value, depth + DEPTH - SIGN_DEPTH).leading_zeros() - (64 - width))
             .max(1)
+    }
+}
+
+/// The latest answers of [`KnownBits::possible`] about one body, since several rules for a node ask the same.
+#[derive(Default)]
+pub(crate) struct RecentBits([Cell<(Option<Value>, u64)>; 16]);
+
+impl RecentBits {
+    #[inline]
+    pub fn possible(&self, known: &KnownBits, body: &Body, value: Value) -> u64 {
+        let slot = &self.0[value.index() % self.0.len()];
+        if slot.get().0 != Some(value) {
+            slot.set((Some(value), known.possible(body, value)));
+        }
+        slot.get().1
     }
 }
 

@@ -1,5 +1,6 @@
 //! The dag level, for any target: building a DAG that the target can select from, and putting it in order again.
 
+mod actions;
 mod build;
 mod known_bits;
 mod linearize;

@@ -71,6 +71,7 @@ impl Order {
     /// Whether each node follows those that it needs, and directly follows the one that it is glued to.
     fn holds(&mut self, body: &Body, block: Block) -> bool {
         self.unfinished.clear();
+        body.args(block).iter().for_each(|arg| self.is_defined[arg.index()] = true);
         let mut holds = true;
         for op in body.ops(block) {
             let follows = |&value: &Value| {

@@ -112,7 +112,7 @@ impl Nodes<'_, '_> {
             arith::DIVF if operand == Type::F32 && self.may_divide_roughly(node.props) => {
                 return self.make(Node { opcode: alu::DIVF_APPROX, ..*node });
             }
-            opcode => self.0.state.target.action(opcode, operand, node.types[0]),
+            opcode => self.0.state.actions.get(opcode, operand, node.types[0]),
         };
         if action == Action::Legal { self.share(node) } else { self.replace(node, operand, action) }
     }

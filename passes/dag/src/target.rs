@@ -5,6 +5,7 @@ use waveloom_dialects::cfg::{Space, Vendor};
 use waveloom_dialects::dag;
 
 use crate::Nodes;
+use crate::actions::Actions;
 
 /// One step from a type towards the legal ones that hold it. `i1`, `i32` and `i64` are legal on every target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +83,7 @@ pub trait Target {
 /// Refuses a DAG that the builder would not have made, so that selection rules need not test what is always so.
 pub fn check_legal(context: &Context, body: &Body, target: &impl Target) -> Result<()> {
     let is_legal = |ty| target.type_action(ty) == TypeAction::Legal;
+    let mut actions = Actions::new(target);
     for &block in body.blocks(Body::ROOT) {
         if let Some(ty) = body.args(block).iter().map(|&arg| body.ty(arg)).find(|&ty| !is_legal(ty)) {
             let (loc, ty) =
@@ -96,7 +98,7 @@ pub fn check_legal(context: &Context, body: &Body, target: &impl Target) -> Resu
                 let is_pure = || context.traits(opcode).contains(Traits::PURE);
                 // An op is legal only on legal types.
                 let is_taken =
-                    !dag::is_token(operand) && target.action(opcode, operand, result) == Action::Legal;
+                    !dag::is_token(operand) && actions.get(opcode, operand, result) == Action::Legal;
                 if !is_taken && (!is_legal(result) || is_pure()) {
                     let ty = context.display(if is_legal(result) { operand } else { result });
                     bail!(body.loc(op), "'{}' on {ty} is not legal for the target", context.op_name(opcode));

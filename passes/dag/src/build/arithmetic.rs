@@ -86,11 +86,10 @@ pub(super) fn lane_by_lane(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
 #[inline(never)]
 fn legalize_types(lowering: &mut Lowering<'_>, op: Op, opcode: Opcode) -> Result<()> {
     let (ty, props) = (lowering.source.ty(lowering.source.result(op, 0)), lowering.source.props(op));
-    let layout = Layout::of(lowering, ty)?;
-    if layout.part.is_vector() && part_by_part(lowering, op, opcode, layout) {
+    if ty.is_vector() && part_by_part(lowering, op, opcode)? {
         return Ok(());
     }
-    map_lanes(lowering, op, |lowering, index, lanes| {
+    map_lanes(lowering, op, &|lowering, index, lanes, layout| {
         Ok(match opcode {
             arith::CONSTANT => constant(lowering, ty, layout.holder, props, index),
             arith::EXTSI | arith::INDEX_CAST => narrow::convert(lowering, lanes[0], layout, true),
@@ -131,15 +130,16 @@ fn is_cast(opcode: Opcode) -> bool {
 }
 
 /// Builds an op on whole parts that are vectors, if the target has it.
-fn part_by_part(lowering: &mut Lowering<'_>, op: Op, opcode: Opcode, layout: Layout) -> bool {
+fn part_by_part(lowering: &mut Lowering<'_>, op: Op, opcode: Opcode) -> Result<bool> {
     let (source, result) = (lowering.source, lowering.source.result(op, 0));
-    let operands = source.operands(op);
+    let (operands, layout) = (source.operands(op), Layout::of_value(lowering, result)?);
     let is_alike =
         |&operand: &Value| source.ty(operand) == source.ty(result) || source.ty(operand) == Type::I1;
-    if !operands.iter().all(is_alike)
+    if !layout.part.is_vector()
+        || !operands.iter().all(is_alike)
         || lowering.state.target.action(opcode, layout.part, layout.part) != Action::Legal
     {
-        return false;
+        return Ok(false);
     }
     let build = |index: usize| {
         let own: Parts = operands
@@ -151,25 +151,49 @@ fn part_by_part(lowering: &mut Lowering<'_>, op: Op, opcode: Opcode, layout: Lay
     };
     let parts: Parts = (0..layout.part_types().len()).map(build).collect();
     lowering.map(result, &parts);
-    true
+    Ok(true)
 }
 
+/// Gets the number of a lane, that lane of each operand, and the layout of the result.
+type Compute<'f, 'a> = &'f dyn Fn(&mut Lowering<'a>, usize, &[Lane], Layout) -> Result<Value>;
+
 /// Maps an op's result to what `compute` makes of each lane of its operands.
-pub(super) fn map_lanes<'a>(
+#[inline(never)]
+pub(super) fn map_lanes<'a>(lowering: &mut Lowering<'a>, op: Op, compute: Compute<'_, 'a>) -> Result<()> {
+    let (source, result) = (lowering.source, lowering.source.result(op, 0));
+    let layout = Layout::of_value(lowering, result)?;
+    let scalar = |operand| Lane::of_scalar(lowering, operand);
+    let value = match *source.operands(op) {
+        _ if !layout.is_scalar() => None,
+        [only] if let Some(only) = scalar(only) => Some(compute(lowering, 0, &[only], layout)?),
+        [first, second] if let (Some(first), Some(second)) = (scalar(first), scalar(second)) => {
+            Some(compute(lowering, 0, &[first, second], layout)?)
+        }
+        _ => None,
+    };
+    match value {
+        Some(value) => lowering.map(result, &[value]),
+        None => map_each_lane(lowering, op, layout, compute)?,
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn map_each_lane<'a>(
     lowering: &mut Lowering<'a>,
     op: Op,
-    mut compute: impl FnMut(&mut Lowering<'a>, usize, &[Lane]) -> Result<Value>,
+    layout: Layout,
+    compute: Compute<'_, 'a>,
 ) -> Result<()> {
     let (source, result) = (lowering.source, lowering.source.result(op, 0));
-    let (layout, mut operands, mut lanes) =
-        (Layout::of_value(lowering, result)?, SmallVec::<[Held; 3]>::new(), Parts::new());
+    let (mut operands, mut lanes) = (SmallVec::<[Held; 3]>::new(), Parts::new());
     for &operand in source.operands(op) {
         operands.push(Held::of(lowering, operand)?);
     }
     for index in 0..layout.lanes {
         let mut own = SmallVec::<[Lane; 3]>::new();
         operands.iter().for_each(|operand| own.push(operand.lane(lowering, index)));
-        lanes.push(compute(lowering, index, &own)?);
+        lanes.push(compute(lowering, index, &own, layout)?);
     }
     map_to_lanes(lowering, result, layout, lanes);
     Ok(())

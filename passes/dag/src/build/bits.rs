@@ -85,7 +85,19 @@ pub(super) fn split(b: &mut Lowering<'_>, held: &Held) -> Pieces {
 }
 
 /// The parts of a value whose bits these pieces start with.
+#[inline]
 pub(super) fn join(b: &mut impl Build, layout: Layout, pieces: &[Piece]) -> Parts {
+    // Most values are one word, which needs no regrouping.
+    match *pieces {
+        [Piece { word, width: 32 }, ..] if layout.is_scalar() && layout.number.width() == 32 => {
+            Parts::from_slice(&[from_words(b, &[word], layout.holder)])
+        }
+        _ => join_lanes(b, layout, pieces),
+    }
+}
+
+#[inline(never)]
+fn join_lanes(b: &mut impl Build, layout: Layout, pieces: &[Piece]) -> Parts {
     if layout.part.is_vector() {
         let words = regroup(b, pieces, word_widths(layout.number.width() * layout.lanes as u32));
         return words.iter().map(|&word| from_words(b, &[word], layout.part)).collect();

@@ -32,10 +32,12 @@ impl Frames {
         let pointers = arguments.0.iter().filter(|argument| argument.kind == ArgumentKind::Shared);
         frames.align =
             target.names_places().then(|| pointers.fold(LEAST_ALIGN, |most, it| most.max(it.align)));
+        let is_variable = |opcode| matches!(opcode, cfg::ALLOCA | cfg::ADDRESS_OF);
+        if !body.has_op(is_variable) {
+            return Ok(frames);
+        }
         let (mut globals, mut dynamic) = (FxHashMap::default(), Vec::new());
-        for op in
-            body.ops_in(Body::ROOT).filter(|&op| matches!(body.opcode(op), cfg::ALLOCA | cfg::ADDRESS_OF))
-        {
+        for op in body.ops_in(Body::ROOT).filter(|&op| is_variable(body.opcode(op))) {
             let space = Space::of(body.ty(body.result(op, 0))).unwrap_or_default();
             let mut place = |size, align| frames.place(space, size, align, target, body, op);
             let address = if body.opcode(op) == cfg::ALLOCA {

@@ -19,8 +19,8 @@ const ARGUMENT_ALIGN: u32 = 16;
 /// The size of the loads from it.
 const ARGUMENT_LOAD: u32 = 32;
 
-pub(super) fn patterns<'a>() -> Vec<Pattern<Lowering<'a>>> {
-    vec![
+pub(super) fn patterns<'a>() -> [Pattern<Lowering<'a>>; 5] {
+    [
         Pattern::new("load", &[cfg::LOAD], load),
         Pattern::new("store", &[cfg::STORE], store),
         Pattern::new("atomic", &[cfg::ATOMIC_UPDATE, cfg::COMPARE_EXCHANGE], atomic),

@@ -35,6 +35,8 @@ pub(crate) use self::memory::argument_bytes;
 use self::merging::Merging;
 pub(crate) use self::narrow::number;
 use self::objects::Objects;
+use crate::actions::Actions;
+use crate::known_bits::RecentBits;
 use crate::nodes::Leaf;
 use crate::{KnownBits, Nodes, Target};
 
@@ -43,7 +45,9 @@ const USUAL_LEAVES: usize = 48;
 
 pub(crate) struct DagBuilder<'a> {
     pub target: &'a dyn Target,
+    pub actions: Actions<'a>,
     pub known_bits: KnownBits,
+    pub recent_bits: RecentBits,
     pub flushes_f32: bool,
     pub required_group_size: &'a [u64],
     pub leaves: FxHashMap<Leaf, Value>,
@@ -77,7 +81,9 @@ pub fn build_dag(unit: &mut Unit, pass: &mut PassContext<'_>, target: &dyn Targe
     let frames = Frames::lay_out(unit, &arguments, pass, target)?;
     let builder = DagBuilder {
         target,
+        actions: Actions::new(target),
         known_bits: KnownBits::new(context, &unit.attrs),
+        recent_bits: RecentBits::default(),
         flushes_f32: unit.attrs.has(context, attrs::FLUSH_F32),
         required_group_size: unit.attrs.ints(context, attrs::GROUP_SIZE).unwrap_or_default(),
         leaves: FxHashMap::with_capacity_and_hasher(USUAL_LEAVES, FxBuildHasher),
@@ -128,16 +134,14 @@ impl<'a> Conversion<'a> for DagBuilder<'a> {
         let lanewise =
             Pattern::new("lane-by-lane", &[], arithmetic::lane_by_lane).when(arithmetic::is_lanewise);
         [
-            [low_half::pattern(), arithmetic::reciprocal_root(), matrix::pattern(), control].into(),
-            vec![Pattern::new("wave-size", &[cfg::WAVE_SIZE], wave_size)],
-            memory::patterns(),
-            pointers::patterns(),
-            vectors::patterns(),
-            vec![lanewise, effects::pattern()],
+            &[low_half::pattern(), arithmetic::reciprocal_root(), matrix::pattern(), control][..],
+            &[Pattern::new("wave-size", &[cfg::WAVE_SIZE], wave_size)],
+            &memory::patterns(),
+            &pointers::patterns(),
+            &vectors::patterns(),
+            &[lanewise, effects::pattern()],
         ]
-        .into_iter()
-        .flatten()
-        .collect()
+        .concat()
     }
 
     fn convert_type(lowering: &Lowering<'a>, value: Value) -> Result<Types> {
@@ -172,7 +176,13 @@ impl<'a> Conversion<'a> for DagBuilder<'a> {
 
 fn terminator(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     chains::finish(lowering);
-    lowering.copy(op, true)
+    let source = lowering.source;
+    if !source.attrs(op).is_empty() {
+        return lowering.copy(op, true);
+    }
+    let operands = lowering.all_parts(source.operands(op));
+    let node = Node { operands: &operands, ..source.node(op, &[]) };
+    lowering.with_edges_of(op, |lowering| Ok(lowering.emit(node))).map(drop)
 }
 
 fn wave_size(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {

@@ -14,8 +14,8 @@ use super::{Lowering, narrow};
 /// access can take it as an offset and share the rest with its neighbours.
 const PEELED_BYTES: u64 = 2048;
 
-pub(super) fn patterns<'a>() -> Vec<Pattern<Lowering<'a>>> {
-    vec![
+pub(super) fn patterns<'a>() -> [Pattern<Lowering<'a>>; 3] {
+    [
         Pattern::new("pointer-add", &[cfg::PTR_ADD], pointer_add),
         Pattern::new("space-cast", &[cfg::SPACE_CAST], space_cast),
         Pattern::new("variable", &[cfg::ADDRESS_OF, cfg::ALLOCA, cfg::HIDDEN_ARGUMENTS], variable),
@@ -60,14 +60,17 @@ fn peel_index(source: &Body, index: Value, address: Type) -> Option<(Value, bool
 fn pointer_add(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let (source, view) = (lowering.source, cfg::PtrAddOp(op));
     let (index, scale) = (view.index(source), i64::from(view.scale(source)));
-    map_lanes(lowering, op, |lowering, lane, operands| {
+    map_lanes(lowering, op, &|lowering, lane, operands, layout| {
         let ty = operands[0].number;
         let is_small =
             |&(_, _, constant): &(_, _, i64)| constant.saturating_mul(scale).unsigned_abs() <= PEELED_BYTES;
-        let (index, signed, constant) =
-            peel_index(source, index, ty).filter(is_small).unwrap_or((index, true, 0));
-        let index = Held::of(lowering, index)?.lane(lowering, lane);
-        let bytes = scaled(lowering, index, signed, scale, ty)?;
+        let (index, signed, constant) = match peel_index(source, index, ty).filter(is_small) {
+            Some((rest, signed, constant)) => {
+                (Held::of(lowering, rest)?.lane(lowering, lane), signed, constant)
+            }
+            None => (operands[1], true, 0),
+        };
+        let bytes = scaled(lowering, index, signed, scale, layout);
         let (base, offset) = split_offset(lowering.body(), operands[0].value);
         let sum = arith::addi(lowering, base, bytes);
         Ok(add_offset(lowering, sum, offset.wrapping_add(constant * scale)))
@@ -75,21 +78,28 @@ fn pointer_add(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
 }
 
 /// An index as a number of bytes, in the type of an address.
-fn scaled(lowering: &mut Lowering<'_>, index: Lane, signed: bool, scale: i64, ty: Type) -> Result<Value> {
+fn scaled(lowering: &mut Lowering<'_>, index: Lane, signed: bool, scale: i64, address: Layout) -> Value {
     let whole = arith::as_scalar(lowering.body(), index.value).filter(|it| signed && it.ty == index.number);
     if let Some(constant) = whole {
-        return Ok(arith::int(lowering, ty, (constant.signed() as i64).wrapping_mul(scale)));
+        return arith::int(lowering, address.number, (constant.signed() as i64).wrapping_mul(scale));
     }
-    let factor = arith::int(lowering, ty, scale);
-    let index = narrow::convert(lowering, index, Layout::of(lowering, ty)?, signed);
-    Ok(arith::muli(lowering, index, factor))
+    let factor = arith::int(lowering, address.number, scale);
+    let index = narrow::convert(lowering, index, address, signed);
+    // The rules would come to the same shift, unless they can join the factor with another.
+    let body = lowering.body();
+    let may_join =
+        body.defining_op(index).is_some_and(|op| matches!(body.opcode(op), arith::MULI | arith::CONSTANT));
+    match (scale as u64).is_power_of_two() && !may_join {
+        true => narrow::with_number(lowering, arith::SHLI, index, scale.ilog2()),
+        false => arith::muli(lowering, index, factor),
+    }
 }
 
 /// Null is 0 in the 64-bit spaces and -1 in the others.
 fn space_cast(lowering: &mut Lowering<'_>, op: Op) -> Result<()> {
     let source = lowering.source;
     let [from, to] = [source.operands(op)[0], source.result(op, 0)].map(|value| Space::of(source.ty(value)));
-    map_lanes(lowering, op, |b, _, operands| {
+    map_lanes(lowering, op, &|b, _, operands, _| {
         let address = operands[0].value;
         let is_named = b.state.target.names_places();
         let converted = match (from, to) {

@@ -81,6 +81,12 @@ impl Layout {
         Layout::of(lowering, lowering.source.ty(value))
     }
 
+    /// Whether it is one lane, in one part.
+    #[inline]
+    pub fn is_scalar(self) -> bool {
+        self.lanes == 1 && self.part == self.holder
+    }
+
     pub fn part_types(self) -> Types {
         smallvec![self.part; self.count]
     }
@@ -110,6 +116,15 @@ pub(super) struct Held {
 pub(super) struct Lane {
     pub number: Type,
     pub value: Value,
+}
+
+impl Lane {
+    /// An old value that is no vector, and has become one value.
+    #[inline]
+    pub fn of_scalar(lowering: &Lowering<'_>, old: Value) -> Option<Lane> {
+        let (ty, &[value]) = (lowering.source.ty(old), lowering.parts(old)) else { return None };
+        (!ty.is_vector()).then(|| Lane { number: number(ty), value })
+    }
 }
 
 impl Held {

@@ -10,8 +10,8 @@ use super::pointers::split_offset;
 use super::types::{Held, Layout, map_to_lanes};
 use super::{Lowering, narrow};
 
-pub(super) fn patterns<'a>() -> Vec<Pattern<Lowering<'a>>> {
-    vec![
+pub(super) fn patterns<'a>() -> [Pattern<Lowering<'a>>; 5] {
+    [
         Pattern::new("extract", &[cfg::EXTRACT], extract),
         Pattern::new("insert", &[cfg::INSERT], insert),
         Pattern::new("shuffle", &[cfg::SHUFFLE], shuffle),

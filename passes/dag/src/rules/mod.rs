@@ -27,7 +27,8 @@ impl approximate::Externs for Nodes<'_, '_> {
 
 impl combine::Externs for Nodes<'_, '_> {
     fn possible(&self, x: Value) -> impl Into<Scalar> {
-        Scalar::new(self.ty(x), self.known_bits().possible(self.body(), x).into())
+        let state = &self.0.state;
+        Scalar::new(self.ty(x), state.recent_bits.possible(&state.known_bits, self.body(), x).into())
     }
 
     fn sign_bits(&self, x: Value) -> impl Into<Scalar> {

@@ -1,0 +1,40 @@
+//! Asking a target what becomes of an op.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+use waveloom_core::{Opcode, Type};
+
+use crate::{Action, Target};
+
+/// An opcode, with the types of its first operand and of its result.
+type Question = (Opcode, Type, Type);
+
+const SLOTS: usize = 64;
+
+/// Remembers what was found legal. A kernel asks few different questions, and a target's tables branch on each part.
+pub(crate) struct Actions<'a> {
+    target: &'a dyn Target,
+    legal: Box<[Option<Question>; SLOTS]>,
+}
+
+impl<'a> Actions<'a> {
+    pub fn new(target: &'a dyn Target) -> Actions<'a> {
+        Actions { target, legal: Box::new([None; SLOTS]) }
+    }
+
+    /// As [`Target::action`].
+    #[inline(always)]
+    pub fn get(&mut self, opcode: Opcode, operand: Type, result: Type) -> Action {
+        let question = (opcode, operand, result);
+        let slot = &mut self.legal[FxBuildHasher.hash_one(question) as usize % SLOTS];
+        if *slot == Some(question) {
+            return Action::Legal;
+        }
+        let action = self.target.action(opcode, operand, result);
+        if action == Action::Legal {
+            *slot = Some(question);
+        }
+        action
+    }
+}
