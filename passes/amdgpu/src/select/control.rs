@@ -10,10 +10,12 @@ use super::operands::Instruction;
 use super::placement::{Place, immediate, in_file, place};
 
 pub(super) fn terminator(selection: &mut Selection<'_>, op: Op) -> Result<()> {
-    let source = selection.source;
     // The arguments are made first, so that nothing stands between the flag and its branch.
-    let edges: smallvec::SmallVec<[_; 2]> =
-        source.edges(op).iter().map(|&edge| selection.convert_edge(edge)).collect();
+    selection.with_edges_of(op, |selection| branch(selection, op)).map(drop)
+}
+
+fn branch(selection: &mut Selection<'_>, op: Op) -> Result<Op> {
+    let source = selection.source;
     let (opcode, condition) = match (source.opcode(op), source.operands(op)) {
         (cfg::BR, _) => (machine::BR, None),
         (cfg::COND_BR, &[condition]) if cfg::CondBrOp(op).divergent(source) => (
@@ -24,11 +26,7 @@ pub(super) fn terminator(selection: &mut Selection<'_>, op: Op) -> Result<()> {
         (_, []) => (machine::RETURN, None),
         _ => bail!(selection.loc, "a kernel returns no value"),
     };
-    let terminator = selection.emit(Node::new(opcode, condition.as_slice(), &[]));
-    for (target, args) in edges {
-        selection.body_mut().add_edge(terminator, target, &args);
-    }
-    Ok(())
+    Ok(selection.emit(Node::new(opcode, condition.as_slice(), &[])))
 }
 
 /// Glue from an instruction that sets the flag to a boolean, which all active lanes agree on.

@@ -70,8 +70,8 @@ fn input_of(body: &Body, op: Op) -> Inputs {
 
 /// Whether a kernel spills is not known yet, so it always asks for what scratch memory needs.
 pub(super) fn used(chip: &Chip, body: &Body) -> Inputs {
-    let all =
-        body.ops_in(Body::ROOT).map(|op| input_of(body, op)).collect::<Inputs>() | Inputs::SCRATCH_BUFFER;
+    let leaves = body.ops_in(Body::ROOT).filter(|&op| body.operands(op).is_empty());
+    let all = leaves.map(|op| input_of(body, op)).collect::<Inputs>() | Inputs::SCRATCH_BUFFER;
     if chip.architected_scratch { all.difference(FOR_SCRATCH) } else { all }
 }
 

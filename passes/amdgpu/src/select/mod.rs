@@ -25,7 +25,7 @@ use waveloom_core::entity::SecondaryMap;
 use waveloom_core::meaning::Scalar;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::rewrite::{Conversion, Converter, Legality, Parts, Pattern, Rules, Types, convert};
-use waveloom_core::{AttrData, Block, Loc, Node, Op, Opcode, Result, Type, Unit, Value, bail};
+use waveloom_core::{AttrData, Block, Build, Loc, Node, Op, Opcode, Result, Type, Unit, Value, bail};
 use waveloom_dag::{KnownBits, check_legal};
 use waveloom_dialects::gcn::{self, Inputs};
 use waveloom_dialects::machine::{self, Class, Registers};
@@ -100,7 +100,7 @@ fn select(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
 impl<'a> Conversion<'a> for Selector {
     fn legality(selection: &Selection<'a>, op: Op) -> Legality {
         match selection.source.opcode(op) {
-            dag::ENTRY | dag::JOIN | dag::ROOT => Legality::Legal,
+            dag::ENTRY | dag::JOIN | dag::ROOT if !selection.source.is_plain(op) => Legality::Legal,
             _ => Legality::Illegal,
         }
     }
@@ -112,6 +112,7 @@ impl<'a> Conversion<'a> for Selector {
     fn patterns() -> Vec<Pattern<Selection<'a>>> {
         vec![
             Pattern::new("constant", &[arith::CONSTANT, cfg::UNDEF], constant),
+            Pattern::new("chain", &[dag::ENTRY, dag::JOIN, dag::ROOT], chain),
             Pattern::new("load", &[dag::LOAD], memory::load),
             Pattern::new("store", &[dag::STORE], memory::store),
             Pattern::new("terminator", &[cfg::BR, cfg::COND_BR, cfg::RETURN], control::terminator),
@@ -173,6 +174,17 @@ impl<'a> Conversion<'a> for Selector {
 /// The registers that hold a value of a legal type.
 fn dwords(ty: Type) -> u32 {
     if ty == Type::I1 { gcn::MASK_SIZE } else { (ty.width() * ty.lanes()).div_ceil(32) }
+}
+
+/// A node that only orders others stays as it is. With no attributes, that takes less than the driver's copy.
+fn chain(selection: &mut Selection<'_>, op: Op) -> Result<()> {
+    let (source, result) = (selection.source, selection.source.results(op).next());
+    let (operands, ty) = (selection.all_parts(source.operands(op)), result.map(|_| dag::CHAIN_TYPE));
+    let new = selection.emit(Node::new(source.opcode(op), &operands, ty.as_slice()));
+    if let Some(result) = result {
+        selection.map(result, &[selection.body().result(new, 0)]);
+    }
+    Ok(())
 }
 
 fn constant(selection: &mut Selection<'_>, op: Op) -> Result<()> {
