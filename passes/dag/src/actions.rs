@@ -12,29 +12,24 @@ type Question = (Opcode, Type, Type);
 
 const SLOTS: usize = 64;
 
-/// Remembers what was found legal. A kernel asks few different questions, and a target's tables branch on each part.
+/// Remembers the answers. A kernel asks few different questions, and a target's tables branch on each part.
 pub(crate) struct Actions<'a> {
     target: &'a dyn Target,
-    legal: Box<[Option<Question>; SLOTS]>,
+    answers: Box<[Option<(Question, Action)>; SLOTS]>,
 }
 
 impl<'a> Actions<'a> {
     pub fn new(target: &'a dyn Target) -> Actions<'a> {
-        Actions { target, legal: Box::new([None; SLOTS]) }
+        Actions { target, answers: Box::new([None; SLOTS]) }
     }
 
     /// As [`Target::action`].
     #[inline(always)]
     pub fn get(&mut self, opcode: Opcode, operand: Type, result: Type) -> Action {
         let question = (opcode, operand, result);
-        let slot = &mut self.legal[FxBuildHasher.hash_one(question) as usize % SLOTS];
-        if *slot == Some(question) {
-            return Action::Legal;
+        match &mut self.answers[FxBuildHasher.hash_one(question) as usize % SLOTS] {
+            Some((asked, action)) if *asked == question => *action,
+            slot => slot.insert((question, self.target.action(opcode, operand, result))).1,
         }
-        let action = self.target.action(opcode, operand, result);
-        if action == Action::Legal {
-            *slot = Some(question);
-        }
-        action
     }
 }

@@ -19,6 +19,8 @@ mod pointers;
 mod types;
 mod vectors;
 
+use std::cell::Cell;
+
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use waveloom_core::pass::{PassContext, Preserved};
 use waveloom_core::rewrite::{Conversion, Converter, Legality, Parts, Pattern, Types, convert};
@@ -57,6 +59,8 @@ pub(crate) struct DagBuilder<'a> {
     arguments: &'a KernelArguments,
     reads_hidden_arguments: bool,
     frames: &'a Frames,
+    /// The last type that took steps to make legal. An op's operands, and its neighbours, mostly have the same.
+    last_layout: Cell<Option<(Type, types::Layout)>>,
     chains: Chains,
     objects: Objects,
     merging: Merging,
@@ -92,6 +96,7 @@ pub fn build_dag(unit: &mut Unit, pass: &mut PassContext<'_>, target: &dyn Targe
         arguments: &arguments,
         reads_hidden_arguments: false,
         frames: &frames,
+        last_layout: Cell::default(),
         chains: Chains::default(),
         objects: Objects::new(unit, pass),
         merging: Merging::default(),

@@ -48,13 +48,19 @@ impl Layout {
 
     #[inline(never)]
     fn by_actions(lowering: &Lowering<'_>, ty: Type) -> Result<Layout> {
+        if let Some((_, layout)) = lowering.state.last_layout.get().filter(|&(last, _)| last == ty) {
+            return Ok(layout);
+        }
         let (number, lanes) = (number(ty), ty.lanes() as usize);
         let mut layout = Layout { number, lanes, holder: number, part: ty.with_element(number), count: 1 };
         cfg::check_lanes(ty, lowering.loc)?;
         loop {
             let part = layout.part;
             let (next, pieces) = match lowering.state.target.type_action(part) {
-                TypeAction::Legal => return Ok(layout),
+                TypeAction::Legal => {
+                    lowering.state.last_layout.set(Some((ty, layout)));
+                    return Ok(layout);
+                }
                 TypeAction::Promote(wider) => {
                     layout.holder = wider;
                     (wider, 1)
