@@ -2,18 +2,21 @@
 
 use waveloom_core::{Body, Op, Value};
 use waveloom_dialects::gcn::{self, isa};
-use waveloom_dialects::machine;
+use waveloom_dialects::machine::{self, File};
 use waveloom_gcn_isa::{Encoding, Info, Slot, is_inline_constant};
 use waveloom_regalloc::{Constraint, Constraints};
 
 const VCC: u8 = gcn::VCC_NUMBER as u8;
 
+/// Masks are left out, unless they are of the file.
 #[inline]
-pub fn of(body: &Body, op: Op) -> Constraints {
+pub fn of(body: &Body, op: Op, file: File) -> Constraints {
     let Some(row) = gcn::row(body.opcode(op)) else { return Constraints::default() };
     let info = row.info();
     let mut constraints = Constraints { early_clobber: info.early_clobber, ..Constraints::default() };
-    if info.has_any_slot([Slot::Tied(0), Slot::Vcc, Slot::MaskIn, Slot::MaskOut]) {
+    if info.has_any_slot([Slot::Tied(0)])
+        || file == File::Scalar && info.has_any_slot([Slot::Vcc, Slot::MaskIn, Slot::MaskOut])
+    {
         add_for_slots(body, op, info, &mut constraints);
     }
     if gcn::is_dpp(info, isa::Modifiers(body.props(op))) {

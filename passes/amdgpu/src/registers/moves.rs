@@ -43,12 +43,8 @@ struct Transfer {
 fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let chip = chip_of(pass.context, pass.parent_attrs, function.loc)?;
     let body = &mut function.body;
-    let is_move = |&op: &Op| {
-        machine::is_move(body.opcode(op))
-            && !moves_nothing(body, body.operands(op).iter().copied(), body.results(op))
-    };
     let (mut spare, mut spare_vector) = (None, None);
-    for op in body.ops_in(Body::ROOT).filter(is_move).collect::<Vec<Op>>() {
+    for op in real_moves(body) {
         let transfers = transfers(body, op)?;
         if transfers.is_empty() {
             continue;
@@ -84,6 +80,21 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         body.erase(op);
     }
     Ok(Preserved::ControlFlow)
+}
+
+/// The copies, combines and splits that may move something.
+fn real_moves(body: &Body) -> Vec<Op> {
+    let mut moves = Vec::new();
+    for &block in body.blocks(Body::ROOT) {
+        for op in body.ops(block) {
+            if machine::is_move(body.opcode(op))
+                && !moves_nothing(body, body.operands(op).iter().copied(), body.results(op))
+            {
+                moves.push(op);
+            }
+        }
+    }
+    moves
 }
 
 /// The registers that an op changes.

@@ -119,7 +119,7 @@ impl Target for ScalarFile {
     }
 
     fn constraints(&self, body: &Body, op: Op) -> Constraints {
-        constraints::of(body, op)
+        constraints::of(body, op, File::Scalar)
     }
 
     /// A word is a dword of the kernel's arguments.

@@ -11,16 +11,17 @@ const REACH: usize = 16;
 
 /// Requires lane form. It moves only vector instructions, since the scalar ones write the flag that the branch reads.
 pub fn put_updates_last(body: &mut Body) {
-    let mut is_seen = SecondaryMap::new();
+    let mut is_seen = SecondaryMap::with_capacity(body.block_count());
     for position in 0..body.blocks(Body::ROOT).len() {
         let block = body.blocks(Body::ROOT)[position];
         is_seen[block] = true;
         for number in 0..body.outgoing(block).len() {
             let edge = body.outgoing(block)[number];
+            if !is_seen[body.edge_target(edge)] {
+                continue;
+            }
             for index in 0..body.edge_args(edge).len() {
-                if is_seen[body.edge_target(edge)]
-                    && let Some((update, last_use)) = early_update(body, edge, index)
-                {
+                if let Some((update, last_use)) = early_update(body, edge, index) {
                     body.move_to(update, Cursor::after(body, last_use));
                 }
             }

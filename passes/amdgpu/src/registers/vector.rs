@@ -195,7 +195,7 @@ impl Target for VectorFile {
     }
 
     fn constraints(&self, body: &Body, op: Op) -> Constraints {
-        constraints::of(body, op)
+        constraints::of(body, op, self.file)
     }
 
     /// A word is the number of a scalar value.
