@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use crate::liveness::Liveness;
 use crate::problem::{Atom, Group, Problem, Span};
+use crate::segments::Segments;
 use crate::wishes::Affinity;
 
 const NONE: u32 = u32::MAX;
@@ -19,8 +20,8 @@ struct Column {
     /// The columns in the registers before and after.
     previous: u32,
     next: u32,
-    /// Its entry in `Bundles::merged`, once it has more than one atom.
-    merged: u32,
+    /// Whether it has more than one atom.
+    is_merged: bool,
     /// What its register must be a multiple of.
     alignment: u8,
 }
@@ -40,28 +41,26 @@ impl Shape {
     }
 }
 
-pub struct Bundles<'a> {
-    liveness: &'a Liveness,
-    atom_count: usize,
+pub struct Bundles {
     columns: Vec<Column>,
-    merged: Vec<SmallVec<[Span; 4]>>,
+    segments: Segments,
 }
 
-impl<'a> Bundles<'a> {
+impl Bundles {
     /// Every atom by itself.
-    pub fn separate(problem: &Problem, liveness: &'a Liveness) -> Bundles<'a> {
+    pub fn separate(problem: &Problem, liveness: &Liveness) -> Bundles {
         let mut columns = Vec::with_capacity(problem.atom_count + problem.atom_count / 4);
         columns.extend((0..problem.atom_count as u32).map(Column::alone));
-        Bundles { liveness, atom_count: problem.atom_count, columns, merged: Vec::new() }
+        Bundles { columns, segments: liveness.segments.roomy_copy() }
     }
 
     /// Joins tuples and tied operands, then as many of the copies as it can, in their order.
     pub fn coalesce(
         problem: &Problem,
-        liveness: &'a Liveness,
+        liveness: &Liveness,
         tied: &[[Atom; 2]],
         copies: &[Affinity],
-    ) -> Bundles<'a> {
+    ) -> Bundles {
         let mut bundles = Bundles::separate(problem, liveness);
         bundles.line_up_tuples(problem, |_| true);
         tied.iter().for_each(|[operand, result]| bundles.merge(operand.0, result.0));
@@ -116,17 +115,13 @@ impl<'a> Bundles<'a> {
     /// Whether the column is one atom with no neighbours.
     #[inline]
     pub fn is_lone(&self, column: u32) -> bool {
-        let Column { previous, next, merged, .. } = self.columns[column as usize];
-        previous == NONE && next == NONE && merged == NONE
+        let Column { previous, next, is_merged, .. } = self.columns[column as usize];
+        (previous == NONE) & (next == NONE) & !is_merged
     }
 
     #[inline(always)]
     pub fn segments(&self, column: u32) -> &[Span] {
-        match self.columns[column as usize].merged {
-            NONE if (column as usize) < self.atom_count => self.liveness.segments(Atom(column)),
-            NONE => &[],
-            merged => &self.merged[merged as usize],
-        }
+        self.segments.get(column)
     }
 
     /// The first column of a column's bundle, and how many places before it that is.
@@ -170,6 +165,7 @@ impl<'a> Bundles<'a> {
     }
 
     fn empty_column(&mut self) -> u32 {
+        self.segments.add_list();
         self.columns.push(Column::alone(self.columns.len() as u32));
         self.columns.len() as u32 - 1
     }
@@ -208,6 +204,9 @@ impl<'a> Bundles<'a> {
     /// Puts two columns in one register, with their neighbours, unless that would make atoms collide.
     pub fn merge(&mut self, a: u32, b: u32) {
         let (a, b) = (self.leader(a), self.leader(b));
+        if a == b {
+            return;
+        }
         let (mut lower, mut upper) = (self.first_of(a), self.first_of(b));
         if lower.0 == upper.0 {
             return;
@@ -244,17 +243,8 @@ impl<'a> Bundles<'a> {
     fn unite(&mut self, a: u32, b: u32) -> u32 {
         let (large, small) = if self.segments(a).len() >= self.segments(b).len() { (a, b) } else { (b, a) };
         if !self.segments(small).is_empty() {
-            if self.columns[large as usize].merged == NONE {
-                let segments = SmallVec::from_slice(self.segments(large));
-                self.columns[large as usize].merged = self.merged.len() as u32;
-                self.merged.push(segments);
-            }
-            let index = self.columns[large as usize].merged as usize;
-            let mut segments = std::mem::take(&mut self.merged[index]);
-            for &segment in self.segments(small) {
-                segments.insert(segments.partition_point(|other| other.start < segment.start), segment);
-            }
-            self.merged[index] = segments;
+            let was_merged = std::mem::replace(&mut self.columns[large as usize].is_merged, true);
+            self.segments.merge(large, was_merged, small);
         }
         self.columns[small as usize].leader = large;
         self.columns[large as usize].alignment =
@@ -265,7 +255,7 @@ impl<'a> Bundles<'a> {
 
 impl Column {
     fn alone(number: u32) -> Column {
-        Column { leader: number, previous: NONE, next: NONE, merged: NONE, alignment: 1 }
+        Column { leader: number, previous: NONE, next: NONE, is_merged: false, alignment: 1 }
     }
 }
 

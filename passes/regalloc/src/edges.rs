@@ -1,8 +1,9 @@
 //! The code that brings each edge from what its source leaves to what its target expects, and where it goes.
 
 use crate::assign::{Assignment, Place};
+use crate::bits::{BitSet, Word};
 use crate::liveness::Liveness;
-use crate::problem::Problem;
+use crate::problem::{Atom, EdgeData, Problem, Source};
 use crate::{Backing, RegisterSet, Target};
 
 #[derive(Debug)]
@@ -29,8 +30,8 @@ pub struct EdgeCode {
 #[derive(Debug)]
 pub struct Edges {
     pub code: Vec<EdgeCode>,
-    /// For each atom, whether it ever changes register, or leaves its own and comes back.
-    pub is_moved: Vec<bool>,
+    /// The atoms that ever change register, or leave their own and come back.
+    pub moved: BitSet,
     /// The problem's slots, and those that edges borrow.
     pub slot_count: u32,
 }
@@ -41,67 +42,105 @@ pub fn resolve(
     assignment: &Assignment,
     target: &dyn Target,
 ) -> Edges {
-    let mut edges = Edges {
+    let edges = Edges {
         code: Vec::with_capacity(problem.edges.len()),
-        is_moved: vec![false; problem.atom_count],
+        moved: BitSet::new(problem.atom_count),
         slot_count: problem.slot_count,
     };
-    assignment.moves.iter().for_each(|moved| edges.is_moved[moved.atom.index()] = true);
-    for block in &problem.blocks {
-        let terminator = &problem.steps[block.steps.end as usize - 1];
-        for index in block.outgoing.range() {
-            let edge = &problem.edges[index];
-            let (from, to) = (assignment.at_exit(index), assignment.at_entry(edge.target));
-            let (passed, stored) = from.split_at(to.len());
-            let must_move =
-                |(&from, &to): (&Place, &u32)| from != Place::Register(to) && from != Place::Undefined;
-            if stored.is_empty() && !passed.iter().zip(to).any(must_move) {
-                edges.code.push(EdgeCode::default());
-                continue;
-            }
-            let mut transfers: Vec<(Place, u32)> = Vec::new();
-            for (ends @ (&from, &to), atom) in
-                passed.iter().zip(to).zip(liveness.at_entry(problem, edge.target))
-            {
-                if must_move(ends) {
-                    transfers.push((from, to));
-                    edges.is_moved[atom.index()] = true;
-                }
-            }
-            let branch_reads: RegisterSet = (terminator.uses.range())
-                .flat_map(|group| {
-                    (assignment.registers[group]..).take(problem.groups[group].atoms.len() as usize)
-                })
-                .collect();
-            let stores = stored.iter().zip(&edge.stores).map(|(&from, &(slot, _))| (from, slot)).collect();
-            let busy = registers_among(from) | branch_reads;
-            let mut sequence = Sequence { actions: Vec::new(), next_slot: problem.slot_count };
-            if let Some(borrowed) = sequence.fill_slots(stores, &mut transfers, target.budget(), busy) {
-                let atoms = liveness.at_entry(problem, edge.target).zip(passed);
-                let restored = atoms.filter(|&(_, &from)| from == Place::Register(borrowed));
-                restored.for_each(|(atom, _)| edges.is_moved[atom.index()] = true);
-            }
-            sequence.fill_registers(&transfers);
-            edges.slot_count = edges.slot_count.max(sequence.next_slot);
-
-            // Before the branch, the code runs for the other edges too, and must spare what they need.
-            let mut spared = branch_reads;
-            for other in block.outgoing.range().filter(|&other| other != index) {
-                spared = spared | registers_among(assignment.at_exit(other));
-                if other < index && !edges.code[other].is_split {
-                    spared.extend(assignment.at_entry(problem.edges[other].target).iter().copied());
-                }
-            }
-            let is_split = transfers.iter().any(|&(_, to)| spared.contains(to))
-                || block.outgoing.len() > 1 && (!stored.is_empty() || problem.loops.is_exit(edge));
-            edges.code.push(EdgeCode { actions: sequence.actions, is_split });
-        }
+    let mut resolver = Resolver { problem, liveness, assignment, target, edges };
+    assignment.moves.iter().for_each(|moved| resolver.edges.moved.add(Word::of(moved.atom.0)));
+    for (index, edge) in problem.edges.iter().enumerate() {
+        let transfers = resolver.transfers(edge);
+        let needs_code = !transfers.is_empty() || !edge.stores.is_empty();
+        let code = if needs_code { resolver.code(index, transfers) } else { EdgeCode::default() };
+        resolver.edges.code.push(code);
     }
-    edges
+    resolver.edges
 }
 
-fn registers_among(places: &[Place]) -> RegisterSet {
-    places.iter().filter_map(|&place| if let Place::Register(it) = place { Some(it) } else { None }).collect()
+struct Resolver<'a> {
+    problem: &'a Problem,
+    liveness: &'a Liveness,
+    assignment: &'a Assignment,
+    target: &'a dyn Target,
+    edges: Edges,
+}
+
+impl Resolver<'_> {
+    /// The registers that an edge must fill, each after its source.
+    fn transfers(&mut self, edge: &EdgeData) -> Vec<(Place, u32)> {
+        let (exit, entry) = (self.assignment.at_exit(edge.source), self.assignment.at_entry(edge.target));
+        let mut transfers = Vec::new();
+        let mut pass = |source: Source, atom: Atom| {
+            let (from, to) = (exit.place(source), entry.register(atom));
+            if from != Place::Register(to) && from != Place::Undefined {
+                transfers.push((from, to));
+                self.edges.moved.add(Word::of(atom.0));
+            }
+        };
+        if exit.has_strays() || entry.has_strays() {
+            self.liveness.live_in(edge.target).for_each(|atom| pass(Source::Atom(atom), atom));
+        }
+        let phis = self.problem.phis(edge.target).iter().zip(self.problem.arguments(edge));
+        phis.for_each(|(phi, &source)| pass(source, phi.atom));
+        transfers
+    }
+
+    #[inline(never)]
+    fn code(&mut self, index: usize, mut transfers: Vec<(Place, u32)>) -> EdgeCode {
+        let (problem, edge) = (self.problem, &self.problem.edges[index]);
+        let mut sequence = Sequence { actions: Vec::new(), next_slot: problem.slot_count };
+        if !edge.stores.is_empty() {
+            self.add_stores(edge, &mut sequence, &mut transfers);
+        }
+        sequence.fill_registers(&transfers);
+        self.edges.slot_count = self.edges.slot_count.max(sequence.next_slot);
+
+        // Before the branch, the code runs for the other edges too, and must spare what they need.
+        let (outgoing, mut spared) = (problem.blocks[edge.source].outgoing, self.read_by_branch(edge.source));
+        for other in outgoing.range().filter(|&other| other != index) {
+            spared = spared | self.read_by_edge(&problem.edges[other]);
+            if other < index && !self.edges.code[other].is_split {
+                let target = problem.edges[other].target;
+                let entry = self.assignment.at_entry(target);
+                spared.extend(self.liveness.at_entry(problem, target).map(|atom| entry.register(atom)));
+            }
+        }
+        let is_split = transfers.iter().any(|&(_, to)| spared.contains(to))
+            || outgoing.len() > 1 && (!edge.stores.is_empty() || problem.loops.is_exit(edge));
+        EdgeCode { actions: sequence.actions, is_split }
+    }
+
+    #[inline(never)]
+    fn add_stores(&mut self, edge: &EdgeData, sequence: &mut Sequence, transfers: &mut [(Place, u32)]) {
+        let (problem, exit) = (self.problem, self.assignment.at_exit(edge.source));
+        let stores = edge.stores.iter().map(|&(slot, source)| (exit.place(source), slot)).collect();
+        let busy = self.read_by_edge(edge) | self.read_by_branch(edge.source);
+        let Some(borrowed) = sequence.fill_slots(stores, transfers, self.target.budget(), busy) else {
+            return;
+        };
+        let sources = self.liveness.live_in(edge.target).map(Source::Atom);
+        let sources = sources.chain(problem.arguments(edge).iter().copied());
+        for (atom, source) in self.liveness.at_entry(problem, edge.target).zip(sources) {
+            if exit.place(source) == Place::Register(borrowed) {
+                self.edges.moved.add(Word::of(atom.0));
+            }
+        }
+    }
+
+    fn read_by_edge(&self, edge: &EdgeData) -> RegisterSet {
+        let exit = self.assignment.at_exit(edge.source);
+        self.liveness.on_edge(self.problem, edge).map(|atom| exit.register(atom)).collect()
+    }
+
+    fn read_by_branch(&self, block: usize) -> RegisterSet {
+        let (problem, mut registers) = (self.problem, RegisterSet::EMPTY);
+        for group in problem.steps[problem.blocks[block].steps.end as usize - 1].uses.range() {
+            let first = self.assignment.registers[group];
+            registers.extend(first..first + problem.groups[group].atoms.len());
+        }
+        registers
+    }
 }
 
 struct Sequence {

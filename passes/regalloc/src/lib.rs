@@ -15,6 +15,7 @@
 mod agreeing;
 pub mod allocators;
 mod assign;
+mod bits;
 mod bundles;
 mod check;
 mod edges;
@@ -27,6 +28,7 @@ mod problem;
 mod ranges;
 mod register_set;
 mod rewrite;
+mod segments;
 mod spill;
 mod target;
 mod timeline;

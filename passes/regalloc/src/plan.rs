@@ -23,35 +23,45 @@ impl Plan {
     pub fn new(problem: &Problem, liveness: &Liveness, allowed: RegisterSet) -> Plan {
         let mut wishes = Wishes::of(problem);
         wishes.copies.append(&mut wishes.reused);
-        let mut bundles = Bundles::coalesce(problem, liveness, &wishes.tied, &wishes.copies);
-        let column_of = (0..problem.atom_count as u32).map(|atom| bundles.column_of(Atom(atom))).collect();
+        let bundles = Bundles::coalesce(problem, liveness, &wishes.tied, &wishes.copies);
         let mut packer = Packer {
             homes: vec![None; bundles.column_count()],
             timeline: Timeline::new(2 * problem.steps.len(), allowed),
             bundles,
-            column_of,
             allowed,
         };
         packer.grant(&wishes.fixed);
         packer.grant(&wishes.preferred);
         packer.pack();
 
-        let Packer { bundles, column_of, homes, mut timeline, .. } = packer;
-        let mut homes: Vec<Option<u8>> = column_of.iter().map(|&column| homes[column as usize]).collect();
-        let bundled = column_of.iter().map(|&column| !bundles.is_lone(column)).collect();
-        // The atoms of a column that fitted nowhere may still fit one by one, mostly in the same register.
-        let mut latest: Vec<Option<u8>> = vec![None; bundles.column_count()];
-        for (atom, home) in (0..).zip(&mut homes).filter(|(_, home)| home.is_none()) {
-            let (segments, latest) =
-                (liveness.segments(Atom(atom)), &mut latest[column_of[atom as usize] as usize]);
-            let found = latest.map(u32::from).filter(|&it| timeline.is_free(it, segments));
-            let found = found.or_else(|| timeline.lowest_free(&allowed, segments));
-            if let Some(register) = found {
-                timeline.reserve(register, segments);
-                (*home, *latest) = (Some(register as u8), Some(register as u8));
+        let Packer { mut bundles, mut homes, timeline, .. } = packer;
+        let (mut bundled, mut homeless) = (vec![false; problem.atom_count], Vec::new());
+        // Only the columns that lead have homes so far. Each atom's is put at its own number.
+        for (atom, is_bundled) in (0..).map(Atom).zip(&mut bundled) {
+            let column = bundles.column_of(atom);
+            (homes[atom.index()], *is_bundled) = (homes[column as usize], !bundles.is_lone(column));
+            if homes[atom.index()].is_none() {
+                homeless.push((atom, column));
             }
         }
-        Plan { homes, bundled, timeline }
+        let mut plan = Plan { homes, bundled, timeline };
+        if !homeless.is_empty() {
+            plan.fit_one_by_one(&homeless, liveness, allowed);
+        }
+        plan
+    }
+
+    /// The atoms of a column that fitted nowhere may still fit one by one, mostly in the same register.
+    fn fit_one_by_one(&mut self, homeless: &[(Atom, u32)], liveness: &Liveness, allowed: RegisterSet) {
+        let mut latest: Vec<Option<u8>> = vec![None; self.homes.len()];
+        for &(atom, column) in homeless {
+            let (segments, latest) = (liveness.segments(atom), &mut latest[column as usize]);
+            let found = latest.map(u32::from).filter(|&it| self.timeline.is_free(it, segments));
+            if let Some(register) = found.or_else(|| self.timeline.lowest_free(&allowed, segments)) {
+                self.timeline.reserve(register, segments);
+                (self.homes[atom.index()], *latest) = (Some(register as u8), Some(register as u8));
+            }
+        }
     }
 
     /// The homes that another allocator chose, of which none collide.
@@ -73,6 +83,11 @@ impl Plan {
         self.homes[atom.index()].map(u32::from)
     }
 
+    /// By atom.
+    pub fn homes(&self) -> &[Option<u8>] {
+        &self.homes
+    }
+
     pub fn is_bundled(&self, atom: Atom) -> bool {
         self.bundled[atom.index()]
     }
@@ -87,20 +102,19 @@ impl Plan {
     }
 }
 
-struct Packer<'a> {
-    bundles: Bundles<'a>,
-    column_of: Vec<u32>,
+struct Packer {
+    bundles: Bundles,
     /// By column.
     homes: Vec<Option<u8>>,
     timeline: Timeline,
     allowed: RegisterSet,
 }
 
-impl Packer<'_> {
+impl Packer {
     /// Gives atoms the registers that they ask for. The short-lived come first, as more of them fit.
     fn grant(&mut self, requests: &[Request]) {
         let key = |request: &Request| {
-            let column = self.column_of[request.atom.index()];
+            let column = self.bundles.column_of(request.atom);
             let length = self.bundles.segments(column).iter().map(|it| it.len()).sum();
             in_order([length, column, request.register])
         };

@@ -30,6 +30,14 @@ pub struct Constraints {
 }
 
 impl Constraints {
+    /// Whether any operand or result has one.
+    #[inline]
+    pub(crate) fn has_any(&self) -> bool {
+        let has_any =
+            |all: &[Constraint]| all.iter().fold(false, |any, it| any | !matches!(it, Constraint::Any));
+        has_any(&self.operands) | has_any(&self.results)
+    }
+
     pub fn operand(&self, index: usize) -> Constraint {
         self.operands.get(index).copied().unwrap_or_default()
     }

@@ -3,6 +3,9 @@
 use crate::RegisterSet;
 use crate::problem::Span;
 
+/// A search looks at so many registers at once, with no branch for each.
+const BATCH: usize = 8;
+
 pub struct Timeline {
     /// The words of one stretch of 64 positions are together, since a search tries one register after another.
     words: Vec<u64>,
@@ -11,7 +14,7 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn new(positions: usize, registers: RegisterSet) -> Timeline {
-        let width = registers.end() as usize;
+        let width = (registers.end() as usize).next_multiple_of(BATCH);
         Timeline { words: vec![0; positions.div_ceil(64) * width], width }
     }
 
@@ -53,14 +56,14 @@ impl Timeline {
     pub fn lowest_at_start(&self, segment: Span, suits: impl Fn(u32) -> bool) -> Option<u32> {
         let (row, bits) = find_in_rows(segment, |row, bits| Some((row, bits)))?;
         let words = &self.words[row * self.width..][..self.width];
-        // The lowest are mostly taken, so those are passed several at a time.
-        let taken =
-            words.as_chunks::<4>().0.iter().take_while(|four| four.iter().all(|word| word & bits != 0));
-        let mut words = words[4 * taken.count()..].iter();
-        while words.any(|word| word & bits == 0) {
-            let register = (self.width - words.len() - 1) as u32;
-            if suits(register) {
-                return Some(register);
+        for (batch, first) in words.as_chunks::<BATCH>().0.iter().zip((0..).step_by(BATCH)) {
+            let mut free = batch.iter().rev().fold(0, |free, word| 2 * free + u32::from(word & bits == 0));
+            while free != 0 {
+                let register = first + free.trailing_zeros();
+                if suits(register) {
+                    return Some(register);
+                }
+                free &= free - 1;
             }
         }
         None

@@ -37,10 +37,14 @@ pub struct Wishes {
 
 impl Wishes {
     pub fn of(problem: &Problem) -> Wishes {
-        let mut wishes = Wishes::default();
+        let mut wishes =
+            Wishes { copies: Vec::with_capacity(2 * problem.sources.len()), ..Wishes::default() };
         let mut fixed_in = vec![None; problem.atom_count];
         for (block, data) in problem.blocks.iter().enumerate() {
             for step in &problem.steps[data.steps.range()] {
+                if matches!(step.kind, StepKind::Instruction { is_constrained: false, .. }) {
+                    continue;
+                }
                 let weight = data.frequency;
                 if step.kind == StepKind::Copy {
                     let pairs = problem.atoms(step.read).iter().zip(problem.atoms(step.written));
@@ -89,7 +93,15 @@ impl Wishes {
             }
             requests.iter().all(|(_, register)| register.is_none())
         });
-        wishes.copies.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        wishes.copies = weightiest_first(&wishes.copies);
         wishes
     }
+}
+
+/// A stable sort, by the code that the plan sorts with anyway. No weight is negative, so its bits compare as it does.
+fn weightiest_first(affinities: &[Affinity]) -> Vec<Affinity> {
+    let key = |(index, it): (usize, &Affinity)| u64::from(!it.weight.to_bits()) << u32::BITS | index as u64;
+    let mut keys: Vec<u64> = affinities.iter().enumerate().map(key).collect();
+    keys.sort_unstable();
+    keys.iter().map(|&key| affinities[key as u32 as usize]).collect()
 }

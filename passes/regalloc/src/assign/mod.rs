@@ -2,24 +2,18 @@
 //!
 //! It follows the plan where it can. Where it cannot, `repair` moves atoms before the step.
 
+mod boundary;
 mod repair;
+
+pub use boundary::{Boundary, Place};
 
 use crate::liveness::Liveness;
 use crate::plan::Plan;
-use crate::problem::{Atom, Group, Problem, Source, Span, Step, Stuck};
-use crate::{Backing, Constraint, RegisterSet};
+use crate::problem::{Atom, Group, Problem, Span, Step, Stuck};
+use crate::{Constraint, RegisterSet};
 
 /// The cost of one move, in the units in which choices are compared.
 const MOVE: u32 = 32;
-const NOWHERE: u32 = u32::MAX;
-
-/// Where something is as control leaves a block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
-    Undefined,
-    Register(u32),
-    Backed(Backing),
-}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Move {
@@ -35,21 +29,23 @@ pub struct Assignment {
     pub registers: Vec<u32>,
     /// In order. Those of one step happen at once, before it.
     pub moves: Vec<Move>,
+    homes: Vec<Option<u8>>,
+    strays: Vec<(Atom, u8)>,
+    /// For each block, its strays as it starts and as it ends.
     entries: Vec<Span>,
-    entry_registers: Vec<u32>,
     exits: Vec<Span>,
-    exit_places: Vec<Place>,
 }
 
 impl Assignment {
-    /// The registers of the atoms in [`Liveness::at_entry`].
-    pub fn at_entry(&self, block: usize) -> &[u32] {
-        &self.entry_registers[self.entries[block].range()]
+    /// It has the block's phis.
+    #[inline]
+    pub fn at_entry(&self, block: usize) -> Boundary<'_> {
+        Boundary { homes: &self.homes, strays: &self.strays[self.entries[block].range()] }
     }
 
-    /// Where an edge finds what its target has at entry, and then the sources of its stores.
-    pub fn at_exit(&self, edge: usize) -> &[Place] {
-        &self.exit_places[self.exits[edge].range()]
+    #[inline]
+    pub fn at_exit(&self, block: usize) -> Boundary<'_> {
+        Boundary { homes: &self.homes, strays: &self.strays[self.exits[block].range()] }
     }
 }
 
@@ -60,8 +56,8 @@ struct Walk<'a> {
     allowed: RegisterSet,
     budget: RegisterSet,
     assignment: Assignment,
+    /// This and the rest serve only the blocks in which some atom strays.
     occupants: [Atom; RegisterSet::CAPACITY],
-    /// It starts as each atom's home, or [`NOWHERE`].
     register_of: Vec<u32>,
     /// For each atom, the latest step under repair that was its last use.
     dies_at: Vec<u32>,
@@ -75,7 +71,6 @@ pub fn assign(
     allowed: RegisterSet,
     budget: RegisterSet,
 ) -> Result<Assignment, Stuck> {
-    let count_at_entry = |block| liveness.live_in(block).len() + problem.phis(block).len();
     let mut walk = Walk {
         problem,
         liveness,
@@ -85,27 +80,23 @@ pub fn assign(
         assignment: Assignment {
             registers: vec![0; problem.groups.len()],
             moves: Vec::new(),
-            entries: Vec::with_capacity(problem.blocks.len()),
-            entry_registers: Vec::with_capacity((0..problem.blocks.len()).map(count_at_entry).sum()),
-            exits: Vec::with_capacity(problem.edges.len()),
-            exit_places: Vec::with_capacity(
-                problem.edges.iter().map(|edge| count_at_entry(edge.target)).sum(),
-            ),
+            homes: plan.homes().to_vec(),
+            strays: Vec::new(),
+            entries: vec![Span::default(); problem.blocks.len()],
+            exits: vec![Span::default(); problem.blocks.len()],
         },
         occupants: [Atom::UNDEFINED; RegisterSet::CAPACITY],
-        register_of: (0..problem.atom_count as u32)
-            .map(|atom| plan.home(Atom(atom)).unwrap_or(NOWHERE))
-            .collect(),
-        dies_at: vec![u32::MAX; problem.atom_count],
+        register_of: Vec::new(),
+        dies_at: Vec::new(),
     };
-    for (block, data) in problem.blocks.iter().enumerate() {
-        walk.enter(block);
-        let steps = &problem.steps[data.steps.range()];
-        // Homes never collide, so there is no need to follow the registers while every atom can stay at home.
-        if !(walk.has_all_at_home(block) && steps.iter().all(|step| walk.suits_homes(step))) {
-            steps.iter().zip(data.steps.start..).try_for_each(|(step, index)| walk.step(index, step))?;
+    for block in 0..problem.blocks.len() {
+        if !walk.arrives_at_home(block) {
+            walk.choose_entry(block);
         }
-        walk.leave(block);
+        // Homes never collide, so there is no need to follow the registers while every atom can stay at home.
+        if walk.assignment.at_entry(block).has_strays() || !walk.suits_homes(block) {
+            walk.follow(block)?;
+        }
     }
     Ok(walk.assignment)
 }
@@ -122,79 +113,102 @@ impl Walk<'_> {
         self.occupants[self.register_of[atom.index()] as usize] = Atom::UNDEFINED;
     }
 
-    fn enter(&mut self, block: usize) {
-        let (problem, start) = (self.problem, self.problem.extent(block).start);
-        let atoms = self.liveness.at_entry(problem, block);
+    fn vacate_all(&mut self) {
         self.occupants.fill(Atom::UNDEFINED);
-        let incoming = &problem.blocks[block].incoming;
-        // A join is where atoms that have strayed go home, so that both sides of a branch and all turns of a loop agree.
-        let is_join = incoming.len() > 1;
+        self.register_of.resize(self.problem.atom_count, 0);
+        self.dies_at.resize(self.problem.atom_count, u32::MAX);
+    }
+
+    /// Whether [`Self::choose_entry`] is sure to leave no strays.
+    fn arrives_at_home(&self, block: usize) -> bool {
+        let (problem, is_join) = (self.problem, self.problem.blocks[block].incoming.len() > 1);
+        problem.incoming(block).next().is_none_or(|edge| !self.assignment.at_exit(edge.source).has_strays())
+            && problem.phis(block).iter().all(|phi| is_join && self.plan.home(phi.atom).is_some())
+    }
+
+    /// Atoms stay where the first edge finds them. But a join is where strays go home, so that both sides of a branch
+    /// and all turns of a loop agree.
+    #[inline(never)]
+    fn choose_entry(&mut self, block: usize) {
+        let (problem, start) = (self.problem, self.problem.extent(block).start);
+        let Some(edge) = problem.incoming(block).next() else { return };
+        let (exit, is_join) =
+            (self.assignment.at_exit(edge.source), problem.blocks[block].incoming.len() > 1);
+        let mut arriving: Vec<(Atom, Place)> = Vec::new();
+        self.liveness
+            .live_in(block)
+            .for_each(|atom| arriving.push((atom, Place::Register(exit.register(atom)))));
+        let phis = problem.phis(block).iter().zip(problem.arguments(edge));
+        arriving.extend(phis.map(|(phi, &source)| (phi.atom, exit.place(source))));
+        self.vacate_all();
         if is_join {
-            atoms
-                .clone()
-                .filter_map(|atom| Some((atom, self.plan.home(atom)?)))
-                .for_each(|(a, r)| self.put(a, r));
+            arriving
+                .retain(|&(atom, _)| self.plan.home(atom).inspect(|&home| self.put(atom, home)).is_none());
         }
         let mut displaced = Vec::new();
-        let arrival = incoming.first().map_or(0, |&edge| self.assignment.exits[edge as usize].start as usize);
-        atoms.clone().enumerate().for_each(|(index, atom)| {
-            match self.assignment.exit_places[arrival + index] {
-                _ if is_join && self.plan.home(atom).is_some() => {}
+        for &(atom, place) in &arriving {
+            match place {
                 Place::Register(register) if !self.occupants[register as usize].is_defined() => {
                     self.put(atom, register)
                 }
                 _ => displaced.push(atom),
             }
-        });
+        }
         for atom in displaced {
             let free =
                 self.allowed.iter().filter(|&register| !self.occupants[register as usize].is_defined());
             let best = free.min_by_key(|&register| self.cost_of_staying(atom, register, start));
             self.put(atom, best.expect("the allowed registers hold the peak pressure"));
         }
-        let Assignment { entries, entry_registers, .. } = &mut self.assignment;
-        let first = entry_registers.len();
-        entry_registers.extend(atoms.map(|atom| self.register_of[atom.index()]));
-        entries.push(Span::new(first, entry_registers.len()));
+        self.assignment.entries[block] = self.record_strays();
     }
 
-    fn leave(&mut self, block: usize) {
-        let Assignment { exits, exit_places, .. } = &mut self.assignment;
-        let place = |source| match source {
-            Source::Undefined => Place::Undefined,
-            Source::Atom(atom) => Place::Register(self.register_of[atom.index()]),
-            Source::Backed(backing) => Place::Backed(backing),
-        };
-        for edge in self.problem.outgoing(block) {
-            let first = exit_places.len();
-            exit_places
-                .extend(self.liveness.live_in(edge.target).iter().map(|&atom| place(Source::Atom(atom))));
-            exit_places.extend(self.problem.arguments(edge).iter().map(|&source| place(source)));
-            exit_places.extend(edge.stores.iter().map(|&(_, source)| place(source)));
-            exits.push(Span::new(first, exit_places.len()));
+    /// Takes a block step by step.
+    #[inline(never)]
+    fn follow(&mut self, block: usize) -> Result<(), Stuck> {
+        let (problem, steps) = (self.problem, self.problem.blocks[block].steps);
+        self.vacate_all();
+        for atom in self.liveness.at_entry(problem, block) {
+            self.put(atom, self.assignment.at_entry(block).register(atom));
         }
+        for (step, index) in problem.steps[steps.range()].iter().zip(steps.start..) {
+            self.step(index, step)?;
+        }
+        self.assignment.exits[block] = self.record_strays();
+        Ok(())
     }
 
-    fn has_all_at_home(&self, block: usize) -> bool {
-        let is_home = |atom: Atom| self.plan.home(atom) == Some(self.register_of[atom.index()]);
-        self.liveness.live_in(block).iter().all(|&atom| is_home(atom))
-            && self.problem.phis(block).iter().all(|phi| is_home(phi.atom))
-    }
-
-    /// Records the registers of a step's groups, as long as their atoms' homes are where they may be.
-    #[inline(always)]
-    fn suits_homes(&mut self, step: &Step) -> bool {
-        for number in step.uses.start as usize..step.defs.end as usize {
-            let group = &self.problem.groups[number];
-            let Some(first) = self.first_register(group, |atom| self.plan.home(atom)) else { return false };
-            let registers = &mut self.assignment.registers;
-            if matches!(group.constraint, Constraint::Tied(to) if registers[step.uses.start as usize + usize::from(to)] != first)
-            {
-                return false;
+    fn record_strays(&mut self) -> Span {
+        let (strays, occupants) =
+            (&mut self.assignment.strays, &self.occupants[..self.allowed.end() as usize]);
+        let first = strays.len();
+        for (register, &atom) in (0..).zip(occupants) {
+            if atom.is_defined() && self.plan.home(atom) != Some(register) {
+                let place = first + strays[first..].partition_point(|&(other, _)| other < atom);
+                strays.insert(place, (atom, register as u8));
             }
-            registers[number] = first;
         }
-        true
+        Span::new(first, strays.len())
+    }
+
+    /// Records the registers of a block's groups, as long as their atoms' homes are where they may be.
+    fn suits_homes(&mut self, block: usize) -> bool {
+        let (problem, data, mut has_ties) = (self.problem, &self.problem.blocks[block], false);
+        for (group, number) in problem.groups(data.groups).iter().zip(data.groups.range()) {
+            let Some(first) = self.first_register(group, |atom| self.plan.home(atom)) else { return false };
+            self.assignment.registers[number] = first;
+            has_ties |= matches!(group.constraint, Constraint::Tied(_));
+        }
+        let registers = &self.assignment.registers;
+        let keeps_ties = |step: &Step| {
+            step.defs.range().all(|def| match problem.groups[def].constraint {
+                Constraint::Tied(to) => {
+                    registers[def] == registers[step.uses.start as usize + usize::from(to)]
+                }
+                _ => true,
+            })
+        };
+        !has_ties || problem.steps[data.steps.range()].iter().all(keeps_ties)
     }
 
     #[inline]
@@ -297,10 +311,16 @@ impl Walk<'_> {
     /// Where a group starts, if `register_of` puts its atoms where it allows.
     #[inline(always)]
     fn first_register(&self, group: &Group, register_of: impl Fn(Atom) -> Option<u32>) -> Option<u32> {
-        let leading = self.problem.occurrences[group.atoms.start as usize];
-        let first = match group.atoms.len() == 1 && leading.is_defined() {
-            true => register_of(leading)?,
-            false => self.first_of_tuple(group, register_of)?,
+        // Most groups have one atom or two, and one test serves for both.
+        let [low, high] =
+            [group.atoms.start, group.atoms.end - 1].map(|at| self.problem.occurrences[at as usize]);
+        let first = if group.atoms.len() <= 2 && low.is_defined() && high.is_defined() {
+            let first = register_of(low)?;
+            let is_in_place =
+                register_of(high)? == first + group.atoms.len() - 1 && group.is_aligned_at(first);
+            is_in_place.then_some(first)?
+        } else {
+            self.first_of_tuple(group, register_of)?
         };
         match group.constraint {
             Constraint::Fixed(register) if first != register.into() => None,
@@ -311,20 +331,19 @@ impl Walk<'_> {
     #[inline(never)]
     fn first_of_tuple(&self, group: &Group, register_of: impl Fn(Atom) -> Option<u32>) -> Option<u32> {
         let atoms = self.problem.atoms(group.atoms);
-        let is_aligned = |first: u32| first & (u32::from(group.alignment) - 1) == 0;
         let first = match (atoms.iter().position(|atom| atom.is_defined()), group.constraint) {
             (Some(offset), _) => register_of(atoms[offset])?.checked_sub(offset as u32)?,
             // What is undefined throughout can be read from any registers.
             (None, Constraint::Fixed(register)) => register.into(),
             (None, _) => {
                 let has_room = |first: u32| self.allowed.contains_all(first..first + group.atoms.len());
-                self.allowed.iter().find(|&first| is_aligned(first) && has_room(first))?
+                self.allowed.iter().find(|&first| group.is_aligned_at(first) && has_room(first))?
             }
         };
         let is_in_place = |(&atom, register): (&Atom, u32)| {
             self.allowed.contains(register) && (!atom.is_defined() || register_of(atom) == Some(register))
         };
-        (is_aligned(first) && atoms.iter().zip(first..).all(is_in_place)).then_some(first)
+        (group.is_aligned_at(first) && atoms.iter().zip(first..).all(is_in_place)).then_some(first)
     }
 
     /// An estimate of the moves that follow from leaving an atom in a register at a position.

@@ -142,7 +142,7 @@ impl Walk<'_> {
         let atoms = self.problem.atoms(group.atoms);
         let may_start = |&first: &u32| match group.constraint {
             Constraint::Fixed(register) => first == register.into(),
-            _ => first.is_multiple_of(group.alignment.into()),
+            _ => group.is_aligned_at(first),
         };
         let starts = self.allowed.iter().filter(may_start);
         let starts = starts.filter(|&first| self.allowed.contains_all(first..first + group.atoms.len()));

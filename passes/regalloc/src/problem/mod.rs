@@ -88,6 +88,11 @@ impl Group {
     };
 
     #[inline]
+    pub fn is_aligned_at(&self, first: u32) -> bool {
+        first & (u32::from(self.alignment) - 1) == 0
+    }
+
+    #[inline]
     pub fn fixed_registers(&self) -> Option<Range<u32>> {
         let Constraint::Fixed(first) = self.constraint else { return None };
         Some(first.into()..u32::from(first) + self.atoms.len())
@@ -98,6 +103,8 @@ impl Group {
 pub enum StepKind {
     Instruction {
         early_clobber: bool,
+        /// If not, all its groups have [`Constraint::Any`].
+        is_constrained: bool,
     },
     /// Copies each use to the definition of the same number, all at once. All are single atoms.
     Copy,
@@ -123,7 +130,7 @@ pub struct Step {
 impl Step {
     #[inline]
     pub fn clobbers_early(&self) -> bool {
-        self.kind == StepKind::Instruction { early_clobber: true }
+        matches!(self.kind, StepKind::Instruction { early_clobber: true, .. })
     }
 
     /// Whether a definition takes its registers while the operands are still being read.
@@ -160,6 +167,7 @@ pub struct BlockData {
     pub frequency: f32,
     /// The last is the terminator.
     pub steps: Span,
+    pub groups: Span,
     pub occurrences: Span,
     /// Only a block with several incoming edges has any, and all of them are used.
     pub phis: Span,
@@ -292,9 +300,12 @@ impl Problem {
     /// Gives a block the steps that have been added since the block before it.
     pub fn end_block(&mut self, block: usize) {
         let before = block.checked_sub(1).map(|before| &self.blocks[before]);
-        let (step, occurrence) = before.map_or((0, 0), |data| (data.steps.end, data.occurrences.end));
-        self.blocks[block].steps = Span { start: step, end: self.steps.len() as u32 };
-        self.blocks[block].occurrences = Span { start: occurrence, end: self.occurrences.len() as u32 };
+        let [step, group, occurrence] =
+            before.map_or([0; 3], |data| [data.steps.end, data.groups.end, data.occurrences.end]);
+        let data = &mut self.blocks[block];
+        data.steps = Span { start: step, end: self.steps.len() as u32 };
+        data.groups = Span { start: group, end: self.groups.len() as u32 };
+        data.occurrences = Span { start: occurrence, end: self.occurrences.len() as u32 };
     }
 
     /// Makes a step of the groups added since the last one, of which the first `use_count` are uses.

@@ -8,6 +8,7 @@ use waveloom_dialects::machine::{self, Registers};
 
 use super::seats::Seats;
 use super::{Atom, BlockData, EdgeData, Group, Loops, Phi, Problem, Source, Span, StepKind};
+use crate::bits::Word;
 use crate::target::Scope;
 use crate::{Constraint, Constraints, RegisterSet, Target};
 
@@ -32,24 +33,25 @@ impl Problem {
             target,
             scope: Scope::of(target),
             problem: Problem {
-                steps: Vec::with_capacity(body.op_count() / 2),
-                groups: Vec::with_capacity(body.op_count()),
-                occurrences: Vec::with_capacity(body.op_count()),
+                steps: Vec::with_capacity(body.op_count() * 3 / 4),
+                groups: Vec::with_capacity(body.op_count() * 7 / 4),
+                occurrences: Vec::with_capacity(body.op_count() * 7 / 4),
                 locs: Vec::with_capacity(body.value_count()),
                 renamings: Vec::with_capacity(body.op_count() / 4),
                 blocks: Vec::with_capacity(body.blocks(Body::ROOT).len()),
                 edges: Vec::with_capacity(2 * body.blocks(Body::ROOT).len()),
+                sources: Vec::with_capacity(4 * body.blocks(Body::ROOT).len()),
                 ..Problem::default()
             },
             values: vec![Span::default(); body.value_count()],
             contents: Vec::with_capacity(body.value_count()),
-            seats: Seats::new(target, body.value_count() / 2),
+            seats: Seats::new(target, body.value_count()),
             copies: Vec::new(),
             live_in: RegisterSet::EMPTY,
         };
         reader.read_graph(frequencies)?;
         for (position, &block) in body.blocks(Body::ROOT).iter().enumerate() {
-            reader.read_block(position, block)?;
+            reader.read_block(body, position, block)?;
         }
         let mut problem = reader.problem;
         problem.drop_unused_phis();
@@ -85,6 +87,7 @@ impl Reader<'_> {
                 block,
                 frequency: frequencies.of_block(block),
                 steps: none,
+                groups: none,
                 occurrences: none,
                 phis: none,
                 incoming: SmallVec::new(),
@@ -103,8 +106,9 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn read_block(&mut self, position: usize, block: Block) -> Result<()> {
-        let body = self.body;
+    /// As a parameter, the body is known not to change, and what is read of an op is read once.
+    #[inline(never)]
+    fn read_block(&mut self, body: &Body, position: usize, block: Block) -> Result<()> {
         let first_phi = self.problem.phis.len();
         for (index, &argument) in body.args(block).iter().enumerate() {
             let Some(registers) = self.scope.registers(body, argument) else { continue };
@@ -123,7 +127,7 @@ impl Reader<'_> {
             }
         }
         for op in body.ops(block) {
-            self.read_op(op)?;
+            self.read_op(body, op)?;
         }
         for index in self.problem.blocks[position].outgoing.range() {
             self.read_edge(index)?;
@@ -154,9 +158,8 @@ impl Reader<'_> {
         Ok(())
     }
 
-    #[inline]
-    fn read_op(&mut self, op: Op) -> Result<()> {
-        let body = self.body;
+    #[inline(always)]
+    fn read_op(&mut self, body: &Body, op: Op) -> Result<()> {
         let opcode = body.opcode(op);
         // The copies of the inputs wait until all the inputs are defined.
         if opcode != machine::LIVE_IN {
@@ -177,24 +180,15 @@ impl Reader<'_> {
             machine::REG if self.scope.has(body, body.result(op, 0)) => {
                 bail!(body.loc(op), "'machine.reg' names a register that is being allocated")
             }
-            machine::LIVE_IN => return self.read_live_in(op),
+            machine::LIVE_IN => self.check_live_in(op)?,
             _ if machine::is_move(opcode) && self.only_renames(op) => return self.read_renaming(op),
             _ => {}
         }
-        if self.concerns_file(op) || body.next(op).is_none() { self.read_instruction(op) } else { Ok(()) }
+        self.read_instruction(body, op)
     }
 
-    #[inline(always)]
-    fn concerns_file(&self, op: Op) -> bool {
-        for result in self.body.results(op) {
-            if self.scope.has(self.body, result) {
-                return true;
-            }
-        }
-        self.body.operands(op).iter().any(|&value| self.has_read(value))
-    }
-
-    fn read_live_in(&mut self, op: Op) -> Result<()> {
+    #[inline(never)]
+    fn check_live_in(&mut self, op: Op) -> Result<()> {
         let (body, budget) = (self.body, self.target.budget());
         let registers = Registers::of(body.ty(body.result(op, 0)));
         let Some(Registers { size, at, .. }) = registers.filter(|it| it.file() == self.target.file()) else {
@@ -211,7 +205,7 @@ impl Reader<'_> {
             bail!(body.loc(op), "this input arrives beyond the budget of {} registers", budget.len());
         }
         self.live_in.extend(at..at + size);
-        self.read_instruction(op)
+        Ok(())
     }
 
     fn only_renames(&self, op: Op) -> bool {
@@ -219,6 +213,7 @@ impl Reader<'_> {
         self.body.operands(op).iter().all(|&it| self.has_read(it)) && self.body.results(op).all(is_open)
     }
 
+    #[inline(never)]
     fn read_renaming(&mut self, op: Op) -> Result<()> {
         let Reader { body, problem, values, contents, seats, copies, .. } = self;
         let mut start = contents.len();
@@ -242,54 +237,79 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn read_instruction(&mut self, op: Op) -> Result<()> {
-        let (body, constraints) = (self.body, self.target.constraints(self.body, op));
-        let uses = self.read_uses(op, &constraints)?;
-        for (index, result) in body.results(op).enumerate() {
+    /// Makes a step of an op that has an operand or a result of this file, or ends its block.
+    #[inline(always)]
+    fn read_instruction(&mut self, body: &Body, op: Op) -> Result<()> {
+        let (results, is_last) = (body.results(op), body.next(op).is_none());
+        let (mut uses, tuples) = self.read_uses(body.operands(op));
+        if uses.len() == 0 && !is_last && !results.clone().any(|result| self.scope.has(body, result)) {
+            return Ok(());
+        }
+        let constraints = self.target.constraints(body, op);
+        let mut is_constrained = constraints.has_any();
+        if is_constrained && self.constrain_uses(uses, &constraints) || tuples > 1 && self.may_overlap(uses) {
+            uses = self.separate_uses(op, &constraints, uses)?;
+        }
+        for (index, result) in results.enumerate() {
             let Some(registers) = self.scope.registers(body, result) else { continue };
-            let constraint = match (constraints.result(index), registers.at) {
-                (Constraint::Any, None) => Constraint::Any,
-                (asked, _) => self.constraint_of_result(op, uses, asked, registers)?,
-            };
             let atoms = self.define(result, registers.size, body.loc(op))?;
-            let group = self.group(atoms, index, constraint);
+            let mut group = self.group(atoms, index);
+            is_constrained |= registers.at.is_some();
+            if is_constrained {
+                group.constraint =
+                    self.constraint_of_result(op, uses, constraints.result(index), registers)?;
+            }
             self.problem.push_group(group, self.contents[atoms.range()].iter().copied());
-            if let Constraint::Fixed(_) = constraint {
+            if let Constraint::Fixed(_) = group.constraint {
                 self.note_fixed(group, op)?;
                 self.values[result.index()] = self.copy_all(atoms);
             } else if uses.len() == 0
                 && let Some(recipe) = self.target.recipe(body, op)
             {
-                self.problem
-                    .recipes
-                    .extend(self.contents[atoms.range()].iter().copied().zip(recipe.backings()));
+                let backed = self.contents[atoms.range()].iter().copied().zip(recipe.backings());
+                backed.for_each(|pair| self.problem.recipes.push(pair));
             }
         }
-        let kind = StepKind::Instruction { early_clobber: constraints.early_clobber };
+        let kind = StepKind::Instruction { early_clobber: constraints.early_clobber, is_constrained };
         self.problem.push_step(kind, op, uses.len() as usize);
         Ok(())
     }
 
-    /// Adds the groups of an op's operands, and gives their numbers.
+    /// Adds the groups of an op's operands, and gives their numbers and how many are tuples.
     #[inline(always)]
-    fn read_uses(&mut self, op: Op, constraints: &Constraints) -> Result<Span> {
-        let mut needs_copies = constraints.results.iter().any(|it| matches!(it, Constraint::Tied(_)));
+    fn read_uses(&mut self, operands: &[Value]) -> (Span, u32) {
         let (first, mut tuples) = (self.problem.groups.len(), 0);
-        for (index, &operand) in self.body.operands(op).iter().enumerate() {
+        for (index, &operand) in operands.iter().enumerate() {
             let atoms = self.values[operand.index()];
             if atoms.len() > 0 {
-                let group = self.group(atoms, index, constraints.operand(index));
-                self.problem.push_group(group, self.contents[atoms.range()].iter().copied());
-                needs_copies |= matches!(group.constraint, Constraint::Fixed(_));
+                self.problem
+                    .push_group(self.group(atoms, index), self.contents[atoms.range()].iter().copied());
                 tuples += u32::from(atoms.len() > 1);
             }
         }
-        let uses = Span::new(first, self.problem.groups.len());
-        if needs_copies && uses.len() > 0 || tuples > 1 {
-            self.separate_uses(op, constraints, uses)
-        } else {
-            Ok(uses)
+        (Span::new(first, self.problem.groups.len()), tuples)
+    }
+
+    /// Gives the uses their constraints, and says whether any needs a copy.
+    fn constrain_uses(&mut self, uses: Span, constraints: &Constraints) -> bool {
+        let (has_tie, mut needs_copies) =
+            (constraints.results.iter().any(|it| matches!(it, Constraint::Tied(_))), false);
+        for group in &mut self.problem.groups[uses.range()] {
+            group.constraint = constraints.operand(group.index as usize);
+            needs_copies |= has_tie || matches!(group.constraint, Constraint::Fixed(_));
         }
+        needs_copies
+    }
+
+    /// If not, no atom comes twice in the latest groups, which these are.
+    fn may_overlap(&self, uses: Span) -> bool {
+        let (mut seen, mut repeated) = (0, 0);
+        for atom in &self.problem.occurrences[self.problem.groups[uses.start as usize].atoms.start as usize..]
+        {
+            let bit = Word::of(atom.0).bits;
+            (seen, repeated) = (seen | bit, repeated | seen & bit);
+        }
+        repeated != 0
     }
 
     /// Adds the uses again, after the copies that fixed, tied and overlapping ones need.
@@ -349,9 +369,9 @@ impl Reader<'_> {
 
     /// A group whose atoms are still those in `contents`.
     #[inline]
-    fn group(&self, atoms: Span, index: usize, constraint: Constraint) -> Group {
+    fn group(&self, atoms: Span, index: usize) -> Group {
         let alignment = self.seats.alignment(atoms.len() as usize) as u8;
-        Group { atoms, index: index as u32, constraint, alignment, nested: false }
+        Group { atoms, index: index as u32, alignment, ..Group::SINGLE }
     }
 
     fn note_fixed(&mut self, group: Group, op: Op) -> Result<()> {
@@ -408,11 +428,9 @@ impl Reader<'_> {
     #[inline(always)]
     fn new_tuple(&mut self, size: u32, loc: Loc) -> Span {
         let start = self.contents.len();
-        for _ in 0..size {
+        for offset in 0..size {
             self.contents.push(self.problem.new_atom(loc));
-        }
-        if size > 1 {
-            self.seats.add_tuple(self.contents[start], size as u8);
+            self.seats.add(offset as u8, size as u8);
         }
         Span::new(start, self.contents.len())
     }

@@ -12,30 +12,34 @@ struct Seat {
 
 pub struct Seats<'a> {
     target: &'a dyn Target,
-    /// By atom, as far as any has a seat.
-    seats: Vec<Option<Seat>>,
+    /// The target's, for the usual sizes.
+    alignments: [u8; 5],
+    /// By atom. That of a loose atom has size 1.
+    seats: Vec<Seat>,
     tuple_count: u32,
 }
 
 impl<'a> Seats<'a> {
     pub fn new(target: &'a dyn Target, atoms: usize) -> Seats<'a> {
-        Seats { target, seats: Vec::with_capacity(atoms), tuple_count: 0 }
+        let alignments =
+            std::array::from_fn(|size| if size < 2 { 1 } else { target.alignment(size as u32) as u8 });
+        Seats { target, alignments, seats: Vec::with_capacity(atoms), tuple_count: 0 }
     }
 
     #[inline]
     pub fn alignment(&self, size: usize) -> usize {
-        if size == 1 { 1 } else { self.target.alignment(size as u32) as usize }
+        self.alignments.get(size).map_or_else(|| self.target.alignment(size as u32) as usize, |&it| it.into())
     }
 
-    /// Makes a tuple of the newest atoms, from `first` on.
-    pub fn add_tuple(&mut self, first: Atom, size: u8) {
-        self.tuple_count += 1;
-        self.seats.resize(first.index(), None);
-        self.seats.extend((0..size).map(|offset| Some(Seat { tuple: self.tuple_count, offset, size })));
+    /// Seats the next atom at an offset in a new tuple. The atoms of a tuple come in order.
+    #[inline]
+    pub fn add(&mut self, offset: u8, size: u8) {
+        self.tuple_count += u32::from(offset == 0);
+        self.seats.push(Seat { tuple: self.tuple_count, offset, size });
     }
 
     fn of(&self, atom: Atom) -> Option<Seat> {
-        self.seats.get(atom.index()).copied().flatten()
+        self.seats.get(atom.index()).copied().filter(|seat| seat.size > 1)
     }
 
     /// Whether the atoms are already an aligned stretch of one tuple.
@@ -72,10 +76,12 @@ impl<'a> Seats<'a> {
             for (offset, atom) in
                 (index..).zip(&atoms[index..index + taken]).filter(|(_, it)| it.is_defined())
             {
-                if self.seats.len() <= atom.index() {
-                    self.seats.resize(atom.index() + 1, None);
+                let seat = Seat { tuple, offset: offset as u8, size };
+                match self.seats.get_mut(atom.index()) {
+                    Some(old) => *old = seat,
+                    // A copy is the next atom.
+                    None => self.seats.push(seat),
                 }
-                self.seats[atom.index()] = Some(Seat { tuple, offset: offset as u8, size });
             }
             index += taken;
         }

@@ -105,8 +105,7 @@ impl Placement {
                 entry.extend(enters.then_some(atom));
                 residence.events.extend(change.map(|change| Event { step: data.steps.start, change, atom }));
             }
-            let needed = |edge| problem.passed(edge).chain(liveness.live_in(edge.target).iter().copied());
-            let needed = problem.outgoing(block).iter().flat_map(needed);
+            let needed = problem.outgoing(block).iter().flat_map(|edge| liveness.on_edge(problem, edge));
             let mut exit: Vec<Atom> =
                 needed.filter(|&it| self.piece_at(it, extent.end - 1).is_some()).collect();
             entry.sort_unstable();

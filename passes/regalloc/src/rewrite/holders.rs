@@ -6,8 +6,25 @@ use waveloom_core::entity::packed_option::PackedOption;
 use waveloom_core::{Body, Build, Builder, Cursor, Definition, Loc, Op, Type, Value};
 use waveloom_dialects::machine::{self, Class, File, Registers};
 
-/// The value of which a register holds a part, and which part; `None` if its contents do not matter.
-pub type Holder = Option<(Value, u32)>;
+/// The value of which a register holds a part, and which part. Every operand is compared with one, so it is one number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Holder(u64);
+
+impl Holder {
+    /// For a register whose contents do not matter.
+    pub const NONE: Holder = Holder(0);
+
+    #[inline]
+    pub fn new(value: Value, offset: u32) -> Holder {
+        Holder(u64::from(offset + 1) << u32::BITS | u64::from(value.as_u32()))
+    }
+
+    #[inline]
+    pub fn part(self) -> Option<(Value, u32)> {
+        let offset = ((self.0 >> u32::BITS) as u32).checked_sub(1)?;
+        Some((Value::from_u32(self.0 as u32), offset))
+    }
+}
 
 pub struct Values {
     class: Class,
@@ -16,8 +33,8 @@ pub struct Values {
 }
 
 impl Values {
-    pub fn new(file: File) -> Values {
-        Values { class: file.class(), splits: SecondaryMap::new() }
+    pub fn new(file: File, body: &Body) -> Values {
+        Values { class: file.class(), splits: SecondaryMap::with_capacity(body.value_count()) }
     }
 
     pub fn single(&self, register: u32) -> Registers {
@@ -34,15 +51,18 @@ impl Values {
     }
 
     fn combine(&mut self, builder: &mut Builder<'_>, holders: &[Holder], wanted: Registers) -> Value {
-        if holders.iter().all(Option::is_none) {
+        if holders.iter().all(|&holder| holder == Holder::NONE) {
             return machine::undef(builder, wanted.ty());
         }
         let (mut parts, mut done): (SmallVec<[Value; 16]>, usize) = (SmallVec::new(), 0);
         while done < holders.len() {
-            let (part, size) = whole(builder.body, &holders[done..]).unwrap_or_else(|| match holders[done] {
-                Some((tuple, offset)) => (self.part(builder, tuple, offset), 1),
-                None => (machine::undef(builder, self.single(wanted.at.unwrap_or(0) + done as u32).ty()), 1),
-            });
+            let (part, size) =
+                whole(builder.body, &holders[done..]).unwrap_or_else(|| match holders[done].part() {
+                    Some((tuple, offset)) => (self.part(builder, tuple, offset), 1),
+                    None => {
+                        (machine::undef(builder, self.single(wanted.at.unwrap_or(0) + done as u32).ty()), 1)
+                    }
+                });
             parts.push(part);
             done += size;
         }
@@ -105,10 +125,10 @@ pub fn registers(body: &Body, value: Value) -> Registers {
 /// The value that the first of the holders hold all of, and its size.
 #[inline]
 fn whole(body: &Body, holders: &[Holder]) -> Option<(Value, usize)> {
-    let (value, _) = holders[0]?;
+    let (value, _) = holders[0].part()?;
     let size = registers(body, value).size as usize;
     (0..)
         .zip(holders.get(..size)?)
-        .all(|(offset, &holder)| holder == Some((value, offset)))
+        .all(|(offset, &holder)| holder == Holder::new(value, offset))
         .then_some((value, size))
 }

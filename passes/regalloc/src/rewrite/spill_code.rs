@@ -27,7 +27,8 @@ impl Access {
 
 impl Rewriter<'_> {
     pub(super) fn store(&mut self, from: u32, slot: u32) {
-        let loc = self.holders[from as usize].map(|(value, _)| loc_of_copied(self.builder.body, value));
+        let loc =
+            self.holders[from as usize].part().map(|(value, _)| loc_of_copied(self.builder.body, value));
         self.queue(Access {
             is_store: true,
             backing: Backing::Slot(slot),

@@ -108,11 +108,11 @@ impl Chooser<'_> {
     }
 
     fn choose_entry(&self, block: usize) -> Vec<(u64, Atom)> {
-        let (problem, live_in) = (self.problem, self.liveness.live_in(block));
+        let (problem, first_phi) = (self.problem, self.liveness.live_in(block).count());
         let earlier = problem.incoming(block).filter(|edge| edge.source < block);
         // On how many edges from earlier blocks each candidate is not in a register.
         let absences = |index: usize, atom: Atom| {
-            let sources = earlier.clone().map(|edge| match index.checked_sub(live_in.len()) {
+            let sources = earlier.clone().map(|edge| match index.checked_sub(first_phi) {
                 Some(phi) => (edge.source, problem.arguments(edge)[phi]),
                 None => (edge.source, Source::Atom(atom)),
             });

@@ -15,7 +15,7 @@ struct Entry {
 pub fn hoist_reloads(problem: &mut Problem, liveness: &Liveness, target: &dyn Target) -> bool {
     let (capacity, mut order, mut any) = (target.budget().len(), Vec::<Entry>::new(), false);
     for (block, data) in problem.blocks.iter().enumerate() {
-        let mut live = liveness.live_in(block).len() as u32 + data.phis.len();
+        let mut live = liveness.live_in(block).count() as u32 + data.phis.len();
         for &step in &problem.steps[data.steps.range()] {
             let mut crossed = 0;
             // Words can be had only once the first block has run.

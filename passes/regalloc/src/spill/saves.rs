@@ -67,7 +67,7 @@ pub fn choose(problem: &Problem, liveness: &Liveness, residence: &Residence, slo
     for (index, edge) in (0..).zip(&problem.edges) {
         let dirty = &dirty_at_exit[edge.source];
         let is_expected_in_slot = |atom: &Atom| {
-            liveness.live_in(edge.target).binary_search(atom).is_ok()
+            liveness.is_live_in(edge.target, *atom)
                 && dirty_at_entry[edge.target].binary_search(atom).is_err()
         };
         // A phi in memory that shares its argument's slot counts on that to be filled.

@@ -66,7 +66,7 @@ pub fn assign(problem: &Problem, liveness: &Liveness, residence: &Residence, tar
     let mut stored = Vec::new();
     for edge in &problem.edges {
         let at = problem.extent(edge.source).end - 1;
-        let is_live_in = |atom: &Atom| liveness.live_in(edge.target).binary_search(atom).is_ok();
+        let is_live_in = |&atom: &Atom| liveness.is_live_in(edge.target, atom);
         let expected = residence.entry[edge.target].iter().copied().filter(is_live_in);
         let wanted = expected.chain(problem.passed(edge));
         wanted.filter(|&it| !residence.leaves(edge.source, it)).for_each(|it| keep(it, edge.frequency, at));
