@@ -37,7 +37,7 @@ pub fn works_anywhere(body: &Body, op: Op) -> bool {
 /// The registers of a value, as if it shared none.
 #[inline]
 pub fn size_of(body: &Body, value: Value) -> Pressure {
-    let mut size = [0; 3];
+    let mut size = [0; 2];
     if let Some(registers) = Registers::of(body.ty(value)) {
         size[Bank::of(registers) as usize] = registers.size as i32;
     }

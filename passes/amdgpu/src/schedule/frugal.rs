@@ -3,11 +3,14 @@
 //! Each sweep is a list scheduler that refines the order before it. Going backward, it makes each value as late as it
 //! can; going forward, it ends each as early as it can.
 
-use super::graph::{Gauge, Graph, NO_NODE, NodeId, Pressure, SCALAR, Stretch, VECTOR};
+use super::graph::{
+    Graph, NO_USE, NodeId, OUTSIDE, Pressure, SCALAR, Stretch, Use, UseId, VECTOR, difference, highest,
+    indices, sum,
+};
 use super::queue::Queue;
 
 /// What a register of each bank counts for.
-const WEIGHTS: Pressure = [3, 1, 0];
+const WEIGHTS: Pressure = [3, 1];
 /// More than any one instruction adds. It bounds the size of the queue.
 const HIGHEST_COST: i32 = 255;
 
@@ -32,154 +35,187 @@ const SWEEPS: [(Direction, Choice); 4] = [
     (Direction::Forward, Choice::InOrder),
 ];
 
+/// Where a node stands in a sweep.
+#[derive(Clone, Copy, Default)]
+struct State {
+    /// Its edges from nodes that are not yet placed.
+    waiting: u32,
+    /// What placing it next would add to the pressure. It only falls.
+    growth: Pressure,
+}
+
+const PLACED: u32 = u32::MAX;
+
 pub struct Frugal<'a> {
     graph: &'a Graph,
-    /// By node: its rank in the order that is refined, and the edges to it from nodes that are not yet placed.
-    ranks: Vec<u32>,
-    waiting: Vec<u32>,
-    /// By node, all its edges within the block: from the nodes before it, and to those after it.
-    edges: Vec<[u32; 2]>,
-    /// By cell, how many of its users have been placed. The last of them clears it for the next sweep.
-    reads: Vec<u32>,
-    /// Costs above ranks, each pair in one number. A node may be here several times, as its cost only falls.
+    /// By node and by direction, the state before anything is placed.
+    starts: Vec<[State; 2]>,
+    /// A list for each node of the uses of what it defines: by node the first, and by use the next.
+    first_readers: Vec<UseId>,
+    next_readers: Vec<UseId>,
+    /// By cell that ends in its block, its users but one.
+    other_users: Vec<i32>,
+    /// By cell, how many more of its users must be placed until it makes the rest cheaper.
+    countdowns: Vec<i32>,
+    /// By node: its state, and its rank in the order that is refined.
+    states: Vec<(State, u32)>,
     ready: Queue,
-    rank_bits: u32,
 }
 
 impl<'a> Frugal<'a> {
-    const PLACED: u32 = u32::MAX;
-
     pub fn new(graph: &'a Graph) -> Frugal<'a> {
-        let by_node = vec![0; graph.nodes.len()];
-        let reads = vec![0; graph.cells.len()];
+        let (nodes, cells) = (graph.nodes.len(), graph.cells.len());
         Frugal {
             graph,
-            ranks: by_node.clone(),
-            waiting: by_node,
-            edges: vec![[0; 2]; graph.nodes.len()],
-            reads,
+            starts: vec![Default::default(); nodes],
+            first_readers: vec![NO_USE; nodes],
+            next_readers: vec![NO_USE; graph.uses.len()],
+            other_users: vec![0; cells],
+            countdowns: vec![0; cells],
+            states: vec![Default::default(); nodes],
             ready: Queue::default(),
-            rank_bits: 0,
         }
     }
 
-    /// Changes an order whose peak is `peak` until that is within `enough` or falls no further, and gives the new peak.
-    pub fn improve(
-        &mut self,
-        stretch: &Stretch,
-        order: &mut [NodeId],
-        mut peak: Pressure,
-        enough: Pressure,
-        gauge: &mut Gauge,
-    ) -> Pressure {
+    /// Changes a block's own order until its peak is within `enough` or falls no further, and gives the new peak.
+    pub fn improve(&mut self, stretch: &Stretch, order: &mut [NodeId], enough: Pressure) -> Pressure {
         // The vector registers that are wanting, with those that scalars would be spilled to, and then the scalars.
         let excess = |peak: Pressure| {
-            let [vectors, scalars] = [VECTOR, SCALAR].map(|bank| (peak[bank] - enough[bank]).max(0));
+            let [vectors, scalars] = highest(difference(peak, enough), [0; 2]);
             4 * vectors + scalars
         };
-        for &node in order.iter() {
-            for &cell in self.graph.uses(node) {
-                let source = self.graph.cell(cell).node;
-                if source != NO_NODE {
-                    self.edges[node as usize][Direction::Forward as usize] += 1;
-                    self.edges[source as usize][Direction::Backward as usize] += 1;
-                }
-            }
+        // No order changes the pressure at the ends.
+        let (mut peak, least) = (stretch.peak, excess(highest(stretch.at_entry, stretch.at_exit)));
+        if excess(peak) == least {
+            return peak;
         }
-        self.rank_bits = order.len().max(1).ilog2() + 1;
+        self.prepare(stretch);
         let (mut last, mut next) = (order.to_vec(), Vec::with_capacity(order.len()));
         for (direction, choice) in SWEEPS {
-            if excess(peak) == 0 {
-                break;
+            if direction == Direction::Backward {
+                last.reverse();
             }
-            self.sweep(&last, direction, choice, &mut next);
+            let found = self.sweep(stretch, &last, direction, choice, &mut next);
             std::mem::swap(&mut last, &mut next);
-            let found = gauge.peak(self.graph, stretch, &last);
+            if direction == Direction::Backward {
+                last.reverse();
+            }
             if excess(found) < excess(peak) {
                 order.copy_from_slice(&last);
                 peak = found;
+            }
+            if excess(peak) == least {
+                break;
             }
         }
         peak
     }
 
-    fn sweep(&mut self, order: &[NodeId], direction: Direction, choice: Choice, placed: &mut Vec<NodeId>) {
-        let graph = self.graph;
-        for (rank, &node) in (0..).zip(order) {
-            self.ranks[node as usize] =
-                if direction == Direction::Forward { rank } else { order.len() as u32 - rank };
-            self.waiting[node as usize] = self.edges[node as usize][direction as usize];
+    /// Finds what all the sweeps over a block start from.
+    #[inline(never)]
+    fn prepare(&mut self, stretch: &Stretch) {
+        let (graph, starts) = (self.graph, &mut self.starts[..]);
+        let nodes = &graph.nodes[indices(&stretch.nodes)];
+        for (node, [forward, backward]) in nodes.iter().zip(&mut starts[indices(&stretch.nodes)]) {
+            (forward.growth, backward.growth) = (node.made, difference([0; 2], node.made));
         }
-        order.iter().for_each(|&node| self.offer(node, direction, choice));
+        let uses = nodes[0].uses.start..nodes[nodes.len() - 1].uses.end;
+        let links = graph.uses[indices(&uses)].iter().zip(&mut self.next_readers[indices(&uses)]);
+        for (id, (&Use { cell: cell_id, user, earlier }, next_reader)) in uses.zip(links) {
+            let cell = graph.cell(cell_id);
+            let (ends_here, is_first) = (!cell.is_live_out, earlier == NO_USE);
+            let [forward, backward] = &mut starts[user as usize];
+            forward.waiting += u32::from(cell.node != OUTSIDE);
+            forward.growth =
+                difference(forward.growth, cell.size_if(ends_here & is_first & (cell.last_use == id)));
+            backward.growth = sum(backward.growth, cell.size_if(ends_here));
+            starts[cell.node as usize][Direction::Backward as usize].waiting += 1;
+            *next_reader = std::mem::replace(&mut self.first_readers[cell.node as usize], id);
+            self.other_users[cell_id as usize] += i32::from(ends_here & !is_first);
+        }
+    }
+
+    /// Gives the peak of the new order. Both orders run in the sweep's direction.
+    #[inline(never)]
+    fn sweep(
+        &mut self,
+        stretch: &Stretch,
+        order: &[NodeId],
+        direction: Direction,
+        choice: Choice,
+        placed: &mut Vec<NodeId>,
+    ) -> Pressure {
+        let (graph, is_forward) = (self.graph, direction == Direction::Forward);
+        // Going forward, a cell's last user is the one to end it. Going backward, only the first pays for it.
+        let (countdowns, most) = (&mut self.countdowns[..], if is_forward { i32::MAX } else { 1 });
+        let cells = indices(&stretch.cells);
+        for (countdown, &others) in countdowns[cells.clone()].iter_mut().zip(&self.other_users[cells]) {
+            *countdown = others.min(most);
+        }
+        let mut front = Front {
+            states: &mut self.states,
+            ready: &mut self.ready,
+            rank_bits: order.len().ilog2() + 1,
+            highest_cost: if choice == Choice::Cheapest { HIGHEST_COST } else { 1 },
+        };
+        front.states[OUTSIDE as usize].0.waiting = PLACED;
+        for (rank, &node) in (0..).zip(order) {
+            front.states[node as usize] = (self.starts[node as usize][direction as usize], rank);
+            front.update(node, |_| {});
+        }
 
         placed.clear();
-        while let Some(key) = self.ready.pop() {
-            let rank = key & ((1 << self.rank_bits) - 1);
-            let node = order[if direction == Direction::Forward { rank } else { order.len() - rank }];
-            if std::mem::replace(&mut self.waiting[node as usize], Self::PLACED) == Self::PLACED {
+        let mut now = if is_forward { stretch.at_entry } else { stretch.at_exit };
+        let mut peak = now;
+        while let Some(key) = front.ready.pop() {
+            let node = order[key & ((1 << front.rank_bits) - 1)];
+            let (state, _) = &mut front.states[node as usize];
+            if std::mem::replace(&mut state.waiting, PLACED) == PLACED {
                 continue;
             }
             placed.push(node);
-            for &cell in graph.uses(node) {
-                if graph.cell(cell).is_live_out {
-                    continue;
-                }
-                let (users, reads) = (graph.users(cell), &mut self.reads[cell as usize]);
-                *reads = if *reads + 1 == users.len() as u32 { 0 } else { *reads + 1 };
-                // The first use to be placed, or all but the last, makes the others cheaper.
-                if *reads > 0
-                    && *reads == if direction == Direction::Forward { users.len() as u32 - 1 } else { 1 }
-                {
-                    users.iter().for_each(|&user| self.offer(user, direction, choice));
-                }
-            }
-            match direction {
-                Direction::Forward => {
-                    for cell in graph.node(node).defines.clone() {
-                        graph.users(cell).iter().for_each(|&user| self.release(user, direction, choice));
+            now = sum(now, state.growth);
+            peak = highest(peak, now);
+            for cell in graph.uses(node) {
+                countdowns[cell as usize] -= 1;
+                if countdowns[cell as usize] == 0 {
+                    let size = graph.cell(cell).size_if(true);
+                    for user in graph.users(cell) {
+                        front.update(user, |state| state.growth = difference(state.growth, size));
                     }
                 }
-                Direction::Backward => {
-                    for source in graph.uses(node).iter().map(|&cell| graph.cell(cell).node) {
-                        if source != NO_NODE {
-                            self.release(source, direction, choice);
-                        }
-                    }
+                if !is_forward {
+                    front.update(graph.cell(cell).node, |state| state.waiting -= 1);
                 }
             }
-        }
-        if direction == Direction::Backward {
-            placed.reverse();
-        }
-    }
-
-    /// Takes away one of the edges that a node waits for.
-    #[inline(always)]
-    fn release(&mut self, node: NodeId, direction: Direction, choice: Choice) {
-        self.waiting[node as usize] -= 1;
-        self.offer(node, direction, choice);
-    }
-
-    /// Queues a node at its present cost, if it is ready.
-    #[inline(always)]
-    fn offer(&mut self, node: NodeId, direction: Direction, choice: Choice) {
-        if self.waiting[node as usize] == 0 {
-            self.queue(node, direction, choice);
-        }
-    }
-
-    fn queue(&mut self, node: NodeId, direction: Direction, choice: Choice) {
-        let graph = self.graph;
-        let made = graph.node(node).made;
-        let mut growth = made[VECTOR] * WEIGHTS[VECTOR] + made[SCALAR] * WEIGHTS[SCALAR];
-        for &cell in graph.uses(node) {
-            let others = if direction == Direction::Forward { graph.users(cell).len() as u32 - 1 } else { 0 };
-            if !graph.cell(cell).is_live_out && self.reads[cell as usize] == others {
-                growth -= WEIGHTS[graph.cell(cell).bank as usize];
+            let mut reader = if is_forward { self.first_readers[node as usize] } else { NO_USE };
+            while reader != NO_USE {
+                front.update(graph.uses[reader as usize].user, |state| state.waiting -= 1);
+                reader = self.next_readers[reader as usize];
             }
         }
-        let cost = if direction == Direction::Forward { growth } else { -growth };
-        let cost = cost.clamp(0, if choice == Choice::Cheapest { HIGHEST_COST } else { 1 });
-        self.ready.push((cost as usize) << self.rank_bits | self.ranks[node as usize] as usize);
+        peak
+    }
+}
+
+/// The nodes that a sweep may place next.
+struct Front<'a> {
+    states: &'a mut [(State, u32)],
+    /// Costs above ranks, each pair in one number. A node may be here several times, as its cost only falls.
+    ready: &'a mut Queue,
+    rank_bits: u32,
+    highest_cost: i32,
+}
+
+impl Front<'_> {
+    /// Changes a node's state, and queues it at its present cost if it is ready.
+    #[inline(always)]
+    fn update(&mut self, node: NodeId, change: impl FnOnce(&mut State)) {
+        let (state, rank) = &mut self.states[node as usize];
+        change(state);
+        if state.waiting == 0 {
+            let cost = state.growth[VECTOR] * WEIGHTS[VECTOR] + state.growth[SCALAR] * WEIGHTS[SCALAR];
+            self.ready.push((cost.min(self.highest_cost).max(0) as usize) << self.rank_bits | *rank as usize);
+        }
     }
 }

@@ -2,14 +2,19 @@
 
 use std::ops::Range;
 
-use waveloom_core::analysis::Lists;
 use waveloom_core::{Block, Op};
 use waveloom_dialects::machine::Registers;
 use waveloom_gcn_isa::Unit;
 
 pub type NodeId = u32;
 pub type CellId = u32;
-pub const NO_NODE: NodeId = u32::MAX;
+pub type UseId = u32;
+
+/// A node of no block, which defines all that comes from outside one. It spares each walk over uses a test.
+pub const OUTSIDE: NodeId = 0;
+/// It ends each list of uses. Its user is [`OUTSIDE`].
+pub const NO_USE: UseId = 0;
+pub const NOT_SHARED: u32 = u32::MAX;
 
 /// Where something is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,13 +33,23 @@ impl Bank {
 }
 
 /// Registers in use, by [`Bank`].
-pub type Pressure = [i32; 3];
+pub type Pressure = [i32; 2];
 pub const VECTOR: usize = Bank::Vector as usize;
 pub const SCALAR: usize = Bank::Scalar as usize;
 
 #[inline]
 pub fn highest(first: Pressure, second: Pressure) -> Pressure {
     std::array::from_fn(|bank| first[bank].max(second[bank]))
+}
+
+#[inline]
+pub fn sum(first: Pressure, second: Pressure) -> Pressure {
+    std::array::from_fn(|bank| first[bank] + second[bank])
+}
+
+#[inline]
+pub fn difference(first: Pressure, second: Pressure) -> Pressure {
+    std::array::from_fn(|bank| first[bank] - second[bank])
 }
 
 /// One instruction, or several from one that sets the flag to the last that reads it.
@@ -47,10 +62,11 @@ pub struct Node {
     pub is_load: bool,
     /// Whether it is a barrier, a wait or the like, which holds the wave up.
     pub blocks: bool,
-    pub uses: Range<u32>,
-    pub defines: Range<CellId>,
-    /// How many of those cells something reads, by bank.
+    pub uses: Range<UseId>,
+    /// How many of its cells something reads, by bank.
     pub made: Pressure,
+    /// The longest delay of a cell that the block reads, or that a load leaves to later blocks.
+    pub delay: u8,
 }
 
 /// An atom, as one block sees it.
@@ -58,24 +74,51 @@ pub struct Node {
 pub struct Cell {
     pub bank: Bank,
     pub is_live_out: bool,
-    /// Whether anything reads it, in the block or later.
-    pub is_read: bool,
     /// How long after its node has issued it can be read: by anything if it is loaded, else by the vector units.
     pub delay: u8,
     /// The same if it is loaded, and else 0.
     pub load_delay: u8,
-    /// [`NO_NODE`] if it comes from outside the block.
     pub node: NodeId,
+    pub last_use: UseId,
+    /// The atom's number among those that several blocks mention.
+    pub shared: u32,
 }
+
+impl Cell {
+    #[inline]
+    pub fn new(bank: Bank, node: NodeId, delay: u8) -> Cell {
+        Cell { bank, is_live_out: false, delay, load_delay: 0, node, last_use: NO_USE, shared: NOT_SHARED }
+    }
+
+    /// Its register if `counts`, with no branch.
+    #[inline(always)]
+    pub fn size_if(&self, counts: bool) -> Pressure {
+        [i32::from(counts & (self.bank == Bank::Vector)), i32::from(counts & (self.bank == Bank::Scalar))]
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Use {
+    pub cell: CellId,
+    pub user: NodeId,
+    /// The use of the same cell before this one.
+    pub earlier: UseId,
+}
+
+const _: () = assert!(size_of::<Node>() == 32 && size_of::<Cell>() == 16);
 
 /// A block's nodes, but for those of its terminator and the function's inputs, which keep their places.
 pub struct Stretch {
     pub block: Block,
     pub nodes: Range<NodeId>,
+    pub cells: Range<CellId>,
+    pub at_entry: Pressure,
     pub at_exit: Pressure,
-    /// Whether it must stay in the order that it has.
+    /// In the order that the block has.
+    pub peak: Pressure,
+    /// Whether it must stay in that order.
     pub is_fixed: bool,
-    /// Whether any of its results takes time to arrive.
+    /// Whether it has a load, or reads a result that takes time to arrive.
     pub may_stall: bool,
 }
 
@@ -84,8 +127,8 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     pub cells: Vec<Cell>,
     pub ops: Vec<Op>,
-    pub uses: Vec<CellId>,
-    pub users: Lists<NodeId>,
+    /// Node by node.
+    pub uses: Vec<Use>,
 }
 
 impl Graph {
@@ -101,73 +144,27 @@ impl Graph {
 
     #[inline]
     pub fn ops(&self, node: NodeId) -> &[Op] {
-        let Range { start, end } = self.node(node).ops;
-        &self.ops[start as usize..end as usize]
+        &self.ops[indices(&self.node(node).ops)]
     }
 
     /// Each cell comes once.
     #[inline]
-    pub fn uses(&self, node: NodeId) -> &[CellId] {
-        let Range { start, end } = self.node(node).uses;
-        &self.uses[start as usize..end as usize]
+    pub fn uses(&self, node: NodeId) -> impl Iterator<Item = CellId> + '_ {
+        self.uses[indices(&self.node(node).uses)].iter().map(|it| it.cell)
     }
 
     #[inline]
-    pub fn users(&self, cell: CellId) -> &[NodeId] {
-        self.users.get(cell)
-    }
-
-    /// The cells of a node that something reads.
-    #[inline]
-    pub fn results(&self, node: NodeId) -> impl Iterator<Item = CellId> + '_ {
-        let defines = self.node(node).defines.clone();
-        let cells = &self.cells[defines.start as usize..defines.end as usize];
-        (defines.start..).zip(cells).filter_map(|(id, cell)| cell.is_read.then_some(id))
+    pub fn users(&self, cell: CellId) -> impl Iterator<Item = NodeId> + '_ {
+        let mut next = self.cell(cell).last_use;
+        std::iter::from_fn(move || {
+            let own = (next != NO_USE).then(|| self.uses[next as usize])?;
+            next = own.earlier;
+            Some(own.user)
+        })
     }
 }
 
-/// Measures the pressure in orders of blocks.
-pub struct Gauge {
-    /// By cell, the last walk that has met a use of it.
-    seen_in: Vec<u32>,
-    walks: u32,
-}
-
-impl Gauge {
-    pub fn new(graph: &Graph) -> Gauge {
-        Gauge { seen_in: vec![0; graph.cells.len()], walks: 0 }
-    }
-
-    /// Calls `visit` with each place of an order, from its end to 0, and the pressure before the node there.
-    #[inline(always)]
-    pub fn walk(
-        &mut self,
-        graph: &Graph,
-        stretch: &Stretch,
-        order: &[NodeId],
-        mut visit: impl FnMut(usize, Pressure),
-    ) {
-        self.walks += 1;
-        let (seen_in, walk) = (&mut self.seen_in[..graph.cells.len()], self.walks);
-        let [mut vectors, mut scalars, _] = stretch.at_exit;
-        visit(order.len(), stretch.at_exit);
-        for (place, &node) in order.iter().enumerate().rev() {
-            vectors -= graph.node(node).made[VECTOR];
-            scalars -= graph.node(node).made[SCALAR];
-            for &cell in graph.uses(node) {
-                let &Cell { bank, is_live_out, .. } = graph.cell(cell);
-                if !is_live_out && std::mem::replace(&mut seen_in[cell as usize], walk) != walk {
-                    vectors += i32::from(bank == Bank::Vector);
-                    scalars += i32::from(bank == Bank::Scalar);
-                }
-            }
-            visit(place, [vectors, scalars, 0]);
-        }
-    }
-
-    pub fn peak(&mut self, graph: &Graph, stretch: &Stretch, order: &[NodeId]) -> Pressure {
-        let mut peak = [0; 3];
-        self.walk(graph, stretch, order, |_, now| peak = highest(peak, now));
-        peak
-    }
+#[inline]
+pub fn indices(ids: &Range<u32>) -> Range<usize> {
+    ids.start as usize..ids.end as usize
 }

@@ -11,7 +11,7 @@ use waveloom_core::{Block, Body, Cursor, Op, Opcode, Value};
 use waveloom_dialects::machine;
 
 use super::facts::{is_free, size_of, works_anywhere};
-use super::graph::{Graph, NO_NODE, NodeId, Pressure, SCALAR, VECTOR, highest};
+use super::graph::{Graph, NodeId, OUTSIDE, Pressure, SCALAR, VECTOR, highest, sum};
 use super::survey::Survey;
 
 /// Nothing leaves a loop that lies deeper, which bounds the work for each op.
@@ -50,7 +50,7 @@ impl<'a> Hoister<'a> {
             let only = outside.next().filter(|_| outside.next().is_none() && cycles.is_reducible(cycle))?;
             (cycles.innermost(only) == cycles.parent(cycle)).then_some(only)
         };
-        let fresh = |cycle| Loop { entrance: entrance(cycle), hoisted: [0; 3], peak: [0; 3] };
+        let fresh = |cycle| Loop { entrance: entrance(cycle), hoisted: [0; 2], peak: [0; 2] };
         let mut loops: Vec<Loop> = cycles.iter().map(fresh).collect();
         let blocks = survey.graph.stretches.iter().zip(&survey.peaks);
         for (cycle, &peak) in blocks.filter_map(|(it, peak)| Some((cycles.innermost(it.block)?, peak))) {
@@ -113,7 +113,7 @@ impl<'a> Hoister<'a> {
         let results = instructions.flat_map(|&op| body.results(op)).filter(is_kept);
         let operands = moved.iter().flat_map(|&op| body.operands(op)).copied();
         let freed = operands.filter(|value| self.left.get(value) == Some(&cycle) && body.has_one_use(*value));
-        let mut growth = [0; 3];
+        let mut growth = [0; 2];
         for (value, sign) in results.map(|value| (value, 1)).chain(freed.map(|value| (value, -1))) {
             growth = std::array::from_fn(|bank| growth[bank] + sign * size_of(body, value)[bank]);
         }
@@ -148,7 +148,6 @@ impl<'a> Hoister<'a> {
             self.left.extend(body.results(op).filter(|_| !is_free(body, op)).map(|result| (result, cycle)));
         }
 
-        let sum = |first: Pressure, second: Pressure| std::array::from_fn(|bank| first[bank] + second[bank]);
         let own = &mut self.loops[cycle.index()];
         (own.hoisted, own.peak) = (sum(own.hoisted, growth), sum(own.peak, growth));
         let mut peak = own.peak;
@@ -164,9 +163,8 @@ impl<'a> Hoister<'a> {
 fn follows_another(body: &Body, graph: &Graph, node: NodeId, block: Block) -> bool {
     graph
         .uses(node)
-        .iter()
-        .map(|&cell| graph.cell(cell))
-        .any(|cell| cell.node != NO_NODE && body.block_of(graph.ops(cell.node)[0]) == Some(block))
+        .map(|cell| graph.cell(cell))
+        .any(|cell| cell.node != OUTSIDE && body.block_of(graph.ops(cell.node)[0]) == Some(block))
 }
 
 /// A move into a tuple or a block's argument would come back as a copy, unless the whole tuple is constant.

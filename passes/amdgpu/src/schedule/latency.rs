@@ -8,7 +8,9 @@ use std::ops::RangeInclusive;
 
 use waveloom_gcn_isa::Unit;
 
-use super::graph::{Bank, CellId, Gauge, Graph, NO_NODE, NodeId, Pressure, SCALAR, Stretch, VECTOR};
+use super::graph::{
+    Bank, CellId, Graph, NodeId, OUTSIDE, Pressure, SCALAR, Stretch, VECTOR, difference, sum,
+};
 
 /// How many places a node may be pulled.
 const WINDOW: u32 = 256;
@@ -18,6 +20,8 @@ const SEARCH_PER_SLOT: u32 = 6;
 const LARGEST_SLICE: usize = 48;
 /// The most loads that are tried in vain at one point.
 const PATIENCE: u32 = 24;
+/// Most lists of loads and of changes are shorter.
+const USUAL_LENGTH: usize = 16;
 const NOT_ISSUED: u32 = u32::MAX;
 
 /// A load that is due, and the place or the time at which to try it next.
@@ -40,13 +44,21 @@ impl Retry {
     const NEVER: Retry = Retry { place: u32::MAX, time: u32::MAX, is_crowded: false };
 }
 
+#[derive(Clone, Copy)]
+struct Timing {
+    /// In the order that is followed.
+    place: u32,
+    /// The latest start that causes no stall.
+    deadline: i32,
+    /// When its issue ended.
+    issued: u32,
+}
+
 pub struct Puller<'a> {
     graph: &'a Graph,
     limit: Pressure,
-    /// By node: its place in the order, the latest start that causes no stall, and when its issue ended.
-    places: Vec<u32>,
-    deadlines: Vec<i32>,
-    issued: Vec<u32>,
+    /// By node.
+    timings: Vec<Timing>,
     /// By cell, the place after its last user that has not been issued; 0 if there is none.
     ends: Vec<u32>,
     /// The vector and the scalar pressure before each place.
@@ -57,6 +69,8 @@ pub struct Puller<'a> {
     /// The first place whose node has not been issued.
     cursor: u32,
     now: u32,
+    /// By this time, all that the block needs from the issued nodes has arrived.
+    horizon: u32,
     result: Vec<NodeId>,
     /// The loads that are not yet due, latest first; and those that are, earliest first.
     coming: Vec<NodeId>,
@@ -73,108 +87,106 @@ impl<'a> Puller<'a> {
     pub fn new(graph: &'a Graph) -> Puller<'a> {
         let (nodes, longest) =
             (graph.nodes.len(), graph.stretches.iter().map(|it| it.nodes.len()).max().unwrap_or(0));
+        let mut timings = vec![Timing { place: 0, deadline: 0, issued: NOT_ISSUED }; nodes];
+        timings[OUTSIDE as usize].issued = 0;
         Puller {
             graph,
-            limit: [0; 3],
-            places: vec![0; nodes],
-            deadlines: vec![0; nodes],
-            issued: vec![NOT_ISSUED; nodes],
+            limit: [0; 2],
+            timings,
             ends: vec![0; graph.cells.len()],
-            gaps: [vec![0; longest + 1], vec![0; longest + 1]],
-            starts: vec![0; longest + 1],
+            gaps: [vec![0; longest], vec![0; longest]],
+            starts: vec![0; longest],
             order: Vec::with_capacity(longest),
             cursor: 0,
             now: 0,
+            horizon: 0,
             result: Vec::with_capacity(longest),
-            coming: Vec::new(),
-            due: Vec::new(),
+            coming: Vec::with_capacity(USUAL_LENGTH),
+            due: Vec::with_capacity(USUAL_LENGTH),
             wake: Retry::NEVER,
             slice: Vec::with_capacity(LARGEST_SLICE),
-            changed_gaps: Vec::new(),
-            changed_ends: Vec::new(),
+            changed_gaps: Vec::with_capacity(USUAL_LENGTH),
+            changed_ends: Vec::with_capacity(USUAL_LENGTH),
         }
     }
 
-    pub fn improve(&mut self, stretch: &Stretch, order: &mut [NodeId], limit: Pressure, gauge: &mut Gauge) {
+    pub fn improve(&mut self, stretch: &Stretch, order: &mut [NodeId], limit: Pressure) {
         self.limit = limit;
-        self.start(stretch, order, gauge);
+        self.start(stretch, order);
         while let Some(&next) = self.order.get(self.cursor as usize) {
-            if self.issued[next as usize] != NOT_ISSUED {
+            if self.timings[next as usize].issued != NOT_ISSUED {
                 self.cursor += 1;
             } else if !self.pull_loads() {
-                let ready = self.ready_time(next);
+                let ready = if self.horizon <= self.now { self.now } else { self.ready_time(next) };
                 if ready > self.now && !self.fill_until(ready) {
                     self.now = ready.min(self.wake.time.max(self.now + 1));
                 }
                 if ready <= self.now {
                     self.issue(next);
+                    self.cursor += 1;
                 }
             }
         }
         order.copy_from_slice(&self.result);
     }
 
-    fn start(&mut self, stretch: &Stretch, order: &[NodeId], gauge: &mut Gauge) {
+    fn start(&mut self, stretch: &Stretch, order: &[NodeId]) {
         let graph = self.graph;
-        (self.cursor, self.now, self.wake) = (0, 0, Retry::NEVER);
+        (self.cursor, self.now, self.horizon, self.wake) = (0, 0, 0, Retry::NEVER);
         order.clone_into(&mut self.order);
         self.result.clear();
         self.due.clear();
-        let [vectors, scalars] = self.gaps.each_mut().map(|gaps| &mut gaps[..order.len() + 1]);
-        gauge.walk(graph, stretch, order, |place, now| {
-            (vectors[place], scalars[place]) = (now[VECTOR], now[SCALAR])
-        });
+        self.coming.clear();
+        let (timings, ends) = (&mut self.timings[..], &mut self.ends[..]);
 
         // Until its users have all been seen, a node's deadline is that of its end.
         let mut end = 0;
         for ((place, &node), start) in (0..).zip(order).zip(&mut self.starts) {
             *start = end;
             end += i32::from(graph.node(node).slots);
-            (self.places[node as usize], self.deadlines[node as usize]) = (place, end);
+            timings[node as usize] = Timing { place, deadline: end, issued: NOT_ISSUED };
         }
-        self.starts[order.len()] = end;
 
-        self.coming.clear();
-        for (place, &node) in order.iter().enumerate().rev() {
-            let mut deadline = self.deadlines[node as usize];
-            if graph.node(node).is_load {
-                let arrivals = graph.results(node).map(|cell| end - i32::from(graph.cell(cell).delay));
-                deadline = arrivals.fold(deadline, i32::min);
-                self.coming.push(node);
+        let [vectors, scalars] = &mut self.gaps;
+        let (vectors, scalars, mut pressure) =
+            (&mut vectors[..order.len()], &mut scalars[..order.len()], stretch.at_exit);
+        for (place, &id) in order.iter().enumerate().rev() {
+            let (node, timing) = (graph.node(id), &mut timings[id as usize]);
+            if node.is_load {
+                timing.deadline = timing.deadline.min(end - i32::from(node.delay));
+                self.coming.push(id);
             }
-            deadline -= i32::from(graph.node(node).slots);
-            self.deadlines[node as usize] = deadline;
-            for &cell in graph.uses(node) {
-                self.ends[cell as usize] = self.ends[cell as usize].max(place as u32 + 1);
-                if let Some(source) = self.deadlines.get_mut(graph.cell(cell).node as usize) {
-                    *source = (deadline - i32::from(graph.cell(cell).load_delay)).min(*source);
-                }
+            timing.deadline -= i32::from(node.slots);
+            let deadline = timing.deadline;
+            pressure = difference(pressure, node.made);
+            for used in graph.uses(id) {
+                let (cell, end) = (graph.cell(used), &mut ends[used as usize]);
+                pressure = sum(pressure, cell.size_if((*end == 0) & !cell.is_live_out));
+                *end = (*end).max(place as u32 + 1);
+                let source = &mut timings[cell.node as usize];
+                source.deadline = source.deadline.min(deadline - i32::from(cell.load_delay));
             }
+            [vectors[place], scalars[place]] = pressure;
         }
-        self.coming.sort_by_key(|&node| std::cmp::Reverse(self.deadlines[node as usize]));
+        self.coming.sort_by_key(|&node| std::cmp::Reverse(timings[node as usize].deadline));
     }
 
     /// When a node could be issued; [`NOT_ISSUED`] if it needs one that has not been.
     #[inline(always)]
     fn ready_time(&self, node: NodeId) -> u32 {
         let (is_scalar, mut ready) = (self.graph.node(node).unit == Unit::Scalar, 0);
-        for cell in self.graph.uses(node).iter().map(|&cell| self.graph.cell(cell)) {
-            match self.issued.get(cell.node as usize) {
-                None => {}
-                Some(&NOT_ISSUED) => return NOT_ISSUED,
-                Some(issued) => {
-                    ready =
-                        ready.max(issued + u32::from(if is_scalar { cell.load_delay } else { cell.delay }))
-                }
-            }
+        for cell in self.graph.uses(node).map(|cell| self.graph.cell(cell)) {
+            let delay = if is_scalar { cell.load_delay } else { cell.delay };
+            ready = ready.max(self.timings[cell.node as usize].issued.saturating_add(delay.into()));
         }
         ready
     }
 
-    #[inline]
+    #[inline(always)]
     fn issue(&mut self, node: NodeId) {
         self.now += u32::from(self.graph.node(node).slots);
-        self.issued[node as usize] = self.now;
+        self.horizon = self.horizon.max(self.now + u32::from(self.graph.node(node).delay));
+        self.timings[node as usize].issued = self.now;
         self.result.push(node);
     }
 
@@ -182,7 +194,7 @@ impl<'a> Puller<'a> {
     #[inline(always)]
     fn pull_loads(&mut self) -> bool {
         let present = self.starts[self.cursor as usize];
-        while let Some(node) = self.coming.pop_if(|node| self.deadlines[*node as usize] <= present) {
+        while let Some(node) = self.coming.pop_if(|node| self.timings[*node as usize].deadline <= present) {
             self.due.push(Due { node, retry: Retry::AT_ONCE });
             self.wake = Retry::AT_ONCE;
         }
@@ -201,7 +213,7 @@ impl<'a> Puller<'a> {
             seen += 1;
             let is_crowded = &mut is_crowded[self.graph.node(node).unit as usize];
             let is_time = self.cursor >= retry.place || self.now >= retry.time;
-            if self.issued[node as usize] != NOT_ISSUED {
+            if self.timings[node as usize].issued != NOT_ISSUED {
                 continue;
             }
             if !*is_crowded {
@@ -222,7 +234,7 @@ impl<'a> Puller<'a> {
     }
 
     fn pull_load(&mut self, load: NodeId) -> Result<(), Retry> {
-        let (graph, place) = (self.graph, self.places[load as usize]);
+        let (graph, place) = (self.graph, self.timings[load as usize].place);
         // In its own place it is issued anyway.
         let after = |place: u32| Retry { place, ..Retry::NEVER };
         if place > self.cursor + WINDOW {
@@ -233,25 +245,23 @@ impl<'a> Puller<'a> {
         let mut next = 0;
         while let Some(&node) = self.slice.get(next) {
             next += 1;
-            for &cell in graph.uses(node) {
+            for cell in graph.uses(node) {
                 let source = graph.cell(cell).node;
-                if source == NO_NODE {
-                    continue;
-                }
-                let (issued, delay) = (self.issued[source as usize], u32::from(graph.cell(cell).delay));
+                let (issued, delay) =
+                    (self.timings[source as usize].issued, u32::from(graph.cell(cell).delay));
                 let arrival = if issued == NOT_ISSUED { self.now } else { issued } + delay;
                 if graph.node(source).is_load && arrival > self.now {
                     return Err(Retry { time: arrival, ..after(place + 1) });
                 }
                 if issued == NOT_ISSUED && !self.slice.contains(&source) {
                     if self.slice.len() == LARGEST_SLICE || graph.node(source).blocks {
-                        return Err(after(self.places[source as usize] + 1));
+                        return Err(after(self.timings[source as usize].place + 1));
                     }
                     self.slice.push(source);
                 }
             }
         }
-        self.slice.sort_unstable_by_key(|&node| self.places[node as usize]);
+        self.slice.sort_unstable_by_key(|&node| self.timings[node as usize].place);
         self.pull_slice().map_err(|crowded| Retry { is_crowded: true, ..after(crowded.max(self.cursor + 1)) })
     }
 
@@ -264,14 +274,22 @@ impl<'a> Puller<'a> {
             |node: NodeId| graph.node(node).unit == Unit::Vector && graph.node(node).made[SCALAR] > 0;
         // Only one mask at a time has the short encodings, so another is the last choice.
         let places = self.cursor + 1..(self.cursor + 1 + reach).min(self.order.len() as u32);
+        let mut has_left_mask = false;
         'search: for takes_masks in [false, true] {
+            // The same search would fail again.
+            if takes_masks && !has_left_mask && self.result.len() == before {
+                break;
+            }
             for place in places.clone() {
                 let node = self.order[place as usize];
-                if self.issued[node as usize] == NOT_ISSUED
+                if self.timings[node as usize].issued == NOT_ISSUED
                     && self.ready_time(node) <= self.now
                     && !graph.node(node).blocks
-                    && (takes_masks || !writes_mask(node))
                 {
+                    if !takes_masks && writes_mask(node) {
+                        has_left_mask = true;
+                        continue;
+                    }
                     self.slice.clear();
                     self.slice.push(node);
                     if self.pull_slice().is_ok() && self.now >= time.min(self.wake.time) {
@@ -286,13 +304,13 @@ impl<'a> Puller<'a> {
     /// Issues the slice if there are registers for that. If not, it gives the place after the last that is too crowded.
     fn pull_slice(&mut self) -> Result<(), u32> {
         let (now, before) = (self.now, self.result.len());
-        let last = self.places[*self.slice.last().expect("a slice has a node") as usize];
+        let last = self.timings[*self.slice.last().expect("a slice has a node") as usize].place;
         self.changed_gaps.clear();
         self.changed_ends.clear();
         let (mut growth, mut is_too_full) = ([0; 2], false);
         for index in 0..self.slice.len() {
             let change = self.pull(self.slice[index]);
-            growth = [VECTOR, SCALAR].map(|bank| growth[bank] + change[bank]);
+            growth = sum(growth, change);
             is_too_full |= growth[VECTOR] > 0 && self.gaps[VECTOR][self.cursor as usize] > self.limit[VECTOR];
         }
         let crowded = [VECTOR, SCALAR].into_iter().filter(|&bank| growth[bank] > 0).filter_map(|bank| {
@@ -305,23 +323,23 @@ impl<'a> Puller<'a> {
             add(&mut self.gaps[bank], places, -amount);
         }
         self.changed_ends.drain(..).rev().for_each(|(cell, end)| self.ends[cell as usize] = end);
-        self.result.drain(before..).for_each(|node| self.issued[node as usize] = NOT_ISSUED);
+        self.result.drain(before..).for_each(|node| self.timings[node as usize].issued = NOT_ISSUED);
         self.now = now;
         Err(crowded)
     }
 
     /// Issues a node ahead of its place, and gives the change in the present pressure.
     fn pull(&mut self, node: NodeId) -> Pressure {
-        let (graph, place) = (self.graph, self.places[node as usize]);
+        let (graph, place) = (self.graph, self.timings[node as usize].place);
         self.issue(node);
         let mut change = graph.node(node).made;
-        for &cell in graph.uses(node) {
+        for cell in graph.uses(node) {
             let bank = graph.cell(cell).bank;
             if self.ends[cell as usize] != place + 1 || graph.cell(cell).is_live_out || bank == Bank::Order {
                 continue;
             }
-            let others = graph.users(cell).iter().filter(|&&user| self.issued[user as usize] == NOT_ISSUED);
-            let end = others.map(|&user| self.places[user as usize] + 1).max().unwrap_or(0);
+            let others = graph.users(cell).filter(|&user| self.timings[user as usize].issued == NOT_ISSUED);
+            let end = others.map(|user| self.timings[user as usize].place + 1).max().unwrap_or(0);
             self.changed_ends.push((cell, std::mem::replace(&mut self.ends[cell as usize], end)));
             match end {
                 0 => change[bank as usize] -= 1,

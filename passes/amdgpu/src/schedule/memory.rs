@@ -15,6 +15,8 @@ const MOST_UNORDERED: usize = 48;
 const SHARED: u8 = 1;
 const GLOBAL: u8 = 2;
 const PRIVATE: u8 = 4;
+/// No other work-item sees private memory, so no fence is about that.
+const FENCED: u8 = SHARED | GLOBAL;
 
 /// What an instruction does to memory.
 #[derive(Clone)]
@@ -29,69 +31,75 @@ pub struct Access {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+pub enum Kind {
     Load,
     Store,
-    /// Nothing passes it: a barrier, a wait, a volatile or atomic access, or any other effect.
+    /// A volatile or atomic access. It is a fence, and one for its own memory too.
+    Ordered,
+    /// Nothing passes it: a barrier, a wait, or any other effect.
     Fence,
 }
 
-impl Access {
+impl Kind {
     /// `None` for an instruction that nothing but its operands holds in place.
     #[inline]
-    pub fn of(body: &Body, op: Op) -> Option<Access> {
-        // No other work-item sees private memory, so no fence is about that.
-        let fence = Access {
-            memories: SHARED | GLOBAL,
-            kind: Kind::Fence,
-            aliasing: Aliasing::default(),
-            base: [None; 2],
-            bytes: 0..0,
-        };
+    pub fn of(body: &Body, op: Op) -> Option<Kind> {
         let Some(info) = gcn::row(body.opcode(op)).map(|row| row.info()) else {
-            return (body.opcode(op) == machine::ORDER).then_some(fence);
+            return (body.opcode(op) == machine::ORDER).then_some(Kind::Fence);
         };
         if info.effects.contains(Effects::OTHER) || body.results(op).any(|it| body.ty(it) == gcn::M0) {
-            return Some(fence);
+            return Some(Kind::Fence);
         }
-        let touches_memory = info.effects.intersects(Effects::LOAD | Effects::STORE);
-        if touches_memory { Access::of_memory(body, op, info, fence) } else { None }
-    }
-
-    #[inline(never)]
-    fn of_memory(body: &Body, op: Op, info: &waveloom_gcn_isa::Info, fence: Access) -> Option<Access> {
         let aliasing = Aliasing::from_bits(body.props(op));
-        let kind = match info.effects & (Effects::LOAD | Effects::STORE) {
-            _ if aliasing.constant => return None,
-            _ if aliasing.ordered => Kind::Fence,
-            Effects::LOAD => Kind::Load,
-            _ => Kind::Store,
+        match info.effects & (Effects::LOAD | Effects::STORE) {
+            effects if effects.is_empty() || aliasing.constant => None,
+            _ if aliasing.ordered => Some(Kind::Ordered),
+            Effects::LOAD => Some(Kind::Load),
+            _ => Some(Kind::Store),
+        }
+    }
+}
+
+impl Access {
+    #[inline]
+    pub fn of(body: &Body, op: Op) -> Option<Access> {
+        let kind = Kind::of(body, op)?;
+        let mut access = Access {
+            memories: FENCED,
+            kind,
+            aliasing: Aliasing::default(),
+            base: [None; 2],
+            bytes: i32::MIN..i32::MAX,
         };
+        let Some(row) = gcn::row(body.opcode(op)).filter(|_| kind != Kind::Fence) else {
+            return Some(access);
+        };
+        let (info, modifiers) = (row.info(), Modifiers(body.props(op)));
         let own = match info.format {
             Format::Ds => SHARED,
             Format::Global | Format::Smem => GLOBAL,
             Format::Scratch => PRIVATE,
             _ => SHARED | GLOBAL | PRIVATE,
         };
-        let memories = if kind == Kind::Fence { own | fence.memories } else { own };
-        let operand = |slot| {
-            let value = body.operands(op)[info.source_index(slot)?];
-            body.defining_op(value).is_none_or(|own| body.opcode(own) != machine::OFF).then_some(value)
-        };
-        let (modifiers, data) = (Modifiers(body.props(op)), info.source_index(Slot::Data0));
-        let width = data.map(|index| &info.sources()[index]).or(info.destinations().first());
-        let width = 4 * i32::from(width.map_or(0, |position| position.dwords()));
-        let bytes = match info.format {
-            Format::Ds | Format::Global | Format::Scratch if info.fields.contains(Field::Offset) => {
-                modifiers.get(Field::Offset)..modifiers.get(Field::Offset) + width
+        access.memories = if kind == Kind::Ordered { own | FENCED } else { own };
+        access.aliasing = Aliasing::from_bits(modifiers.0);
+        let mut data = info.destinations().first();
+        for (source, &value) in info.sources().iter().zip(body.operands(op)) {
+            let is_given = || body.defining_op(value).is_none_or(|own| body.opcode(own) != machine::OFF);
+            match source.slot {
+                Slot::Address if is_given() => access.base[0] = Some(value),
+                Slot::Base if is_given() => access.base[1] = Some(value),
+                Slot::Data0 => data = Some(source),
+                _ => {}
             }
-            _ => i32::MIN..i32::MAX,
-        };
-        Some(Access { memories, kind, aliasing, base: [Slot::Address, Slot::Base].map(operand), bytes })
-    }
-
-    pub fn is_load(&self) -> bool {
-        self.kind == Kind::Load
+        }
+        if matches!(info.format, Format::Ds | Format::Global | Format::Scratch)
+            && info.fields.contains(Field::Offset)
+        {
+            let offset = modifiers.get(Field::Offset);
+            access.bytes = offset..offset + 4 * i32::from(data.map_or(0, |position| position.dwords()));
+        }
+        Some(access)
     }
 
     /// Whether one of the two may be a store to what the other touches. Each work-item is taken alone, as other
@@ -131,7 +139,7 @@ impl MemoryOrder {
                 continue;
             }
             let is_full = access.kind == Kind::Store && stores.len() + loads.len() >= MOST_UNORDERED;
-            let orders_all = access.kind == Kind::Fence || is_full;
+            let orders_all = matches!(access.kind, Kind::Ordered | Kind::Fence) || is_full;
             let earlier = stores.iter().chain(if access.kind == Kind::Load { &[][..] } else { &loads[..] });
             earlier.filter(|(other, _)| orders_all || other.overlaps(&access)).for_each(|it| follow(it.1));
             match access.kind {

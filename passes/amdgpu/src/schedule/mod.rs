@@ -8,6 +8,7 @@ mod frugal;
 mod graph;
 mod hoisting;
 mod latency;
+mod liveness;
 mod memory;
 mod queue;
 mod read;
@@ -66,6 +67,8 @@ impl Pass for Schedule {
         let enough = beside_loads(room(budget, chip.waves_per_simd));
         let mut survey = Survey::new(&function.body, chip, enough);
         if remake(function, pass, budget, &survey) || hoist(function, pass, budget, &survey) {
+            // The new one takes its memory.
+            drop(survey);
             survey = Survey::new(&function.body, chip, enough);
         }
         survey.hide_latency(limit(budget, &survey));
@@ -77,7 +80,7 @@ impl Pass for Schedule {
 /// The pressure that fits so many waves.
 fn room(budget: Budget, waves: u32) -> Pressure {
     let vectors = budget.chip.vgprs_for_waves(waves).min(budget.vectors);
-    [vectors as i32 - VECTORS_FOR_COPIES, budget.scalars as i32 - SCALARS_FOR_MASKS, 0]
+    [vectors as i32 - VECTORS_FOR_COPIES, budget.scalars as i32 - SCALARS_FOR_MASKS]
 }
 
 fn beside_loads(mut pressure: Pressure) -> Pressure {
@@ -126,6 +129,9 @@ fn remake(function: &mut Unit, pass: &mut PassContext<'_>, budget: Budget, surve
 }
 
 fn hoist(function: &mut Unit, pass: &mut PassContext<'_>, budget: Budget, survey: &Survey) -> bool {
+    if survey.graph.stretches.len() < 2 {
+        return false;
+    }
     let cycles = pass.analysis::<LayoutCycles>(function);
     let limit = beside_loads(limit(budget, survey));
     !cycles.0.is_empty()

@@ -9,33 +9,40 @@ pub struct Queue {
 }
 
 impl Queue {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, mut number: usize) {
+        if self.levels[0].len() <= number / WORD {
+            self.make_room(number);
+        }
         for level in &mut self.levels {
-            if level.len() <= number / WORD {
-                level.resize((number / WORD + 1).next_power_of_two(), 0);
-            }
-            let word = &mut level[number / WORD];
-            if std::mem::replace(word, *word | 1 << (number % WORD)) != 0 {
-                return;
-            }
+            level[number / WORD] |= 1 << (number % WORD);
             number /= WORD;
         }
     }
 
-    #[inline]
-    pub fn pop(&mut self) -> Option<usize> {
-        let top = self.levels[2].iter().position(|&word| word != 0)?;
-        let least =
-            self.levels.iter().rev().fold(top, |at, level| at * WORD + level[at].trailing_zeros() as usize);
-        let mut at = least;
+    #[cold]
+    fn make_room(&mut self, number: usize) {
+        let mut words = (number + 1).next_power_of_two();
         for level in &mut self.levels {
-            at /= WORD;
-            level[at] &= level[at] - 1;
-            if level[at] != 0 {
-                break;
-            }
+            words = words.div_ceil(WORD);
+            level.resize(words, 0);
         }
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self) -> Option<usize> {
+        let [low, middle, high] = &mut self.levels;
+        let (at, high) = high.iter_mut().enumerate().find(|(_, word)| **word != 0)?;
+        let first = |at: usize, word: u64| at * WORD + word.trailing_zeros() as usize;
+        let at = first(at, *high);
+        let middle = &mut middle[at];
+        let at = first(at, *middle);
+        let low = &mut low[at];
+        let least = first(at, *low);
+        // Each word loses its first bit if the one below has run empty. A branch would be unpredictable.
+        *low &= *low - 1;
+        *middle &= *middle - u64::from(*low == 0);
+        *high &= *high - u64::from(*middle == 0);
         Some(least)
     }
 }

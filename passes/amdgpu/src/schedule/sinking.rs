@@ -9,7 +9,7 @@ use waveloom_gcn_isa::Unit;
 
 use super::facts::{size_of, works_anywhere};
 use super::graph::VECTOR;
-use super::memory::Access;
+use super::memory::Kind;
 
 /// A shorter arm is run without lanes and not skipped, so nothing is gained there.
 const SHORTEST_ARM: usize = 8;
@@ -52,7 +52,7 @@ fn tops_of_chains(body: &Body) -> SecondaryMap<Block, PackedOption<Block>> {
 
 fn may_be_skipped(body: &Body, arm: Block) -> bool {
     let is_costly =
-        |(index, op)| index == SHORTEST_ARM || body.edges(op).len() > 1 || Access::of(body, op).is_some();
+        |(index, op)| index == SHORTEST_ARM || body.edges(op).len() > 1 || Kind::of(body, op).is_some();
     body.incoming(arm).len() == 1 && body.ops(arm).enumerate().any(is_costly)
 }
 
@@ -71,17 +71,16 @@ impl Sinker<'_> {
         let (mut next, mut growth, mut is_before_store) = (body.last_op(block), 0, false);
         while let Some(op) = next {
             next = body.previous(op);
-            let access = Access::of(body, op);
-            is_before_store |= access.as_ref().is_some_and(|access| !access.is_load());
+            is_before_store = is_before_store || Kind::of(body, op).is_some_and(|kind| kind != Kind::Load);
             let Some(arm) = only_arm_to_use(body, self.dominance, op, arms) else { continue };
-            let is_vector_load = |access: &Access| {
-                access.is_load()
-                    && gcn::row(body.opcode(op)).is_some_and(|row| row.info().unit() == Unit::VectorMemory)
-            };
-            let reads_flag = body.operands(op).iter().any(|&value| body.ty(value) == machine::FLAG_TYPE);
-            let is_access = access.is_some();
-            let may_move =
-                access.map_or(works_anywhere(body, op), |it| is_vector_load(&it) && !is_before_store);
+            let is_access = Kind::of(body, op).is_some();
+            let is_vector =
+                gcn::row(body.opcode(op)).is_some_and(|row| row.info().unit() == Unit::VectorMemory);
+            // Any access but a load counts as a store itself.
+            let may_move = if is_access { is_vector && !is_before_store } else { works_anywhere(body, op) };
+            if !may_move || body.operands(op).iter().any(|&value| body.ty(value) == machine::FLAG_TYPE) {
+                continue;
+            }
             let stays_here =
                 |&value: &Value| body.users(value).all(|user| body.block_of(user) == Some(block));
             let crossing = body
@@ -93,7 +92,7 @@ impl Sinker<'_> {
                 .map(|it| size_of(body, it)[VECTOR]);
             let change =
                 crossing.sum::<i32>() - body.results(op).map(|it| size_of(body, it)[VECTOR]).sum::<i32>();
-            if !may_move || reads_flag || growth + change > MOST_GROWTH {
+            if growth + change > MOST_GROWTH {
                 continue;
             }
             if self.steps[op] < MOST_STEPS {

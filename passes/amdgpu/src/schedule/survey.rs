@@ -1,7 +1,5 @@
 //! A function's graph, with the most frugal order that was needed for each block, and the pressure in that order.
 
-use std::ops::Range;
-
 use waveloom_core::entity::EntityRef;
 use waveloom_core::{Block, Body, Cursor, Op};
 use waveloom_dialects::machine;
@@ -9,7 +7,7 @@ use waveloom_gcn_isa::Chip;
 
 use super::facts::is_free;
 use super::frugal::Frugal;
-use super::graph::{Gauge, Graph, NodeId, Pressure, SCALAR, Stretch, VECTOR, highest};
+use super::graph::{Graph, NodeId, Pressure, Stretch, highest, indices};
 use super::latency::Puller;
 
 pub struct Survey {
@@ -18,7 +16,6 @@ pub struct Survey {
     order: Vec<NodeId>,
     /// By block, in layout order.
     pub peaks: Vec<Pressure>,
-    gauge: Gauge,
 }
 
 impl Survey {
@@ -26,26 +23,23 @@ impl Survey {
     pub fn new(body: &Body, chip: &Chip, enough: Pressure) -> Survey {
         let graph = Graph::new(body, chip);
         let mut order: Vec<NodeId> = (0..graph.nodes.len() as NodeId).collect();
-        let (mut gauge, mut frugal) = (Gauge::new(&graph), None);
+        let mut frugal = None;
         let peaks = graph.stretches.iter().map(|stretch| {
-            let order = &mut order[span(stretch)];
-            let peak = gauge.peak(&graph, stretch, order);
-            if stretch.is_fixed || [VECTOR, SCALAR].iter().all(|&bank| peak[bank] <= enough[bank]) {
-                return peak;
+            if stretch.is_fixed || highest(stretch.peak, enough) == enough {
+                return stretch.peak;
             }
-            frugal
-                .get_or_insert_with(|| Frugal::new(&graph))
-                .improve(stretch, order, peak, enough, &mut gauge)
+            let order = &mut order[indices(&stretch.nodes)];
+            frugal.get_or_insert_with(|| Frugal::new(&graph)).improve(stretch, order, enough)
         });
-        Survey { peaks: peaks.collect(), order, gauge, graph }
+        Survey { peaks: peaks.collect(), order, graph }
     }
 
     pub fn peak(&self) -> Pressure {
-        self.peaks.iter().copied().fold([0; 3], highest)
+        self.peaks.iter().copied().fold([0; 2], highest)
     }
 
     pub fn order(&self, stretch: &Stretch) -> &[NodeId] {
-        &self.order[span(stretch)]
+        &self.order[indices(&stretch.nodes)]
     }
 
     pub fn hide_latency(&mut self, limit: Pressure) {
@@ -53,7 +47,7 @@ impl Survey {
         for stretch in
             self.graph.stretches.iter().filter(|it| it.nodes.len() > 1 && it.may_stall && !it.is_fixed)
         {
-            puller.improve(stretch, &mut self.order[span(stretch)], limit, &mut self.gauge);
+            puller.improve(stretch, &mut self.order[indices(&stretch.nodes)], limit);
         }
     }
 
@@ -101,8 +95,4 @@ fn unplaced_name(body: &Body, op: Op, block: Block, is_placed: &[bool]) -> Optio
         }
     }
     None
-}
-
-fn span(stretch: &Stretch) -> Range<usize> {
-    stretch.nodes.start as usize..stretch.nodes.end as usize
 }
