@@ -24,6 +24,8 @@ struct Element {
     packed: Row,
     /// A bit for each source.
     negated: i32,
+    /// Where its result goes in a tuple that a later instruction reads.
+    seat: Option<(Op, usize)>,
 }
 
 /// The packed instruction for a row, and the sources that it must negate.
@@ -48,6 +50,7 @@ impl Element {
             result: body.result(op, 0),
             packed,
             negated: negated ^ modifiers.get(Field::Neg),
+            seat: place_in_tuple(body, body.result(op, 0)),
         })
     }
 }
@@ -91,7 +94,6 @@ impl Source {
     }
 }
 
-/// Where a word goes in a tuple that a later instruction reads.
 fn place_in_tuple(body: &Body, word: Value) -> Option<(Op, usize)> {
     let tuple = body
         .users(word)
@@ -100,9 +102,22 @@ fn place_in_tuple(body: &Body, word: Value) -> Option<(Op, usize)> {
     Some((tuple, body.operands(tuple).iter().position(|&part| part == word)?))
 }
 
+/// A quick test that two elements pass if they have a [`plan`], in either order.
+#[inline]
+fn may_be_partners(body: &Body, first: &Element, second: &Element) -> bool {
+    // The words of a pair are the results of one split, or both arguments.
+    let may_be_pair =
+        |(&low, &high): (&Value, &Value)| (low != high) & (body.defining_op(low) == body.defining_op(high));
+    match (first.seat, second.seat) {
+        (None, None) => body.operands(first.op).iter().zip(body.operands(second.op)).any(may_be_pair),
+        (Some((tuple, _)), Some((other, _))) => tuple == other,
+        _ => false,
+    }
+}
+
 /// The sources of a packed instruction with these elements, low first, if it needs no copies.
 fn plan(body: &Body, elements: [Element; 2]) -> Option<SmallVec<[Source; 3]>> {
-    let is_for_a_tuple = match elements.map(|element| place_in_tuple(body, element.result)) {
+    let is_for_a_tuple = match [elements[0].seat, elements[1].seat] {
         [None, None] => false,
         [Some((tuple, first)), Some(second)] if first % 2 == 0 && second == (tuple, first + 1) => true,
         _ => return None,
@@ -152,18 +167,21 @@ impl Packer {
 
     #[inline(never)]
     fn find_partner(&mut self, b: &mut Builder<'_>, own: Element) {
-        let alike = self.waiting.iter().enumerate().rev().filter(|(_, (it, _))| it.packed == own.packed);
-        let mut orders = alike.flat_map(|(index, &(it, _))| [(index, [it, own]), (index, [own, it])]);
-        match orders.find_map(|(index, elements)| Some((index, elements, plan(b.body, elements)?))) {
-            Some((index, elements, sources)) => {
-                self.waiting.remove(index);
-                self.pack(b, elements, &sources);
+        for (index, (other, _)) in self.waiting.iter().enumerate().rev() {
+            if other.packed != own.packed || !may_be_partners(b.body, other, &own) {
+                continue;
             }
-            None => {
-                self.waiting.drain(..usize::from(self.waiting.len() == WAITING));
-                self.waiting.push((own, self.position));
+            for elements in [[*other, own], [own, *other]] {
+                if let Some(sources) = plan(b.body, elements) {
+                    self.waiting.remove(index);
+                    return self.pack(b, elements, &sources);
+                }
             }
         }
+        if self.waiting.len() == WAITING {
+            self.waiting.remove(0);
+        }
+        self.waiting.push((own, self.position));
     }
 
     fn pack(&mut self, b: &mut Builder<'_>, elements: [Element; 2], sources: &[Source]) {
