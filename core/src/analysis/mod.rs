@@ -8,6 +8,7 @@ mod frequencies;
 mod graph;
 mod layout;
 mod lists;
+mod live_bits;
 mod liveness;
 mod order;
 
@@ -18,6 +19,7 @@ pub use frequencies::Frequencies;
 pub(crate) use graph::ListedGraph;
 pub use layout::{LayoutCycles, layout_fault};
 pub use lists::Lists;
+pub use live_bits::{BlockBits, LiveBits};
 pub use liveness::Liveness;
 pub use order::{BlockOrder, ReversePostOrder};
 

@@ -36,7 +36,6 @@ mod wishes;
 
 pub use allocators::{Allocator, Coalescing};
 pub use check::check;
-pub use exposed::ExposedUses;
 pub use parallel_move::{Sequential, sequentialise};
 pub use ranges::{LiveRange, LiveRanges, RangeId};
 pub use register_set::RegisterSet;

@@ -2,8 +2,8 @@
 
 use waveloom_core::analysis::Lists;
 
-use crate::ExposedUses;
 use crate::bits::{BitSet, Word};
+use crate::exposed::ExposedUses;
 use crate::problem::{Atom, EdgeData, Problem, Span};
 use crate::segments::Segments;
 

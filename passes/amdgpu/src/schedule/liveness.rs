@@ -1,15 +1,10 @@
 //! The atoms that blocks share, and which of them are live at the end of each block.
-//!
-//! They are followed back from their uses 64 at a time, as the bits of a word. A block is visited only for a bit that is
-//! new to it, so the cost is at most that of the answer.
-
-use std::mem::take;
 
 use waveloom_core::Body;
+use waveloom_core::analysis::LiveBits;
 use waveloom_core::entity::EntityRef;
 
 use super::graph::{Bank, Cell, CellId, NOT_SHARED, OUTSIDE, SCALAR, Stretch, VECTOR};
-use super::queue::Queue;
 
 const GROUP_SIZE: usize = u64::BITS as usize;
 
@@ -33,15 +28,6 @@ struct View {
     block: u32,
     /// The atom's place in its group.
     bit: u32,
-}
-
-/// Sets of one group's atoms, for one block.
-#[derive(Clone, Copy, Default)]
-struct Sets {
-    defined: u64,
-    /// What is live into the block, and has yet to be passed to its predecessors.
-    wanted: u64,
-    live_out: u64,
 }
 
 impl Liveness {
@@ -93,49 +79,27 @@ impl Liveness {
         }
         let mut positions = vec![0; body.block_count()];
         (0_u32..).zip(&*stretches).for_each(|(at, stretch)| positions[stretch.block.index()] = at);
-        let (mut sets, last) = (vec![Sets::default(); stretches.len()], stretches.len() - 1);
-        // Blocks are queued by their distance from the last, so that the latest comes first.
-        let (mut pending, mut reached) = (Queue::default(), Vec::with_capacity(stretches.len()));
+        let mut live = LiveBits::new(stretches.len());
         for Group { homes, stand_ins } in &self.groups {
             let mut vectors = 0;
             for home in homes {
-                sets[home.block as usize].defined |= 1 << home.bit;
+                live.note(home.block, 1 << home.bit, 0);
                 vectors |= u64::from(cells[home.cell as usize].bank == Bank::Vector) << home.bit;
             }
-            for view in stand_ins {
-                sets[view.block as usize].wanted |= 1 << view.bit;
-                pending.push(last - view.block as usize);
-            }
-            while let Some(distance) = pending.pop() {
-                let wanted = take(&mut sets[last - distance].wanted);
-                for source in body.predecessors(stretches[last - distance].block) {
-                    let at = positions[source.index()] as usize;
-                    let own = &mut sets[at];
-                    if own.live_out == 0 {
-                        reached.push(at as u32);
-                    }
-                    let passed = wanted & !own.live_out & !own.defined;
-                    own.live_out |= wanted;
-                    if passed != 0 {
-                        own.wanted |= passed;
-                        pending.push(last - at);
-                    }
-                }
-            }
+            stand_ins.iter().for_each(|view| live.note(view.block, 0, 1 << view.bit));
+            live.solve(|at| body.predecessors(stretches[at as usize].block).map(|it| positions[it.index()]));
             for view in homes.iter().chain(stand_ins) {
-                let (own, cell) = (&mut sets[view.block as usize], &mut cells[view.cell as usize]);
-                let is_needed = own.live_out >> view.bit & 1 != 0;
+                let cell = &mut cells[view.cell as usize];
+                let is_needed = live.of(view.block).live_out >> view.bit & 1 != 0;
                 let is_counted_twice = is_needed & cell.is_live_out;
                 stretches[view.block as usize].at_exit[cell.bank as usize] -= i32::from(is_counted_twice);
                 cell.is_live_out |= is_needed;
-                own.defined = 0;
             }
-            for at in reached.drain(..) {
-                let live_out = take(&mut sets[at as usize].live_out);
+            live.drain(|at, bits| {
                 let at_exit = &mut stretches[at as usize].at_exit;
-                at_exit[VECTOR] += (live_out & vectors).count_ones() as i32;
-                at_exit[SCALAR] += (live_out & !vectors).count_ones() as i32;
-            }
+                at_exit[VECTOR] += (bits.live_out & vectors).count_ones() as i32;
+                at_exit[SCALAR] += (bits.live_out & !vectors).count_ones() as i32;
+            });
         }
     }
 }
