@@ -1,7 +1,10 @@
 //! The rules that an instruction must obey to be encoded, and to mean what its fields say.
 
-use crate::layout::{Layout, Place, layout};
-use crate::print::{DppControl, special_name};
+use std::hint::select_unpredictable;
+
+use crate::layout::{Layout, Room, layout};
+use crate::print::DppControl;
+use crate::traits::Traits;
 use crate::{
     Chip, Encoding, Field, Format, Inst, Modifiers, Op, Operand, OperandInfo, Register, RegisterFile, Slot,
     Unit, ValueType, sources_fit,
@@ -58,12 +61,12 @@ impl Inst {
         self.check_each(chip, |_, _, _| {})
     }
 
-    /// The same, and shows each operand that has passed to `visit`, with its place and its registers.
+    /// The same, and shows `visit` each operand that has passed, with its room and what [`check_registers`] gives.
     #[inline(always)]
     pub(crate) fn check_each(
         &self,
         chip: &Chip,
-        mut visit: impl FnMut(Operand, Option<Place>, Option<Register>),
+        mut visit: impl FnMut(Operand, &Room, u32),
     ) -> Result<(), Illegal> {
         let info = self.info();
         if !chip.has(self.op) {
@@ -73,27 +76,27 @@ impl Inst {
             return Err(Illegal::Encoding);
         }
         let (layout, is_offset) = (self.layout(), self.address_is_offset());
+        let shared = Traits::LITERAL | Traits::SGPR.only_if(info.unit() == Unit::Vector);
+        let (mut sharers, mut all) = (0, Traits::empty());
         for (index, (&operand, position)) in self.operands().enumerate() {
+            let (traits, is_written) = (Traits::of(operand), index < info.destination_count.into());
             self.check_place(layout, index, operand, position)?;
-            let register = Register::of(operand, position.dwords_if(is_offset));
-            if let Some(register) = register {
-                check_register(chip, index, register, index < info.destination_count.into())?;
-            }
-            visit(operand, layout.place(position.slot), register);
+            let end = check_registers(chip, index, operand, position.dwords_if(is_offset), is_written)?;
+            visit(operand, layout.room(position.slot), end);
+            sharers += u32::from(traits.intersects(shared) & !is_written);
+            all |= traits;
         }
-        if !sources_fit(self.op, &self.sources[..info.sources().len()]) {
+        // A source that is alone on the constant bus, or the only literal, fits if its place takes it.
+        if sharers > 1 && !sources_fit(self.op, &self.sources[..info.sources().len()]) {
             return Err(Illegal::ConstantBus);
         }
-        let is_agpr = |operand: &Operand| matches!(operand, Operand::Agpr(_));
-        if matches!(info.unit(), Unit::Lds | Unit::VectorMemory)
-            && (is_agpr(&self.destinations[0]) || self.sources.iter().any(is_agpr))
-        {
+        if all.contains(Traits::AGPR) && matches!(info.unit(), Unit::Lds | Unit::VectorMemory) {
             let data = || {
                 self.operands().filter(|(_, position)| {
                     matches!(position.slot, Slot::Destination | Slot::Data0 | Slot::Data1)
                 })
             };
-            let in_agprs = data().filter(|(operand, _)| is_agpr(operand)).count();
+            let in_agprs = data().filter(|(operand, _)| matches!(operand, Operand::Agpr(_))).count();
             if in_agprs != 0 && in_agprs != data().count() {
                 return Err(Illegal::MixedFiles);
             }
@@ -101,7 +104,7 @@ impl Inst {
         if info.format == Format::Matrix {
             self.check_accumulator()?;
         }
-        self.check_modifiers(chip)
+        if self.modifiers == Modifiers::NONE { Ok(()) } else { self.check_modifiers(chip) }
     }
 
     fn check_accumulator(&self) -> Result<(), Illegal> {
@@ -125,35 +128,22 @@ impl Inst {
         operand: Operand,
         position: &OperandInfo,
     ) -> Result<(), Illegal> {
-        let place = layout.place(position.slot);
-        match place {
-            None if matches!(position.slot, Slot::Tied(to) if self.destinations[usize::from(to)] != operand) =>
-            {
-                return Err(Illegal::Tied(index));
-            }
-            Some(Place::AlwaysVcc) if operand != Operand::VCC => return Err(Illegal::NotVcc(index)),
-            _ => {}
+        if matches!(position.slot, Slot::Tied(to) if self.destinations[usize::from(to)] != operand) {
+            return Err(Illegal::Tied(index));
         }
-        let fits = match (operand, place) {
-            (Operand::Vgpr(_) | Operand::Agpr(_) | Operand::Off, _) => true,
-            (Operand::Literal(_), _) => matches!(self.encoding, Encoding::Fixed | Encoding::E32),
+        let refused = layout.room(position.slot).refuses
+            | Traits::outside(position.allowed)
+            | Traits::LITERAL.only_if(!matches!(self.encoding, Encoding::Fixed | Encoding::E32))
             // The manuals do not say what such a float is as a 16-bit integer.
-            (Operand::Inline(240..), _) if position.ty == ValueType::B16 => false,
-            (Operand::Inline(_), _) if operand.value(position.ty).is_none() => false,
-            (_, Some(Place::Number(_))) => position.slot == Slot::Destination,
-            (Operand::Sgpr(128..), Some(Place::Code(bits) | Place::CodeOrOff(bits))) => bits.1 > 7,
-            (Operand::Sgpr(128..), Some(Place::Aligned(..) | Place::SmemOffset)) => false,
-            // That number means `off`.
-            (Operand::Sgpr(127), Some(Place::CodeOrOff(_))) => false,
-            _ => true,
-        };
-        if fits && position.allowed.admits(operand) { Ok(()) } else { Err(Illegal::OperandKind(index)) }
+            | Traits::INLINE_FLOAT.only_if(position.ty == ValueType::B16);
+        match Traits::of(operand) & refused {
+            faults if faults.is_empty() => Ok(()),
+            faults if faults.contains(Traits::NOT_VCC) => Err(Illegal::NotVcc(index)),
+            _ => Err(Illegal::OperandKind(index)),
+        }
     }
 
     fn check_modifiers(&self, chip: &Chip) -> Result<(), Illegal> {
-        if self.modifiers == Modifiers::NONE {
-            return Ok(());
-        }
         let info = self.info();
         let has_scopes = chip.cache_bit_names[2].is_some();
         let mut rest = self.modifiers.0;
@@ -191,21 +181,27 @@ impl Inst {
     }
 }
 
-#[inline]
-fn check_register(chip: &Chip, index: usize, register: Register, is_written: bool) -> Result<(), Illegal> {
-    let limit = match register.file {
-        RegisterFile::Vector => chip.vgprs,
-        RegisterFile::Accumulation => chip.agprs,
-        RegisterFile::Scalar => chip.sgprs,
-    };
-    if register.end() > limit {
-        let is_special = register.file == RegisterFile::Scalar
-            && special_name(register).is_some()
-            && !(is_written && register.first >= 128);
-        if is_special { Ok(()) } else { Err(Illegal::OperandRange(index)) }
-    } else if register.first & (chip.tuple_alignment(register.file, register.dwords) - 1) != 0 {
-        Err(Illegal::Alignment(index))
+/// Gives one more than the last register's number, or 0 for a special register. For a constant it means nothing.
+#[inline(always)]
+fn check_registers(
+    chip: &Chip,
+    index: usize,
+    operand: Operand,
+    dwords: u8,
+    is_written: bool,
+) -> Result<u32, Illegal> {
+    let (traits, kind, first) = (Traits::of(operand), operand.kind(), operand.number());
+    let (limit, end) =
+        ([chip.vgprs, chip.agprs, chip.sgprs, u32::MAX][kind.min(3)], u32::from(first) + u32::from(dwords));
+    let file = if traits.contains(Traits::SGPR) { RegisterFile::Scalar } else { RegisterFile::Vector };
+    let is_aligned =
+        (first & (chip.tuple_alignment(file, dwords) - 1) == 0) | traits.contains(Traits::INLINE);
+    let is_special =
+        traits.intersects(Traits::special(dwords)) & !(is_written & traits.contains(Traits::READ_ONLY));
+    let is_ordinary = end <= limit;
+    if select_unpredictable(is_ordinary, is_aligned, is_special) {
+        Ok(select_unpredictable(is_ordinary, end, 0))
     } else {
-        Ok(())
+        Err(if is_ordinary { Illegal::Alignment(index) } else { Illegal::OperandRange(index) })
     }
 }

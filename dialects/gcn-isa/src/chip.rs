@@ -175,6 +175,7 @@ impl Chip {
         Chip::ALL.into_iter().find(|chip| chip.e_flags as u8 == e_flags as u8)
     }
 
+    #[inline]
     pub fn has(&self, op: Op) -> bool {
         op.info().chips.contains(self.id)
     }
@@ -186,14 +187,10 @@ impl Chip {
     }
 
     /// What the first register of a tuple must be a multiple of.
+    #[inline]
     pub fn tuple_alignment(&self, file: RegisterFile, dwords: u8) -> u8 {
-        match (file, dwords) {
-            (_, 0 | 1) => 1,
-            (RegisterFile::Scalar, 2) => 2,
-            (RegisterFile::Scalar, _) => 4,
-            _ if self.aligned_vector_tuples => 2,
-            _ => 1,
-        }
+        let most = if file == RegisterFile::Scalar { 4 } else { 1 + u8::from(self.aligned_vector_tuples) };
+        most.min([1, 1, 2, 4][usize::from(dwords.min(3))])
     }
 
     /// Where the accumulation registers start in the vector file.

@@ -99,7 +99,7 @@ fn read_fields(op: Op, encoding: Encoding, mut word: u64) -> (Inst, u64) {
         inst = inst.with(field, inst.modifiers.get(field) | value << first_bit);
     }
     let read = |position: &OperandInfo| {
-        let place = layout.place(position.slot)?;
+        let place = layout.room(position.slot).place?;
         let in_agprs = layout.accumulation_bit(place).is_some_and(|shift| word >> shift & 1 != 0);
         Some(read_operand(word, place, position, in_agprs))
     };

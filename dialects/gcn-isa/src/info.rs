@@ -38,6 +38,7 @@ pub enum Unit {
 }
 
 impl Format {
+    #[inline]
     pub const fn unit(self) -> Unit {
         match self {
             Self::Sop1 | Self::Sop2 | Self::Sopk | Self::Sopc | Self::Sopp => Unit::Scalar,
@@ -108,14 +109,7 @@ bitflags::bitflags! {
 impl Allowed {
     #[inline]
     pub const fn admits(self, operand: Operand) -> bool {
-        self.contains(match operand {
-            Operand::Vgpr(_) => Self::VGPR,
-            Operand::Agpr(_) => Self::AGPR,
-            Operand::Sgpr(_) => Self::SGPR,
-            Operand::Inline(_) => Self::INLINE,
-            Operand::Literal(_) => Self::LITERAL,
-            Operand::Off => Self::OFF,
-        })
+        self.bits() >> operand.kind() & 1 != 0
     }
 }
 
@@ -266,10 +260,12 @@ impl Info {
         self.operands.split_at(self.operand_count as usize).0.split_at(self.destination_count as usize).1
     }
 
+    #[inline]
     pub const fn unit(&self) -> Unit {
         self.format.unit()
     }
 
+    #[inline]
     pub const fn has_encoding(&self, encoding: Encoding) -> bool {
         self.encodings >> encoding as u8 & 1 != 0
     }
@@ -309,6 +305,7 @@ impl Info {
     }
 
     /// Whether this is a flat or global atomic that returns the old value.
+    #[inline]
     pub const fn is_returning_atomic(&self) -> bool {
         matches!(self.format, Format::Flat | Format::Global)
             && self.effects.contains(Effects::LOAD.union(Effects::STORE))

@@ -42,10 +42,12 @@ impl Register {
     }
 
     /// One past the last register's number.
+    #[inline]
     pub fn end(self) -> u32 {
         u32::from(self.first) + u32::from(self.dwords)
     }
 
+    #[inline]
     pub fn overlaps(self, other: Register) -> bool {
         self.file == other.file && u32::from(self.first) < other.end() && u32::from(other.first) < self.end()
     }
@@ -145,8 +147,13 @@ impl Inst {
     /// The length of the encoding in bytes.
     #[inline]
     pub fn size(&self) -> u32 {
-        let is_short = self.encoding == Encoding::E32 || self.info().unit() == Unit::Scalar;
-        if is_short && self.literal().is_none() { 4 } else { 8 }
+        self.size_if(self.literal().is_some())
+    }
+
+    #[inline]
+    pub(crate) fn size_if(&self, has_literal: bool) -> u32 {
+        let is_short = (self.encoding == Encoding::E32) | (self.info().unit() == Unit::Scalar);
+        if is_short & !has_literal { 4 } else { 8 }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::Field::*;
 use crate::Slot::*;
+use crate::traits::Traits;
 use crate::{Encoding, Field, Format, HazardClass, Info, Slot};
 
 /// A run of bits in an instruction, given as shift and width. The first dword is the low half.
@@ -14,6 +15,7 @@ impl Bits {
         word >> self.0 & ((1 << self.1) - 1)
     }
 
+    #[inline]
     pub fn put(self, value: u64) -> u64 {
         (value & ((1 << self.1) - 1)) << self.0
     }
@@ -46,12 +48,50 @@ pub(crate) enum Place {
     Trailing,
 }
 
+/// What a layout has for one operand: its place, and what follows from that.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    /// `None` for a tied source.
+    pub place: Option<Place>,
+    /// The operands that do not fit.
+    pub refuses: Traits,
+    /// Where the low bits of the operand's code go as they are. It may have no width.
+    pub code: Bits,
+    /// The operands that set other bits than those and a literal's.
+    pub irregular: Traits,
+}
+
+impl Room {
+    const NO_BITS: Bits = Bits(0, 0);
+    const TIED: Room =
+        Room { place: None, refuses: Traits::empty(), code: Room::NO_BITS, irregular: Traits::empty() };
+
+    const fn new(slot: Slot, place: Place) -> Room {
+        let refuses = match place {
+            Place::Code(bits) => Traits::READ_ONLY.only_if(bits.1 < 8),
+            Place::CodeOrOff(bits) => Traits::READ_ONLY.only_if(bits.1 < 8).union(Traits::LOOKS_OFF),
+            Place::Aligned(..) | Place::SmemOffset => Traits::READ_ONLY,
+            Place::Number(_) => Traits::SGPR.union(Traits::INLINE).only_if(!matches!(slot, Destination)),
+            Place::AlwaysVcc => Traits::NOT_VCC,
+            _ => Traits::empty(),
+        };
+        let (code, irregular) = match place {
+            Place::Code(bits) | Place::CodeOrOff(bits) => (bits, Traits::AGPR),
+            Place::Number(shift) => (Bits(shift, 8), Traits::AGPR),
+            Place::Factor(shift, _) => (Bits(shift, 9), Traits::AGPR),
+            Place::AlwaysVcc | Place::Trailing => (Room::NO_BITS, Traits::empty()),
+            _ => (Room::NO_BITS, Traits::ANY_KIND),
+        };
+        Room { place: Some(place), refuses: refuses.union(Traits::MEANINGLESS), code, irregular }
+    }
+}
+
 pub(crate) struct Layout {
     /// The bits that identify the format and encoding.
     pub prefix: u64,
     pub opcode: Bits,
-    /// By [`Slot::number`]. `None` for a tied source.
-    places: [Option<Place>; Slot::COUNT],
+    /// By [`Slot::number`].
+    places: [Room; Slot::COUNT],
     /// Each field's place, and the bit of the field that starts there.
     pub fields: &'static [(Field, u8, Bits)],
     /// The bit that turns the data and result into accumulation registers.
@@ -81,20 +121,20 @@ impl Layout {
         if let Place::Factor(_, bit) = place { Some(bit) } else { self.accumulation }
     }
 
-    /// `None` for a tied source.
     #[inline]
-    pub fn place(&self, slot: Slot) -> Option<Place> {
-        self.places[slot.number()]
+    pub fn room(&self, slot: Slot) -> &Room {
+        &self.places[slot.number()]
     }
 }
 
 /// The places of all the slots, given those that have bits in the first two dwords.
-const fn places(encoded: &[(Slot, Place)]) -> [Option<Place>; Slot::COUNT] {
-    let mut all = [Some(Place::AlwaysVcc); Slot::COUNT];
-    (all[Tied(0).number()], all[Constant.number()]) = (None, Some(Place::Trailing));
+const fn places(encoded: &[(Slot, Place)]) -> [Room; Slot::COUNT] {
+    let mut all = [Room::new(Vcc, Place::AlwaysVcc); Slot::COUNT];
+    (all[Tied(0).number()], all[Constant.number()]) = (Room::TIED, Room::new(Constant, Place::Trailing));
     let mut index = 0;
     while index < encoded.len() {
-        all[encoded[index].0.number()] = Some(encoded[index].1);
+        let (slot, place) = encoded[index];
+        all[slot.number()] = Room::new(slot, place);
         index += 1;
     }
     all
@@ -315,29 +355,25 @@ const MUBUF: Layout = Layout {
 
 #[inline]
 pub(crate) fn layout(format: Format, encoding: Encoding) -> &'static Layout {
-    match (format, encoding) {
-        (Format::Sop1, _) => &SOP1,
-        (Format::Sop2, _) => &SOP2,
-        (Format::Sopk, _) => &SOPK,
-        (Format::Sopc, _) => &SOPC,
-        (Format::Sopp, _) => &SOPP,
-        (Format::Smem, _) => &SMEM,
-        (Format::Vop1, Encoding::E32) => &VOP1,
-        (Format::Vop1, Encoding::Sdwa) => &const { sdwa(VOP1) },
-        (Format::Vop1, Encoding::Dpp) => &const { dpp(VOP1) },
-        (Format::Vop2, Encoding::E32) => &VOP2,
-        (Format::Vop2, Encoding::Sdwa) => &const { sdwa(VOP2) },
-        (Format::Vop2, Encoding::Dpp) => &const { dpp(VOP2) },
-        (Format::Vopc, Encoding::E32) => &VOPC,
-        (Format::Vopc, Encoding::Sdwa) => &VOPC_SDWA,
-        (Format::Vopc, _) => &VOPC_E64,
-        (Format::Vop1 | Format::Vop2 | Format::Vop3, _) => &VOP3,
-        (Format::Vop3p, _) => &VOP3P,
-        (Format::Matrix, _) => &MATRIX,
-        (Format::Ds, _) => &DS,
-        (Format::Flat, _) => &FLAT,
-        (Format::Global, _) => &GLOBAL,
-        (Format::Scratch, _) => &SCRATCH,
-        (Format::Mubuf, _) => &MUBUF,
-    }
+    // In the order of `Encoding`.
+    let by_encoding: &[&Layout; 5] = match format {
+        Format::Sop1 => &[&SOP1; 5],
+        Format::Sop2 => &[&SOP2; 5],
+        Format::Sopk => &[&SOPK; 5],
+        Format::Sopc => &[&SOPC; 5],
+        Format::Sopp => &[&SOPP; 5],
+        Format::Smem => &[&SMEM; 5],
+        Format::Vop1 => const { &[&VOP3, &VOP1, &VOP3, &sdwa(VOP1), &dpp(VOP1)] },
+        Format::Vop2 => const { &[&VOP3, &VOP2, &VOP3, &sdwa(VOP2), &dpp(VOP2)] },
+        Format::Vopc => &[&VOPC_E64, &VOPC, &VOPC_E64, &VOPC_SDWA, &VOPC_E64],
+        Format::Vop3 => &[&VOP3; 5],
+        Format::Vop3p => &[&VOP3P; 5],
+        Format::Matrix => &[&MATRIX; 5],
+        Format::Ds => &[&DS; 5],
+        Format::Flat => &[&FLAT; 5],
+        Format::Global => &[&GLOBAL; 5],
+        Format::Scratch => &[&SCRATCH; 5],
+        Format::Mubuf => &[&MUBUF; 5],
+    };
+    by_encoding[encoding as usize]
 }

@@ -20,12 +20,13 @@ mod print;
 mod rows;
 mod shrink;
 mod table;
+mod traits;
 mod wait;
 
 pub use check::Illegal;
 pub use chip::{Chip, Chips, Usage, WaitStates};
 pub use decode::{DecodeError, decode};
-pub use encode::{encode, encode_noting};
+pub use encode::{RegisterCounts, encode, encode_counting};
 pub use info::{
     Allowed, Counters, Effects, Format, HazardClass, Implicit, Info, Latency, OperandInfo, Slot, Unit,
 };

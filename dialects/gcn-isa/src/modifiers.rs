@@ -16,17 +16,8 @@ macro_rules! fields {
                 match self { $(Field::$field => $name,)* }
             }
 
-            pub const fn shift(self) -> u32 {
-                match self { $(Field::$field => $shift,)* }
-            }
-
-            pub const fn width(self) -> u32 {
-                match self { $(Field::$field => $width,)* }
-            }
-
-            pub const fn is_signed(self) -> bool {
-                match self { $(Field::$field => $signed,)* }
-            }
+            /// The shift, the width and whether it is signed.
+            const FORMS: &[(u8, u8, bool)] = &[$(($shift, $width, $signed),)*];
         }
     };
 }
@@ -89,11 +80,27 @@ fields! {
 }
 
 impl Field {
+    #[inline]
+    pub const fn shift(self) -> u32 {
+        Field::FORMS[self as usize].0 as u32
+    }
+
+    #[inline]
+    pub const fn width(self) -> u32 {
+        Field::FORMS[self as usize].1 as u32
+    }
+
+    #[inline]
+    pub const fn is_signed(self) -> bool {
+        Field::FORMS[self as usize].2
+    }
+
     pub fn from_name(name: &str) -> Option<Field> {
         Field::ALL.iter().copied().find(|field| field.name() == name)
     }
 
     /// The field's bits within [`Modifiers`].
+    #[inline]
     pub const fn mask(self) -> u64 {
         ((1 << self.width()) - 1) << self.shift()
     }

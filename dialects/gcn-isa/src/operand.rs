@@ -54,6 +54,7 @@ const INLINE_F64: [u64; 9] = [
 
 impl ValueType {
     /// The number of registers that hold a value.
+    #[inline]
     pub const fn dwords(self) -> u8 {
         match self {
             Self::B16 | Self::B32 | Self::F16 | Self::F32 | Self::V2I16 | Self::V2F16 => 1,
@@ -123,6 +124,30 @@ impl Operand {
     pub const EXECZ: Self = Self::Sgpr(252);
     pub const SCC: Self = Self::Sgpr(253);
 
+    pub(crate) const KINDS: usize = Operand::Off.kind() + 1;
+
+    /// For tables, in the order of the bits of [`Allowed`](crate::Allowed).
+    #[inline]
+    pub(crate) const fn kind(self) -> usize {
+        match self {
+            Self::Vgpr(_) => 0,
+            Self::Agpr(_) => 1,
+            Self::Sgpr(_) => 2,
+            Self::Inline(_) => 3,
+            Self::Literal(_) => 4,
+            Self::Off => 5,
+        }
+    }
+
+    /// A register's number or an inline constant's code, and otherwise 0.
+    #[inline]
+    pub(crate) const fn number(self) -> u8 {
+        match self {
+            Self::Vgpr(number) | Self::Agpr(number) | Self::Sgpr(number) | Self::Inline(number) => number,
+            Self::Literal(_) | Self::Off => 0,
+        }
+    }
+
     /// The cheapest operand that supplies `bits` in a position of type `ty`, if one can. Bits beyond the
     /// type's width are ignored.
     pub fn constant(bits: u64, ty: ValueType) -> Option<Self> {
@@ -148,14 +173,14 @@ impl Operand {
     }
 
     /// The bits that a constant supplies in a position of type `ty`, zero-extended. `None` for a register.
-    pub fn value(self, ty: ValueType) -> Option<u64> {
+    pub const fn value(self, ty: ValueType) -> Option<u64> {
         let bits = match (self, ty) {
-            (Self::Inline(code @ 128..=192), _) => u64::from(code - 128),
-            (Self::Inline(code @ 193..=208), _) => (192 - i64::from(code)) as u64,
-            (Self::Inline(code @ 240..=248), _) => ty.inline_floats()[usize::from(code - 240)],
-            (Self::Literal(bits), ValueType::F64) => u64::from(bits) << 32,
-            (Self::Literal(bits), ValueType::I64) => i64::from(bits as i32) as u64,
-            (Self::Literal(bits), _) => u64::from(bits),
+            (Self::Inline(code @ 128..=192), _) => code as u64 - 128,
+            (Self::Inline(code @ 193..=208), _) => (192 - code as i64) as u64,
+            (Self::Inline(code @ 240..=248), _) => ty.inline_floats()[code as usize - 240],
+            (Self::Literal(bits), ValueType::F64) => (bits as u64) << 32,
+            (Self::Literal(bits), ValueType::I64) => bits as i32 as u64,
+            (Self::Literal(bits), _) => bits as u64,
             _ => return None,
         };
         Some(bits & ty.constant_mask())

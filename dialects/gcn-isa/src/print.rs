@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// The name of a scalar register outside s0 to s101.
-pub(crate) fn special_name(register: Register) -> Option<&'static str> {
+pub(crate) const fn special_name(register: Register) -> Option<&'static str> {
     Some(match (register.first, register.dwords) {
         (102, 2) => "flat_scratch",
         (102, 1) => "flat_scratch_lo",

@@ -43,12 +43,7 @@ impl Inst {
     #[inline(never)]
     fn fits_encoding(&self) -> bool {
         let layout = self.layout();
-        for (&operand, position) in self.operands() {
-            if self.check_place(layout, 0, operand, position).is_err() {
-                return false;
-            }
-        }
-        true
+        self.operands().all(|(&operand, position)| self.check_place(layout, 0, operand, position).is_ok())
     }
 
     /// The same with the first two sources exchanged. It must have no modifiers.
