@@ -1,7 +1,7 @@
 //! From an op to an instruction with physical operands, and the checks that an op can become one.
 
 use waveloom_core::{Body, Context, Diagnostic, Op, Result, Value, bail};
-use waveloom_gcn_isa::{Encoding, Implicit, Inst, Modifiers, Operand, ValueType};
+use waveloom_gcn_isa::{Encoding, Implicit, Inst, Modifiers, Operand, OperandInfo, ValueType};
 
 use super::{Aliasing, M0, is_dpp, is_sdwa, row};
 use crate::dag;
@@ -50,21 +50,28 @@ pub fn without_operands(row: waveloom_gcn_isa::Op, props: u64) -> Inst {
 pub fn instruction(body: &Body, op: Op) -> Result<Option<Inst>> {
     let Some(row) = row(body.opcode(op)) else { return Ok(None) };
     let mut inst = without_operands(row, body.props(op));
-    add_operands(body, op, &mut inst)?;
+    add_operands(body, op, &mut inst, |_, _| {})?;
     Ok(Some(inst))
 }
 
-/// Completes what [`without_operands`] has made of an op.
+/// Completes what [`without_operands`] has made of an op, and shows `note` each operand with its position.
 #[inline(always)]
-pub fn add_operands(body: &Body, op: Op, inst: &mut Inst) -> Result<()> {
+pub fn add_operands(
+    body: &Body,
+    op: Op,
+    inst: &mut Inst,
+    mut note: impl FnMut(Operand, &OperandInfo),
+) -> Result<()> {
     let (row, info) = (inst.op, inst.info());
     for ((place, position), value) in
         inst.destinations.iter_mut().zip(info.destinations()).zip(body.results(op))
     {
         *place = operand(body, value, position.ty).ok_or_else(|| unplaced(body, op, row))?;
+        note(*place, position);
     }
     for ((place, position), &value) in inst.sources.iter_mut().zip(info.sources()).zip(body.operands(op)) {
         *place = operand(body, value, position.ty).ok_or_else(|| unplaced(body, op, row))?;
+        note(*place, position);
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ mod registers;
 mod schedule;
 mod scratch;
 mod select;
+mod sketch;
 mod target;
 mod waits;
 

@@ -4,12 +4,13 @@
 
 use std::ops::Range;
 
-use waveloom_core::analysis::Lists;
 use waveloom_core::entity::EntityRef;
 use waveloom_core::{Block, Body, Context, Name, Op, Result, Unit, Value, bail};
 use waveloom_dialects::gcn::{self, isa};
 use waveloom_dialects::machine::{self, Registers};
 use waveloom_gcn_isa::{Effects, Inst, Operand, ValueType};
+
+use crate::sketch::Sketch;
 
 /// What an instruction refers to, and gets its immediate or literal from once addresses are known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +29,15 @@ pub(crate) struct Entry {
     /// The op that it comes from.
     pub op: Op,
     pub link: Link,
+    /// Of the registers that it reads or writes, named or not.
+    pub sketch: Sketch,
+}
+
+impl Entry {
+    #[inline(never)]
+    pub fn new(inst: Inst, op: Op, link: Link) -> Entry {
+        Entry { inst, op, link, sketch: Sketch::of_instruction(&inst) }
+    }
 }
 
 pub(crate) struct Listing {
@@ -67,15 +77,9 @@ impl Listing {
         self.block_labels[block.index()]
     }
 
-    /// The labels that may follow each block.
-    pub fn successors(&self, body: &Body) -> Lists<u32> {
-        let blocks = (0..).zip(body.blocks(Body::ROOT));
-        let edges =
-            blocks.flat_map(|(label, &block)| body.outgoing(block).iter().map(move |&edge| (label, edge)));
-        Lists::new(
-            self.labels.len(),
-            edges.map(|(label, edge)| (label, self.label_of(body.edge_target(edge)))),
-        )
+    /// The labels that may follow the block with this one.
+    pub fn successors(&self, body: &Body, label: usize) -> impl Iterator<Item = usize> {
+        body.successors(body.blocks(Body::ROOT)[label]).map(|block| self.label_of(block) as usize)
     }
 
     /// The entries of the block with this label.
@@ -98,7 +102,7 @@ impl Listing {
     }
 
     fn push(&mut self, op: Op, inst: Inst, link: Link) {
-        self.entries.push(Entry { inst, op, link });
+        self.entries.push(Entry::new(inst, op, link));
     }
 
     #[inline]
@@ -106,8 +110,14 @@ impl Listing {
         if row.info().effects.contains(Effects::BRANCH) {
             bail!(body.loc(op), "'gcn.{}' must be written as a 'machine' terminator", row.name());
         }
-        let inst = gcn::without_operands(row, body.props(op));
-        gcn::add_operands(body, op, &mut self.entries.push_mut(Entry { inst, op, link: Link::None }).inst)
+        let (inst, mut sketch) =
+            (gcn::without_operands(row, body.props(op)), Sketch::of_implicit(row.info()));
+        let entry = self.entries.push_mut(Entry { inst, op, link: Link::None, sketch });
+        gcn::add_operands(body, op, &mut entry.inst, |operand, position| {
+            sketch |= Sketch::of_operand(operand, position.dwords());
+        })?;
+        entry.sketch = sketch;
+        Ok(())
     }
 
     #[inline(never)]

@@ -43,7 +43,7 @@ impl Display for Assembly<'_> {
 
 impl Assembly<'_> {
     fn code(&self, f: &mut Formatter, index: usize, kernel: &Kernel) -> fmt::Result {
-        let listing = &kernel.code.listing;
+        let listing = self.0.listing(kernel);
         let mut is_target = vec![false; listing.entries.len()];
         for entry in &listing.entries {
             if let Link::Label(label) = entry.link {

@@ -1,11 +1,11 @@
 //! The instructions of one function, in their shortest encodings and with their branches resolved.
 
 use waveloom_core::{Context, Result, Unit, bail};
-use waveloom_gcn_isa::{Chip, Field, Register, RegisterFile, encode_noting};
+use waveloom_gcn_isa::{Chip, RegisterCounts, encode_counting};
 
 use super::islands;
 use super::variables::Variables;
-use crate::listing::{Entry, Link, Listing};
+use crate::listing::{Link, Listing};
 
 /// A pair of additions that needs the distance from its own start to a variable.
 pub struct Reference {
@@ -20,69 +20,71 @@ impl Reference {
 }
 
 pub struct Code {
-    pub listing: Listing,
     pub bytes: Vec<u8>,
     pub references: Vec<Reference>,
-    /// One more than the highest register named in each file, special registers apart.
-    registers: [u32; 3],
+    pub registers: RegisterCounts,
 }
 
 impl Code {
-    pub fn new(context: &Context, chip: &Chip, function: &Unit, variables: &Variables) -> Result<Code> {
+    /// Also gives the instructions that the bytes stand for, but for what their links fill in.
+    pub fn new(
+        context: &Context,
+        chip: &Chip,
+        function: &Unit,
+        variables: &Variables,
+    ) -> Result<(Code, Listing)> {
         let mut listing = Listing::of(context, function)?;
-        for entry in listing.entries.iter_mut().filter(|entry| entry.link == Link::None) {
-            entry.inst.shrink_in_place(chip);
+        let encode = |listing: &mut Listing| Code::encode(context, chip, function, variables, listing);
+        let mut code = encode(&mut listing)?;
+        if code.is_none() && islands::insert(&mut listing).is_some() {
+            code = encode(&mut listing)?;
         }
-        if resolve_branches(&mut listing).is_none()
-            && islands::insert(&mut listing).and_then(|()| resolve_branches(&mut listing)).is_none()
-        {
+        let Some(code) = code else {
             bail!(
                 function.loc,
                 "branches to more than {} distant blocks cross one point",
                 islands::ISLAND_LIMIT
             );
-        }
+        };
+        Ok((code, listing))
+    }
 
-        let mut bytes = Vec::with_capacity(8 * listing.entries.len());
-        let (mut references, mut registers) = (Vec::new(), [0; 3]);
-        for entry in &listing.entries {
-            let (inst, loc) = (&entry.inst, || function.body.loc(entry.op));
-            if let Link::AddressLow(name) = entry.link {
-                let variable = variables.index_of(context, name, loc())?;
-                references.push(Reference { offset: bytes.len(), variable });
-            }
-            let count = |register: Register| {
-                if register.file != RegisterFile::Scalar || register.end() <= chip.sgprs {
-                    let count = &mut registers[register.file as usize];
-                    *count = register.end().max(*count);
+    /// Shrinks and encodes each instruction. `None` if a branch's target is out of reach.
+    fn encode(
+        context: &Context,
+        chip: &Chip,
+        function: &Unit,
+        variables: &Variables,
+        listing: &mut Listing,
+    ) -> Result<Option<Code>> {
+        let Listing { entries, labels, .. } = listing;
+        let (mut bytes, mut offsets) = (Vec::with_capacity(8 * entries.len()), vec![0; entries.len()]);
+        let (mut references, mut branches) = (Vec::new(), Vec::with_capacity(labels.len() - 1));
+        let mut registers = RegisterCounts::default();
+        for (entry, offset) in entries.iter_mut().zip(&mut offsets) {
+            let loc = || function.body.loc(entry.op);
+            *offset = bytes.len() as u32;
+            match entry.link {
+                Link::None => entry.inst.shrink_in_place(chip),
+                Link::Label(label) => branches.push((*offset, label)),
+                Link::AddressLow(name) => {
+                    let variable = variables.index_of(context, name, loc())?;
+                    references.push(Reference { offset: bytes.len(), variable });
                 }
-            };
-            if let Err(illegal) = encode_noting(inst, chip, &mut bytes, count) {
-                bail!(loc(), "cannot encode '{}': {illegal}", inst.text(chip));
+                Link::AddressHigh(_) => {}
+            }
+            if let Err(illegal) = encode_counting(&entry.inst, chip, &mut bytes, &mut registers) {
+                bail!(loc(), "cannot encode '{}': {illegal}", entry.inst.text(chip));
             }
         }
-        Ok(Code { listing, bytes, references, registers })
-    }
-
-    pub fn registers(&self, file: RegisterFile) -> u32 {
-        self.registers[file as usize]
-    }
-}
-
-/// Gives each branch its offset. `None` if one is out of reach.
-fn resolve_branches(listing: &mut Listing) -> Option<()> {
-    let mut end = 0;
-    let start = |entry: &Entry| {
-        let start = end;
-        end += entry.inst.size() as i32 / 4;
-        start
-    };
-    let starts: Vec<i32> = listing.entries.iter().map(start).collect();
-    for (entry, start) in listing.entries.iter_mut().zip(&starts) {
-        if let Link::Label(label) = entry.link {
-            let distance = starts[listing.labels[label as usize] as usize] - (start + 1);
-            entry.inst = entry.inst.with(Field::Imm16, i16::try_from(distance).ok()?.into());
+        // A branch is one dword, whose low half counts the dwords from its end to its target.
+        for (offset, label) in branches {
+            let target = offsets[labels[label as usize] as usize];
+            let Ok(distance) = i16::try_from((i64::from(target) - i64::from(offset)) / 4 - 1) else {
+                return Ok(None);
+            };
+            bytes[offset as usize..][..2].copy_from_slice(&distance.to_le_bytes());
         }
+        Ok(Some(Code { bytes, references, registers }))
     }
-    Some(())
 }

@@ -5,6 +5,8 @@ use waveloom_gcn_isa::Chip;
 
 use super::kernel::Kernel;
 
+/// What its name has after the kernel's.
+pub const SUFFIX: &str = ".kd";
 pub const SIZE: usize = 64;
 /// Where the distance from the descriptor to the entry lies, as 64 bits.
 pub const ENTRY_OFFSET: usize = 16;
@@ -39,7 +41,7 @@ pub fn settings(chip: &Chip, kernel: &Kernel) -> impl Iterator<Item = Setting> {
     let common = [
         plain("group_segment_fixed_size", 0, resources.lds_bytes),
         plain("private_segment_fixed_size", 32, resources.scratch_bytes),
-        plain("kernarg_size", 64, kernel.argument_bytes()),
+        plain("kernarg_size", 64, kernel.argument_bytes),
         plain("user_sgpr_count", RSRC2 + 1, inputs.user_sgprs()),
         input("user_sgpr_dispatch_ptr", PROPERTIES + 1, Inputs::DISPATCH_PACKET),
         input("user_sgpr_kernarg_segment_ptr", PROPERTIES + 3, Inputs::ARGUMENTS),
@@ -78,8 +80,7 @@ pub fn settings(chip: &Chip, kernel: &Kernel) -> impl Iterator<Item = Setting> {
 pub fn bytes(chip: &Chip, kernel: &Kernel, entry: u64) -> [u8; SIZE] {
     let mut words = [0_u64; SIZE / 8];
     words[ENTRY_OFFSET / 8] = entry;
-    for setting in settings(chip, kernel) {
-        words[setting.bit / 64] |= u64::from(setting.encoded) << (setting.bit % 64);
-    }
+    settings(chip, kernel)
+        .for_each(|setting| words[setting.bit / 64] |= u64::from(setting.encoded) << (setting.bit % 64));
     std::array::from_fn(|index| words[index / 8].to_le_bytes()[index % 8])
 }

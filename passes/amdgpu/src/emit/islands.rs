@@ -63,11 +63,7 @@ pub fn insert(listing: &mut Listing) -> Option<()> {
     let mut shifts = Vec::with_capacity(starts.len());
     for (segment, island) in islands.iter().enumerate() {
         let start = starts[segment] as usize;
-        let jump = |to| Entry {
-            inst: Inst::new(Op::SBranch, &[], &[]),
-            op: entries[start].op,
-            link: Link::Label(to),
-        };
+        let jump = |to| Entry::new(Inst::new(Op::SBranch, &[], &[]), entries[start].op, Link::Label(to));
         if !island.is_empty() {
             placed.push(jump(labels.len() as u32));
             for hop in island {

@@ -6,9 +6,11 @@ use waveloom_dialects::gcn::Inputs;
 use waveloom_dialects::machine;
 use waveloom_gcn_isa::{Chip, Inst, Latency, Operand, RegisterFile, Usage};
 
-use super::can_export;
 use super::code::Code;
+use super::metadata::Interface;
 use super::variables::Variables;
+use super::{can_export, descriptor};
+use crate::listing::Listing;
 
 /// What a kernel uses, counted as the code object's metadata counts it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +32,7 @@ pub struct Resources {
 }
 
 pub struct Kernel<'a> {
+    pub function: &'a Unit,
     pub name: &'a str,
     pub descriptor_name: String,
     pub code: Code,
@@ -39,19 +42,18 @@ pub struct Kernel<'a> {
     /// Where the accumulation registers start.
     pub accumulation_offset: u32,
     pub inputs: Inputs,
-    pub arguments: KernelArguments,
-    pub has_hidden_arguments: bool,
-    pub runtime_arguments: Vec<&'a [u8]>,
-    pub max_group_size: u32,
-    pub group_size: Option<&'a [u64]>,
+    /// The size of the argument block.
+    pub argument_bytes: u32,
     pub flushes_f32: bool,
+    /// Its entry in the metadata, as MessagePack.
+    pub metadata: Vec<u8>,
 }
 
 impl<'a> Kernel<'a> {
     pub fn new(
         context: &'a Context,
         chip: &Chip,
-        function: &Unit,
+        function: &'a Unit,
         variables: &Variables,
     ) -> Result<Kernel<'a>> {
         let (name, loc, attributes) = (function.name(context), function.loc, &function.attrs);
@@ -87,15 +89,15 @@ impl<'a> Kernel<'a> {
             }
         }
 
-        let code = Code::new(context, chip, function, variables)?;
+        let (code, listing) = Code::new(context, chip, function, variables)?;
         let inputs = Inputs::of(context, attributes);
         // The hardware writes the inputs whether or not an instruction names them.
         let input_vgprs = if chip.packed_work_item_ids { 1 } else { inputs.local_ids() };
-        let named_vgprs = code.registers(RegisterFile::Vector).max(input_vgprs);
-        let named_vgprs = named_vgprs + u32::from(shifts_by_last_register(chip, &code, named_vgprs));
-        let agprs = code.registers(RegisterFile::Accumulation);
+        let named_vgprs = code.registers.of(RegisterFile::Vector).max(input_vgprs);
+        let named_vgprs = named_vgprs + u32::from(shifts_by_last_register(chip, &listing, named_vgprs));
+        let agprs = code.registers.of(RegisterFile::Accumulation);
         let vgprs = chip.vector_registers(named_vgprs, agprs);
-        let sgprs = code.registers(RegisterFile::Scalar).max(inputs.sgprs()) + chip.extra_sgprs;
+        let sgprs = code.registers.of(RegisterFile::Scalar).max(inputs.sgprs()) + chip.extra_sgprs;
         let max_group_size = attrs::max_group_size(context, attributes);
         if chip.waves_by_vgprs(vgprs) * chip.simds * chip.wave_size < max_group_size {
             bail!(
@@ -123,41 +125,39 @@ impl<'a> Kernel<'a> {
             }),
             code_bytes: code.bytes.len() as u32,
         };
-        Ok(Kernel {
+        let interface = Interface {
             name,
-            descriptor_name: format!("{name}.kd"),
-            code,
-            resources,
-            claimed_vgprs,
-            accumulation_offset: chip.accumulation_offset(named_vgprs),
-            inputs,
+            descriptor_name: [name, descriptor::SUFFIX].concat(),
             arguments: KernelArguments::of(context, function)?,
             runtime_arguments: strings(context, attributes.data(context, attrs::RUNTIME_ARGUMENTS)),
             has_hidden_arguments: attributes.has(context, attrs::HIDDEN_ARGUMENTS),
             max_group_size,
             group_size,
+        };
+        Ok(Kernel {
+            function,
+            name,
+            code,
+            resources,
+            claimed_vgprs,
+            accumulation_offset: chip.accumulation_offset(named_vgprs),
+            inputs,
+            argument_bytes: interface.argument_bytes(),
             flushes_f32: attributes.has(context, attrs::FLUSH_F32),
+            metadata: interface.metadata(chip, &resources),
+            descriptor_name: interface.descriptor_name,
         })
-    }
-
-    /// The size of the argument block. Scalar loads read whole dwords of it.
-    pub fn argument_bytes(&self) -> u32 {
-        if self.has_hidden_arguments {
-            self.arguments.hidden_offset() + KernelArguments::HIDDEN_SIZE
-        } else {
-            self.arguments.size().next_multiple_of(4)
-        }
     }
 }
 
 /// Whether a 64-bit shift has its count in the last register that would be allocated, where the chip misreads it.
-fn shifts_by_last_register(chip: &Chip, code: &Code, vgprs: u32) -> bool {
+fn shifts_by_last_register(chip: &Chip, listing: &Listing, vgprs: u32) -> bool {
     let is_last = |inst: &Inst| {
         inst.info().latency == Latency::Shift64 && inst.sources[0] == Operand::Vgpr((vgprs - 1) as u8)
     };
     chip.misreads_last_shift_count
         && vgprs.is_multiple_of(chip.vgpr_granule)
-        && code.listing.entries.iter().any(|entry| is_last(&entry.inst))
+        && listing.entries.iter().any(|entry| is_last(&entry.inst))
 }
 
 /// The strings in an array attribute.

@@ -6,6 +6,7 @@ mod descriptor;
 mod elf;
 mod islands;
 mod kernel;
+mod message_pack;
 mod metadata;
 mod variables;
 
@@ -15,10 +16,12 @@ use waveloom_core::{Context, Op, Result, Unit, bail};
 use waveloom_dialects::cfg::attrs;
 use waveloom_gcn_isa::Chip;
 
+use self::code::Code;
 use self::kernel::Kernel;
 pub use self::kernel::Resources;
 use self::variables::Variables;
 use crate::TargetId;
+use crate::listing::Listing;
 
 /// A kernel's entry is aligned to this many bytes.
 const ENTRY_ALIGNMENT: usize = 256;
@@ -29,6 +32,7 @@ const PADDING: u32 = 0xbf80_0000;
 
 /// The kernels and variables of a module, encoded but not yet placed.
 pub struct Program<'a> {
+    context: &'a Context,
     chip: &'static Chip,
     target: TargetId,
     kernels: Vec<Kernel<'a>>,
@@ -54,13 +58,18 @@ impl<'a> Program<'a> {
         let kernels: Vec<Kernel> = kernels.into_iter().collect::<Result<_>>()?;
 
         let exported = variables.all.iter().filter_map(|variable| variable.symbol);
-        let names: FxHashSet<&str> = kernels.iter().map(|kernel| kernel.name).chain(exported).collect();
-        for (kernel, function) in kernels.iter().zip(functions) {
+        let names = kernels.iter().map(|kernel| kernel.name).chain(exported);
+        let names: FxHashSet<&str> = names.filter(|name| name.ends_with(descriptor::SUFFIX)).collect();
+        for kernel in &kernels {
             if names.contains(kernel.descriptor_name.as_str()) {
-                bail!(function.loc, "the kernel's descriptor needs the name '{}'", kernel.descriptor_name);
+                bail!(
+                    kernel.function.loc,
+                    "the kernel's descriptor needs the name '{}'",
+                    kernel.descriptor_name
+                );
             }
         }
-        Ok(Program { chip, target, kernels, variables })
+        Ok(Program { context, chip, target, kernels, variables })
     }
 
     /// Each kernel's name and what it uses, in the module's order.
@@ -70,9 +79,8 @@ impl<'a> Program<'a> {
 
     /// Each kernel's name, and the op that each of its instructions comes from.
     pub fn origins(&self) -> impl Iterator<Item = (&'a str, impl Iterator<Item = Op>)> {
-        self.kernels
-            .iter()
-            .map(|kernel| (kernel.name, kernel.code.listing.entries.iter().map(|entry| entry.op)))
+        let ops = |kernel| self.listing(kernel).entries.into_iter().map(|entry| entry.op);
+        self.kernels.iter().map(move |kernel| (kernel.name, ops(kernel)))
     }
 
     /// A code object that the runtime loads as it is.
@@ -83,6 +91,11 @@ impl<'a> Program<'a> {
     /// Text that LLVM's assembler turns into the same instructions, descriptors and data.
     pub fn assembly(&self) -> String {
         assembly::Assembly(self).to_string()
+    }
+
+    /// The instructions of a kernel. They take ten times the room of their bytes, so they are made anew when wanted.
+    fn listing(&self, kernel: &Kernel) -> Listing {
+        Code::new(self.context, self.chip, kernel.function, &self.variables).expect("it has been encoded").1
     }
 
     fn target_id(&self) -> String {

@@ -5,12 +5,14 @@
 //! stands right before the instruction that needs it, and lets as many later operations stay in flight as is
 //! safe. Waits that are already there, such as a fence's, are relied on and never weakened.
 
+use waveloom_core::bitflags::bitflags;
 use waveloom_core::pass::{PassContext, PassDef, Preserved};
 use waveloom_core::{Result, Unit};
 use waveloom_dialects::{gcn, machine};
 use waveloom_gcn_isa::{Counters, Effects, Field, Format, Inst, Op, Register, Wait};
 
-use super::scoreboard::{Events, Kind, Scoreboard, implicit, solve};
+use super::paths::{Past, Paths};
+use super::scoreboard::{Events, Kind, Scoreboard, implicit};
 use super::{immediate, insert_before};
 use crate::listing::{Entry, Link, Listing};
 
@@ -24,25 +26,53 @@ pub const INSERT_WAIT_COUNTS: PassDef = PassDef {
 
 /// The event that a load will write a register. Its age is the number of operations issued on its counter since.
 const LOADING: Kind = 0;
-const FLAGS: Kind = 1;
-/// The event that an operation is in flight that may finish out of order, so that only a count of 0 says anything.
-const UNORDERED: Events = Events::flag(FLAGS, 0);
-/// The event that a scalar load has yet to read memory. It takes another path there than a store, which could pass it.
-const SCALAR_READ: Events = Events::flag(FLAGS, 1);
-/// The event that a flat access is in flight. Like LLVM, we trust neither counter until both have let it go.
-const FLAT_ACCESS: Events = Events::flag(FLAGS, 2);
+
+bitflags! {
+    /// The operations that stay in flight until their counter has been seen at 0.
+    #[derive(Clone, Copy, Default)]
+    struct InFlight: u8 {
+        /// One that may finish out of order, so that only a count of 0 says anything. The others are among these.
+        const UNORDERED = 1;
+        /// A scalar load has yet to read memory. It takes another path there than a store, which could pass it.
+        const SCALAR_READ = 2;
+        /// Like LLVM, we trust neither counter until both have let a flat access go.
+        const FLAT_ACCESS = 4;
+    }
+}
+
+/// What one of the counters may be counting.
+#[derive(Default)]
+struct Counter {
+    loads: Scoreboard,
+    in_flight: InFlight,
+}
+
+impl Past for Counter {
+    #[inline]
+    fn clear(&mut self) {
+        self.loads.clear();
+        self.in_flight = InFlight::empty();
+    }
+
+    #[inline]
+    fn join(&mut self, other: &Counter) -> bool {
+        let is_news = !self.in_flight.contains(other.in_flight);
+        self.in_flight |= other.in_flight;
+        self.loads.join(&other.loads) | is_news
+    }
+}
 
 fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
     let mut listing = Listing::of(pass.context, function)?;
     let mut needed = vec![Wait::NONE; listing.entries.len()];
-    // A counter's largest value means no wait, so ages stop one short of it.
-    let boards = [Wait::NONE.vm, Wait::NONE.lgkm].map(|none| Scoreboard::new(FLAGS + 1, none - 1));
-    solve(&listing.successors(&function.body), boards, |boards, label| {
+    let (mut paths, mut counters) = (Paths::new(listing.labels.len()), Default::default());
+    while let Some(label) = paths.enter(&mut counters) {
         let block = listing.block(label);
         for (entry, needed) in listing.entries[block.clone()].iter().zip(&mut needed[block]) {
-            *needed = step(boards, &entry.inst);
+            *needed = step(&mut counters, entry);
         }
-    });
+        paths.leave(&counters, listing.successors(&function.body, label));
+    }
 
     let (body, mut added, mut has_erased) = (&mut function.body, Vec::new(), false);
     for label in 0..listing.labels.len() {
@@ -68,7 +98,7 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
                 _ => {
                     let op = insert_before(pass.context, body, op, Op::SWaitcnt, wait.immediate());
                     let inst = gcn::without_operands(Op::SWaitcnt, body.props(op));
-                    added.push((index, Entry { inst, op, link: Link::None }));
+                    added.push((index, Entry::new(inst, op, Link::None)));
                     None
                 }
             };
@@ -83,88 +113,91 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
 
 /// The wait that an instruction needs or is, after which it issues.
 #[inline]
-fn step(boards: &mut [Scoreboard; 2], inst: &Inst) -> Wait {
-    let wait = match inst.op {
-        Op::SWaitcnt => Wait::from_immediate(inst.modifiers.get(Field::Imm16) as u16),
-        _ if boards.iter().all(Scoreboard::is_empty) => Wait::NONE,
-        _ => wait_for(boards, inst),
-    };
-    let [vm, lgkm] = boards;
+fn step((vm, lgkm): &mut (Counter, Counter), entry: &Entry) -> Wait {
+    let (inst, info, mut wait) = (&entry.inst, entry.inst.info(), Wait::NONE);
+    if inst.op == Op::SWaitcnt {
+        wait = Wait::from_immediate(inst.modifiers.get(Field::Imm16) as u16);
+    } else if vm.loads.may_concern(entry.sketch) | lgkm.loads.may_concern(entry.sketch) {
+        wait = wait_for_registers(vm, lgkm, entry);
+    }
+    let may_write_global =
+        matches!(info.format, Format::Global | Format::Flat) & info.effects.contains(Effects::STORE);
+    if lgkm.in_flight.contains(InFlight::SCALAR_READ) && may_write_global | (inst.op == Op::SBarrier) {
+        wait.lgkm = 0;
+    }
     if wait != Wait::NONE {
-        retire(vm, wait.vm, Wait::NONE.vm);
-        retire(lgkm, wait.lgkm, Wait::NONE.lgkm);
+        vm.retire(wait.vm, Wait::NONE.vm);
+        lgkm.retire(wait.lgkm, Wait::NONE.lgkm);
     }
-    if inst.info().counters.contains(Counters::VM) {
-        issue(vm, inst);
+    if info.counters.contains(Counters::VM) {
+        vm.issue(inst, Wait::NONE.vm);
     }
-    if inst.info().counters.contains(Counters::LGKM) {
-        issue(lgkm, inst);
+    if info.counters.contains(Counters::LGKM) {
+        lgkm.issue(inst, Wait::NONE.lgkm);
     }
     wait
 }
 
-fn wait_for([vm, lgkm]: &[Scoreboard; 2], inst: &Inst) -> Wait {
-    let (info, mut wait) = (inst.info(), Wait::NONE);
+#[inline]
+fn wait_for_registers(vm: &Counter, lgkm: &Counter, entry: &Entry) -> Wait {
     // Vector loads write in the order of their issue, so one need not wait to overwrite another.
-    let writes_in_order = info.counters == Counters::VM && !vm.has(UNORDERED);
-    let trusted = |count| if vm.has(FLAT_ACCESS) || lgkm.has(FLAT_ACCESS) { 0 } else { count };
-    if !vm.is_empty() {
-        wait.vm = count_for(vm, inst, !writes_in_order).map_or(wait.vm, trusted);
-    }
-    if !lgkm.is_empty() {
-        wait.lgkm = count_for(lgkm, inst, true).map_or(wait.lgkm, trusted);
-        let may_write_global =
-            matches!(info.format, Format::Global | Format::Flat) && info.effects.contains(Effects::STORE);
-        if (may_write_global || inst.op == Op::SBarrier) && lgkm.has(SCALAR_READ) {
-            wait.lgkm = 0;
-        }
-    }
-    wait
-}
-
-/// The count that frees the instruction's registers, if any is busy.
-fn count_for(board: &Scoreboard, inst: &Inst, guard_writes: bool) -> Option<u8> {
-    const NONE: u8 = u8::MAX;
-    let (info, mut youngest) = (inst.info(), NONE);
-    let mut see = |register: Register| {
-        youngest = board.age(Events::about(LOADING, register)).unwrap_or(NONE).min(youngest)
+    let writes_in_order = entry.inst.info().counters == Counters::VM && vm.is_ordered();
+    let is_trusted = !(vm.in_flight | lgkm.in_flight).contains(InFlight::FLAT_ACCESS);
+    let count = |counter: &Counter, guard_writes| {
+        let age =
+            counter.loads.may_concern(entry.sketch).then(|| counter.age_of_load(entry, guard_writes))??;
+        Some(if is_trusted && counter.is_ordered() { age } else { 0 })
     };
-    for register in inst.read_registers() {
-        see(register);
+    Wait {
+        vm: count(vm, !writes_in_order).unwrap_or(Wait::NONE.vm),
+        lgkm: count(lgkm, true).unwrap_or(Wait::NONE.lgkm),
+        ..Wait::NONE
     }
-    if guard_writes {
-        for register in inst.written_registers() {
-            see(register);
+}
+
+impl Counter {
+    fn is_ordered(&self) -> bool {
+        !self.in_flight.contains(InFlight::UNORDERED)
+    }
+
+    /// That of the latest load that may still write one of an instruction's registers.
+    #[inline(never)]
+    fn age_of_load(&self, Entry { inst, sketch, .. }: &Entry, guard_writes: bool) -> Option<u8> {
+        let info = inst.info();
+        let unnamed = if guard_writes { info.reads | info.writes } else { info.reads };
+        self.loads.youngest(*sketch, |load| {
+            let is_loading = |register: Register| load.overlap(Events::about(LOADING, register));
+            inst.read_registers().any(is_loading)
+                || guard_writes && inst.written_registers().any(is_loading)
+                // Only a scalar load writes a register that may go unnamed, and those are never in order.
+                || !self.is_ordered() && implicit(unnamed).any(is_loading)
+        })
+    }
+
+    /// Forgets what is done once the counter has fallen to `count`. Its largest value, `none`, means no wait.
+    #[inline]
+    fn retire(&mut self, count: u8, none: u8) {
+        if count == 0 {
+            self.clear();
+        } else if count != none && self.is_ordered() {
+            self.loads.advance_and_retire(0, count);
         }
     }
-    // Only a scalar load writes a register that may go unnamed, and those are never in order.
-    if board.has(UNORDERED) {
-        implicit(if guard_writes { info.reads | info.writes } else { info.reads }).for_each(see);
-    }
-    (youngest != NONE).then(|| if board.has(UNORDERED) { 0 } else { youngest })
-}
 
-/// Forgets what is done once the counter has fallen to `count`.
-fn retire(board: &mut Scoreboard, count: u8, none: u8) {
-    if count == 0 || count != none && !board.has(UNORDERED) {
-        board.retire(count);
-    }
-}
-
-fn issue(board: &mut Scoreboard, inst: &Inst) {
-    let info = inst.info();
-    // Not every cache control counts, and to count too few only makes later waits stricter.
-    if info.format == Format::Mubuf && info.effects.contains(Effects::OTHER) {
-        return;
-    }
-    board.advance(1);
-    inst.written_registers().for_each(|register| board.record(Events::about(LOADING, register)));
-    if matches!(info.format, Format::Smem | Format::Flat | Format::Sopp) {
-        board.record(UNORDERED);
-    }
-    match info.format {
-        Format::Smem => board.record(SCALAR_READ),
-        Format::Flat => board.record(FLAT_ACCESS),
-        _ => {}
+    #[inline(never)]
+    fn issue(&mut self, inst: &Inst, none: u8) {
+        let info = inst.info();
+        // Not every cache control counts, and to count too few only makes later waits stricter.
+        if info.format == Format::Mubuf && info.effects.contains(Effects::OTHER) {
+            return;
+        }
+        self.loads.advance_to_at_most(none - 1);
+        inst.written_registers().for_each(|register| self.loads.record(Events::about(LOADING, register)));
+        self.in_flight |= match info.format {
+            Format::Smem => InFlight::UNORDERED | InFlight::SCALAR_READ,
+            Format::Flat => InFlight::UNORDERED | InFlight::FLAT_ACCESS,
+            Format::Sopp => InFlight::UNORDERED,
+            _ => InFlight::empty(),
+        };
     }
 }

@@ -13,7 +13,7 @@ const REACH: usize = 10;
 
 /// Moves an instruction that `has_no_hazard` in front of the first of these, in the listing and in the IR, and says
 /// whether there was one.
-pub fn pull_forward(body: &mut Body, entries: &mut [Entry], has_no_hazard: impl Fn(&Inst) -> bool) -> bool {
+pub fn pull_forward(body: &mut Body, entries: &mut [Entry], has_no_hazard: impl Fn(&Entry) -> bool) -> bool {
     // Nothing passes a wait, so the counts stay right.
     let may_be_passed = |entry: &&Entry| {
         entry.link == Link::None
@@ -30,7 +30,7 @@ pub fn pull_forward(body: &mut Body, entries: &mut [Entry], has_no_hazard: impl 
         entries[std::mem::replace(&mut next, index)..index]
             .iter()
             .for_each(|earlier| passed.add(&earlier.inst));
-        let is_free = passed.is_independent_of(inst) && has_no_hazard(inst);
+        let is_free = passed.is_independent_of(inst) && has_no_hazard(&entries[index]);
         Some((index, is_free.then(|| with_names(body, entries[0].op, entries[index].op))??))
     });
     let Some((index, ops)) = found else { return false };

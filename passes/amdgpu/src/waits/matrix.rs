@@ -74,7 +74,7 @@ impl MatrixHazards {
         (!hazards.producers.is_empty()).then_some(hazards)
     }
 
-    pub fn kind_count(&self) -> usize {
+    fn kind_count(&self) -> usize {
         self.double + 1 + self.producers.len() * 2
     }
 

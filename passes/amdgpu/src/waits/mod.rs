@@ -4,6 +4,7 @@ mod clauses;
 mod counts;
 mod filling;
 mod matrix;
+mod paths;
 mod scoreboard;
 mod states;
 

@@ -1,23 +1,21 @@
 //! How long ago each of a set of events happened, at the least over all paths.
 //!
-//! Within a block, events are dense time stamps. Between blocks they are short lists of those that still matter.
+//! Few events matter at any one point, so they are a plain list, with a summary that spares most searches.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use waveloom_core::analysis::Lists;
 use waveloom_gcn_isa::{Implicit, Inst, Operand, Register, RegisterFile};
 
-/// Room for a register file, and for a tuple that runs past its end.
-const ROW: usize = 256 + 32;
+use super::paths::Past;
+use crate::sketch::Sketch;
+
 const FILES: usize = 3;
 
 /// A kind of event, such as that a load will write a register. Each scoreboard numbers its kinds from 0.
 pub type Kind = usize;
 
 /// The events of one kind about consecutive registers.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Events {
     /// There is one for each kind and file.
     row: u16,
@@ -40,6 +38,21 @@ impl Events {
     /// Those about other registers of the same file.
     pub fn at(self, numbers: Range<u16>) -> Events {
         Events { first: numbers.start, end: numbers.end, ..self }
+    }
+
+    #[inline]
+    pub fn overlap(self, other: Events) -> bool {
+        (self.row == other.row) & (self.first.max(other.first) < self.end.min(other.end))
+    }
+
+    #[inline]
+    fn row_bit(self) -> u64 {
+        1 << (self.row % 64)
+    }
+
+    fn sketch(self) -> Sketch {
+        let is_scalar = usize::from(self.row) % FILES == RegisterFile::Scalar as usize;
+        Sketch::of_run(is_scalar, self.first.into()..self.end.into())
     }
 }
 
@@ -73,190 +86,135 @@ pub fn writes(inst: &Inst) -> impl Iterator<Item = Register> {
     inst.written_registers().chain(implicit(inst.info().writes))
 }
 
-/// One event, as its row and its number there.
-type Key = (u16, u16);
-/// In order of key.
-type Ages = Vec<(Key, u8)>;
-
-/// The time at which each block starts. A stamp of 0 is then older than any age.
-const DAWN: u32 = u8::MAX as u32;
-
-#[derive(Clone, Copy, Default)]
-struct Row {
-    /// The latest of its stamps. Most kinds of event are rare, and this spares the search.
-    latest: u32,
-    /// Where its stamps end, or 0 until it is first used.
-    end: u32,
+/// Events that happened together.
+#[derive(Clone, Copy)]
+struct Aged {
+    events: Events,
+    age: u8,
+    sketch: Sketch,
 }
 
+/// What some events are about, at the most.
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    rows: u64,
+    sketch: Sketch,
+}
+
+impl Summary {
+    #[inline]
+    fn add(&mut self, aged: &Aged) {
+        self.rows |= aged.events.row_bit();
+        self.sketch |= aged.sketch;
+    }
+}
+
+#[derive(Default)]
 pub struct Scoreboard {
-    rows: Vec<Row>,
-    stamps: Vec<u32>,
-    /// The events that have a stamp.
-    stamped: Vec<Key>,
-    latest: u32,
-    now: u32,
-    /// Events stamped at or before this time no longer matter.
-    horizon: u32,
-    /// Ages saturate here.
-    oldest: u8,
+    /// No two have the same events. Where they overlap, the younger counts.
+    recent: Vec<Aged>,
+    summary: Summary,
 }
 
 impl Scoreboard {
-    pub fn new(kinds: usize, oldest: u8) -> Scoreboard {
-        Scoreboard {
-            rows: vec![Row::default(); kinds * FILES],
-            stamps: Vec::with_capacity(kinds * ROW),
-            stamped: Vec::with_capacity(ROW / 2),
-            latest: 0,
-            now: DAWN,
-            horizon: DAWN,
-            oldest,
-        }
-    }
-
+    /// Whether there may be an event about one of these registers. Any event meets [`Sketch::ALL`].
     #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.latest <= self.horizon
+    pub fn may_concern(&self, registers: Sketch) -> bool {
+        self.summary.sketch.meets(registers)
     }
 
-    /// Whether there may be an event that is younger than this.
-    #[inline]
-    pub fn has_any_within(&self, age: u8) -> bool {
-        self.now - self.latest < age.into()
-    }
-
-    #[inline]
-    pub fn advance(&mut self, steps: u32) {
-        self.now += steps;
-    }
-
-    /// Notes events at age 0. The time must have advanced since the last [`Self::retire`].
+    /// Notes events at age 0.
+    #[inline(never)]
     pub fn record(&mut self, events: Events) {
-        let row = &mut self.rows[usize::from(events.row)];
-        if row.end == 0 {
-            self.stamps.resize(self.stamps.len() + ROW, 0);
-            row.end = self.stamps.len() as u32;
+        self.note(Aged { events, age: 0, sketch: events.sketch() });
+    }
+
+    /// Says whether that is news.
+    #[inline]
+    fn note(&mut self, new: Aged) -> bool {
+        match self.recent.iter_mut().find(|old| old.events == new.events) {
+            Some(old) if old.age <= new.age => return false,
+            Some(old) => old.age = new.age,
+            None => self.summary.add(self.recent.push_mut(new)),
         }
-        (row.latest, self.latest) = (self.now, self.now);
-        for number in events.first..events.end {
-            if std::mem::replace(&mut self.stamps[row.index(number)], self.now) == 0 {
-                self.stamped.push((events.row, number));
+        true
+    }
+
+    /// The age of the youngest events that are wanted. Those must be about registers in the sketch.
+    #[inline]
+    pub fn youngest(&self, registers: Sketch, is_wanted: impl Fn(Events) -> bool) -> Option<u8> {
+        let mut youngest = None;
+        for aged in &self.recent {
+            if aged.sketch.meets(registers) && is_wanted(aged.events) {
+                youngest = Some(aged.age.min(youngest.unwrap_or(u8::MAX)));
             }
         }
+        youngest
     }
 
-    /// The age of the youngest of these events that still matters.
-    #[inline]
+    /// The age of the youngest of these events.
+    #[inline(never)]
     pub fn age(&self, events: Events) -> Option<u8> {
-        let row = self.rows[usize::from(events.row)];
-        if row.latest <= self.horizon {
-            return None;
-        }
-        let (mut latest, mut number) = (0, events.first);
-        // An iterator would be vectorised, at a loss for so few.
-        while number < events.end {
-            (latest, number) = (self.stamps[row.index(number)].max(latest), number + 1);
-        }
-        self.age_of(latest)
-    }
-
-    #[inline]
-    fn age_of(&self, stamp: u32) -> Option<u8> {
-        (stamp > self.horizon).then(|| (self.now - stamp).min(self.oldest.into()) as u8)
-    }
-
-    #[inline]
-    pub fn has(&self, events: Events) -> bool {
-        self.age(events).is_some()
+        self.youngest(Sketch::ALL, |other| other.overlap(events))
     }
 
     /// How much older the youngest of these events must grow to have this age.
     #[inline]
     pub fn shortfall(&self, wanted: u8, events: Events) -> u8 {
-        if self.now - self.rows[usize::from(events.row)].latest >= wanted.into() {
+        if (wanted == 0) | (self.summary.rows & events.row_bit() == 0) {
             return 0;
         }
         self.age(events).map_or(0, |age| wanted.saturating_sub(age))
     }
 
-    /// Forgets the events of this age and older.
+    /// Makes every event one step older, but no older than `oldest`.
+    pub fn advance_to_at_most(&mut self, oldest: u8) {
+        self.recent.iter_mut().for_each(|aged| aged.age += u8::from(aged.age < oldest));
+    }
+
+    /// Makes every event older, and forgets those that are then of the age `limit` or more.
     #[inline]
-    pub fn retire(&mut self, age: u8) {
-        self.horizon = self.horizon.max(self.now - u32::from(age));
-    }
-
-    fn enter(&mut self, ages: &Ages) {
-        for (row, number) in self.stamped.drain(..) {
-            let row = &mut self.rows[usize::from(row)];
-            (self.stamps[row.index(number)], row.latest) = (0, 0);
-        }
-        (self.horizon, self.latest) = (DAWN, 0);
-        self.now = DAWN + ages.iter().map(|&(_, age)| u32::from(age) + 1).max().unwrap_or(0);
-        for &(key @ (row, number), age) in ages {
-            let (row, stamp) = (&mut self.rows[usize::from(row)], self.now - u32::from(age));
-            self.stamps[row.index(number)] = stamp;
-            (row.latest, self.latest) = (stamp.max(row.latest), stamp.max(self.latest));
-            self.stamped.push(key);
+    pub fn advance_and_retire(&mut self, steps: u8, limit: u8) {
+        if !self.recent.is_empty() {
+            self.sweep(steps, limit);
         }
     }
 
-    /// Joins the present events into a successor's, and says whether those changed.
-    fn leave_to(&self, ages: &mut Ages) -> bool {
-        if self.is_empty() {
-            return false;
-        }
-        let mut changed = false;
-        for &key @ (row, number) in &self.stamped {
-            let Some(age) = self.age_of(self.stamps[self.rows[usize::from(row)].index(number)]) else {
-                continue;
-            };
-            match ages.binary_search_by_key(&key, |&(key, _)| key) {
-                Ok(at) if ages[at].1 <= age => continue,
-                Ok(at) => ages[at].1 = age,
-                Err(at) => ages.insert(at, (key, age)),
+    #[inline(never)]
+    fn sweep(&mut self, steps: u8, limit: u8) {
+        let (mut summary, mut kept) = (Summary::default(), 0);
+        for index in 0..self.recent.len() {
+            let aged = Aged { age: self.recent[index].age + steps, ..self.recent[index] };
+            if aged.age < limit {
+                summary.add(&aged);
+                self.recent[kept] = aged;
+                kept += 1;
             }
-            changed = true;
         }
-        changed
+        self.recent.truncate(kept);
+        self.summary = summary;
+    }
+
+    #[inline(never)]
+    fn merge(&mut self, other: &Scoreboard) -> bool {
+        if self.recent.is_empty() {
+            self.recent.extend_from_slice(&other.recent);
+            self.summary = other.summary;
+            return true;
+        }
+        other.recent.iter().fold(false, |is_news, &aged| self.note(aged) | is_news)
     }
 }
 
-impl Row {
+impl Past for Scoreboard {
     #[inline]
-    fn index(self, number: u16) -> usize {
-        self.end as usize - ROW + usize::from(number)
+    fn clear(&mut self) {
+        self.recent.clear();
+        self.summary = Summary::default();
     }
-}
 
-/// Calls `visit` on the label of each block, with `boards` as they are at its start, until nothing changes. A
-/// block's last visit sees what holds on every path to it.
-///
-/// What is known at a block's start only ever grows, and is bounded by the events and ages, so each block is
-/// visited a bounded number of times.
-pub fn solve<const N: usize>(
-    successors: &Lists<u32>,
-    mut boards: [Scoreboard; N],
-    mut visit: impl FnMut(&mut [Scoreboard; N], usize),
-) {
-    let blocks = successors.key_count();
-    let mut starts: Vec<[Ages; N]> = vec![[const { Vec::new() }; N]; blocks];
-    let mut is_queued = vec![true; blocks];
-    // Lowest label first, so that a loop settles before the code after it is seen.
-    let mut again = BinaryHeap::new();
-    let mut unseen = 0..blocks;
-    while let Some(label) = again.pop().map(|Reverse(label)| label).or_else(|| unseen.next()) {
-        is_queued[label] = false;
-        for (board, ages) in boards.iter_mut().zip(&starts[label]) {
-            board.enter(ages);
-        }
-        visit(&mut boards, label);
-        for successor in successors.get(label as u32).iter().map(|&successor| successor as usize) {
-            for (board, ages) in boards.iter().zip(&mut starts[successor]) {
-                if board.leave_to(ages) && !std::mem::replace(&mut is_queued[successor], true) {
-                    again.push(Reverse(successor));
-                }
-            }
-        }
+    #[inline]
+    fn join(&mut self, other: &Scoreboard) -> bool {
+        !other.recent.is_empty() && self.merge(other)
     }
 }

@@ -14,13 +14,15 @@ use waveloom_gcn_isa::{
     WaitStates,
 };
 
-use super::clauses;
+use super::clauses::Clause;
 use super::filling::pull_forward;
 use super::insert_before;
 use super::matrix::MatrixHazards;
-use super::scoreboard::{EXEC, Events, Kind, M0, Scoreboard, VCC, reads, solve, writes};
+use super::paths::Paths;
+use super::scoreboard::{EXEC, Events, Kind, M0, Scoreboard, VCC, reads, writes};
 use crate::TargetId;
-use crate::listing::{Link, Listing};
+use crate::listing::{Entry, Link, Listing};
+use crate::sketch::Sketch;
 
 pub const INSERT_WAIT_STATES: PassDef = PassDef {
     name: "insert-wait-states",
@@ -66,47 +68,49 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>, fills: bool) -> Result<P
     let mut listing = pass.analyses.take().map_or_else(|| Listing::of(pass.context, function), Ok)?;
     let mut padding = vec![0; listing.entries.len()];
     let matrices = MatrixHazards::of(target.chip, &listing, VALU_WRITE, FLAGS + 1);
-    let (kinds, longest) =
-        matrices.as_ref().map_or((FLAGS + 1, LONGEST), |it| (it.kind_count(), MatrixHazards::LONGEST));
+    let longest = if matrices.is_some() { MatrixHazards::LONGEST } else { LONGEST };
     let crosses_lanes = matrices.is_some() || listing.entries.iter().any(|entry| crosses_lanes(&entry.inst));
-    let boards = [Scoreboard::new(kinds, longest), clauses::scoreboard()];
-    let mut unseen = 0;
-    solve(&listing.successors(&function.body), boards, |[hazards, clause], label| {
+    let (mut paths, mut past, mut unseen) =
+        (Paths::new(listing.labels.len()), <(Scoreboard, Clause)>::default(), 0);
+    while let Some(label) = paths.enter(&mut past) {
+        let (hazards, clause) = &mut past;
         // A block is reordered only at first sight, so that the visits end.
         let (block, fills) = (listing.block(label), fills && label >= unseen);
         unseen = unseen.max(label + 1);
         for index in block.clone() {
-            let missing = |inst: &Inst| {
-                let must_break = u8::from(may_replay && clauses::must_break(clause, inst));
-                if !hazards.has_any_within(longest) {
+            let missing = |Entry { inst, sketch, .. }: &Entry| {
+                let must_break = u8::from(clause.must_break(inst));
+                // Any other instruction waits only for events about its own registers.
+                let is_special = matrices.is_some() | (inst.info().hazard != HazardClass::Plain);
+                if !hazards.may_concern(if is_special { Sketch::ALL } else { *sketch }) {
                     return must_break;
                 }
                 let after_matrices = matrices.as_ref().map_or(0, |it| it.missing_wait_states(hazards, inst));
                 missing_wait_states(hazards, chip, inst).max(after_matrices).max(must_break)
             };
             let (rest, padding) = (&mut listing.entries[index..block.end], &mut padding[index]);
-            *padding = missing(&rest[0].inst);
-            if fills && *padding > 0 && pull_forward(&mut function.body, rest, |inst| missing(inst) == 0) {
+            *padding = missing(&rest[0]);
+            if fills && *padding > 0 && pull_forward(&mut function.body, rest, |entry| missing(entry) == 0) {
                 *padding = 0;
             }
             let (entry, inst) = (&rest[0], &rest[0].inst);
             if may_replay {
-                clauses::extend(clause, inst, *padding > 0);
+                clause.extend(inst, *padding > 0);
             }
             // Only three bits of the immediate count on every chip.
-            let own = if inst.op == Op::SNop { inst.modifiers.get(Field::Imm16) as u32 % 8 + 1 } else { 1 };
-            hazards.advance(u32::from(*padding) + own);
+            let own = if inst.op == Op::SNop { inst.modifiers.get(Field::Imm16) as u8 % 8 + 1 } else { 1 };
+            hazards.advance_and_retire(*padding + own, longest);
             match &matrices {
                 Some(matrices) if inst.info().shape.is_some() => matrices.record(hazards, inst),
-                _ => record_hazards(hazards, inst, crosses_lanes),
+                _ => record_hazards(hazards, entry, crosses_lanes),
             }
             // A wave that takes this branch never sees the one after it.
             if matches!(entry.link, Link::Label(_)) {
                 break;
             }
         }
-        hazards.retire(longest);
-    });
+        paths.leave(&past, listing.successors(&function.body, label));
+    }
     for (entry, &padding) in listing.entries.iter().zip(&padding).filter(|&(_, &padding)| padding > 0) {
         for rest in (1..=padding).rev().step_by(LONGEST_NOP.into()) {
             let immediate = u16::from(rest.min(LONGEST_NOP)) - 1;
@@ -116,6 +120,7 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>, fills: bool) -> Result<P
     Ok(Preserved::ControlFlow)
 }
 
+#[inline(never)]
 fn missing_wait_states(hazards: &Scoreboard, chip: &WaitStates, inst: &Inst) -> u8 {
     let info = inst.info();
     let mut missing = 0;
@@ -206,7 +211,7 @@ fn crosses_lanes(inst: &Inst) -> bool {
 
 /// Most instructions write vector registers, so that is noted only in a function where some instruction `crosses_lanes`.
 #[inline]
-fn record_hazards(hazards: &mut Scoreboard, inst: &Inst, crosses_lanes: bool) {
+fn record_hazards(hazards: &mut Scoreboard, Entry { inst, sketch, .. }: &Entry, crosses_lanes: bool) {
     let info = inst.info();
     if crosses_lanes && matches!(info.unit(), Executor::Lds | Executor::VectorMemory) {
         inst.written_registers().for_each(|register| hazards.record(Events::about(LOAD_ISSUE, register)));
@@ -243,7 +248,11 @@ fn record_hazards(hazards: &mut Scoreboard, inst: &Inst, crosses_lanes: bool) {
             }
         }
         Executor::Scalar if info.hazard == HazardClass::SetRegister => hazards.record(REGISTER_SET),
-        Executor::Scalar if writes(inst).any(|register| register.overlaps(M0)) => hazards.record(M0_WRITE),
+        Executor::Scalar
+            if sketch.meets(Sketch::of(M0)) && writes(inst).any(|register| register.overlaps(M0)) =>
+        {
+            hazards.record(M0_WRITE)
+        }
         _ => {}
     }
 }
