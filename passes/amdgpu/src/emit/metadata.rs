@@ -2,12 +2,13 @@
 //!
 //! Keys are in alphabetical order at every level, as the assembler writes them.
 
+use rmp::encode::{ByteBuf, write_array_len, write_map_len, write_str, write_uint};
+use serde::Serialize;
 use waveloom_dialects::cfg::{Argument, ArgumentKind, KernelArguments, Space};
 use waveloom_gcn_isa::Chip;
 
 use super::Program;
 use super::kernel::{Kernel, Resources};
-use super::message_pack::Packer;
 
 /// The hidden arguments that describe the launch: kind, offset and size.
 const HIDDEN: [(&str, u32, u32); 13] = [
@@ -39,25 +40,79 @@ const ON_REQUEST: [(&str, u32, u32); 5] = [
 const ARGUMENT_BYTES: usize = 64;
 const KERNEL_BYTES: usize = 320;
 
+#[derive(Serialize)]
+struct KernelEntry<'a> {
+    #[serde(rename = ".agpr_count", skip_serializing_if = "Option::is_none")]
+    agprs: Option<u32>,
+    #[serde(rename = ".args")]
+    arguments: Vec<ArgumentEntry>,
+    #[serde(rename = ".group_segment_fixed_size")]
+    lds_bytes: u32,
+    #[serde(rename = ".kernarg_segment_align")]
+    argument_alignment: u32,
+    #[serde(rename = ".kernarg_segment_size")]
+    argument_bytes: u32,
+    #[serde(rename = ".max_flat_workgroup_size")]
+    max_group_size: u32,
+    #[serde(rename = ".name")]
+    name: &'a str,
+    #[serde(rename = ".private_segment_fixed_size")]
+    scratch_bytes: u32,
+    #[serde(rename = ".reqd_workgroup_size", skip_serializing_if = "Option::is_none")]
+    group_size: Option<&'a [u64]>,
+    #[serde(rename = ".sgpr_count")]
+    sgprs: u32,
+    #[serde(rename = ".sgpr_spill_count")]
+    sgpr_spills: u32,
+    #[serde(rename = ".symbol")]
+    symbol: &'a str,
+    #[serde(rename = ".vgpr_count")]
+    vgprs: u32,
+    #[serde(rename = ".vgpr_spill_count")]
+    vgpr_spills: u32,
+    #[serde(rename = ".wavefront_size")]
+    wave_size: u32,
+}
+
+#[derive(Serialize)]
+struct ArgumentEntry {
+    #[serde(rename = ".address_space", skip_serializing_if = "Option::is_none")]
+    space: Option<&'static str>,
+    #[serde(rename = ".offset")]
+    offset: u32,
+    #[serde(rename = ".pointee_align", skip_serializing_if = "Option::is_none")]
+    pointee_alignment: Option<u32>,
+    #[serde(rename = ".size")]
+    size: u32,
+    #[serde(rename = ".value_kind")]
+    kind: &'static str,
+}
+
 /// The note as MessagePack: the kernels' own entries, with what comes before and after them.
 pub struct Metadata<'a> {
-    before: Packer,
+    before: ByteBuf,
     kernels: &'a [Kernel<'a>],
-    after: Packer,
+    after: ByteBuf,
 }
 
 impl<'a> Metadata<'a> {
     pub fn of(program: &'a Program) -> Metadata<'a> {
-        let (mut before, mut after) = (Packer::with_capacity(24), Packer::with_capacity(96));
-        before.map(3).string("amdhsa.kernels").array(program.kernels.len());
-        after.string("amdhsa.target").string(&program.target_id());
-        after.string("amdhsa.version").array(2).number(1_u32).number(2_u32);
+        let (mut before, mut after) = (ByteBuf::new(), ByteBuf::new());
+        // Writing to memory cannot fail.
+        _ = write_map_len(&mut before, 3);
+        _ = write_str(&mut before, "amdhsa.kernels");
+        _ = write_array_len(&mut before, program.kernels.len() as u32);
+        for text in ["amdhsa.target", &program.target_id(), "amdhsa.version"] {
+            _ = write_str(&mut after, text);
+        }
+        _ = write_array_len(&mut after, 2);
+        _ = [1, 2].map(|number| write_uint(&mut after, number));
         Metadata { before, kernels: &program.kernels, after }
     }
 
     pub fn pieces(&self) -> impl Iterator<Item = &[u8]> {
         let kernels = self.kernels.iter().map(|kernel| &kernel.metadata[..]);
-        std::iter::once(&self.before.bytes[..]).chain(kernels).chain(std::iter::once(&self.after.bytes[..]))
+        [self.before.as_slice()].into_iter().chain(kernels).chain([self.after.as_slice()])
     }
 
     /// In YAML's flow style, which is JSON. A name needs its tag, or the assembler reads `"true"` as a boolean.
@@ -96,27 +151,8 @@ impl Interface<'_> {
         self.arguments.0.iter().map(own).fold(if self.has_hidden_arguments { 8 } else { 4 }, u32::max)
     }
 
-    fn hidden_arguments(&self) -> Vec<(&'static str, u32, u32)> {
-        if !self.has_hidden_arguments {
-            return Vec::new();
-        }
-        let requested =
-            ON_REQUEST.iter().filter(|(kind, ..)| self.runtime_arguments.contains(&kind.as_bytes()));
-        let mut all = HIDDEN.to_vec();
-        all.extend(requested);
-        all
-    }
-
-    /// The kernel's entry in the note.
-    pub fn metadata(&self, chip: &Chip, resources: &Resources) -> Vec<u8> {
-        let (hidden, has_agprs) = (self.hidden_arguments(), chip.agprs > 0);
-        let count = self.arguments.0.len() + hidden.len();
-        let mut out = Packer::with_capacity(KERNEL_BYTES + 2 * self.name.len() + count * ARGUMENT_BYTES);
-        out.map(13 + usize::from(has_agprs) + usize::from(self.group_size.is_some()));
-        if has_agprs {
-            out.string(".agpr_count").number(resources.agprs);
-        }
-        out.string(".args").array(count);
+    fn argument_entries(&self) -> Vec<ArgumentEntry> {
+        let mut entries = Vec::with_capacity(self.arguments.0.len() + HIDDEN.len());
         for &Argument { kind, offset, size, align } in &self.arguments.0 {
             let (kind, space, pointee_alignment) = match kind {
                 ArgumentKind::Value => ("by_value", None, None),
@@ -125,49 +161,41 @@ impl Interface<'_> {
                 ArgumentKind::Buffer(_) => ("global_buffer", Some("global"), None),
                 ArgumentKind::Shared => ("dynamic_shared_pointer", Some("local"), Some(align)),
             };
-            pack_argument(&mut out, kind, offset, size, space, pointee_alignment);
+            entries.push(ArgumentEntry { space, offset, pointee_alignment, size, kind });
         }
-        for (kind, offset, size) in hidden {
-            pack_argument(&mut out, kind, self.arguments.hidden_offset() + offset, size, None, None);
-        }
-        out.string(".group_segment_fixed_size").number(resources.lds_bytes);
-        out.string(".kernarg_segment_align").number(self.argument_alignment());
-        out.string(".kernarg_segment_size").number(self.argument_bytes());
-        out.string(".max_flat_workgroup_size").number(self.max_group_size);
-        out.string(".name").string(self.name);
-        out.string(".private_segment_fixed_size").number(resources.scratch_bytes);
-        if let Some(sizes) = self.group_size {
-            out.string(".reqd_workgroup_size").array(sizes.len());
-            for &size in sizes {
-                out.number(size);
+        if self.has_hidden_arguments {
+            let requested =
+                ON_REQUEST.iter().filter(|(kind, ..)| self.runtime_arguments.contains(&kind.as_bytes()));
+            for &(kind, offset, size) in HIDDEN.iter().chain(requested) {
+                let offset = self.arguments.hidden_offset() + offset;
+                entries.push(ArgumentEntry { space: None, offset, pointee_alignment: None, size, kind });
             }
         }
-        out.string(".sgpr_count").number(resources.sgprs);
-        out.string(".sgpr_spill_count").number(resources.sgpr_spills);
-        out.string(".symbol").string(&self.descriptor_name);
-        out.string(".vgpr_count").number(resources.vgprs);
-        out.string(".vgpr_spill_count").number(resources.vgpr_spills);
-        out.string(".wavefront_size").number(chip.wave_size);
-        out.bytes
+        entries
     }
-}
 
-fn pack_argument(
-    out: &mut Packer,
-    kind: &str,
-    offset: u32,
-    size: u32,
-    space: Option<&str>,
-    pointee_alignment: Option<u32>,
-) {
-    out.map(3 + usize::from(space.is_some()) + usize::from(pointee_alignment.is_some()));
-    if let Some(space) = space {
-        out.string(".address_space").string(space);
+    /// The kernel's entry in the note.
+    pub fn metadata(&self, chip: &Chip, resources: &Resources) -> Vec<u8> {
+        let entry = KernelEntry {
+            agprs: (chip.agprs > 0).then_some(resources.agprs),
+            arguments: self.argument_entries(),
+            lds_bytes: resources.lds_bytes,
+            argument_alignment: self.argument_alignment(),
+            argument_bytes: self.argument_bytes(),
+            max_group_size: self.max_group_size,
+            name: self.name,
+            scratch_bytes: resources.scratch_bytes,
+            group_size: self.group_size,
+            sgprs: resources.sgprs,
+            sgpr_spills: resources.sgpr_spills,
+            symbol: &self.descriptor_name,
+            vgprs: resources.vgprs,
+            vgpr_spills: resources.vgpr_spills,
+            wave_size: chip.wave_size,
+        };
+        let mut bytes =
+            Vec::with_capacity(KERNEL_BYTES + 2 * self.name.len() + entry.arguments.len() * ARGUMENT_BYTES);
+        rmp_serde::encode::write_named(&mut bytes, &entry).expect("strings and numbers serialise");
+        bytes
     }
-    out.string(".offset").number(offset);
-    if let Some(alignment) = pointee_alignment {
-        out.string(".pointee_align").number(alignment);
-    }
-    out.string(".size").number(size);
-    out.string(".value_kind").string(kind);
 }

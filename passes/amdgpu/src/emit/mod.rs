@@ -6,7 +6,6 @@ mod descriptor;
 mod elf;
 mod islands;
 mod kernel;
-mod message_pack;
 mod metadata;
 mod variables;
 
