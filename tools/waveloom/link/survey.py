@@ -88,7 +88,7 @@ def main() -> None:
     runs = [symbols_run(args.program, source) for source in args.sources]
     print("/* Written by survey.py. A line that is out of date costs a little speed, no more. */")
     print("SECTIONS { .text.hot : {")
-    # The standard library is small, and its names are mangled in another way.
+    # The standard libraries of Rust and C are small, and their names are formed in other ways.
     print("*(.text*._R* .text .text.main)")
     for prefix in prefixes(functions_of(args.program, runs)):
         print(f"*(.text*._ZN{prefix}*)")
