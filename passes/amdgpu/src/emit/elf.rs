@@ -260,14 +260,14 @@ pub fn write(program: &Program) -> Vec<u8> {
     w.write_align_dynamic();
     let dynstr_size = w.dynstr_len() as u64;
     if pointers > 0 {
-        let entries: [_; RELOCATION_ENTRIES] = [
+        let tags: [_; RELOCATION_ENTRIES] = [
             (elf::DT_RELA, relocations),
             (elf::DT_RELASZ, pointers * RELOCATION_BYTES),
             (elf::DT_RELAENT, RELOCATION_BYTES),
         ];
-        entries.into_iter().for_each(|(tag, value)| w.write_dynamic(tag, value as u64));
+        tags.into_iter().for_each(|(tag, value)| w.write_dynamic(tag, value as u64));
     }
-    let entries: [_; DYNAMIC_ENTRIES] = [
+    let tags: [_; DYNAMIC_ENTRIES] = [
         (elf::DT_SYMTAB, dynsym),
         (elf::DT_SYMENT, SYMBOL_BYTES),
         (elf::DT_STRTAB, dynstr),
@@ -276,7 +276,7 @@ pub fn write(program: &Program) -> Vec<u8> {
         (elf::DT_HASH, hash),
         (elf::DT_NULL, 0),
     ];
-    entries.into_iter().for_each(|(tag, value)| w.write_dynamic(tag, value));
+    tags.into_iter().for_each(|(tag, value)| w.write_dynamic(tag, value));
     write_variables(w, program, &parts, Section::Writable);
     parts.bss.write(w, &[]);
     w.write_null_symbol();
