@@ -15,7 +15,7 @@ use super::{Failure, Outcome, about, compile, files};
 /// Run two builds of a module on the same generated inputs, and compare what they write
 #[derive(clap::Args)]
 pub struct Args {
-    /// The build to trust: a .hsaco file, or anything that `compile` takes
+    /// The build to trust: a code object (.hsaco, .co or .o), or anything that `compile` takes
     a: PathBuf,
     /// The build to check against it
     b: PathBuf,

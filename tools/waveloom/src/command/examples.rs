@@ -16,6 +16,7 @@ pub const COMPILE: &str = "Examples:
 pub const RUN: &str = "Examples:
   waveloom run kernel.mlir --launch kernel.launch.json
   waveloom run kernel.ll --launch kernel.launch.json --on interpreter --output results.json
+  waveloom run kernel.mlir --launch kernel.launch.json --check-each
   waveloom run kernel.hsaco --launch kernel.launch.json --stats -";
 
 pub const DIFF: &str = "Examples:

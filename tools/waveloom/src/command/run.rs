@@ -17,7 +17,7 @@ use crate::{Compiler, Level, check, gpu};
 /// Run a kernel, and check its results against a launch file
 #[derive(clap::Args)]
 pub struct Args {
-    /// A .mlir, .ll, .cl, .hip or .hsaco file, or `-` for MLIR on standard input
+    /// A .mlir, .ll, .cl or .hip file, a code object (.hsaco, .co or .o), or `-` for MLIR on standard input
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// The kernel's grid, arguments and expected results, as JSON
