@@ -9,11 +9,6 @@ impl Op {
         if index < Op::ALL.len() { Some(Op::ALL[index]) } else { None }
     }
 
-    /// Searches the whole table.
-    pub fn from_name(name: &str) -> Option<Op> {
-        Op::ALL.iter().copied().find(|op| op.name() == name)
-    }
-
     /// Searches only the rows of one format.
     pub fn from_name_in(format: Format, name: &str) -> Option<Op> {
         Op::with_format(format).find(|op| op.name() == name)

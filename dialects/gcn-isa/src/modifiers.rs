@@ -95,10 +95,6 @@ impl Field {
         Field::FORMS[self as usize].2
     }
 
-    pub fn from_name(name: &str) -> Option<Field> {
-        Field::ALL.iter().copied().find(|field| field.name() == name)
-    }
-
     /// The field's bits within [`Modifiers`].
     #[inline]
     pub const fn mask(self) -> u64 {
