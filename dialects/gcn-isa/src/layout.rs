@@ -91,7 +91,7 @@ pub(crate) struct Layout {
     pub prefix: u64,
     pub opcode: Bits,
     /// By [`Slot::number`].
-    places: [Room; Slot::COUNT],
+    rooms: [Room; Slot::COUNT],
     /// Each field's place, and the bit of the field that starts there.
     pub fields: &'static [(Field, u8, Bits)],
     /// The bit that turns the data and result into accumulation registers.
@@ -123,12 +123,12 @@ impl Layout {
 
     #[inline]
     pub fn room(&self, slot: Slot) -> &Room {
-        &self.places[slot.number()]
+        &self.rooms[slot.number()]
     }
 }
 
-/// The places of all the slots, given those that have bits in the first two dwords.
-const fn places(encoded: &[(Slot, Place)]) -> [Room; Slot::COUNT] {
+/// The rooms of all the slots, given the places of those that have bits in the first two dwords.
+const fn rooms(encoded: &[(Slot, Place)]) -> [Room; Slot::COUNT] {
     let mut all = [Room::new(Vcc, Place::AlwaysVcc); Slot::COUNT];
     (all[Tied(0).number()], all[Constant.number()]) = (Room::TIED, Room::new(Constant, Place::Trailing));
     let mut index = 0;
@@ -171,7 +171,7 @@ const fn bit(field: Field, index: u8, shift: u8) -> (Field, u8, Bits) {
 }
 
 const fn plain(prefix: u64, opcode: Bits, operands: &'static [(Slot, Place)]) -> Layout {
-    Layout { prefix, opcode, places: places(operands), fields: &[], accumulation: None }
+    Layout { prefix, opcode, rooms: rooms(operands), fields: &[], accumulation: None }
 }
 
 const SCALAR: &[(Slot, Place)] = &[(Destination, code(16, 7)), (Source0, code(0, 8)), (Source1, code(8, 8))];
@@ -205,7 +205,7 @@ const VOPC: Layout = plain(0x7c00_0000, Bits(17, 8), E32);
 const fn sdwa(short: Layout) -> Layout {
     Layout {
         prefix: short.prefix | SDWA_CODE,
-        places: places(&[
+        rooms: rooms(&[
             (Destination, Place::Number(17)),
             (Source0, Place::Sdwa(32, 55)),
             (Source1, Place::Sdwa(9, 63)),
@@ -231,7 +231,7 @@ const fn sdwa(short: Layout) -> Layout {
 }
 
 const VOPC_SDWA: Layout = Layout {
-    places: places(&[
+    rooms: rooms(&[
         (MaskOut, Place::SdwaMask),
         (Source0, Place::Sdwa(32, 55)),
         (Source1, Place::Sdwa(9, 63)),
@@ -242,7 +242,7 @@ const VOPC_SDWA: Layout = Layout {
 const fn dpp(short: Layout) -> Layout {
     Layout {
         prefix: short.prefix | DPP_CODE,
-        places: places(&[
+        rooms: rooms(&[
             (Destination, Place::Number(17)),
             (Source0, Place::Number(32)),
             (Source1, Place::Number(9)),
@@ -275,10 +275,8 @@ const VOP3: Layout = Layout {
     fields: &[whole(Abs, 8), whole(OpSel, 11), whole(Clamp, 15), whole(Omod, 59), whole(Neg, 61)],
     ..plain(0xd000_0000, Bits(16, 10), E64)
 };
-const VOPC_E64: Layout = Layout {
-    places: places(&[(MaskOut, code(0, 8)), (Source0, code(32, 9)), (Source1, code(41, 9))]),
-    ..VOP3
-};
+const VOPC_E64: Layout =
+    Layout { rooms: rooms(&[(MaskOut, code(0, 8)), (Source0, code(32, 9)), (Source1, code(41, 9))]), ..VOP3 };
 const VOP3P: Layout = Layout {
     fields: &[
         whole(NegHi, 8),
@@ -293,7 +291,7 @@ const VOP3P: Layout = Layout {
     ..plain(0xd380_0000, Bits(16, 7), E64)
 };
 const MATRIX: Layout = Layout {
-    places: places(&[
+    rooms: rooms(&[
         (Destination, Place::Number(0)),
         (Source0, Place::Factor(32, 59)),
         (Source1, Place::Factor(41, 60)),
@@ -307,7 +305,7 @@ const MATRIX: Layout = Layout {
 const DS: Layout = Layout {
     prefix: 0xd800_0000,
     opcode: Bits(17, 8),
-    places: places(&[
+    rooms: rooms(&[
         (Destination, Place::Number(56)),
         (Address, Place::Number(32)),
         (Data0, Place::Number(40)),
@@ -319,7 +317,7 @@ const DS: Layout = Layout {
 const FLAT: Layout = Layout {
     prefix: 0xdc00_0000,
     opcode: Bits(18, 7),
-    places: places(&[
+    rooms: rooms(&[
         (Destination, Place::Number(56)),
         (Address, Place::Number(32)),
         (Data0, Place::Number(40)),
@@ -331,7 +329,7 @@ const FLAT: Layout = Layout {
 const GLOBAL: Layout = Layout { prefix: 0xdc00_8000, ..FLAT };
 const SCRATCH: Layout = Layout {
     prefix: 0xdc00_4000,
-    places: places(&[
+    rooms: rooms(&[
         (Destination, Place::Number(56)),
         (Address, Place::Optional(32, 13)),
         (Data0, Place::Number(40)),
@@ -342,7 +340,7 @@ const SCRATCH: Layout = Layout {
 const MUBUF: Layout = Layout {
     prefix: 0xe000_0000,
     opcode: Bits(18, 7),
-    places: places(&[
+    rooms: rooms(&[
         (Destination, Place::Number(40)),
         (Data0, Place::Number(40)),
         (Address, Place::Optional(32, 12)),

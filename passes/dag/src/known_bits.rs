@@ -170,6 +170,7 @@ impl KnownBits {
 }
 
 /// The latest answers of [`KnownBits::possible`] about one body, since several rules for a node ask the same.
+/// They stay true only while no node is changed and no edge is followed.
 #[derive(Default)]
 pub(crate) struct RecentBits([Cell<(Option<Value>, u64)>; 16]);
 

@@ -4,6 +4,7 @@ use waveloom_core::bitflags::bitflags;
 use waveloom_gcn_isa::{Effects, Inst, Register, Unit};
 
 use super::paths::Past;
+use super::scoreboard::FILES;
 
 bitflags! {
     /// The instructions in a clause.
@@ -24,7 +25,6 @@ enum Access {
 
 /// Room for a register file, and for a tuple that runs past its end.
 const WORDS_PER_FILE: usize = 256 / 32 + 1;
-const FILES: usize = 3;
 
 /// The clause that the next instruction may join.
 #[derive(Default)]

@@ -9,7 +9,8 @@ use waveloom_gcn_isa::{Implicit, Inst, Operand, Register, RegisterFile};
 use super::paths::Past;
 use crate::sketch::Sketch;
 
-const FILES: usize = 3;
+/// The number of register files.
+pub const FILES: usize = 3;
 
 /// A kind of event, such as that a load will write a register. Each scoreboard numbers its kinds from 0.
 pub type Kind = usize;

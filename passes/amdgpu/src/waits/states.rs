@@ -80,7 +80,7 @@ fn run(function: &mut Unit, pass: &mut PassContext<'_>, fills: bool) -> Result<P
         for index in block.clone() {
             let missing = |Entry { inst, sketch, .. }: &Entry| {
                 let must_break = u8::from(clause.must_break(inst));
-                // Any other instruction waits only for events about its own registers.
+                // Any other instruction waits only for events about its own registers or exec, which its sketch has.
                 let is_special = matrices.is_some() | (inst.info().hazard != HazardClass::Plain);
                 if !hazards.may_concern(if is_special { Sketch::ALL } else { *sketch }) {
                     return must_break;
