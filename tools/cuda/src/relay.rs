@@ -28,6 +28,9 @@ pub fn run(program: &Path, ptx: &str, call: Call) -> Result<Report> {
 
 /// Answers one [`run`].
 pub fn serve() -> io::Result<()> {
+    // Otherwise a kernel that never ends would keep the GPU after the program that asked was killed.
+    #[cfg(target_os = "linux")]
+    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let (ptx, call): (String, Call) = receive(&socket)?;
     send(&socket, crate::run(&ptx, call))

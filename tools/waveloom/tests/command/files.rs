@@ -113,3 +113,14 @@ fn a_copy_of_the_program_says_what_it_lacks_for_a_gpu() {
     assert!(report.contains("saxpy: ok"), "{report}");
     assert!(report.contains("/waveloom-cuda: No such file"), "{report}");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_program_for_the_gpu_ends_with_the_command() {
+    // A FIFO stands for a driver that hangs. `cat` ends once no process has the command's output open.
+    Sandbox::new().succeeds(
+        r#"mkfifo libcuda.so output
+        LD_LIBRARY_PATH=$PWD "$0" run k.mlir --launch k.json --on cuda >output &
+        timeout 60 sh -c "exec 3>libcuda.so; kill $!; cat" <output"#,
+    );
+}
