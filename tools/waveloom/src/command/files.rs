@@ -18,8 +18,8 @@ pub fn is_standard_stream(path: &Path) -> bool {
 pub fn are_the_same(first: &Path, second: &Path) -> bool {
     // This takes one system call, and resolving a path one for each directory in it.
     let inode = |path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| file.ino());
-    inode(first) == inode(second)
-        && matches!([first, second].map(fs::canonicalize), [Ok(first), Ok(second)] if first == second && first.is_file())
+    inode(first).is_some_and(|first| inode(second) == Some(first))
+        && matches!([first, second].map(fs::canonicalize), [Ok(first), Ok(second)] if first == second)
 }
 
 /// In lower case, since `K.LL` is LLVM IR too.
