@@ -6,7 +6,7 @@ use waveloom_core::{Context, Diagnostic, Loc, Result, Unit};
 use waveloom_cuda::{Buffer, Error};
 pub use waveloom_cuda::{Call, Device, Module, Report};
 use waveloom_dialects::cfg::KernelArguments;
-use waveloom_launch::{Bindings, Bound, Launch};
+use waveloom_launch::{Bindings, Bound, Launch, check_room};
 
 /// Runs a launch by some means, such as [`Module::run`], and gives the GPU's name and the time. `module` is at the
 /// machine level, and says what its kernels take.
@@ -25,8 +25,11 @@ pub fn run(
     let (mut addresses, mut buffers) = (Vec::new(), Vec::new());
     for (argument, given) in layout.0.iter().zip(&bindings.arguments) {
         if let &Bound::Buffer(address) = given {
-            let bytes = bindings.memory.segment_bytes(address).to_vec();
-            buffers.push(Buffer { offset: argument.offset as usize, bytes });
+            let bytes = bindings.memory.segment_bytes(address);
+            // From another program, the copy comes back through a buffer that may grow to twice its size.
+            check_room(3 * bytes.len(), "the GPU's copy of the launch's buffers")
+                .map_err(|error| at_kernel(error.to_string()))?;
+            buffers.push(Buffer { offset: argument.offset as usize, bytes: bytes.to_vec() });
             addresses.push(address);
         }
     }

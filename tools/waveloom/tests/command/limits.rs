@@ -237,6 +237,7 @@ fn a_run_within_the_limits_that_does_not_fit() {
         store i8 1, ptr addrspace(1) %q";
     for (code, shape, bytes, options, what) in [
         ([STORE, ""], [1, 1], 100_000_000, "--check-each", "another copy of the launch's buffers"),
+        ([STORE, ""], [1, 1], 100_000_000, "--on cuda --target sm_80", "the GPU's copy"),
         ([large, ""], [1, 1024], 4, "--on interpreter", "the work-items' values and private memory"),
         ([large, ""], [1, 1024], 4, "--write-profile out", "the work-items' values and private memory"),
         ([call, large], [1, 1024], 4, "--check-each", "the work-items' values and private memory"),
