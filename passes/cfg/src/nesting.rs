@@ -36,19 +36,26 @@ fn check_nesting(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserve
 }
 
 /// A branch is open up to the last join that it immediately dominates. So a `switch`, or a row of exits to one block,
-/// is a single level.
+/// is a single level. The joins of a nest also lie on one path, unlike those of a row of `if (a || b) return`.
 fn too_deep_branch(body: &Body, cycles: &Cycles, dominance: &Dominance) -> Option<Block> {
     let order = cycles.order();
     let is_join = |&block: &Block| {
         let sources = body.predecessors(block).filter_map(|source| order.position(source));
         sources.filter(|&source| Some(source) < order.position(block)).count() > 1
     };
+    // By position, the most joins on a path from there that takes no back edge.
+    let mut joins_ahead = vec![0; order.len()];
+    for (position, block) in order.iter().enumerate().rev() {
+        let next = body.successors(*block).filter_map(|target| order.position(target));
+        let most = next.map(|at| joins_ahead[at as usize]).max().unwrap_or(0);
+        joins_ahead[position] = most + usize::from(is_join(block));
+    }
     let (mut closes, mut depth) = (vec![false; order.len()], 0);
     (0..).zip(order.iter().copied()).find_map(|(position, block)| {
         depth -= usize::from(closes[position]);
         let end = dominance.children(block).filter(is_join).filter_map(|join| order.position(join)).max()?;
         closes[end as usize] = true;
         depth += 1;
-        (depth > MAX_DEPTH).then_some(block)
+        (depth.min(joins_ahead[end as usize]) > MAX_DEPTH).then_some(block)
     })
 }

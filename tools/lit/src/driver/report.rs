@@ -98,6 +98,6 @@ impl<'a> Report<'a> {
 
     pub fn print(&self, text: &str) -> Result<(), Error> {
         let printed = self.progress.suspend(|| std::io::stdout().write_all(text.as_bytes()));
-        printed.map_err(|error| Error::new(format!("cannot print: {error}")))
+        printed.map_err(|error| Error::new(format!("cannot write to standard output: {error}")))
     }
 }

@@ -123,8 +123,14 @@ fn nests_of_branches() {
         sandbox.succeeds("waveloom opt in.ll -p 'builtin.module(cfg.func(check-nesting))'");
     }
     let row_of_exits = "hLAST: br i1 %c, label %hTHIS, label %l0\nlTHIS: ret void";
-    sandbox.write("in.ll", llvm(row_of_exits, 5000));
-    sandbox.succeeds("waveloom opt in.ll -p 'builtin.module(cfg.func(check-nesting))'");
+    let row_of_joins = "hLAST: br i1 %c, label %lTHIS, label %orTHIS
+        orTHIS: br i1 %c, label %lTHIS, label %hTHIS\nlTHIS: br label %l0";
+    let other_sense = "hLAST: br i1 %c, label %orTHIS, label %lTHIS
+        orTHIS: br i1 %c, label %hTHIS, label %lTHIS\nlTHIS: br label %l0";
+    for row in [row_of_exits, row_of_joins, other_sense] {
+        sandbox.write("in.ll", llvm(row, 5000));
+        sandbox.succeeds("waveloom opt in.ll -p 'builtin.module(cfg.func(check-nesting))'");
+    }
 }
 
 #[test]
