@@ -379,7 +379,7 @@ impl Reader<'_> {
             if !self.target.budget().contains_all(registers.clone()) {
                 bail!(self.body.loc(op), "this instruction needs a register beyond the budget");
             }
-            if !registers.start.is_multiple_of(group.alignment.into()) {
+            if !group.is_aligned_at(registers.start) {
                 bail!(self.body.loc(op), "these registers must start at a multiple of {}", group.alignment);
             }
             self.problem.fixed.extend(registers);
