@@ -83,7 +83,7 @@ impl Plan {
         self.homes[atom.index()].map(u32::from)
     }
 
-    /// By atom.
+    /// By atom. Entries past the last atom mean nothing.
     pub fn homes(&self) -> &[Option<u8>] {
         &self.homes
     }

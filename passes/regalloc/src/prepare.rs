@@ -32,7 +32,8 @@ fn is_passed_foreign(body: &Body, scope: Scope, block: Block, index: usize) -> b
     body.incoming(block).iter().any(|&edge| !scope.has(body, body.edge_args(edge)[index]))
 }
 
-/// Nothing may overwrite a register before the op that names its first contents.
+/// Nothing may overwrite a register before the op that names its first contents. Verified IR has these ops first, but a
+/// target that pins an input puts another op among them.
 fn gather_live_ins(body: &mut Body) {
     let Some(entry) = body.entry() else { return };
     let is_live_in = |body: &Body, op: Op| body.opcode(op) == machine::LIVE_IN;

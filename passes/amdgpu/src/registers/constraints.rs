@@ -8,7 +8,7 @@ use waveloom_regalloc::{Constraint, Constraints};
 
 const VCC: u8 = gcn::VCC_NUMBER as u8;
 
-/// Masks are left out, unless they are of the file.
+/// Masks are scalar, so their constraints may be left out for any other file.
 #[inline]
 pub fn of(body: &Body, op: Op, file: File) -> Constraints {
     let Some(row) = gcn::row(body.opcode(op)) else { return Constraints::default() };

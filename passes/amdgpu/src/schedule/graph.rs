@@ -32,7 +32,7 @@ impl Bank {
     }
 }
 
-/// Registers in use, by [`Bank`].
+/// Registers in use, by [`Bank`]. [`Bank::Order`] has none, and no entry.
 pub type Pressure = [i32; 2];
 pub const VECTOR: usize = Bank::Vector as usize;
 pub const SCALAR: usize = Bank::Scalar as usize;
