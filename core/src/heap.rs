@@ -6,6 +6,8 @@ use std::hint::black_box;
 /// It keeps up to twice the largest block that has been freed: see `M_MMAP_THRESHOLD` in mallopt(3).
 pub fn keep_freed_memory() {
     drop(black_box(Vec::<u8>::with_capacity(8 << 20)));
+    // This one comes from the heap, which so grows in one system call, and not in one for each 128 KiB.
+    drop(black_box(Vec::<u8>::with_capacity(2 << 20)));
 }
 
 /// A new thread's heap grows a page at a time, with a system call that stalls the other threads' page faults. Room

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # One pattern may take in so many bytes that never ran, and this share of those that did.
-SPARE_BYTES = 8000
-SPARE_SHARE = 0.3
+SPARE_BYTES = 1000
+SPARE_SHARE = 0.1
 # The instances of a generic function share a name. They stay where they are if less of them runs.
 LEAST_SHARE = 0.02
 
@@ -90,8 +90,12 @@ def main() -> None:
     print("SECTIONS { .text.hot : {")
     # The standard libraries of Rust and C are small, and their names are formed in other ways.
     print("*(.text*._R* .text .text.main)")
+    # In one list, functions keep their order, which is by crate. So the instances of generic
+    # functions that only other commands use lie together, and are never mapped.
+    print("*(")
     for prefix in prefixes(functions_of(args.program, runs)):
-        print(f"*(.text*._ZN{prefix}*)")
+        print(f".text*._ZN{prefix}*")
+    print(")")
     print("} } INSERT BEFORE .text;")
 
 
