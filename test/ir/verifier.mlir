@@ -131,6 +131,18 @@ cfg.func @f(%c: i1) {
 
 // -----
 
+// The parser tries the function without its unreachable block, whose argument is still used.
+func.func @f() -> i32 {
+  cf.br ^end
+^end:
+  // expected-error @+1 {{does not dominate}}
+  return %lost : i32
+^dead(%lost: i32):
+  cf.br ^end
+}
+
+// -----
+
 cfg.func @f(%i: i32, %f: f32) {
   // expected-error @+1 {{does not dominate}}
   %0 = arith.addi %1, %i : i32

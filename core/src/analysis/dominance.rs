@@ -28,6 +28,11 @@ impl Dominance {
         self.tree.dominates(self.numbering.node(above), self.numbering.node(below))
     }
 
+    /// The same, where the first block may have been taken out of the region.
+    pub(crate) fn still_dominates(&self, above: Block, below: Block) -> bool {
+        self.numbering.node(above) < self.numbering.count && self.dominates(above, below)
+    }
+
     #[inline]
     pub fn strictly_dominates(&self, above: Block, below: Block) -> bool {
         above != below && self.dominates(above, below)

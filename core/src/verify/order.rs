@@ -68,7 +68,7 @@ impl Checker<'_> {
             return around
                 .dominance
                 .as_ref()
-                .is_some_and(|dominance| dominance.dominates(block, around.block));
+                .is_some_and(|dominance| dominance.still_dominates(block, around.block));
         }
         match body.def(value) {
             crate::Definition::Result(op, _) => around.is_graph || self.is_passed[op.index()],
