@@ -1,759 +1,2628 @@
 /* Written by survey.py. A line that is out of date costs a little speed, no more. */
 SECTIONS { .text.hot : {
-*(.text*._R* .text .text.main)
+*crt*.o(.text*) *.a:unwind-dw2-fde*(.text*) *(.text.main)
+*libc.a:_exit.o(.text*)
+*libc.a:brk.o(.text*)
+*libc.a:bsd-_setjmp.o(.text*)
+*libc.a:clock_gettime.o(.text*)
+*libc.a:close.o(.text*)
+*libc.a:close_nocancel.o(.text*)
+*libc.a:ctype-info.o(.text*)
+*libc.a:cxa_atexit.o(.text*)
+*libc.a:dl-debug.o(.text*)
+*libc.a:dl-early_allocate.o(.text*)
+*libc.a:dl-find_object.o(.text*)
+*libc.a:dl-load.o(.text*)
+*libc.a:dl-origin.o(.text*)
+*libc.a:dl-reloc-static-pie.o(.text*)
+*libc.a:dl-reloc.o(.text*)
+*libc.a:dl-support.o(.text*)
+*libc.a:dl-tls.o(.text*)
+*libc.a:dl-tls_init_tp.o(.text*)
+*libc.a:dl-tunables.o(.text*)
+*libc.a:elision-conf.o(.text*)
+*libc.a:errno-loc.o(.text*)
+*libc.a:exit.o(.text*)
+*libc.a:filedoalloc.o(.text*)
+*libc.a:fileops.o(.text*)
+*libc.a:fstat64.o(.text*)
+*libc.a:fstatat64.o(.text*)
+*libc.a:genops.o(.text*)
+*libc.a:getauxval.o(.text*)
+*libc.a:getenv.o(.text*)
+*libc.a:getline.o(.text*)
+*libc.a:getpagesize.o(.text*)
+*libc.a:getrandom.o(.text*)
+*libc.a:getrlimit64.o(.text*)
+*libc.a:init-first.o(.text*)
+*libc.a:init-misc.o(.text*)
+*libc.a:iofclose.o(.text*)
+*libc.a:iofopen.o(.text*)
+*libc.a:iogetdelim.o(.text*)
+*libc.a:isoc99_sscanf.o(.text*)
+*libc.a:libc-cleanup.o(.text*)
+*libc.a:libc-start.o(.text*)
+*libc.a:libc-tls.o(.text*)
+*libc.a:libc_early_init.o(.text*)
+*libc.a:libc_sigaction.o(.text*)
+*libc.a:lseek64.o(.text*)
+*libc.a:malloc.o(.text*)
+*libc.a:memchr-*(.text*)
+*libc.a:memchr.o(.text*)
+*libc.a:memcmp-*(.text*)
+*libc.a:memcmp.o(.text*)
+*libc.a:memcpy.o(.text*)
+*libc.a:memmove-*(.text*)
+*libc.a:memmove.o(.text*)
+*libc.a:mempcpy.o(.text*)
+*libc.a:memset-*(.text*)
+*libc.a:memset.o(.text*)
+*libc.a:mmap64.o(.text*)
+*libc.a:mprotect.o(.text*)
+*libc.a:munmap.o(.text*)
+*libc.a:open64.o(.text*)
+*libc.a:open64_nocancel.o(.text*)
+*libc.a:poll.o(.text*)
+*libc.a:pthread_attr_destroy.o(.text*)
+*libc.a:pthread_attr_extension.o(.text*)
+*libc.a:pthread_attr_getstack.o(.text*)
+*libc.a:pthread_attr_init.o(.text*)
+*libc.a:pthread_attr_setaffinity.o(.text*)
+*libc.a:pthread_getaffinity.o(.text*)
+*libc.a:pthread_getattr_np.o(.text*)
+*libc.a:pthread_key_create.o(.text*)
+*libc.a:pthread_key_delete.o(.text*)
+*libc.a:pthread_mutex_conf.o(.text*)
+*libc.a:pthread_mutex_lock.o(.text*)
+*libc.a:pthread_mutex_unlock.o(.text*)
+*libc.a:pthread_self.o(.text*)
+*libc.a:pthread_setspecific.o(.text*)
+*libc.a:rawmemchr-*(.text*)
+*libc.a:rawmemchr.o(.text*)
+*libc.a:read.o(.text*)
+*libc.a:read_nocancel.o(.text*)
+*libc.a:readlink.o(.text*)
+*libc.a:sbrk.o(.text*)
+*libc.a:setjmp.o(.text*)
+*libc.a:sigaction.o(.text*)
+*libc.a:sigaltstack.o(.text*)
+*libc.a:sigjmp.o(.text*)
+*libc.a:signal.o(.text*)
+*libc.a:stpcpy.o(.text*)
+*libc.a:strcasecmp.o(.text*)
+*libc.a:strcasecmp_l.o(.text*)
+*libc.a:strchr-*(.text*)
+*libc.a:strchr.o(.text*)
+*libc.a:strchrnul.o(.text*)
+*libc.a:strcmp.o(.text*)
+*libc.a:strcpy.o(.text*)
+*libc.a:strcspn-*(.text*)
+*libc.a:strcspn.o(.text*)
+*libc.a:strdup.o(.text*)
+*libc.a:strlen-*(.text*)
+*libc.a:strlen.o(.text*)
+*libc.a:strncase.o(.text*)
+*libc.a:strncase_l.o(.text*)
+*libc.a:strncmp-*(.text*)
+*libc.a:strncmp.o(.text*)
+*libc.a:strncpy.o(.text*)
+*libc.a:strnlen.o(.text*)
+*libc.a:strops.o(.text*)
+*libc.a:strpbrk.o(.text*)
+*libc.a:strrchr-*(.text*)
+*libc.a:strrchr.o(.text*)
+*libc.a:strsep.o(.text*)
+*libc.a:strspn.o(.text*)
+*libc.a:strstr-*(.text*)
+*libc.a:strstr.o(.text*)
+*libc.a:strtoul.o(.text*)
+*libc.a:strtoul_l.o(.text*)
+*libc.a:syscall.o(.text*)
+*libc.a:sysconf.o(.text*)
+*libc.a:vfscanf-internal.o(.text*)
+*libc.a:wcslen.o(.text*)
+*libc.a:wcsnlen.o(.text*)
+*libc.a:wmemchr.o(.text*)
+*libc.a:wmemset.o(.text*)
+*libc.a:write.o(.text*)
 *(
-.text*._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$11constraints*
-.text*._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$4file*
-.text*._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$6budget*
-.text*._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$6recipe*
-.text*._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$9alignment*
-.text*._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$9allowance*
-.text*._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$11constraints*
-.text*._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$4file*
-.text*._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$6budget*
-.text*._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$6recipe*
-.text*._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$9alignment*
-.text*._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$9allowance*
-.text*._ZN100_$LT$waveloom_amdgpu..select..Selector$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$*
-.text*._ZN102_$LT$$RF$mut$u20$rmp_serde..encode..Serializer$LT$W$C$C$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_u6417h*
-.text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-.text*._ZN104_$LT$core..iter..sources..from_fn..FromFn$LT$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
-.text*._ZN105_$LT$regex_automata..meta..strategy..Pre$LT$P$GT$$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$14is_accelerated*
-.text*._ZN105_$LT$waveloom..command..reproducer..ReproducerOptions$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
-.text*._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-.text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold*
-.text*._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-.text*._ZN107_$LT$waveloom_core..rewrite..converter..Converter$LT$C$GT$$u20$as$u20$waveloom_core..ir..builder..Build$GT$*
-.text*._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-.text*._ZN108_$LT$rmp_serde..encode..MaybeUnknownLengthCompound$LT$W$C$C$GT$$u20$as$u20$serde_core..ser..SerializeSeq$GT$*
-.text*._ZN109_$LT$waveloom_core..ir..list..List$LT$T$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$T$GT$$GT$*
-.text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
-.text*._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-.text*._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-.text*._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint*
-.text*._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h*
-.text*._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h*
-.text*._ZN121_$LT$clap_builder..builder..command..Command$u20$as$u20$core..ops..index..Index$LT$$RF$clap_builder..util..id..Id$GT$$GT$*
-.text*._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$*
-.text*._ZN126_$LT$clap_builder..builder..value_parser..BoolValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$*
-.text*._ZN129_$LT$clap_builder..builder..value_parser..PathBufValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$*
-.text*._ZN12clap_builder4util8flat_map18Entry$LT$K$C$V$GT$*
-.text*._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$12remove_entry*
-.text*._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$3get*
-.text*._ZN12clap_builder4util9any_value*
-.text*._ZN12clap_builder6output5usage5Usage23get_required_usage_from*
-.text*._ZN12clap_builder6parser11arg_matcher*
-.text*._ZN12clap_builder6parser6parser6Parser12add_defaults*
-.text*._ZN12clap_builder6parser6parser6Parser15parse_opt_value*
-.text*._ZN12clap_builder6parser6parser6Parser15push_arg_values*
-.text*._ZN12clap_builder6parser6parser6Parser15resolve_pending*
-.text*._ZN12clap_builder6parser6parser6Parser16get_matches_with*
-.text*._ZN12clap_builder6parser6parser6Parser16start_custom_arg*
-.text*._ZN12clap_builder6parser6parser6Parser19possible_subcommand*
-.text*._ZN12clap_builder6parser6parser6Parser5react*
-.text*._ZN12clap_builder6parser7matches11arg_matches10ArgMatches14try_remove_one17h*
-.text*._ZN12clap_builder6parser7matches11arg_matches10ArgMatches15try_remove_many17h*
-.text*._ZN12clap_builder6parser7matches11arg_matches20unwrap_downcast_into*
-.text*._ZN12clap_builder6parser7matches11matched_arg*
-.text*._ZN12clap_builder6parser9validator*
-.text*._ZN12clap_builder7builder14possible_value*
-.text*._ZN12clap_builder7builder3arg3Arg19get_possible_values*
-.text*._ZN12clap_builder7builder3ext*
-.text*._ZN12clap_builder7builder6os_str*
-.text*._ZN12clap_builder7builder7command7Command11_build_self*
-.text*._ZN12clap_builder7builder7command7Command12arg_internal*
-.text*._ZN12clap_builder7builder7command7Command14required_graph*
-.text*._ZN12clap_builder7builder7command7Command17_build_subcommand*
-.text*._ZN12clap_builder7builder7command7Command21_propagate_subcommand*
-.text*._ZN12clap_builder7builder7command7Command4find*
-.text*._ZN12clap_builder7builder7command7Command5about*
-.text*._ZN12clap_builder7builder7command7Command9_do_parse*
-.text*._ZN12clap_builder7mkeymap*
-.text*._ZN12waveloom_cfg10uniformity*
-.text*._ZN12waveloom_cfg11structurize*
-.text*._ZN12waveloom_cfg15promote_allocas15promote_allocas*
-.text*._ZN12waveloom_cfg15promote_allocas4uses*
-.text*._ZN12waveloom_cfg15reduce_strength*
-.text*._ZN12waveloom_cfg16rebase_addresses*
-.text*._ZN12waveloom_cfg4meld*
-.text*._ZN12waveloom_cfg5alias*
-.text*._ZN12waveloom_cfg5jumps*
-.text*._ZN12waveloom_cfg6scalar5loops12is_invariant*
-.text*._ZN12waveloom_cfg6scalar5loops7ways_in*
-.text*._ZN12waveloom_cfg6scalar5loops8entrance*
-.text*._ZN12waveloom_cfg7copying*
-.text*._ZN12waveloom_cfg9merge_cfg*
-.text*._ZN12waveloom_dag10known_bits*
-.text*._ZN12waveloom_dag5build10arithmetic*
-.text*._ZN12waveloom_dag5build10terminator*
-.text*._ZN12waveloom_dag5build4bits10from_words*
-.text*._ZN12waveloom_dag5build4bits10join_lanes*
-.text*._ZN12waveloom_dag5build4bits11push_pieces*
-.text*._ZN12waveloom_dag5build4bits5split*
-.text*._ZN12waveloom_dag5build5types*
-.text*._ZN12waveloom_dag5build6chains*
-.text*._ZN12waveloom_dag5build6frames*
-.text*._ZN12waveloom_dag5build6memory*
-.text*._ZN12waveloom_dag5build6narrow*
-.text*._ZN12waveloom_dag5build7merging*
-.text*._ZN12waveloom_dag5build7vectors5Index*
-.text*._ZN12waveloom_dag5build7vectors6insert*
-.text*._ZN12waveloom_dag5build7vectors7bitcast*
-.text*._ZN12waveloom_dag5build7vectors7extract*
-.text*._ZN12waveloom_dag5build7vectors7shuffle*
-.text*._ZN12waveloom_dag5build8low_half*
-.text*._ZN12waveloom_dag5build8pointers10add_offset*
-.text*._ZN12waveloom_dag5build8pointers11pointer_add*
-.text*._ZN12waveloom_dag5build8pointers15constant_addend*
-.text*._ZN12waveloom_dag5build8pointers8variable*
-.text*._ZN12waveloom_dag5build9build_dag*
-.text*._ZN12waveloom_dag5nodes*
-.text*._ZN12waveloom_dag5rules6expand8compiled2f2*
-.text*._ZN12waveloom_dag5rules6expand8compiled2f7*
-.text*._ZN12waveloom_dag5rules6expand8compiled2f9*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f11*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f12*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f18*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f25*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f26*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f27*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f32*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f44*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f45*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f47*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f60*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f61*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f65*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f67*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f68*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f69*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f73*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f75*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f78*
-.text*._ZN12waveloom_dag5rules6expand8compiled3f87*
-.text*._ZN12waveloom_dag5rules6expand8compiled4f135*
-.text*._ZN12waveloom_dag5rules6expand8compiled4f142*
-.text*._ZN12waveloom_dag5rules6expand8compiled4f143*
-.text*._ZN12waveloom_dag5rules6expand8compiled4f154*
-.text*._ZN12waveloom_dag5rules6expand8compiled4f178*
-.text*._ZN12waveloom_dag5rules7combine8compiled2f0*
-.text*._ZN12waveloom_dag5rules7combine8compiled2f1*
-.text*._ZN12waveloom_dag5rules7combine8compiled2f2*
-.text*._ZN12waveloom_dag5rules7combine8compiled2f4*
-.text*._ZN12waveloom_dag5rules7combine8compiled2f5*
-.text*._ZN12waveloom_dag5rules7combine8compiled2f6*
-.text*._ZN12waveloom_dag5rules7combine8compiled2f8*
-.text*._ZN12waveloom_dag5rules7combine8compiled2f9*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f10*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f12*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f13*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f14*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f15*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f16*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f18*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f19*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f20*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f21*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f22*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f23*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f24*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f25*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f27*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f28*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f29*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f31*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f32*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f33*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f35*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f36*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f37*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f38*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f39*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f40*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f42*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f43*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f44*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f46*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f48*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f49*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f52*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f53*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f54*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f63*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f64*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f65*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f67*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f74*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f78*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f89*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f91*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f97*
-.text*._ZN12waveloom_dag5rules7combine8compiled3f99*
-.text*._ZN12waveloom_dag5rules7combine8compiled4f101*
-.text*._ZN12waveloom_dag5rules7combine8compiled4f102*
-.text*._ZN12waveloom_dag5rules7combine8compiled4f114*
-.text*._ZN12waveloom_dag5rules7combine8compiled4f118*
-.text*._ZN12waveloom_dag5rules7combine8compiled4f119*
-.text*._ZN12waveloom_dag5rules7combine8compiled4f120*
-.text*._ZN12waveloom_dag5rules7combine8compiled4f121*
-.text*._ZN12waveloom_dag5rules7combine8compiled4f125*
-.text*._ZN12waveloom_dag5rules7combine8compiled4f130*
-.text*._ZN12waveloom_dag5rules7combine8compiled4f165*
-.text*._ZN12waveloom_dag5rules7combine8compiled4f166*
-.text*._ZN12waveloom_dag5rules7combine8compiled4f169*
-.text*._ZN12waveloom_dag5rules8division6signed*
-.text*._ZN12waveloom_dag5rules94_$LT$impl$u20$waveloom_dag..rules..combine..Externs$u20$for$u20$waveloom_dag..nodes..Nodes$GT$*
-.text*._ZN12waveloom_dag7actions*
-.text*._ZN12waveloom_dag9linearize5Order*
-.text*._ZN12waveloom_dag9linearize9linearize*
-.text*._ZN12waveloom_gpu13holds_kernels*
-.text*._ZN12waveloom_gpu3run*
-.text*._ZN131_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..convert..From$LT$$RF$$u5b$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$u5d$$GT$$GT$4from17h*
-.text*._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h*
-.text*._ZN135_$LT$clap_builder..builder..value_parser..EnumValueParser$LT$E$GT$$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h*
-.text*._ZN13waveloom_core2ir4attr*
-.text*._ZN13waveloom_core2ir4body4Body10successors*
-.text*._ZN13waveloom_core2ir4body4Body11edge_of_use*
-.text*._ZN13waveloom_core2ir4body4Body12predecessors*
-.text*._ZN13waveloom_core2ir4body4Body12result_types*
-.text*._ZN13waveloom_core2ir4body4Body17room_for_lowering*
-.text*._ZN13waveloom_core2ir4body4Body6counts*
-.text*._ZN13waveloom_core2ir4body4Body6result*
-.text*._ZN13waveloom_core2ir4body4Body8operands*
-.text*._ZN13waveloom_core2ir4body4Body9with_room*
-.text*._ZN13waveloom_core2ir4body4Walk*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$10add_arg_at*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$10set_blocks*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$10unlink_use*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11erase_alone*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11set_operand*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11split_block*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$12leave_target*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$12set_operands17h*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$13add_args_like*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$13push_edge_arg*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$13set_edge_args*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$15set_edge_target*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$16replace_all_uses*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$5erase*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$6add_op*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$6detach*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$6insert*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$7replace*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$8add_edge*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$9add_block*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$9extra_mut*
-.text*._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$9units_mut*
-.text*._ZN13waveloom_core2ir4unit*
-.text*._ZN13waveloom_core2ir6shaped11DenseLayout*
-.text*._ZN13waveloom_core2ir6shaped49_$LT$impl$u20$waveloom_core..context..Context$GT$12with_element17h*
-.text*._ZN13waveloom_core2ir6shaped49_$LT$impl$u20$waveloom_core..context..Context$GT$16dense_from_bytes*
-.text*._ZN13waveloom_core2ir6shaped49_$LT$impl$u20$waveloom_core..context..Context$GT$5dense*
-.text*._ZN13waveloom_core2ir7symbols*
-.text*._ZN13waveloom_core4pass10definition10OptionKind*
-.text*._ZN13waveloom_core4pass4spec*
-.text*._ZN13waveloom_core4pass7manager*
-.text*._ZN13waveloom_core4pass7remarks*
-.text*._ZN13waveloom_core4pass8analyses*
-.text*._ZN13waveloom_core4pass8pipeline13gather_passes*
-.text*._ZN13waveloom_core4pass8pipeline4Step*
-.text*._ZN13waveloom_core4pass8registry*
-.text*._ZN13waveloom_core6memory*
-.text*._ZN13waveloom_core7builtin*
-.text*._ZN13waveloom_core7context17Interner$LT$T$GT$*
-.text*._ZN13waveloom_core7context7Context10add_source17h*
-.text*._ZN13waveloom_core7context7Context11intern_type*
-.text*._ZN13waveloom_core7context7Context3new*
-.text*._ZN13waveloom_core7context7Context4attr*
-.text*._ZN13waveloom_core7context7Context4name*
-.text*._ZN13waveloom_core7context7Context6op_def*
-.text*._ZN13waveloom_core7context7Context7op_name*
-.text*._ZN13waveloom_core7context7Context8register*
-.text*._ZN13waveloom_core7context7Context9interface17h*
-.text*._ZN13waveloom_core7dialect7Dialect13with_verifier*
-.text*._ZN13waveloom_core7meaning5float10Arithmetic13round_integer*
-.text*._ZN13waveloom_core7meaning5float10Arithmetic5adopt*
-.text*._ZN13waveloom_core7meaning5float10Arithmetic5round*
-.text*._ZN13waveloom_core7meaning5float5exact*
-.text*._ZN13waveloom_core7meaning5float5unary*
-.text*._ZN13waveloom_core7meaning5float6binary*
-.text*._ZN13waveloom_core7meaning8evaluate18Evaluator$LT$E$GT$4term17h*
-.text*._ZN13waveloom_core7meaning8evaluate18Evaluator$LT$E$GT$7fail_if17h*
-.text*._ZN13waveloom_core7meaning8evaluate5unary*
-.text*._ZN13waveloom_core7meaning8evaluate6binary*
-.text*._ZN13waveloom_core7rewrite4fold*
-.text*._ZN13waveloom_core7rewrite5table8has_room*
-.text*._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$2ty17h*
-.text*._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$5props17h*
-.text*._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$8constant17h*
-.text*._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$8rare_key17h*
-.text*._ZN13waveloom_core7rewrite7matcher56_$LT$impl$u20$waveloom_core..rewrite..Rules$LT$H$GT$$GT$10walk_table17h*
-.text*._ZN13waveloom_core7rewrite7matcher56_$LT$impl$u20$waveloom_core..rewrite..Rules$LT$H$GT$$GT$3key*
-.text*._ZN13waveloom_core7rewrite7pattern*
-.text*._ZN13waveloom_core7rewrite8compiled*
-.text*._ZN13waveloom_core7rewrite8lowering71_$LT$impl$u20$waveloom_core..rewrite..converter..Converter$LT$C$GT$$GT$4note17h*
-.text*._ZN13waveloom_core7rewrite8replacer56_$LT$impl$u20$waveloom_core..rewrite..Rules$LT$H$GT$$GT$9run_steps17h*
-.text*._ZN13waveloom_core7rewrite8replacer56_$LT$impl$u20$waveloom_core..rewrite..Rules$LT$H$GT$$GT$9run_steps28_$u7b$$u7b$closure$u7d$$u7d$17h*
-.text*._ZN13waveloom_core7rewrite8replacer5float*
-.text*._ZN13waveloom_core7rewrite8replacer6number17h*
-.text*._ZN13waveloom_core7rewrite9converter18Converter$LT$C$GT$10convert_op17h*
-.text*._ZN13waveloom_core7rewrite9converter18Converter$LT$C$GT$12convert_edge17h*
-.text*._ZN13waveloom_core7rewrite9converter18Converter$LT$C$GT$12pooled_parts17h*
-.text*._ZN13waveloom_core7rewrite9converter18Converter$LT$C$GT$17convert_arguments17h*
-.text*._ZN13waveloom_core7rewrite9converter18Converter$LT$C$GT$17convert_region_as17h*
-.text*._ZN13waveloom_core8analysis*
-.text*._ZN13waveloom_core9transform11ssa_updater*
-.text*._ZN13waveloom_core9transform12canonicalize13Canonicalizer3new*
-.text*._ZN13waveloom_core9transform5edges*
-.text*._ZN13waveloom_core9transform5jumps*
-.text*._ZN13waveloom_core9transform9dead_code*
-.text*._ZN142_$LT$alloc..vec..Vec$LT$T$C$A1$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$C$A2$GT$$GT$$GT$*
-.text*._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$17scalar_if_uniform*
-.text*._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$4pair*
-.text*._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$5folds*
-.text*._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$5joins*
-.text*._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$5widen*
-.text*._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$6freeze*
-.text*._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$6scalar*
-.text*._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$8is_quiet*
-.text*._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$9is_scalar*
-.text*._ZN15waveloom_amdgpu10exec_masks*
-.text*._ZN15waveloom_amdgpu4emit10descriptor*
-.text*._ZN15waveloom_amdgpu4emit4code*
-.text*._ZN15waveloom_amdgpu4emit6kernel*
-.text*._ZN15waveloom_amdgpu4emit7Program3new*
-.text*._ZN15waveloom_amdgpu4emit7Program6object*
-.text*._ZN15waveloom_amdgpu4emit8metadata8Metadata2of*
-.text*._ZN15waveloom_amdgpu4emit9variables*
-.text*._ZN15waveloom_amdgpu5waits*
-.text*._ZN15waveloom_amdgpu6select5chain*
-.text*._ZN15waveloom_amdgpu6select5hooks11change_sign*
-.text*._ZN15waveloom_amdgpu6select5hooks18is_used_here_alone*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled2f4*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled2f9*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f10*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f11*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f12*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f13*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f14*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f15*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f16*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f17*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f18*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f19*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f20*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f21*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f22*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f23*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f24*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f25*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f26*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f30*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f31*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f32*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f33*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f35*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f36*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f39*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f41*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f42*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f43*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f44*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f45*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f49*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f51*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f52*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f53*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f55*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f56*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f57*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f58*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f60*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f61*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f62*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f63*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f64*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f68*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f74*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f75*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f77*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f78*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f79*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f85*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f86*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled3f87*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f133*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f134*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f137*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f142*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f150*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f152*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f153*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f154*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f155*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f156*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f159*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f160*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f170*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f176*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f177*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f178*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f186*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f198*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f200*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f203*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f204*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f211*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f212*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f213*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f215*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f217*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f220*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f221*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f223*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f240*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f241*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f251*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f252*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f262*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f271*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f310*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f313*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f318*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f323*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f330*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f332*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f334*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f336*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f338*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f339*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f343*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f344*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f345*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f377*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f379*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f380*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f381*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4f382*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled4find*
-.text*._ZN15waveloom_amdgpu6select5hooks8compiled7replace*
-.text*._ZN15waveloom_amdgpu6select6freeze*
-.text*._ZN15waveloom_amdgpu6select6inputs*
-.text*._ZN15waveloom_amdgpu6select6memory*
-.text*._ZN15waveloom_amdgpu6select7atomics*
-.text*._ZN15waveloom_amdgpu6select7control*
-.text*._ZN15waveloom_amdgpu6select8constant*
-.text*._ZN15waveloom_amdgpu6select8operands*
-.text*._ZN15waveloom_amdgpu6select9addresses*
-.text*._ZN15waveloom_amdgpu6select9placement*
-.text*._ZN15waveloom_amdgpu6target*
-.text*._ZN15waveloom_amdgpu7combine*
-.text*._ZN15waveloom_amdgpu7listing*
-.text*._ZN15waveloom_amdgpu8legalize*
-.text*._ZN15waveloom_amdgpu8schedule*
-.text*._ZN15waveloom_amdgpu9registers11constraints*
-.text*._ZN15waveloom_amdgpu9registers3Run*
-.text*._ZN15waveloom_amdgpu9registers5moves*
-.text*._ZN15waveloom_amdgpu9registers6budget*
-.text*._ZN15waveloom_amdgpu9registers6vector10VectorFile6record*
-.text*._ZN15waveloom_amdgpu9registers6vector16broadcast_scalar*
-.text*._ZN15waveloom_import10attributes*
-.text*._ZN15waveloom_import11instruction10arithmetic*
-.text*._ZN15waveloom_import11instruction41_$LT$impl$u20$waveloom_import..Reader$GT$*
-.text*._ZN15waveloom_import11instruction4call*
-.text*._ZN15waveloom_import11instruction6memory*
-.text*._ZN15waveloom_import11instruction7control*
-.text*._ZN15waveloom_import11instruction7kind_of*
-.text*._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$14vector_operand*
-.text*._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$6freeze*
-.text*._ZN15waveloom_import19import_with_workers*
-.text*._ZN15waveloom_import4runs*
-.text*._ZN15waveloom_import5lexer*
-.text*._ZN15waveloom_import5types17check_data_layout*
-.text*._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$*
-.text*._ZN15waveloom_import5types5Types*
-.text*._ZN15waveloom_import6Reader*
-.text*._ZN15waveloom_import6global10write_bits*
-.text*._ZN15waveloom_import6global41_$LT$impl$u20$waveloom_import..Reader$GT$*
-.text*._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$10use_single*
-.text*._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$12define_label*
-.text*._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$13mention_label*
-.text*._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$13use_from_afar*
-.text*._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$14use_any_single*
-.text*._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$16define_any_value*
-.text*._ZN15waveloom_import6locals6Locals*
-.text*._ZN15waveloom_import6module*
-.text*._ZN15waveloom_import6settle*
-.text*._ZN15waveloom_import6vendor*
-.text*._ZN15waveloom_import7emitter*
-.text*._ZN15waveloom_import7literal*
-.text*._ZN15waveloom_import7operand41_$LT$impl$u20$waveloom_import..Reader$GT$10expression*
-.text*._ZN15waveloom_import7operand41_$LT$impl$u20$waveloom_import..Reader$GT$14other_constant*
-.text*._ZN15waveloom_import7operand41_$LT$impl$u20$waveloom_import..Reader$GT$5parts*
-.text*._ZN15waveloom_import7operand41_$LT$impl$u20$waveloom_import..Reader$GT$6filled*
-.text*._ZN15waveloom_import7operand41_$LT$impl$u20$waveloom_import..Reader$GT$8constant*
-.text*._ZN15waveloom_import8function*
-.text*._ZN15waveloom_import8metadata*
-.text*._ZN15waveloom_import8transfer*
-.text*._ZN15waveloom_import9intrinsic41_$LT$impl$u20$waveloom_import..Reader$GT$*
-.text*._ZN15waveloom_import9intrinsic5table*
-.text*._ZN15waveloom_kernel5loops8pressure6Limits*
-.text*._ZN15waveloom_output*
-.text*._ZN16cranelift_entity3map25SecondaryMap$LT$K$C$V$GT$20resize_for_index_mut17h*
-.text*._ZN16waveloom_gcn_isa4chip*
-.text*._ZN16waveloom_gcn_isa4info*
-.text*._ZN16waveloom_gcn_isa4inst*
-.text*._ZN16waveloom_gcn_isa5check46_$LT$impl$u20$waveloom_gcn_isa..inst..Inst$GT$15check_modifiers*
-.text*._ZN16waveloom_gcn_isa6encode*
-.text*._ZN16waveloom_gcn_isa6lookup*
-.text*._ZN16waveloom_gcn_isa6shrink*
-.text*._ZN16waveloom_gcn_isa7operand*
-.text*._ZN17waveloom_dialects2cf7dialect*
-.text*._ZN17waveloom_dialects2ub*
-.text*._ZN17waveloom_dialects3cfg5attrs*
-.text*._ZN17waveloom_dialects3cfg6Access*
-.text*._ZN17waveloom_dialects3cfg6vendor*
-.text*._ZN17waveloom_dialects3cfg6verify19function_attributes*
-.text*._ZN17waveloom_dialects3cfg7dialect*
-.text*._ZN17waveloom_dialects3cfg7extract*
-.text*._ZN17waveloom_dialects3cfg8PtrAddOp*
-.text*._ZN17waveloom_dialects3cfg8bit_size*
-.text*._ZN17waveloom_dialects3cfg8pointers*
-.text*._ZN17waveloom_dialects3cfg9addresses*
-.text*._ZN17waveloom_dialects3cfg9arguments*
-.text*._ZN17waveloom_dialects3cfg9byte_size*
-.text*._ZN17waveloom_dialects3dag7dialect*
-.text*._ZN17waveloom_dialects3gcn6inputs*
-.text*._ZN17waveloom_dialects3gcn7dialect*
-.text*._ZN17waveloom_dialects3gpu7dialect*
-.text*._ZN17waveloom_dialects3ptx7dialect*
-.text*._ZN17waveloom_dialects3scf7dialect*
-.text*._ZN17waveloom_dialects4func7dialect*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled2f0*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled2f1*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled2f3*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled2f4*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled2f5*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled2f6*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled2f8*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled2f9*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f10*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f11*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f13*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f14*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f15*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f16*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f17*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f20*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f21*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f22*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f30*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f42*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f43*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f50*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f54*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f55*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f61*
-.text*._ZN17waveloom_dialects5arith12canonicalize8compiled3f64*
-.text*._ZN17waveloom_dialects5arith13constant_attr*
-.text*._ZN17waveloom_dialects5arith14constant_lanes17h*
-.text*._ZN17waveloom_dialects5arith4cmpi*
-.text*._ZN17waveloom_dialects5arith9as_scalar*
-.text*._ZN17waveloom_dialects5index*
-.text*._ZN17waveloom_dialects6affine7dialect*
-.text*._ZN17waveloom_dialects6amdgpu7dialect*
-.text*._ZN17waveloom_dialects6memref7dialect*
-.text*._ZN17waveloom_dialects6vector7dialect*
-.text*._ZN17waveloom_dialects7machine4copy*
-.text*._ZN17waveloom_dialects7machine7combine*
-.text*._ZN17waveloom_dialects7machine7dialect*
-.text*._ZN17waveloom_dialects8register*
-.text*._ZN17waveloom_regalloc10allocators3ssa*
-.text*._ZN17waveloom_regalloc10allocators9Allocator*
-.text*._ZN17waveloom_regalloc3Job*
-.text*._ZN17waveloom_regalloc4plan*
-.text*._ZN17waveloom_regalloc5edges8Resolver12read_by_edge*
-.text*._ZN17waveloom_regalloc5edges8Resolver14read_by_branch*
-.text*._ZN17waveloom_regalloc5edges8Resolver4code*
-.text*._ZN17waveloom_regalloc5edges8Resolver9transfers*
-.text*._ZN17waveloom_regalloc6assign*
-.text*._ZN17waveloom_regalloc6wishes*
-.text*._ZN17waveloom_regalloc7bundles*
-.text*._ZN17waveloom_regalloc7exposed*
-.text*._ZN17waveloom_regalloc7problem*
-.text*._ZN17waveloom_regalloc7rewrite*
-.text*._ZN17waveloom_regalloc8liveness*
-.text*._ZN17waveloom_regalloc8timeline*
-.text*._ZN19waveloom_transforms6inline10call_graph7as_call*
-.text*._ZN19waveloom_transforms6inline4role*
-.text*._ZN20signal_hook_registry*
-.text*._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$*
-.text*._ZN3rmp6encode15write_array_len*
-.text*._ZN3rmp6encode3str*
-.text*._ZN3rmp6marker*
-.text*._ZN3std2io5Write9write_all*
-.text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-.text*._ZN3std4sync4once4Once9call_once28_$u7b$$u7b$closure$u7d$$u7d$17h*
-.text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-.text*._ZN47_$LT$F$u20$as$u20$waveloom_core..pass..Pass$GT$3run17h*
-.text*._ZN4core3ops8function2Fn*
-.text*._ZN4core3ops8function6FnOnce9call_once17h*
-.text*._ZN4core3ptr128drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$clap_builder..parser..matches..arg_matches..SubCommand$GT$$GT$$GT$*
-.text*._ZN4core3ptr149drop_in_place$LT$clap_builder..util..flat_map..FlatMap$LT$clap_builder..util..id..Id$C$clap_builder..parser..matches..matched_arg..MatchedArg$GT$$GT$*
-.text*._ZN4core3ptr168drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$$GT$$GT$*
-.text*._ZN4core3ptr178drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$core..option..Option$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$$GT$$GT$*
-.text*._ZN4core3ptr352drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$smallvec..Drain$LT$$u5b$$LP$u32$C$smallvec..SmallVec$LT$$u5b$waveloom_dag..build..bits..Piece$u3b$$u20$8$u5d$$GT$$RP$$u3b$$u20$1$u5d$$GT$$C$smallvec..SmallVec$LT$$u5b$waveloom_dag..build..bits..Piece$u3b$$u20$8$u5d$$GT$$C$waveloom_dag..build..memory..store..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$*
-.text*._ZN4core3ptr44drop_in_place$LT$waveloom_import..Reader$GT$*
-.text*._ZN4core3ptr47drop_in_place$LT$waveloom..reports..Reports$GT$*
-.text*._ZN4core3ptr49drop_in_place$LT$waveloom..compiler..Compiler$GT$*
-.text*._ZN4core3ptr50drop_in_place$LT$rayon_core..ThreadPoolBuilder$GT$*
-.text*._ZN4core3ptr50drop_in_place$LT$waveloom_cfg..merge_cfg..View$GT$*
-.text*._ZN4core3ptr50drop_in_place$LT$waveloom_core..ir..body..Body$GT$17h*
-.text*._ZN4core3ptr50drop_in_place$LT$waveloom_import..types..Types$GT$*
-.text*._ZN4core3ptr51drop_in_place$LT$waveloom_amdgpu..emit..Program$GT$*
-.text*._ZN4core3ptr54drop_in_place$LT$waveloom..command..clang..Options$GT$*
-.text*._ZN4core3ptr54drop_in_place$LT$waveloom_amdgpu..select..Selector$GT$*
-.text*._ZN4core3ptr54drop_in_place$LT$waveloom_core..ir..attr..AttrData$GT$*
-.text*._ZN4core3ptr54drop_in_place$LT$waveloom_import..ahead..ReadAhead$GT$*
-.text*._ZN4core3ptr55drop_in_place$LT$waveloom..compiler..CompileOptions$GT$*
-.text*._ZN4core3ptr55drop_in_place$LT$waveloom_core..ir..types..TypeData$GT$*
-.text*._ZN4core3ptr56drop_in_place$LT$waveloom..command..compile..Options$GT$*
-.text*._ZN4core3ptr56drop_in_place$LT$waveloom_core..pass..pipeline..Step$GT$*
-.text*._ZN4core3ptr56drop_in_place$LT$waveloom_dag..build..frames..Frames$GT$*
-.text*._ZN4core3ptr56drop_in_place$LT$waveloom_regalloc..problem..Problem$GT$*
-.text*._ZN4core3ptr57drop_in_place$LT$waveloom_cfg..uniformity..Uniformity$GT$*
-.text*._ZN4core3ptr58drop_in_place$LT$waveloom_dag..build..merging..Merging$GT$*
-.text*._ZN4core3ptr59drop_in_place$LT$clap_builder..builder..ext..Extensions$GT$*
-.text*._ZN4core3ptr60drop_in_place$LT$clap_builder..builder..command..Command$GT$*
-.text*._ZN4core3ptr60drop_in_place$LT$waveloom_core..analysis..cycles..Cycles$GT$*
-.text*._ZN4core3ptr60drop_in_place$LT$waveloom_core..pass..analyses..Analyses$GT$*
-.text*._ZN4core3ptr62drop_in_place$LT$$u5b$clap_builder..builder..arg..Arg$u5d$$GT$*
-.text*._ZN4core3ptr62drop_in_place$LT$clap_builder..parser..parser..ParseResult$GT$*
-.text*._ZN4core3ptr62drop_in_place$LT$waveloom_amdgpu..schedule..survey..Survey$GT$*
-.text*._ZN4core3ptr64drop_in_place$LT$regex_automata..util..sparse_set..SparseSet$GT$*
-.text*._ZN4core3ptr65drop_in_place$LT$waveloom_core..pass..definition..OptionValue$GT$*
-.text*._ZN4core3ptr66drop_in_place$LT$$u5b$waveloom_core..pass..pipeline..Step$u5d$$GT$*
-.text*._ZN4core3ptr66drop_in_place$LT$waveloom_core..analysis..dominance..Dominance$GT$*
-.text*._ZN4core3ptr66drop_in_place$LT$waveloom_core..analysis..layout..LayoutCycles$GT$*
-.text*._ZN4core3ptr67drop_in_place$LT$waveloom_cfg..merge_cfg..loads..window..Window$GT$*
-.text*._ZN4core3ptr70drop_in_place$LT$waveloom_core..analysis..frequencies..Frequencies$GT$*
-.text*._ZN4core3ptr70drop_in_place$LT$waveloom_core..transform..ssa_updater..SsaUpdater$GT$*
-.text*._ZN4core3ptr71drop_in_place$LT$waveloom_amdgpu..exec_masks..lane_graph..LaneGraph$GT$*
-.text*._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..arg_matches..ArgMatches$GT$*
-.text*._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$waveloom_cfg..meld..schedule..Step$GT$$GT$*
-.text*._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$waveloom_core..pass..manager..Task$GT$$GT$*
-.text*._ZN4core3ptr80drop_in_place$LT$core..option..Option$LT$waveloom_cfg..drawing..Drawings$GT$$GT$*
-.text*._ZN4core3ptr85drop_in_place$LT$core..option..Option$LT$waveloom..command..reproducer..Watch$GT$$GT$*
-.text*._ZN4core3ptr87drop_in_place$LT$core..option..Option$LT$waveloom_cfg..uniformity..joins..Joins$GT$$GT$*
-.text*._ZN4core3ptr88drop_in_place$LT$alloc..borrow..Cow$LT$$u5b$waveloom_core..dialect..TypeDef$u5d$$GT$$GT$*
-.text*._ZN4core3ptr88drop_in_place$LT$core..option..Option$LT$waveloom_core..rewrite..lowering..Round$GT$$GT$*
-.text*._ZN4core3ptr89drop_in_place$LT$core..option..Option$LT$clap_builder..parser..parser..PendingArg$GT$$GT$*
-.text*._ZN4core3ptr90drop_in_place$LT$core..option..Option$LT$waveloom_amdgpu..schedule..frugal..Frugal$GT$$GT$*
-.text*._ZN4core3ptr95drop_in_place$LT$alloc..borrow..Cow$LT$$u5b$waveloom_core..dialect..props..EnumDef$u5d$$GT$$GT$*
-.text*._ZN4core4cell*
-.text*._ZN4core4hash11BuildHasher8hash_one17h*
-.text*._ZN4core4iter6traits7collect*
-.text*._ZN4core4iter6traits8iterator8Iterator12try_for_each4call28_$u7b$$u7b$closure$u7d$$u7d$17h*
-.text*._ZN4core4iter6traits8iterator8Iterator3any*
-.text*._ZN4core4iter6traits8iterator8Iterator8find_map*
-.text*._ZN4core4iter6traits8iterator8Iterator8for_each*
-.text*._ZN4core4iter6traits8iterator8Iterator8try_fold17h*
-.text*._ZN4core4iter8adapters3map12map_try_fold*
-.text*._ZN4core4iter8adapters6filter*
-.text*._ZN4core4iter8adapters7flatten26FlattenCompat$LT$I$C$U$GT$13iter_try_fold*
-.text*._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$*
-.text*._ZN4core5error*
-.text*._ZN4core5slice4sort6shared9smallsort12sort8_stable17h*
-.text*._ZN4core5slice4sort6shared9smallsort18small_sort_general17h*
-.text*._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*
-.text*._ZN4core5slice4sort8unstable7ipnsort17h*
-.text*._ZN4core5slice4sort8unstable9quicksort9quicksort17h*
-.text*._ZN4core5slice6rotate*
-.text*._ZN4libm4math5frexp*
-.text*._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$*
-.text*._ZN5alloc11collections5btree6remove259_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..KV$GT$$GT$14remove_leaf_kv17h*
-.text*._ZN5alloc2rc*
-.text*._ZN5alloc3str17join_generic_copy17h*
-.text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
-.text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$16into_boxed_slice*
-.text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain28_$u7b$$u7b$closure$u7d$$u7d$17h*
-.text*._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$11sort_by_key28_$u7b$$u7b$closure$u7d$$u7d$17h*
-.text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$14grow_amortized*
-.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in*
-.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-.text*._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-.text*._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$*
-.text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-.text*._ZN67_$LT$std..ffi..os_str..OsStr$u20$as$u20$clap_lex..ext..OsStrExt$GT$*
-.text*._ZN6boxcar7buckets20Buckets$LT$T$C$_$GT$18alloc_bucket_after17h*
-.text*._ZN6boxcar7buckets21allocate_race_and_get*
-.text*._ZN6memchr4arch6x86_644avx26memchr3One*
-.text*._ZN6memchr4arch6x86_644avx26memchr5Three*
-.text*._ZN6memchr4arch6x86_646memchr10memchr_raw*
-.text*._ZN6memchr4arch6x86_646memchr11memchr3_raw*
-.text*._ZN6memchr4arch6x86_646memchr9count_raw*
-.text*._ZN6object5write*
-.text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-.text*._ZN70_$LT$waveloom_cfg..meld..Meld$u20$as$u20$waveloom_core..pass..Pass$GT$*
-.text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-.text*._ZN72_$LT$waveloom_amdgpu..target..TargetId$u20$as$u20$core..fmt..Display$GT$*
-.text*._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$10parse_ref_17h*
-.text*._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$15possible_values*
-.text*._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$7type_id*
-.text*._ZN74_$LT$waveloom..command..compile..Options$u20$as$u20$core..clone..Clone$GT$*
-.text*._ZN74_$LT$waveloom_core..ir..attr..AttrData$u20$as$u20$core..cmp..PartialEq$GT$*
-.text*._ZN75_$LT$F$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h*
-.text*._ZN79_$LT$waveloom_amdgpu..legalize..Gcn$u20$as$u20$waveloom_dag..target..Target$GT$*
-.text*._ZN79_$LT$waveloom_cfg..merge_cfg..MergeCfg$u20$as$u20$waveloom_core..pass..Pass$GT$*
-.text*._ZN80_$LT$waveloom..command..clang..Options$u20$as$u20$clap_builder..derive..Args$GT$*
-.text*._ZN81_$LT$alloc..vec..Vec$LT$u8$GT$$u20$as$u20$object..write..util..WritableBuffer$GT$*
-.text*._ZN81_$LT$waveloom_amdgpu..schedule..Schedule$u20$as$u20$waveloom_core..pass..Pass$GT$*
-.text*._ZN81_$LT$waveloom_transforms..inline..Inline$u20$as$u20$waveloom_core..pass..Pass$GT$*
-.text*._ZN82_$LT$waveloom..command..compile..Options$u20$as$u20$clap_builder..derive..Args$GT$*
-.text*._ZN82_$LT$waveloom_amdgpu..registers..Allocate$u20$as$u20$waveloom_core..pass..Pass$GT$*
-.text*._ZN84_$LT$waveloom..command..compile..Emit$u20$as$u20$clap_builder..derive..ValueEnum$GT$*
-.text*._ZN84_$LT$waveloom..command..rules..RuleOptions$u20$as$u20$clap_builder..derive..Args$GT$*
-.text*._ZN84_$LT$waveloom_cfg..structurize..Structurize$u20$as$u20$waveloom_core..pass..Pass$GT$*
-.text*._ZN85_$LT$waveloom..command..tool..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$*
-.text*._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-.text*._ZN87_$LT$waveloom_import..emitter..Emitter$u20$as$u20$waveloom_core..ir..builder..Build$GT$*
-.text*._ZN88_$LT$waveloom..command..reports..ReportOptions$u20$as$u20$clap_builder..derive..Args$GT$*
-.text*._ZN8clap_lex*
-.text*._ZN8fastrand*
-.text*._ZN8smallvec17SmallVec$LT$A$GT$17insert_from_slice17h*
-.text*._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h*
-.text*._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h*
-.text*._ZN8tempfile4file*
-.text*._ZN8tempfile4util*
-.text*._ZN8waveloom4main*
-.text*._ZN8waveloom6levels*
-.text*._ZN8waveloom7command10reproducer7install17h*
-.text*._ZN8waveloom7command10reproducer7set_job*
-.text*._ZN8waveloom7command4tool*
-.text*._ZN8waveloom7command5files*
-.text*._ZN8waveloom7command6finish*
-.text*._ZN8waveloom7command7compile3run*
-.text*._ZN8waveloom7command7compile4read*
-.text*._ZN8waveloom7command7compile7Options15check_allocator*
-.text*._ZN8waveloom7command7compile7Options6report*
-.text*._ZN8waveloom7command7compile7Options8compiler*
-.text*._ZN8waveloom7command7firings*
-.text*._ZN8waveloom7command7reports*
-.text*._ZN8waveloom7targets*
-.text*._ZN8waveloom8compiler8Compiler*
-.text*._ZN90_$LT$waveloom..command..clang..Options$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
-.text*._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
-.text*._ZN92_$LT$waveloom..command..compile..Options$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
-.text*._ZN94_$LT$waveloom..command..rules..RuleOptions$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
-.text*._ZN95_$LT$waveloom..command..reproducer..ReproducerOptions$u20$as$u20$clap_builder..derive..Args$GT$*
-.text*._ZN98_$LT$waveloom..command..reports..ReportOptions$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
-.text*._ZN98_$LT$waveloom_dag..build..DagBuilder$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$*
-.text*._ZN99_$LT$clap_builder..builder..styled_str..StyledStr$u20$as$u20$core..convert..From$LT$$RF$str$GT$$GT$*
-.text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
-.text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*
-.text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
-.text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash28_$u7b$$u7b$closure$u7d$$u7d$17h*
+.text._RINvMNtCs*_15waveloom_import7emitter* .text.unlikely._RINvMNtCs*_15waveloom_import7emitter*
+.text._RINvMNtCs*_17waveloom_regalloc* .text.unlikely._RINvMNtCs*_17waveloom_regalloc*
+.text._RINvMNtCs*_8waveloom8compilerNtB*_8Compiler6encodeINtNtCs*_5alloc* .text.unlikely._RINvMNtCs*_8waveloom8compilerNtB*_8Compiler6encodeINtNtCs*_5alloc*
+.text._RINvMNtNtCs*_12clap_builder4util8flat_mapINtB*_7FlatMapNtNtB*_2id2IdNtNtNtNtB*_6parser7matches11matched_arg10MatchedArgE12remove_entryeECs*_8waveloom* .text.unlikely._RINvMNtNtCs*_12clap_builder4util8flat_mapINtB*_7FlatMapNtNtB*_2id2IdNtNtNtNtB*_6parser7matches11matched_arg10MatchedArgE12remove_entryeECs*_8waveloom*
+.text._RINvMNtNtCs*_12clap_builder4util8flat_mapINtB*_7FlatMapNtNtB*_2id2IdNtNtNtNtB*_6parser7matches11matched_arg10MatchedArgE3get* .text.unlikely._RINvMNtNtCs*_12clap_builder4util8flat_mapINtB*_7FlatMapNtNtB*_2id2IdNtNtNtNtB*_6parser7matches11matched_arg10MatchedArgE3get*
+.text._RINvMNtNtCs*_12clap_builder4util8flat_mapINtB*_7FlatMapNtNtB*_9any_value* .text.unlikely._RINvMNtNtCs*_12clap_builder4util8flat_mapINtB*_7FlatMapNtNtB*_9any_value*
+.text._RINvMNtNtCs*_12clap_builder4util9any_valueNtB*_8AnyValue3newNtNtCs*_3std* .text.unlikely._RINvMNtNtCs*_12clap_builder4util9any_valueNtB*_8AnyValue3newNtNtCs*_3std*
+.text._RINvMNtNtCs*_12clap_builder4util9any_valueNtB*_8AnyValue3newbEB*_* .text.unlikely._RINvMNtNtCs*_12clap_builder4util9any_valueNtB*_8AnyValue3newbEB*_*
+.text._RINvMNtNtCs*_12clap_builder7builder3ext* .text.unlikely._RINvMNtNtCs*_12clap_builder7builder3ext*
+.text._RINvMNtNtCs*_12waveloom_dag5build5types* .text.unlikely._RINvMNtNtCs*_12waveloom_dag5build5types*
+.text._RINvMNtNtCs*_13waveloom_core4pass* .text.unlikely._RINvMNtNtCs*_13waveloom_core4pass*
+.text._RINvMNtNtCs*_13waveloom_core7rewrite8replacerINtB*_5RulesNtNtCs*_12waveloom_dag* .text.unlikely._RINvMNtNtCs*_13waveloom_core7rewrite8replacerINtB*_5RulesNtNtCs*_12waveloom_dag*
+.text._RINvMNtNtCs*_13waveloom_core8analysis5listsINtB*_5ListsmE3newINtNtNtNtCs*_4core4iter8adapters6copied6CopiedINtNtNtB*_5slice4iter4IterTmmEEEEB*_* .text.unlikely._RINvMNtNtCs*_13waveloom_core8analysis5listsINtB*_5ListsmE3newINtNtNtNtCs*_4core4iter8adapters6copied6CopiedINtNtNtB*_5slice4iter4IterTmmEEEEB*_*
+.text._RINvMNtNtCs*_13waveloom_core8analysis5listsINtB*_5ListsmE3newINtNtNtNtCs*_4core4iter8adapters6copied6CopiedINtNtNtB*_5slice4iter4IterTmmEEEECs*_12waveloom_cfg* .text.unlikely._RINvMNtNtCs*_13waveloom_core8analysis5listsINtB*_5ListsmE3newINtNtNtNtCs*_4core4iter8adapters6copied6CopiedINtNtNtB*_5slice4iter4IterTmmEEEECs*_12waveloom_cfg*
+.text._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtB*_14reentrant_lock* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtB*_14reentrant_lock*
+.text._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockNtNtCs*_5alloc6string6StringE10initializeNCINvB*_11get_or_initNCNvXs0_NtNtCs*_8waveloom7command7compile* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockNtNtCs*_5alloc6string6StringE10initializeNCINvB*_11get_or_initNCNvXs0_NtNtCs*_8waveloom7command7compile*
+.text._RINvMNtNtCs*_4core4cell4onceINtB*_8OnceCellINtNtCs*_5alloc* .text.unlikely._RINvMNtNtCs*_4core4cell4onceINtB*_8OnceCellINtNtCs*_5alloc*
+.text._RINvMs0_NtNtCs*_12clap_builder* .text.unlikely._RINvMs0_NtNtCs*_12clap_builder*
+.text._RINvMs0_NtNtCs*_12waveloom_cfg9merge_cfg* .text.unlikely._RINvMs0_NtNtCs*_12waveloom_cfg9merge_cfg*
+.text._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches14try_remove_oneINtNtNtCs*_4core3num7nonzero7NonZerojEECs*_8waveloom* .text.unlikely._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches14try_remove_oneINtNtNtCs*_4core3num7nonzero7NonZerojEECs*_8waveloom*
+.text._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches14try_remove_oneNtNtCs*_3std4path7PathBufECs*_8waveloom* .text.unlikely._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches14try_remove_oneNtNtCs*_3std4path7PathBufECs*_8waveloom*
+.text._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches14try_remove_oneNtNtCs*_5alloc6string6StringECs*_8waveloom* .text.unlikely._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches14try_remove_oneNtNtCs*_5alloc6string6StringECs*_8waveloom*
+.text._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches14try_remove_onebECs*_8waveloom* .text.unlikely._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches14try_remove_onebECs*_8waveloom*
+.text._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches14try_remove_onemECs*_8waveloom* .text.unlikely._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches14try_remove_onemECs*_8waveloom*
+.text._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches15try_remove_manyNtNtCs*_3std4path7PathBufECs*_8waveloom* .text.unlikely._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches15try_remove_manyNtNtCs*_3std4path7PathBufECs*_8waveloom*
+.text._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches15try_remove_manyNtNtCs*_5alloc6string6StringECs*_8waveloom* .text.unlikely._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches15try_remove_manyNtNtCs*_5alloc6string6StringECs*_8waveloom*
+.text._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches15try_remove_manyNtNtNtCs*_3std* .text.unlikely._RINvMs0_NtNtNtCs*_12clap_builder6parser7matches11arg_matchesNtB*_10ArgMatches15try_remove_manyNtNtNtCs*_3std*
+.text._RINvMs3_NtNtCs*_13waveloom_core* .text.unlikely._RINvMs3_NtNtCs*_13waveloom_core*
+.text._RINvMs4_NtCs*_12clap_builder* .text.unlikely._RINvMs4_NtCs*_12clap_builder*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTANtNtCs*_13waveloom_core2ir5Value* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTANtNtCs*_13waveloom_core2ir5Value*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpTNtNtCs*_17waveloom_dialects* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpTNtNtCs*_17waveloom_dialects*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir3Use* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir3Use*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4NameTNtNtB*_10diagnostic* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4NameTNtNtB*_10diagnostic*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4NamemEE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4NamemEE14reserve_rehash*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5ValueB*_EE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5ValueB*_EE14reserve_rehash*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5ValueNtNtNtB*_8analysis* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5ValueNtNtNtB*_8analysis*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5ValueuEE14reserve_rehashNCINvNtB*_3map11make_hasherB*_uNtCs*_10rustc_hash13FxBuildHasherE0ECs*_12waveloom_cfg* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5ValueuEE14reserve_rehashNCINvNtB*_3map11make_hasherB*_uNtCs*_10rustc_hash13FxBuildHasherE0ECs*_12waveloom_cfg*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_15waveloom_import5lexer10IdentifiermEE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_15waveloom_import5lexer10IdentifiermEE14reserve_rehash*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_15waveloom_import5types* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_15waveloom_import5types*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_15waveloom_import8function* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_15waveloom_import8function*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTRShNtNtNtCs*_15waveloom_import* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTRShNtNtNtCs*_15waveloom_import*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTTNtNtCs*_13waveloom_core2ir5ValueINtNtCs*_4core6option6OptionB*_EEB*_EE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTTNtNtCs*_13waveloom_core2ir5ValueINtNtCs*_4core6option6OptionB*_EEB*_EE14reserve_rehash*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTTNtNtNtCs*_13waveloom_core8analysis* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTTNtNtNtCs*_13waveloom_core8analysis*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyNtNtCs*_15waveloom_import* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyNtNtCs*_15waveloom_import*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyjEE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyjEE14reserve_rehash*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablejE14reserve_rehashNCINvNtCs*_8indexmap5inner8get_hashRShuE0ECs*_6object* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablejE14reserve_rehashNCINvNtCs*_8indexmap5inner8get_hashRShuE0ECs*_6object*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerINtNtCs*_5alloc* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerINtNtCs*_5alloc*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerNtNtNtB*_2ir* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerNtNtNtB*_2ir*
+.text._RINvMs_NtCs*_13waveloom_core7contextNtB*_7Context10add_sourceNtNtCs*_5alloc* .text.unlikely._RINvMs_NtCs*_13waveloom_core7contextNtB*_7Context10add_sourceNtNtCs*_5alloc*
+.text._RINvMs_NtCs*_13waveloom_core7contextNtB*_7Context9interfaceNtNtNtB*_9transform10interfaces8Callable* .text.unlikely._RINvMs_NtCs*_13waveloom_core7contextNtB*_7Context9interfaceNtNtNtB*_9transform10interfaces8Callable*
+.text._RINvMs_NtCs*_17waveloom_regalloc6assignNtB*_4Walk14first_of_tupleNCNvB*_11suits_homes* .text.unlikely._RINvMs_NtCs*_17waveloom_regalloc6assignNtB*_4Walk14first_of_tupleNCNvB*_11suits_homes*
+.text._RINvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes10set_stringReECs*_15waveloom_import* .text.unlikely._RINvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes10set_stringReECs*_15waveloom_import*
+.text._RINvMs_NtNtCs*_13waveloom_core4pass8pipelineNtB*_4Step6retainNCNvMNtCs*_8waveloom* .text.unlikely._RINvMs_NtNtCs*_13waveloom_core4pass8pipelineNtB*_4Step6retainNCNvMNtCs*_8waveloom*
+.text._RINvMs_NtNtNtCs*_5alloc11collections5btree6removeINtNtB*_4node6HandleINtB*_7NodeRefNtNtB*_6marker3MutjNtNtNtNtNtNtCs*_3std* .text.unlikely._RINvMs_NtNtNtCs*_5alloc11collections5btree6removeINtNtB*_4node6HandleINtB*_7NodeRefNtNtB*_6marker3MutjNtNtNtNtNtNtCs*_3std*
+.text._RINvMsa_NtCs*_9hashbrown3rawNtB*_13RawTableInner22fallible_with_capacityNtNtCs*_5alloc5alloc6GlobalECs*_12waveloom_cfg* .text.unlikely._RINvMsa_NtCs*_9hashbrown3rawNtB*_13RawTableInner22fallible_with_capacityNtNtCs*_5alloc5alloc6GlobalECs*_12waveloom_cfg*
+.text._RINvMsa_NtCs*_9hashbrown3rawNtB*_13RawTableInner22fallible_with_capacityNtNtCs*_5alloc5alloc6GlobalECs*_12waveloom_dag* .text.unlikely._RINvMsa_NtCs*_9hashbrown3rawNtB*_13RawTableInner22fallible_with_capacityNtNtCs*_5alloc5alloc6GlobalECs*_12waveloom_dag*
+.text._RINvMsa_NtCs*_9hashbrown3rawNtB*_13RawTableInner22fallible_with_capacityNtNtCs*_5alloc5alloc6GlobalECs*_13waveloom_core* .text.unlikely._RINvMsa_NtCs*_9hashbrown3rawNtB*_13RawTableInner22fallible_with_capacityNtNtCs*_5alloc5alloc6GlobalECs*_13waveloom_core*
+.text._RINvMsa_NtCs*_9hashbrown3rawNtB*_13RawTableInner22fallible_with_capacityNtNtCs*_5alloc5alloc6GlobalECs*_15waveloom_amdgpu* .text.unlikely._RINvMsa_NtCs*_9hashbrown3rawNtB*_13RawTableInner22fallible_with_capacityNtNtCs*_5alloc5alloc6GlobalECs*_15waveloom_amdgpu*
+.text._RINvMsa_NtCs*_9hashbrown3rawNtB*_13RawTableInner22fallible_with_capacityNtNtCs*_5alloc5alloc6GlobalECs*_15waveloom_import* .text.unlikely._RINvMsa_NtCs*_9hashbrown3rawNtB*_13RawTableInner22fallible_with_capacityNtNtCs*_5alloc5alloc6GlobalECs*_15waveloom_import*
+.text._RINvMsg_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatINtNtB*_3map3MapINtNtB*_6option* .text.unlikely._RINvMsg_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatINtNtB*_3map3MapINtNtB*_6option*
+.text._RINvMsj_NtCs*_5alloc3vecINtB*_3VecNtNtNtCs*_12clap_builder* .text.unlikely._RINvMsj_NtCs*_5alloc3vecINtB*_3VecNtNtNtCs*_12clap_builder*
+.text._RINvMsm_NtCs*_4core5arrayAjj2_7t* .text.unlikely._RINvMsm_NtCs*_4core5arrayAjj2_7t*
+.text._RINvNtCs*_17waveloom_dialects3cfg7extractNtNtCs*_15waveloom_import* .text.unlikely._RINvNtCs*_17waveloom_dialects3cfg7extractNtNtCs*_15waveloom_import*
+.text._RINvNtCs*_17waveloom_dialects5arith14constant_lanesNtNtCs*_15waveloom_import* .text.unlikely._RINvNtCs*_17waveloom_dialects5arith14constant_lanesNtNtCs*_15waveloom_import*
+.text._RINvNtCs*_17waveloom_dialects5arith14constant_lanesNtNtNtCs*_13waveloom_core2ir* .text.unlikely._RINvNtCs*_17waveloom_dialects5arith14constant_lanesNtNtNtCs*_13waveloom_core2ir*
+.text._RINvNtCs*_17waveloom_dialects7machine* .text.unlikely._RINvNtCs*_17waveloom_dialects7machine*
+.text._RINvNtCs*_3rmp6encode15write_array_lenQINtNtCs*_5alloc* .text.unlikely._RINvNtCs*_3rmp6encode15write_array_lenQINtNtCs*_5alloc*
+.text._RINvNtCs*_3std2io19default_read_to_endRNtNtB*_2fs* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endRNtNtB*_2fs*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionINtNtCs*_5alloc5boxed3BoxNtNtNtNtCs*_12clap_builder* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionINtNtCs*_5alloc5boxed3BoxNtNtNtNtCs*_12clap_builder*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtCs*_12waveloom_cfg* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtCs*_12waveloom_cfg*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtNtCs*_12clap_builder* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtNtCs*_12clap_builder*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtNtCs*_12waveloom_cfg* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtNtCs*_12waveloom_cfg*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtNtCs*_13waveloom_core* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtNtCs*_13waveloom_core*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtNtCs*_15waveloom_amdgpu*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtNtCs*_8waveloom* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtNtCs*_8waveloom*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecNtNtNtCs*_12waveloom_cfg* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecNtNtNtCs*_12waveloom_cfg*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecNtNtNtCs*_13waveloom_core4pass7manager* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc3vec3VecNtNtNtCs*_13waveloom_core4pass7manager*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc6borrow3CowSNtNtCs*_13waveloom_core7dialect7TypeDefEECs*_17waveloom_dialects* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc6borrow3CowSNtNtCs*_13waveloom_core7dialect7TypeDefEECs*_17waveloom_dialects*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc6borrow3CowSNtNtNtCs*_13waveloom_core7dialect5props7EnumDef* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtCs*_5alloc6borrow3CowSNtNtNtCs*_13waveloom_core7dialect5props7EnumDef*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtCs*_12clap_builder* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtCs*_12clap_builder*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB*_4iter8adapters7flatten7FlattenINtNtNtCs*_5alloc3vec9into_iter8IntoIterINtB*_3VecNtNtNtCs*_12clap_builder4util9any_value8AnyValueEEEECs*_8waveloom* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB*_4iter8adapters7flatten7FlattenINtNtNtCs*_5alloc3vec9into_iter8IntoIterINtB*_3VecNtNtNtCs*_12clap_builder4util9any_value8AnyValueEEEECs*_8waveloom*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB*_4iter8adapters7flatten7FlattenINtNtNtCs*_5alloc3vec9into_iter8IntoIterINtNtB*_6option* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB*_4iter8adapters7flatten7FlattenINtNtNtCs*_5alloc3vec9into_iter8IntoIterINtNtB*_6option*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtCs*_15waveloom_import* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtCs*_15waveloom_import*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_12waveloom_cfg* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_12waveloom_cfg*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_15waveloom_amdgpu4emit7ProgramECs*_8waveloom* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_15waveloom_amdgpu4emit7ProgramECs*_8waveloom*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_15waveloom_amdgpu6select* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_15waveloom_amdgpu6select*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_15waveloom_import* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_15waveloom_import*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_17waveloom_regalloc7problem* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_17waveloom_regalloc7problem*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_8waveloom7reports* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_8waveloom7reports*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_8waveloom8compiler* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_8waveloom8compiler*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_12clap_builder6parser* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_12clap_builder6parser*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_12clap_builder7builder3ext* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_12clap_builder7builder3ext*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_12clap_builder7builder7command7CommandEB*_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_12clap_builder7builder7command7CommandEB*_*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_12clap_builder7builder7command7CommandECs*_8waveloom* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_12clap_builder7builder7command7CommandECs*_8waveloom*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_12waveloom_dag* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_12waveloom_dag*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core2ir4attr* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core2ir4attr*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core2ir4body4BodyEB*_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core2ir4body4BodyEB*_*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core2ir5types* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core2ir5types*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core4pass10definition11OptionValueEB*_* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core4pass10definition11OptionValueEB*_*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core4pass10definition11OptionValueECs*_8waveloom* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core4pass10definition11OptionValueECs*_8waveloom*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core4pass8analyses* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core4pass8analyses*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core4pass8pipeline4StepECs*_8waveloom* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core4pass8pipeline4StepECs*_8waveloom*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core8analysis* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core8analysis*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core9transform* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_13waveloom_core9transform*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_15waveloom_amdgpu*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_8waveloom7command5clang* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_8waveloom7command5clang*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_8waveloom7command7compile* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_8waveloom7command7compile*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtNtCs*_12clap_builder6parser7matches11arg_matches* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtNtCs*_12clap_builder6parser7matches11arg_matches*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtNtCs*_12waveloom_cfg* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtNtCs*_12waveloom_cfg*
+.text._RINvNtCs*_4core3ptr13drop_in_placeSNtNtNtCs*_12clap_builder7builder3arg3ArgECs*_8waveloom* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeSNtNtNtCs*_12clap_builder7builder3arg3ArgECs*_8waveloom*
+.text._RINvNtCs*_4core3ptr13drop_in_placeSNtNtNtCs*_13waveloom_core4pass8pipeline4StepECs*_8waveloom* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeSNtNtNtCs*_13waveloom_core4pass8pipeline4StepECs*_8waveloom*
+.text._RINvNtCs*_5alloc3str17join_generic_copyehReECs*_15waveloom_amdgpu* .text.unlikely._RINvNtCs*_5alloc3str17join_generic_copyehReECs*_15waveloom_amdgpu*
+.text._RINvNtCs*_6boxcar7buckets21allocate_race_and_getINtNtNtB*_3vec3raw5EntryINtNtCs*_5alloc* .text.unlikely._RINvNtCs*_6boxcar7buckets21allocate_race_and_getINtNtNtB*_3vec3raw5EntryINtNtCs*_5alloc*
+.text._RINvNtCs*_6boxcar7buckets21allocate_race_and_getINtNtNtB*_3vec3raw5EntryNtNtNtCs*_13waveloom_core* .text.unlikely._RINvNtCs*_6boxcar7buckets21allocate_race_and_getINtNtNtB*_3vec3raw5EntryNtNtNtCs*_13waveloom_core*
+.text._RINvNtCs*_6boxcar7buckets21allocate_race_and_getINtNtNtB*_3vec3raw5EntryTINtNtNtCs*_4core* .text.unlikely._RINvNtCs*_6boxcar7buckets21allocate_race_and_getINtNtNtB*_3vec3raw5EntryTINtNtNtCs*_4core*
+.text._RINvNtNtCs*_12waveloom_cfg* .text.unlikely._RINvNtNtCs*_12waveloom_cfg*
+.text._RINvNtNtCs*_12waveloom_dag5build4bits10from_words* .text.unlikely._RINvNtNtCs*_12waveloom_dag5build4bits10from_words*
+.text._RINvNtNtCs*_12waveloom_dag5build4bits10join_lanes* .text.unlikely._RINvNtNtCs*_12waveloom_dag5build4bits10join_lanes*
+.text._RINvNtNtCs*_12waveloom_dag5build4bits11push_pieces* .text.unlikely._RINvNtNtCs*_12waveloom_dag5build4bits11push_pieces*
+.text._RINvNtNtCs*_12waveloom_dag5build6narrow11with_number* .text.unlikely._RINvNtNtCs*_12waveloom_dag5build6narrow11with_number*
+.text._RINvNtNtCs*_12waveloom_dag5build6narrow6extend* .text.unlikely._RINvNtNtCs*_12waveloom_dag5build6narrow6extend*
+.text._RINvNtNtCs*_12waveloom_dag5build6narrow6number* .text.unlikely._RINvNtNtCs*_12waveloom_dag5build6narrow6number*
+.text._RINvNtNtCs*_12waveloom_dag5build6narrow6resize* .text.unlikely._RINvNtNtCs*_12waveloom_dag5build6narrow6resize*
+.text._RINvNtNtCs*_12waveloom_dag5build6narrow7convert* .text.unlikely._RINvNtNtCs*_12waveloom_dag5build6narrow7convert*
+.text._RINvNtNtCs*_12waveloom_dag5build8pointers* .text.unlikely._RINvNtNtCs*_12waveloom_dag5build8pointers*
+.text._RINvNtNtCs*_13waveloom_core7rewrite7pattern* .text.unlikely._RINvNtNtCs*_13waveloom_core7rewrite7pattern*
+.text._RINvNtNtCs*_13waveloom_core7rewrite8compiled* .text.unlikely._RINvNtNtCs*_13waveloom_core7rewrite8compiled*
+.text._RINvNtNtCs*_13waveloom_core7rewrite8replacer6numberINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu* .text.unlikely._RINvNtNtCs*_13waveloom_core7rewrite8replacer6numberINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu*
+.text._RINvNtNtCs*_13waveloom_core7rewrite8replacer6numberNtNtCs*_12waveloom_dag* .text.unlikely._RINvNtNtCs*_13waveloom_core7rewrite8replacer6numberNtNtCs*_12waveloom_dag*
+.text._RINvNtNtCs*_3rmp6encode3str9write_strQINtNtCs*_5alloc* .text.unlikely._RINvNtNtCs*_3rmp6encode3str9write_strQINtNtCs*_5alloc*
+.text._RINvNtNtCs*_3std3sys9backtrace28___rust_begin_short_backtraceFENtNtB*_7process* .text.unlikely._RINvNtNtCs*_3std3sys9backtrace28___rust_begin_short_backtraceFENtNtB*_7process*
+.text._RINvNtNtCs*_4core5slice* .text.unlikely._RINvNtNtCs*_4core5slice*
+.text._RINvNtNtNtCs*_12clap_builder6parser7matches11arg_matches20unwrap_downcast_intoNtNtCs*_3std4path7PathBufECs*_8waveloom* .text.unlikely._RINvNtNtNtCs*_12clap_builder6parser7matches11arg_matches20unwrap_downcast_intoNtNtCs*_3std4path7PathBufECs*_8waveloom*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f25* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f25*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f26* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f26*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f27* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f27*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f67* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f67*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f68* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f68*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f69* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f69*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled2f0* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled2f0*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled2f1* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled2f1*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled2f2* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled2f2*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled2f4* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled2f4*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled2f6* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled2f6*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled2f8* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled2f8*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled2f9* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled2f9*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f10* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f10*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f12* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f12*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f13* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f13*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f16* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f16*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f24* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f24*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f25* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f25*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f27* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f27*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f28* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f28*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f35* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f35*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f37* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f37*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f38* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f38*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f39* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f39*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f40* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f40*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f42* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f42*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f43* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f43*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f44* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f44*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f52* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f52*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f53* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f53*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f54* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f54*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f65* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f65*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f118* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f118*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f119* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f119*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled2f4* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled2f4*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled2f9* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled2f9*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f10* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f10*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f12* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f12*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f13* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f13*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f15* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f15*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f16* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f16*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f17* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f17*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f18* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f18*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f22* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f22*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f30* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f30*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f32* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f32*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f41* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f41*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f42* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f42*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f43* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f43*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f55* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f55*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f56* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f56*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f57* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f57*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f68* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f68*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f137* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f137*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f142* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f142*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f152* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f152*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f153* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f153*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f154* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f154*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f155* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f155*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f170* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f170*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f176* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f176*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f177* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f177*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f203* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f203*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f204* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f204*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f211* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f211*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f215* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f215*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f240* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f240*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f241* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f241*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f252* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f252*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f318* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f318*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f323* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f323*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f332* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f332*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f334* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f334*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f336* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f336*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f344* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f344*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f380* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f380*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4find* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4find*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled7replace* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled7replace*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f0* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f0*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f1* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f1*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f3* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f3*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f6* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f6*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f7* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f7*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f8* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f8*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f9* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f9*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f13* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f13*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f14* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f14*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f15* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f15*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f21* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f21*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f22* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f22*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f42* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f42*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f47* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f47*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f49* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f49*
+.text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortNtNtCs*_13waveloom_core* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortNtNtCs*_13waveloom_core*
+.text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortTyjENvYB*_NtNtB*_3cmp* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortTyjENvYB*_NtNtB*_3cmp*
+.text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortjNvYjNtNtB*_3cmp* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortjNvYjNtNtB*_3cmp*
+.text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortoNvYoNtNtB*_3cmp* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortoNvYoNtNtB*_3cmp*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recjNvYjNtNtB*_3cmp* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recjNvYjNtNtB*_3cmp*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recoNvYoNtNtB*_3cmp* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recoNvYoNtNtB*_3cmp*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort8_stableoNvYoNtNtB*_3cmp* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort8_stableoNvYoNtNtB*_3cmp*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftINtNtNtCs*_13waveloom_core* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftINtNtNtCs*_13waveloom_core*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtCs*_13waveloom_core2ir5BlockNCINvMNtCs*_5alloc5sliceSB*_11sort_by_key* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtCs*_13waveloom_core2ir5BlockNCINvMNtCs*_5alloc5sliceSB*_11sort_by_key*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_12waveloom_dag* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_12waveloom_dag*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_15waveloom_amdgpu7combine9arguments* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_15waveloom_amdgpu7combine9arguments*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftjNCINvMB*_Sj20sort_unstable_by_key* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftjNCINvMB*_Sj20sort_unstable_by_key*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftmNCINvMB*_Sm20sort_unstable_by_key* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftmNCINvMB*_Sm20sort_unstable_by_key*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftmNCINvMNtCs*_5alloc* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftmNCINvMNtCs*_5alloc*
+.text._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortNtNtCs*_13waveloom_core* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortNtNtCs*_13waveloom_core*
+.text._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortjNvYjNtNtB*_3cmp* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortjNvYjNtNtB*_3cmp*
+.text._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortoNvYoNtNtB*_3cmp* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortoNvYoNtNtB*_3cmp*
+.text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalEB*_* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalEB*_*
+.text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_12waveloom_cfg* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_12waveloom_cfg*
+.text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_12waveloom_dag* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_12waveloom_dag*
+.text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_13waveloom_core* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_13waveloom_core*
+.text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_15waveloom_amdgpu* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_15waveloom_amdgpu*
+.text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_15waveloom_import* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_15waveloom_import*
+.text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_17waveloom_dialects* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_17waveloom_dialects*
+.text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_17waveloom_regalloc* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_17waveloom_regalloc*
+.text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_3std* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_3std*
+.text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_6object* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_6object*
+.text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_8waveloom* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_8waveloom*
+.text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_9addr2line* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_9addr2line*
+.text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readRNtNtB*_2fs* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readRNtNtB*_2fs*
+.text._RINvXs1_NtNtCs*_13waveloom_core2ir4listINtB*_4ListNtB*_5ValueEINtNtNtNtCs*_4core4iter6traits7collect12FromIteratorB*_E9from_iterINtCs*_8smallvec8IntoIterAB*_j4_EECs*_15waveloom_amdgpu* .text.unlikely._RINvXs1_NtNtCs*_13waveloom_core2ir4listINtB*_4ListNtB*_5ValueEINtNtNtNtCs*_4core4iter6traits7collect12FromIteratorB*_E9from_iterINtCs*_8smallvec8IntoIterAB*_j4_EECs*_15waveloom_amdgpu*
+.text._RINvXs1i_NtCs*_9hashbrown* .text.unlikely._RINvXs1i_NtCs*_9hashbrown*
+.text._RINvXs2J_NtNtCs*_4core5slice4iterINtB*_4IterNtNtCs*_13waveloom_core2ir4Edge* .text.unlikely._RINvXs2J_NtNtCs*_4core5slice4iterINtB*_4IterNtNtCs*_13waveloom_core2ir4Edge*
+.text._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Block* .text.unlikely._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Block*
+.text._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtNtNtCs*_4core4iter6traits7collect6ExtendB*_E6extendINtNtNtB*_8adapters3map3MapINtNtNtB*_3ops5range5RangejENvYB*_NtCs*_16cranelift_entity9EntityRef3newEECs*_15waveloom_amdgpu* .text.unlikely._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtNtNtCs*_4core4iter6traits7collect6ExtendB*_E6extendINtNtNtB*_8adapters3map3MapINtNtNtB*_3ops5range5RangejENvYB*_NtCs*_16cranelift_entity9EntityRef3newEECs*_15waveloom_amdgpu*
+.text._RINvYINtNtNtCs*_4core5slice4iter4IterNtNtCs*_13waveloom_core2ir4Edge* .text.unlikely._RINvYINtNtNtCs*_4core5slice4iter4IterNtNtCs*_13waveloom_core2ir4Edge*
+.text._RINvYINtNtNtCs*_4core5slice4iter5SplithNCNvMs_NtCs*_15waveloom_import10attributesNtB*_6Reader18function_attribute0ENtNtNtNtB*_4iter* .text.unlikely._RINvYINtNtNtCs*_4core5slice4iter5SplithNCNvMs_NtCs*_15waveloom_import10attributesNtB*_6Reader18function_attribute0ENtNtNtNtB*_4iter*
+.text._RINvYNtCs*_10rustc_hash13FxBuildHasherNtNtCs*_4core4hash11BuildHasher8hash_oneRNtNtCs*_15waveloom_import* .text.unlikely._RINvYNtCs*_10rustc_hash13FxBuildHasherNtNtCs*_4core4hash11BuildHasher8hash_oneRNtNtCs*_15waveloom_import*
+.text._RINvYNtCs*_10rustc_hash13FxBuildHasherNtNtCs*_4core4hash11BuildHasher8hash_oneRNtNtNtCs*_13waveloom_core* .text.unlikely._RINvYNtCs*_10rustc_hash13FxBuildHasherNtNtCs*_4core4hash11BuildHasher8hash_oneRNtNtNtCs*_13waveloom_core*
+.text._RNCINvMNtNtCs*_13waveloom_core7rewrite8replacerINtB*_5RulesNtNtCs*_12waveloom_dag* .text.unlikely._RNCINvMNtNtCs*_13waveloom_core7rewrite8replacerINtB*_5RulesNtNtCs*_12waveloom_dag*
+.text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtB*_14reentrant_lock* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtB*_14reentrant_lock*
+.text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockNtNtCs*_5alloc6string6StringE10initializeNCINvB*_11get_or_initNCNvXs0_NtNtCs*_8waveloom7command7compile* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockNtNtCs*_5alloc6string6StringE10initializeNCINvB*_11get_or_initNCNvXs0_NtNtCs*_8waveloom7command7compile*
+.text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once9call_onceNCNvMs0_Cs*_20signal_hook_registry* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once9call_onceNCNvMs0_Cs*_20signal_hook_registry*
+.text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once9call_onceNCNvNtB*_2rt* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once9call_onceNCNvNtB*_2rt*
+.text._RNCINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerINtNtCs*_5alloc* .text.unlikely._RNCINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerINtNtCs*_5alloc*
+.text._RNCINvMs_NtCs*_5alloc3vecINtB*_3VecNtNtCs*_17waveloom_regalloc* .text.unlikely._RNCINvMs_NtCs*_5alloc3vecINtB*_3VecNtNtCs*_17waveloom_regalloc*
+.text._RNCINvNtNtNtCs*_4core4iter8adapters3map12map_try_foldRNtNtCs*_13waveloom_core* .text.unlikely._RNCINvNtNtNtCs*_4core4iter8adapters3map12map_try_foldRNtNtCs*_13waveloom_core*
+.text._RNCINvNtNtNtCs*_4core4iter8adapters3map12map_try_foldmNtNtCs*_17waveloom_regalloc* .text.unlikely._RNCINvNtNtNtCs*_4core4iter8adapters3map12map_try_foldmNtNtCs*_17waveloom_regalloc*
+.text._RNCINvNtNtNtCs*_4core4iter8adapters6filter11filter_fold* .text.unlikely._RNCINvNtNtNtCs*_4core4iter8adapters6filter11filter_fold*
+.text._RNCINvNvNtNtNtNtCs*_4core4iter6traits8iterator8Iterator12try_for_each4callRNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNCINvNvNtNtNtNtCs*_4core4iter6traits8iterator8Iterator12try_for_each4callRNtNtNtCs*_15waveloom_amdgpu*
+.text._RNCINvNvNtNtNtNtCs*_4core4iter6traits8iterator8Iterator3any5checkNtNtCs*_13waveloom_core2ir* .text.unlikely._RNCINvNvNtNtNtNtCs*_4core4iter6traits8iterator8Iterator3any5checkNtNtCs*_13waveloom_core2ir*
+.text._RNCINvNvNtNtNtNtCs*_4core4iter6traits8iterator8Iterator8for_each* .text.unlikely._RNCINvNvNtNtNtNtCs*_4core4iter6traits8iterator8Iterator8for_each*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator4fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuNCINvNvB*_8for_each* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator4fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuNCINvNvB*_8for_each*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtB*_3map3MapINtNtNtB*_3ops5range* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtB*_3map3MapINtNtNtB*_3ops5range*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtB*_3map3MapINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir3UseNCNvMs1_NtB*_4bodyNtB*_4Body4uses0ENCNvB*_5users0EuINtNtNtB*_3ops12control_flow11ControlFlowuENCINvNvB*_3all* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtB*_3map3MapINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir3UseNCNvMs1_NtB*_4bodyNtB*_4Body4uses0ENCNvB*_5users0EuINtNtNtB*_3ops12control_flow11ControlFlowuENCINvNvB*_3all*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowB*_ENCINvNvB*_4find5checkB*_QNCNvNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowB*_ENCINvNvB*_4find5checkB*_QNCNvNtNtCs*_15waveloom_amdgpu*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowIB*_B*_EENCINvNtB*_6filter* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowIB*_B*_EENCINvNtB*_6filter*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowReENCINvNvB*_8find_map* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowReENCINvNvB*_8find_map*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowuENCINvNtB*_10filter_map* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowuENCINvNtB*_10filter_map*
+.text._RNCNvMNtCs*_12waveloom_cfg15reduce_strengthNtB*_4Loop7step_ofs4_0B*_* .text.unlikely._RNCNvMNtCs*_12waveloom_cfg15reduce_strengthNtB*_4Loop7step_ofs4_0B*_*
+.text._RNCNvMNtCs*_12waveloom_dag10known_bitsNtB*_9KnownBits18possible_in_result* .text.unlikely._RNCNvMNtCs*_12waveloom_dag10known_bitsNtB*_9KnownBits18possible_in_result*
+.text._RNCNvMNtCs*_15waveloom_import* .text.unlikely._RNCNvMNtCs*_15waveloom_import*
+.text._RNCNvMNtCs*_17waveloom_regalloc* .text.unlikely._RNCNvMNtCs*_17waveloom_regalloc*
+.text._RNCNvMNtNtCs*_12waveloom_cfg10uniformity* .text.unlikely._RNCNvMNtNtCs*_12waveloom_cfg10uniformity*
+.text._RNCNvMNtNtCs*_15waveloom_amdgpu6select8operands* .text.unlikely._RNCNvMNtNtCs*_15waveloom_amdgpu6select8operands*
+.text._RNCNvMNtNtCs*_15waveloom_amdgpu9registers* .text.unlikely._RNCNvMNtNtCs*_15waveloom_amdgpu9registers*
+.text._RNCNvNtCs*_12waveloom_dag* .text.unlikely._RNCNvNtCs*_12waveloom_dag*
+.text._RNCNvNtCs*_15waveloom_import6settle* .text.unlikely._RNCNvNtCs*_15waveloom_import6settle*
+.text._RNCNvNtNtCs*_12waveloom_cfg11structurize6layout12nested_order* .text.unlikely._RNCNvNtNtCs*_12waveloom_cfg11structurize6layout12nested_order*
+.text._RNCNvNtNtCs*_12waveloom_cfg4meld* .text.unlikely._RNCNvNtNtCs*_12waveloom_cfg4meld*
+.text._RNCNvNtNtCs*_12waveloom_cfg9merge_cfg* .text.unlikely._RNCNvNtNtCs*_12waveloom_cfg9merge_cfg*
+.text._RNCNvNtNtCs*_12waveloom_dag5build10arithmetic* .text.unlikely._RNCNvNtNtCs*_12waveloom_dag5build10arithmetic*
+.text._RNCNvNtNtCs*_12waveloom_dag5build6memory* .text.unlikely._RNCNvNtNtCs*_12waveloom_dag5build6memory*
+.text._RNCNvNtNtCs*_12waveloom_dag5build8low_half* .text.unlikely._RNCNvNtNtCs*_12waveloom_dag5build8low_half*
+.text._RNCNvNtNtCs*_12waveloom_dag5build8pointers11pointer_add* .text.unlikely._RNCNvNtNtCs*_12waveloom_dag5build8pointers11pointer_add*
+.text._RNCNvNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNCNvNtNtCs*_15waveloom_amdgpu*
+.text._RNCNvNtNtNtCs*_3std* .text.unlikely._RNCNvNtNtNtCs*_3std*
+.text._RNvCs*_12waveloom_gpu* .text.unlikely._RNvCs*_12waveloom_gpu*
+.text._RNvCs*_15waveloom_import* .text.unlikely._RNvCs*_15waveloom_import*
+.text._RNvCs*_15waveloom_output* .text.unlikely._RNvCs*_15waveloom_output*
+.text._RNvCs*_17waveloom_dialects* .text.unlikely._RNvCs*_17waveloom_dialects*
+.text._RNvCs*_20signal_hook_registry23register_sigaction_impl* .text.unlikely._RNvCs*_20signal_hook_registry23register_sigaction_impl*
+.text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
+.text._RNvCs*_7___rustc14___rust_realloc* .text.unlikely._RNvCs*_7___rustc14___rust_realloc*
+.text._RNvCs*_8waveloom* .text.unlikely._RNvCs*_8waveloom*
+.text._RNvMCs*_15waveloom_import* .text.unlikely._RNvMCs*_15waveloom_import*
+.text._RNvMCs*_17waveloom_regalloc* .text.unlikely._RNvMCs*_17waveloom_regalloc*
+.text._RNvMNtCs*_12waveloom_cfg15reduce_strengthNtB*_4Loop7counter* .text.unlikely._RNvMNtCs*_12waveloom_cfg15reduce_strengthNtB*_4Loop7counter*
+.text._RNvMNtCs*_12waveloom_cfg15reduce_strengthNtB*_4Loop7step_of* .text.unlikely._RNvMNtCs*_12waveloom_cfg15reduce_strengthNtB*_4Loop7step_of*
+.text._RNvMNtCs*_12waveloom_cfg5aliasNtB*_9Footprint2of* .text.unlikely._RNvMNtCs*_12waveloom_cfg5aliasNtB*_9Footprint2of*
+.text._RNvMNtCs*_12waveloom_dag10known_bitsNtB*_9KnownBits15possible_within* .text.unlikely._RNvMNtCs*_12waveloom_dag10known_bitsNtB*_9KnownBits15possible_within*
+.text._RNvMNtCs*_12waveloom_dag10known_bitsNtB*_9KnownBits16sign_bits_within* .text.unlikely._RNvMNtCs*_12waveloom_dag10known_bitsNtB*_9KnownBits16sign_bits_within*
+.text._RNvMNtCs*_12waveloom_dag10known_bitsNtB*_9KnownBits18possible_in_result* .text.unlikely._RNvMNtCs*_12waveloom_dag10known_bitsNtB*_9KnownBits18possible_in_result*
+.text._RNvMNtCs*_12waveloom_dag10known_bitsNtB*_9KnownBits3new* .text.unlikely._RNvMNtCs*_12waveloom_dag10known_bitsNtB*_9KnownBits3new*
+.text._RNvMNtCs*_12waveloom_dag7actions* .text.unlikely._RNvMNtCs*_12waveloom_dag7actions*
+.text._RNvMNtCs*_12waveloom_dag9linearize* .text.unlikely._RNvMNtCs*_12waveloom_dag9linearize*
+.text._RNvMNtCs*_15waveloom_amdgpu4emitNtB*_7Program3new* .text.unlikely._RNvMNtCs*_15waveloom_amdgpu4emitNtB*_7Program3new*
+.text._RNvMNtCs*_15waveloom_amdgpu4emitNtB*_7Program6object* .text.unlikely._RNvMNtCs*_15waveloom_amdgpu4emitNtB*_7Program6object*
+.text._RNvMNtCs*_15waveloom_amdgpu6target* .text.unlikely._RNvMNtCs*_15waveloom_amdgpu6target*
+.text._RNvMNtCs*_15waveloom_amdgpu7listing* .text.unlikely._RNvMNtCs*_15waveloom_amdgpu7listing*
+.text._RNvMNtCs*_15waveloom_import11instruction* .text.unlikely._RNvMNtCs*_15waveloom_import11instruction*
+.text._RNvMNtCs*_15waveloom_import6localsNtB*_6Locals12distant_slot* .text.unlikely._RNvMNtCs*_15waveloom_import6localsNtB*_6Locals12distant_slot*
+.text._RNvMNtCs*_15waveloom_import6localsNtB*_6Locals15check_dominance* .text.unlikely._RNvMNtCs*_15waveloom_import6localsNtB*_6Locals15check_dominance*
+.text._RNvMNtCs*_15waveloom_import6localsNtB*_6Locals5clear* .text.unlikely._RNvMNtCs*_15waveloom_import6localsNtB*_6Locals5clear*
+.text._RNvMNtCs*_15waveloom_import6vendor* .text.unlikely._RNvMNtCs*_15waveloom_import6vendor*
+.text._RNvMNtCs*_15waveloom_import7emitterNtB*_7Emitter6offset* .text.unlikely._RNvMNtCs*_15waveloom_import7emitterNtB*_7Emitter6offset*
+.text._RNvMNtCs*_15waveloom_import7emitterNtB*_7Emitter8constant* .text.unlikely._RNvMNtCs*_15waveloom_import7emitterNtB*_7Emitter8constant*
+.text._RNvMNtCs*_15waveloom_import7literalNtB*_6Reader13other_literal* .text.unlikely._RNvMNtCs*_15waveloom_import7literalNtB*_6Reader13other_literal*
+.text._RNvMNtCs*_15waveloom_import7literalNtB*_6Reader13short_integer* .text.unlikely._RNvMNtCs*_15waveloom_import7literalNtB*_6Reader13short_integer*
+.text._RNvMNtCs*_15waveloom_import7literalNtB*_6Reader5lanes* .text.unlikely._RNvMNtCs*_15waveloom_import7literalNtB*_6Reader5lanes*
+.text._RNvMNtCs*_15waveloom_import7literalNtB*_6Reader6filler* .text.unlikely._RNvMNtCs*_15waveloom_import7literalNtB*_6Reader6filler*
+.text._RNvMNtCs*_15waveloom_import7operandNtB*_6Reader14other_constant* .text.unlikely._RNvMNtCs*_15waveloom_import7operandNtB*_6Reader14other_constant*
+.text._RNvMNtCs*_15waveloom_import7operandNtB*_6Reader5parts* .text.unlikely._RNvMNtCs*_15waveloom_import7operandNtB*_6Reader5parts*
+.text._RNvMNtCs*_15waveloom_import7operandNtB*_6Reader6filled* .text.unlikely._RNvMNtCs*_15waveloom_import7operandNtB*_6Reader6filled*
+.text._RNvMNtCs*_15waveloom_import7operandNtB*_6Reader8constant* .text.unlikely._RNvMNtCs*_15waveloom_import7operandNtB*_6Reader8constant*
+.text._RNvMNtCs*_15waveloom_import9intrinsic* .text.unlikely._RNvMNtCs*_15waveloom_import9intrinsic*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpINtNtCs*_4core6option6OptionTmmEEE20resize_for_index_mutCs*_12waveloom_dag* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpINtNtCs*_4core6option6OptionTmmEEE20resize_for_index_mutCs*_12waveloom_dag*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OphE20resize_for_index_mut* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OphE20resize_for_index_mut*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir4Edge* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir4Edge*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockbE20resize_for_index_mut* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockbE20resize_for_index_mut*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtB*_13packed_option12PackedOptionB*_EE20resize_for_index_mutCs*_17waveloom_regalloc* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtB*_13packed_option12PackedOptionB*_EE20resize_for_index_mutCs*_17waveloom_regalloc*
+.text._RNvMNtCs*_16waveloom_gcn_isa4chipNtB*_4Chip15waves_by_groups* .text.unlikely._RNvMNtCs*_16waveloom_gcn_isa4chipNtB*_4Chip15waves_by_groups*
+.text._RNvMNtCs*_16waveloom_gcn_isa5checkNtNtB*_4inst4Inst15check_modifiers* .text.unlikely._RNvMNtCs*_16waveloom_gcn_isa5checkNtNtB*_4inst4Inst15check_modifiers*
+.text._RNvMNtCs*_16waveloom_gcn_isa6shrink* .text.unlikely._RNvMNtCs*_16waveloom_gcn_isa6shrink*
+.text._RNvMNtCs*_17waveloom_regalloc10allocators* .text.unlikely._RNvMNtCs*_17waveloom_regalloc10allocators*
+.text._RNvMNtCs*_17waveloom_regalloc5edgesNtB*_8Resolver12read_by_edge* .text.unlikely._RNvMNtCs*_17waveloom_regalloc5edgesNtB*_8Resolver12read_by_edge*
+.text._RNvMNtCs*_17waveloom_regalloc5edgesNtB*_8Resolver14read_by_branch* .text.unlikely._RNvMNtCs*_17waveloom_regalloc5edgesNtB*_8Resolver14read_by_branch*
+.text._RNvMNtCs*_17waveloom_regalloc5edgesNtB*_8Resolver4code* .text.unlikely._RNvMNtCs*_17waveloom_regalloc5edgesNtB*_8Resolver4code*
+.text._RNvMNtCs*_17waveloom_regalloc6wishes* .text.unlikely._RNvMNtCs*_17waveloom_regalloc6wishes*
+.text._RNvMNtCs*_17waveloom_regalloc7rewrite* .text.unlikely._RNvMNtCs*_17waveloom_regalloc7rewrite*
+.text._RNvMNtCs*_17waveloom_regalloc8liveness* .text.unlikely._RNvMNtCs*_17waveloom_regalloc8liveness*
+.text._RNvMNtCs*_3rmp* .text.unlikely._RNvMNtCs*_3rmp*
+.text._RNvMNtCs*_5alloc6string* .text.unlikely._RNvMNtCs*_5alloc6string*
+.text._RNvMNtCs*_8waveloom6levels* .text.unlikely._RNvMNtCs*_8waveloom6levels*
+.text._RNvMNtCs*_8waveloom8compiler* .text.unlikely._RNvMNtCs*_8waveloom8compiler*
+.text._RNvMNtNtCs*_12clap_builder6parser* .text.unlikely._RNvMNtNtCs*_12clap_builder6parser*
+.text._RNvMNtNtCs*_12clap_builder7builder6os_str* .text.unlikely._RNvMNtNtCs*_12clap_builder7builder6os_str*
+.text._RNvMNtNtCs*_12clap_builder7builder7command* .text.unlikely._RNvMNtNtCs*_12clap_builder7builder7command*
+.text._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread3new* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread3new*
+.text._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread3run* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread3run*
+.text._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread6finish* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread6finish*
+.text._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread8mark_use* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread8mark_use*
+.text._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread9mark_join* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread9mark_join*
+.text._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread9visit_ops* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread9visit_ops*
+.text._RNvMNtNtCs*_12waveloom_cfg16rebase_addresses* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg16rebase_addresses*
+.text._RNvMNtNtCs*_12waveloom_cfg4meld5kindsNtB*_5Kinds11is_constant* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg4meld5kindsNtB*_5Kinds11is_constant*
+.text._RNvMNtNtCs*_12waveloom_cfg4meld5kindsNtB*_5Kinds4cost* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg4meld5kindsNtB*_5Kinds4cost*
+.text._RNvMNtNtCs*_12waveloom_cfg4meld8partnersNtB*_8Partners6passed* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg4meld8partnersNtB*_8Partners6passed*
+.text._RNvMNtNtCs*_12waveloom_cfg4meld8partnersNtB*_8Partners8of_value* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg4meld8partnersNtB*_8Partners8of_value*
+.text._RNvMNtNtCs*_12waveloom_cfg4meld8scheduleNtB*_6Merger9close_gap* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg4meld8scheduleNtB*_6Merger9close_gap*
+.text._RNvMNtNtCs*_12waveloom_cfg9merge_cfg5facts* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg9merge_cfg5facts*
+.text._RNvMNtNtCs*_12waveloom_cfg9merge_cfg6guards* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg9merge_cfg6guards*
+.text._RNvMNtNtCs*_12waveloom_dag5build5types* .text.unlikely._RNvMNtNtCs*_12waveloom_dag5build5types*
+.text._RNvMNtNtCs*_12waveloom_dag5build6frames* .text.unlikely._RNvMNtNtCs*_12waveloom_dag5build6frames*
+.text._RNvMNtNtCs*_12waveloom_dag5build6memory* .text.unlikely._RNvMNtNtCs*_12waveloom_dag5build6memory*
+.text._RNvMNtNtCs*_12waveloom_dag5build7merging* .text.unlikely._RNvMNtNtCs*_12waveloom_dag5build7merging*
+.text._RNvMNtNtCs*_12waveloom_dag5build7vectors* .text.unlikely._RNvMNtNtCs*_12waveloom_dag5build7vectors*
+.text._RNvMNtNtCs*_13waveloom_core2ir4edit* .text.unlikely._RNvMNtNtCs*_13waveloom_core2ir4edit*
+.text._RNvMNtNtCs*_13waveloom_core2ir4unit* .text.unlikely._RNvMNtNtCs*_13waveloom_core2ir4unit*
+.text._RNvMNtNtCs*_13waveloom_core2ir6shapedNtNtB*_7context7Context12with_element* .text.unlikely._RNvMNtNtCs*_13waveloom_core2ir6shapedNtNtB*_7context7Context12with_element*
+.text._RNvMNtNtCs*_13waveloom_core2ir6shapedNtNtB*_7context7Context16dense_from_bytes* .text.unlikely._RNvMNtNtCs*_13waveloom_core2ir6shapedNtNtB*_7context7Context16dense_from_bytes*
+.text._RNvMNtNtCs*_13waveloom_core2ir6shapedNtNtB*_7context7Context5dense* .text.unlikely._RNvMNtNtCs*_13waveloom_core2ir6shapedNtNtB*_7context7Context5dense*
+.text._RNvMNtNtCs*_13waveloom_core4pass4spec* .text.unlikely._RNvMNtNtCs*_13waveloom_core4pass4spec*
+.text._RNvMNtNtCs*_13waveloom_core4pass7manager* .text.unlikely._RNvMNtNtCs*_13waveloom_core4pass7manager*
+.text._RNvMNtNtCs*_13waveloom_core4pass7remarksNtB*_7Remarks4take* .text.unlikely._RNvMNtNtCs*_13waveloom_core4pass7remarksNtB*_7Remarks4take*
+.text._RNvMNtNtCs*_13waveloom_core4pass8analyses* .text.unlikely._RNvMNtNtCs*_13waveloom_core4pass8analyses*
+.text._RNvMNtNtCs*_13waveloom_core4pass8registryNtB*_8Registry15register_plugin* .text.unlikely._RNvMNtNtCs*_13waveloom_core4pass8registryNtB*_8Registry15register_plugin*
+.text._RNvMNtNtCs*_13waveloom_core4pass8registryNtB*_8Registry5claim* .text.unlikely._RNvMNtNtCs*_13waveloom_core4pass8registryNtB*_8Registry5claim*
+.text._RNvMNtNtCs*_13waveloom_core4pass8registryNtB*_8Registry5entry* .text.unlikely._RNvMNtNtCs*_13waveloom_core4pass8registryNtB*_8Registry5entry*
+.text._RNvMNtNtCs*_13waveloom_core7meaning5floatNtB*_10Arithmetic5round* .text.unlikely._RNvMNtNtCs*_13waveloom_core7meaning5floatNtB*_10Arithmetic5round*
+.text._RNvMNtNtCs*_13waveloom_core7rewrite7matcherINtB*_5RulesNtNtCs*_12waveloom_dag* .text.unlikely._RNvMNtNtCs*_13waveloom_core7rewrite7matcherINtB*_5RulesNtNtCs*_12waveloom_dag*
+.text._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_12waveloom_dag5build10DagBuilderE10convert_op* .text.unlikely._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_12waveloom_dag5build10DagBuilderE10convert_op*
+.text._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_12waveloom_dag5build10DagBuilderE12convert_edge* .text.unlikely._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_12waveloom_dag5build10DagBuilderE12convert_edge*
+.text._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_12waveloom_dag5build10DagBuilderE12pooled_parts* .text.unlikely._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_12waveloom_dag5build10DagBuilderE12pooled_parts*
+.text._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_12waveloom_dag5build10DagBuilderE17convert_arguments* .text.unlikely._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_12waveloom_dag5build10DagBuilderE17convert_arguments*
+.text._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_12waveloom_dag5build10DagBuilderE17convert_region_as* .text.unlikely._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_12waveloom_dag5build10DagBuilderE17convert_region_as*
+.text._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorE10convert_op* .text.unlikely._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorE10convert_op*
+.text._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorE12convert_edge* .text.unlikely._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorE12convert_edge*
+.text._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorE17convert_region_as* .text.unlikely._RNvMNtNtCs*_13waveloom_core7rewrite9converterINtB*_9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorE17convert_region_as*
+.text._RNvMNtNtCs*_13waveloom_core8analysis* .text.unlikely._RNvMNtNtCs*_13waveloom_core8analysis*
+.text._RNvMNtNtCs*_13waveloom_core9transform12canonicalizeNtB*_13Canonicalizer3new* .text.unlikely._RNvMNtNtCs*_13waveloom_core9transform12canonicalizeNtB*_13Canonicalizer3new*
+.text._RNvMNtNtCs*_13waveloom_core9transform9dead_codeNtB*_5Needs11need_effect* .text.unlikely._RNvMNtNtCs*_13waveloom_core9transform9dead_codeNtB*_5Needs11need_effect*
+.text._RNvMNtNtCs*_13waveloom_core9transform9dead_codeNtB*_5Needs12need_sources* .text.unlikely._RNvMNtNtCs*_13waveloom_core9transform9dead_codeNtB*_5Needs12need_sources*
+.text._RNvMNtNtCs*_13waveloom_core9transform9dead_codeNtB*_5Needs5judge* .text.unlikely._RNvMNtNtCs*_13waveloom_core9transform9dead_codeNtB*_5Needs5judge*
+.text._RNvMNtNtCs*_15waveloom_amdgpu10exec_masks* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu10exec_masks*
+.text._RNvMNtNtCs*_15waveloom_amdgpu4emit6kernel* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu4emit6kernel*
+.text._RNvMNtNtCs*_15waveloom_amdgpu4emit8metadataNtB*_8Metadata2of* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu4emit8metadataNtB*_8Metadata2of*
+.text._RNvMNtNtCs*_15waveloom_amdgpu5waits* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu5waits*
+.text._RNvMNtNtCs*_15waveloom_amdgpu6select6memory* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu6select6memory*
+.text._RNvMNtNtCs*_15waveloom_amdgpu6select8operands* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu6select8operands*
+.text._RNvMNtNtCs*_15waveloom_amdgpu7combine5pairsNtB*_5Pairs4name* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu7combine5pairsNtB*_5Pairs4name*
+.text._RNvMNtNtCs*_15waveloom_amdgpu7combine9arguments* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu7combine9arguments*
+.text._RNvMNtNtCs*_15waveloom_amdgpu8schedule5atoms* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu8schedule5atoms*
+.text._RNvMNtNtCs*_15waveloom_amdgpu8schedule6memory* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu8schedule6memory*
+.text._RNvMNtNtCs*_15waveloom_amdgpu8schedule6survey* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu8schedule6survey*
+.text._RNvMNtNtCs*_15waveloom_amdgpu8schedule8liveness* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu8schedule8liveness*
+.text._RNvMNtNtCs*_15waveloom_amdgpu9registers5moves* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu9registers5moves*
+.text._RNvMNtNtCs*_15waveloom_amdgpu9registers6vectorNtB*_10VectorFile6record* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu9registers6vectorNtB*_10VectorFile6record*
+.text._RNvMNtNtCs*_15waveloom_import11instruction4callNtB*_6Reader4call* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction4callNtB*_6Reader4call*
+.text._RNvMNtNtCs*_15waveloom_import11instruction4callNtB*_6Reader9arguments* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction4callNtB*_6Reader9arguments*
+.text._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader10load_parts* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader10load_parts*
+.text._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader15element_pointer* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader15element_pointer*
+.text._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader15written_address* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader15written_address*
+.text._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader16stated_alignment* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader16stated_alignment*
+.text._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader5fence* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader5fence*
+.text._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader5scope* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader5scope*
+.text._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader6access* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader6access*
+.text._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader8ordering* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader8ordering*
+.text._RNvMNtNtCs*_15waveloom_import11instruction7controlNtB*_6Reader9successor* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction7controlNtB*_6Reader9successor*
+.text._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader14vector_operand* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader14vector_operand*
+.text._RNvMNtNtCs*_15waveloom_kernel5loops8pressure* .text.unlikely._RNvMNtNtCs*_15waveloom_kernel5loops8pressure*
+.text._RNvMNtNtCs*_17waveloom_dialects3cfg6vendor* .text.unlikely._RNvMNtNtCs*_17waveloom_dialects3cfg6vendor*
+.text._RNvMNtNtCs*_17waveloom_dialects3cfg9arguments* .text.unlikely._RNvMNtNtCs*_17waveloom_dialects3cfg9arguments*
+.text._RNvMNtNtCs*_17waveloom_dialects3gcn6inputsNtB*_6Inputs2of* .text.unlikely._RNvMNtNtCs*_17waveloom_dialects3gcn6inputsNtB*_6Inputs2of*
+.text._RNvMNtNtCs*_17waveloom_regalloc7problem* .text.unlikely._RNvMNtNtCs*_17waveloom_regalloc7problem*
+.text._RNvMNtNtCs*_4core4cell4lazyINtB*_8LazyCellINtNtCs*_5alloc* .text.unlikely._RNvMNtNtCs*_4core4cell4lazyINtB*_8LazyCellINtNtCs*_5alloc*
+.text._RNvMNtNtCs*_4core4cell4lazyINtB*_8LazyCellNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMNtNtCs*_4core4cell4lazyINtB*_8LazyCellNtNtNtCs*_12waveloom_cfg*
+.text._RNvMNtNtCs*_4core5slice* .text.unlikely._RNvMNtNtCs*_4core5slice*
+.text._RNvMNtNtCs*_6object5write* .text.unlikely._RNvMNtNtCs*_6object5write*
+.text._RNvMNtNtCs*_8waveloom7command7compileNtB*_7Options15check_allocator* .text.unlikely._RNvMNtNtCs*_8waveloom7command7compileNtB*_7Options15check_allocator*
+.text._RNvMNtNtCs*_8waveloom7command7compileNtB*_7Options6report* .text.unlikely._RNvMNtNtCs*_8waveloom7command7compileNtB*_7Options6report*
+.text._RNvMNtNtCs*_8waveloom7command7compileNtB*_7Options8compiler* .text.unlikely._RNvMNtNtCs*_8waveloom7command7compileNtB*_7Options8compiler*
+.text._RNvMNtNtCs*_8waveloom7command7reports* .text.unlikely._RNvMNtNtCs*_8waveloom7command7reports*
+.text._RNvMNtNtNtCs*_12clap_builder* .text.unlikely._RNvMNtNtNtCs*_12clap_builder*
+.text._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads6windowNtB*_6Window4home* .text.unlikely._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads6windowNtB*_6Window4home*
+.text._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads6windowNtB*_6Window5above* .text.unlikely._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads6windowNtB*_6Window5above*
+.text._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads6windowNtB*_6Window5tests* .text.unlikely._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads6windowNtB*_6Window5tests*
+.text._RNvMNtNtNtCs*_6object* .text.unlikely._RNvMNtNtNtCs*_6object*
+.text._RNvMNtNtNtNtCs*_3std3sys3pal* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal*
+.text._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB*_3One13find_raw_avx2* .text.unlikely._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB*_3One13find_raw_avx2*
+.text._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB*_3One8find_raw* .text.unlikely._RNvMNtNtNtNtCs*_6memchr4arch6x86_644avx26memchrNtB*_3One8find_raw*
+.text._RNvMs0_NtCs*_13waveloom_core7dialectNtB*_7Dialect13with_verifier* .text.unlikely._RNvMs0_NtCs*_13waveloom_core7dialectNtB*_7Dialect13with_verifier*
+.text._RNvMs0_NtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs0_NtCs*_15waveloom_amdgpu*
+.text._RNvMs0_NtCs*_15waveloom_import* .text.unlikely._RNvMs0_NtCs*_15waveloom_import*
+.text._RNvMs0_NtCs*_20signal_hook_registry* .text.unlikely._RNvMs0_NtCs*_20signal_hook_registry*
+.text._RNvMs0_NtNtCs*_12clap_builder4util* .text.unlikely._RNvMs0_NtNtCs*_12clap_builder4util*
+.text._RNvMs0_NtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs0_NtNtCs*_12waveloom_cfg*
+.text._RNvMs0_NtNtCs*_12waveloom_dag* .text.unlikely._RNvMs0_NtNtCs*_12waveloom_dag*
+.text._RNvMs0_NtNtCs*_13waveloom_core2ir* .text.unlikely._RNvMs0_NtNtCs*_13waveloom_core2ir*
+.text._RNvMs0_NtNtCs*_13waveloom_core4pass* .text.unlikely._RNvMs0_NtNtCs*_13waveloom_core4pass*
+.text._RNvMs0_NtNtCs*_13waveloom_core8analysis5order* .text.unlikely._RNvMs0_NtNtCs*_13waveloom_core8analysis5order*
+.text._RNvMs0_NtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs0_NtNtCs*_15waveloom_amdgpu*
+.text._RNvMs0_NtNtCs*_15waveloom_import* .text.unlikely._RNvMs0_NtNtCs*_15waveloom_import*
+.text._RNvMs0_NtNtCs*_3std3ffi* .text.unlikely._RNvMs0_NtNtCs*_3std3ffi*
+.text._RNvMs0_NtNtNtNtCs*_3std3sys4sync* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync*
+.text._RNvMs16_NtCs*_3std4pathNtB*_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB*_4Path5__join*
+.text._RNvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerINtNtCs*_5alloc5boxed3BoxeEE3getB*_* .text.unlikely._RNvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerINtNtCs*_5alloc5boxed3BoxeEE3getB*_*
+.text._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types21add_leaves_of_members* .text.unlikely._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types21add_leaves_of_members*
+.text._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types6intern* .text.unlikely._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types6intern*
+.text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir2OpTNtNtCs*_17waveloom_dialects* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir2OpTNtNtCs*_17waveloom_dialects*
+.text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir5ValueB*_NtCs*_10rustc_hash* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir5ValueB*_NtCs*_10rustc_hash*
+.text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir5ValueuNtCs*_10rustc_hash13FxBuildHasherE6insertCs*_12waveloom_cfg* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir5ValueuNtCs*_10rustc_hash13FxBuildHasherE6insertCs*_12waveloom_cfg*
+.text._RNvMs1_NtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs1_NtNtCs*_12waveloom_cfg*
+.text._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body10successors* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body10successors*
+.text._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body11edge_of_use* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body11edge_of_use*
+.text._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body12predecessors* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body12predecessors*
+.text._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body12result_types* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body12result_types*
+.text._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body17room_for_lowering* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body17room_for_lowering*
+.text._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body9with_room* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body9with_room*
+.text._RNvMs1_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body10add_arg_at* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body10add_arg_at*
+.text._RNvMs1_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body10set_blocks* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body10set_blocks*
+.text._RNvMs1_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body13add_args_like* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body13add_args_like*
+.text._RNvMs1_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body9add_block* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body9add_block*
+.text._RNvMs1_NtNtCs*_13waveloom_core4pass10definitionNtB*_10OptionKind13default_value* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core4pass10definitionNtB*_10OptionKind13default_value*
+.text._RNvMs1_NtNtCs*_13waveloom_core4pass10definitionNtB*_10OptionKind5parse* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core4pass10definitionNtB*_10OptionKind5parse*
+.text._RNvMs1_NtNtCs*_13waveloom_core4pass7manager* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core4pass7manager*
+.text._RNvMs1_NtNtCs*_13waveloom_core7meaning8evaluateINtB*_9EvaluatorINtNtNtB*_7rewrite7matcher8CapturedNtNtCs*_12waveloom_dag5nodes5NodesEE4term* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core7meaning8evaluateINtB*_9EvaluatorINtNtNtB*_7rewrite7matcher8CapturedNtNtCs*_12waveloom_dag5nodes5NodesEE4term*
+.text._RNvMs1_NtNtCs*_13waveloom_core7meaning8evaluateINtB*_9EvaluatorNtB*_4LaneE4termB*_* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core7meaning8evaluateINtB*_9EvaluatorNtB*_4LaneE4termB*_*
+.text._RNvMs1_NtNtCs*_13waveloom_core7meaning8evaluateINtB*_9EvaluatorNtB*_4LaneE7fail_ifB*_* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core7meaning8evaluateINtB*_9EvaluatorNtB*_4LaneE7fail_ifB*_*
+.text._RNvMs2_Cs*_8clap_lex* .text.unlikely._RNvMs2_Cs*_8clap_lex*
+.text._RNvMs2_NtCs*_16waveloom_gcn_isa* .text.unlikely._RNvMs2_NtCs*_16waveloom_gcn_isa*
+.text._RNvMs2_NtCs*_5alloc7raw_vecNtB*_11RawVecInner10deallocate* .text.unlikely._RNvMs2_NtCs*_5alloc7raw_vecNtB*_11RawVecInner10deallocate*
+.text._RNvMs2_NtCs*_6boxcar7bucketsINtB*_7BucketsINtNtNtB*_3vec3raw5EntryNtNtNtCs*_13waveloom_core2ir4attr* .text.unlikely._RNvMs2_NtCs*_6boxcar7bucketsINtB*_7BucketsINtNtNtB*_3vec3raw5EntryNtNtNtCs*_13waveloom_core2ir4attr*
+.text._RNvMs2_NtNtCs*_12clap_builder7builder3argNtB*_3Arg19get_possible_values* .text.unlikely._RNvMs2_NtNtCs*_12clap_builder7builder3argNtB*_3Arg19get_possible_values*
+.text._RNvMs2_NtNtCs*_13waveloom_core2ir4edit* .text.unlikely._RNvMs2_NtNtCs*_13waveloom_core2ir4edit*
+.text._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader10usual_type* .text.unlikely._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader10usual_type*
+.text._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader10value_type* .text.unlikely._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader10value_type*
+.text._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader11expect_type* .text.unlikely._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader11expect_type*
+.text._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader11scalar_type* .text.unlikely._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader11scalar_type*
+.text._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader11single_type* .text.unlikely._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader11single_type*
+.text._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader11vector_type* .text.unlikely._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader11vector_type*
+.text._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader12space_number* .text.unlikely._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader12space_number*
+.text._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader13type_of_class* .text.unlikely._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader13type_of_class*
+.text._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader14aggregate_type* .text.unlikely._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader14aggregate_type*
+.text._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader8any_type* .text.unlikely._RNvMs3_NtCs*_15waveloom_import5typesNtB*_6Reader8any_type*
+.text._RNvMs3_NtCs*_5alloc3stre12to_lowercase* .text.unlikely._RNvMs3_NtCs*_5alloc3stre12to_lowercase*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecANtNtCs*_13waveloom_core* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecANtNtCs*_13waveloom_core*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecANtNtCs*_17waveloom_regalloc* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecANtNtCs*_17waveloom_regalloc*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecANtNtNtCs*_6object* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecANtNtNtCs*_6object*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtB*_3vec3VecNtNtCs*_17waveloom_regalloc* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtB*_3vec3VecNtNtCs*_17waveloom_regalloc*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtB*_3vec3VecNtNtNtCs*_13waveloom_core* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtB*_3vec3VecNtNtNtCs*_13waveloom_core*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtB*_5boxed* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtB*_5boxed*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtCs*_4core3cmp* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtCs*_4core3cmp*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtNtCs*_4core* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtNtCs*_4core*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtNtCs*_4pest* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtNtCs*_4pest*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtNtCs*_5gimli4read4unit* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtNtCs*_5gimli4read4unit*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_12cpp_demangle3ast* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_12cpp_demangle3ast*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_13waveloom_core10diagnostic* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_13waveloom_core10diagnostic*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_13waveloom_core7dialect* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_13waveloom_core7dialect*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_14waveloom_prove* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_14waveloom_prove*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_15waveloom_import* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_15waveloom_import*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_4pest* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_4pest*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_12clap_builder* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_12clap_builder*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_12waveloom_cfg15promote_allocas* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_12waveloom_cfg15promote_allocas*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_12waveloom_cfg4meld* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_12waveloom_cfg4meld*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_12waveloom_dag* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_12waveloom_dag*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_13waveloom_core2ir* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_13waveloom_core2ir*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_13waveloom_core4pass* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_13waveloom_core4pass*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_13waveloom_core8analysis* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_13waveloom_core8analysis*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_15waveloom_amdgpu4emit* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_15waveloom_amdgpu4emit*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_17annotate_snippets* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_17annotate_snippets*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_17waveloom_dialects* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_17waveloom_dialects*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtNtCs*_12waveloom_cfg*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecRNtNtNtCs*_13waveloom_core* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecRNtNtNtCs*_13waveloom_core*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtCs*_20signal_hook_registry* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtCs*_20signal_hook_registry*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtNtNtCs*_15waveloom_amdgpu*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTjNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTjNtNtCs*_15waveloom_amdgpu*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTlNtCs*_20signal_hook_registry* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTlNtCs*_20signal_hook_registry*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVechE8grow_one* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVechE8grow_one*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecjE8grow_one* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecjE8grow_one*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecoE8grow_one* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecoE8grow_one*
+.text._RNvMs3_NtNtCs*_12clap_builder7builder7commandNtB*_7Command11__build_self* .text.unlikely._RNvMs3_NtNtCs*_12clap_builder7builder7commandNtB*_7Command11__build_self*
+.text._RNvMs3_NtNtCs*_12clap_builder7builder7commandNtB*_7Command17__build_subcommand* .text.unlikely._RNvMs3_NtNtCs*_12clap_builder7builder7commandNtB*_7Command17__build_subcommand*
+.text._RNvMs3_NtNtCs*_12clap_builder7builder7commandNtB*_7Command21__propagate_subcommand* .text.unlikely._RNvMs3_NtNtCs*_12clap_builder7builder7commandNtB*_7Command21__propagate_subcommand*
+.text._RNvMs3_NtNtCs*_12clap_builder7builder7commandNtB*_7Command9__do_parse* .text.unlikely._RNvMs3_NtNtCs*_12clap_builder7builder7commandNtB*_7Command9__do_parse*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growB*_* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growB*_*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_12waveloom_cfg* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_12waveloom_cfg*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_12waveloom_dag* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_12waveloom_dag*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_13waveloom_core* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_13waveloom_core*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_15waveloom_amdgpu* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_15waveloom_amdgpu*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_15waveloom_import* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_15waveloom_import*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_17waveloom_dialects* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_17waveloom_dialects*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_17waveloom_regalloc* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_17waveloom_regalloc*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_20signal_hook_registry* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_20signal_hook_registry*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_3std* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_3std*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_4pest* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_4pest*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_5gimli* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_5gimli*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_6object* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_6object*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_8waveloom* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_8waveloom*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner14grow_amortizedCs*_20signal_hook_registry* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner14grow_amortizedCs*_20signal_hook_registry*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner14grow_amortizedCs*_5gimli* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner14grow_amortizedCs*_5gimli*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner15try_allocate_inCs*_15waveloom_import* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner15try_allocate_inCs*_15waveloom_import*
+.text._RNvMs5_NtNtCs*_12clap_builder7builder7commandNtB*_7Command14required_graph* .text.unlikely._RNvMs5_NtNtCs*_12clap_builder7builder7commandNtB*_7Command14required_graph*
+.text._RNvMs5_NtNtCs*_12clap_builder7builder7commandNtB*_7Command4find* .text.unlikely._RNvMs5_NtNtCs*_12clap_builder7builder7commandNtB*_7Command4find*
+.text._RNvMs6_NtCs*_5alloc2rcINtB*_2RcDNtNtCs*_4core* .text.unlikely._RNvMs6_NtCs*_5alloc2rcINtB*_2RcDNtNtCs*_4core*
+.text._RNvMs6_NtCs*_5alloc2rcINtB*_2RcNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs6_NtCs*_5alloc2rcINtB*_2RcNtNtCs*_12waveloom_cfg*
+.text._RNvMs6_NtCs*_5alloc2rcINtB*_2RcNtNtNtCs*_13waveloom_core* .text.unlikely._RNvMs6_NtCs*_5alloc2rcINtB*_2RcNtNtNtCs*_13waveloom_core*
+.text._RNvMs6_NtNtNtNtCs*_6memchr* .text.unlikely._RNvMs6_NtNtNtNtCs*_6memchr*
+.text._RNvMs8_NtCs*_3std* .text.unlikely._RNvMs8_NtCs*_3std*
+.text._RNvMsR_NtCs*_17waveloom_dialects* .text.unlikely._RNvMsR_NtCs*_17waveloom_dialects*
+.text._RNvMs_NtCs*_12waveloom_cfg* .text.unlikely._RNvMs_NtCs*_12waveloom_cfg*
+.text._RNvMs_NtCs*_12waveloom_dag* .text.unlikely._RNvMs_NtCs*_12waveloom_dag*
+.text._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context11intern_type* .text.unlikely._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context11intern_type*
+.text._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context3new* .text.unlikely._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context3new*
+.text._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context4attr* .text.unlikely._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context4attr*
+.text._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context4name* .text.unlikely._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context4name*
+.text._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context6op_def* .text.unlikely._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context6op_def*
+.text._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context7op_name* .text.unlikely._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context7op_name*
+.text._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context8register* .text.unlikely._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context8register*
+.text._RNvMs_NtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs_NtCs*_15waveloom_amdgpu*
+.text._RNvMs_NtCs*_15waveloom_import10attributes* .text.unlikely._RNvMs_NtCs*_15waveloom_import10attributes*
+.text._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader10use_single* .text.unlikely._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader10use_single*
+.text._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader12define_label* .text.unlikely._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader12define_label*
+.text._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader13mention_label* .text.unlikely._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader13mention_label*
+.text._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader13use_from_afar* .text.unlikely._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader13use_from_afar*
+.text._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader14use_any_single* .text.unlikely._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader14use_any_single*
+.text._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader16define_any_value* .text.unlikely._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader16define_any_value*
+.text._RNvMs_NtCs*_15waveloom_import8function* .text.unlikely._RNvMs_NtCs*_15waveloom_import8function*
+.text._RNvMs_NtCs*_15waveloom_import8metadata* .text.unlikely._RNvMs_NtCs*_15waveloom_import8metadata*
+.text._RNvMs_NtCs*_16waveloom_gcn_isa7operand* .text.unlikely._RNvMs_NtCs*_16waveloom_gcn_isa7operand*
+.text._RNvMs_NtCs*_17waveloom_regalloc4plan* .text.unlikely._RNvMs_NtCs*_17waveloom_regalloc4plan*
+.text._RNvMs_NtCs*_17waveloom_regalloc7bundles* .text.unlikely._RNvMs_NtCs*_17waveloom_regalloc7bundles*
+.text._RNvMs_NtCs*_17waveloom_regalloc7exposed* .text.unlikely._RNvMs_NtCs*_17waveloom_regalloc7exposed*
+.text._RNvMs_NtCs*_5alloc3vecINtB*_3VecNtNtCs*_13waveloom_core* .text.unlikely._RNvMs_NtCs*_5alloc3vecINtB*_3VecNtNtCs*_13waveloom_core*
+.text._RNvMs_NtNtCs*_12clap_builder6output5usageNtB*_5Usage23get_required_usage_from* .text.unlikely._RNvMs_NtNtCs*_12clap_builder6output5usageNtB*_5Usage23get_required_usage_from*
+.text._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser12add_defaults* .text.unlikely._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser12add_defaults*
+.text._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser15parse_opt_value* .text.unlikely._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser15parse_opt_value*
+.text._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser15push_arg_values* .text.unlikely._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser15push_arg_values*
+.text._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser15resolve_pending* .text.unlikely._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser15resolve_pending*
+.text._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser16get_matches_with* .text.unlikely._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser16get_matches_with*
+.text._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser16start_custom_arg* .text.unlikely._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser16start_custom_arg*
+.text._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser19possible_subcommand* .text.unlikely._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser19possible_subcommand*
+.text._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser5react* .text.unlikely._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser5react*
+.text._RNvMs_NtNtCs*_12clap_builder6parser9validator* .text.unlikely._RNvMs_NtNtCs*_12clap_builder6parser9validator*
+.text._RNvMs_NtNtCs*_12clap_builder7builder* .text.unlikely._RNvMs_NtNtCs*_12clap_builder7builder*
+.text._RNvMs_NtNtCs*_12waveloom_cfg9merge_cfg* .text.unlikely._RNvMs_NtNtCs*_12waveloom_cfg9merge_cfg*
+.text._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes3get* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes3get*
+.text._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes6insert* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes6insert*
+.text._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes6remove* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes6remove*
+.text._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes8position* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes8position*
+.text._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes9signature* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes9signature*
+.text._RNvMs_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body10unlink_use* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body10unlink_use*
+.text._RNvMs_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body11set_operand* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body11set_operand*
+.text._RNvMs_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body16replace_all_uses* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body16replace_all_uses*
+.text._RNvMs_NtNtCs*_13waveloom_core2ir6shaped* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir6shaped*
+.text._RNvMs_NtNtCs*_13waveloom_core2ir7symbols* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir7symbols*
+.text._RNvMs_NtNtCs*_13waveloom_core7rewrite7matcherINtB*_4SiteNtNtCs*_12waveloom_dag5nodes5NodesE2ty* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core7rewrite7matcherINtB*_4SiteNtNtCs*_12waveloom_dag5nodes5NodesE2ty*
+.text._RNvMs_NtNtCs*_13waveloom_core7rewrite8compiled* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core7rewrite8compiled*
+.text._RNvMs_NtNtCs*_13waveloom_core7rewrite8loweringINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorE4note* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core7rewrite8loweringINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorE4note*
+.text._RNvMs_NtNtCs*_13waveloom_core8analysis* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core8analysis*
+.text._RNvMs_NtNtCs*_15waveloom_amdgpu10exec_masks10wave_graphNtB*_4Wave16assign_arguments* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu10exec_masks10wave_graphNtB*_4Wave16assign_arguments*
+.text._RNvMs_NtNtCs*_15waveloom_amdgpu10exec_masks10wave_graphNtB*_4Wave4park* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu10exec_masks10wave_graphNtB*_4Wave4park*
+.text._RNvMs_NtNtCs*_15waveloom_amdgpu10exec_masks10wave_graphNtB*_4Wave6follow* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu10exec_masks10wave_graphNtB*_4Wave6follow*
+.text._RNvMs_NtNtCs*_15waveloom_amdgpu10exec_masks7waiting* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu10exec_masks7waiting*
+.text._RNvMs_NtNtCs*_15waveloom_amdgpu4emit* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu4emit*
+.text._RNvMs_NtNtCs*_15waveloom_amdgpu5waits* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu5waits*
+.text._RNvMs_NtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu8schedule*
+.text._RNvMs_NtNtCs*_15waveloom_amdgpu9registers* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu9registers*
+.text._RNvMs_NtNtCs*_17waveloom_regalloc7problem* .text.unlikely._RNvMs_NtNtCs*_17waveloom_regalloc7problem*
+.text._RNvMs_NtNtCs*_17waveloom_regalloc7rewrite7holders* .text.unlikely._RNvMs_NtNtCs*_17waveloom_regalloc7rewrite7holders*
+.text._RNvMs_NtNtCs*_3std6thread6threadNtB*_6Thread3new* .text.unlikely._RNvMs_NtNtCs*_3std6thread6threadNtB*_6Thread3new*
+.text._RNvMs_NtNtCs*_8waveloom7command4tool* .text.unlikely._RNvMs_NtNtCs*_8waveloom7command4tool*
+.text._RNvMs_NtNtNtCs*_12waveloom_cfg9merge_cfg10flattening4planNtB*_7Planner4name* .text.unlikely._RNvMs_NtNtNtCs*_12waveloom_cfg9merge_cfg10flattening4planNtB*_7Planner4name*
+.text._RNvMs_NtNtNtCs*_12waveloom_cfg9merge_cfg10flattening4planNtB*_7Planner6branch* .text.unlikely._RNvMs_NtNtNtCs*_12waveloom_cfg9merge_cfg10flattening4planNtB*_7Planner6branch*
+.text._RNvMs_NtNtNtCs*_12waveloom_cfg9merge_cfg10flattening4planNtB*_7Planner6follow* .text.unlikely._RNvMs_NtNtNtCs*_12waveloom_cfg9merge_cfg10flattening4planNtB*_7Planner6follow*
+.text._RNvMsa_NtCs*_4core3fmtNtB*_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB*_9Formatter3pad*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_12waveloom_dag* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_12waveloom_dag*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_15waveloom_amdgpu* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_15waveloom_amdgpu*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E8try_growCs*_12waveloom_dag* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E8try_growCs*_12waveloom_dag*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E8try_growCs*_15waveloom_amdgpu* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E8try_growCs*_15waveloom_amdgpu*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_E21reserve_one_uncheckedB*_* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_E21reserve_one_uncheckedB*_*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_E8try_growB*_* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_E8try_growB*_*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_E8try_growCs*_17waveloom_dialects* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_E8try_growCs*_17waveloom_dialects*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir5types4Typej4_E8try_growB*_* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir5types4Typej4_E8try_growB*_*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir5types4Typej8_E8try_growCs*_17waveloom_regalloc* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir5types4Typej8_E8try_growCs*_17waveloom_regalloc*
+.text._RNvMse_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E17insert_from_sliceCs*_15waveloom_import* .text.unlikely._RNvMse_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E17insert_from_sliceCs*_15waveloom_import*
+.text._RNvMse_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir5types4Typej8_E17insert_from_sliceCs*_15waveloom_amdgpu* .text.unlikely._RNvMse_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir5types4Typej8_E17insert_from_sliceCs*_15waveloom_amdgpu*
+.text._RNvMsi_NtNtNtCs*_3std3sys* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys*
+.text._RNvMsl_NtCs*_3std* .text.unlikely._RNvMsl_NtCs*_3std*
+.text._RNvNtCs*_12waveloom_cfg15promote_allocas15promote_allocas* .text.unlikely._RNvNtCs*_12waveloom_cfg15promote_allocas15promote_allocas*
+.text._RNvNtCs*_12waveloom_cfg5jumps* .text.unlikely._RNvNtCs*_12waveloom_cfg5jumps*
+.text._RNvNtCs*_12waveloom_cfg9merge_cfg* .text.unlikely._RNvNtCs*_12waveloom_cfg9merge_cfg*
+.text._RNvNtCs*_12waveloom_dag10known_bits* .text.unlikely._RNvNtCs*_12waveloom_dag10known_bits*
+.text._RNvNtCs*_12waveloom_dag5build* .text.unlikely._RNvNtCs*_12waveloom_dag5build*
+.text._RNvNtCs*_13waveloom_core7builtin* .text.unlikely._RNvNtCs*_13waveloom_core7builtin*
+.text._RNvNtCs*_15waveloom_amdgpu* .text.unlikely._RNvNtCs*_15waveloom_amdgpu*
+.text._RNvNtCs*_15waveloom_import10attributes16check_group_size* .text.unlikely._RNvNtCs*_15waveloom_import10attributes16check_group_size*
+.text._RNvNtCs*_15waveloom_import11instruction* .text.unlikely._RNvNtCs*_15waveloom_import11instruction*
+.text._RNvNtCs*_15waveloom_import4runs* .text.unlikely._RNvNtCs*_15waveloom_import4runs*
+.text._RNvNtCs*_15waveloom_import5lexer* .text.unlikely._RNvNtCs*_15waveloom_import5lexer*
+.text._RNvNtCs*_15waveloom_import5types17check_data_layout* .text.unlikely._RNvNtCs*_15waveloom_import5types17check_data_layout*
+.text._RNvNtCs*_15waveloom_import8function* .text.unlikely._RNvNtCs*_15waveloom_import8function*
+.text._RNvNtCs*_16waveloom_gcn_isa6encode* .text.unlikely._RNvNtCs*_16waveloom_gcn_isa6encode*
+.text._RNvNtCs*_17waveloom_dialects2cf7dialect* .text.unlikely._RNvNtCs*_17waveloom_dialects2cf7dialect*
+.text._RNvNtCs*_17waveloom_dialects2ub* .text.unlikely._RNvNtCs*_17waveloom_dialects2ub*
+.text._RNvNtCs*_17waveloom_dialects3cfg* .text.unlikely._RNvNtCs*_17waveloom_dialects3cfg*
+.text._RNvNtCs*_17waveloom_dialects3dag* .text.unlikely._RNvNtCs*_17waveloom_dialects3dag*
+.text._RNvNtCs*_17waveloom_dialects3gcn* .text.unlikely._RNvNtCs*_17waveloom_dialects3gcn*
+.text._RNvNtCs*_17waveloom_dialects3gpu* .text.unlikely._RNvNtCs*_17waveloom_dialects3gpu*
+.text._RNvNtCs*_17waveloom_dialects3ptx* .text.unlikely._RNvNtCs*_17waveloom_dialects3ptx*
+.text._RNvNtCs*_17waveloom_dialects3scf* .text.unlikely._RNvNtCs*_17waveloom_dialects3scf*
+.text._RNvNtCs*_17waveloom_dialects4func7dialect* .text.unlikely._RNvNtCs*_17waveloom_dialects4func7dialect*
+.text._RNvNtCs*_17waveloom_dialects5arith13constant_attr* .text.unlikely._RNvNtCs*_17waveloom_dialects5arith13constant_attr*
+.text._RNvNtCs*_17waveloom_dialects5arith9as_scalar* .text.unlikely._RNvNtCs*_17waveloom_dialects5arith9as_scalar*
+.text._RNvNtCs*_17waveloom_dialects5index* .text.unlikely._RNvNtCs*_17waveloom_dialects5index*
+.text._RNvNtCs*_17waveloom_dialects6affine7dialect* .text.unlikely._RNvNtCs*_17waveloom_dialects6affine7dialect*
+.text._RNvNtCs*_17waveloom_dialects6amdgpu* .text.unlikely._RNvNtCs*_17waveloom_dialects6amdgpu*
+.text._RNvNtCs*_17waveloom_dialects6memref* .text.unlikely._RNvNtCs*_17waveloom_dialects6memref*
+.text._RNvNtCs*_17waveloom_dialects6vector* .text.unlikely._RNvNtCs*_17waveloom_dialects6vector*
+.text._RNvNtCs*_17waveloom_dialects7machine* .text.unlikely._RNvNtCs*_17waveloom_dialects7machine*
+.text._RNvNtCs*_17waveloom_regalloc6assign* .text.unlikely._RNvNtCs*_17waveloom_regalloc6assign*
+.text._RNvNtCs*_17waveloom_regalloc7rewrite* .text.unlikely._RNvNtCs*_17waveloom_regalloc7rewrite*
+.text._RNvNtCs*_19waveloom_transforms6inline* .text.unlikely._RNvNtCs*_19waveloom_transforms6inline*
+.text._RNvNtCs*_3std2fs* .text.unlikely._RNvNtCs*_3std2fs*
+.text._RNvNtCs*_3std3env7__var_os* .text.unlikely._RNvNtCs*_3std3env7__var_os*
+.text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
+.text._RNvNtCs*_4core3fmt* .text.unlikely._RNvNtCs*_4core3fmt*
+.text._RNvNtCs*_8fastrand* .text.unlikely._RNvNtCs*_8fastrand*
+.text._RNvNtCs*_8tempfile* .text.unlikely._RNvNtCs*_8tempfile*
+.text._RNvNtCs*_8waveloom7command6finish* .text.unlikely._RNvNtCs*_8waveloom7command6finish*
+.text._RNvNtCs*_8waveloom7targets* .text.unlikely._RNvNtCs*_8waveloom7targets*
+.text._RNvNtNtCs*_10std_detect* .text.unlikely._RNvNtNtCs*_10std_detect*
+.text._RNvNtNtCs*_12clap_builder6parser* .text.unlikely._RNvNtNtCs*_12clap_builder6parser*
+.text._RNvNtNtCs*_12waveloom_cfg11structurize* .text.unlikely._RNvNtNtCs*_12waveloom_cfg11structurize*
+.text._RNvNtNtCs*_12waveloom_cfg4meld5kinds13is_speculable* .text.unlikely._RNvNtNtCs*_12waveloom_cfg4meld5kinds13is_speculable*
+.text._RNvNtNtCs*_12waveloom_cfg4meld5kinds9registers* .text.unlikely._RNvNtNtCs*_12waveloom_cfg4meld5kinds9registers*
+.text._RNvNtNtCs*_12waveloom_cfg4meld8boundary* .text.unlikely._RNvNtNtCs*_12waveloom_cfg4meld8boundary*
+.text._RNvNtNtCs*_12waveloom_cfg6scalar5loops12is_invariant* .text.unlikely._RNvNtNtCs*_12waveloom_cfg6scalar5loops12is_invariant*
+.text._RNvNtNtCs*_12waveloom_cfg6scalar5loops7ways_in* .text.unlikely._RNvNtNtCs*_12waveloom_cfg6scalar5loops7ways_in*
+.text._RNvNtNtCs*_12waveloom_cfg6scalar5loops8entrance* .text.unlikely._RNvNtNtCs*_12waveloom_cfg6scalar5loops8entrance*
+.text._RNvNtNtCs*_12waveloom_cfg9merge_cfg* .text.unlikely._RNvNtNtCs*_12waveloom_cfg9merge_cfg*
+.text._RNvNtNtCs*_12waveloom_dag5build10arithmetic* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build10arithmetic*
+.text._RNvNtNtCs*_12waveloom_dag5build4bits* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build4bits*
+.text._RNvNtNtCs*_12waveloom_dag5build6chains* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build6chains*
+.text._RNvNtNtCs*_12waveloom_dag5build6memory10load_words* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build6memory10load_words*
+.text._RNvNtNtCs*_12waveloom_dag5build6memory11load_pieces* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build6memory11load_pieces*
+.text._RNvNtNtCs*_12waveloom_dag5build6memory14argument_bytes* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build6memory14argument_bytes*
+.text._RNvNtNtCs*_12waveloom_dag5build6memory4load* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build6memory4load*
+.text._RNvNtNtCs*_12waveloom_dag5build6memory5fence* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build6memory5fence*
+.text._RNvNtNtCs*_12waveloom_dag5build6memory5store* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build6memory5store*
+.text._RNvNtNtCs*_12waveloom_dag5build7vectors6insert* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build7vectors6insert*
+.text._RNvNtNtCs*_12waveloom_dag5build7vectors7extract* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build7vectors7extract*
+.text._RNvNtNtCs*_12waveloom_dag5build7vectors7shuffle* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build7vectors7shuffle*
+.text._RNvNtNtCs*_12waveloom_dag5build8low_half* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build8low_half*
+.text._RNvNtNtCs*_12waveloom_dag5build8pointers11pointer_add* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build8pointers11pointer_add*
+.text._RNvNtNtCs*_12waveloom_dag5build8pointers15constant_addend* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build8pointers15constant_addend*
+.text._RNvNtNtCs*_12waveloom_dag5build8pointers8variable* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build8pointers8variable*
+.text._RNvNtNtCs*_13waveloom_core4pass7manager* .text.unlikely._RNvNtNtCs*_13waveloom_core4pass7manager*
+.text._RNvNtNtCs*_13waveloom_core4pass8pipeline13gather_passes* .text.unlikely._RNvNtNtCs*_13waveloom_core4pass8pipeline13gather_passes*
+.text._RNvNtNtCs*_13waveloom_core7meaning8evaluate6binary* .text.unlikely._RNvNtNtCs*_13waveloom_core7meaning8evaluate6binary*
+.text._RNvNtNtCs*_13waveloom_core7rewrite4fold* .text.unlikely._RNvNtNtCs*_13waveloom_core7rewrite4fold*
+.text._RNvNtNtCs*_13waveloom_core7rewrite5table* .text.unlikely._RNvNtNtCs*_13waveloom_core7rewrite5table*
+.text._RNvNtNtCs*_13waveloom_core7rewrite8compiled* .text.unlikely._RNvNtNtCs*_13waveloom_core7rewrite8compiled*
+.text._RNvNtNtCs*_13waveloom_core8analysis6layout* .text.unlikely._RNvNtNtCs*_13waveloom_core8analysis6layout*
+.text._RNvNtNtCs*_13waveloom_core9transform5jumps17drop_empty_blocks* .text.unlikely._RNvNtNtCs*_13waveloom_core9transform5jumps17drop_empty_blocks*
+.text._RNvNtNtCs*_13waveloom_core9transform5jumps17forward_arguments* .text.unlikely._RNvNtNtCs*_13waveloom_core9transform5jumps17forward_arguments*
+.text._RNvNtNtCs*_13waveloom_core9transform5jumps6bypass* .text.unlikely._RNvNtNtCs*_13waveloom_core9transform5jumps6bypass*
+.text._RNvNtNtCs*_13waveloom_core9transform9dead_code* .text.unlikely._RNvNtNtCs*_13waveloom_core9transform9dead_code*
+.text._RNvNtNtCs*_15waveloom_amdgpu10exec_masks* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu10exec_masks*
+.text._RNvNtNtCs*_15waveloom_amdgpu4emit10descriptor* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu4emit10descriptor*
+.text._RNvNtNtCs*_15waveloom_amdgpu5waits* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu5waits*
+.text._RNvNtNtCs*_15waveloom_amdgpu6select5hooks18is_used_here_alone* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select5hooks18is_used_here_alone*
+.text._RNvNtNtCs*_15waveloom_amdgpu6select6inputs* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select6inputs*
+.text._RNvNtNtCs*_15waveloom_amdgpu6select6memory* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select6memory*
+.text._RNvNtNtCs*_15waveloom_amdgpu6select7atomics5fence* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select7atomics5fence*
+.text._RNvNtNtCs*_15waveloom_amdgpu6select7atomics7barrier* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select7atomics7barrier*
+.text._RNvNtNtCs*_15waveloom_amdgpu6select7control10terminator* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select7control10terminator*
+.text._RNvNtNtCs*_15waveloom_amdgpu6select7control4flag* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select7control4flag*
+.text._RNvNtNtCs*_15waveloom_amdgpu6select9placement* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select9placement*
+.text._RNvNtNtCs*_15waveloom_amdgpu7combine5bytes13read_in_place* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu7combine5bytes13read_in_place*
+.text._RNvNtNtCs*_15waveloom_amdgpu7combine5pairs* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu7combine5pairs*
+.text._RNvNtNtCs*_15waveloom_amdgpu7combine6guards* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu7combine6guards*
+.text._RNvNtNtCs*_15waveloom_amdgpu8legalize7actions3row* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu8legalize7actions3row*
+.text._RNvNtNtCs*_15waveloom_amdgpu8schedule5facts* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu8schedule5facts*
+.text._RNvNtNtCs*_15waveloom_amdgpu8schedule7sinking* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu8schedule7sinking*
+.text._RNvNtNtCs*_15waveloom_amdgpu9registers11constraints* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu9registers11constraints*
+.text._RNvNtNtCs*_15waveloom_amdgpu9registers6vector* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu9registers6vector*
+.text._RNvNtNtCs*_15waveloom_import9intrinsic5table* .text.unlikely._RNvNtNtCs*_15waveloom_import9intrinsic5table*
+.text._RNvNtNtCs*_17waveloom_dialects3cfg5attrs* .text.unlikely._RNvNtNtCs*_17waveloom_dialects3cfg5attrs*
+.text._RNvNtNtCs*_17waveloom_dialects3cfg6verify19function_attributes* .text.unlikely._RNvNtNtCs*_17waveloom_dialects3cfg6verify19function_attributes*
+.text._RNvNtNtCs*_17waveloom_dialects3cfg9addresses* .text.unlikely._RNvNtNtCs*_17waveloom_dialects3cfg9addresses*
+.text._RNvNtNtCs*_17waveloom_regalloc10allocators3ssa* .text.unlikely._RNvNtNtCs*_17waveloom_regalloc10allocators3ssa*
+.text._RNvNtNtCs*_17waveloom_regalloc7rewrite* .text.unlikely._RNvNtNtCs*_17waveloom_regalloc7rewrite*
+.text._RNvNtNtCs*_19waveloom_transforms* .text.unlikely._RNvNtNtCs*_19waveloom_transforms*
+.text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
+.text._RNvNtNtCs*_3std6thread7current* .text.unlikely._RNvNtNtCs*_3std6thread7current*
+.text._RNvNtNtCs*_4core3str* .text.unlikely._RNvNtNtCs*_4core3str*
+.text._RNvNtNtCs*_6object* .text.unlikely._RNvNtNtCs*_6object*
+.text._RNvNtNtCs*_8waveloom7command10reproducer7install* .text.unlikely._RNvNtNtCs*_8waveloom7command10reproducer7install*
+.text._RNvNtNtCs*_8waveloom7command10reproducer7set_job* .text.unlikely._RNvNtNtCs*_8waveloom7command10reproducer7set_job*
+.text._RNvNtNtCs*_8waveloom7command5files* .text.unlikely._RNvNtNtCs*_8waveloom7command5files*
+.text._RNvNtNtCs*_8waveloom7command7compile* .text.unlikely._RNvNtNtCs*_8waveloom7command7compile*
+.text._RNvNtNtCs*_8waveloom7command7firings* .text.unlikely._RNvNtNtCs*_8waveloom7command7firings*
+.text._RNvNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvNtNtNtCs*_12waveloom_cfg*
+.text._RNvNtNtNtCs*_3std3sys* .text.unlikely._RNvNtNtNtCs*_3std3sys*
+.text._RNvNtNtNtCs*_4core3num7dec2flt5parse* .text.unlikely._RNvNtNtNtCs*_4core3num7dec2flt5parse*
+.text._RNvNtNtNtCs*_4core9core_arch* .text.unlikely._RNvNtNtNtCs*_4core9core_arch*
+.text._RNvNtNtNtCs*_8tempfile* .text.unlikely._RNvNtNtNtCs*_8tempfile*
+.text._RNvNtNtNtNtCs*_3std3sys12thread_local5guard* .text.unlikely._RNvNtNtNtNtCs*_3std3sys12thread_local5guard*
+.text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow11thread_info* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow11thread_info*
+.text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
+.text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12make_handler* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12make_handler*
+.text._RNvNvNtCs*_5alloc* .text.unlikely._RNvNvNtCs*_5alloc*
+.text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr10memchr_raw6detect* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr10memchr_raw6detect*
+.text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr10memchr_raw9find_avx2* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr10memchr_raw9find_avx2*
+.text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr11memchr3_raw6detect* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr11memchr3_raw6detect*
+.text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr11memchr3_raw9find_avx2* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr11memchr3_raw9find_avx2*
+.text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr9count_raw6detect* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr9count_raw6detect*
+.text._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr9count_raw9find_avx2* .text.unlikely._RNvNvNtNtNtCs*_6memchr4arch6x86_646memchr9count_raw9find_avx2*
+.text._RNvNvNtNtNtNtCs*_3std3sys4args* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args*
+.text._RNvXNtCs*_12waveloom_cfg11structurize* .text.unlikely._RNvXNtCs*_12waveloom_cfg11structurize*
+.text._RNvXNtCs*_12waveloom_cfg4meld* .text.unlikely._RNvXNtCs*_12waveloom_cfg4meld*
+.text._RNvXNtCs*_12waveloom_cfg9merge_cfg* .text.unlikely._RNvXNtCs*_12waveloom_cfg9merge_cfg*
+.text._RNvXNtCs*_13waveloom_core4passNCNCNvNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvXNtCs*_13waveloom_core4passNCNCNvNtNtCs*_15waveloom_amdgpu*
+.text._RNvXNtCs*_13waveloom_core4passNCNvNtCs*_8waveloom* .text.unlikely._RNvXNtCs*_13waveloom_core4passNCNvNtCs*_8waveloom*
+.text._RNvXNtCs*_13waveloom_core4passNvCs*_12waveloom_gpu* .text.unlikely._RNvXNtCs*_13waveloom_core4passNvCs*_12waveloom_gpu*
+.text._RNvXNtCs*_13waveloom_core4passNvNtCs*_12waveloom_cfg* .text.unlikely._RNvXNtCs*_13waveloom_core4passNvNtCs*_12waveloom_cfg*
+.text._RNvXNtCs*_13waveloom_core4passNvNtCs*_12waveloom_dag* .text.unlikely._RNvXNtCs*_13waveloom_core4passNvNtCs*_12waveloom_dag*
+.text._RNvXNtCs*_13waveloom_core4passNvNtCs*_15waveloom_amdgpu* .text.unlikely._RNvXNtCs*_13waveloom_core4passNvNtCs*_15waveloom_amdgpu*
+.text._RNvXNtCs*_13waveloom_core4passNvNtCs*_15waveloom_kernel* .text.unlikely._RNvXNtCs*_13waveloom_core4passNvNtCs*_15waveloom_kernel*
+.text._RNvXNtCs*_13waveloom_core4passNvNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvXNtCs*_13waveloom_core4passNvNtNtCs*_15waveloom_amdgpu*
+.text._RNvXNtCs*_15waveloom_amdgpu* .text.unlikely._RNvXNtCs*_15waveloom_amdgpu*
+.text._RNvXNtCs*_19waveloom_transforms* .text.unlikely._RNvXNtCs*_19waveloom_transforms*
+.text._RNvXNtCs*_4core3anyINtNtNtB*_3num* .text.unlikely._RNvXNtCs*_4core3anyINtNtNtB*_3num*
+.text._RNvXNtCs*_4core3anyNtNtCs*_12waveloom_cfg* .text.unlikely._RNvXNtCs*_4core3anyNtNtCs*_12waveloom_cfg*
+.text._RNvXNtCs*_4core3anyNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvXNtCs*_4core3anyNtNtCs*_15waveloom_amdgpu*
+.text._RNvXNtCs*_4core3anyNtNtCs*_17waveloom_regalloc* .text.unlikely._RNvXNtCs*_4core3anyNtNtCs*_17waveloom_regalloc*
+.text._RNvXNtCs*_4core3anyNtNtCs*_3std* .text.unlikely._RNvXNtCs*_4core3anyNtNtCs*_3std*
+.text._RNvXNtCs*_4core3anyNtNtNtCs*_13waveloom_core* .text.unlikely._RNvXNtCs*_4core3anyNtNtNtCs*_13waveloom_core*
+.text._RNvXNtCs*_4core3anyNtNtNtCs*_8waveloom* .text.unlikely._RNvXNtCs*_4core3anyNtNtNtCs*_8waveloom*
+.text._RNvXNtCs*_4core3anybNtB*_3Any* .text.unlikely._RNvXNtCs*_4core3anybNtB*_3Any*
+.text._RNvXNtCs*_8clap_lex* .text.unlikely._RNvXNtCs*_8clap_lex*
+.text._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs17scalar_if_uniform* .text.unlikely._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs17scalar_if_uniform*
+.text._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs4pair* .text.unlikely._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs4pair*
+.text._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs5folds* .text.unlikely._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs5folds*
+.text._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs5joins* .text.unlikely._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs5joins*
+.text._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs5widen* .text.unlikely._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs5widen*
+.text._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs6scalar* .text.unlikely._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs6scalar*
+.text._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs9is_scalar* .text.unlikely._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs9is_scalar*
+.text._RNvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtB*_6copied* .text.unlikely._RNvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtB*_6copied*
+.text._RNvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5Block* .text.unlikely._RNvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5Block*
+.text._RNvXNtNtCs*_5alloc3vec21spec_from_iter_nestedINtB*_3VecNtNtNtCs*_12clap_builder7builder14possible_value* .text.unlikely._RNvXNtNtCs*_5alloc3vec21spec_from_iter_nestedINtB*_3VecNtNtNtCs*_12clap_builder7builder14possible_value*
+.text._RNvXNtNtNtCs*_4core4iter7sources7from_fnINtB*_6FromFnNCNvCs*_12waveloom_gpu* .text.unlikely._RNvXNtNtNtCs*_4core4iter7sources7from_fnINtB*_6FromFnNCNvCs*_12waveloom_gpu*
+.text._RNvXs0_NtCs*_5alloc6borrowINtB*_3CowSNtNtCs*_13waveloom_core7dialect7TypeDefENtNtCs*_4core5clone5Clone5cloneCs*_17waveloom_dialects* .text.unlikely._RNvXs0_NtCs*_5alloc6borrowINtB*_3CowSNtNtCs*_13waveloom_core7dialect7TypeDefENtNtCs*_4core5clone5Clone5cloneCs*_17waveloom_dialects*
+.text._RNvXs0_NtCs*_5alloc6borrowINtB*_3CowSNtNtNtCs*_13waveloom_core7dialect5props7EnumDef* .text.unlikely._RNvXs0_NtCs*_5alloc6borrowINtB*_3CowSNtNtNtCs*_13waveloom_core7dialect5props7EnumDef*
+.text._RNvXs0_NtCs*_5alloc6borrowINtB*_3CowSNtNtNtCs*_13waveloom_core7dialect6op_def5OpDef* .text.unlikely._RNvXs0_NtCs*_5alloc6borrowINtB*_3CowSNtNtNtCs*_13waveloom_core7dialect6op_def5OpDef*
+.text._RNvXs0_NtNtCs*_14regex_automata4meta8strategyINtB*_3PreNtNtNtNtB*_4util9prefilter12aho_corasick11AhoCorasickENtB*_8Strategy14is_accelerated* .text.unlikely._RNvXs0_NtNtCs*_14regex_automata4meta8strategyINtB*_3PreNtNtNtNtB*_4util9prefilter12aho_corasick11AhoCorasickENtB*_8Strategy14is_accelerated*
+.text._RNvXs0_NtNtCs*_5alloc3vec11spec_extendINtB*_3VecNtNtNtCs*_12clap_builder* .text.unlikely._RNvXs0_NtNtCs*_5alloc3vec11spec_extendINtB*_3VecNtNtNtCs*_12clap_builder*
+.text._RNvXs0_NtNtCs*_8waveloom7command10reproducer* .text.unlikely._RNvXs0_NtNtCs*_8waveloom7command10reproducer*
+.text._RNvXs0_NtNtCs*_8waveloom7command7reports* .text.unlikely._RNvXs0_NtNtCs*_8waveloom7command7reports*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapIB*_INtNtNtB*_5slice* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapIB*_INtNtNtB*_5slice*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtB*_5slice4iter4IterNtNtNtCs*_8waveloom7command3run* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtB*_5slice4iter4IterNtNtNtCs*_8waveloom7command3run*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtB*_5slice4iter4IterNtNtNtCs*_8waveloom7command7compile* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtB*_5slice4iter4IterNtNtNtCs*_8waveloom7command7compile*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtB*_10filter_map9FilterMapIB*_INtNtNtB*_3ops* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtB*_10filter_map9FilterMapIB*_INtNtNtB*_3ops*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtB*_5chain5ChainIB*_INtNtB*_6filter* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtB*_5chain5ChainIB*_INtNtB*_6filter*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtCs*_8bitflags* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtCs*_8bitflags*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangejENCNvMs1_NtNtCs*_13waveloom_core* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangejENCNvMs1_NtNtCs*_13waveloom_core*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir4Edge* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir4Edge*
+.text._RNvXs1_NtCs*_5alloc7raw_vec* .text.unlikely._RNvXs1_NtCs*_5alloc7raw_vec*
+.text._RNvXs1_NtNtCs*_8waveloom7command10reproducer* .text.unlikely._RNvXs1_NtNtCs*_8waveloom7command10reproducer*
+.text._RNvXs1_NtNtCs*_8waveloom7command5clang* .text.unlikely._RNvXs1_NtNtCs*_8waveloom7command5clang*
+.text._RNvXs1_NtNtCs*_8waveloom7command5rules* .text.unlikely._RNvXs1_NtNtCs*_8waveloom7command5rules*
+.text._RNvXs1_NtNtCs*_8waveloom7command7reports* .text.unlikely._RNvXs1_NtNtCs*_8waveloom7command7reports*
+.text._RNvXs1_NtNtNtCs*_4core3ops8function5implsQNCNvMs5_NtNtCs*_12clap_builder* .text.unlikely._RNvXs1_NtNtNtCs*_4core3ops8function5implsQNCNvMs5_NtNtCs*_12clap_builder*
+.text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_3map3MapINtNtB*_10filter_map* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_3map3MapINtNtB*_10filter_map*
+.text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_3map3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir4EdgeENCNvMs1_NtB*_4bodyNtB*_4Body10successors* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_3map3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir4EdgeENCNvMs1_NtB*_4bodyNtB*_4Body10successors*
+.text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_6copied6CopiedINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5Block* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_6copied6CopiedINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5Block*
+.text._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlatMapINtNtB*_6option* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlatMapINtNtB*_6option*
+.text._RNvXs1i_NtCs*_4core3fmtRINtNtCs*_5alloc* .text.unlikely._RNvXs1i_NtCs*_4core3fmtRINtNtCs*_5alloc*
+.text._RNvXs1i_NtCs*_4core3fmtReNtB*_7Display* .text.unlikely._RNvXs1i_NtCs*_4core3fmtReNtB*_7Display*
+.text._RNvXs1t_NtNtCs*_4core* .text.unlikely._RNvXs1t_NtNtCs*_4core*
+.text._RNvXs2_NtNtCs*_12clap_builder* .text.unlikely._RNvXs2_NtNtCs*_12clap_builder*
+.text._RNvXs2_NtNtCs*_3std4hash* .text.unlikely._RNvXs2_NtNtCs*_3std4hash*
+.text._RNvXs2_NtNtCs*_4core3num* .text.unlikely._RNvXs2_NtNtCs*_4core3num*
+.text._RNvXs2_NtNtCs*_4core3str* .text.unlikely._RNvXs2_NtNtCs*_4core3str*
+.text._RNvXs2_NtNtCs*_8waveloom* .text.unlikely._RNvXs2_NtNtCs*_8waveloom*
+.text._RNvXs3_NtCs*_4core4bstr* .text.unlikely._RNvXs3_NtCs*_4core4bstr*
+.text._RNvXs3_NtNtCs*_13waveloom_core* .text.unlikely._RNvXs3_NtNtCs*_13waveloom_core*
+.text._RNvXs3_NtNtCs*_4core4hash3sipINtB*_6HasherNtB*_11Sip13RoundsENtB*_6Hasher5writeCs*_8fastrand* .text.unlikely._RNvXs3_NtNtCs*_4core4hash3sipINtB*_6HasherNtB*_11Sip13RoundsENtB*_6Hasher5writeCs*_8fastrand*
+.text._RNvXs3_NtNtCs*_8waveloom* .text.unlikely._RNvXs3_NtNtCs*_8waveloom*
+.text._RNvXs6_NtNtCs*_8waveloom* .text.unlikely._RNvXs6_NtNtCs*_8waveloom*
+.text._RNvXs7_NtNtCs*_12clap_builder7builder* .text.unlikely._RNvXs7_NtNtCs*_12clap_builder7builder*
+.text._RNvXs7_NtNtCs*_8waveloom7command7compile* .text.unlikely._RNvXs7_NtNtCs*_8waveloom7command7compile*
+.text._RNvXs8_NtNtCs*_8waveloom* .text.unlikely._RNvXs8_NtNtCs*_8waveloom*
+.text._RNvXs9_NtNtCs*_8waveloom* .text.unlikely._RNvXs9_NtNtCs*_8waveloom*
+.text._RNvXs9_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlattenINtB*_7FlatMap* .text.unlikely._RNvXs9_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlattenINtB*_7FlatMap*
+.text._RNvXs9_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlattenINtNtNtCs*_5alloc3vec9into_iter8IntoIterINtB*_3VecNtNtNtCs*_12clap_builder4util9any_value8AnyValueEEENtNtNtB*_6traits8iterator8Iterator4nextCs*_8waveloom* .text.unlikely._RNvXs9_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlattenINtNtNtCs*_5alloc3vec9into_iter8IntoIterINtB*_3VecNtNtNtCs*_12clap_builder4util9any_value8AnyValueEEENtNtNtB*_6traits8iterator8Iterator4nextCs*_8waveloom*
+.text._RNvXsC_NtNtCs*_12clap_builder* .text.unlikely._RNvXsC_NtNtCs*_12clap_builder*
+.text._RNvXsZ_NtCs*_5alloc6stringNtB*_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB*_6StringNtNtCs*_4core3fmt5Write9write_str*
+.text._RNvXs_NtCs*_12waveloom_dag5buildNtB*_10DagBuilderNtNtNtCs*_13waveloom_core7rewrite10conversion10Conversion12convert_type* .text.unlikely._RNvXs_NtCs*_12waveloom_dag5buildNtB*_10DagBuilderNtNtNtCs*_13waveloom_core7rewrite10conversion10Conversion12convert_type*
+.text._RNvXs_NtCs*_12waveloom_dag5buildNtB*_10DagBuilderNtNtNtCs*_13waveloom_core7rewrite10conversion10Conversion17convert_signature* .text.unlikely._RNvXs_NtCs*_12waveloom_dag5buildNtB*_10DagBuilderNtNtNtCs*_13waveloom_core7rewrite10conversion10Conversion17convert_signature*
+.text._RNvXs_NtCs*_12waveloom_dag5rules* .text.unlikely._RNvXs_NtCs*_12waveloom_dag5rules*
+.text._RNvXs_NtCs*_15waveloom_amdgpu* .text.unlikely._RNvXs_NtCs*_15waveloom_amdgpu*
+.text._RNvXs_NtCs*_15waveloom_import* .text.unlikely._RNvXs_NtCs*_15waveloom_import*
+.text._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6scalarNtB*_10ScalarFileNtNtCs*_17waveloom_regalloc6target6Target11constraints* .text.unlikely._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6scalarNtB*_10ScalarFileNtNtCs*_17waveloom_regalloc6target6Target11constraints*
+.text._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6scalarNtB*_10ScalarFileNtNtCs*_17waveloom_regalloc6target6Target4file* .text.unlikely._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6scalarNtB*_10ScalarFileNtNtCs*_17waveloom_regalloc6target6Target4file*
+.text._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6scalarNtB*_10ScalarFileNtNtCs*_17waveloom_regalloc6target6Target6budget* .text.unlikely._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6scalarNtB*_10ScalarFileNtNtCs*_17waveloom_regalloc6target6Target6budget*
+.text._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6scalarNtB*_10ScalarFileNtNtCs*_17waveloom_regalloc6target6Target6recipe* .text.unlikely._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6scalarNtB*_10ScalarFileNtNtCs*_17waveloom_regalloc6target6Target6recipe*
+.text._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6scalarNtB*_10ScalarFileNtNtCs*_17waveloom_regalloc6target6Target9alignment* .text.unlikely._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6scalarNtB*_10ScalarFileNtNtCs*_17waveloom_regalloc6target6Target9alignment*
+.text._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6scalarNtB*_10ScalarFileNtNtCs*_17waveloom_regalloc6target6Target9allowance* .text.unlikely._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6scalarNtB*_10ScalarFileNtNtCs*_17waveloom_regalloc6target6Target9allowance*
+.text._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6vectorNtB*_10VectorFileNtNtCs*_17waveloom_regalloc6target6Target11constraints* .text.unlikely._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6vectorNtB*_10VectorFileNtNtCs*_17waveloom_regalloc6target6Target11constraints*
+.text._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6vectorNtB*_10VectorFileNtNtCs*_17waveloom_regalloc6target6Target4file* .text.unlikely._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6vectorNtB*_10VectorFileNtNtCs*_17waveloom_regalloc6target6Target4file*
+.text._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6vectorNtB*_10VectorFileNtNtCs*_17waveloom_regalloc6target6Target6budget* .text.unlikely._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6vectorNtB*_10VectorFileNtNtCs*_17waveloom_regalloc6target6Target6budget*
+.text._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6vectorNtB*_10VectorFileNtNtCs*_17waveloom_regalloc6target6Target6recipe* .text.unlikely._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6vectorNtB*_10VectorFileNtNtCs*_17waveloom_regalloc6target6Target6recipe*
+.text._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6vectorNtB*_10VectorFileNtNtCs*_17waveloom_regalloc6target6Target9alignment* .text.unlikely._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6vectorNtB*_10VectorFileNtNtCs*_17waveloom_regalloc6target6Target9alignment*
+.text._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6vectorNtB*_10VectorFileNtNtCs*_17waveloom_regalloc6target6Target9allowance* .text.unlikely._RNvXs_NtNtCs*_15waveloom_amdgpu9registers6vectorNtB*_10VectorFileNtNtCs*_17waveloom_regalloc6target6Target9allowance*
+.text._RNvXs_NtNtCs*_4core3str7patternNtB*_12CharSearcherNtB*_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB*_12CharSearcherNtB*_8Searcher10next_match*
+.text._RNvXs_NtNtCs*_5alloc3vec21spec_from_iter_nestedINtB*_3VecoEINtB*_18SpecFromIterNestedoINtNtNtNtCs*_4core4iter8adapters3map3MapINtNtNtB*_5slice4iter6Chunks* .text.unlikely._RNvXs_NtNtCs*_5alloc3vec21spec_from_iter_nestedINtB*_3VecoEINtB*_18SpecFromIterNestedoINtNtNtNtCs*_4core4iter8adapters3map3MapINtNtNtB*_5slice4iter6Chunks*
+.text._RNvXs_NtNtCs*_6object* .text.unlikely._RNvXs_NtNtCs*_6object*
+.text._RNvXsa_NtCs*_5alloc3vecINtB*_3VecNtNtCs*_3std* .text.unlikely._RNvXsa_NtCs*_5alloc3vecINtB*_3VecNtNtCs*_3std*
+.text._RNvXsa_NtCs*_5alloc3vecINtB*_3VecNtNtNtCs*_12clap_builder4util2id* .text.unlikely._RNvXsa_NtCs*_5alloc3vecINtB*_3VecNtNtNtCs*_12clap_builder4util2id*
+.text._RNvXsa_NtCs*_5alloc3vecINtB*_3VecNtNtNtCs*_3std* .text.unlikely._RNvXsa_NtCs*_5alloc3vecINtB*_3VecNtNtNtCs*_3std*
+.text._RNvXsa_NtCs*_5alloc3vecINtB*_3VecTlNtCs*_20signal_hook_registry* .text.unlikely._RNvXsa_NtCs*_5alloc3vecINtB*_3VecTlNtCs*_20signal_hook_registry*
+.text._RNvXsb_NtCs*_5alloc* .text.unlikely._RNvXsb_NtCs*_5alloc*
+.text._RNvXsc_NtNtCs*_12clap_builder7builder12value_parserFG_RL0_eEINtNtCs*_4core6result6ResultINtNtNtB*_3num7nonzero7NonZerojENtNtB*_5error13ParseIntErrorENtB*_14AnyValueParser10parse_ref_* .text.unlikely._RNvXsc_NtNtCs*_12clap_builder7builder12value_parserFG_RL0_eEINtNtCs*_4core6result6ResultINtNtNtB*_3num7nonzero7NonZerojENtNtB*_5error13ParseIntErrorENtB*_14AnyValueParser10parse_ref_*
+.text._RNvXsc_NtNtCs*_12clap_builder7builder12value_parserINtB*_15EnumValueParserNtNtNtCs*_8waveloom7command7compile* .text.unlikely._RNvXsc_NtNtCs*_12clap_builder7builder12value_parserINtB*_15EnumValueParserNtNtNtCs*_8waveloom7command7compile*
+.text._RNvXsc_NtNtCs*_12clap_builder7builder12value_parserNtB*_15BoolValueParser* .text.unlikely._RNvXsc_NtNtCs*_12clap_builder7builder12value_parserNtB*_15BoolValueParser*
+.text._RNvXsc_NtNtCs*_12clap_builder7builder12value_parserNtB*_17StringValueParserNtB*_14AnyValueParser15possible_values* .text.unlikely._RNvXsc_NtNtCs*_12clap_builder7builder12value_parserNtB*_17StringValueParserNtB*_14AnyValueParser15possible_values*
+.text._RNvXsc_NtNtCs*_12clap_builder7builder12value_parserNtB*_18PathBufValueParser* .text.unlikely._RNvXsc_NtNtCs*_12clap_builder7builder12value_parserNtB*_18PathBufValueParser*
+.text._RNvXsd_NtNtCs*_12clap_builder7builder12value_parserFG_RL0_eEINtNtCs*_4core6result6ResultINtNtNtB*_3num7nonzero7NonZerojENtNtB*_5error13ParseIntErrorENtB*_16TypedValueParser9parse_refCs*_8waveloom* .text.unlikely._RNvXsd_NtNtCs*_12clap_builder7builder12value_parserFG_RL0_eEINtNtCs*_4core6result6ResultINtNtNtB*_3num7nonzero7NonZerojENtNtB*_5error13ParseIntErrorENtB*_16TypedValueParser9parse_refCs*_8waveloom*
+.text._RNvXse_NtNtCs*_5alloc3vec9into_iterINtB*_8IntoIterNtNtNtCs*_12clap_builder* .text.unlikely._RNvXse_NtNtCs*_5alloc3vec9into_iterINtB*_8IntoIterNtNtNtCs*_12clap_builder*
+.text._RNvXsf_NtNtCs*_4core5slice* .text.unlikely._RNvXsf_NtNtCs*_4core5slice*
+.text._RNvXsg_NtCs*_9rmp_serde6encodeINtB*_26MaybeUnknownLengthCompoundQINtNtCs*_5alloc* .text.unlikely._RNvXsg_NtCs*_9rmp_serde6encodeINtB*_26MaybeUnknownLengthCompoundQINtNtCs*_5alloc*
+.text._RNvXsi_NtCs*_9rmp_serde6encodeQINtB*_10SerializerQINtNtCs*_5alloc* .text.unlikely._RNvXsi_NtCs*_9rmp_serde6encodeQINtB*_10SerializerQINtNtCs*_5alloc*
+.text._RNvXsj_NtCs*_3std* .text.unlikely._RNvXsj_NtCs*_3std*
+.text._RNvXsl_NtCs*_3std* .text.unlikely._RNvXsl_NtCs*_3std*
+.text._RNvXsl_NtNtCs*_12clap_builder* .text.unlikely._RNvXsl_NtNtCs*_12clap_builder*
+.text._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej3_EIN* .text.unlikely._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej3_EIN*
+.text._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_15waveloom_import* .text.unlikely._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_15waveloom_import*
+.text._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_EINtNtCs*_4core7convert4FromRSB*_E4fromB*_* .text.unlikely._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_EINtNtCs*_4core7convert4FromRSB*_E4fromB*_*
+.text._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_17waveloom_dialects* .text.unlikely._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_17waveloom_dialects*
+.text._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtNtCs*_12waveloom_cfg*
+.text._RNvXsm_Cs*_8smallvecINtB*_8SmallVecAmj4_EINt* .text.unlikely._RNvXsm_Cs*_8smallvecINtB*_8SmallVecAmj4_EINt*
+.text._RNvXso_NtCs*_5alloc3vecINtB*_3VecNtNtNtCs*_12clap_builder* .text.unlikely._RNvXso_NtCs*_5alloc3vecINtB*_3VecNtNtNtCs*_12clap_builder*
+.text._RNvXso_NtNtCs*_12clap_builder7builder12value_parserINtB*_15EnumValueParserNtNtNtCs*_8waveloom7command7compile* .text.unlikely._RNvXso_NtNtCs*_12clap_builder7builder12value_parserINtB*_15EnumValueParserNtNtNtCs*_8waveloom7command7compile*
+.text._RNvXsq_NtCs*_5alloc6stringNtB*_6String* .text.unlikely._RNvXsq_NtCs*_5alloc6stringNtB*_6String*
+.text._RNvYNCNvCs*_12waveloom_gpu* .text.unlikely._RNvYNCNvCs*_12waveloom_gpu*
+.text._RNvYNCNvCs*_13waveloom_math* .text.unlikely._RNvYNCNvCs*_13waveloom_math*
+.text._RNvYNCNvMNtCs*_12waveloom_dag* .text.unlikely._RNvYNCNvMNtCs*_12waveloom_dag*
+.text._RNvYNCNvNtCs*_12waveloom_cfg* .text.unlikely._RNvYNCNvNtCs*_12waveloom_cfg*
+.text._RNvYNCNvNtCs*_12waveloom_dag* .text.unlikely._RNvYNCNvNtCs*_12waveloom_dag*
+.text._RNvYNCNvNtCs*_15waveloom_amdgpu* .text.unlikely._RNvYNCNvNtCs*_15waveloom_amdgpu*
+.text._RNvYNCNvNtCs*_15waveloom_kernel6inline* .text.unlikely._RNvYNCNvNtCs*_15waveloom_kernel6inline*
+.text._RNvYNCNvNtCs*_15waveloom_kernel6to_cfg* .text.unlikely._RNvYNCNvNtCs*_15waveloom_kernel6to_cfg*
+.text._RNvYNCNvNtCs*_19waveloom_transforms3cse* .text.unlikely._RNvYNCNvNtCs*_19waveloom_transforms3cse*
+.text._RNvYNCNvNtCs*_19waveloom_transforms4licm* .text.unlikely._RNvYNCNvNtCs*_19waveloom_transforms4licm*
+.text._RNvYNCNvNtCs*_19waveloom_transforms4sccp* .text.unlikely._RNvYNCNvNtCs*_19waveloom_transforms4sccp*
+.text._RNvYNCNvNtCs*_19waveloom_transforms6inline6INLINE0INtNtNtCs*_4core3ops8function6FnOnceTRNtNtNtCs*_13waveloom_core4pass10definition7OptionsEE9call_onceCs*_8waveloom* .text.unlikely._RNvYNCNvNtCs*_19waveloom_transforms6inline6INLINE0INtNtNtCs*_4core3ops8function6FnOnceTRNtNtNtCs*_13waveloom_core4pass10definition7OptionsEE9call_onceCs*_8waveloom*
+.text._RNvYNCNvNtCs*_8waveloom7targets* .text.unlikely._RNvYNCNvNtCs*_8waveloom7targets*
+.text._RNvYNCNvNtNtCs*_12waveloom_cfg6scalar* .text.unlikely._RNvYNCNvNtNtCs*_12waveloom_cfg6scalar*
+.text._RNvYNCNvNtNtCs*_12waveloom_dag5build6memory* .text.unlikely._RNvYNCNvNtNtCs*_12waveloom_dag5build6memory*
+.text._RNvYNCNvNtNtCs*_12waveloom_dag5build8low_half* .text.unlikely._RNvYNCNvNtNtCs*_12waveloom_dag5build8low_half*
+.text._RNvYNCNvNtNtCs*_13waveloom_core9transform* .text.unlikely._RNvYNCNvNtNtCs*_13waveloom_core9transform*
+.text._RNvYNCNvNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvYNCNvNtNtCs*_15waveloom_amdgpu*
+.text._RNvYNCNvNtNtCs*_15waveloom_kernel* .text.unlikely._RNvYNCNvNtNtCs*_15waveloom_kernel*
+.text._RNvYNCNvXs3_NtNtCs*_8waveloom7command4toolNtB*_7CommandNtNtCs*_12clap_builder6derive10Subcommand19augment_subcommands0INtNtNtCs*_4core* .text.unlikely._RNvYNCNvXs3_NtNtCs*_8waveloom7command4toolNtB*_7CommandNtNtCs*_12clap_builder6derive10Subcommand19augment_subcommands0INtNtNtCs*_4core*
+.text._RNvYNtNtCs*_3std2fs4FileNtNtB*_2io5Write9write_all* .text.unlikely._RNvYNtNtCs*_3std2fs4FileNtNtB*_2io5Write9write_all*
+.text._RNvYNvYNtNtCs*_12waveloom_dag* .text.unlikely._RNvYNvYNtNtCs*_12waveloom_dag*
+.text._RNvYNvYNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvYNvYNtNtCs*_15waveloom_amdgpu*
+)
+*(
+.text._RINvMNtNtCs*_13waveloom_core8analysis14dominator_tree* .text.unlikely._RINvMNtNtCs*_13waveloom_core8analysis14dominator_tree*
+.text._RINvMNtNtCs*_13waveloom_core8analysis5listsINtB*_5ListsNtNtB*_2ir* .text.unlikely._RINvMNtNtCs*_13waveloom_core8analysis5listsINtB*_5ListsNtNtB*_2ir*
+.text._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtB*_10filter_map* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtB*_10filter_map*
+.text._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtNtB*_5slice* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtNtB*_5slice*
+.text._RINvMNtNtCs*_4core4cell4onceINtB*_8OnceCellINtNtB*_6option* .text.unlikely._RINvMNtNtCs*_4core4cell4onceINtB*_8OnceCellINtNtB*_6option*
+.text._RINvMNtNtCs*_4core4cell4onceINtB*_8OnceCellNtNtCs*_12waveloom_cfg* .text.unlikely._RINvMNtNtCs*_4core4cell4onceINtB*_8OnceCellNtNtCs*_12waveloom_cfg*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_12waveloom_dag5nodes* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_12waveloom_dag5nodes*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpINtCs*_8smallvec* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpINtCs*_8smallvec*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpTB*_bEEE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpTB*_bEEE14reserve_rehash*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpuEE14reserve_rehashNCINvNtB*_3map11make_hasherB*_uNtCs*_10rustc_hash13FxBuildHasherE0ECs*_12waveloom_cfg* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpuEE14reserve_rehashNCINvNtB*_3map11make_hasherB*_uNtCs*_10rustc_hash13FxBuildHasherE0ECs*_12waveloom_cfg*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpuEE14reserve_rehashNCINvNtB*_3map11make_hasherB*_uNtCs*_10rustc_hash13FxBuildHasherE0ECs*_19waveloom_transforms* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpuEE14reserve_rehashNCINvNtB*_3map11make_hasherB*_uNtCs*_10rustc_hash13FxBuildHasherE0ECs*_19waveloom_transforms*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4Attr* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4Attr*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4NamehEE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4NamehEE14reserve_rehash*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4NamejEE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4NamejEE14reserve_rehash*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5BlockB*_EE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5BlockB*_EE14reserve_rehash*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5BlockjEE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5BlockjEE14reserve_rehash*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_15waveloom_import5lexer* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_15waveloom_import5lexer*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_15waveloom_import7emitter* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_15waveloom_import7emitter*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTTNtNtCs*_13waveloom_core7dialect6OpcodeyNtNtNtB*_2ir* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTTNtNtCs*_13waveloom_core7dialect6OpcodeyNtNtNtB*_2ir*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTTNtNtNtCs*_12waveloom_cfg* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTTNtNtNtCs*_12waveloom_cfg*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTjINtNtCs*_4core* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTjINtNtCs*_4core*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyNtNtCs*_13waveloom_core* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyNtNtCs*_13waveloom_core*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyuEE14reserve_rehashNCINvNtB*_3map11make_hasheryuNtCs*_10rustc_hash13FxBuildHasherE0ECs*_15waveloom_import* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyuEE14reserve_rehashNCINvNtB*_3map11make_hasheryuNtCs*_10rustc_hash13FxBuildHasherE0ECs*_15waveloom_import*
+.text._RINvMs_NtCs*_17waveloom_regalloc* .text.unlikely._RINvMs_NtCs*_17waveloom_regalloc*
+.text._RINvMs_NtNtNtCs*_12waveloom_cfg* .text.unlikely._RINvMs_NtNtNtCs*_12waveloom_cfg*
+.text._RINvMs_NtNtNtCs*_5alloc11collections5btree6removeINtNtB*_4node6HandleINtB*_7NodeRefNtNtB*_6marker3MutTmjENtNtB*_7set_val* .text.unlikely._RINvMs_NtNtNtCs*_5alloc11collections5btree6removeINtNtB*_4node6HandleINtB*_7NodeRefNtNtB*_6marker3MutTmjENtNtB*_7set_val*
+.text._RINvMsm_NtCs*_4core5arrayANtNtCs*_13waveloom_core* .text.unlikely._RINvMsm_NtCs*_4core5arrayANtNtCs*_13waveloom_core*
+.text._RINvMsm_NtCs*_4core5arrayAjj4_7try_mapINtNtNtB*_3ops9try_trait17NeverShortCircuitINtNtB*_6option6OptionTNtNtCs*_13waveloom_core2ir5ValuemEEEINtB*_7WrappedB*_jNCNCNvMNtNtCs*_15waveloom_amdgpu7combine5bytesNtB*_6Tracer7throughs8_00EEB*_* .text.unlikely._RINvMsm_NtCs*_4core5arrayAjj4_7try_mapINtNtNtB*_3ops9try_trait17NeverShortCircuitINtNtB*_6option6OptionTNtNtCs*_13waveloom_core2ir5ValuemEEEINtB*_7WrappedB*_jNCNCNvMNtNtCs*_15waveloom_amdgpu7combine5bytesNtB*_6Tracer7throughs8_00EEB*_*
+.text._RINvNtCs*_17waveloom_dialects3cfg16compare_exchangeNtNtCs*_15waveloom_import* .text.unlikely._RINvNtCs*_17waveloom_dialects3cfg16compare_exchangeNtNtCs*_15waveloom_import*
+.text._RINvNtCs*_17waveloom_dialects3cfg4call* .text.unlikely._RINvNtCs*_17waveloom_dialects3cfg4call*
+.text._RINvNtCs*_17waveloom_dialects3cfg7extractNtNtNtCs*_13waveloom_core* .text.unlikely._RINvNtCs*_17waveloom_dialects3cfg7extractNtNtNtCs*_13waveloom_core*
+.text._RINvNtCs*_17waveloom_dialects5arith4cmpiNtNtCs*_15waveloom_import* .text.unlikely._RINvNtCs*_17waveloom_dialects5arith4cmpiNtNtCs*_15waveloom_import*
+.text._RINvNtCs*_17waveloom_dialects5arith4cmpiNtNtNtCs*_13waveloom_core2ir7builder7BuilderECs*_12waveloom_cfg* .text.unlikely._RINvNtCs*_17waveloom_dialects5arith4cmpiNtNtNtCs*_13waveloom_core2ir7builder7BuilderECs*_12waveloom_cfg*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB*_4iter8adapters7flatten7FlatMapINtCs*_8smallvec* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB*_4iter8adapters7flatten7FlatMapINtCs*_8smallvec*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtCs*_10rayon_core* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtCs*_10rayon_core*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_19waveloom_transforms* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_19waveloom_transforms*
+.text._RINvNtNtCs*_12waveloom_dag5build4bits* .text.unlikely._RINvNtNtCs*_12waveloom_dag5build4bits*
+.text._RINvNtNtCs*_12waveloom_dag5rules8division6signed* .text.unlikely._RINvNtNtCs*_12waveloom_dag5rules8division6signed*
+.text._RINvNtNtCs*_13waveloom_core7rewrite8replacer5floatINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu* .text.unlikely._RINvNtNtCs*_13waveloom_core7rewrite8replacer5floatINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu*
+.text._RINvNtNtCs*_13waveloom_core7rewrite8replacer5floatNtNtCs*_12waveloom_dag* .text.unlikely._RINvNtNtCs*_13waveloom_core7rewrite8replacer5floatNtNtCs*_12waveloom_dag*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled2f2* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled2f2*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled2f7* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled2f7*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled2f9* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled2f9*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f10* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f10*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f18* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f18*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f32* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f32*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f44* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f44*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f60* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f60*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f61* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f61*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f65* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f65*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f66* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f66*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f71* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f71*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f78* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f78*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f135* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f135*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f142* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f142*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f143* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f143*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f178* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f178*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f14* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f14*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f18* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f18*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f19* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f19*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f20* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f20*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f21* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f21*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f22* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f22*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f23* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f23*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f29* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f29*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f33* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f33*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f46* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f46*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f48* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f48*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f49* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f49*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f55* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f55*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f56* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f56*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f57* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f57*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f58* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f58*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f61* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f61*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f69* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f69*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f71* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f71*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f76* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f76*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f78* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f78*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f89* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f89*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f97* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f97*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f101* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f101*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f102* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f102*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f120* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f120*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f121* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f121*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f123* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f123*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f132* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f132*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f165* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f165*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f166* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f166*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled2f7* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled2f7*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f11* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f11*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f14* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f14*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f19* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f19*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f20* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f20*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f21* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f21*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f23* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f23*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f24* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f24*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f25* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f25*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f26* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f26*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f27* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f27*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f28* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f28*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f29* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f29*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f31* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f31*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f33* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f33*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f35* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f35*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f36* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f36*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f37* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f37*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f38* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f38*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f39* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f39*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f44* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f44*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f45* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f45*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f49* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f49*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f50* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f50*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f51* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f51*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f52* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f52*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f53* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f53*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f54* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f54*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f58* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f58*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f60* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f60*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f61* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f61*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f62* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f62*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f63* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f63*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f64* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f64*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f75* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f75*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f77* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f77*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f78* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f78*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f79* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f79*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f80* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f80*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f85* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f85*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f86* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f86*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f87* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f87*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f133* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f133*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f134* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f134*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f135* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f135*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f138* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f138*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f139* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f139*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f146* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f146*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f149* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f149*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f150* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f150*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f156* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f156*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f159* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f159*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f160* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f160*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f165* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f165*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f174* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f174*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f178* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f178*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f179* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f179*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f185* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f185*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f186* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f186*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f193* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f193*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f195* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f195*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f199* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f199*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f200* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f200*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f205* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f205*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f206* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f206*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f207* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f207*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f209* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f209*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f212* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f212*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f213* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f213*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f217* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f217*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f219* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f219*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f220* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f220*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f223* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f223*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f224* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f224*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f226* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f226*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f232* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f232*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f242* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f242*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f245* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f245*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f251* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f251*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f254* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f254*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f271* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f271*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f273* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f273*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f274* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f274*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f301* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f301*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f302* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f302*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f303* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f303*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f305* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f305*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f310* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f310*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f313* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f313*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f314* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f314*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f315* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f315*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f319* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f319*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f325* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f325*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f328* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f328*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f330* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f330*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f338* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f338*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f339* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f339*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f345* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f345*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f354* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f354*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f358* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f358*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f366* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f366*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f369* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f369*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f373* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f373*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f374* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f374*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f375* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f375*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f377* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f377*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f379* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f379*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f381* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f381*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f382* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f382*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f4* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f4*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f5* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f5*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f10* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f10*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f11* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f11*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f16* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f16*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f17* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f17*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f18* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f18*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f19* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f19*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f20* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f20*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f26* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f26*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f30* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f30*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f43* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f43*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f44* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f44*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f50* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f50*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f54* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f54*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f55* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f55*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f61* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f61*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f64* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f64*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f65* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f65*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f67* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f67*
+.text._RINvNtNtNtCs*_4core4iter8adapters7flatten17and_then_or_clearINtNtB*_6filter* .text.unlikely._RINvNtNtNtCs*_4core4iter8adapters7flatten17and_then_or_clearINtNtB*_6filter*
+.text._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainNtNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainNtNtNtCs*_15waveloom_amdgpu8schedule*
+.text._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainTjNtNtCs*_13waveloom_core* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainTjNtNtCs*_13waveloom_core*
+.text._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainmNCINvMNtCs*_5alloc* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainmNCINvMNtCs*_5alloc*
+.text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortNtNtNtCs*_12waveloom_dag* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortNtNtNtCs*_12waveloom_dag*
+.text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortNtNtNtCs*_15waveloom_amdgpu*
+.text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortjNCINvMB*_Sj20sort_unstable_by_key* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortjNCINvMB*_Sj20sort_unstable_by_key*
+.text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortmNCINvMB*_Sm20sort_unstable_by_key* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortmNCINvMB*_Sm20sort_unstable_by_key*
+.text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortmNvYmNtNtB*_3cmp* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortmNvYmNtNtB*_3cmp*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recNtNtCs*_13waveloom_core2ir5BlockNvYB*_NtNtB*_3cmp* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recNtNtCs*_13waveloom_core2ir5BlockNvYB*_NtNtB*_3cmp*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recTjNtNtCs*_13waveloom_core* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recTjNtNtCs*_13waveloom_core*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recmNCINvMNtCs*_5alloc* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recmNCINvMNtCs*_5alloc*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort4_stableNtNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort4_stableNtNtNtCs*_15waveloom_amdgpu8schedule*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort4_stablemNCINvMNtCs*_5alloc* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort4_stablemNCINvMNtCs*_5alloc*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort8_stableTjNtNtCs*_13waveloom_core* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort8_stableTjNtNtCs*_13waveloom_core*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12swap_if_less* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12swap_if_less*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort18small_sort_generalNtNtNtCs*_12waveloom_dag* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort18small_sort_generalNtNtNtCs*_12waveloom_dag*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort19bidirectional_mergemNCINvMNtCs*_5alloc* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort19bidirectional_mergemNCINvMNtCs*_5alloc*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtCs*_13waveloom_core2ir5Block* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtCs*_13waveloom_core2ir5Block*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtCs*_17waveloom_regalloc7problem* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtCs*_17waveloom_regalloc7problem*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_12waveloom_cfg* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_12waveloom_cfg*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_15waveloom_amdgpu*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftTINtNtNtB*_3ops* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftTINtNtNtB*_3ops*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftTNtNtCs*_13waveloom_core2ir5Block* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftTNtNtCs*_13waveloom_core2ir5Block*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftjNCINvMNtCs*_5alloc5sliceSj11sort_by_keyTbbINtNtB*_3cmp* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftjNCINvMNtCs*_5alloc5sliceSj11sort_by_keyTbbINtNtB*_3cmp*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortNtNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortNtNtNtCs*_15waveloom_amdgpu8schedule*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortTjNtNtCs*_13waveloom_core* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortTjNtNtCs*_13waveloom_core*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortmNCINvMNtCs*_5alloc* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortmNCINvMNtCs*_5alloc*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortNtNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortNtNtNtCs*_15waveloom_amdgpu8schedule*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortTjNtNtCs*_13waveloom_core* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortTjNtNtCs*_13waveloom_core*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortmNCINvMNtCs*_5alloc* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortmNCINvMNtCs*_5alloc*
+.text._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortNtNtNtCs*_12waveloom_dag* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortNtNtNtCs*_12waveloom_dag*
+.text._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortjNCINvMB*_Sj20sort_unstable_by_key* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortjNCINvMB*_Sj20sort_unstable_by_key*
+.text._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortmNCINvMB*_Sm20sort_unstable_by_key* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortmNCINvMB*_Sm20sort_unstable_by_key*
+.text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_19waveloom_transforms* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_19waveloom_transforms*
+.text._RINvXs2J_NtNtCs*_4core5slice4iterINtB*_4IterNtNtCs*_13waveloom_core* .text.unlikely._RINvXs2J_NtNtCs*_4core5slice4iterINtB*_4IterNtNtCs*_13waveloom_core*
+.text._RINvXs_NtNtNtCs*_4core4iter8adapters5chainINtB*_5ChainINtNtB*_3map3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core* .text.unlikely._RINvXs_NtNtNtCs*_4core4iter8adapters5chainINtB*_5ChainINtNtB*_3map3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core*
+.text._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtNtNtCs*_4core4iter6traits7collect6ExtendB*_E6extendAB*_j2_EC* .text.unlikely._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtNtNtCs*_4core4iter6traits7collect6ExtendB*_E6extendAB*_j2_EC*
+.text._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtNtNtCs*_4core4iter6traits7collect6ExtendB*_E6extendINtNtNtB*_8adapters3map3MapINtNtNtB*_3ops5range5RangejENvYB*_NtCs*_16cranelift_entity9EntityRef3newEECs*_15waveloom_import* .text.unlikely._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtNtNtCs*_4core4iter6traits7collect6ExtendB*_E6extendINtNtNtB*_8adapters3map3MapINtNtNtB*_3ops5range5RangejENvYB*_NtCs*_16cranelift_entity9EntityRef3newEECs*_15waveloom_import*
+.text._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_EINtNtNt* .text.unlikely._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_EINtNtNt*
+.text._RINvYINtNtNtNtCs*_4core4iter7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir3UseNCNvMs1_NtB*_4bodyNtB*_4Body4uses0ENtNtNtB*_6traits8iterator8Iterator8try_folduNCINvNtNtB*_8adapters10filter_map19filter_map_try_foldB*_TNtB*_5Block* .text.unlikely._RINvYINtNtNtNtCs*_4core4iter7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir3UseNCNvMs1_NtB*_4bodyNtB*_4Body4uses0ENtNtNtB*_6traits8iterator8Iterator8try_folduNCINvNtNtB*_8adapters10filter_map19filter_map_try_foldB*_TNtB*_5Block*
+.text._RNCINvMNtCs*_5alloc5sliceSj11sort_by_keyTbbINtNtCs*_4core* .text.unlikely._RNCINvMNtCs*_5alloc5sliceSj11sort_by_keyTbbINtNtCs*_4core*
+.text._RNCINvMNtNtCs*_17waveloom_regalloc* .text.unlikely._RNCINvMNtNtCs*_17waveloom_regalloc*
+.text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtB*_10filter_map9FilterMapINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtB*_2ir5BlockEINtNtNtB*_7sources10successors10SuccessorsNtB*_2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0ENCNvB*_6ops_in0ENCNvMNtB*_4unitNtB*_4Unit8children0ENCINvMNtCs*_8waveloom8compilerNtB*_8Compiler6encodeINtNtCs*_5alloc3vec3VechENCNvNtNtB*_7command* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtB*_10filter_map9FilterMapINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtB*_2ir5BlockEINtNtNtB*_7sources10successors10SuccessorsNtB*_2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0ENCNvB*_6ops_in0ENCNvMNtB*_4unitNtB*_4Unit8children0ENCINvMNtCs*_8waveloom8compilerNtB*_8Compiler6encodeINtNtCs*_5alloc3vec3VechENCNvNtNtB*_7command*
+.text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtNtB*_5slice4iter4IterQNtNtNtB*_2ir4unit4UnitENCNCINvNtB*_7manager10each_childNCNvMs1_B*_NtB*_7Manager* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtNtB*_5slice4iter4IterQNtNtNtB*_2ir4unit4UnitENCNCINvNtB*_7manager10each_childNCNvMs1_B*_NtB*_7Manager*
+.text._RNCINvNtNtCs*_12waveloom_cfg* .text.unlikely._RNCINvNtNtCs*_12waveloom_cfg*
+.text._RNCINvNvNtNtNtNtCs*_4core4iter6traits8iterator8Iterator8find_map* .text.unlikely._RNCINvNvNtNtNtNtCs*_4core4iter6traits8iterator8Iterator8find_map*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator4fold7flattenINtNtB*_3map3MapINtNtNtB*_3ops5range5RangejENvYNtNtCs*_13waveloom_core* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator4fold7flattenINtNtB*_3map3MapINtNtNtB*_3ops5range5RangejENvYNtNtCs*_13waveloom_core*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator4fold7flattenINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator4fold7flattenINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowB*_ENCINvNtB*_6filter* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowB*_ENCINvNtB*_6filter*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowB*_ENCINvNvB*_4find5checkB*_QNCINvNtCs*_12waveloom_cfg14loop_expansion15expand_to_loopsNCNvNtCs*_15waveloom_amdgpu* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowB*_ENCINvNvB*_4find5checkB*_QNCINvNtCs*_12waveloom_cfg14loop_expansion15expand_to_loopsNCNvNtCs*_15waveloom_amdgpu*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowB*_ENCINvNvB*_4find5checkB*_QNCNvNtCs*_12waveloom_cfg* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowB*_ENCINvNvB*_4find5checkB*_QNCNvNtCs*_12waveloom_cfg*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowIB*_NtNtCs*_12waveloom_cfg* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowIB*_NtNtCs*_12waveloom_cfg*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowmENCINvNtB*_3map* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowmENCINvNtB*_3map*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenNtNtNtCs*_13waveloom_core2ir4body4WalkuINtNtNtB*_3ops12control_flow11ControlFlowTNtB*_2Op* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenNtNtNtCs*_13waveloom_core2ir4body4WalkuINtNtNtB*_3ops12control_flow11ControlFlowTNtB*_2Op*
+.text._RNCNCNvNtNtCs*_12waveloom_cfg* .text.unlikely._RNCNCNvNtNtCs*_12waveloom_cfg*
+.text._RNCNvMNtCs*_12waveloom_cfg15promote_allocas* .text.unlikely._RNCNvMNtCs*_12waveloom_cfg15promote_allocas*
+.text._RNCNvMNtCs*_12waveloom_cfg15reduce_strength* .text.unlikely._RNCNvMNtCs*_12waveloom_cfg15reduce_strength*
+.text._RNCNvMNtCs*_12waveloom_cfg7copying* .text.unlikely._RNCNvMNtCs*_12waveloom_cfg7copying*
+.text._RNCNvMNtCs*_12waveloom_dag* .text.unlikely._RNCNvMNtCs*_12waveloom_dag*
+.text._RNCNvMNtNtCs*_12waveloom_cfg* .text.unlikely._RNCNvMNtNtCs*_12waveloom_cfg*
+.text._RNCNvMs1_NtNtCs*_12waveloom_cfg* .text.unlikely._RNCNvMs1_NtNtCs*_12waveloom_cfg*
+.text._RNCNvNtCs*_15waveloom_amdgpu* .text.unlikely._RNCNvNtCs*_15waveloom_amdgpu*
+.text._RNCNvNtNtCs*_12waveloom_cfg10uniformity* .text.unlikely._RNCNvNtNtCs*_12waveloom_cfg10uniformity*
+.text._RNCNvNtNtCs*_13waveloom_core7meaning* .text.unlikely._RNCNvNtNtCs*_13waveloom_core7meaning*
+.text._RNCNvNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNCNvNtNtNtCs*_12waveloom_cfg*
+.text._RNvCs*_7___rustc* .text.unlikely._RNvCs*_7___rustc*
+.text._RNvMNtCs*_12waveloom_cfg15promote_allocas* .text.unlikely._RNvMNtCs*_12waveloom_cfg15promote_allocas*
+.text._RNvMNtCs*_12waveloom_cfg15reduce_strength* .text.unlikely._RNvMNtCs*_12waveloom_cfg15reduce_strength*
+.text._RNvMNtCs*_12waveloom_cfg5alias* .text.unlikely._RNvMNtCs*_12waveloom_cfg5alias*
+.text._RNvMNtCs*_12waveloom_cfg7copying* .text.unlikely._RNvMNtCs*_12waveloom_cfg7copying*
+.text._RNvMNtCs*_12waveloom_dag* .text.unlikely._RNvMNtCs*_12waveloom_dag*
+.text._RNvMNtCs*_15waveloom_amdgpu7combine* .text.unlikely._RNvMNtCs*_15waveloom_amdgpu7combine*
+.text._RNvMNtCs*_15waveloom_import6global* .text.unlikely._RNvMNtCs*_15waveloom_import6global*
+.text._RNvMNtCs*_15waveloom_import7emitterNtB*_7Emitter10as_integer* .text.unlikely._RNvMNtCs*_15waveloom_import7emitterNtB*_7Emitter10as_integer*
+.text._RNvMNtCs*_15waveloom_import7literalNtB*_6Reader11byte_string* .text.unlikely._RNvMNtCs*_15waveloom_import7literalNtB*_6Reader11byte_string*
+.text._RNvMNtCs*_15waveloom_import7operand* .text.unlikely._RNvMNtCs*_15waveloom_import7operand*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpINtNtB*_13packed_option* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpINtNtB*_13packed_option*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpINtNtCs*_4core6option6OptionTmmEEE20resize_for_index_mut* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpINtNtCs*_4core6option6OptionTmmEEE20resize_for_index_mut*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpNtNtNtCs*_12waveloom_cfg*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpNtNtNtCs*_19waveloom_transforms* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpNtNtNtCs*_19waveloom_transforms*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockINtNtB*_13packed_option12PackedOptionB*_EE20resize_for_index_mutCs*_19waveloom_transforms* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockINtNtB*_13packed_option12PackedOptionB*_EE20resize_for_index_mutCs*_19waveloom_transforms*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockINtNtCs*_4core6option6OptionNtB*_5Value* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockINtNtCs*_4core6option6OptionNtB*_5Value*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockNtNtNtB*_9transform* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockNtNtNtB*_9transform*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockNtNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockNtNtNtNtCs*_12waveloom_cfg*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockjE20resize_for_index_mut* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockjE20resize_for_index_mut*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtB*_13packed_option* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtB*_13packed_option*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtCs*_4core6option6OptionNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtCs*_4core6option6OptionNtNtNtCs*_15waveloom_amdgpu*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtCs*_4core6option6OptionmEE20resize_for_index_mut* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtCs*_4core6option6OptionmEE20resize_for_index_mut*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueTINtNtB*_13packed_option* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueTINtNtB*_13packed_option*
+.text._RNvMNtCs*_16waveloom_gcn_isa6lookup* .text.unlikely._RNvMNtCs*_16waveloom_gcn_isa6lookup*
+.text._RNvMNtCs*_17waveloom_regalloc12register_set* .text.unlikely._RNvMNtCs*_17waveloom_regalloc12register_set*
+.text._RNvMNtCs*_19waveloom_transforms7symbols* .text.unlikely._RNvMNtCs*_19waveloom_transforms7symbols*
+.text._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread11mark_branch* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread11mark_branch*
+.text._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread12mark_results* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread12mark_results*
+.text._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread15mark_if_outside* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread15mark_if_outside*
+.text._RNvMNtNtCs*_12waveloom_cfg10uniformity7sources* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg10uniformity7sources*
+.text._RNvMNtNtCs*_12waveloom_cfg11structurize* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg11structurize*
+.text._RNvMNtNtCs*_12waveloom_cfg4meld* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg4meld*
+.text._RNvMNtNtCs*_12waveloom_cfg9merge_cfg* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg9merge_cfg*
+.text._RNvMNtNtCs*_13waveloom_core7meaning5floatNtB*_10Arithmetic13round_integer* .text.unlikely._RNvMNtNtCs*_13waveloom_core7meaning5floatNtB*_10Arithmetic13round_integer*
+.text._RNvMNtNtCs*_13waveloom_core7meaning5floatNtB*_10Arithmetic5adopt* .text.unlikely._RNvMNtNtCs*_13waveloom_core7meaning5floatNtB*_10Arithmetic5adopt*
+.text._RNvMNtNtCs*_13waveloom_core7rewrite7matcherINtB*_5RulesINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorEE3key* .text.unlikely._RNvMNtNtCs*_13waveloom_core7rewrite7matcherINtB*_5RulesINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorEE3key*
+.text._RNvMNtNtCs*_13waveloom_core9transform11ssa_updater* .text.unlikely._RNvMNtNtCs*_13waveloom_core9transform11ssa_updater*
+.text._RNvMNtNtCs*_13waveloom_core9transform9dead_codeNtB*_5Needs10is_wrapper* .text.unlikely._RNvMNtNtCs*_13waveloom_core9transform9dead_codeNtB*_5Needs10is_wrapper*
+.text._RNvMNtNtCs*_15waveloom_amdgpu4emit9variables* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu4emit9variables*
+.text._RNvMNtNtCs*_15waveloom_amdgpu7combine* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu7combine*
+.text._RNvMNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu8schedule*
+.text._RNvMNtNtCs*_15waveloom_import11instruction6memory* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction6memory*
+.text._RNvMNtNtCs*_15waveloom_import11instruction7control* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction7control*
+.text._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader11member_path* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader11member_path*
+.text._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader13extract_value* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader13extract_value*
+.text._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader6freeze* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader6freeze*
+.text._RNvMNtNtCs*_15waveloom_import9intrinsic* .text.unlikely._RNvMNtNtCs*_15waveloom_import9intrinsic*
+.text._RNvMNtNtCs*_17waveloom_dialects3cfg* .text.unlikely._RNvMNtNtCs*_17waveloom_dialects3cfg*
+.text._RNvMNtNtCs*_17waveloom_regalloc6assign* .text.unlikely._RNvMNtNtCs*_17waveloom_regalloc6assign*
+.text._RNvMNtNtCs*_19waveloom_transforms6inline* .text.unlikely._RNvMNtNtCs*_19waveloom_transforms6inline*
+.text._RNvMNtNtCs*_4core4cell* .text.unlikely._RNvMNtNtCs*_4core4cell*
+.text._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads* .text.unlikely._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads*
+.text._RNvMs0_NtCs*_12waveloom_cfg* .text.unlikely._RNvMs0_NtCs*_12waveloom_cfg*
+.text._RNvMs0_NtCs*_13waveloom_core4passNtB*_11PassContext5count* .text.unlikely._RNvMs0_NtCs*_13waveloom_core4passNtB*_11PassContext5count*
+.text._RNvMs0_NtNtCs*_13waveloom_core8analysis* .text.unlikely._RNvMs0_NtNtCs*_13waveloom_core8analysis*
+.text._RNvMs0_NtNtCs*_13waveloom_core9transform11ssa_updater* .text.unlikely._RNvMs0_NtNtCs*_13waveloom_core9transform11ssa_updater*
+.text._RNvMs0_NtNtCs*_19waveloom_transforms* .text.unlikely._RNvMs0_NtNtCs*_19waveloom_transforms*
+.text._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types4pair* .text.unlikely._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types4pair*
+.text._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types6member* .text.unlikely._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types6member*
+.text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir2OpTB*_bENtCs*_10rustc_hash* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir2OpTB*_bENtCs*_10rustc_hash*
+.text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir2OpuNtCs*_10rustc_hash13FxBuildHasherE6insertCs*_19waveloom_transforms* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir2OpuNtCs*_10rustc_hash13FxBuildHasherE6insertCs*_19waveloom_transforms*
+.text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir4Attr* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir4Attr*
+.text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_15waveloom_import* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_15waveloom_import*
+.text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapTNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapTNtNtNtCs*_12waveloom_cfg*
+.text._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body6counts* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body6counts*
+.text._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body6result* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body6result*
+.text._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body8operands* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body8operands*
+.text._RNvMs1_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body11split_block* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body11split_block*
+.text._RNvMs1_NtNtCs*_13waveloom_core8analysis* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core8analysis*
+.text._RNvMs2_NtCs*_6boxcar7bucketsINtB*_7BucketsINtNtNtB*_3vec3raw5EntryINtNtCs*_5alloc* .text.unlikely._RNvMs2_NtCs*_6boxcar7bucketsINtB*_7BucketsINtNtNtB*_3vec3raw5EntryINtNtCs*_5alloc*
+.text._RNvMs2_NtNtCs*_13waveloom_core2ir* .text.unlikely._RNvMs2_NtNtCs*_13waveloom_core2ir*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecAjj2_E8* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecAjj2_E8*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtCs*_16cranelift_entity* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtCs*_16cranelift_entity*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_12waveloom_cfg*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_15waveloom_amdgpu*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_17waveloom_regalloc* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_17waveloom_regalloc*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_12waveloom_cfg*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_15waveloom_amdgpu*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtNtCs*_13waveloom_core10diagnostic* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtNtCs*_13waveloom_core10diagnostic*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtNtCs*_13waveloom_core2ir2Op* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtNtCs*_13waveloom_core2ir2Op*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTjNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTjNtNtNtCs*_12waveloom_cfg*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTmNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTmNtNtNtCs*_15waveloom_amdgpu*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecyE8grow_one* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecyE8grow_one*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_10num_bigint* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_10num_bigint*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_19waveloom_transforms* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_19waveloom_transforms*
+.text._RNvMs7_NtCs*_17waveloom_dialects* .text.unlikely._RNvMs7_NtCs*_17waveloom_dialects*
+.text._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader10bind_parts* .text.unlikely._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader10bind_parts*
+.text._RNvMs_NtCs*_15waveloom_import6module* .text.unlikely._RNvMs_NtCs*_15waveloom_import6module*
+.text._RNvMs_NtCs*_16waveloom_gcn_isa* .text.unlikely._RNvMs_NtCs*_16waveloom_gcn_isa*
+.text._RNvMs_NtCs*_17waveloom_regalloc* .text.unlikely._RNvMs_NtCs*_17waveloom_regalloc*
+.text._RNvMs_NtNtCs*_12waveloom_cfg15promote_allocas* .text.unlikely._RNvMs_NtNtCs*_12waveloom_cfg15promote_allocas*
+.text._RNvMs_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body11placeholder* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body11placeholder*
+.text._RNvMs_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body12set_operands* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body12set_operands*
+.text._RNvMs_NtNtCs*_13waveloom_core7rewrite7matcherINtB*_4SiteINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorEE8constant* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core7rewrite7matcherINtB*_4SiteINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorEE8constant*
+.text._RNvMs_NtNtCs*_13waveloom_core7rewrite7matcherINtB*_4SiteNtNtCs*_12waveloom_dag* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core7rewrite7matcherINtB*_4SiteNtNtCs*_12waveloom_dag*
+.text._RNvMs_NtNtCs*_15waveloom_amdgpu10exec_masks* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu10exec_masks*
+.text._RNvMs_NtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs_NtNtNtCs*_12waveloom_cfg*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAANtNtCs*_13waveloom_core2ir5Block* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAANtNtCs*_13waveloom_core2ir5Block*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAINtNtCs*_4core6option6OptionNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAINtNtCs*_4core6option6OptionNtNtNtCs*_15waveloom_amdgpu*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAINtNtCs*_4core6option6OptionbEj4_E8tr* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAINtNtCs*_4core6option6OptionbEj4_E8tr*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core10diagnostic* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core10diagnostic*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj4_E21r* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj4_E21r*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj8_E21reserve_one_uncheckedCs*_12waveloom_cfg* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj8_E21reserve_one_uncheckedCs*_12waveloom_cfg*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj8_E21reserve_one_uncheckedCs*_15waveloom_amdgpu* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj8_E21reserve_one_uncheckedCs*_15waveloom_amdgpu*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj8_E8try_gr* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj8_E8try_gr*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej20_E21reserve_one_uncheckedCs*_17waveloom_regalloc* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej20_E21reserve_one_uncheckedCs*_17waveloom_regalloc*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedB*_* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedB*_*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_15waveloom_import* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_15waveloom_import*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_17waveloom_regalloc* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_17waveloom_regalloc*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E8try_growB*_* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E8try_growB*_*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E8try_growCs*_15waveloom_import* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E8try_growCs*_15waveloom_import*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E8try_growB*_* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E8try_growB*_*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E8try_growCs*_17waveloom_regalloc* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E8try_growCs*_17waveloom_regalloc*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_15waveloom_import5types* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_15waveloom_import5types*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_16waveloom_gcn_isa* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_16waveloom_gcn_isa*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_12waveloom_cfg16rebase_addresses* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_12waveloom_cfg16rebase_addresses*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_12waveloom_cfg4meld6shapes9BlockPair* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_12waveloom_cfg4meld6shapes9BlockPair*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_12waveloom_dag5build7merging* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_12waveloom_dag5build7merging*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir5types4Typej8_E8try_gr* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir5types4Typej8_E8try_gr*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core7dialect6op_def5Arityj10_E8try_growB*_* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core7dialect6op_def5Arityj10_E8try_growB*_*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_15waveloom_amdgpu9registers* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_15waveloom_amdgpu9registers*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtNtCs*_12waveloom_cfg9merge_cfg10flattening4nest* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtNtCs*_12waveloom_cfg9merge_cfg10flattening4nest*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecARNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecARNtNtNtCs*_12waveloom_cfg*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATNtNtCs*_13waveloom_core2ir5BlockbEj8_E8try_gr* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATNtNtCs*_13waveloom_core2ir5BlockbEj8_E8try_gr*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATNtNtCs*_13waveloom_core2ir5ValueNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATNtNtCs*_13waveloom_core2ir5ValueNtNtNtCs*_12waveloom_cfg*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATmIB*_ANtNtNtCs*_12waveloom_dag* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATmIB*_ANtNtNtCs*_12waveloom_dag*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATmmEj8_E21reserve_one_uncheckedCs*_15waveloom_amdgpu* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATmmEj8_E21reserve_one_uncheckedCs*_15waveloom_amdgpu*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAbj10_E8try_growCs*_15waveloom_amdgpu* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAbj10_E8try_growCs*_15waveloom_amdgpu*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAbj10_E8try_growCs*_17waveloom_regalloc* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAbj10_E8try_growCs*_17waveloom_regalloc*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAmj4_E21r* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAmj4_E21r*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAmj4_E8tr* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAmj4_E8tr*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAoj4_E21reserve_one_uncheckedCs*_15waveloom_import* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAoj4_E21reserve_one_uncheckedCs*_15waveloom_import*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAoj4_E8tr* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAoj4_E8tr*
+.text._RNvMse_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E17insert_from_sliceCs*_12waveloom_cfg* .text.unlikely._RNvMse_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E17insert_from_sliceCs*_12waveloom_cfg*
+.text._RNvNtCs*_12waveloom_cfg15promote_allocas* .text.unlikely._RNvNtCs*_12waveloom_cfg15promote_allocas*
+.text._RNvNtCs*_12waveloom_cfg16rebase_addresses* .text.unlikely._RNvNtCs*_12waveloom_cfg16rebase_addresses*
+.text._RNvNtCs*_13waveloom_core6memory* .text.unlikely._RNvNtCs*_13waveloom_core6memory*
+.text._RNvNtCs*_15waveloom_import6global10write_bits* .text.unlikely._RNvNtCs*_15waveloom_import6global10write_bits*
+.text._RNvNtCs*_15waveloom_import8keywords* .text.unlikely._RNvNtCs*_15waveloom_import8keywords*
+.text._RNvNtCs*_16waveloom_gcn_isa4inst* .text.unlikely._RNvNtCs*_16waveloom_gcn_isa4inst*
+.text._RNvNtNtCs*_12waveloom_cfg4meld* .text.unlikely._RNvNtNtCs*_12waveloom_cfg4meld*
+.text._RNvNtNtCs*_12waveloom_dag5build6memory* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build6memory*
+.text._RNvNtNtCs*_12waveloom_dag5build7vectors7bitcast* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build7vectors7bitcast*
+.text._RNvNtNtCs*_12waveloom_dag5build7vectors7compare* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build7vectors7compare*
+.text._RNvNtNtCs*_13waveloom_core7meaning5float5exact* .text.unlikely._RNvNtNtCs*_13waveloom_core7meaning5float5exact*
+.text._RNvNtNtCs*_13waveloom_core7meaning5float5unary* .text.unlikely._RNvNtNtCs*_13waveloom_core7meaning5float5unary*
+.text._RNvNtNtCs*_13waveloom_core7meaning5float6binary* .text.unlikely._RNvNtNtCs*_13waveloom_core7meaning5float6binary*
+.text._RNvNtNtCs*_13waveloom_core7meaning8evaluate5unary* .text.unlikely._RNvNtNtCs*_13waveloom_core7meaning8evaluate5unary*
+.text._RNvNtNtCs*_13waveloom_core9transform5edges* .text.unlikely._RNvNtNtCs*_13waveloom_core9transform5edges*
+.text._RNvNtNtCs*_13waveloom_core9transform5jumps* .text.unlikely._RNvNtNtCs*_13waveloom_core9transform5jumps*
+.text._RNvNtNtCs*_15waveloom_amdgpu6select5hooks* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select5hooks*
+.text._RNvNtNtCs*_15waveloom_amdgpu6select6freeze* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select6freeze*
+.text._RNvNtNtCs*_15waveloom_amdgpu6select7atomics* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select7atomics*
+.text._RNvNtNtCs*_15waveloom_amdgpu6select7control* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select7control*
+.text._RNvNtNtCs*_15waveloom_amdgpu7combine* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu7combine*
+.text._RNvNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu8schedule*
+.text._RNvNtNtCs*_15waveloom_amdgpu9registers13scalar_demand* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu9registers13scalar_demand*
+.text._RNvNtNtCs*_15waveloom_amdgpu9registers6budget* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu9registers6budget*
+.text._RNvNtNtCs*_4libm4math5frexp* .text.unlikely._RNvNtNtCs*_4libm4math5frexp*
+.text._RNvNvNtNtCs*_12waveloom_dag* .text.unlikely._RNvNvNtNtCs*_12waveloom_dag*
+.text._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs5quiet* .text.unlikely._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs5quiet*
+.text._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs6freeze* .text.unlikely._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs6freeze*
+.text._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs8is_quiet* .text.unlikely._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs8is_quiet*
+.text._RNvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtB*_6filter6FilterINtNtB*_7flatten* .text.unlikely._RNvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtB*_6filter6FilterINtNtB*_7flatten*
+.text._RNvXNtNtNtCs*_4core4iter7sources10successors* .text.unlikely._RNvXNtNtNtCs*_4core4iter7sources10successors*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtB*_6filter6FilterINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir2Op* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtB*_6filter6FilterINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir2Op*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir2OpENCNvNtNtCs*_12waveloom_cfg* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir2OpENCNvNtNtCs*_12waveloom_cfg*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtCs*_5alloc* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtCs*_5alloc*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtB*_6filter6FilterINtNtNtB*_5slice4iter4IterTNtNtCs*_13waveloom_core* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtB*_6filter6FilterINtNtNtB*_5slice4iter4IterTNtNtCs*_13waveloom_core*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangejENCNvNtNtCs*_12waveloom_dag* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangejENCNvNtNtCs*_12waveloom_dag*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangelENCNvMNtCs*_12waveloom_cfg* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangelENCNvMNtCs*_12waveloom_cfg*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangemENCNvNtCs*_12waveloom_cfg* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangemENCNvNtCs*_12waveloom_cfg*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter4IterNtNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter4IterNtNtNtNtCs*_12waveloom_cfg*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter6Chunks* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter6Chunks*
+.text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterIB*_INtNtB*_7flatten7FlatMapINtNtB*_6option* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterIB*_INtNtB*_7flatten7FlatMapINtNtB*_6option*
+.text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_6copied6CopiedINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_6copied6CopiedINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core*
+.text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5BlockEINtNtB*_3map* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5BlockEINtNtB*_3map*
+.text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5BlockEINtNtNtB*_7sources10successors10SuccessorsNtB*_2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0ENCNvB*_6ops_in0ENCINvMNtCs*_19waveloom_transforms* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5BlockEINtNtNtB*_7sources10successors10SuccessorsNtB*_2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0ENCNvB*_6ops_in0ENCINvMNtCs*_19waveloom_transforms*
+.text._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlatMapINtCs*_8smallvec* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlatMapINtCs*_8smallvec*
+.text._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5Value* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5Value*
+.text._RNvXs_NtCs*_12waveloom_dag5build* .text.unlikely._RNvXs_NtCs*_12waveloom_dag5build*
+.text._RNvXs_NtNtNtCs*_4core4iter8adapters5chainINtB*_5ChainINtNtB*_7flatten7FlatMapINtNtB*_6filter6FilterINtB*_7Flatten* .text.unlikely._RNvXs_NtNtNtCs*_4core4iter8adapters5chainINtB*_5ChainINtNtB*_7flatten7FlatMapINtNtB*_6filter6FilterINtB*_7Flatten*
+.text._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_15waveloom_amdgpu* .text.unlikely._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_15waveloom_amdgpu*
+.text._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_12waveloom_cfg* .text.unlikely._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_12waveloom_cfg*
+.text._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_19waveloom_transforms* .text.unlikely._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_19waveloom_transforms*
+.text._RNvYINtCs*_8smallvec* .text.unlikely._RNvYINtCs*_8smallvec*
+.text._RNvYNCINvNtNtCs*_12waveloom_dag5rules11approximate* .text.unlikely._RNvYNCINvNtNtCs*_12waveloom_dag5rules11approximate*
+.text._RNvYNCNvNtCs*_17waveloom_dialects3cfg* .text.unlikely._RNvYNCNvNtCs*_17waveloom_dialects3cfg*
+.text._RNvYNCNvNtNtCs*_12waveloom_dag5build10arithmetic15reciprocal_roots_0INtNtNtCs*_4core* .text.unlikely._RNvYNCNvNtNtCs*_12waveloom_dag5build10arithmetic15reciprocal_roots_0INtNtNtCs*_4core*
+)
+*(
+.text._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtB*_14reentrant_lock* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtB*_14reentrant_lock*
+.text._RINvMs_NtNtNtCs*_5alloc11collections5btree6removeINtNtB*_4node6HandleINtB*_7NodeRefNtNtB*_6marker3MutjNtNtNtNtNtNtCs*_3std* .text.unlikely._RINvMs_NtNtNtCs*_5alloc11collections5btree6removeINtNtB*_4node6HandleINtB*_7NodeRefNtNtB*_6marker3MutjNtNtNtNtNtNtCs*_3std*
+.text._RINvNtCs*_3std2io19default_read_to_endRNtNtB*_2fs* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endRNtNtB*_2fs*
+.text._RINvNvMs2_NtCs*_5alloc* .text.unlikely._RINvNvMs2_NtCs*_5alloc*
+.text._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readRNtNtB*_2fs* .text.unlikely._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readRNtNtB*_2fs*
+.text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtB*_14reentrant_lock* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtB*_14reentrant_lock*
+.text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once9call_once* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once9call_once*
+.text._RNCNvNtNtNtCs*_3std* .text.unlikely._RNCNvNtNtNtCs*_3std*
+.text._RNvCs*_7___rustc12___rust_alloc* .text.unlikely._RNvCs*_7___rustc12___rust_alloc*
+.text._RNvCs*_7___rustc14___rust_realloc* .text.unlikely._RNvCs*_7___rustc14___rust_realloc*
+.text._RNvMNtCs*_5alloc* .text.unlikely._RNvMNtCs*_5alloc*
+.text._RNvMNtNtCs*_4core5slice* .text.unlikely._RNvMNtNtCs*_4core5slice*
+.text._RNvMNtNtNtNtCs*_3std3sys3pal* .text.unlikely._RNvMNtNtNtNtCs*_3std3sys3pal*
+.text._RNvMs0_NtNtCs*_3std3ffi* .text.unlikely._RNvMs0_NtNtCs*_3std3ffi*
+.text._RNvMs0_NtNtNtNtCs*_3std3sys4sync* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync*
+.text._RNvMs16_NtCs*_3std4pathNtB*_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB*_4Path5__join*
+.text._RNvMs2_NtCs*_5alloc* .text.unlikely._RNvMs2_NtCs*_5alloc*
+.text._RNvMs3_NtCs*_5alloc3stre12to_lowercase* .text.unlikely._RNvMs3_NtCs*_5alloc3stre12to_lowercase*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtNtCs*_5gimli* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtNtCs*_5gimli*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVechE8grow_one* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVechE8grow_one*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner*
+.text._RNvMs8_NtCs*_3std* .text.unlikely._RNvMs8_NtCs*_3std*
+.text._RNvMs_NtNtCs*_3std6thread6threadNtB*_6Thread3new* .text.unlikely._RNvMs_NtNtCs*_3std6thread6threadNtB*_6Thread3new*
+.text._RNvMsa_NtCs*_4core3fmtNtB*_9Formatter3pad* .text.unlikely._RNvMsa_NtCs*_4core3fmtNtB*_9Formatter3pad*
+.text._RNvMsi_NtNtNtCs*_3std3sys* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys*
+.text._RNvMsl_NtCs*_3std* .text.unlikely._RNvMsl_NtCs*_3std*
+.text._RNvNtCs*_3std2fs* .text.unlikely._RNvNtCs*_3std2fs*
+.text._RNvNtCs*_3std3env7__var_os* .text.unlikely._RNvNtCs*_3std3env7__var_os*
+.text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
+.text._RNvNtCs*_4core3fmt* .text.unlikely._RNvNtCs*_4core3fmt*
+.text._RNvNtNtCs*_10std_detect* .text.unlikely._RNvNtNtCs*_10std_detect*
+.text._RNvNtNtCs*_3std3sys2fs8metadata* .text.unlikely._RNvNtNtCs*_3std3sys2fs8metadata*
+.text._RNvNtNtCs*_3std6thread7current* .text.unlikely._RNvNtNtCs*_3std6thread7current*
+.text._RNvNtNtCs*_4core3str* .text.unlikely._RNvNtNtCs*_4core3str*
+.text._RNvNtNtNtCs*_3std3sys* .text.unlikely._RNvNtNtNtCs*_3std3sys*
+.text._RNvNtNtNtCs*_4core3num7dec2flt5parse* .text.unlikely._RNvNtNtNtCs*_4core3num7dec2flt5parse*
+.text._RNvNtNtNtCs*_4core9core_arch* .text.unlikely._RNvNtNtNtCs*_4core9core_arch*
+.text._RNvNtNtNtNtCs*_3std3sys12thread_local5guard* .text.unlikely._RNvNtNtNtNtCs*_3std3sys12thread_local5guard*
+.text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow11thread_info* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow11thread_info*
+.text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12drop_handler*
+.text._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12make_handler* .text.unlikely._RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow3imp12make_handler*
+.text._RNvNvNtCs*_5alloc* .text.unlikely._RNvNvNtCs*_5alloc*
+.text._RNvNvNtNtNtNtCs*_3std3sys4args* .text.unlikely._RNvNvNtNtNtNtCs*_3std3sys4args*
+.text._RNvXs1_NtCs*_5alloc* .text.unlikely._RNvXs1_NtCs*_5alloc*
+.text._RNvXs1i_NtCs*_4core3fmtReNtB*_7Display* .text.unlikely._RNvXs1i_NtCs*_4core3fmtReNtB*_7Display*
+.text._RNvXs1t_NtNtCs*_4core* .text.unlikely._RNvXs1t_NtNtCs*_4core*
+.text._RNvXs2_NtNtCs*_3std4hash* .text.unlikely._RNvXs2_NtNtCs*_3std4hash*
+.text._RNvXs2_NtNtCs*_4core3num* .text.unlikely._RNvXs2_NtNtCs*_4core3num*
+.text._RNvXs2_NtNtCs*_4core3str* .text.unlikely._RNvXs2_NtNtCs*_4core3str*
+.text._RNvXs3_NtCs*_4core* .text.unlikely._RNvXs3_NtCs*_4core*
+.text._RNvXsZ_NtCs*_5alloc6stringNtB*_6StringNtNtCs*_4core3fmt5Write9write_str* .text.unlikely._RNvXsZ_NtCs*_5alloc6stringNtB*_6StringNtNtCs*_4core3fmt5Write9write_str*
+.text._RNvXs_NtNtCs*_4core3str7patternNtB*_12CharSearcherNtB*_8Searcher10next_match* .text.unlikely._RNvXs_NtNtCs*_4core3str7patternNtB*_12CharSearcherNtB*_8Searcher10next_match*
+.text._RNvXsj_NtCs*_3std* .text.unlikely._RNvXsj_NtCs*_3std*
+.text._RNvXsl_NtCs*_3std* .text.unlikely._RNvXsl_NtCs*_3std*
+.text._RNvXsq_NtCs*_5alloc* .text.unlikely._RNvXsq_NtCs*_5alloc*
+.text._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$11c* .text.unlikely._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$11c*
+.text._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$4file17h** .text.unlikely._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$4file17h**
+.text._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$6budget17h** .text.unlikely._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$6budget17h**
+.text._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$6recipe17h** .text.unlikely._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$6recipe17h**
+.text._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$9* .text.unlikely._ZN100_$LT$waveloom_amdgpu..registers..scalar..ScalarFile$u20$as$u20$waveloom_regalloc..target..Target$GT$9*
+.text._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$11c* .text.unlikely._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$11c*
+.text._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$4file17h** .text.unlikely._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$4file17h**
+.text._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$6budget17h** .text.unlikely._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$6budget17h**
+.text._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$6recipe17h** .text.unlikely._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$6recipe17h**
+.text._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$9* .text.unlikely._ZN100_$LT$waveloom_amdgpu..registers..vector..VectorFile$u20$as$u20$waveloom_regalloc..target..Target$GT$9*
+.text._ZN100_$LT$waveloom_amdgpu..select..Selector$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$1* .text.unlikely._ZN100_$LT$waveloom_amdgpu..select..Selector$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$1*
+.text._ZN100_$LT$waveloom_amdgpu..select..Selector$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$8* .text.unlikely._ZN100_$LT$waveloom_amdgpu..select..Selector$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$8*
+.text._ZN102_$LT$$RF$mut$u20$rmp_serde..encode..Serializer$LT$W$C$C$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_u6417h** .text.unlikely._ZN102_$LT$$RF$mut$u20$rmp_serde..encode..Serializer$LT$W$C$C$GT$$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_u6417h**
+.text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h** .text.unlikely._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h**
+.text._ZN104_$LT$core..iter..sources..from_fn..FromFn$LT$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4* .text.unlikely._ZN104_$LT$core..iter..sources..from_fn..FromFn$LT$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4*
+.text._ZN105_$LT$regex_automata..meta..strategy..Pre$LT$P$GT$$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$14is_a* .text.unlikely._ZN105_$LT$regex_automata..meta..strategy..Pre$LT$P$GT$$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$14is_a*
+.text._ZN105_$LT$waveloom..command..reproducer..ReproducerOptions$u20$as$u20$clap_builder..derive..FromArgMatches$GT$2* .text.unlikely._ZN105_$LT$waveloom..command..reproducer..ReproducerOptions$u20$as$u20$clap_builder..derive..FromArgMatches$GT$2*
+.text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h** .text.unlikely._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h**
+.text._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h** .text.unlikely._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h**
+.text._ZN107_$LT$waveloom_core..rewrite..converter..Converter$LT$C$GT$$u20$as$u20$waveloom_core..ir..builder..Build$GT$2* .text.unlikely._ZN107_$LT$waveloom_core..rewrite..converter..Converter$LT$C$GT$$u20$as$u20$waveloom_core..ir..builder..Build$GT$2*
+.text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h** .text.unlikely._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h**
+.text._ZN108_$LT$rmp_serde..encode..MaybeUnknownLengthCompound$LT$W$C$C$GT$$u20$as$u20$serde_core..ser..SerializeSeq$GT$3end17h** .text.unlikely._ZN108_$LT$rmp_serde..encode..MaybeUnknownLengthCompound$LT$W$C$C$GT$$u20$as$u20$serde_core..ser..SerializeSeq$GT$3end17h**
+.text._ZN109_$LT$waveloom_core..ir..list..List$LT$T$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$T$GT$$GT$9from_iter17h** .text.unlikely._ZN109_$LT$waveloom_core..ir..list..List$LT$T$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$T$GT$$GT$9from_iter17h**
+.text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h** .text.unlikely._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h**
+.text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h** .text.unlikely._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h**
+.text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h** .text.unlikely._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h**
+.text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9* .text.unlikely._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9*
+.text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h**
+.text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h**
+.text._ZN121_$LT$clap_builder..builder..command..Command$u20$as$u20$core..ops..index..Index$LT$$RF$clap_builder..util..id..Id$GT$$GT$5* .text.unlikely._ZN121_$LT$clap_builder..builder..command..Command$u20$as$u20$core..ops..index..Index$LT$$RF$clap_builder..util..id..Id$GT$$GT$5*
+.text._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6* .text.unlikely._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6*
+.text._ZN126_$LT$clap_builder..builder..value_parser..BoolValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9* .text.unlikely._ZN126_$LT$clap_builder..builder..value_parser..BoolValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9*
+.text._ZN129_$LT$clap_builder..builder..value_parser..PathBufValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9* .text.unlikely._ZN129_$LT$clap_builder..builder..value_parser..PathBufValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9*
+.text._ZN12clap_builder4util8flat_map18Entry$LT$K$C$V$GT$* .text.unlikely._ZN12clap_builder4util8flat_map18Entry$LT$K$C$V$GT$*
+.text._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$12remove_entry17h** .text.unlikely._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$12remove_entry17h**
+.text._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$3get* .text.unlikely._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$3get*
+.text._ZN12clap_builder4util9any_value8AnyValue3new17h** .text.unlikely._ZN12clap_builder4util9any_value8AnyValue3new17h**
+.text._ZN12clap_builder6output5usage5Usage23get_required_usage_from* .text.unlikely._ZN12clap_builder6output5usage5Usage23get_required_usage_from*
+.text._ZN12clap_builder6parser11arg_matcher* .text.unlikely._ZN12clap_builder6parser11arg_matcher*
+.text._ZN12clap_builder6parser6parser6Parser12add_defaults* .text.unlikely._ZN12clap_builder6parser6parser6Parser12add_defaults*
+.text._ZN12clap_builder6parser6parser6Parser15parse_opt_value* .text.unlikely._ZN12clap_builder6parser6parser6Parser15parse_opt_value*
+.text._ZN12clap_builder6parser6parser6Parser15push_arg_values* .text.unlikely._ZN12clap_builder6parser6parser6Parser15push_arg_values*
+.text._ZN12clap_builder6parser6parser6Parser15resolve_pending* .text.unlikely._ZN12clap_builder6parser6parser6Parser15resolve_pending*
+.text._ZN12clap_builder6parser6parser6Parser16get_matches_with* .text.unlikely._ZN12clap_builder6parser6parser6Parser16get_matches_with*
+.text._ZN12clap_builder6parser6parser6Parser16start_custom_arg* .text.unlikely._ZN12clap_builder6parser6parser6Parser16start_custom_arg*
+.text._ZN12clap_builder6parser6parser6Parser19possible_subcommand* .text.unlikely._ZN12clap_builder6parser6parser6Parser19possible_subcommand*
+.text._ZN12clap_builder6parser6parser6Parser5react* .text.unlikely._ZN12clap_builder6parser6parser6Parser5react*
+.text._ZN12clap_builder6parser7matches11arg_matches10ArgMatches14try_remove_one17h** .text.unlikely._ZN12clap_builder6parser7matches11arg_matches10ArgMatches14try_remove_one17h**
+.text._ZN12clap_builder6parser7matches11arg_matches10ArgMatches15try_remove_many17h** .text.unlikely._ZN12clap_builder6parser7matches11arg_matches10ArgMatches15try_remove_many17h**
+.text._ZN12clap_builder6parser7matches11arg_matches20unwrap_downcast_into17h** .text.unlikely._ZN12clap_builder6parser7matches11arg_matches20unwrap_downcast_into17h**
+.text._ZN12clap_builder6parser7matches11matched_arg* .text.unlikely._ZN12clap_builder6parser7matches11matched_arg*
+.text._ZN12clap_builder6parser9validator* .text.unlikely._ZN12clap_builder6parser9validator*
+.text._ZN12clap_builder7builder14possible_value* .text.unlikely._ZN12clap_builder7builder14possible_value*
+.text._ZN12clap_builder7builder3arg3Arg19get_possible_values* .text.unlikely._ZN12clap_builder7builder3arg3Arg19get_possible_values*
+.text._ZN12clap_builder7builder3ext* .text.unlikely._ZN12clap_builder7builder3ext*
+.text._ZN12clap_builder7builder6os_str* .text.unlikely._ZN12clap_builder7builder6os_str*
+.text._ZN12clap_builder7builder7command7Command11_build_self1* .text.unlikely._ZN12clap_builder7builder7command7Command11_build_self1*
+.text._ZN12clap_builder7builder7command7Command12arg_internal* .text.unlikely._ZN12clap_builder7builder7command7Command12arg_internal*
+.text._ZN12clap_builder7builder7command7Command14required_graph* .text.unlikely._ZN12clap_builder7builder7command7Command14required_graph*
+.text._ZN12clap_builder7builder7command7Command17_build_subcommand1* .text.unlikely._ZN12clap_builder7builder7command7Command17_build_subcommand1*
+.text._ZN12clap_builder7builder7command7Command21_propagate_subcommand1* .text.unlikely._ZN12clap_builder7builder7command7Command21_propagate_subcommand1*
+.text._ZN12clap_builder7builder7command7Command4find* .text.unlikely._ZN12clap_builder7builder7command7Command4find*
+.text._ZN12clap_builder7builder7command7Command5about* .text.unlikely._ZN12clap_builder7builder7command7Command5about*
+.text._ZN12clap_builder7builder7command7Command9_do_parse1* .text.unlikely._ZN12clap_builder7builder7command7Command9_do_parse1*
+.text._ZN12clap_builder7mkeymap* .text.unlikely._ZN12clap_builder7mkeymap*
+.text._ZN12waveloom_cfg10uniformity5joins* .text.unlikely._ZN12waveloom_cfg10uniformity5joins*
+.text._ZN12waveloom_cfg10uniformity6spread6Spread3new* .text.unlikely._ZN12waveloom_cfg10uniformity6spread6Spread3new*
+.text._ZN12waveloom_cfg10uniformity6spread6Spread3run* .text.unlikely._ZN12waveloom_cfg10uniformity6spread6Spread3run*
+.text._ZN12waveloom_cfg10uniformity6spread6Spread6finish* .text.unlikely._ZN12waveloom_cfg10uniformity6spread6Spread6finish*
+.text._ZN12waveloom_cfg10uniformity6spread6Spread8mark_use* .text.unlikely._ZN12waveloom_cfg10uniformity6spread6Spread8mark_use*
+.text._ZN12waveloom_cfg10uniformity6spread6Spread9mark_join* .text.unlikely._ZN12waveloom_cfg10uniformity6spread6Spread9mark_join*
+.text._ZN12waveloom_cfg10uniformity6spread6Spread9visit_ops* .text.unlikely._ZN12waveloom_cfg10uniformity6spread6Spread9visit_ops*
+.text._ZN12waveloom_cfg11structurize5check* .text.unlikely._ZN12waveloom_cfg11structurize5check*
+.text._ZN12waveloom_cfg11structurize6layout12nested_order* .text.unlikely._ZN12waveloom_cfg11structurize6layout12nested_order*
+.text._ZN12waveloom_cfg11structurize6layout7arrange* .text.unlikely._ZN12waveloom_cfg11structurize6layout7arrange*
+.text._ZN12waveloom_cfg11structurize8branches* .text.unlikely._ZN12waveloom_cfg11structurize8branches*
+.text._ZN12waveloom_cfg15promote_allocas15promote_allocas* .text.unlikely._ZN12waveloom_cfg15promote_allocas15promote_allocas*
+.text._ZN12waveloom_cfg15reduce_strength4Loop7counter* .text.unlikely._ZN12waveloom_cfg15reduce_strength4Loop7counter*
+.text._ZN12waveloom_cfg15reduce_strength4Loop7step_of17h** .text.unlikely._ZN12waveloom_cfg15reduce_strength4Loop7step_of17h**
+.text._ZN12waveloom_cfg15reduce_strength4Loop7step_of28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN12waveloom_cfg15reduce_strength4Loop7step_of28_$u7b$$u7b$closure$u7d$$u7d$17h**
+.text._ZN12waveloom_cfg16rebase_addresses4sums* .text.unlikely._ZN12waveloom_cfg16rebase_addresses4sums*
+.text._ZN12waveloom_cfg4meld4Meld* .text.unlikely._ZN12waveloom_cfg4meld4Meld*
+.text._ZN12waveloom_cfg4meld5kinds13is_speculable* .text.unlikely._ZN12waveloom_cfg4meld5kinds13is_speculable*
+.text._ZN12waveloom_cfg4meld5kinds5Kinds11is_constant* .text.unlikely._ZN12waveloom_cfg4meld5kinds5Kinds11is_constant*
+.text._ZN12waveloom_cfg4meld5kinds5Kinds4cost* .text.unlikely._ZN12waveloom_cfg4meld5kinds5Kinds4cost*
+.text._ZN12waveloom_cfg4meld5kinds9are_equal* .text.unlikely._ZN12waveloom_cfg4meld5kinds9are_equal*
+.text._ZN12waveloom_cfg4meld5kinds9registers* .text.unlikely._ZN12waveloom_cfg4meld5kinds9registers*
+.text._ZN12waveloom_cfg4meld6profit* .text.unlikely._ZN12waveloom_cfg4meld6profit*
+.text._ZN12waveloom_cfg4meld6shapes* .text.unlikely._ZN12waveloom_cfg4meld6shapes*
+.text._ZN12waveloom_cfg4meld8boundary* .text.unlikely._ZN12waveloom_cfg4meld8boundary*
+.text._ZN12waveloom_cfg4meld8partners8Partners6passed* .text.unlikely._ZN12waveloom_cfg4meld8partners8Partners6passed*
+.text._ZN12waveloom_cfg4meld8partners8Partners8of_value* .text.unlikely._ZN12waveloom_cfg4meld8partners8Partners8of_value*
+.text._ZN12waveloom_cfg4meld8schedule6Merger9close_gap* .text.unlikely._ZN12waveloom_cfg4meld8schedule6Merger9close_gap*
+.text._ZN12waveloom_cfg5alias3Sum* .text.unlikely._ZN12waveloom_cfg5alias3Sum*
+.text._ZN12waveloom_cfg5alias9Footprint2of* .text.unlikely._ZN12waveloom_cfg5alias9Footprint2of*
+.text._ZN12waveloom_cfg5jumps* .text.unlikely._ZN12waveloom_cfg5jumps*
+.text._ZN12waveloom_cfg6scalar5loops12is_invariant* .text.unlikely._ZN12waveloom_cfg6scalar5loops12is_invariant*
+.text._ZN12waveloom_cfg6scalar5loops7ways_in* .text.unlikely._ZN12waveloom_cfg6scalar5loops7ways_in*
+.text._ZN12waveloom_cfg6scalar5loops8entrance* .text.unlikely._ZN12waveloom_cfg6scalar5loops8entrance*
+.text._ZN12waveloom_cfg9merge_cfg10candidates7between* .text.unlikely._ZN12waveloom_cfg9merge_cfg10candidates7between*
+.text._ZN12waveloom_cfg9merge_cfg10conditions* .text.unlikely._ZN12waveloom_cfg9merge_cfg10conditions*
+.text._ZN12waveloom_cfg9merge_cfg10flattening* .text.unlikely._ZN12waveloom_cfg9merge_cfg10flattening*
+.text._ZN12waveloom_cfg9merge_cfg11unswitching* .text.unlikely._ZN12waveloom_cfg9merge_cfg11unswitching*
+.text._ZN12waveloom_cfg9merge_cfg4View* .text.unlikely._ZN12waveloom_cfg9merge_cfg4View*
+.text._ZN12waveloom_cfg9merge_cfg5facts* .text.unlikely._ZN12waveloom_cfg9merge_cfg5facts*
+.text._ZN12waveloom_cfg9merge_cfg5loads4plan* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads4plan*
+.text._ZN12waveloom_cfg9merge_cfg5loads6window6Window4home* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads6window6Window4home*
+.text._ZN12waveloom_cfg9merge_cfg5loads6window6Window5above* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads6window6Window5above*
+.text._ZN12waveloom_cfg9merge_cfg5loads6window6Window5tests* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads6window6Window5tests*
+.text._ZN12waveloom_cfg9merge_cfg5loads6window7test_of* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads6window7test_of*
+.text._ZN12waveloom_cfg9merge_cfg5loads8Function* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads8Function*
+.text._ZN12waveloom_cfg9merge_cfg6guards* .text.unlikely._ZN12waveloom_cfg9merge_cfg6guards*
+.text._ZN12waveloom_cfg9merge_cfg8interior14copy_interiors* .text.unlikely._ZN12waveloom_cfg9merge_cfg8interior14copy_interiors*
+.text._ZN12waveloom_cfg9merge_cfg8interior8can_move* .text.unlikely._ZN12waveloom_cfg9merge_cfg8interior8can_move*
+.text._ZN12waveloom_cfg9merge_cfg9condition* .text.unlikely._ZN12waveloom_cfg9merge_cfg9condition*
+.text._ZN12waveloom_cfg9merge_cfg9is_pinned* .text.unlikely._ZN12waveloom_cfg9merge_cfg9is_pinned*
+.text._ZN12waveloom_cfg9merge_cfg9threading* .text.unlikely._ZN12waveloom_cfg9merge_cfg9threading*
+.text._ZN12waveloom_dag10known_bits11shift_count* .text.unlikely._ZN12waveloom_dag10known_bits11shift_count*
+.text._ZN12waveloom_dag10known_bits9KnownBits15possible_within* .text.unlikely._ZN12waveloom_dag10known_bits9KnownBits15possible_within*
+.text._ZN12waveloom_dag10known_bits9KnownBits16sign_bits_within* .text.unlikely._ZN12waveloom_dag10known_bits9KnownBits16sign_bits_within*
+.text._ZN12waveloom_dag10known_bits9KnownBits18possible_in_result* .text.unlikely._ZN12waveloom_dag10known_bits9KnownBits18possible_in_result*
+.text._ZN12waveloom_dag10known_bits9KnownBits3new* .text.unlikely._ZN12waveloom_dag10known_bits9KnownBits3new*
+.text._ZN12waveloom_dag5build10arithmetic* .text.unlikely._ZN12waveloom_dag5build10arithmetic*
+.text._ZN12waveloom_dag5build10terminator* .text.unlikely._ZN12waveloom_dag5build10terminator*
+.text._ZN12waveloom_dag5build4bits10from_words* .text.unlikely._ZN12waveloom_dag5build4bits10from_words*
+.text._ZN12waveloom_dag5build4bits10join_lanes* .text.unlikely._ZN12waveloom_dag5build4bits10join_lanes*
+.text._ZN12waveloom_dag5build4bits11push_pieces* .text.unlikely._ZN12waveloom_dag5build4bits11push_pieces*
+.text._ZN12waveloom_dag5build4bits5split* .text.unlikely._ZN12waveloom_dag5build4bits5split*
+.text._ZN12waveloom_dag5build5types* .text.unlikely._ZN12waveloom_dag5build5types*
+.text._ZN12waveloom_dag5build6chains* .text.unlikely._ZN12waveloom_dag5build6chains*
+.text._ZN12waveloom_dag5build6frames* .text.unlikely._ZN12waveloom_dag5build6frames*
+.text._ZN12waveloom_dag5build6memory10load_words* .text.unlikely._ZN12waveloom_dag5build6memory10load_words*
+.text._ZN12waveloom_dag5build6memory11load_pieces* .text.unlikely._ZN12waveloom_dag5build6memory11load_pieces*
+.text._ZN12waveloom_dag5build6memory14argument_bytes* .text.unlikely._ZN12waveloom_dag5build6memory14argument_bytes*
+.text._ZN12waveloom_dag5build6memory4load* .text.unlikely._ZN12waveloom_dag5build6memory4load*
+.text._ZN12waveloom_dag5build6memory5Place* .text.unlikely._ZN12waveloom_dag5build6memory5Place*
+.text._ZN12waveloom_dag5build6memory5fence* .text.unlikely._ZN12waveloom_dag5build6memory5fence*
+.text._ZN12waveloom_dag5build6memory5store* .text.unlikely._ZN12waveloom_dag5build6memory5store*
+.text._ZN12waveloom_dag5build6narrow11with_number* .text.unlikely._ZN12waveloom_dag5build6narrow11with_number*
+.text._ZN12waveloom_dag5build6narrow6extend* .text.unlikely._ZN12waveloom_dag5build6narrow6extend*
+.text._ZN12waveloom_dag5build6narrow6number* .text.unlikely._ZN12waveloom_dag5build6narrow6number*
+.text._ZN12waveloom_dag5build6narrow6resize* .text.unlikely._ZN12waveloom_dag5build6narrow6resize*
+.text._ZN12waveloom_dag5build6narrow7convert* .text.unlikely._ZN12waveloom_dag5build6narrow7convert*
+.text._ZN12waveloom_dag5build7merging* .text.unlikely._ZN12waveloom_dag5build7merging*
+.text._ZN12waveloom_dag5build7vectors5Index* .text.unlikely._ZN12waveloom_dag5build7vectors5Index*
+.text._ZN12waveloom_dag5build7vectors6insert* .text.unlikely._ZN12waveloom_dag5build7vectors6insert*
+.text._ZN12waveloom_dag5build7vectors7extract* .text.unlikely._ZN12waveloom_dag5build7vectors7extract*
+.text._ZN12waveloom_dag5build7vectors7shuffle* .text.unlikely._ZN12waveloom_dag5build7vectors7shuffle*
+.text._ZN12waveloom_dag5build8low_half* .text.unlikely._ZN12waveloom_dag5build8low_half*
+.text._ZN12waveloom_dag5build8pointers10add_offset* .text.unlikely._ZN12waveloom_dag5build8pointers10add_offset*
+.text._ZN12waveloom_dag5build8pointers11pointer_add* .text.unlikely._ZN12waveloom_dag5build8pointers11pointer_add*
+.text._ZN12waveloom_dag5build8pointers15constant_addend* .text.unlikely._ZN12waveloom_dag5build8pointers15constant_addend*
+.text._ZN12waveloom_dag5build8pointers8variable* .text.unlikely._ZN12waveloom_dag5build8pointers8variable*
+.text._ZN12waveloom_dag5build9build_dag* .text.unlikely._ZN12waveloom_dag5build9build_dag*
+.text._ZN12waveloom_dag5nodes* .text.unlikely._ZN12waveloom_dag5nodes*
+.text._ZN12waveloom_dag5rules6expand8compiled3f25* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f25*
+.text._ZN12waveloom_dag5rules6expand8compiled3f26* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f26*
+.text._ZN12waveloom_dag5rules6expand8compiled3f27* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f27*
+.text._ZN12waveloom_dag5rules6expand8compiled3f67* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f67*
+.text._ZN12waveloom_dag5rules6expand8compiled3f68* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f68*
+.text._ZN12waveloom_dag5rules6expand8compiled3f69* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f69*
+.text._ZN12waveloom_dag5rules7combine8compiled2f0* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled2f0*
+.text._ZN12waveloom_dag5rules7combine8compiled2f1* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled2f1*
+.text._ZN12waveloom_dag5rules7combine8compiled2f2* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled2f2*
+.text._ZN12waveloom_dag5rules7combine8compiled2f4* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled2f4*
+.text._ZN12waveloom_dag5rules7combine8compiled2f5* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled2f5*
+.text._ZN12waveloom_dag5rules7combine8compiled2f6* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled2f6*
+.text._ZN12waveloom_dag5rules7combine8compiled2f8* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled2f8*
+.text._ZN12waveloom_dag5rules7combine8compiled2f9* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled2f9*
+.text._ZN12waveloom_dag5rules7combine8compiled3f10* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f10*
+.text._ZN12waveloom_dag5rules7combine8compiled3f12* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f12*
+.text._ZN12waveloom_dag5rules7combine8compiled3f13* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f13*
+.text._ZN12waveloom_dag5rules7combine8compiled3f16* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f16*
+.text._ZN12waveloom_dag5rules7combine8compiled3f24* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f24*
+.text._ZN12waveloom_dag5rules7combine8compiled3f25* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f25*
+.text._ZN12waveloom_dag5rules7combine8compiled3f27* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f27*
+.text._ZN12waveloom_dag5rules7combine8compiled3f28* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f28*
+.text._ZN12waveloom_dag5rules7combine8compiled3f35* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f35*
+.text._ZN12waveloom_dag5rules7combine8compiled3f37* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f37*
+.text._ZN12waveloom_dag5rules7combine8compiled3f38* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f38*
+.text._ZN12waveloom_dag5rules7combine8compiled3f39* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f39*
+.text._ZN12waveloom_dag5rules7combine8compiled3f40* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f40*
+.text._ZN12waveloom_dag5rules7combine8compiled3f42* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f42*
+.text._ZN12waveloom_dag5rules7combine8compiled3f43* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f43*
+.text._ZN12waveloom_dag5rules7combine8compiled3f44* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f44*
+.text._ZN12waveloom_dag5rules7combine8compiled3f52* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f52*
+.text._ZN12waveloom_dag5rules7combine8compiled3f53* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f53*
+.text._ZN12waveloom_dag5rules7combine8compiled3f54* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f54*
+.text._ZN12waveloom_dag5rules7combine8compiled3f63* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f63*
+.text._ZN12waveloom_dag5rules7combine8compiled3f64* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f64*
+.text._ZN12waveloom_dag5rules7combine8compiled3f65* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f65*
+.text._ZN12waveloom_dag5rules7combine8compiled4f118* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f118*
+.text._ZN12waveloom_dag5rules7combine8compiled4f119* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f119*
+.text._ZN12waveloom_dag5rules94_$LT$impl$u20$waveloom_dag..rules..combine..Externs$u20$for$u20$waveloom_dag..nodes..Nodes$GT$8* .text.unlikely._ZN12waveloom_dag5rules94_$LT$impl$u20$waveloom_dag..rules..combine..Externs$u20$for$u20$waveloom_dag..nodes..Nodes$GT$8*
+.text._ZN12waveloom_dag7actions* .text.unlikely._ZN12waveloom_dag7actions*
+.text._ZN12waveloom_dag9linearize5Order* .text.unlikely._ZN12waveloom_dag9linearize5Order*
+.text._ZN12waveloom_dag9linearize9linearize* .text.unlikely._ZN12waveloom_dag9linearize9linearize*
+.text._ZN12waveloom_gpu13holds_kernels* .text.unlikely._ZN12waveloom_gpu13holds_kernels*
+.text._ZN12waveloom_gpu3run* .text.unlikely._ZN12waveloom_gpu3run*
+.text._ZN131_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..convert..From$LT$$RF$$u5b$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$u5d$$GT$$GT$4from17h** .text.unlikely._ZN131_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..convert..From$LT$$RF$$u5b$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$u5d$$GT$$GT$4from17h**
+.text._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h** .text.unlikely._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h**
+.text._ZN135_$LT$clap_builder..builder..value_parser..EnumValueParser$LT$E$GT$$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h** .text.unlikely._ZN135_$LT$clap_builder..builder..value_parser..EnumValueParser$LT$E$GT$$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h**
+.text._ZN13waveloom_core2ir4attr10Attributes10set_string17h** .text.unlikely._ZN13waveloom_core2ir4attr10Attributes10set_string17h**
+.text._ZN13waveloom_core2ir4attr10Attributes3get* .text.unlikely._ZN13waveloom_core2ir4attr10Attributes3get*
+.text._ZN13waveloom_core2ir4attr10Attributes6insert* .text.unlikely._ZN13waveloom_core2ir4attr10Attributes6insert*
+.text._ZN13waveloom_core2ir4attr10Attributes6remove* .text.unlikely._ZN13waveloom_core2ir4attr10Attributes6remove*
+.text._ZN13waveloom_core2ir4attr10Attributes8position* .text.unlikely._ZN13waveloom_core2ir4attr10Attributes8position*
+.text._ZN13waveloom_core2ir4attr10Attributes9signature* .text.unlikely._ZN13waveloom_core2ir4attr10Attributes9signature*
+.text._ZN13waveloom_core2ir4body4Body10successors* .text.unlikely._ZN13waveloom_core2ir4body4Body10successors*
+.text._ZN13waveloom_core2ir4body4Body11edge_of_use* .text.unlikely._ZN13waveloom_core2ir4body4Body11edge_of_use*
+.text._ZN13waveloom_core2ir4body4Body12predecessors* .text.unlikely._ZN13waveloom_core2ir4body4Body12predecessors*
+.text._ZN13waveloom_core2ir4body4Body12result_types* .text.unlikely._ZN13waveloom_core2ir4body4Body12result_types*
+.text._ZN13waveloom_core2ir4body4Body17room_for_lowering* .text.unlikely._ZN13waveloom_core2ir4body4Body17room_for_lowering*
+.text._ZN13waveloom_core2ir4body4Body9with_room* .text.unlikely._ZN13waveloom_core2ir4body4Body9with_room*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$10add_arg_at17h** .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$10add_arg_at17h**
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$10set_blocks17h* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$10set_blocks17h*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$10unlink_use17h** .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$10unlink_use17h**
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11e* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11e*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11set_operand17h** .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11set_operand17h**
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$12le* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$12le*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$13add* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$13add*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$13pus* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$13pus*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$13set* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$13set*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$15set_e* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$15set_e*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$16replac* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$16replac*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$5* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$5*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$6* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$6*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$7* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$7*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$8* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$8*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$9* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$9*
+.text._ZN13waveloom_core2ir4unit* .text.unlikely._ZN13waveloom_core2ir4unit*
+.text._ZN13waveloom_core2ir6shaped11DenseLayout* .text.unlikely._ZN13waveloom_core2ir6shaped11DenseLayout*
+.text._ZN13waveloom_core2ir6shaped49_$LT$impl$u20$waveloom_core..context..Context$GT$12with_element17h** .text.unlikely._ZN13waveloom_core2ir6shaped49_$LT$impl$u20$waveloom_core..context..Context$GT$12with_element17h**
+.text._ZN13waveloom_core2ir6shaped49_$LT$impl$u20$waveloom_core..context..Context$GT$16dense_* .text.unlikely._ZN13waveloom_core2ir6shaped49_$LT$impl$u20$waveloom_core..context..Context$GT$16dense_*
+.text._ZN13waveloom_core2ir6shaped49_$LT$impl$u20$waveloom_core..context..Context$GT$5dense17h** .text.unlikely._ZN13waveloom_core2ir6shaped49_$LT$impl$u20$waveloom_core..context..Context$GT$5dense17h**
+.text._ZN13waveloom_core2ir7symbols11SymbolTable* .text.unlikely._ZN13waveloom_core2ir7symbols11SymbolTable*
+.text._ZN13waveloom_core4pass10definition10OptionKind13default_value* .text.unlikely._ZN13waveloom_core4pass10definition10OptionKind13default_value*
+.text._ZN13waveloom_core4pass10definition10OptionKind5parse* .text.unlikely._ZN13waveloom_core4pass10definition10OptionKind5parse*
+.text._ZN13waveloom_core4pass4spec* .text.unlikely._ZN13waveloom_core4pass4spec*
+.text._ZN13waveloom_core4pass7manager* .text.unlikely._ZN13waveloom_core4pass7manager*
+.text._ZN13waveloom_core4pass7remarks7Remarks4take* .text.unlikely._ZN13waveloom_core4pass7remarks7Remarks4take*
+.text._ZN13waveloom_core4pass8analyses* .text.unlikely._ZN13waveloom_core4pass8analyses*
+.text._ZN13waveloom_core4pass8pipeline13gather_passes* .text.unlikely._ZN13waveloom_core4pass8pipeline13gather_passes*
+.text._ZN13waveloom_core4pass8pipeline4Step6retain17h** .text.unlikely._ZN13waveloom_core4pass8pipeline4Step6retain17h**
+.text._ZN13waveloom_core4pass8registry8Registry15register_plugin* .text.unlikely._ZN13waveloom_core4pass8registry8Registry15register_plugin*
+.text._ZN13waveloom_core4pass8registry8Registry5claim* .text.unlikely._ZN13waveloom_core4pass8registry8Registry5claim*
+.text._ZN13waveloom_core4pass8registry8Registry5entry* .text.unlikely._ZN13waveloom_core4pass8registry8Registry5entry*
+.text._ZN13waveloom_core7builtin* .text.unlikely._ZN13waveloom_core7builtin*
+.text._ZN13waveloom_core7context17Interner$LT$T$GT$3get17h** .text.unlikely._ZN13waveloom_core7context17Interner$LT$T$GT$3get17h**
+.text._ZN13waveloom_core7context7Context10add_source17h** .text.unlikely._ZN13waveloom_core7context7Context10add_source17h**
+.text._ZN13waveloom_core7context7Context11intern_type* .text.unlikely._ZN13waveloom_core7context7Context11intern_type*
+.text._ZN13waveloom_core7context7Context3new* .text.unlikely._ZN13waveloom_core7context7Context3new*
+.text._ZN13waveloom_core7context7Context4attr* .text.unlikely._ZN13waveloom_core7context7Context4attr*
+.text._ZN13waveloom_core7context7Context4name* .text.unlikely._ZN13waveloom_core7context7Context4name*
+.text._ZN13waveloom_core7context7Context6op_def* .text.unlikely._ZN13waveloom_core7context7Context6op_def*
+.text._ZN13waveloom_core7context7Context7op_name* .text.unlikely._ZN13waveloom_core7context7Context7op_name*
+.text._ZN13waveloom_core7context7Context8register* .text.unlikely._ZN13waveloom_core7context7Context8register*
+.text._ZN13waveloom_core7context7Context9interface17h** .text.unlikely._ZN13waveloom_core7context7Context9interface17h**
+.text._ZN13waveloom_core7dialect7Dialect13with_verifier* .text.unlikely._ZN13waveloom_core7dialect7Dialect13with_verifier*
+.text._ZN13waveloom_core7meaning5float10Arithmetic5round* .text.unlikely._ZN13waveloom_core7meaning5float10Arithmetic5round*
+.text._ZN13waveloom_core7meaning8evaluate18Evaluator$LT$E$GT$4term17h** .text.unlikely._ZN13waveloom_core7meaning8evaluate18Evaluator$LT$E$GT$4term17h**
+.text._ZN13waveloom_core7meaning8evaluate18Evaluator$LT$E$GT$7fail_if17h** .text.unlikely._ZN13waveloom_core7meaning8evaluate18Evaluator$LT$E$GT$7fail_if17h**
+.text._ZN13waveloom_core7meaning8evaluate6binary* .text.unlikely._ZN13waveloom_core7meaning8evaluate6binary*
+.text._ZN13waveloom_core7rewrite4fold* .text.unlikely._ZN13waveloom_core7rewrite4fold*
+.text._ZN13waveloom_core7rewrite5table8has_room* .text.unlikely._ZN13waveloom_core7rewrite5table8has_room*
+.text._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$2ty17h** .text.unlikely._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$2ty17h**
+.text._ZN13waveloom_core7rewrite7matcher56_$LT$impl$u20$waveloom_core..rewrite..Rules$LT$H$GT$$GT$10walk_table17h** .text.unlikely._ZN13waveloom_core7rewrite7matcher56_$LT$impl$u20$waveloom_core..rewrite..Rules$LT$H$GT$$GT$10walk_table17h**
+.text._ZN13waveloom_core7rewrite7pattern* .text.unlikely._ZN13waveloom_core7rewrite7pattern*
+.text._ZN13waveloom_core7rewrite8compiled* .text.unlikely._ZN13waveloom_core7rewrite8compiled*
+.text._ZN13waveloom_core7rewrite8lowering71_$LT$impl$u20$waveloom_core..rewrite..converter..Converter$LT$C$GT$$GT$4note17h** .text.unlikely._ZN13waveloom_core7rewrite8lowering71_$LT$impl$u20$waveloom_core..rewrite..converter..Converter$LT$C$GT$$GT$4note17h**
+.text._ZN13waveloom_core7rewrite8replacer56_$LT$impl$u20$waveloom_core..rewrite..Rules$LT$H$GT$$GT$9run_steps17h* .text.unlikely._ZN13waveloom_core7rewrite8replacer56_$LT$impl$u20$waveloom_core..rewrite..Rules$LT$H$GT$$GT$9run_steps17h*
+.text._ZN13waveloom_core7rewrite8replacer56_$LT$impl$u20$waveloom_core..rewrite..Rules$LT$H$GT$$GT$9run_steps28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN13waveloom_core7rewrite8replacer56_$LT$impl$u20$waveloom_core..rewrite..Rules$LT$H$GT$$GT$9run_steps28_$u7b$$u7b$closure$u7d$$u7d$17h**
+.text._ZN13waveloom_core7rewrite8replacer6number17h** .text.unlikely._ZN13waveloom_core7rewrite8replacer6number17h**
+.text._ZN13waveloom_core7rewrite9converter18Converter$LT$C$GT$10convert_op17h** .text.unlikely._ZN13waveloom_core7rewrite9converter18Converter$LT$C$GT$10convert_op17h**
+.text._ZN13waveloom_core7rewrite9converter18Converter$LT$C$GT$12convert_edge17h** .text.unlikely._ZN13waveloom_core7rewrite9converter18Converter$LT$C$GT$12convert_edge17h**
+.text._ZN13waveloom_core7rewrite9converter18Converter$LT$C$GT$12pooled_parts17h** .text.unlikely._ZN13waveloom_core7rewrite9converter18Converter$LT$C$GT$12pooled_parts17h**
+.text._ZN13waveloom_core7rewrite9converter18Converter$LT$C$GT$17convert_arguments17h** .text.unlikely._ZN13waveloom_core7rewrite9converter18Converter$LT$C$GT$17convert_arguments17h**
+.text._ZN13waveloom_core7rewrite9converter18Converter$LT$C$GT$17convert_region_as17h** .text.unlikely._ZN13waveloom_core7rewrite9converter18Converter$LT$C$GT$17convert_region_as17h**
+.text._ZN13waveloom_core8analysis11frequencies11Frequencies* .text.unlikely._ZN13waveloom_core8analysis11frequencies11Frequencies*
+.text._ZN13waveloom_core8analysis14dominator_tree13DominatorTree9of_forest* .text.unlikely._ZN13waveloom_core8analysis14dominator_tree13DominatorTree9of_forest*
+.text._ZN13waveloom_core8analysis14dominator_tree6Forest* .text.unlikely._ZN13waveloom_core8analysis14dominator_tree6Forest*
+.text._ZN13waveloom_core8analysis5graph6Search* .text.unlikely._ZN13waveloom_core8analysis5graph6Search*
+.text._ZN13waveloom_core8analysis5lists14Lists$LT$T$GT$3new17h** .text.unlikely._ZN13waveloom_core8analysis5lists14Lists$LT$T$GT$3new17h**
+.text._ZN13waveloom_core8analysis5order* .text.unlikely._ZN13waveloom_core8analysis5order*
+.text._ZN13waveloom_core8analysis6cycles* .text.unlikely._ZN13waveloom_core8analysis6cycles*
+.text._ZN13waveloom_core8analysis6layout* .text.unlikely._ZN13waveloom_core8analysis6layout*
+.text._ZN13waveloom_core8analysis8liveness* .text.unlikely._ZN13waveloom_core8analysis8liveness*
+.text._ZN13waveloom_core8analysis9dominance9Dominance* .text.unlikely._ZN13waveloom_core8analysis9dominance9Dominance*
+.text._ZN13waveloom_core8analysis9live_bits* .text.unlikely._ZN13waveloom_core8analysis9live_bits*
+.text._ZN13waveloom_core9transform12canonicalize13Canonicalizer3new* .text.unlikely._ZN13waveloom_core9transform12canonicalize13Canonicalizer3new*
+.text._ZN13waveloom_core9transform5jumps17drop_empty_blocks* .text.unlikely._ZN13waveloom_core9transform5jumps17drop_empty_blocks*
+.text._ZN13waveloom_core9transform5jumps17forward_arguments* .text.unlikely._ZN13waveloom_core9transform5jumps17forward_arguments*
+.text._ZN13waveloom_core9transform5jumps6bypass* .text.unlikely._ZN13waveloom_core9transform5jumps6bypass*
+.text._ZN13waveloom_core9transform9dead_code5Needs11need_effect* .text.unlikely._ZN13waveloom_core9transform9dead_code5Needs11need_effect*
+.text._ZN13waveloom_core9transform9dead_code5Needs12need_sources* .text.unlikely._ZN13waveloom_core9transform9dead_code5Needs12need_sources*
+.text._ZN13waveloom_core9transform9dead_code5Needs5judge* .text.unlikely._ZN13waveloom_core9transform9dead_code5Needs5judge*
+.text._ZN13waveloom_core9transform9dead_code6remove* .text.unlikely._ZN13waveloom_core9transform9dead_code6remove*
+.text._ZN142_$LT$alloc..vec..Vec$LT$T$C$A1$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$C$A2$GT$$GT$$GT$11spec_extend17h** .text.unlikely._ZN142_$LT$alloc..vec..Vec$LT$T$C$A1$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$C$A2$GT$$GT$$GT$11spec_extend17h**
+.text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$1* .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$1*
+.text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$4* .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$4*
+.text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$5folds17h* .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$5folds17h*
+.text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$5joins17h* .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$5joins17h*
+.text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$5widen17h** .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$5widen17h**
+.text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$6scalar17h** .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$6scalar17h**
+.text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$9* .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$9*
+.text._ZN15waveloom_amdgpu10exec_masks* .text.unlikely._ZN15waveloom_amdgpu10exec_masks*
+.text._ZN15waveloom_amdgpu4emit10descriptor* .text.unlikely._ZN15waveloom_amdgpu4emit10descriptor*
+.text._ZN15waveloom_amdgpu4emit4code* .text.unlikely._ZN15waveloom_amdgpu4emit4code*
+.text._ZN15waveloom_amdgpu4emit6kernel* .text.unlikely._ZN15waveloom_amdgpu4emit6kernel*
+.text._ZN15waveloom_amdgpu4emit7Program3new* .text.unlikely._ZN15waveloom_amdgpu4emit7Program3new*
+.text._ZN15waveloom_amdgpu4emit7Program6object* .text.unlikely._ZN15waveloom_amdgpu4emit7Program6object*
+.text._ZN15waveloom_amdgpu4emit8metadata8Metadata2of* .text.unlikely._ZN15waveloom_amdgpu4emit8metadata8Metadata2of*
+.text._ZN15waveloom_amdgpu5waits* .text.unlikely._ZN15waveloom_amdgpu5waits*
+.text._ZN15waveloom_amdgpu6select5chain* .text.unlikely._ZN15waveloom_amdgpu6select5chain*
+.text._ZN15waveloom_amdgpu6select5hooks18is_used_here_alone* .text.unlikely._ZN15waveloom_amdgpu6select5hooks18is_used_here_alone*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled2f4* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled2f4*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled2f9* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled2f9*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f10* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f10*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f12* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f12*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f13* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f13*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f15* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f15*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f16* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f16*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f17* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f17*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f18* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f18*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f22* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f22*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f30* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f30*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f32* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f32*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f41* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f41*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f42* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f42*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f43* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f43*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f55* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f55*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f56* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f56*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f57* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f57*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f68* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f68*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f137* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f137*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f142* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f142*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f152* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f152*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f153* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f153*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f154* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f154*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f155* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f155*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f170* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f170*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f176* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f176*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f177* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f177*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f203* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f203*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f204* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f204*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f211* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f211*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f215* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f215*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f240* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f240*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f241* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f241*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f252* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f252*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f318* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f318*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f323* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f323*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f332* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f332*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f334* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f334*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f336* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f336*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f344* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f344*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f380* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f380*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4find* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4find*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled7replace* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled7replace*
+.text._ZN15waveloom_amdgpu6select6inputs* .text.unlikely._ZN15waveloom_amdgpu6select6inputs*
+.text._ZN15waveloom_amdgpu6select6memory* .text.unlikely._ZN15waveloom_amdgpu6select6memory*
+.text._ZN15waveloom_amdgpu6select7atomics5fence* .text.unlikely._ZN15waveloom_amdgpu6select7atomics5fence*
+.text._ZN15waveloom_amdgpu6select7atomics7barrier* .text.unlikely._ZN15waveloom_amdgpu6select7atomics7barrier*
+.text._ZN15waveloom_amdgpu6select7control10terminator* .text.unlikely._ZN15waveloom_amdgpu6select7control10terminator*
+.text._ZN15waveloom_amdgpu6select7control4flag* .text.unlikely._ZN15waveloom_amdgpu6select7control4flag*
+.text._ZN15waveloom_amdgpu6select8constant* .text.unlikely._ZN15waveloom_amdgpu6select8constant*
+.text._ZN15waveloom_amdgpu6select8operands* .text.unlikely._ZN15waveloom_amdgpu6select8operands*
+.text._ZN15waveloom_amdgpu6select9addresses* .text.unlikely._ZN15waveloom_amdgpu6select9addresses*
+.text._ZN15waveloom_amdgpu6select9placement* .text.unlikely._ZN15waveloom_amdgpu6select9placement*
+.text._ZN15waveloom_amdgpu6target* .text.unlikely._ZN15waveloom_amdgpu6target*
+.text._ZN15waveloom_amdgpu7combine11constant_of* .text.unlikely._ZN15waveloom_amdgpu7combine11constant_of*
+.text._ZN15waveloom_amdgpu7combine11instruction* .text.unlikely._ZN15waveloom_amdgpu7combine11instruction*
+.text._ZN15waveloom_amdgpu7combine13two_addresses* .text.unlikely._ZN15waveloom_amdgpu7combine13two_addresses*
+.text._ZN15waveloom_amdgpu7combine5bytes13read_in_place* .text.unlikely._ZN15waveloom_amdgpu7combine5bytes13read_in_place*
+.text._ZN15waveloom_amdgpu7combine5pairs14are_neighbours* .text.unlikely._ZN15waveloom_amdgpu7combine5pairs14are_neighbours*
+.text._ZN15waveloom_amdgpu7combine5pairs5Pairs4name* .text.unlikely._ZN15waveloom_amdgpu7combine5pairs5Pairs4name*
+.text._ZN15waveloom_amdgpu7combine5pairs7combine* .text.unlikely._ZN15waveloom_amdgpu7combine5pairs7combine*
+.text._ZN15waveloom_amdgpu7combine6guards* .text.unlikely._ZN15waveloom_amdgpu7combine6guards*
+.text._ZN15waveloom_amdgpu7combine7combine* .text.unlikely._ZN15waveloom_amdgpu7combine7combine*
+.text._ZN15waveloom_amdgpu7combine7packing* .text.unlikely._ZN15waveloom_amdgpu7combine7packing*
+.text._ZN15waveloom_amdgpu7combine9arguments* .text.unlikely._ZN15waveloom_amdgpu7combine9arguments*
+.text._ZN15waveloom_amdgpu7listing* .text.unlikely._ZN15waveloom_amdgpu7listing*
+.text._ZN15waveloom_amdgpu8legalize14convert_to_dag* .text.unlikely._ZN15waveloom_amdgpu8legalize14convert_to_dag*
+.text._ZN15waveloom_amdgpu8legalize15expand_to_loops* .text.unlikely._ZN15waveloom_amdgpu8legalize15expand_to_loops*
+.text._ZN15waveloom_amdgpu8legalize7actions3row17h** .text.unlikely._ZN15waveloom_amdgpu8legalize7actions3row17h**
+.text._ZN15waveloom_amdgpu8schedule4read* .text.unlikely._ZN15waveloom_amdgpu8schedule4read*
+.text._ZN15waveloom_amdgpu8schedule5atoms* .text.unlikely._ZN15waveloom_amdgpu8schedule5atoms*
+.text._ZN15waveloom_amdgpu8schedule5facts* .text.unlikely._ZN15waveloom_amdgpu8schedule5facts*
+.text._ZN15waveloom_amdgpu8schedule6memory* .text.unlikely._ZN15waveloom_amdgpu8schedule6memory*
+.text._ZN15waveloom_amdgpu8schedule6survey* .text.unlikely._ZN15waveloom_amdgpu8schedule6survey*
+.text._ZN15waveloom_amdgpu8schedule7latency* .text.unlikely._ZN15waveloom_amdgpu8schedule7latency*
+.text._ZN15waveloom_amdgpu8schedule7sinking* .text.unlikely._ZN15waveloom_amdgpu8schedule7sinking*
+.text._ZN15waveloom_amdgpu8schedule8liveness* .text.unlikely._ZN15waveloom_amdgpu8schedule8liveness*
+.text._ZN15waveloom_amdgpu9registers11constraints* .text.unlikely._ZN15waveloom_amdgpu9registers11constraints*
+.text._ZN15waveloom_amdgpu9registers3Run* .text.unlikely._ZN15waveloom_amdgpu9registers3Run*
+.text._ZN15waveloom_amdgpu9registers5moves* .text.unlikely._ZN15waveloom_amdgpu9registers5moves*
+.text._ZN15waveloom_amdgpu9registers6budget6Budget* .text.unlikely._ZN15waveloom_amdgpu9registers6budget6Budget*
+.text._ZN15waveloom_amdgpu9registers6vector10VectorFile6record* .text.unlikely._ZN15waveloom_amdgpu9registers6vector10VectorFile6record*
+.text._ZN15waveloom_amdgpu9registers6vector16broadcast_scalar* .text.unlikely._ZN15waveloom_amdgpu9registers6vector16broadcast_scalar*
+.text._ZN15waveloom_import10attributes* .text.unlikely._ZN15waveloom_import10attributes*
+.text._ZN15waveloom_import11instruction10arithmetic* .text.unlikely._ZN15waveloom_import11instruction10arithmetic*
+.text._ZN15waveloom_import11instruction41_$LT$impl$u20$waveloom_import..Reader$GT$1* .text.unlikely._ZN15waveloom_import11instruction41_$LT$impl$u20$waveloom_import..Reader$GT$1*
+.text._ZN15waveloom_import11instruction4call41_$LT$impl$u20$waveloom_import..Reader$GT$4* .text.unlikely._ZN15waveloom_import11instruction4call41_$LT$impl$u20$waveloom_import..Reader$GT$4*
+.text._ZN15waveloom_import11instruction4call41_$LT$impl$u20$waveloom_import..Reader$GT$9* .text.unlikely._ZN15waveloom_import11instruction4call41_$LT$impl$u20$waveloom_import..Reader$GT$9*
+.text._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$10load_parts17h* .text.unlikely._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$10load_parts17h*
+.text._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$15eleme* .text.unlikely._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$15eleme*
+.text._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$15writt* .text.unlikely._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$15writt*
+.text._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$16stated* .text.unlikely._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$16stated*
+.text._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$5* .text.unlikely._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$5*
+.text._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$6access17h* .text.unlikely._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$6access17h*
+.text._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$8* .text.unlikely._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$8*
+.text._ZN15waveloom_import11instruction7control41_$LT$impl$u20$waveloom_import..Reader$GT$9* .text.unlikely._ZN15waveloom_import11instruction7control41_$LT$impl$u20$waveloom_import..Reader$GT$9*
+.text._ZN15waveloom_import11instruction7kind_of* .text.unlikely._ZN15waveloom_import11instruction7kind_of*
+.text._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$14vect* .text.unlikely._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$14vect*
+.text._ZN15waveloom_import19import_with_workers* .text.unlikely._ZN15waveloom_import19import_with_workers*
+.text._ZN15waveloom_import4runs* .text.unlikely._ZN15waveloom_import4runs*
+.text._ZN15waveloom_import5lexer5Lexer11skip_blanks* .text.unlikely._ZN15waveloom_import5lexer5Lexer11skip_blanks*
+.text._ZN15waveloom_import5lexer5Lexer13skip_brackets* .text.unlikely._ZN15waveloom_import5lexer5Lexer13skip_brackets*
+.text._ZN15waveloom_import5lexer5Lexer15skip_definition* .text.unlikely._ZN15waveloom_import5lexer5Lexer15skip_definition*
+.text._ZN15waveloom_import5lexer5Lexer17eat_operand_comma* .text.unlikely._ZN15waveloom_import5lexer5Lexer17eat_operand_comma*
+.text._ZN15waveloom_import5lexer5Lexer4name* .text.unlikely._ZN15waveloom_import5lexer5Lexer4name*
+.text._ZN15waveloom_import5lexer5Lexer4word* .text.unlikely._ZN15waveloom_import5lexer5Lexer4word*
+.text._ZN15waveloom_import5lexer5Lexer5label* .text.unlikely._ZN15waveloom_import5lexer5Lexer5label*
+.text._ZN15waveloom_import5lexer5Lexer5local* .text.unlikely._ZN15waveloom_import5lexer5Lexer5local*
+.text._ZN15waveloom_import5lexer5Lexer6number* .text.unlikely._ZN15waveloom_import5lexer5Lexer6number*
+.text._ZN15waveloom_import5lexer5Lexer6string* .text.unlikely._ZN15waveloom_import5lexer5Lexer6string*
+.text._ZN15waveloom_import5lexer5Lexer7advance* .text.unlikely._ZN15waveloom_import5lexer5Lexer7advance*
+.text._ZN15waveloom_import5lexer5Lexer8line_end* .text.unlikely._ZN15waveloom_import5lexer5Lexer8line_end*
+.text._ZN15waveloom_import5lexer5Lexer9alignment* .text.unlikely._ZN15waveloom_import5lexer5Lexer9alignment*
+.text._ZN15waveloom_import5lexer8unescape* .text.unlikely._ZN15waveloom_import5lexer8unescape*
+.text._ZN15waveloom_import5types17check_data_layout* .text.unlikely._ZN15waveloom_import5types17check_data_layout*
+.text._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$10usual_type17h** .text.unlikely._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$10usual_type17h**
+.text._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$10value_type17h** .text.unlikely._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$10value_type17h**
+.text._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$11e* .text.unlikely._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$11e*
+.text._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$11s* .text.unlikely._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$11s*
+.text._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$11v* .text.unlikely._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$11v*
+.text._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$12sp* .text.unlikely._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$12sp*
+.text._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$13type_of_class17h* .text.unlikely._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$13type_of_class17h*
+.text._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$14aggr* .text.unlikely._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$14aggr*
+.text._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$8* .text.unlikely._ZN15waveloom_import5types41_$LT$impl$u20$waveloom_import..Reader$GT$8*
+.text._ZN15waveloom_import5types5Types21add_leaves_of_members* .text.unlikely._ZN15waveloom_import5types5Types21add_leaves_of_members*
+.text._ZN15waveloom_import5types5Types6intern* .text.unlikely._ZN15waveloom_import5types5Types6intern*
+.text._ZN15waveloom_import6Reader* .text.unlikely._ZN15waveloom_import6Reader*
+.text._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$10use_single17h** .text.unlikely._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$10use_single17h**
+.text._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$12de* .text.unlikely._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$12de*
+.text._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$13men* .text.unlikely._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$13men*
+.text._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$13use* .text.unlikely._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$13use*
+.text._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$14use_* .text.unlikely._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$14use_*
+.text._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$16define* .text.unlikely._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$16define*
+.text._ZN15waveloom_import6locals6Locals12distant_slot* .text.unlikely._ZN15waveloom_import6locals6Locals12distant_slot*
+.text._ZN15waveloom_import6locals6Locals15check_dominance* .text.unlikely._ZN15waveloom_import6locals6Locals15check_dominance*
+.text._ZN15waveloom_import6locals6Locals5clear* .text.unlikely._ZN15waveloom_import6locals6Locals5clear*
+.text._ZN15waveloom_import6module* .text.unlikely._ZN15waveloom_import6module*
+.text._ZN15waveloom_import6settle* .text.unlikely._ZN15waveloom_import6settle*
+.text._ZN15waveloom_import6vendor* .text.unlikely._ZN15waveloom_import6vendor*
+.text._ZN15waveloom_import7emitter7Emitter6finish* .text.unlikely._ZN15waveloom_import7emitter7Emitter6finish*
+.text._ZN15waveloom_import7emitter7Emitter6offset* .text.unlikely._ZN15waveloom_import7emitter7Emitter6offset*
+.text._ZN15waveloom_import7emitter7Emitter8constant* .text.unlikely._ZN15waveloom_import7emitter7Emitter8constant*
+.text._ZN15waveloom_import7literal41_$LT$impl$u20$waveloom_import..Reader$GT$13oth* .text.unlikely._ZN15waveloom_import7literal41_$LT$impl$u20$waveloom_import..Reader$GT$13oth*
+.text._ZN15waveloom_import7literal41_$LT$impl$u20$waveloom_import..Reader$GT$13sho* .text.unlikely._ZN15waveloom_import7literal41_$LT$impl$u20$waveloom_import..Reader$GT$13sho*
+.text._ZN15waveloom_import7literal41_$LT$impl$u20$waveloom_import..Reader$GT$5* .text.unlikely._ZN15waveloom_import7literal41_$LT$impl$u20$waveloom_import..Reader$GT$5*
+.text._ZN15waveloom_import7literal41_$LT$impl$u20$waveloom_import..Reader$GT$6* .text.unlikely._ZN15waveloom_import7literal41_$LT$impl$u20$waveloom_import..Reader$GT$6*
+.text._ZN15waveloom_import7operand41_$LT$impl$u20$waveloom_import..Reader$GT$14othe* .text.unlikely._ZN15waveloom_import7operand41_$LT$impl$u20$waveloom_import..Reader$GT$14othe*
+.text._ZN15waveloom_import7operand41_$LT$impl$u20$waveloom_import..Reader$GT$5* .text.unlikely._ZN15waveloom_import7operand41_$LT$impl$u20$waveloom_import..Reader$GT$5*
+.text._ZN15waveloom_import7operand41_$LT$impl$u20$waveloom_import..Reader$GT$6* .text.unlikely._ZN15waveloom_import7operand41_$LT$impl$u20$waveloom_import..Reader$GT$6*
+.text._ZN15waveloom_import7operand41_$LT$impl$u20$waveloom_import..Reader$GT$8* .text.unlikely._ZN15waveloom_import7operand41_$LT$impl$u20$waveloom_import..Reader$GT$8*
+.text._ZN15waveloom_import8function* .text.unlikely._ZN15waveloom_import8function*
+.text._ZN15waveloom_import8metadata* .text.unlikely._ZN15waveloom_import8metadata*
+.text._ZN15waveloom_import9intrinsic41_$LT$impl$u20$waveloom_import..Reader$GT$6* .text.unlikely._ZN15waveloom_import9intrinsic41_$LT$impl$u20$waveloom_import..Reader$GT$6*
+.text._ZN15waveloom_import9intrinsic5table* .text.unlikely._ZN15waveloom_import9intrinsic5table*
+.text._ZN15waveloom_kernel5loops8pressure6Limits* .text.unlikely._ZN15waveloom_kernel5loops8pressure6Limits*
+.text._ZN15waveloom_output* .text.unlikely._ZN15waveloom_output*
+.text._ZN16cranelift_entity3map25SecondaryMap$LT$K$C$V$GT$20resize_for_index_mut17h** .text.unlikely._ZN16cranelift_entity3map25SecondaryMap$LT$K$C$V$GT$20resize_for_index_mut17h**
+.text._ZN16waveloom_gcn_isa4chip4Chip15waves_by_groups* .text.unlikely._ZN16waveloom_gcn_isa4chip4Chip15waves_by_groups*
+.text._ZN16waveloom_gcn_isa4info* .text.unlikely._ZN16waveloom_gcn_isa4info*
+.text._ZN16waveloom_gcn_isa5check46_$LT$impl$u20$waveloom_gcn_isa..inst..Inst$GT$15check* .text.unlikely._ZN16waveloom_gcn_isa5check46_$LT$impl$u20$waveloom_gcn_isa..inst..Inst$GT$15check*
+.text._ZN16waveloom_gcn_isa6encode* .text.unlikely._ZN16waveloom_gcn_isa6encode*
+.text._ZN16waveloom_gcn_isa6shrink* .text.unlikely._ZN16waveloom_gcn_isa6shrink*
+.text._ZN16waveloom_gcn_isa7operand* .text.unlikely._ZN16waveloom_gcn_isa7operand*
+.text._ZN17waveloom_dialects2cf7dialect* .text.unlikely._ZN17waveloom_dialects2cf7dialect*
+.text._ZN17waveloom_dialects2ub* .text.unlikely._ZN17waveloom_dialects2ub*
+.text._ZN17waveloom_dialects3cfg5attrs* .text.unlikely._ZN17waveloom_dialects3cfg5attrs*
+.text._ZN17waveloom_dialects3cfg6vendor* .text.unlikely._ZN17waveloom_dialects3cfg6vendor*
+.text._ZN17waveloom_dialects3cfg6verify19function_attributes* .text.unlikely._ZN17waveloom_dialects3cfg6verify19function_attributes*
+.text._ZN17waveloom_dialects3cfg7dialect* .text.unlikely._ZN17waveloom_dialects3cfg7dialect*
+.text._ZN17waveloom_dialects3cfg7extract17h** .text.unlikely._ZN17waveloom_dialects3cfg7extract17h**
+.text._ZN17waveloom_dialects3cfg8PtrAddOp* .text.unlikely._ZN17waveloom_dialects3cfg8PtrAddOp*
+.text._ZN17waveloom_dialects3cfg8bit_size* .text.unlikely._ZN17waveloom_dialects3cfg8bit_size*
+.text._ZN17waveloom_dialects3cfg9addresses* .text.unlikely._ZN17waveloom_dialects3cfg9addresses*
+.text._ZN17waveloom_dialects3cfg9arguments* .text.unlikely._ZN17waveloom_dialects3cfg9arguments*
+.text._ZN17waveloom_dialects3cfg9byte_size* .text.unlikely._ZN17waveloom_dialects3cfg9byte_size*
+.text._ZN17waveloom_dialects3dag7dialect* .text.unlikely._ZN17waveloom_dialects3dag7dialect*
+.text._ZN17waveloom_dialects3gcn6inputs6Inputs2of* .text.unlikely._ZN17waveloom_dialects3gcn6inputs6Inputs2of*
+.text._ZN17waveloom_dialects3gcn7dialect* .text.unlikely._ZN17waveloom_dialects3gcn7dialect*
+.text._ZN17waveloom_dialects3gpu7dialect* .text.unlikely._ZN17waveloom_dialects3gpu7dialect*
+.text._ZN17waveloom_dialects3ptx7dialect* .text.unlikely._ZN17waveloom_dialects3ptx7dialect*
+.text._ZN17waveloom_dialects3scf7dialect* .text.unlikely._ZN17waveloom_dialects3scf7dialect*
+.text._ZN17waveloom_dialects4func7dialect* .text.unlikely._ZN17waveloom_dialects4func7dialect*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled2f0* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled2f0*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled2f1* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled2f1*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled2f3* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled2f3*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled2f6* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled2f6*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled2f8* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled2f8*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled2f9* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled2f9*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f13* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f13*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f14* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f14*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f15* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f15*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f21* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f21*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f22* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f22*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f42* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f42*
+.text._ZN17waveloom_dialects5arith13constant_attr* .text.unlikely._ZN17waveloom_dialects5arith13constant_attr*
+.text._ZN17waveloom_dialects5arith14constant_lanes17h** .text.unlikely._ZN17waveloom_dialects5arith14constant_lanes17h**
+.text._ZN17waveloom_dialects5arith9as_scalar* .text.unlikely._ZN17waveloom_dialects5arith9as_scalar*
+.text._ZN17waveloom_dialects5index* .text.unlikely._ZN17waveloom_dialects5index*
+.text._ZN17waveloom_dialects6affine7dialect* .text.unlikely._ZN17waveloom_dialects6affine7dialect*
+.text._ZN17waveloom_dialects6amdgpu7dialect* .text.unlikely._ZN17waveloom_dialects6amdgpu7dialect*
+.text._ZN17waveloom_dialects6memref7dialect* .text.unlikely._ZN17waveloom_dialects6memref7dialect*
+.text._ZN17waveloom_dialects6vector7dialect* .text.unlikely._ZN17waveloom_dialects6vector7dialect*
+.text._ZN17waveloom_dialects7machine4copy* .text.unlikely._ZN17waveloom_dialects7machine4copy*
+.text._ZN17waveloom_dialects7machine7combine* .text.unlikely._ZN17waveloom_dialects7machine7combine*
+.text._ZN17waveloom_dialects7machine7dialect* .text.unlikely._ZN17waveloom_dialects7machine7dialect*
+.text._ZN17waveloom_dialects8register* .text.unlikely._ZN17waveloom_dialects8register*
+.text._ZN17waveloom_regalloc10allocators3ssa* .text.unlikely._ZN17waveloom_regalloc10allocators3ssa*
+.text._ZN17waveloom_regalloc10allocators9Allocator* .text.unlikely._ZN17waveloom_regalloc10allocators9Allocator*
+.text._ZN17waveloom_regalloc3Job* .text.unlikely._ZN17waveloom_regalloc3Job*
+.text._ZN17waveloom_regalloc4plan* .text.unlikely._ZN17waveloom_regalloc4plan*
+.text._ZN17waveloom_regalloc5edges8Resolver12read_by_edge* .text.unlikely._ZN17waveloom_regalloc5edges8Resolver12read_by_edge*
+.text._ZN17waveloom_regalloc5edges8Resolver14read_by_branch* .text.unlikely._ZN17waveloom_regalloc5edges8Resolver14read_by_branch*
+.text._ZN17waveloom_regalloc5edges8Resolver4code* .text.unlikely._ZN17waveloom_regalloc5edges8Resolver4code*
+.text._ZN17waveloom_regalloc5edges8Resolver9transfers* .text.unlikely._ZN17waveloom_regalloc5edges8Resolver9transfers*
+.text._ZN17waveloom_regalloc6assign4Walk14first_of_tuple17h** .text.unlikely._ZN17waveloom_regalloc6assign4Walk14first_of_tuple17h**
+.text._ZN17waveloom_regalloc6assign6assign* .text.unlikely._ZN17waveloom_regalloc6assign6assign*
+.text._ZN17waveloom_regalloc6wishes* .text.unlikely._ZN17waveloom_regalloc6wishes*
+.text._ZN17waveloom_regalloc7bundles* .text.unlikely._ZN17waveloom_regalloc7bundles*
+.text._ZN17waveloom_regalloc7exposed* .text.unlikely._ZN17waveloom_regalloc7exposed*
+.text._ZN17waveloom_regalloc7problem11unused_phis* .text.unlikely._ZN17waveloom_regalloc7problem11unused_phis*
+.text._ZN17waveloom_regalloc7problem4read* .text.unlikely._ZN17waveloom_regalloc7problem4read*
+.text._ZN17waveloom_regalloc7problem5loops5Loops3new* .text.unlikely._ZN17waveloom_regalloc7problem5loops5Loops3new*
+.text._ZN17waveloom_regalloc7problem5seats* .text.unlikely._ZN17waveloom_regalloc7problem5seats*
+.text._ZN17waveloom_regalloc7rewrite7holders* .text.unlikely._ZN17waveloom_regalloc7rewrite7holders*
+.text._ZN17waveloom_regalloc7rewrite7rewrite* .text.unlikely._ZN17waveloom_regalloc7rewrite7rewrite*
+.text._ZN17waveloom_regalloc7rewrite8Rewriter* .text.unlikely._ZN17waveloom_regalloc7rewrite8Rewriter*
+.text._ZN17waveloom_regalloc8liveness* .text.unlikely._ZN17waveloom_regalloc8liveness*
+.text._ZN17waveloom_regalloc8timeline* .text.unlikely._ZN17waveloom_regalloc8timeline*
+.text._ZN19waveloom_transforms6inline10call_graph7as_call* .text.unlikely._ZN19waveloom_transforms6inline10call_graph7as_call*
+.text._ZN19waveloom_transforms6inline4role* .text.unlikely._ZN19waveloom_transforms6inline4role*
+.text._ZN20signal_hook_registry23register_sigaction_impl* .text.unlikely._ZN20signal_hook_registry23register_sigaction_impl*
+.text._ZN20signal_hook_registry9half_lock* .text.unlikely._ZN20signal_hook_registry9half_lock*
+.text._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h** .text.unlikely._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h**
+.text._ZN3rmp6encode15write_array_len17h** .text.unlikely._ZN3rmp6encode15write_array_len17h**
+.text._ZN3rmp6encode3str9write_str17h** .text.unlikely._ZN3rmp6encode3str9write_str17h**
+.text._ZN3rmp6marker* .text.unlikely._ZN3rmp6marker*
+.text._ZN3std2io5Write9write_all* .text.unlikely._ZN3std2io5Write9write_all*
+.text._ZN3std3sys9backtrace28__rust_begin_short_backtrace17h** .text.unlikely._ZN3std3sys9backtrace28__rust_begin_short_backtrace17h**
+.text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h**
+.text._ZN3std4sync4once4Once9call_once28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN3std4sync4once4Once9call_once28_$u7b$$u7b$closure$u7d$$u7d$17h**
+.text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h** .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h**
+.text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h** .text.unlikely._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h**
+.text._ZN47_$LT$F$u20$as$u20$waveloom_core..pass..Pass$GT$3run17h** .text.unlikely._ZN47_$LT$F$u20$as$u20$waveloom_core..pass..Pass$GT$3run17h**
+.text._ZN4core3ops8function2Fn4call17h** .text.unlikely._ZN4core3ops8function2Fn4call17h**
+.text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h** .text.unlikely._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h**
+.text._ZN4core3ops8function6FnOnce9call_once17h** .text.unlikely._ZN4core3ops8function6FnOnce9call_once17h**
+.text._ZN4core3ptr128drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$clap_builder..parser..matches..arg_matches..SubCommand$GT$$GT$$GT$* .text.unlikely._ZN4core3ptr128drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$clap_builder..parser..matches..arg_matches..SubCommand$GT$$GT$$GT$*
+.text._ZN4core3ptr149drop_in_place$LT$clap_builder..util..flat_map..FlatMap$LT$clap_builder..util..id..Id$C$clap_builder..parser..matches..matched_arg..MatchedArg$GT$$GT$* .text.unlikely._ZN4core3ptr149drop_in_place$LT$clap_builder..util..flat_map..FlatMap$LT$clap_builder..util..id..Id$C$clap_builder..parser..matches..matched_arg..MatchedArg$GT$$GT$*
+.text._ZN4core3ptr168drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$$GT$$GT$17h** .text.unlikely._ZN4core3ptr168drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$$GT$$GT$17h**
+.text._ZN4core3ptr178drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$core..option..Option$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$$GT$$GT$* .text.unlikely._ZN4core3ptr178drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$core..option..Option$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$$GT$$GT$*
+.text._ZN4core3ptr44drop_in_place$LT$waveloom_import..Reader$GT$* .text.unlikely._ZN4core3ptr44drop_in_place$LT$waveloom_import..Reader$GT$*
+.text._ZN4core3ptr47drop_in_place$LT$waveloom..reports..Reports$GT$* .text.unlikely._ZN4core3ptr47drop_in_place$LT$waveloom..reports..Reports$GT$*
+.text._ZN4core3ptr49drop_in_place$LT$waveloom..compiler..Compiler$GT$* .text.unlikely._ZN4core3ptr49drop_in_place$LT$waveloom..compiler..Compiler$GT$*
+.text._ZN4core3ptr50drop_in_place$LT$waveloom_cfg..merge_cfg..View$GT$* .text.unlikely._ZN4core3ptr50drop_in_place$LT$waveloom_cfg..merge_cfg..View$GT$*
+.text._ZN4core3ptr50drop_in_place$LT$waveloom_core..ir..body..Body$GT$17h** .text.unlikely._ZN4core3ptr50drop_in_place$LT$waveloom_core..ir..body..Body$GT$17h**
+.text._ZN4core3ptr50drop_in_place$LT$waveloom_import..types..Types$GT$* .text.unlikely._ZN4core3ptr50drop_in_place$LT$waveloom_import..types..Types$GT$*
+.text._ZN4core3ptr51drop_in_place$LT$waveloom_amdgpu..emit..Program$GT$17h** .text.unlikely._ZN4core3ptr51drop_in_place$LT$waveloom_amdgpu..emit..Program$GT$17h**
+.text._ZN4core3ptr54drop_in_place$LT$waveloom..command..clang..Options$GT$* .text.unlikely._ZN4core3ptr54drop_in_place$LT$waveloom..command..clang..Options$GT$*
+.text._ZN4core3ptr54drop_in_place$LT$waveloom_amdgpu..select..Selector$GT$* .text.unlikely._ZN4core3ptr54drop_in_place$LT$waveloom_amdgpu..select..Selector$GT$*
+.text._ZN4core3ptr54drop_in_place$LT$waveloom_core..ir..attr..AttrData$GT$* .text.unlikely._ZN4core3ptr54drop_in_place$LT$waveloom_core..ir..attr..AttrData$GT$*
+.text._ZN4core3ptr54drop_in_place$LT$waveloom_import..ahead..ReadAhead$GT$* .text.unlikely._ZN4core3ptr54drop_in_place$LT$waveloom_import..ahead..ReadAhead$GT$*
+.text._ZN4core3ptr55drop_in_place$LT$waveloom..compiler..CompileOptions$GT$* .text.unlikely._ZN4core3ptr55drop_in_place$LT$waveloom..compiler..CompileOptions$GT$*
+.text._ZN4core3ptr55drop_in_place$LT$waveloom_core..ir..types..TypeData$GT$* .text.unlikely._ZN4core3ptr55drop_in_place$LT$waveloom_core..ir..types..TypeData$GT$*
+.text._ZN4core3ptr56drop_in_place$LT$waveloom..command..compile..Options$GT$* .text.unlikely._ZN4core3ptr56drop_in_place$LT$waveloom..command..compile..Options$GT$*
+.text._ZN4core3ptr56drop_in_place$LT$waveloom_core..pass..pipeline..Step$GT$17h** .text.unlikely._ZN4core3ptr56drop_in_place$LT$waveloom_core..pass..pipeline..Step$GT$17h**
+.text._ZN4core3ptr56drop_in_place$LT$waveloom_dag..build..frames..Frames$GT$* .text.unlikely._ZN4core3ptr56drop_in_place$LT$waveloom_dag..build..frames..Frames$GT$*
+.text._ZN4core3ptr56drop_in_place$LT$waveloom_regalloc..problem..Problem$GT$* .text.unlikely._ZN4core3ptr56drop_in_place$LT$waveloom_regalloc..problem..Problem$GT$*
+.text._ZN4core3ptr57drop_in_place$LT$waveloom_cfg..uniformity..Uniformity$GT$* .text.unlikely._ZN4core3ptr57drop_in_place$LT$waveloom_cfg..uniformity..Uniformity$GT$*
+.text._ZN4core3ptr58drop_in_place$LT$waveloom_dag..build..merging..Merging$GT$* .text.unlikely._ZN4core3ptr58drop_in_place$LT$waveloom_dag..build..merging..Merging$GT$*
+.text._ZN4core3ptr59drop_in_place$LT$clap_builder..builder..ext..Extensions$GT$* .text.unlikely._ZN4core3ptr59drop_in_place$LT$clap_builder..builder..ext..Extensions$GT$*
+.text._ZN4core3ptr60drop_in_place$LT$clap_builder..builder..command..Command$GT$17h** .text.unlikely._ZN4core3ptr60drop_in_place$LT$clap_builder..builder..command..Command$GT$17h**
+.text._ZN4core3ptr60drop_in_place$LT$waveloom_core..analysis..cycles..Cycles$GT$* .text.unlikely._ZN4core3ptr60drop_in_place$LT$waveloom_core..analysis..cycles..Cycles$GT$*
+.text._ZN4core3ptr60drop_in_place$LT$waveloom_core..pass..analyses..Analyses$GT$* .text.unlikely._ZN4core3ptr60drop_in_place$LT$waveloom_core..pass..analyses..Analyses$GT$*
+.text._ZN4core3ptr62drop_in_place$LT$$u5b$clap_builder..builder..arg..Arg$u5d$$GT$17h** .text.unlikely._ZN4core3ptr62drop_in_place$LT$$u5b$clap_builder..builder..arg..Arg$u5d$$GT$17h**
+.text._ZN4core3ptr62drop_in_place$LT$clap_builder..parser..parser..ParseResult$GT$* .text.unlikely._ZN4core3ptr62drop_in_place$LT$clap_builder..parser..parser..ParseResult$GT$*
+.text._ZN4core3ptr62drop_in_place$LT$waveloom_amdgpu..schedule..survey..Survey$GT$* .text.unlikely._ZN4core3ptr62drop_in_place$LT$waveloom_amdgpu..schedule..survey..Survey$GT$*
+.text._ZN4core3ptr64drop_in_place$LT$regex_automata..util..sparse_set..SparseSet$GT$* .text.unlikely._ZN4core3ptr64drop_in_place$LT$regex_automata..util..sparse_set..SparseSet$GT$*
+.text._ZN4core3ptr65drop_in_place$LT$waveloom_core..pass..definition..OptionValue$GT$17h** .text.unlikely._ZN4core3ptr65drop_in_place$LT$waveloom_core..pass..definition..OptionValue$GT$17h**
+.text._ZN4core3ptr66drop_in_place$LT$$u5b$waveloom_core..pass..pipeline..Step$u5d$$GT$17h** .text.unlikely._ZN4core3ptr66drop_in_place$LT$$u5b$waveloom_core..pass..pipeline..Step$u5d$$GT$17h**
+.text._ZN4core3ptr66drop_in_place$LT$waveloom_core..analysis..dominance..Dominance$GT$* .text.unlikely._ZN4core3ptr66drop_in_place$LT$waveloom_core..analysis..dominance..Dominance$GT$*
+.text._ZN4core3ptr66drop_in_place$LT$waveloom_core..analysis..layout..LayoutCycles$GT$* .text.unlikely._ZN4core3ptr66drop_in_place$LT$waveloom_core..analysis..layout..LayoutCycles$GT$*
+.text._ZN4core3ptr67drop_in_place$LT$waveloom_cfg..merge_cfg..loads..window..Window$GT$* .text.unlikely._ZN4core3ptr67drop_in_place$LT$waveloom_cfg..merge_cfg..loads..window..Window$GT$*
+.text._ZN4core3ptr70drop_in_place$LT$waveloom_core..analysis..frequencies..Frequencies$GT$* .text.unlikely._ZN4core3ptr70drop_in_place$LT$waveloom_core..analysis..frequencies..Frequencies$GT$*
+.text._ZN4core3ptr70drop_in_place$LT$waveloom_core..transform..ssa_updater..SsaUpdater$GT$* .text.unlikely._ZN4core3ptr70drop_in_place$LT$waveloom_core..transform..ssa_updater..SsaUpdater$GT$*
+.text._ZN4core3ptr71drop_in_place$LT$waveloom_amdgpu..exec_masks..lane_graph..LaneGraph$GT$* .text.unlikely._ZN4core3ptr71drop_in_place$LT$waveloom_amdgpu..exec_masks..lane_graph..LaneGraph$GT$*
+.text._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..arg_matches..ArgMatches$GT$* .text.unlikely._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..arg_matches..ArgMatches$GT$*
+.text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$waveloom_cfg..meld..schedule..Step$GT$$GT$* .text.unlikely._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$waveloom_cfg..meld..schedule..Step$GT$$GT$*
+.text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$waveloom_core..pass..manager..Task$GT$$GT$* .text.unlikely._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$waveloom_core..pass..manager..Task$GT$$GT$*
+.text._ZN4core3ptr80drop_in_place$LT$core..option..Option$LT$waveloom_cfg..drawing..Drawings$GT$$GT$* .text.unlikely._ZN4core3ptr80drop_in_place$LT$core..option..Option$LT$waveloom_cfg..drawing..Drawings$GT$$GT$*
+.text._ZN4core3ptr85drop_in_place$LT$core..option..Option$LT$waveloom..command..reproducer..Watch$GT$$GT$* .text.unlikely._ZN4core3ptr85drop_in_place$LT$core..option..Option$LT$waveloom..command..reproducer..Watch$GT$$GT$*
+.text._ZN4core3ptr87drop_in_place$LT$core..option..Option$LT$waveloom_cfg..uniformity..joins..Joins$GT$$GT$* .text.unlikely._ZN4core3ptr87drop_in_place$LT$core..option..Option$LT$waveloom_cfg..uniformity..joins..Joins$GT$$GT$*
+.text._ZN4core3ptr88drop_in_place$LT$alloc..borrow..Cow$LT$$u5b$waveloom_core..dialect..TypeDef$u5d$$GT$$GT$17h** .text.unlikely._ZN4core3ptr88drop_in_place$LT$alloc..borrow..Cow$LT$$u5b$waveloom_core..dialect..TypeDef$u5d$$GT$$GT$17h**
+.text._ZN4core3ptr88drop_in_place$LT$core..option..Option$LT$waveloom_core..rewrite..lowering..Round$GT$$GT$* .text.unlikely._ZN4core3ptr88drop_in_place$LT$core..option..Option$LT$waveloom_core..rewrite..lowering..Round$GT$$GT$*
+.text._ZN4core3ptr89drop_in_place$LT$core..option..Option$LT$clap_builder..parser..parser..PendingArg$GT$$GT$* .text.unlikely._ZN4core3ptr89drop_in_place$LT$core..option..Option$LT$clap_builder..parser..parser..PendingArg$GT$$GT$*
+.text._ZN4core3ptr90drop_in_place$LT$core..option..Option$LT$waveloom_amdgpu..schedule..frugal..Frugal$GT$$GT$* .text.unlikely._ZN4core3ptr90drop_in_place$LT$core..option..Option$LT$waveloom_amdgpu..schedule..frugal..Frugal$GT$$GT$*
+.text._ZN4core3ptr95drop_in_place$LT$alloc..borrow..Cow$LT$$u5b$waveloom_core..dialect..props..EnumDef$u5d$$GT$$GT$* .text.unlikely._ZN4core3ptr95drop_in_place$LT$alloc..borrow..Cow$LT$$u5b$waveloom_core..dialect..props..EnumDef$u5d$$GT$$GT$*
+.text._ZN4core4cell4lazy21LazyCell$LT$T$C$F$GT$11really_init17h** .text.unlikely._ZN4core4cell4lazy21LazyCell$LT$T$C$F$GT$11really_init17h**
+.text._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h** .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h**
+.text._ZN4core4hash11BuildHasher8hash_one17h** .text.unlikely._ZN4core4hash11BuildHasher8hash_one17h**
+.text._ZN4core4iter6traits8iterator8Iterator12try_for_each4call28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN4core4iter6traits8iterator8Iterator12try_for_each4call28_$u7b$$u7b$closure$u7d$$u7d$17h**
+.text._ZN4core4iter6traits8iterator8Iterator3any5check28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN4core4iter6traits8iterator8Iterator3any5check28_$u7b$$u7b$closure$u7d$$u7d$17h**
+.text._ZN4core4iter6traits8iterator8Iterator8for_each* .text.unlikely._ZN4core4iter6traits8iterator8Iterator8for_each*
+.text._ZN4core4iter6traits8iterator8Iterator8try_fold17h** .text.unlikely._ZN4core4iter6traits8iterator8Iterator8try_fold17h**
+.text._ZN4core4iter8adapters3map12map_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN4core4iter8adapters3map12map_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h**
+.text._ZN4core4iter8adapters6filter11filter_fold* .text.unlikely._ZN4core4iter8adapters6filter11filter_fold*
+.text._ZN4core4iter8adapters7flatten26FlattenCompat$LT$I$C$U$GT$13iter_try_fold17h** .text.unlikely._ZN4core4iter8adapters7flatten26FlattenCompat$LT$I$C$U$GT$13iter_try_fold17h**
+.text._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$7try_map17h** .text.unlikely._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$7try_map17h**
+.text._ZN4core5error5Error5cause* .text.unlikely._ZN4core5error5Error5cause*
+.text._ZN4core5slice4sort6shared5pivot11median3_rec17h** .text.unlikely._ZN4core5slice4sort6shared5pivot11median3_rec17h**
+.text._ZN4core5slice4sort6shared9smallsort12sort8_stable17h** .text.unlikely._ZN4core5slice4sort6shared9smallsort12sort8_stable17h**
+.text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h** .text.unlikely._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h**
+.text._ZN4core5slice4sort8unstable7ipnsort17h** .text.unlikely._ZN4core5slice4sort8unstable7ipnsort17h**
+.text._ZN4core5slice4sort8unstable9quicksort9quicksort17h** .text.unlikely._ZN4core5slice4sort8unstable9quicksort9quicksort17h**
+.text._ZN4core5slice6rotate* .text.unlikely._ZN4core5slice6rotate*
+.text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$1* .text.unlikely._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$1*
+.text._ZN5alloc2rc15Rc$LT$T$C$A$GT$9drop_slow17h** .text.unlikely._ZN5alloc2rc15Rc$LT$T$C$A$GT$9drop_slow17h**
+.text._ZN5alloc3str17join_generic_copy17h** .text.unlikely._ZN5alloc3str17join_generic_copy17h**
+.text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h** .text.unlikely._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h**
+.text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16into_boxed_slice17h** .text.unlikely._ZN5alloc3vec16Vec$LT$T$C$A$GT$16into_boxed_slice17h**
+.text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain28_$u7b$$u7b$closure$u7d$$u7d$17h**
+.text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h** .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h**
+.text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h** .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h**
+.text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$14grow_amortized17h** .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$14grow_amortized17h**
+.text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h** .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h**
+.text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h** .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h**
+.text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h** .text.unlikely._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h**
+.text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3* .text.unlikely._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3*
+.text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h** .text.unlikely._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h**
+.text._ZN67_$LT$std..ffi..os_str..OsStr$u20$as$u20$clap_lex..ext..OsStrExt$GT$1* .text.unlikely._ZN67_$LT$std..ffi..os_str..OsStr$u20$as$u20$clap_lex..ext..OsStrExt$GT$1*
+.text._ZN6boxcar7buckets20Buckets$LT$T$C$_$GT$18alloc_bucket_after17h** .text.unlikely._ZN6boxcar7buckets20Buckets$LT$T$C$_$GT$18alloc_bucket_after17h**
+.text._ZN6boxcar7buckets21allocate_race_and_get17h** .text.unlikely._ZN6boxcar7buckets21allocate_race_and_get17h**
+.text._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx2* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One13find_raw_avx2*
+.text._ZN6memchr4arch6x86_644avx26memchr3One8find_raw* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr3One8find_raw*
+.text._ZN6memchr4arch6x86_644avx26memchr5Three* .text.unlikely._ZN6memchr4arch6x86_644avx26memchr5Three*
+.text._ZN6memchr4arch6x86_646memchr10memchr_raw6detect* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw6detect*
+.text._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx2* .text.unlikely._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx2*
+.text._ZN6memchr4arch6x86_646memchr11memchr3_raw6detect* .text.unlikely._ZN6memchr4arch6x86_646memchr11memchr3_raw6detect*
+.text._ZN6memchr4arch6x86_646memchr11memchr3_raw9find_avx2* .text.unlikely._ZN6memchr4arch6x86_646memchr11memchr3_raw9find_avx2*
+.text._ZN6memchr4arch6x86_646memchr9count_raw6detect* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw6detect*
+.text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx2* .text.unlikely._ZN6memchr4arch6x86_646memchr9count_raw9find_avx2*
+.text._ZN6object5write* .text.unlikely._ZN6object5write*
+.text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h** .text.unlikely._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h**
+.text._ZN70_$LT$waveloom_cfg..meld..Meld$u20$as$u20$waveloom_core..pass..Pass$GT$3* .text.unlikely._ZN70_$LT$waveloom_cfg..meld..Meld$u20$as$u20$waveloom_core..pass..Pass$GT$3*
+.text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h** .text.unlikely._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h**
+.text._ZN72_$LT$waveloom_amdgpu..target..TargetId$u20$as$u20$core..fmt..Display$GT$3* .text.unlikely._ZN72_$LT$waveloom_amdgpu..target..TargetId$u20$as$u20$core..fmt..Display$GT$3*
+.text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$10parse_ref_17h** .text.unlikely._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$10parse_ref_17h**
+.text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$15possible_values17h* .text.unlikely._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$15possible_values17h*
+.text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$7type_id17h** .text.unlikely._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$7type_id17h**
+.text._ZN74_$LT$waveloom..command..compile..Options$u20$as$u20$core..clone..Clone$GT$5* .text.unlikely._ZN74_$LT$waveloom..command..compile..Options$u20$as$u20$core..clone..Clone$GT$5*
+.text._ZN74_$LT$waveloom_core..ir..attr..AttrData$u20$as$u20$core..cmp..PartialEq$GT$2* .text.unlikely._ZN74_$LT$waveloom_core..ir..attr..AttrData$u20$as$u20$core..cmp..PartialEq$GT$2*
+.text._ZN75_$LT$F$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h** .text.unlikely._ZN75_$LT$F$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h**
+.text._ZN79_$LT$waveloom_amdgpu..legalize..Gcn$u20$as$u20$waveloom_dag..target..Target$GT$1* .text.unlikely._ZN79_$LT$waveloom_amdgpu..legalize..Gcn$u20$as$u20$waveloom_dag..target..Target$GT$1*
+.text._ZN79_$LT$waveloom_amdgpu..legalize..Gcn$u20$as$u20$waveloom_dag..target..Target$GT$6* .text.unlikely._ZN79_$LT$waveloom_amdgpu..legalize..Gcn$u20$as$u20$waveloom_dag..target..Target$GT$6*
+.text._ZN79_$LT$waveloom_amdgpu..legalize..Gcn$u20$as$u20$waveloom_dag..target..Target$GT$8* .text.unlikely._ZN79_$LT$waveloom_amdgpu..legalize..Gcn$u20$as$u20$waveloom_dag..target..Target$GT$8*
+.text._ZN79_$LT$waveloom_cfg..merge_cfg..MergeCfg$u20$as$u20$waveloom_core..pass..Pass$GT$3* .text.unlikely._ZN79_$LT$waveloom_cfg..merge_cfg..MergeCfg$u20$as$u20$waveloom_core..pass..Pass$GT$3*
+.text._ZN80_$LT$waveloom..command..clang..Options$u20$as$u20$clap_builder..derive..Args$GT$1* .text.unlikely._ZN80_$LT$waveloom..command..clang..Options$u20$as$u20$clap_builder..derive..Args$GT$1*
+.text._ZN81_$LT$alloc..vec..Vec$LT$u8$GT$$u20$as$u20$object..write..util..WritableBuffer$GT$1* .text.unlikely._ZN81_$LT$alloc..vec..Vec$LT$u8$GT$$u20$as$u20$object..write..util..WritableBuffer$GT$1*
+.text._ZN81_$LT$alloc..vec..Vec$LT$u8$GT$$u20$as$u20$object..write..util..WritableBuffer$GT$3* .text.unlikely._ZN81_$LT$alloc..vec..Vec$LT$u8$GT$$u20$as$u20$object..write..util..WritableBuffer$GT$3*
+.text._ZN81_$LT$alloc..vec..Vec$LT$u8$GT$$u20$as$u20$object..write..util..WritableBuffer$GT$6* .text.unlikely._ZN81_$LT$alloc..vec..Vec$LT$u8$GT$$u20$as$u20$object..write..util..WritableBuffer$GT$6*
+.text._ZN81_$LT$alloc..vec..Vec$LT$u8$GT$$u20$as$u20$object..write..util..WritableBuffer$GT$7* .text.unlikely._ZN81_$LT$alloc..vec..Vec$LT$u8$GT$$u20$as$u20$object..write..util..WritableBuffer$GT$7*
+.text._ZN81_$LT$waveloom_amdgpu..schedule..Schedule$u20$as$u20$waveloom_core..pass..Pass$GT$3* .text.unlikely._ZN81_$LT$waveloom_amdgpu..schedule..Schedule$u20$as$u20$waveloom_core..pass..Pass$GT$3*
+.text._ZN81_$LT$waveloom_transforms..inline..Inline$u20$as$u20$waveloom_core..pass..Pass$GT$3* .text.unlikely._ZN81_$LT$waveloom_transforms..inline..Inline$u20$as$u20$waveloom_core..pass..Pass$GT$3*
+.text._ZN82_$LT$waveloom..command..compile..Options$u20$as$u20$clap_builder..derive..Args$GT$1* .text.unlikely._ZN82_$LT$waveloom..command..compile..Options$u20$as$u20$clap_builder..derive..Args$GT$1*
+.text._ZN82_$LT$waveloom_amdgpu..registers..Allocate$u20$as$u20$waveloom_core..pass..Pass$GT$3* .text.unlikely._ZN82_$LT$waveloom_amdgpu..registers..Allocate$u20$as$u20$waveloom_core..pass..Pass$GT$3*
+.text._ZN84_$LT$waveloom..command..compile..Emit$u20$as$u20$clap_builder..derive..ValueEnum$GT$1* .text.unlikely._ZN84_$LT$waveloom..command..compile..Emit$u20$as$u20$clap_builder..derive..ValueEnum$GT$1*
+.text._ZN84_$LT$waveloom..command..rules..RuleOptions$u20$as$u20$clap_builder..derive..Args$GT$1* .text.unlikely._ZN84_$LT$waveloom..command..rules..RuleOptions$u20$as$u20$clap_builder..derive..Args$GT$1*
+.text._ZN84_$LT$waveloom_cfg..structurize..Structurize$u20$as$u20$waveloom_core..pass..Pass$GT$3* .text.unlikely._ZN84_$LT$waveloom_cfg..structurize..Structurize$u20$as$u20$waveloom_core..pass..Pass$GT$3*
+.text._ZN85_$LT$waveloom..command..tool..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$1* .text.unlikely._ZN85_$LT$waveloom..command..tool..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$1*
+.text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h** .text.unlikely._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h**
+.text._ZN87_$LT$waveloom_import..emitter..Emitter$u20$as$u20$waveloom_core..ir..builder..Build$GT$5* .text.unlikely._ZN87_$LT$waveloom_import..emitter..Emitter$u20$as$u20$waveloom_core..ir..builder..Build$GT$5*
+.text._ZN88_$LT$waveloom..command..reports..ReportOptions$u20$as$u20$clap_builder..derive..Args$GT$1* .text.unlikely._ZN88_$LT$waveloom..command..reports..ReportOptions$u20$as$u20$clap_builder..derive..Args$GT$1*
+.text._ZN8clap_lex10ShortFlags* .text.unlikely._ZN8clap_lex10ShortFlags*
+.text._ZN8fastrand* .text.unlikely._ZN8fastrand*
+.text._ZN8smallvec17SmallVec$LT$A$GT$17insert_from_slice17h** .text.unlikely._ZN8smallvec17SmallVec$LT$A$GT$17insert_from_slice17h**
+.text._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h** .text.unlikely._ZN8smallvec17SmallVec$LT$A$GT$21reserve_one_unchecked17h**
+.text._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h** .text.unlikely._ZN8smallvec17SmallVec$LT$A$GT$8try_grow17h**
+.text._ZN8tempfile4file* .text.unlikely._ZN8tempfile4file*
+.text._ZN8tempfile4util* .text.unlikely._ZN8tempfile4util*
+.text._ZN8waveloom4main* .text.unlikely._ZN8waveloom4main*
+.text._ZN8waveloom6levels* .text.unlikely._ZN8waveloom6levels*
+.text._ZN8waveloom7command10reproducer7install17h** .text.unlikely._ZN8waveloom7command10reproducer7install17h**
+.text._ZN8waveloom7command10reproducer7set_job* .text.unlikely._ZN8waveloom7command10reproducer7set_job*
+.text._ZN8waveloom7command4tool* .text.unlikely._ZN8waveloom7command4tool*
+.text._ZN8waveloom7command5files* .text.unlikely._ZN8waveloom7command5files*
+.text._ZN8waveloom7command6finish* .text.unlikely._ZN8waveloom7command6finish*
+.text._ZN8waveloom7command7compile3run* .text.unlikely._ZN8waveloom7command7compile3run*
+.text._ZN8waveloom7command7compile4read* .text.unlikely._ZN8waveloom7command7compile4read*
+.text._ZN8waveloom7command7compile7Options15check_allocator* .text.unlikely._ZN8waveloom7command7compile7Options15check_allocator*
+.text._ZN8waveloom7command7compile7Options6report* .text.unlikely._ZN8waveloom7command7compile7Options6report*
+.text._ZN8waveloom7command7compile7Options8compiler* .text.unlikely._ZN8waveloom7command7compile7Options8compiler*
+.text._ZN8waveloom7command7firings* .text.unlikely._ZN8waveloom7command7firings*
+.text._ZN8waveloom7command7reports* .text.unlikely._ZN8waveloom7command7reports*
+.text._ZN8waveloom7targets* .text.unlikely._ZN8waveloom7targets*
+.text._ZN8waveloom8compiler8Compiler10set_target* .text.unlikely._ZN8waveloom8compiler8Compiler10set_target*
+.text._ZN8waveloom8compiler8Compiler12run_observed* .text.unlikely._ZN8waveloom8compiler8Compiler12run_observed*
+.text._ZN8waveloom8compiler8Compiler14lower_observed* .text.unlikely._ZN8waveloom8compiler8Compiler14lower_observed*
+.text._ZN8waveloom8compiler8Compiler15choose_pipeline* .text.unlikely._ZN8waveloom8compiler8Compiler15choose_pipeline*
+.text._ZN8waveloom8compiler8Compiler15setting_outside* .text.unlikely._ZN8waveloom8compiler8Compiler15setting_outside*
+.text._ZN8waveloom8compiler8Compiler17setting_unused_by* .text.unlikely._ZN8waveloom8compiler8Compiler17setting_unused_by*
+.text._ZN8waveloom8compiler8Compiler3new* .text.unlikely._ZN8waveloom8compiler8Compiler3new*
+.text._ZN8waveloom8compiler8Compiler4read* .text.unlikely._ZN8waveloom8compiler8Compiler4read*
+.text._ZN8waveloom8compiler8Compiler6encode17h** .text.unlikely._ZN8waveloom8compiler8Compiler6encode17h**
+.text._ZN90_$LT$waveloom..command..clang..Options$u20$as$u20$clap_builder..derive..FromArgMatches$GT$2* .text.unlikely._ZN90_$LT$waveloom..command..clang..Options$u20$as$u20$clap_builder..derive..FromArgMatches$GT$2*
+.text._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4find17h** .text.unlikely._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4find17h**
+.text._ZN92_$LT$waveloom..command..compile..Options$u20$as$u20$clap_builder..derive..FromArgMatches$GT$2* .text.unlikely._ZN92_$LT$waveloom..command..compile..Options$u20$as$u20$clap_builder..derive..FromArgMatches$GT$2*
+.text._ZN94_$LT$waveloom..command..rules..RuleOptions$u20$as$u20$clap_builder..derive..FromArgMatches$GT$2* .text.unlikely._ZN94_$LT$waveloom..command..rules..RuleOptions$u20$as$u20$clap_builder..derive..FromArgMatches$GT$2*
+.text._ZN95_$LT$waveloom..command..reproducer..ReproducerOptions$u20$as$u20$clap_builder..derive..Args$GT$1* .text.unlikely._ZN95_$LT$waveloom..command..reproducer..ReproducerOptions$u20$as$u20$clap_builder..derive..Args$GT$1*
+.text._ZN98_$LT$waveloom..command..reports..ReportOptions$u20$as$u20$clap_builder..derive..FromArgMatches$GT$2* .text.unlikely._ZN98_$LT$waveloom..command..reports..ReportOptions$u20$as$u20$clap_builder..derive..FromArgMatches$GT$2*
+.text._ZN98_$LT$waveloom_dag..build..DagBuilder$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$12co* .text.unlikely._ZN98_$LT$waveloom_dag..build..DagBuilder$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$12co*
+.text._ZN98_$LT$waveloom_dag..build..DagBuilder$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$17convert* .text.unlikely._ZN98_$LT$waveloom_dag..build..DagBuilder$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$17convert*
+.text._ZN99_$LT$clap_builder..builder..styled_str..StyledStr$u20$as$u20$core..convert..From$LT$$RF$str$GT$$GT$4* .text.unlikely._ZN99_$LT$clap_builder..builder..styled_str..StyledStr$u20$as$u20$core..convert..From$LT$$RF$str$GT$$GT$4*
+.text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h** .text.unlikely._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h**
+.text._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h** .text.unlikely._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h**
+.text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h** .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h**
+.text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash28_$u7b$$u7b$closure$u7d$$u7d$17h**
+)
+*(
+.text._RNvCs*_7___rustc* .text.unlikely._RNvCs*_7___rustc*
+.text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h** .text.unlikely._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h**
+.text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h** .text.unlikely._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h**
+.text._ZN115_$LT$core..iter..sources..successors..Successors$LT$T$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4* .text.unlikely._ZN115_$LT$core..iter..sources..successors..Successors$LT$T$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4*
+.text._ZN12waveloom_cfg10uniformity6spread6Spread11mark_branch* .text.unlikely._ZN12waveloom_cfg10uniformity6spread6Spread11mark_branch*
+.text._ZN12waveloom_cfg10uniformity6spread6Spread12mark_results* .text.unlikely._ZN12waveloom_cfg10uniformity6spread6Spread12mark_results*
+.text._ZN12waveloom_cfg10uniformity6spread6Spread15mark_if_outside* .text.unlikely._ZN12waveloom_cfg10uniformity6spread6Spread15mark_if_outside*
+.text._ZN12waveloom_cfg10uniformity6spread9are_equal* .text.unlikely._ZN12waveloom_cfg10uniformity6spread9are_equal*
+.text._ZN12waveloom_cfg10uniformity7sources* .text.unlikely._ZN12waveloom_cfg10uniformity7sources*
+.text._ZN12waveloom_cfg11structurize5exits* .text.unlikely._ZN12waveloom_cfg11structurize5exits*
+.text._ZN12waveloom_cfg11structurize8switches* .text.unlikely._ZN12waveloom_cfg11structurize8switches*
+.text._ZN12waveloom_cfg15promote_allocas* .text.unlikely._ZN12waveloom_cfg15promote_allocas*
+.text._ZN12waveloom_cfg15reduce_strength* .text.unlikely._ZN12waveloom_cfg15reduce_strength*
+.text._ZN12waveloom_cfg16rebase_addresses* .text.unlikely._ZN12waveloom_cfg16rebase_addresses*
+.text._ZN12waveloom_cfg4meld* .text.unlikely._ZN12waveloom_cfg4meld*
+.text._ZN12waveloom_cfg5alias* .text.unlikely._ZN12waveloom_cfg5alias*
+.text._ZN12waveloom_cfg7copying* .text.unlikely._ZN12waveloom_cfg7copying*
+.text._ZN12waveloom_cfg9merge_cfg10candidates* .text.unlikely._ZN12waveloom_cfg9merge_cfg10candidates*
+.text._ZN12waveloom_cfg9merge_cfg5loads* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads*
+.text._ZN12waveloom_cfg9merge_cfg6motion* .text.unlikely._ZN12waveloom_cfg9merge_cfg6motion*
+.text._ZN12waveloom_cfg9merge_cfg6profit* .text.unlikely._ZN12waveloom_cfg9merge_cfg6profit*
+.text._ZN12waveloom_cfg9merge_cfg9numbering* .text.unlikely._ZN12waveloom_cfg9merge_cfg9numbering*
+.text._ZN12waveloom_dag10known_bits* .text.unlikely._ZN12waveloom_dag10known_bits*
+.text._ZN12waveloom_dag5build4bits* .text.unlikely._ZN12waveloom_dag5build4bits*
+.text._ZN12waveloom_dag5build6memory* .text.unlikely._ZN12waveloom_dag5build6memory*
+.text._ZN12waveloom_dag5build7vectors7bitcast* .text.unlikely._ZN12waveloom_dag5build7vectors7bitcast*
+.text._ZN12waveloom_dag5build7vectors7compare* .text.unlikely._ZN12waveloom_dag5build7vectors7compare*
+.text._ZN12waveloom_dag5rules6expand8compiled2f2* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled2f2*
+.text._ZN12waveloom_dag5rules6expand8compiled2f7* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled2f7*
+.text._ZN12waveloom_dag5rules6expand8compiled2f9* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled2f9*
+.text._ZN12waveloom_dag5rules6expand8compiled3f10* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f10*
+.text._ZN12waveloom_dag5rules6expand8compiled3f18* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f18*
+.text._ZN12waveloom_dag5rules6expand8compiled3f32* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f32*
+.text._ZN12waveloom_dag5rules6expand8compiled3f44* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f44*
+.text._ZN12waveloom_dag5rules6expand8compiled3f60* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f60*
+.text._ZN12waveloom_dag5rules6expand8compiled3f61* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f61*
+.text._ZN12waveloom_dag5rules6expand8compiled3f65* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f65*
+.text._ZN12waveloom_dag5rules6expand8compiled3f66* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f66*
+.text._ZN12waveloom_dag5rules6expand8compiled3f71* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f71*
+.text._ZN12waveloom_dag5rules6expand8compiled3f78* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f78*
+.text._ZN12waveloom_dag5rules6expand8compiled4f135* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled4f135*
+.text._ZN12waveloom_dag5rules6expand8compiled4f142* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled4f142*
+.text._ZN12waveloom_dag5rules6expand8compiled4f143* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled4f143*
+.text._ZN12waveloom_dag5rules6expand8compiled4f178* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled4f178*
+.text._ZN12waveloom_dag5rules7combine8compiled3f14* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f14*
+.text._ZN12waveloom_dag5rules7combine8compiled3f18* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f18*
+.text._ZN12waveloom_dag5rules7combine8compiled3f19* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f19*
+.text._ZN12waveloom_dag5rules7combine8compiled3f20* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f20*
+.text._ZN12waveloom_dag5rules7combine8compiled3f21* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f21*
+.text._ZN12waveloom_dag5rules7combine8compiled3f22* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f22*
+.text._ZN12waveloom_dag5rules7combine8compiled3f23* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f23*
+.text._ZN12waveloom_dag5rules7combine8compiled3f29* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f29*
+.text._ZN12waveloom_dag5rules7combine8compiled3f33* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f33*
+.text._ZN12waveloom_dag5rules7combine8compiled3f46* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f46*
+.text._ZN12waveloom_dag5rules7combine8compiled3f48* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f48*
+.text._ZN12waveloom_dag5rules7combine8compiled3f49* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f49*
+.text._ZN12waveloom_dag5rules7combine8compiled3f55* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f55*
+.text._ZN12waveloom_dag5rules7combine8compiled3f56* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f56*
+.text._ZN12waveloom_dag5rules7combine8compiled3f57* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f57*
+.text._ZN12waveloom_dag5rules7combine8compiled3f58* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f58*
+.text._ZN12waveloom_dag5rules7combine8compiled3f61* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f61*
+.text._ZN12waveloom_dag5rules7combine8compiled3f67* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f67*
+.text._ZN12waveloom_dag5rules7combine8compiled3f69* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f69*
+.text._ZN12waveloom_dag5rules7combine8compiled3f71* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f71*
+.text._ZN12waveloom_dag5rules7combine8compiled3f76* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f76*
+.text._ZN12waveloom_dag5rules7combine8compiled3f78* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f78*
+.text._ZN12waveloom_dag5rules7combine8compiled3f89* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f89*
+.text._ZN12waveloom_dag5rules7combine8compiled3f97* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f97*
+.text._ZN12waveloom_dag5rules7combine8compiled4f101* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f101*
+.text._ZN12waveloom_dag5rules7combine8compiled4f102* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f102*
+.text._ZN12waveloom_dag5rules7combine8compiled4f120* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f120*
+.text._ZN12waveloom_dag5rules7combine8compiled4f121* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f121*
+.text._ZN12waveloom_dag5rules7combine8compiled4f123* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f123*
+.text._ZN12waveloom_dag5rules7combine8compiled4f132* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f132*
+.text._ZN12waveloom_dag5rules7combine8compiled4f165* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f165*
+.text._ZN12waveloom_dag5rules7combine8compiled4f166* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f166*
+.text._ZN12waveloom_dag5rules8division6signed* .text.unlikely._ZN12waveloom_dag5rules8division6signed*
+.text._ZN13waveloom_core2ir4body4Body6counts* .text.unlikely._ZN13waveloom_core2ir4body4Body6counts*
+.text._ZN13waveloom_core2ir4body4Body6result* .text.unlikely._ZN13waveloom_core2ir4body4Body6result*
+.text._ZN13waveloom_core2ir4body4Body8operands* .text.unlikely._ZN13waveloom_core2ir4body4Body8operands*
+.text._ZN13waveloom_core2ir4body4Walk* .text.unlikely._ZN13waveloom_core2ir4body4Walk*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11p* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11p*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11s* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11s*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$12set_edge_arg17h** .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$12set_edge_arg17h**
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$12set_operands17h* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$12set_operands17h*
+.text._ZN13waveloom_core4pass11PassContext5count* .text.unlikely._ZN13waveloom_core4pass11PassContext5count*
+.text._ZN13waveloom_core6memory* .text.unlikely._ZN13waveloom_core6memory*
+.text._ZN13waveloom_core7meaning5float10Arithmetic13round_integer* .text.unlikely._ZN13waveloom_core7meaning5float10Arithmetic13round_integer*
+.text._ZN13waveloom_core7meaning5float10Arithmetic5adopt* .text.unlikely._ZN13waveloom_core7meaning5float10Arithmetic5adopt*
+.text._ZN13waveloom_core7meaning5float5exact17h** .text.unlikely._ZN13waveloom_core7meaning5float5exact17h**
+.text._ZN13waveloom_core7meaning5float5unary* .text.unlikely._ZN13waveloom_core7meaning5float5unary*
+.text._ZN13waveloom_core7meaning5float6binary* .text.unlikely._ZN13waveloom_core7meaning5float6binary*
+.text._ZN13waveloom_core7meaning8evaluate5unary* .text.unlikely._ZN13waveloom_core7meaning8evaluate5unary*
+.text._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$5props17h** .text.unlikely._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$5props17h**
+.text._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$8constant17h** .text.unlikely._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$8constant17h**
+.text._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$8rare_key17h** .text.unlikely._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$8rare_key17h**
+.text._ZN13waveloom_core7rewrite7matcher56_$LT$impl$u20$waveloom_core..rewrite..Rules$LT$H$GT$$GT$3* .text.unlikely._ZN13waveloom_core7rewrite7matcher56_$LT$impl$u20$waveloom_core..rewrite..Rules$LT$H$GT$$GT$3*
+.text._ZN13waveloom_core7rewrite8replacer5float17h** .text.unlikely._ZN13waveloom_core7rewrite8replacer5float17h**
+.text._ZN13waveloom_core8analysis14dominator_tree* .text.unlikely._ZN13waveloom_core8analysis14dominator_tree*
+.text._ZN13waveloom_core8analysis5graph* .text.unlikely._ZN13waveloom_core8analysis5graph*
+.text._ZN13waveloom_core8analysis9dominance* .text.unlikely._ZN13waveloom_core8analysis9dominance*
+.text._ZN13waveloom_core9transform11ssa_updater10SsaUpdater6define* .text.unlikely._ZN13waveloom_core9transform11ssa_updater10SsaUpdater6define*
+.text._ZN13waveloom_core9transform11ssa_updater10SsaUpdater7explore* .text.unlikely._ZN13waveloom_core9transform11ssa_updater10SsaUpdater7explore*
+.text._ZN13waveloom_core9transform11ssa_updater10SsaUpdater7resolve* .text.unlikely._ZN13waveloom_core9transform11ssa_updater10SsaUpdater7resolve*
+.text._ZN13waveloom_core9transform11ssa_updater7UseSite* .text.unlikely._ZN13waveloom_core9transform11ssa_updater7UseSite*
+.text._ZN13waveloom_core9transform5edges* .text.unlikely._ZN13waveloom_core9transform5edges*
+.text._ZN13waveloom_core9transform5jumps10jump_along* .text.unlikely._ZN13waveloom_core9transform5jumps10jump_along*
+.text._ZN13waveloom_core9transform9dead_code28remove_unreachable_blocks_in* .text.unlikely._ZN13waveloom_core9transform9dead_code28remove_unreachable_blocks_in*
+.text._ZN13waveloom_core9transform9dead_code5Needs10is_wrapper* .text.unlikely._ZN13waveloom_core9transform9dead_code5Needs10is_wrapper*
+.text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$5quiet17h** .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$5quiet17h**
+.text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$6* .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$6*
+.text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$8* .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$8*
+.text._ZN15waveloom_amdgpu4emit9variables* .text.unlikely._ZN15waveloom_amdgpu4emit9variables*
+.text._ZN15waveloom_amdgpu6select5hooks11change_sign* .text.unlikely._ZN15waveloom_amdgpu6select5hooks11change_sign*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled2f7* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled2f7*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f11* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f11*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f14* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f14*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f19* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f19*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f20* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f20*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f21* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f21*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f23* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f23*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f24* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f24*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f25* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f25*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f26* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f26*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f27* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f27*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f28* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f28*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f29* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f29*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f31* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f31*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f33* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f33*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f35* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f35*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f36* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f36*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f37* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f37*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f38* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f38*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f39* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f39*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f44* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f44*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f45* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f45*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f49* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f49*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f50* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f50*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f51* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f51*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f52* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f52*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f53* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f53*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f54* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f54*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f58* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f58*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f60* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f60*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f61* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f61*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f62* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f62*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f63* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f63*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f64* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f64*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f75* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f75*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f77* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f77*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f78* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f78*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f79* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f79*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f80* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f80*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f85* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f85*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f86* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f86*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f87* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f87*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f133* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f133*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f134* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f134*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f135* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f135*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f138* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f138*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f139* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f139*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f146* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f146*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f149* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f149*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f150* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f150*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f156* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f156*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f159* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f159*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f160* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f160*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f165* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f165*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f174* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f174*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f178* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f178*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f179* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f179*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f185* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f185*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f186* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f186*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f193* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f193*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f195* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f195*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f199* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f199*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f200* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f200*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f205* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f205*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f206* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f206*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f207* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f207*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f209* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f209*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f212* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f212*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f213* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f213*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f217* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f217*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f219* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f219*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f220* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f220*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f223* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f223*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f224* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f224*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f226* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f226*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f232* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f232*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f242* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f242*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f245* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f245*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f251* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f251*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f254* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f254*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f271* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f271*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f273* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f273*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f274* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f274*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f301* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f301*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f302* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f302*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f303* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f303*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f305* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f305*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f310* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f310*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f313* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f313*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f314* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f314*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f315* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f315*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f319* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f319*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f325* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f325*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f328* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f328*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f330* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f330*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f338* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f338*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f339* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f339*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f345* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f345*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f354* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f354*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f358* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f358*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f366* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f366*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f369* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f369*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f373* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f373*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f374* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f374*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f375* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f375*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f377* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f377*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f379* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f379*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f381* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f381*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f382* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f382*
+.text._ZN15waveloom_amdgpu6select6freeze* .text.unlikely._ZN15waveloom_amdgpu6select6freeze*
+.text._ZN15waveloom_amdgpu6select7atomics* .text.unlikely._ZN15waveloom_amdgpu6select7atomics*
+.text._ZN15waveloom_amdgpu6select7control* .text.unlikely._ZN15waveloom_amdgpu6select7control*
+.text._ZN15waveloom_amdgpu7combine* .text.unlikely._ZN15waveloom_amdgpu7combine*
+.text._ZN15waveloom_amdgpu8schedule* .text.unlikely._ZN15waveloom_amdgpu8schedule*
+.text._ZN15waveloom_amdgpu9registers13scalar_demand* .text.unlikely._ZN15waveloom_amdgpu9registers13scalar_demand*
+.text._ZN15waveloom_amdgpu9registers6budget* .text.unlikely._ZN15waveloom_amdgpu9registers6budget*
+.text._ZN15waveloom_import11instruction6memory* .text.unlikely._ZN15waveloom_import11instruction6memory*
+.text._ZN15waveloom_import11instruction7control* .text.unlikely._ZN15waveloom_import11instruction7control*
+.text._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$11m* .text.unlikely._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$11m*
+.text._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$13ext* .text.unlikely._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$13ext*
+.text._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$6* .text.unlikely._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$6*
+.text._ZN15waveloom_import5types5Types4pair* .text.unlikely._ZN15waveloom_import5types5Types4pair*
+.text._ZN15waveloom_import5types5Types6member* .text.unlikely._ZN15waveloom_import5types5Types6member*
+.text._ZN15waveloom_import6global10write_bits* .text.unlikely._ZN15waveloom_import6global10write_bits*
+.text._ZN15waveloom_import6global41_$LT$impl$u20$waveloom_import..Reader$GT$1* .text.unlikely._ZN15waveloom_import6global41_$LT$impl$u20$waveloom_import..Reader$GT$1*
+.text._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$10bind_parts17h* .text.unlikely._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$10bind_parts17h*
+.text._ZN15waveloom_import7emitter7Emitter10as_integer* .text.unlikely._ZN15waveloom_import7emitter7Emitter10as_integer*
+.text._ZN15waveloom_import7literal41_$LT$impl$u20$waveloom_import..Reader$GT$11b* .text.unlikely._ZN15waveloom_import7literal41_$LT$impl$u20$waveloom_import..Reader$GT$11b*
+.text._ZN15waveloom_import7operand* .text.unlikely._ZN15waveloom_import7operand*
+.text._ZN15waveloom_import8keywords* .text.unlikely._ZN15waveloom_import8keywords*
+.text._ZN15waveloom_import9intrinsic10expansions* .text.unlikely._ZN15waveloom_import9intrinsic10expansions*
+.text._ZN16waveloom_gcn_isa4inst* .text.unlikely._ZN16waveloom_gcn_isa4inst*
+.text._ZN16waveloom_gcn_isa6lookup* .text.unlikely._ZN16waveloom_gcn_isa6lookup*
+.text._ZN17waveloom_dialects3cfg16compare_exchange17h** .text.unlikely._ZN17waveloom_dialects3cfg16compare_exchange17h**
+.text._ZN17waveloom_dialects3cfg4call* .text.unlikely._ZN17waveloom_dialects3cfg4call*
+.text._ZN17waveloom_dialects3cfg6Access* .text.unlikely._ZN17waveloom_dialects3cfg6Access*
+.text._ZN17waveloom_dialects3cfg8pointers* .text.unlikely._ZN17waveloom_dialects3cfg8pointers*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled2f4* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled2f4*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled2f5* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled2f5*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f10* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f10*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f11* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f11*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f16* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f16*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f17* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f17*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f18* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f18*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f19* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f19*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f20* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f20*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f26* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f26*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f30* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f30*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f43* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f43*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f50* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f50*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f54* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f54*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f55* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f55*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f61* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f61*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f64* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f64*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f65* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f65*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f67* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f67*
+.text._ZN17waveloom_dialects5arith4cmpi17h** .text.unlikely._ZN17waveloom_dialects5arith4cmpi17h**
+.text._ZN17waveloom_regalloc12register_set* .text.unlikely._ZN17waveloom_regalloc12register_set*
+.text._ZN17waveloom_regalloc6assign* .text.unlikely._ZN17waveloom_regalloc6assign*
+.text._ZN17waveloom_regalloc7problem5loops* .text.unlikely._ZN17waveloom_regalloc7problem5loops*
+.text._ZN19waveloom_transforms6inline* .text.unlikely._ZN19waveloom_transforms6inline*
+.text._ZN19waveloom_transforms7symbols6Search* .text.unlikely._ZN19waveloom_transforms7symbols6Search*
+.text._ZN4core3ptr352drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$smallvec..Drain$LT$$u5b$$LP$u32$C$smallvec..SmallVec$LT$$u5b$waveloom_dag..build..bits..Piece$u3b$$u20$8$u5d$$GT$$RP$$u3b$$u20$1$u5d$$GT$$C$smallvec..SmallVec$LT$$u5b$waveloom_dag..build..bits..Piece$u3b$$u20$8$u5d$$GT$$C$waveloom_dag..build..memory..store..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$* .text.unlikely._ZN4core3ptr352drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$smallvec..Drain$LT$$u5b$$LP$u32$C$smallvec..SmallVec$LT$$u5b$waveloom_dag..build..bits..Piece$u3b$$u20$8$u5d$$GT$$RP$$u3b$$u20$1$u5d$$GT$$C$smallvec..SmallVec$LT$$u5b$waveloom_dag..build..bits..Piece$u3b$$u20$8$u5d$$GT$$C$waveloom_dag..build..memory..store..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$*
+.text._ZN4core3ptr50drop_in_place$LT$rayon_core..ThreadPoolBuilder$GT$* .text.unlikely._ZN4core3ptr50drop_in_place$LT$rayon_core..ThreadPoolBuilder$GT$*
+.text._ZN4core3ptr57drop_in_place$LT$waveloom_transforms..symbols..Search$GT$* .text.unlikely._ZN4core3ptr57drop_in_place$LT$waveloom_transforms..symbols..Search$GT$*
+.text._ZN4core4iter6traits7collect* .text.unlikely._ZN4core4iter6traits7collect*
+.text._ZN4core4iter6traits8iterator8Iterator8find_map* .text.unlikely._ZN4core4iter6traits8iterator8Iterator8find_map*
+.text._ZN4core4iter8adapters7flatten17and_then_or_clear17h** .text.unlikely._ZN4core4iter8adapters7flatten17and_then_or_clear17h**
+.text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h** .text.unlikely._ZN4core5slice4sort6shared9smallsort12sort4_stable17h**
+.text._ZN4core5slice4sort6shared9smallsort12swap_if_less* .text.unlikely._ZN4core5slice4sort6shared9smallsort12swap_if_less*
+.text._ZN4core5slice4sort6shared9smallsort18small_sort_general17h** .text.unlikely._ZN4core5slice4sort6shared9smallsort18small_sort_general17h**
+.text._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h** .text.unlikely._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h**
+.text._ZN4core5slice4sort6stable14driftsort_main17h** .text.unlikely._ZN4core5slice4sort6stable14driftsort_main17h**
+.text._ZN4core5slice4sort6stable5drift4sort17h** .text.unlikely._ZN4core5slice4sort6stable5drift4sort17h**
+.text._ZN4core5slice4sort6stable9quicksort9quicksort17h** .text.unlikely._ZN4core5slice4sort6stable9quicksort9quicksort17h**
+.text._ZN4libm4math5frexp* .text.unlikely._ZN4libm4math5frexp*
+.text._ZN5alloc11collections5btree6remove259_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..KV$GT$$GT$14remove_leaf_kv17h** .text.unlikely._ZN5alloc11collections5btree6remove259_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..KV$GT$$GT$14remove_leaf_kv17h**
+.text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6remove17h** .text.unlikely._ZN5alloc3vec16Vec$LT$T$C$A$GT$6remove17h**
+.text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$11sort_by_key28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$11sort_by_key28_$u7b$$u7b$closure$u7d$$u7d$17h**
+.text._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3* .text.unlikely._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3*
+.text._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8find_map17h** .text.unlikely._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8find_map17h**
+.text._ZN98_$LT$waveloom_dag..build..DagBuilder$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$1* .text.unlikely._ZN98_$LT$waveloom_dag..build..DagBuilder$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$1*
 )
 } } INSERT BEFORE .text;

@@ -3,6 +3,10 @@
 
 Linux maps a program 64 kB at a time, as it is first run. These functions are a fifth of the code,
 and left where they are they touch more than half of those pieces.
+
+Give it a build for each way that Rust mangles names. Before Rust 1.97, a build with empty RUSTFLAGS
+has the older one, as `cargo install --git` does. There the instances of a generic function differ
+only in a hash, so they all move together.
 """
 
 import argparse
@@ -12,31 +16,36 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase, translate
 from pathlib import Path
 
-# One pattern may take in so many bytes that never ran, and this share of those that did.
-SPARE_BYTES = 1000
-SPARE_SHARE = 0.1
-# The instances of a generic function share a name. They stay where they are if less of them runs.
-LEAST_SHARE = 0.02
+# A function counts as usual if it runs for this share of the inputs. The rest come after those.
+USUAL_SHARE = 0.4
+# One pattern may take in so many bytes that are not wanted, and this share of those that are.
+SPARE_BYTES = 200
+SPARE_SHARE = 0.05
+# These change from build to build: hashes, offsets into the name, and a number that LLVM adds.
+VARYING = re.compile(r"(?<=Cs)[^\W_]+(?=_)|(?<=17h)\w{16}E.*|(?<=B)[^\W_]{1,3}(?=_)|\.\d+$")
 
 
 @dataclass(frozen=True)
 class Function:
-    path: tuple[str, ...]
+    symbol: str
+    # Its name in pieces, with a star for each part that varies.
+    words: tuple[str, ...]
     size: int
     # Of the inputs, those for which it ran.
     share: float
 
 
-def path_of(symbol: str) -> tuple[str, ...]:
-    """The parts of a mangled name but for the hash, which changes from build to build."""
-    parts, rest = [], symbol.removeprefix("_ZN")
-    while length := re.match(r"\d+", rest):
-        end = length.end() + int(length[0])
-        parts.append(rest[:end])
+def words_of(symbol: str) -> tuple[str, ...]:
+    """Each piece but the last ends with an identifier, which its length comes before."""
+    words, rest = [], VARYING.sub("*", symbol)
+    while length := re.search(r"(?<![\ds])[1-9]\d*_?", rest):
+        end = length.end() + int(length[0].rstrip("_"))
+        words.append(rest[:end])
         rest = rest[end:]
-    return (*parts[:-1], "17h")
+    return (*words, rest.removesuffix("*"))
 
 
 def symbols_run(program: Path, source: Path) -> set[str]:
@@ -51,51 +60,85 @@ def symbols_run(program: Path, source: Path) -> set[str]:
         ]
         command = [program, "compile", source, "--threads", "1", "-o", Path(directory, "object")]
         subprocess.run([*valgrind, *map(str, command)], check=True)
-        return set(re.findall(r"_ZN[\w$.]+", calls.read_text()))
+        return set(re.findall(r"fn=\(\d+\) ([\w$.]+)", calls.read_text()))
 
 
 def functions_of(program: Path, runs: list[set[str]]) -> list[Function]:
     table = subprocess.check_output(["nm", "--print-size", program], text=True)
+    rows = re.findall(r"^(\w+) (\w+) [tT] ((?:_R|_ZN)\S+)$", table, re.MULTILINE)
+    # LLVM merges functions that have the same code, so one address can have several names.
+    names = defaultdict(set)
+    for address, _, symbol in rows:
+        names[address].add(symbol)
     return [
-        Function(path_of(symbol), int(size, 16), sum(symbol in run for run in runs) / len(runs))
-        for size, symbol in re.findall(r"^\w+ (\w+) [tT] (_ZN\S+)$", table, re.MULTILINE)
+        Function(
+            symbol,
+            words_of(symbol),
+            int(size, 16),
+            sum(not names[address].isdisjoint(run) for run in runs) / len(runs),
+        )
+        for address, size, symbol in rows
     ]
 
 
-def prefixes(functions: list[Function], depth: int = 0) -> Iterator[str]:
-    """Few starts of names that cover what ran, among functions whose paths agree to this depth."""
-    size = sum(function.size for function in functions)
-    run = sum(function.size for function in functions if function.share)
-    path = functions[0].path
-    if depth == len(path):
-        if sum(function.size * function.share for function in functions) > LEAST_SHARE * size:
-            yield "".join(path)
-    elif run and depth and size - run <= SPARE_BYTES + SPARE_SHARE * run:
-        yield "".join(path[:depth])
-    elif run:
-        groups = defaultdict(list)
-        for function in functions:
-            groups[function.path[depth]].append(function)
-        for _, group in sorted(groups.items()):
-            yield from prefixes(group, depth + 1)
+def patterns(
+    wanted: list[Function], matched: list[Function], least_share: float, depth: int = 0
+) -> Iterator[str]:
+    """Few starts of names that cover the wanted functions, whose names agree to this depth."""
+    pattern = "".join(wanted[0].words[:depth]) + "*"
+    # A star also matches more than the part that it stands for.
+    matched = [function for function in matched if fnmatchcase(function.symbol, pattern)]
+    size = sum(function.size for function in matched)
+    run = sum(function.size for function in matched if function.share > least_share)
+    if size - run <= SPARE_BYTES + SPARE_SHARE * run or any(
+        len(it.words) == depth for it in wanted
+    ):
+        yield pattern
+        return
+    groups = defaultdict(list)
+    for function in wanted:
+        groups[function.words[depth]].append(function)
+    for _, group in sorted(groups.items()):
+        yield from patterns(group, matched, least_share, depth + 1)
+
+
+def libc_members(symbols: set[str]) -> set[str]:
+    """The files of glibc's archive that ran. Other processors run other forms of some."""
+    archive = subprocess.check_output(["cc", "-print-file-name=libc.a"], text=True).strip()
+    table = subprocess.check_output(["nm", "--print-file-name", "--quiet", archive], text=True)
+    return {
+        re.sub(r"-(avx|evex|sse).*", "-*", member)
+        for member, symbol in re.findall(r":(\S+\.o):\w+ [tTWi] (\S+)$", table, re.MULTILINE)
+        if symbol in symbols
+    }
+
+
+def print_lists(functions: list[Function]) -> None:
+    """Within one list, functions keep their order, which is by crate."""
+    for least_share in (USUAL_SHARE, 0):
+        wanted = [function for function in functions if function.share > least_share]
+        listed = list(patterns(wanted, functions, least_share))
+        # A star in place of "unlikely" would cost the linker seconds.
+        print("*(", *(f".text.{it} .text.unlikely.{it}" for it in listed), ")", sep="\n")
+        placed = re.compile("|".join(map(translate, listed)))
+        functions = [function for function in functions if not placed.match(function.symbol)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", type=Path, help="a release build of waveloom")
+    parser.add_argument(
+        "--program", type=Path, action="append", required=True, help="a release build of waveloom"
+    )
     parser.add_argument("sources", type=Path, nargs="+", help="usual inputs")
     args = parser.parse_args()
-    runs = [symbols_run(args.program, source) for source in args.sources]
+    runs = {it: [symbols_run(it, source) for source in args.sources] for it in args.program}
     print("/* Written by survey.py. A line that is out of date costs a little speed, no more. */")
     print("SECTIONS { .text.hot : {")
-    # The standard libraries of Rust and C are small, and their names are formed in other ways.
-    print("*(.text*._R* .text .text.main)")
-    # In one list, functions keep their order, which is by crate. So the instances of generic
-    # functions that only other commands use lie together, and are never mapped.
-    print("*(")
-    for prefix in prefixes(functions_of(args.program, runs)):
-        print(f".text*._ZN{prefix}*")
-    print(")")
+    print("*crt*.o(.text*) *.a:unwind-dw2-fde*(.text*) *(.text.main)")
+    for member in sorted(libc_members(set().union(*runs[args.program[0]]))):
+        print(f"*libc.a:{member}(.text*)")
+    for program in args.program:
+        print_lists(functions_of(program, runs[program]))
     print("} } INSERT BEFORE .text;")
 
 
