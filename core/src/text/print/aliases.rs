@@ -4,6 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attrs::Writer;
+use crate::text::is_identifier_byte;
 use crate::{Attr, AttrData, Context, Opaque, TypeData};
 
 /// Whether the context has anything that would be printed with an alias.
@@ -12,6 +13,28 @@ pub(super) fn may_be_needed(context: &Context) -> bool {
     attrs.any(|attr| {
         matches!(attr, AttrData::AffineMap { .. } | AttrData::IntegerSet { .. } | AttrData::Opaque { .. })
     }) || types.any(|ty| matches!(ty, TypeData::Opaque { .. }))
+}
+
+/// The words of unregistered types and attributes that look like aliases, and were none where they were read.
+fn unbound_words(context: &Context) -> impl Iterator<Item = &str> {
+    let (attrs, types) = context.interned();
+    let attrs = attrs.filter_map(|attr| match attr {
+        AttrData::Opaque(opaque) => Some(opaque),
+        _ => None,
+    });
+    let types = types.filter_map(|ty| match ty {
+        TypeData::Opaque(opaque) => Some(opaque),
+        _ => None,
+    });
+    attrs.chain(types).flat_map(|Opaque { text, aliases }| {
+        let starts = text.match_indices(['#', '!']).map(|(start, _)| start);
+        starts.filter(|start| aliases.binary_search_by_key(start, |(span, _)| span.start).is_err()).map(
+            |start| {
+                let length = text[start + 1..].bytes().take_while(|&byte| is_identifier_byte(byte)).count();
+                &text[start..=start + length]
+            },
+        )
+    })
 }
 
 #[derive(Default)]
@@ -26,7 +49,11 @@ pub(super) struct Aliases {
 }
 
 impl Aliases {
-    fn new_name(&mut self, wanted: &str) -> String {
+    fn new_name(&mut self, context: &Context, wanted: &str) -> String {
+        // An alias of such a name would give the word a meaning when the text is read back.
+        if self.taken.is_empty() {
+            self.taken.extend(unbound_words(context).map(str::to_owned));
+        }
         let mut name = wanted.to_owned();
         while !self.taken.insert(name.clone()) {
             let suffix = self.suffixes.entry(wanted.to_owned()).or_default();
@@ -46,7 +73,7 @@ impl Writer<'_> {
         if !aliases.names.contains_key(&key) {
             let mut value = String::new();
             Writer { context: self.context, out: &mut value, aliases: Some(aliases) }.attr_in_full(attr);
-            let name = aliases.new_name(wanted);
+            let name = aliases.new_name(self.context, wanted);
             aliases.definitions.extend([&name, " = ", &value, "\n"]);
             aliases.names.insert(key, name);
         }
