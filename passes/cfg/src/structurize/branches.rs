@@ -37,7 +37,6 @@ pub(super) fn simplify(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Pr
 }
 
 fn lower_branches(context: &Context, body: &mut Body) {
-    separate_entry(context, body);
     let dead_ends = dead_ends(context, body);
     for index in 0..body.blocks(Body::ROOT).len() {
         let op = terminator(body, body.blocks(Body::ROOT)[index]);
@@ -70,24 +69,6 @@ fn check_ops(context: &Context, body: &Body) -> Result<()> {
         bail!(body.loc(op), "cannot structurize '{name}': lower it to cfg branches first");
     }
     Ok(())
-}
-
-/// Adds a block that takes the same arguments as another and jumps to it.
-pub(super) fn add_forwarder(context: &Context, body: &mut Body, target: Block) -> Block {
-    let block = body.add_block(Body::ROOT);
-    let args = body.add_args_like(block, target);
-    let loc = body.loc(terminator(body, target));
-    cfg::br(&mut Builder::new(context, body, Cursor::End(block), loc), (target, &args));
-    block
-}
-
-fn separate_entry(context: &Context, body: &mut Body) {
-    if let Some(entry) = body.entry().filter(|&entry| !body.incoming(entry).is_empty()) {
-        add_forwarder(context, body, entry);
-        let mut order = body.blocks(Body::ROOT).to_vec();
-        order.rotate_right(1);
-        body.set_blocks(Body::ROOT, order);
-    }
 }
 
 /// The blocks from which every path reaches `unreachable` without an effect, such as a call that never returns.

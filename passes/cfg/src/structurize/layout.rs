@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 use waveloom_core::analysis::{Cycles, Dominance};
-use waveloom_core::{Block, Body, Context, Edge};
+use waveloom_core::{Block, Body, Builder, Context, Cursor, Edge};
+use waveloom_dialects::cfg;
 
-use super::branches::add_forwarder;
+use super::branches::terminator;
 
 /// Requires that each cycle has a latch. Drops unreachable blocks too.
 pub(super) fn arrange(context: &Context, body: &mut Body, cycles: &Cycles, dominance: &Dominance) {
@@ -29,6 +30,15 @@ pub(super) fn add_latches(context: &Context, body: &mut Body, cycles: &Cycles) -
         }
     }
     body.block_count() != before
+}
+
+/// Adds a block that takes the same arguments as another and jumps to it.
+fn add_forwarder(context: &Context, body: &mut Body, target: Block) -> Block {
+    let block = body.add_block(Body::ROOT);
+    let args = body.add_args_like(block, target);
+    let loc = body.loc(terminator(body, target));
+    cfg::br(&mut Builder::new(context, body, Cursor::End(block), loc), (target, &args));
+    block
 }
 
 /// The other arm of the branch that leads to a block, if that should come first. The first of two arms ends in a jump
