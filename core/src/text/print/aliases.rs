@@ -15,25 +15,12 @@ pub(super) fn may_be_needed(context: &Context) -> bool {
     }) || types.any(|ty| matches!(ty, TypeData::Opaque { .. }))
 }
 
-/// The words of unregistered types and attributes that look like aliases, and were none where they were read.
-fn unbound_words(context: &Context) -> impl Iterator<Item = &str> {
-    let (attrs, types) = context.interned();
-    let attrs = attrs.filter_map(|attr| match attr {
-        AttrData::Opaque(opaque) => Some(opaque),
-        _ => None,
-    });
-    let types = types.filter_map(|ty| match ty {
-        TypeData::Opaque(opaque) => Some(opaque),
-        _ => None,
-    });
-    attrs.chain(types).flat_map(|Opaque { text, aliases }| {
-        let starts = text.match_indices(['#', '!']).map(|(start, _)| start);
-        starts.filter(|start| aliases.binary_search_by_key(start, |(span, _)| span.start).is_err()).map(
-            |start| {
-                let length = text[start + 1..].bytes().take_while(|&byte| is_identifier_byte(byte)).count();
-                &text[start..=start + length]
-            },
-        )
+/// The words of an unregistered type or attribute that look like aliases, and were none where they were read.
+fn unbound_words(Opaque { text, aliases }: &Opaque) -> impl Iterator<Item = &str> {
+    let is_unbound = |start: &usize| aliases.binary_search_by_key(start, |(span, _)| span.start).is_err();
+    text.match_indices(['#', '!']).map(|(start, _)| start).filter(is_unbound).map(|start| {
+        let length = text[start + 1..].bytes().take_while(|&byte| is_identifier_byte(byte)).count();
+        &text[start..=start + length]
     })
 }
 
@@ -42,6 +29,7 @@ pub(super) struct Aliases {
     /// By what they stand for, and whether that is written as a type.
     names: FxHashMap<(Attr, bool), String>,
     taken: FxHashSet<String>,
+    unbound: FxHashSet<String>,
     /// The last number that was put after each name.
     suffixes: FxHashMap<String, u32>,
     /// A line for each, after those that it uses.
@@ -49,11 +37,14 @@ pub(super) struct Aliases {
 }
 
 impl Aliases {
-    fn new_name(&mut self, context: &Context, wanted: &str) -> String {
-        // An alias of such a name would give the word a meaning when the text is read back.
-        if self.taken.is_empty() {
-            self.taken.extend(unbound_words(context).map(str::to_owned));
-        }
+    /// If an alias got the name of an unbound word, which it would give a meaning when the text is read back, these
+    /// are the aliases to print it again with.
+    pub fn for_another_try(self) -> Option<Aliases> {
+        let has_clash = self.names.values().any(|name| self.unbound.contains(name));
+        has_clash.then(|| Aliases { taken: self.unbound, ..Aliases::default() })
+    }
+
+    fn new_name(&mut self, wanted: &str) -> String {
         let mut name = wanted.to_owned();
         while !self.taken.insert(name.clone()) {
             let suffix = self.suffixes.entry(wanted.to_owned()).or_default();
@@ -73,17 +64,18 @@ impl Writer<'_> {
         if !aliases.names.contains_key(&key) {
             let mut value = String::new();
             Writer { context: self.context, out: &mut value, aliases: Some(aliases) }.attr_in_full(attr);
-            let name = aliases.new_name(self.context, wanted);
+            let name = aliases.new_name(wanted);
             aliases.definitions.extend([&name, " = ", &value, "\n"]);
             aliases.names.insert(key, name);
         }
         self.out.push_str(&aliases.names[&key]);
     }
 
-    pub fn opaque(&mut self, sigil: &str, Opaque { text, aliases }: &Opaque) {
+    pub fn opaque(&mut self, sigil: &str, opaque @ Opaque { text, aliases }: &Opaque) {
         self.text(sigil);
         let mut written = 0;
-        if self.aliases.is_some() {
+        if let Some(printed) = &mut self.aliases {
+            printed.unbound.extend(unbound_words(opaque).map(str::to_owned));
             for (span, attr) in aliases {
                 self.text(&text[written..span.start]);
                 self.alias(*attr, &text[span.clone()]);

@@ -123,22 +123,26 @@ pub(super) fn file<'a>(
 ) -> String {
     // The definitions of aliases come first, and are known only at the end.
     let sink = sink.filter(|_| options.local_scope || !aliases::may_be_needed(context));
-    let (out, names) = (String::new(), Names::default());
-    let mut printer = Printer {
-        context,
-        body: &unit.body,
-        options,
-        out,
-        sink,
-        indent: 0,
-        names,
-        aliases: Aliases::default(),
-        joined_at: 0,
-        unit_opcode: unit.opcode,
+    let print = |aliases| {
+        let mut printer = Printer {
+            context,
+            body: &unit.body,
+            options,
+            out: String::new(),
+            sink,
+            indent: 0,
+            names: Names::default(),
+            aliases,
+            joined_at: 0,
+            unit_opcode: unit.opcode,
+        };
+        printer.unit(unit, true);
+        printer.out.insert_str(0, &printer.aliases.definitions);
+        (printer.out, printer.aliases)
     };
-    printer.unit(unit, true);
-    printer.out.insert_str(0, &printer.aliases.definitions);
-    printer.out + "\n" + unit.attrs.string(context, FILE_METADATA).unwrap_or_default()
+    let (out, aliases) = print(Aliases::default());
+    let out = aliases.for_another_try().map_or(out, |aliases| print(aliases).0);
+    out + "\n" + unit.attrs.string(context, FILE_METADATA).unwrap_or_default()
 }
 
 impl<'a> Printer<'a> {
