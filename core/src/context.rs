@@ -57,6 +57,7 @@ impl Context {
     /// A context that knows the `builtin` dialect alone.
     pub fn new() -> Context {
         let mut builtin = builtin::dialect();
+        builtin.gather_traits();
         let mut interfaces = Interfaces::with_capacity_and_hasher(USUAL_INTERFACES, FxBuildHasher);
         interfaces.extend(std::mem::take(&mut builtin.interfaces));
         Context::knowing(vec![builtin], [0; DIALECT_SLOTS], Arc::new(interfaces))
@@ -109,6 +110,7 @@ impl Context {
         let slot = &mut self.dialect_slots[usize::from(dialect.tag.0) % DIALECT_SLOTS];
         *slot = if *slot == 0 { index } else { *slot };
         Arc::make_mut(&mut self.interfaces).extend(std::mem::take(&mut dialect.interfaces));
+        dialect.gather_traits();
         self.dialects.push(dialect);
         Ok(())
     }
@@ -156,7 +158,9 @@ impl Context {
 
     #[inline]
     pub fn traits(&self, opcode: Opcode) -> Traits {
-        self.op_def(opcode).traits
+        let usual =
+            self.dialect_in_slot(opcode.dialect()).and_then(|dialect| dialect.traits.get(opcode.index()));
+        usual.copied().unwrap_or_else(|| self.rare_op_def(opcode).traits)
     }
 
     /// The name with its dialect, such as `arith.addi`.

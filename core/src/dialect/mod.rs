@@ -125,6 +125,8 @@ pub struct Dialect {
     pub enums: Table<EnumDef>,
     /// Whether it declares only a part of MLIR's dialect of this name. Text may hold the rest as if unregistered.
     pub is_partial: bool,
+    /// Those of `ops`, side by side, once the dialect is registered. Passes ask for little else.
+    pub(crate) traits: Table<Traits>,
     pub(crate) interfaces: Vec<Interface>,
 }
 
@@ -140,8 +142,21 @@ impl Dialect {
             attrs: Table::default(),
             enums: Table::default(),
             is_partial: false,
+            traits: Table::default(),
             interfaces: Vec::new(),
         }
+    }
+
+    /// Gives the traits of each of the static ops again, so that registering need not page their declarations in.
+    pub fn with_traits(self, traits: &'static [Traits]) -> Dialect {
+        Dialect { traits: traits.into(), ..self }
+    }
+
+    pub(crate) fn gather_traits(&mut self) {
+        if matches!(self.ops, Cow::Owned(_)) || self.traits.len() != self.ops.len() {
+            self.traits = self.ops.iter().map(|op| op.traits).collect();
+        }
+        debug_assert!(self.ops.iter().map(|op| &op.traits).eq(&*self.traits));
     }
 
     /// Attaches behaviour written in Rust to an op, such as a verifier or a custom syntax. Its type is its key.

@@ -465,6 +465,11 @@ impl Body {
         !self.units.is_empty()
     }
 
+    /// With those that were erased.
+    pub(crate) fn held_units(&self) -> &[Unit] {
+        &self.units
+    }
+
     /// The nested units at every depth of this body, in the order in which they were inserted.
     pub fn units_mut(&mut self) -> Vec<&mut Unit> {
         let mut present = vec![false; self.units.len()];

@@ -255,6 +255,10 @@ impl Manager<'_> {
     }
 
     fn run_nests(&self, nests: &[Nest<'_>], parent: &mut Site<'_>) -> Result<()> {
+        let is_wanted = |unit: &Unit| nests.iter().any(|nest| nest.anchor.is_none_or(|it| it == unit.opcode));
+        if !parent.unit().body.held_units().iter().any(is_wanted) {
+            return Ok(());
+        }
         let run = |site: &mut Site<'_>, shared: &mut PassContext<'_>| {
             nests.iter().try_for_each(|nest| match nest.anchor {
                 Some(anchor) if anchor != site.unit().opcode => Ok(()),

@@ -124,6 +124,17 @@ impl<'a> PassContext<'a> {
         })
     }
 
+    /// Whether a search finds anything among the units directly inside this one. It gets them in runs, in parallel.
+    pub fn search_inside(&self, parent: &Unit, search: impl Fn(&[&Unit]) -> bool + Sync) -> Result<bool> {
+        const RUN_LENGTH: usize = 64;
+        let units: Vec<&Unit> = parent.children().map(|(_, unit)| unit).collect();
+        let workers = self.options.workers.filter(|_| units.len() > RUN_LENGTH);
+        Ok(match workers.map_or(Ok(None), |workers| workers.pool_for(units.iter().copied()))? {
+            Some(pool) => map_in_shares(pool, units.chunks(RUN_LENGTH).collect(), search).contains(&true),
+            None => search(&units),
+        })
+    }
+
     /// An analysis of the unit, from the cache if the passes since it was computed have preserved it.
     pub fn analysis<A: Analysis>(&mut self, unit: &Unit) -> Rc<A> {
         self.analyses.get(self.context, unit)

@@ -53,6 +53,7 @@ impl Workers {
 
 /// Maps items in parallel. Each thread starts on the same share of them every time, so it mostly frees what it
 /// allocated itself; freeing another's memory takes that one's lock.
+#[inline(never)]
 pub fn map_in_shares<T: Send, R: Send>(
     pool: &ThreadPool,
     items: Vec<T>,

@@ -284,6 +284,7 @@ fn remove(context: Option<&Context>, body: &mut Body, is_optional: IsOptional<'_
     is_changed
 }
 
+#[inline(never)]
 fn retain_passed(body: &mut Body, flow: &Flow<'_>, is_needed: impl Fn(Value) -> bool) {
     let is_first =
         |index: usize| flow.passages[..index].iter().all(|it| it.source != flow.passages[index].source);

@@ -83,7 +83,9 @@ pub fn build(
 }
 
 pub fn dialect() -> Dialect {
-    Dialect::new("gcn", &DECLARATIONS[..]).with_interface(Opcode::every(TAG), Verify(instruction::verify))
+    Dialect::new("gcn", &DECLARATIONS[..])
+        .with_traits(&TRAITS)
+        .with_interface(Opcode::every(TAG), Verify(instruction::verify))
 }
 
 /// Made at build time, since filling so many pages at start-up is slower than compiling a small kernel.
@@ -92,6 +94,16 @@ static DECLARATIONS: [OpDef; isa::Op::ALL.len()] = {
     let mut index = 0;
     while index < all.len() {
         overwrite(&mut all[index], declaration(isa::Op::ALL[index]));
+        index += 1;
+    }
+    all
+};
+
+static TRAITS: [Traits; isa::Op::ALL.len()] = {
+    let mut all = [Traits::empty(); isa::Op::ALL.len()];
+    let mut index = 0;
+    while index < all.len() {
+        all[index] = DECLARATIONS[index].traits;
         index += 1;
     }
     all

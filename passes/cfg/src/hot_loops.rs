@@ -153,6 +153,7 @@ impl HotLoop {
         })
     }
 
+    #[inline(never)]
     fn unroll(&self, context: &Context, body: &mut Body, cycles: &Cycles, updater: &mut SsaUpdater) {
         let (header, latch) = (body.edge_target(self.back), body.edge_source(self.back));
         let (branch, way) = (body.edge_op(self.back), usize::from(body.outgoing(latch)[0] != self.back));

@@ -118,6 +118,7 @@ fn source_twin(context: &Context, body: &mut Body, source: Value, space: Space) 
 }
 
 /// Loops make cycles, so all twins are made before any gets its inputs.
+#[inline(never)]
 fn derive_twins(
     context: &Context,
     body: &mut Body,

@@ -37,6 +37,7 @@ fn check_nesting(unit: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserve
 
 /// A branch is open up to the last join that it immediately dominates. So a `switch`, or a row of exits to one block,
 /// is a single level. The joins of a nest also lie on one path, unlike those of a row of `if (a || b) return`.
+#[inline(never)]
 fn too_deep_branch(body: &Body, cycles: &Cycles, dominance: &Dominance) -> Option<Block> {
     let order = cycles.order();
     let is_join = |&block: &Block| {

@@ -39,6 +39,7 @@ fn is_short(body: &Body, value: Value) -> bool {
     extension.is_some_and(|op| body.ty(body.operands(op)[0]).width() <= 32)
 }
 
+#[inline(never)]
 fn shorten(context: &Context, body: &mut Body, division: Op) {
     let before = body.block_of(division).expect("the op is in a block");
     let (operands, result) = ([0, 1].map(|index| body.operands(division)[index]), body.result(division, 0));

@@ -72,6 +72,7 @@ pub(crate) fn is_kernel(context: &Context, function: &Unit) -> bool {
 
 impl<'a> Plan<'a> {
     /// `kept` are the ops of the module that stay beside what is converted.
+    #[inline(never)]
     pub fn new(module: &'a Unit, kept: &[Op], pass: &PassContext<'_>) -> Result<Plan<'a>> {
         let (context, vendor) = (pass.context, Vendor::of(pass.context, &module.attrs));
         let mut taken =
@@ -109,6 +110,7 @@ impl<'a> Plan<'a> {
         Ok(Plan(modules))
     }
 
+    #[inline(never)]
     pub fn convert(self, pass: &mut PassContext<'_>) -> Result<Vec<Definition>> {
         let (mut definitions, mut room) = (Vec::new(), MAX_INITIAL_BYTES);
         for module in &self.0 {

@@ -48,6 +48,7 @@ fn gather_live_ins(body: &mut Body) {
 }
 
 /// A special register or a constant that is passed to an allocated block argument goes through a copy.
+#[inline(never)]
 fn copy_foreign_edge_arguments(context: &Context, body: &mut Body, scope: Scope) {
     for position in 0..body.blocks(Body::ROOT).len() {
         let block = body.blocks(Body::ROOT)[position];

@@ -19,8 +19,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase, translate
 from pathlib import Path
 
-# A function counts as usual if it runs for this share of the inputs. The rest come after those.
-USUAL_SHARE = 0.4
+# Functions that run for more than the first of these shares of the inputs come first, and so on.
+SHARES = (0.4, 0.1, 0)
+# What runs at every start but not under valgrind, which has no vDSO, and the stubs that call glibc.
+UNSEEN = ("*libc.a:dl-object.o(.text*)", "*libc.a:strcmp-[ae]v*(.text*)", "*(.iplt)")
 # One pattern may take in so many bytes that are not wanted, and this share of those that are.
 SPARE_BYTES = 200
 SPARE_SHARE = 0.05
@@ -58,8 +60,10 @@ def symbols_run(program: Path, source: Path) -> set[str]:
             "--demangle=no",
             f"--callgrind-out-file={calls}",
         ]
-        command = [program, "compile", source, "--threads", "1", "-o", Path(directory, "object")]
-        subprocess.run([*valgrind, *map(str, command)], check=True)
+        # A relative path to a file that exists takes the most code.
+        Path(directory, "object").touch()
+        command = [program.resolve(), "compile", source.resolve(), "--threads", "1", "-o", "object"]
+        subprocess.run([*valgrind, *map(str, command)], check=True, cwd=directory)
         return set(re.findall(r"fn=\(\d+\) ([\w$.]+)", calls.read_text()))
 
 
@@ -102,20 +106,25 @@ def patterns(
         yield from patterns(group, matched, least_share, depth + 1)
 
 
-def libc_members(symbols: set[str]) -> set[str]:
-    """The files of glibc's archive that ran. Other processors run other forms of some."""
-    archive = subprocess.check_output(["cc", "-print-file-name=libc.a"], text=True).strip()
-    table = subprocess.check_output(["nm", "--print-file-name", "--quiet", archive], text=True)
+def glibc_members(symbols: set[str]) -> set[str]:
+    """The files of glibc's archives that ran. Other processors with AVX run other forms of some."""
+    libc = Path(subprocess.check_output(["cc", "-print-file-name=libc.a"], text=True).strip())
+    archives = {"*libc.a": libc} | {"*libm-*.a": it for it in libc.parent.glob("libm-*.a")}
     return {
-        re.sub(r"-(avx|evex|sse).*", "-*", member)
-        for member, symbol in re.findall(r":(\S+\.o):\w+ [tTWi] (\S+)$", table, re.MULTILINE)
+        f"{pattern}:{re.sub(r'-avx.*', '-[ae]v*', member)}"
+        for pattern, archive in archives.items()
+        for member, symbol in re.findall(
+            r":(\S+\.o):\w+ [tTWi] (\S+)$",
+            subprocess.check_output(["nm", "--print-file-name", "--quiet", archive], text=True),
+            re.MULTILINE,
+        )
         if symbol in symbols
     }
 
 
 def print_lists(functions: list[Function]) -> None:
     """Within one list, functions keep their order, which is by crate."""
-    for least_share in (USUAL_SHARE, 0):
+    for least_share in SHARES:
         wanted = [function for function in functions if function.share > least_share]
         listed = list(patterns(wanted, functions, least_share))
         # A star in place of "unlikely" would cost the linker seconds.
@@ -134,9 +143,9 @@ def main() -> None:
     runs = {it: [symbols_run(it, source) for source in args.sources] for it in args.program}
     print("/* Written by survey.py. A line that is out of date costs a little speed, no more. */")
     print("SECTIONS { .text.hot : {")
-    print("*crt*.o(.text*) *.a:unwind-dw2-fde*(.text*) *(.text.main)")
-    for member in sorted(libc_members(set().union(*runs[args.program[0]]))):
-        print(f"*libc.a:{member}(.text*)")
+    print("*crt*.o(.text*) *.a:unwind-dw2-fde*(.text*) *(.text.main)", *UNSEEN)
+    for member in sorted(glibc_members(set().union(*runs[args.program[0]]))):
+        print(f"{member}(.text*)")
     for program in args.program:
         print_lists(functions_of(program, runs[program]))
     print("} } INSERT BEFORE .text;")

@@ -53,6 +53,7 @@ struct Branch {
 }
 
 impl Profile {
+    #[inline(never)]
     pub fn parse(source: &Source) -> Result<Profile> {
         let Header { format, version } = from_json(source)?;
         if format != FORMAT {

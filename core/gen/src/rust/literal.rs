@@ -93,8 +93,12 @@ impl Literal for Text {
 
 impl<T: Literal + Clone> Literal for Table<T> {
     fn literal(&self) -> String {
-        format!("Cow::Borrowed(&[{}])", self.iter().map(T::literal).collect::<Vec<_>>().join(",\n"))
+        format!("Cow::Borrowed({})", slice(self))
     }
+}
+
+pub fn slice<T: Literal>(items: &[T]) -> String {
+    format!("&[{}]", items.iter().map(T::literal).collect::<Vec<_>>().join(",\n"))
 }
 
 impl Literal for Type {

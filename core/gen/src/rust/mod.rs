@@ -7,7 +7,7 @@ mod passes;
 mod props;
 mod rules;
 
-use waveloom_core::dialect::{AttrDef, TypeDef};
+use waveloom_core::dialect::{AttrDef, Traits, TypeDef};
 use waveloom_core::rewrite::RuleTable;
 
 use self::literal::Literal;
@@ -53,16 +53,16 @@ pub(crate) fn dialect(declared: &Declarations, canonicalization: &RuleTable) -> 
 
     emit!(out, "fn declared() -> loom::dialect::Dialect {{");
     emit!(out, "{}", literal::PRELUDE);
-    emit!(out, "static OPS: Table<OpDef> = {};", dialect.ops.literal());
-    emit!(out, "static TYPES: Table<TypeDef> = {};", dialect.types.literal());
-    emit!(out, "static ATTRS: Table<TypeDef> = {};", dialect.attrs.literal());
-    emit!(out, "static ENUMS: Table<EnumDef> = {};", dialect.enums.literal());
-    emit!(out, "let mut dialect = Dialect::new({:?}, OPS.clone());", dialect.name);
+    // Slices, since to copy a static `Table` would page in the declarations of dialects that are never used.
+    emit!(out, "const OPS: &[OpDef] = {};", literal::slice(&dialect.ops));
+    emit!(out, "const TYPES: &[TypeDef] = {};", literal::slice(&dialect.types));
+    emit!(out, "const ATTRS: &[TypeDef] = {};", literal::slice(&dialect.attrs));
+    emit!(out, "const ENUMS: &[EnumDef] = {};", literal::slice(&dialect.enums));
+    let traits: Vec<Traits> = dialect.ops.iter().map(|op| op.traits).collect();
+    emit!(out, "const TRAITS: &[Traits] = {};", literal::slice(&traits));
+    emit!(out, "let mut dialect = Dialect::new({:?}, OPS).with_traits(TRAITS);", dialect.name);
     emit!(out, "dialect.doc = {};", dialect.doc.literal());
-    emit!(
-        out,
-        "(dialect.types, dialect.attrs, dialect.enums) = (TYPES.clone(), ATTRS.clone(), ENUMS.clone());"
-    );
+    emit!(out, "(dialect.types, dialect.attrs, dialect.enums) = (TYPES.into(), ATTRS.into(), ENUMS.into());");
     if !canonicalization.rules.is_empty() {
         emit!(out, "static RULES: RuleTable = {};", canonicalization.literal());
         emit!(

@@ -4,11 +4,12 @@
 //! than the one before, so that no page has two sets of permissions.
 
 use object::write::StringId;
-use object::write::elf::{FileHeader, ProgramHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
-use object::{Endianness, elf};
+use object::write::elf::{FileHeader, ProgramHeader, Rel, SectionHeader, SectionIndex, Writer};
+use object::{Endianness, bytes_of_slice, elf};
 
 use super::code::Reference;
 use super::metadata::Metadata;
+use super::symbols::Symbols;
 use super::variables::{PAGE, Section, Variable};
 use super::{CACHE_LINE, ENTRY_ALIGNMENT, PADDING, Program, descriptor};
 
@@ -116,16 +117,6 @@ impl Parts {
     }
 }
 
-struct Symbol<'a> {
-    name: &'a [u8],
-    kind: u8,
-    /// The variables' section, or `None` for code.
-    section: Option<Section>,
-    /// From the start of the ELF section.
-    offset: usize,
-    size: usize,
-}
-
 pub fn write(program: &Program) -> Vec<u8> {
     let (entries, text_size) = place_code(program);
     let metadata = Metadata::of(program);
@@ -134,10 +125,8 @@ pub fn write(program: &Program) -> Vec<u8> {
     let variables = &program.variables;
     let constant_alignment = variables.alignment_of(Section::ReadOnly).max(descriptor::SIZE);
     let constants = (descriptor::SIZE * program.kernels.len()).next_multiple_of(constant_alignment);
-    let mut symbols = symbols(program, &entries, constants);
-    let count = symbols.len() as u32;
-    let buckets = count.max(1);
-    symbols.sort_by_cached_key(|symbol| elf::gnu_hash(symbol.name) % buckets);
+    let symbols = Symbols::of(program, &entries, constants);
+    let (count, buckets) = (symbols.count(), symbols.buckets());
 
     // The writer takes everything twice, in the same order: first to reserve room, then to write.
     let mut file = Vec::new();
@@ -149,6 +138,7 @@ pub fn write(program: &Program) -> Vec<u8> {
     w.reserve_gnu_hash_section_index();
     w.reserve_hash_section_index();
     w.reserve_dynstr_section_index();
+    let dynstr_name = w.add_section_name(b".dynstr");
     let pointers: usize = variables.all.iter().map(|variable| variable.pointers.len()).sum();
     let relocations_name = (pointers > 0).then(|| {
         w.reserve_section_index();
@@ -174,16 +164,13 @@ pub fn write(program: &Program) -> Vec<u8> {
     let mut parts = Parts { rodata, text: text_part, data, bss, constants };
     w.reserve_symtab_section_index();
     w.reserve_strtab_section_index();
+    let strtab_name = w.add_section_name(b".strtab");
     w.reserve_shstrtab_section_index();
     w.reserve_null_dynamic_symbol_index();
     w.reserve_null_symbol_index();
-    w.require_dynstr();
-    w.require_strtab();
-    let mut names = Vec::with_capacity(symbols.len());
-    for symbol in &symbols {
+    for _ in 0..count {
         w.reserve_dynamic_symbol_index();
         w.reserve_symbol_index(None);
-        names.push([w.add_dynamic_string(symbol.name), w.add_string(symbol.name)]);
     }
 
     w.reserve_file_header();
@@ -192,7 +179,7 @@ pub fn write(program: &Program) -> Vec<u8> {
     let dynsym = w.reserve_dynsym() as u64;
     let gnu_hash = w.reserve_gnu_hash(BLOOM_WORDS, buckets, count) as u64;
     let hash = w.reserve_hash(buckets, count + 1) as u64;
-    let dynstr = w.reserve_dynstr() as u64;
+    let dynstr = w.reserve(symbols.names.len(), 1) as u64;
     let relocations = if pointers > 0 { w.reserve_relocations(pointers, true) } else { 0 };
     parts.rodata.reserve(w);
     parts.text.reserve(w);
@@ -201,7 +188,7 @@ pub fn write(program: &Program) -> Vec<u8> {
     parts.data.reserve(w);
     parts.bss.reserve(w);
     w.reserve_symtab();
-    w.reserve_strtab();
+    let strtab = w.reserve(symbols.names.len(), 1) as u64;
     w.reserve_shstrtab();
     w.reserve_section_headers();
 
@@ -238,19 +225,20 @@ pub fn write(program: &Program) -> Vec<u8> {
         });
     }
 
-    let table = |which: usize| symbols.iter().zip(&names).map(move |(symbol, names)| (symbol, names[which]));
     // The owner's length counts one terminator, not the padding.
     let header = [NOTE_OWNER.len() as u32 - 1, metadata_size as u32, NT_AMDGPU_METADATA];
     note_part.write(w, header.map(u32::to_le_bytes).as_flattened());
     w.write(NOTE_OWNER);
     metadata.pieces().for_each(|piece| w.write(piece));
     w.write_null_dynamic_symbol();
-    table(0).for_each(|(symbol, name)| w.write_dynamic_symbol(&symbol.entry(name, &parts)));
-    w.write_gnu_hash(1, BLOOM_SHIFT, BLOOM_WORDS, buckets, count, |index| {
-        elf::gnu_hash(symbols[index as usize].name)
+    let table = symbols.table(|section| {
+        let part = section.map_or(&parts.text, |section| parts.of(section).0);
+        (part.index, part.address())
     });
-    w.write_hash(buckets, count + 1, |index| Some(elf::hash(symbols[index.checked_sub(1)? as usize].name)));
-    w.write_dynstr();
+    w.write(bytes_of_slice(&table));
+    w.write_gnu_hash(1, BLOOM_SHIFT, BLOOM_WORDS, buckets, count, |index| symbols.gnu_hash(index));
+    w.write_hash(buckets, count + 1, |index| Some(symbols.hash(index.checked_sub(1)?)));
+    w.write(&symbols.names);
     if pointers > 0 {
         write_relocations(w, program, &parts);
     }
@@ -258,7 +246,7 @@ pub fn write(program: &Program) -> Vec<u8> {
     write_variables(w, program, &parts, Section::ReadOnly);
     write_code(w, program, &parts.text, &entries);
     w.write_align_dynamic();
-    let dynstr_size = w.dynstr_len() as u64;
+    let dynstr_size = symbols.names.len() as u64;
     if pointers > 0 {
         let tags: [_; RELOCATION_ENTRIES] = [
             (elf::DT_RELA, relocations),
@@ -280,8 +268,8 @@ pub fn write(program: &Program) -> Vec<u8> {
     write_variables(w, program, &parts, Section::Writable);
     parts.bss.write(w, &[]);
     w.write_null_symbol();
-    table(1).for_each(|(symbol, name)| w.write_symbol(&symbol.entry(name, &parts)));
-    w.write_strtab();
+    w.write(bytes_of_slice(&table));
+    w.write(&symbols.names);
     w.write_shstrtab();
 
     w.write_null_section_header();
@@ -289,7 +277,11 @@ pub fn write(program: &Program) -> Vec<u8> {
     w.write_dynsym_section_header(dynsym, 1);
     w.write_gnu_hash_section_header(gnu_hash);
     w.write_hash_section_header(hash);
-    w.write_dynstr_section_header(dynstr);
+    w.write_section_header(&SectionHeader {
+        sh_flags: elf::SHF_ALLOC.into(),
+        sh_addr: dynstr,
+        ..symbols.names_header(dynstr_name, dynstr)
+    });
     if relocations_name.is_some() {
         w.write_section_header(&SectionHeader {
             name: relocations_name,
@@ -310,7 +302,7 @@ pub fn write(program: &Program) -> Vec<u8> {
     parts.data.write_header(w);
     parts.bss.write_header(w);
     w.write_symtab_section_header(1);
-    w.write_strtab_section_header();
+    w.write_section_header(&symbols.names_header(strtab_name, strtab));
     w.write_shstrtab_section_header();
     link(program, &parts, &entries, &mut file[parts.text.offset..]);
     file
@@ -386,38 +378,5 @@ fn write_descriptors(writer: &mut Writer<'_>, program: &Program, parts: &Parts, 
     for (index, (kernel, entry)) in program.kernels.iter().zip(entries).enumerate() {
         let distance = parts.text.address() + entry - (parts.rodata.address() + index * descriptor::SIZE);
         writer.write(&descriptor::bytes(program.chip, kernel, distance as u64));
-    }
-}
-
-fn symbols<'a>(program: &'a Program, entries: &[usize], constants: usize) -> Vec<Symbol<'a>> {
-    let mut symbols = Vec::new();
-    let mut add = |name: &'a str, section: Option<Section>, offset, size| {
-        let kind = if section.is_some() { elf::STT_OBJECT } else { elf::STT_FUNC };
-        symbols.push(Symbol { name: name.as_bytes(), kind, section, offset, size });
-    };
-    for (index, (kernel, &entry)) in program.kernels.iter().zip(entries).enumerate() {
-        add(kernel.name, None, entry, kernel.code.bytes.len());
-        add(&kernel.descriptor_name, Some(Section::ReadOnly), index * descriptor::SIZE, descriptor::SIZE);
-    }
-    for variable in &program.variables.all {
-        let Some(name) = variable.symbol else { continue };
-        let start = if variable.section == Section::ReadOnly { constants } else { 0 };
-        add(name, Some(variable.section), start + variable.offset, variable.size);
-    }
-    symbols
-}
-
-impl Symbol<'_> {
-    fn entry(&self, name: StringId, parts: &Parts) -> Sym {
-        let part = self.section.map_or(&parts.text, |section| parts.of(section).0);
-        Sym {
-            name: Some(name),
-            section: Some(part.index),
-            st_info: elf::STB_GLOBAL << 4 | self.kind,
-            st_other: elf::STV_PROTECTED,
-            st_shndx: 0,
-            st_value: (part.address() + self.offset) as u64,
-            st_size: self.size as u64,
-        }
     }
 }

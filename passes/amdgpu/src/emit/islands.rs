@@ -20,6 +20,7 @@ struct Hop {
 }
 
 /// Reroutes every branch that passes over a whole segment. `None` if some island would get too many.
+#[inline(never)]
 pub fn insert(listing: &mut Listing) -> Option<()> {
     let Listing { entries, labels, .. } = listing;
     let mut starts = vec![0];

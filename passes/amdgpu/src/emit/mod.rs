@@ -7,6 +7,7 @@ mod elf;
 mod islands;
 mod kernel;
 mod metadata;
+mod symbols;
 mod variables;
 
 use rayon::prelude::*;
@@ -45,16 +46,16 @@ impl<'a> Program<'a> {
     pub fn new(context: &'a Context, module: &'a Unit, in_parallel: bool) -> Result<Program<'a>> {
         let target @ TargetId { chip, .. } = TargetId::of(context, &module.attrs, module.loc)?;
         let variables = Variables::of(context, module)?;
-        let is_kernel = |unit: &&Unit| unit.attrs.has(context, attrs::KERNEL) && unit.body.entry().is_some();
-        let functions: Vec<&Unit> = module.children().map(|(_, unit)| unit).filter(is_kernel).collect();
-        let encode = |function: &&'a Unit| Kernel::new(context, chip, function, &variables);
+        let is_kernel = |unit: &Unit| unit.attrs.has(context, attrs::KERNEL) && unit.body.entry().is_some();
+        let functions: Vec<&Unit> = module.children().map(|(_, unit)| unit).collect();
+        let encode = |unit: &&'a Unit| is_kernel(unit).then(|| Kernel::new(context, chip, unit, &variables));
         // All are collected before any is judged, so that the error is the first one whatever the threads did.
-        let kernels: Vec<Result<Kernel>> = if in_parallel && functions.len() > 1 {
+        let kernels: Vec<Option<Result<Kernel>>> = if in_parallel && functions.len() > 1 {
             functions.par_iter().map(encode).collect()
         } else {
             functions.iter().map(encode).collect()
         };
-        let kernels: Vec<Kernel> = kernels.into_iter().collect::<Result<_>>()?;
+        let kernels: Vec<Kernel> = kernels.into_iter().flatten().collect::<Result<_>>()?;
 
         let exported = variables.all.iter().filter_map(|variable| variable.symbol);
         let names = kernels.iter().map(|kernel| kernel.name).chain(exported);

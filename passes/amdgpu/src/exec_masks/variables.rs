@@ -150,6 +150,7 @@ impl Resolver<'_> {
         }
     }
 
+    #[inline(never)]
     fn fill_placeholders(&mut self, kind: Kind, accesses: &[Access]) {
         let context = self.context;
         for &access in accesses {

@@ -23,6 +23,7 @@ impl Arguments {
     pub const SIZE: u32 = Inputs::ARGUMENTS.size();
 
     /// Pins the pointer, if more can be loaded through it than it takes.
+    #[inline(never)]
     pub fn pin(body: &mut Body, inputs: Inputs) -> Option<Arguments> {
         let entry = body.entry().filter(|_| inputs.contains(Inputs::ARGUMENTS))?;
         let arguments = Arguments { first_register: inputs.sgpr_of(Inputs::ARGUMENTS) };

@@ -57,6 +57,7 @@ impl Plan {
 
 impl Remaker {
     /// Looks at the blocks whose vector pressure is above `floor`.
+    #[inline(never)]
     pub fn new(body: &Body, chip: &Chip, survey: &Survey, frequencies: &Frequencies, floor: i32) -> Remaker {
         let blocks =
             survey.graph.stretches.iter().zip(&survey.peaks).map(|(it, peak)| (it.block, peak[VECTOR]));
@@ -116,6 +117,7 @@ impl Remaker {
     }
 
     /// What is no longer used is left in place.
+    #[inline(never)]
     pub fn carry_out(&self, body: &mut Body, plan: &Plan) {
         let mut chosen: Vec<Option<&Candidate>> = vec![None; body.value_count()];
         for candidate in plan.chosen.iter().map(|&index| &self.candidates[index]) {

@@ -85,6 +85,7 @@ impl Estimate {
     }
 
     /// Whether such a wave would lose too much. Where other waves hide its branches, it gains nothing in return.
+    #[inline(never)]
     pub fn is_risky(&self, is_rarely_mixed: impl FnOnce() -> bool) -> bool {
         let added = self.added_work();
         if self.is_uniform {

@@ -86,6 +86,7 @@ pub(super) fn copy_interiors(
     !rows.is_empty()
 }
 
+#[inline(never)]
 fn is_often_passed(kinds: &Kinds<'_>, (block, holds): (Block, bool)) -> bool {
     match kinds.context.counts(kinds.body.loc(terminator(kinds.body, block))) {
         Some(counts) => counts.share(if holds { counts.all } else { counts.none }) >= LEAST_PASSING,

@@ -63,6 +63,7 @@ impl Arms {
 
 impl Motion {
     /// The candidate's middle is one block. `rejoin` is where the arms of its branch meet.
+    #[inline(never)]
     pub fn plan(
         context: &Context,
         unit: &Unit,

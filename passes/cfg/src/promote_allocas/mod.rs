@@ -72,6 +72,7 @@ struct Rewriter {
 }
 
 impl Rewriter {
+    #[inline(never)]
     fn rewrite(&mut self, b: &mut Builder<'_>, block: Block, op: Op, action: Action) {
         match (action, b.body.opcode(op), b.body.operands(op)) {
             (Action::Offset { unit }, _, &[base, ref rest @ ..]) => {

@@ -55,6 +55,7 @@ impl Variables {
     }
 
     /// Replaces the placeholders, adding block arguments where writes meet.
+    #[inline(never)]
     pub fn finish(self, context: &Context, body: &mut Body) {
         let are_many = self.variables.len().min(body.blocks(Body::ROOT).len()) > FEW;
         let mut updater = if are_many { SsaUpdater::with_shortcuts(body) } else { SsaUpdater::default() };

@@ -75,6 +75,7 @@ struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
+    #[inline(never)]
     fn decide(&mut self, cases: &'a [Case]) {
         let (condition, if_true, if_false) = match cases {
             [only] if self.default.is_none() => {

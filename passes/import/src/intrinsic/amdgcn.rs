@@ -169,6 +169,7 @@ impl Amdgcn {
 }
 
 impl Reader<'_> {
+    #[inline(never)]
     pub(super) fn amdgcn(
         &mut self,
         intrinsic: Amdgcn,

@@ -93,6 +93,7 @@ impl Emitter<'_> {
     }
 
     /// Squares and multiplies, for each bit of the exponent that may be set.
+    #[inline(never)]
     pub(super) fn integer_power(&mut self, base: Value, exponent: Value, flags: u64) -> Value {
         let known = arith::as_scalar(&self.body, exponent).map(Scalar::signed);
         let bits =
@@ -134,6 +135,7 @@ impl Emitter<'_> {
     }
 
     /// Rounds towards zero, to the nearest integer of the type; 0 for NaN.
+    #[inline(never)]
     pub(super) fn saturating_conversion(&mut self, mut value: Value, ty: Type, is_signed: bool) -> Value {
         // The bounds are powers of two, which a format with fewer exponent bits might not hold.
         let wide = ty.with_element(if ty.width() < 128 && self.ty(value).width() <= 32 {

@@ -14,6 +14,7 @@ use crate::{Coalescing, RegisterSet};
 pub const WIDEST: u32 = 32;
 
 impl<'a> LiveRanges<'a> {
+    #[inline(never)]
     pub(crate) fn new(
         problem: &'a Problem,
         liveness: &'a Liveness,

@@ -23,6 +23,7 @@ pub struct Placement {
 
 impl LiveRanges<'_> {
     /// Spills whatever the allocator has left unassigned, and makes room for each minimal range.
+    #[inline(never)]
     pub(crate) fn finish(mut self) -> Placement {
         let mut pending = self.unassigned();
         while let Some(id) = pending.pop() {
@@ -85,6 +86,7 @@ impl Placement {
         }
     }
 
+    #[inline(never)]
     pub fn residence(&self, problem: &Problem, liveness: &Liveness) -> Residence {
         let mut residence = Residence::default();
         let mut starts_block = vec![false; 2 * problem.steps.len() + 1];

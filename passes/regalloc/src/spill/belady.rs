@@ -107,6 +107,7 @@ impl Chooser<'_> {
         self.resident.iter().max_by_key(|it| rank(it)).filter(|(time, _)| *time > 0).map(|&(_, atom)| atom)
     }
 
+    #[inline(never)]
     fn choose_entry(&self, block: usize) -> Vec<(u64, Atom)> {
         let (problem, first_phi) = (self.problem, self.liveness.live_in(block).count());
         let earlier = problem.incoming(block).filter(|edge| edge.source < block);
@@ -150,6 +151,7 @@ impl Chooser<'_> {
         chosen.into_iter().take(room).map(|(_, time, atom)| (time, atom)).collect()
     }
 
+    #[inline(never)]
     fn step(&mut self, block: usize, index: u32, step: &Step) -> Result<(), Stuck> {
         let (problem, ends) = (self.problem, &self.liveness.ends);
         for &atom in problem.atoms(step.read).iter().filter(|atom| atom.is_defined()) {

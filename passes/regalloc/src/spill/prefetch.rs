@@ -12,6 +12,7 @@ struct Entry {
 }
 
 /// Says whether any reload moved.
+#[inline(never)]
 pub fn hoist_reloads(problem: &mut Problem, liveness: &Liveness, target: &dyn Target) -> bool {
     let (capacity, mut order, mut any) = (target.budget().len(), Vec::<Entry>::new(), false);
     for (block, data) in problem.blocks.iter().enumerate() {

@@ -76,7 +76,12 @@ struct Inline {
 impl Pass for Inline {
     fn run(&self, module: &mut Unit, pass: &mut PassContext<'_>) -> Result<Preserved> {
         let context = pass.context;
-        let preserved = inline(module, pass)?;
+        let has_work = |units: &[&Unit]| {
+            let mut finder = CallFinder::default();
+            units.iter().any(|unit| may_go(context, unit) || finder.has_call(context, &unit.body))
+        };
+        let preserved =
+            if pass.search_inside(module, has_work)? { inline(module, pass)? } else { Preserved::Everything };
         let is_module = |unit: &Unit| context.traits(unit.opcode).contains(Traits::SYMBOL_TABLE);
         // The first test spares a module of kernels a search of the attributes of each.
         let keeps_calls = |unit: &Unit| kernel_mark(context, unit).is_none() && role(context, unit).is_some();
@@ -92,19 +97,20 @@ impl Pass for Inline {
     }
 }
 
-fn inline(module: &mut Unit, pass: &PassContext<'_>) -> Result<Preserved> {
-    let context = pass.context;
-    let may_go = |unit: &Unit| match role(context, unit) {
+/// Whether a unit is removed if nothing names it.
+fn may_go(context: &Context, unit: &Unit) -> bool {
+    match role(context, unit) {
         Some(Role::Function) => unit.attrs.string(context, builtin::SYMBOL_VISIBILITY) == Some("private"),
         role => role == Some(Role::Helper),
-    };
-    let mut finder = CallFinder::default();
-    if !module.children().any(|(_, unit)| may_go(unit) || finder.has_call(context, &unit.body)) {
-        return Ok(Preserved::Everything);
     }
+}
 
+#[inline(never)]
+fn inline(module: &mut Unit, pass: &PassContext<'_>) -> Result<Preserved> {
+    let context = pass.context;
     let symbols = SymbolTable::of(context, module)?;
-    let mut search = Search::new(context, module, &symbols, |op, _| module.body.unit(op).is_some_and(may_go));
+    let is_optional = |op| module.body.unit(op).is_some_and(|unit| may_go(context, unit));
+    let mut search = Search::new(context, module, &symbols, |op, _| is_optional(op));
     let (mut graph, mut growth, mut bodies) = (CallGraph::new(context, &symbols), 0_u64, Vec::new());
     let mut has_warned = false;
     while let Some(op) = search.next_needed() {

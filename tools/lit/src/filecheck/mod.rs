@@ -36,6 +36,7 @@ pub struct Args {
 }
 
 /// Runs the command: failures go to standard error.
+#[inline(never)]
 pub fn run(args: &Args) -> ExitCode {
     let defaults = std::env::var(OPTIONS_VARIABLE).unwrap_or_default();
     let name = format!("{} filecheck", std::env::args_os().next().unwrap_or_default().display());

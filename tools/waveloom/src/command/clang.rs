@@ -61,6 +61,7 @@ struct Clang<'a> {
 
 impl Options {
     /// The IR of a source file. What clang says about that goes to standard error.
+    #[inline(never)]
     pub fn translate(&self, path: &Path, target: Option<&str>) -> Result<Vec<u8>> {
         let name = files::name_of(path);
         if target.map(Vendor::of_target) == Some(Vendor::Nvidia) {

@@ -268,7 +268,7 @@ pub fn run(context: &Context, passes: &Registry, args: &Args) -> Outcome {
     }
     let bytes = match args.emit {
         Emit::Object | Emit::Asm if vendor == Vendor::Nvidia => compiler.ptx(module)?.into_bytes(),
-        Emit::Object => compiler.encode(module, |program| program.object())?,
+        Emit::Object => compiler.encode_owned(module, |program| ManuallyDrop::new(program).object())?,
         Emit::Asm => compiler.encode(module, |program| program.assembly())?.into_bytes(),
         _ => {
             let options =

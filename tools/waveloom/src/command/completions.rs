@@ -19,6 +19,7 @@ pub struct Args {
 }
 
 /// The script is for the name that the program was started by, which may be that of a [`Tool`](super::Tool).
+#[inline(never)]
 pub fn run(command: Command, passes: &Registry, args: &Args) -> Outcome {
     let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
     let name =

@@ -315,13 +315,22 @@ impl<'a> Compiler<'a> {
 
     /// Encodes a module that is at the machine level for AMDGPU, and takes what is wanted of the result.
     pub fn encode<T>(&mut self, module: &Unit, take: impl FnOnce(&Program<'_>) -> T) -> Result<T> {
+        self.encode_owned(module, |program| take(&program))
+    }
+
+    /// For a caller that need not free the program.
+    pub(crate) fn encode_owned<T>(
+        &mut self,
+        module: &Unit,
+        take: impl FnOnce(Program<'_>) -> T,
+    ) -> Result<T> {
         let (context, pool) = (self.context, self.workers.pool_for(module.children().map(|(_, unit)| unit))?);
         timed(&mut self.timings, "emit", || {
             let program = match pool {
                 Some(pool) => pool.install(|| Program::new(context, module, true)),
                 None => Program::new(context, module, false),
             };
-            Ok(take(&program?))
+            program.map(take)
         })
     }
 

@@ -8,6 +8,7 @@ use super::plan::{Id, Lanes, Plan, Step};
 use crate::jumps::Values;
 use crate::merge_cfg::terminator;
 
+#[inline(never)]
 pub(super) fn apply(context: &Context, body: &mut Body, plan: &Plan) {
     let nest = &plan.nest;
     let blocks = nest.inner.iter().map(|inner| inner.block).chain([nest.head]);

@@ -30,6 +30,7 @@ struct Hoister<'a> {
     numbering: Numbering,
 }
 
+#[inline(never)]
 pub(super) fn apply(context: &Context, body: &mut Body, view: &View, batch: Batch) {
     let Batch { mut window, members, .. } = batch;
     let (head, loc) = (window.block(0), context.without_counts(body.loc(window.start)));

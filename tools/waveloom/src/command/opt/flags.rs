@@ -24,6 +24,7 @@ fn long_names(option: &Arg) -> impl Iterator<Item = &str> {
 
 /// Rewrites the words after `opt` so that `clap` can read them. An option that it does not know may be a pass, which
 /// is checked once all passes are registered.
+#[inline(never)]
 pub fn arrange(words: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
     let (command, mut words, mut arranged) = (command(), words.into_iter(), Vec::new());
     while let Some(word) = words.next() {
