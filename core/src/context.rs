@@ -1,17 +1,15 @@
 //! What all the IR of one compilation shares: dialects, interned names, types and attributes, and sources.
 
 use std::any::{Any, TypeId};
-use std::borrow::Borrow;
-use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::diagnostic::{BranchCounts, Describer, Source};
 use crate::dialect::{Dialect, DialectTag, OpDef, Opcode, Traits, TypeDef};
+use crate::interner::Interner;
 use crate::meaning::Scalar;
 use crate::rewrite::Tracer;
 use crate::{Attr, AttrData, Loc, Name, Result, Type, TypeData, bail, builtin};
@@ -262,12 +260,12 @@ impl Context {
 
     /// Every attribute and every type that has been interned.
     pub(crate) fn interned(&self) -> (impl Iterator<Item = &AttrData>, impl Iterator<Item = &TypeData>) {
-        (self.attrs.values.iter().map(|(_, attr)| attr), self.types.values.iter().map(|(_, ty)| ty))
+        (self.attrs.iter(), self.types.iter())
     }
 
     /// Whether bits that should be an attribute's are.
     pub fn is_attr(&self, bits: u64) -> bool {
-        bits < self.attrs.values.count() as u64
+        bits < self.attrs.count() as u64
     }
 
     /// Keeps a text for locations to point into, without any byte order mark.
@@ -296,41 +294,5 @@ impl Context {
     pub fn source_at(&self, position: u32) -> Option<(&Source, usize)> {
         let source = self.sources().filter(|source| source.start <= position).last()?;
         Some((source, (position - source.start) as usize))
-    }
-}
-
-/// Gives equal values one index. Reading takes no lock.
-struct Interner<T> {
-    values: boxcar::Vec<T>,
-    /// Into `values`, so that each value is held once.
-    indices: Mutex<HashTable<u32>>,
-}
-
-impl<T> Default for Interner<T> {
-    fn default() -> Self {
-        Interner { values: boxcar::Vec::new(), indices: Mutex::default() }
-    }
-}
-
-impl<T: Eq + Hash> Interner<T> {
-    fn intern(&self, value: T) -> usize {
-        self.intern_as::<T>(value)
-    }
-
-    /// Looks a value up as a `K`, and makes a `T` of it only if it is new.
-    fn intern_as<K: Eq + Hash + ?Sized>(&self, value: impl Borrow<K> + Into<T>) -> usize
-    where
-        T: Borrow<K>,
-    {
-        let mut indices = self.indices.lock().unwrap_or_else(PoisonError::into_inner);
-        let hash = |key: &K| FxBuildHasher.hash_one(key);
-        let at = |&index: &u32| -> &K { self.get(index as usize).borrow() };
-        let key: &K = value.borrow();
-        let entry = indices.entry(hash(key), |index| at(index) == key, |index| hash(at(index)));
-        *entry.or_insert_with(|| self.values.push(value.into()) as u32).get() as usize
-    }
-
-    fn get(&self, index: usize) -> &T {
-        &self.values[index]
     }
 }

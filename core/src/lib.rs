@@ -8,6 +8,7 @@ pub mod context;
 pub mod diagnostic;
 pub mod dialect;
 pub mod heap;
+mod interner;
 pub mod ir;
 pub mod meaning;
 pub mod memory;

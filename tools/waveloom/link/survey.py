@@ -21,8 +21,8 @@ from pathlib import Path
 
 # Functions that run for more than the first of these shares of the inputs come first, and so on.
 SHARES = (0.4, 0.1, 0)
-# What runs at every start but not under valgrind, which has no vDSO, and the stubs that call glibc.
-UNSEEN = ("*libc.a:dl-object.o(.text*)", "*libc.a:strcmp-[ae]v*(.text*)", "*(.iplt)")
+# What glibc runs at every start, but not under valgrind: that has no vDSO and no AVX-512.
+UNSEEN = {"*libc.a:" + it for it in ("dl-object.o", "dl-setup_hash.o", "strcmp-[ae]v*", "strstr-[ae]v*")}
 # One pattern may take in so many bytes that are not wanted, and this share of those that are.
 SPARE_BYTES = 200
 SPARE_SHARE = 0.05
@@ -143,8 +143,8 @@ def main() -> None:
     runs = {it: [symbols_run(it, source) for source in args.sources] for it in args.program}
     print("/* Written by survey.py. A line that is out of date costs a little speed, no more. */")
     print("SECTIONS { .text.hot : {")
-    print("*crt*.o(.text*) *.a:unwind-dw2-fde*(.text*) *(.text.main)", *UNSEEN)
-    for member in sorted(glibc_members(set().union(*runs[args.program[0]]))):
+    print("*crt*.o(.text*) *.a:unwind-dw2-fde*(.text*) *(.text.main) *(.iplt)")
+    for member in sorted(UNSEEN | glibc_members(set().union(*runs[args.program[0]]))):
         print(f"{member}(.text*)")
     for program in args.program:
         print_lists(functions_of(program, runs[program]))
