@@ -3,11 +3,14 @@
 //! The items are followed back from the blocks that use them. A block is visited only for a bit that is new to it, so
 //! the cost is at most that of the answer.
 
+use std::collections::BinaryHeap;
+
 /// Blocks are numbered in layout order. After [`Self::drain`], it is ready for the next 64 items.
 pub struct LiveBits {
     blocks: Vec<BlockBits>,
     reached: Vec<u32>,
-    pending: Vec<u32>,
+    /// The last block goes first, so that most are visited once.
+    pending: BinaryHeap<u32>,
 }
 
 /// Sets of the items, for one block.
@@ -23,7 +26,7 @@ pub struct BlockBits {
 
 impl LiveBits {
     pub fn new(block_count: usize) -> LiveBits {
-        let [reached, pending] = [block_count; 2].map(Vec::with_capacity);
+        let (reached, pending) = (Vec::with_capacity(block_count), BinaryHeap::with_capacity(block_count));
         LiveBits { blocks: vec![BlockBits::default(); block_count], reached, pending }
     }
 
@@ -42,8 +45,6 @@ impl LiveBits {
     }
 
     pub fn solve<Blocks: Iterator<Item = u32>>(&mut self, predecessors: impl Fn(u32) -> Blocks) {
-        // The last block goes first, so that most blocks are visited once.
-        self.pending.sort_unstable();
         while let Some(block) = self.pending.pop() {
             self.blocks[block as usize].is_pending = false;
             let wanted = self.blocks[block as usize].live_in;

@@ -1,8 +1,6 @@
-//! Liveness as lists, found by walking back from each use to the definition.
+//! Liveness as lists of values.
 
-use cranelift_entity::packed_option::PackedOption;
-
-use super::{BlockOrder, Lists};
+use super::{BlockOrder, Lists, LiveBits};
 use crate::pass::{Analyses, Analysis, Preserved};
 use crate::{Block, Body, Context, Op, Region, Unit, Value};
 
@@ -19,28 +17,50 @@ pub struct Liveness {
 
 impl Liveness {
     /// Follows the values that the region's blocks define and that `counts` accepts.
-    pub fn new(body: &Body, region: Region, mut counts: impl FnMut(Value) -> bool) -> Liveness {
-        let blocks = BlockOrder::layout(body, region);
-        let (sources, last, pending, live_in, live_out) = Default::default();
-        let mut walk = Walk { body, blocks: &blocks, sources, last, pending, live_in, live_out };
-        let homes = if blocks.len() > 1 { &blocks[..] } else { &[] };
-        for (home, &block) in (0..).zip(homes) {
-            for &arg in body.args(block) {
-                if is_used_outside(body, arg, block) && counts(arg) {
-                    walk.follow(arg, home);
-                }
-            }
-            for op in body.ops(block) {
-                for result in body.results(op) {
-                    if is_used_outside(body, result, block) && counts(result) {
-                        walk.follow(result, home);
-                    }
-                }
-            }
-        }
-        let [live_in, live_out] =
-            [walk.live_in, walk.live_out].map(|found| Lists::new(blocks.len(), found.iter().copied()));
+    pub fn new(body: &Body, region: Region, counts: impl FnMut(Value) -> bool) -> Liveness {
+        let (blocks, mut found) = (BlockOrder::layout(body, region), [Vec::new(), Vec::new()]);
+        Liveness::visit(body, &blocks, counts, |at, sets| {
+            found.iter_mut().zip(sets).for_each(|(found, set)| found.extend(set.map(|value| (at, value))));
+        });
+        let [live_in, live_out] = found.map(|found| Lists::new(blocks.len(), found.iter().copied()));
         Liveness { blocks, live_in, live_out }
+    }
+
+    /// For a caller that wants few of the lists, which together can be far larger than the function. It gives a
+    /// block's position with what is live into it and out of it, for 64 values at a time, the earliest first.
+    pub fn visit(
+        body: &Body,
+        blocks: &BlockOrder,
+        mut counts: impl FnMut(Value) -> bool,
+        mut take: impl FnMut(u32, [LiveValues<'_>; 2]),
+    ) {
+        let mut shared = Vec::new();
+        for &block in blocks.iter().filter(|_| blocks.len() > 1) {
+            let mut consider = |value| {
+                if is_used_outside(body, value, block) && counts(value) {
+                    shared.push(value);
+                }
+            };
+            body.args(block).iter().for_each(|&arg| consider(arg));
+            body.ops(block).for_each(|op| body.results(op).for_each(&mut consider));
+        }
+        if shared.is_empty() {
+            return;
+        }
+        let (sources, mut live) = (predecessors(body, blocks), LiveBits::new(blocks.len()));
+        for values in shared.chunks(u64::BITS as usize) {
+            for (bit, &value) in values.iter().enumerate() {
+                let home =
+                    body.defining_block(value).and_then(|it| blocks.position(it)).expect("it is listed");
+                live.note(home, 1 << bit, 0);
+                let users = body.users(value).filter_map(|user| position_around(body, blocks, user));
+                users.filter(|&at| at != home).for_each(|at| live.note(at, 0, 1 << bit));
+            }
+            live.solve(|at| sources.get(at).iter().copied());
+            live.drain(|at, found| {
+                take(at, [found.live_in, found.live_out].map(|bits| LiveValues { values, bits }))
+            });
+        }
     }
 
     #[inline]
@@ -60,49 +80,20 @@ fn is_used_outside(body: &Body, value: Value, block: Block) -> bool {
     body.users(value).any(|user| body.block_of(user) != Some(block))
 }
 
-/// Blocks are named by their positions.
-struct Walk<'a> {
-    body: &'a Body,
-    blocks: &'a BlockOrder,
-    /// Each block's predecessors, once they are needed.
-    sources: Option<Lists<u32>>,
-    /// The last value found live into, and out of, each block.
-    last: Vec<[PackedOption<Value>; 2]>,
-    pending: Vec<u32>,
-    live_in: Vec<(u32, Value)>,
-    live_out: Vec<(u32, Value)>,
+/// Some of up to 64 values.
+pub struct LiveValues<'a> {
+    values: &'a [Value],
+    bits: u64,
 }
 
-impl Walk<'_> {
-    /// Goes back from each use of a value to the block that defines it.
-    fn follow(&mut self, value: Value, home: u32) {
-        let Walk { body, blocks, sources, last, pending, live_in, live_out } = self;
-        let sources = sources.get_or_insert_with(|| {
-            last.resize(blocks.len(), [None.into(); 2]);
-            predecessors(body, blocks)
-        });
-        let is_new = |last: &mut PackedOption<Value>| std::mem::replace(last, value.into()) != value.into();
-        // The walk stops at the definition, as if it had been there.
-        last[home as usize][0] = value.into();
-        for user in body.users(value) {
-            if let Some(at) = position_around(body, blocks, user)
-                && is_new(&mut last[at as usize][0])
-            {
-                pending.push(at);
-            }
-        }
-        while let Some(at) = pending.pop() {
-            live_in.push((at, value));
-            for &source in sources.get(at) {
-                let [last_in, last_out] = &mut last[source as usize];
-                if is_new(last_out) {
-                    live_out.push((source, value));
-                    if is_new(last_in) {
-                        pending.push(source);
-                    }
-                }
-            }
-        }
+impl Iterator for LiveValues<'_> {
+    type Item = Value;
+
+    #[inline]
+    fn next(&mut self) -> Option<Value> {
+        let value = *self.values.get(self.bits.trailing_zeros() as usize)?;
+        self.bits &= self.bits - 1;
+        Some(value)
     }
 }
 

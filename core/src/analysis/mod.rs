@@ -20,7 +20,7 @@ pub(crate) use graph::ListedGraph;
 pub use layout::{LayoutCycles, layout_fault};
 pub use lists::Lists;
 pub use live_bits::{BlockBits, LiveBits};
-pub use liveness::Liveness;
+pub use liveness::{LiveValues, Liveness};
 pub use order::{BlockOrder, ReversePostOrder};
 
 /// Stands for "no such number" in a dense table.

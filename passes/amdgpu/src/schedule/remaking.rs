@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use waveloom_core::analysis::{Frequencies, Liveness};
+use waveloom_core::analysis::{BlockOrder, Frequencies, Liveness};
 use waveloom_core::entity::EntityRef;
 use waveloom_core::{Block, Body, Cursor, Node, Op, Value};
 use waveloom_dialects::gcn;
@@ -65,18 +65,21 @@ impl Remaker {
         crowded.sort_by_key(|&(_, peak)| Reverse(peak));
         crowded.truncate(Crowd::BITS as usize);
 
-        let (mut values, mut crowds, mut ranks) =
-            (Vec::new(), vec![0; body.value_count()], FxHashMap::default());
+        let layout = BlockOrder::layout(body, Body::ROOT);
+        let mut ranks: Vec<Crowd> = vec![0; body.block_count()];
+        crowded.iter().enumerate().for_each(|(rank, (block, _))| ranks[block.index()] = 1 << rank);
+        let (mut values, mut crowds) = (Vec::new(), vec![0; body.value_count()]);
         let mut exits = crowds.clone();
-        let liveness = Liveness::new(body, Body::ROOT, |value| Registers::of(body.ty(value)).is_some());
-        for (rank, &(block, _)) in crowded.iter().enumerate() {
-            ranks.insert(block, rank);
-            for &value in liveness.live_in(block) {
-                values.extend((crowds[value.index()] == 0).then_some(value));
-                crowds[value.index()] |= 1 << rank;
+        let counts = |value| Registers::of(body.ty(value)).inspect(|_| values.push(value)).is_some();
+        Liveness::visit(body, &layout, counts, |at, [live_in, live_out]| {
+            if let rank @ 1.. = ranks[layout.at(at).index()] {
+                live_in.for_each(|value| crowds[value.index()] |= rank);
+                live_out.for_each(|value| exits[value.index()] |= rank);
             }
-            liveness.live_out(block).iter().for_each(|value| exits[value.index()] |= 1 << rank);
-        }
+        });
+        // Of candidates that cost the same, those in the most crowded block go first.
+        values.retain(|value| crowds[value.index()] != 0);
+        values.sort_by_key(|value| crowds[value.index()].trailing_zeros());
         let candidate = |value: Value| {
             let (size, mut recipe) = (size_of(body, value)[VECTOR], SmallVec::new());
             // Where the value ends, an operand may take its place.
@@ -91,7 +94,7 @@ impl Remaker {
             for uses in blocks.chunk_by(Block::eq) {
                 runs += frequencies.of_block(uses[0]);
                 // Between several uses it stays in its register.
-                relieves &= !ranks.get(&uses[0]).filter(|_| uses.len() > 1).map_or(0, |rank| 1 << rank);
+                relieves &= !if uses.len() > 1 { ranks[uses[0].index()] } else { 0 };
             }
             let length = recipe.iter().filter(|&&op| !is_free(body, op)).count() as f32;
             let cost = (runs - frequencies.of_block(body.defining_block(value)?)).max(0.0) * length;

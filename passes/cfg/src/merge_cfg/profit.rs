@@ -17,12 +17,16 @@ const MEASURED_GROWTH: usize = 2;
 const NEGLIGIBLE: usize = 8;
 /// A function may grow by its own size, or by this many ops if it is smaller.
 const LEAST_GROWTH: usize = 256;
+/// A merge on some paths puts one branch inside another. With the nesting that `check-nesting` admits, the branches
+/// across one point then stay fewer than a code object can have.
+const MOST_NESTING: usize = 2048;
 
 pub(super) struct Profit {
     /// The function's estimated time, and its ops.
     time: u64,
     ops: u64,
     growth_left: usize,
+    nesting_left: usize,
     /// A copy must save a share of the function's time that is at least its share of the code divided by this.
     code_per_time: u64,
 }
@@ -56,7 +60,23 @@ impl Profit {
         let (trust, growth) =
             if view.measured.is_some() { (MEASURED_TRUST, MEASURED_GROWTH) } else { (1, 1) };
         let growth_left = growth * LEAST_GROWTH.max(ops as usize);
-        Profit { time, ops, growth_left, code_per_time: code_per_time.saturating_mul(trust) }
+        let code_per_time = code_per_time.saturating_mul(trust);
+        Profit { time, ops, growth_left, nesting_left: MOST_NESTING, code_per_time }
+    }
+
+    /// As [`Self::pay`], for a merge that saves one branch on all paths or on some.
+    pub fn pay_for_merge(
+        &mut self,
+        view: &View,
+        place: Block,
+        ops: usize,
+        is_total: bool,
+    ) -> Result<(), &'static str> {
+        let left = self
+            .nesting_left
+            .checked_sub(usize::from(!is_total))
+            .ok_or("the branches would nest too deep")?;
+        self.pay(view, place, 1, ops).map(|()| self.nesting_left = left)
     }
 
     /// Takes a copy of so many ops from the budget, if it is worth the branches that it saves in a block like `place`.

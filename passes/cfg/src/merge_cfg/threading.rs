@@ -61,7 +61,9 @@ pub(super) fn merge_branches(
         let motion =
             is_divergent.then(|| Motion::plan(context, unit, view, &candidate, rejoin, &hoisted)).transpose();
         let copied = size(&unit.body, &middle) - 1;
-        let motion = motion.and_then(|motion| profit.pay(view, candidate.branch, 1, copied).map(|()| motion));
+        let motion = motion.and_then(|motion| {
+            profit.pay_for_merge(view, candidate.branch, copied, candidate.is_total).map(|()| motion)
+        });
         let (body, Candidate { fork, branch, .. }) = (&mut unit.body, &candidate);
         let Ok(motion) = motion.map_err(|reason| decline(body, *branch, reason)) else { continue };
         let moved = motion.map_or(0, |motion| motion.apply(body, &mut hoisted));

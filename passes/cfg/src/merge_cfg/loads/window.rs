@@ -57,7 +57,8 @@ impl Window {
         if view.cycles.innermost(head) != view.cycles.innermost(later) {
             return None;
         }
-        let own_loads = body.ops(head).filter(|&op| head == earlier && function.is_slow_load(op));
+        let own_loads =
+            body.ops(head).take_while(|_| head == earlier).filter(|&op| function.is_slow_load(op));
         Some(Window {
             start: if head == earlier { before_wait(function, head) } else { terminator(body, head) },
             position: view.cycles.order().position(head)?,
