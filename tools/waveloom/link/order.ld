@@ -1,6 +1,6 @@
 /* Written by survey.py. A line that is out of date costs a little speed, no more. */
 SECTIONS { .text.hot : {
-*crt*.o(.text*) *.a:unwind-dw2-fde*(.text*) *(.text.main)
+*crt*.o(.text*) *.a:unwind-dw2-fde*(.text*) *(.text.main) *(.iplt)
 *libc.a:_exit.o(.text*)
 *libc.a:brk.o(.text*)
 *libc.a:bsd-_setjmp.o(.text*)
@@ -13,9 +13,13 @@ SECTIONS { .text.hot : {
 *libc.a:dl-early_allocate.o(.text*)
 *libc.a:dl-find_object.o(.text*)
 *libc.a:dl-load.o(.text*)
+*libc.a:dl-lookup.o(.text*)
+*libc.a:dl-misc.o(.text*)
+*libc.a:dl-object.o(.text*)
 *libc.a:dl-origin.o(.text*)
 *libc.a:dl-reloc-static-pie.o(.text*)
 *libc.a:dl-reloc.o(.text*)
+*libc.a:dl-setup_hash.o(.text*)
 *libc.a:dl-support.o(.text*)
 *libc.a:dl-tls.o(.text*)
 *libc.a:dl-tls_init_tp.o(.text*)
@@ -23,12 +27,15 @@ SECTIONS { .text.hot : {
 *libc.a:elision-conf.o(.text*)
 *libc.a:errno-loc.o(.text*)
 *libc.a:exit.o(.text*)
+*libc.a:fchmod.o(.text*)
+*libc.a:fchown.o(.text*)
 *libc.a:filedoalloc.o(.text*)
 *libc.a:fileops.o(.text*)
 *libc.a:fstat64.o(.text*)
 *libc.a:fstatat64.o(.text*)
 *libc.a:genops.o(.text*)
 *libc.a:getauxval.o(.text*)
+*libc.a:getcwd.o(.text*)
 *libc.a:getenv.o(.text*)
 *libc.a:getline.o(.text*)
 *libc.a:getpagesize.o(.text*)
@@ -47,15 +54,15 @@ SECTIONS { .text.hot : {
 *libc.a:libc_sigaction.o(.text*)
 *libc.a:lseek64.o(.text*)
 *libc.a:malloc.o(.text*)
-*libc.a:memchr-*(.text*)
+*libc.a:memchr-[ae]v*(.text*)
 *libc.a:memchr.o(.text*)
-*libc.a:memcmp-*(.text*)
+*libc.a:memcmp-[ae]v*(.text*)
 *libc.a:memcmp.o(.text*)
 *libc.a:memcpy.o(.text*)
-*libc.a:memmove-*(.text*)
+*libc.a:memmove-[ae]v*(.text*)
 *libc.a:memmove.o(.text*)
 *libc.a:mempcpy.o(.text*)
-*libc.a:memset-*(.text*)
+*libc.a:memset-[ae]v*(.text*)
 *libc.a:memset.o(.text*)
 *libc.a:mmap64.o(.text*)
 *libc.a:mprotect.o(.text*)
@@ -77,7 +84,7 @@ SECTIONS { .text.hot : {
 *libc.a:pthread_mutex_unlock.o(.text*)
 *libc.a:pthread_self.o(.text*)
 *libc.a:pthread_setspecific.o(.text*)
-*libc.a:rawmemchr-*(.text*)
+*libc.a:rawmemchr-[ae]v*(.text*)
 *libc.a:rawmemchr.o(.text*)
 *libc.a:read.o(.text*)
 *libc.a:read_nocancel.o(.text*)
@@ -91,29 +98,31 @@ SECTIONS { .text.hot : {
 *libc.a:stpcpy.o(.text*)
 *libc.a:strcasecmp.o(.text*)
 *libc.a:strcasecmp_l.o(.text*)
-*libc.a:strchr-*(.text*)
+*libc.a:strchr-[ae]v*(.text*)
 *libc.a:strchr.o(.text*)
 *libc.a:strchrnul.o(.text*)
+*libc.a:strcmp-[ae]v*(.text*)
 *libc.a:strcmp.o(.text*)
 *libc.a:strcpy.o(.text*)
-*libc.a:strcspn-*(.text*)
+*libc.a:strcspn-sse4.o(.text*)
 *libc.a:strcspn.o(.text*)
 *libc.a:strdup.o(.text*)
-*libc.a:strlen-*(.text*)
+*libc.a:strlen-[ae]v*(.text*)
 *libc.a:strlen.o(.text*)
 *libc.a:strncase.o(.text*)
 *libc.a:strncase_l.o(.text*)
-*libc.a:strncmp-*(.text*)
+*libc.a:strncmp-[ae]v*(.text*)
 *libc.a:strncmp.o(.text*)
 *libc.a:strncpy.o(.text*)
 *libc.a:strnlen.o(.text*)
 *libc.a:strops.o(.text*)
 *libc.a:strpbrk.o(.text*)
-*libc.a:strrchr-*(.text*)
+*libc.a:strrchr-[ae]v*(.text*)
 *libc.a:strrchr.o(.text*)
 *libc.a:strsep.o(.text*)
 *libc.a:strspn.o(.text*)
-*libc.a:strstr-*(.text*)
+*libc.a:strstr-[ae]v*(.text*)
+*libc.a:strstr-sse2-unaligned.o(.text*)
 *libc.a:strstr.o(.text*)
 *libc.a:strtoul.o(.text*)
 *libc.a:strtoul_l.o(.text*)
@@ -125,10 +134,12 @@ SECTIONS { .text.hot : {
 *libc.a:wmemchr.o(.text*)
 *libc.a:wmemset.o(.text*)
 *libc.a:write.o(.text*)
+*libm-*.a:e_log2.o(.text*)
+*libm-*.a:e_pow.o(.text*)
 *(
 .text._RINvMNtCs*_15waveloom_import7emitter* .text.unlikely._RINvMNtCs*_15waveloom_import7emitter*
 .text._RINvMNtCs*_17waveloom_regalloc* .text.unlikely._RINvMNtCs*_17waveloom_regalloc*
-.text._RINvMNtCs*_8waveloom8compilerNtB*_8Compiler6encodeINtNtCs*_5alloc* .text.unlikely._RINvMNtCs*_8waveloom8compilerNtB*_8Compiler6encodeINtNtCs*_5alloc*
+.text._RINvMNtCs*_8waveloom8compilerNtB*_8Compiler12encode_owned* .text.unlikely._RINvMNtCs*_8waveloom8compilerNtB*_8Compiler12encode_owned*
 .text._RINvMNtNtCs*_12clap_builder4util8flat_mapINtB*_7FlatMapNtNtB*_2id2IdNtNtNtNtB*_6parser7matches11matched_arg10MatchedArgE12remove_entryeECs*_8waveloom* .text.unlikely._RINvMNtNtCs*_12clap_builder4util8flat_mapINtB*_7FlatMapNtNtB*_2id2IdNtNtNtNtB*_6parser7matches11matched_arg10MatchedArgE12remove_entryeECs*_8waveloom*
 .text._RINvMNtNtCs*_12clap_builder4util8flat_mapINtB*_7FlatMapNtNtB*_2id2IdNtNtNtNtB*_6parser7matches11matched_arg10MatchedArgE3get* .text.unlikely._RINvMNtNtCs*_12clap_builder4util8flat_mapINtB*_7FlatMapNtNtB*_2id2IdNtNtNtNtB*_6parser7matches11matched_arg10MatchedArgE3get*
 .text._RINvMNtNtCs*_12clap_builder4util8flat_mapINtB*_7FlatMapNtNtB*_9any_value* .text.unlikely._RINvMNtNtCs*_12clap_builder4util8flat_mapINtB*_7FlatMapNtNtB*_9any_value*
@@ -172,8 +183,8 @@ SECTIONS { .text.hot : {
 .text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyNtNtCs*_15waveloom_import* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyNtNtCs*_15waveloom_import*
 .text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyjEE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyjEE14reserve_rehash*
 .text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablejE14reserve_rehashNCINvNtCs*_8indexmap5inner8get_hashRShuE0ECs*_6object* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablejE14reserve_rehashNCINvNtCs*_8indexmap5inner8get_hashRShuE0ECs*_6object*
-.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerINtNtCs*_5alloc* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerINtNtCs*_5alloc*
-.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerNtNtNtB*_2ir* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerNtNtNtB*_2ir*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs_NtCs*_13waveloom_core8internerINtB*_8InternerINtNtCs*_5alloc* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs_NtCs*_13waveloom_core8internerINtB*_8InternerINtNtCs*_5alloc*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs_NtCs*_13waveloom_core8internerINtB*_8InternerNtNtNtB*_2ir* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs_NtCs*_13waveloom_core8internerINtB*_8InternerNtNtNtB*_2ir*
 .text._RINvMs_NtCs*_13waveloom_core7contextNtB*_7Context10add_sourceNtNtCs*_5alloc* .text.unlikely._RINvMs_NtCs*_13waveloom_core7contextNtB*_7Context10add_sourceNtNtCs*_5alloc*
 .text._RINvMs_NtCs*_13waveloom_core7contextNtB*_7Context9interfaceNtNtNtB*_9transform10interfaces8Callable* .text.unlikely._RINvMs_NtCs*_13waveloom_core7contextNtB*_7Context9interfaceNtNtNtB*_9transform10interfaces8Callable*
 .text._RINvMs_NtCs*_17waveloom_regalloc6assignNtB*_4Walk14first_of_tupleNCNvB*_11suits_homes* .text.unlikely._RINvMs_NtCs*_17waveloom_regalloc6assignNtB*_4Walk14first_of_tupleNCNvB*_11suits_homes*
@@ -194,6 +205,7 @@ SECTIONS { .text.hot : {
 .text._RINvNtCs*_17waveloom_dialects7machine* .text.unlikely._RINvNtCs*_17waveloom_dialects7machine*
 .text._RINvNtCs*_3rmp6encode15write_array_lenQINtNtCs*_5alloc* .text.unlikely._RINvNtCs*_3rmp6encode15write_array_lenQINtNtCs*_5alloc*
 .text._RINvNtCs*_3std2io19default_read_to_endRNtNtB*_2fs* .text.unlikely._RINvNtCs*_3std2io19default_read_to_endRNtNtB*_2fs*
+.text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionINtNtB*_6result6ResultNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionINtNtB*_6result6ResultNtNtNtCs*_15waveloom_amdgpu*
 .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionINtNtCs*_5alloc5boxed3BoxNtNtNtNtCs*_12clap_builder* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionINtNtCs*_5alloc5boxed3BoxNtNtNtNtCs*_12clap_builder*
 .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtCs*_12waveloom_cfg* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtCs*_12waveloom_cfg*
 .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtNtCs*_12clap_builder* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtB*_6option6OptionNtNtNtCs*_12clap_builder*
@@ -210,7 +222,6 @@ SECTIONS { .text.hot : {
 .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB*_4iter8adapters7flatten7FlattenINtNtNtCs*_5alloc3vec9into_iter8IntoIterINtNtB*_6option* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB*_4iter8adapters7flatten7FlattenINtNtNtCs*_5alloc3vec9into_iter8IntoIterINtNtB*_6option*
 .text._RINvNtCs*_4core3ptr13drop_in_placeNtCs*_15waveloom_import* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtCs*_15waveloom_import*
 .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_12waveloom_cfg* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_12waveloom_cfg*
-.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_15waveloom_amdgpu4emit7ProgramECs*_8waveloom* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_15waveloom_amdgpu4emit7ProgramECs*_8waveloom*
 .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_15waveloom_amdgpu6select* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_15waveloom_amdgpu6select*
 .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_15waveloom_import* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_15waveloom_import*
 .text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_17waveloom_regalloc7problem* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_17waveloom_regalloc7problem*
@@ -257,7 +268,6 @@ SECTIONS { .text.hot : {
 .text._RINvNtNtCs*_13waveloom_core7rewrite8replacer6numberNtNtCs*_12waveloom_dag* .text.unlikely._RINvNtNtCs*_13waveloom_core7rewrite8replacer6numberNtNtCs*_12waveloom_dag*
 .text._RINvNtNtCs*_3rmp6encode3str9write_strQINtNtCs*_5alloc* .text.unlikely._RINvNtNtCs*_3rmp6encode3str9write_strQINtNtCs*_5alloc*
 .text._RINvNtNtCs*_3std3sys9backtrace28___rust_begin_short_backtraceFENtNtB*_7process* .text.unlikely._RINvNtNtCs*_3std3sys9backtrace28___rust_begin_short_backtraceFENtNtB*_7process*
-.text._RINvNtNtCs*_4core5slice* .text.unlikely._RINvNtNtCs*_4core5slice*
 .text._RINvNtNtNtCs*_12clap_builder6parser7matches11arg_matches20unwrap_downcast_intoNtNtCs*_3std4path7PathBufECs*_8waveloom* .text.unlikely._RINvNtNtNtCs*_12clap_builder6parser7matches11arg_matches20unwrap_downcast_intoNtNtCs*_3std4path7PathBufECs*_8waveloom*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f25* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f25*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f26* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f26*
@@ -397,8 +407,9 @@ SECTIONS { .text.hot : {
 .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockNtNtCs*_5alloc6string6StringE10initializeNCINvB*_11get_or_initNCNvXs0_NtNtCs*_8waveloom7command7compile* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockNtNtCs*_5alloc6string6StringE10initializeNCINvB*_11get_or_initNCNvXs0_NtNtCs*_8waveloom7command7compile*
 .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once9call_onceNCNvMs0_Cs*_20signal_hook_registry* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once9call_onceNCNvMs0_Cs*_20signal_hook_registry*
 .text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once9call_onceNCNvNtB*_2rt* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once9call_onceNCNvNtB*_2rt*
-.text._RNCINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerINtNtCs*_5alloc* .text.unlikely._RNCINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerINtNtCs*_5alloc*
+.text._RNCINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs_NtCs*_13waveloom_core8internerINtB*_8InternerINtNtCs*_5alloc* .text.unlikely._RNCINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTablemE14reserve_rehashNCINvMs_NtCs*_13waveloom_core8internerINtB*_8InternerINtNtCs*_5alloc*
 .text._RNCINvMs_NtCs*_5alloc3vecINtB*_3VecNtNtCs*_17waveloom_regalloc* .text.unlikely._RNCINvMs_NtCs*_5alloc3vecINtB*_3VecNtNtCs*_17waveloom_regalloc*
+.text._RNCINvNtNtCs*_13waveloom_core4pass7manager* .text.unlikely._RNCINvNtNtCs*_13waveloom_core4pass7manager*
 .text._RNCINvNtNtNtCs*_4core4iter8adapters3map12map_try_foldRNtNtCs*_13waveloom_core* .text.unlikely._RNCINvNtNtNtCs*_4core4iter8adapters3map12map_try_foldRNtNtCs*_13waveloom_core*
 .text._RNCINvNtNtNtCs*_4core4iter8adapters3map12map_try_foldmNtNtCs*_17waveloom_regalloc* .text.unlikely._RNCINvNtNtNtCs*_4core4iter8adapters3map12map_try_foldmNtNtCs*_17waveloom_regalloc*
 .text._RNCINvNtNtNtCs*_4core4iter8adapters6filter11filter_fold* .text.unlikely._RNCINvNtNtNtCs*_4core4iter8adapters6filter11filter_fold*
@@ -430,6 +441,7 @@ SECTIONS { .text.hot : {
 .text._RNCNvNtNtCs*_12waveloom_dag5build8pointers11pointer_add* .text.unlikely._RNCNvNtNtCs*_12waveloom_dag5build8pointers11pointer_add*
 .text._RNCNvNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNCNvNtNtCs*_15waveloom_amdgpu*
 .text._RNCNvNtNtNtCs*_3std* .text.unlikely._RNCNvNtNtNtCs*_3std*
+.text._RNCNvXNtCs*_19waveloom_transforms* .text.unlikely._RNCNvXNtCs*_19waveloom_transforms*
 .text._RNvCs*_12waveloom_gpu* .text.unlikely._RNvCs*_12waveloom_gpu*
 .text._RNvCs*_15waveloom_import* .text.unlikely._RNvCs*_15waveloom_import*
 .text._RNvCs*_15waveloom_output* .text.unlikely._RNvCs*_15waveloom_output*
@@ -477,7 +489,6 @@ SECTIONS { .text.hot : {
 .text._RNvMNtCs*_16waveloom_gcn_isa4chipNtB*_4Chip15waves_by_groups* .text.unlikely._RNvMNtCs*_16waveloom_gcn_isa4chipNtB*_4Chip15waves_by_groups*
 .text._RNvMNtCs*_16waveloom_gcn_isa5checkNtNtB*_4inst4Inst15check_modifiers* .text.unlikely._RNvMNtCs*_16waveloom_gcn_isa5checkNtNtB*_4inst4Inst15check_modifiers*
 .text._RNvMNtCs*_16waveloom_gcn_isa6shrink* .text.unlikely._RNvMNtCs*_16waveloom_gcn_isa6shrink*
-.text._RNvMNtCs*_17waveloom_regalloc10allocators* .text.unlikely._RNvMNtCs*_17waveloom_regalloc10allocators*
 .text._RNvMNtCs*_17waveloom_regalloc5edgesNtB*_8Resolver12read_by_edge* .text.unlikely._RNvMNtCs*_17waveloom_regalloc5edgesNtB*_8Resolver12read_by_edge*
 .text._RNvMNtCs*_17waveloom_regalloc5edgesNtB*_8Resolver14read_by_branch* .text.unlikely._RNvMNtCs*_17waveloom_regalloc5edgesNtB*_8Resolver14read_by_branch*
 .text._RNvMNtCs*_17waveloom_regalloc5edgesNtB*_8Resolver4code* .text.unlikely._RNvMNtCs*_17waveloom_regalloc5edgesNtB*_8Resolver4code*
@@ -539,6 +550,7 @@ SECTIONS { .text.hot : {
 .text._RNvMNtNtCs*_13waveloom_core9transform9dead_codeNtB*_5Needs5judge* .text.unlikely._RNvMNtNtCs*_13waveloom_core9transform9dead_codeNtB*_5Needs5judge*
 .text._RNvMNtNtCs*_15waveloom_amdgpu10exec_masks* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu10exec_masks*
 .text._RNvMNtNtCs*_15waveloom_amdgpu4emit6kernel* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu4emit6kernel*
+.text._RNvMNtNtCs*_15waveloom_amdgpu4emit7symbols* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu4emit7symbols*
 .text._RNvMNtNtCs*_15waveloom_amdgpu4emit8metadataNtB*_8Metadata2of* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu4emit8metadataNtB*_8Metadata2of*
 .text._RNvMNtNtCs*_15waveloom_amdgpu5waits* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu5waits*
 .text._RNvMNtNtCs*_15waveloom_amdgpu6select6memory* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu6select6memory*
@@ -566,7 +578,7 @@ SECTIONS { .text.hot : {
 .text._RNvMNtNtCs*_15waveloom_kernel5loops8pressure* .text.unlikely._RNvMNtNtCs*_15waveloom_kernel5loops8pressure*
 .text._RNvMNtNtCs*_17waveloom_dialects3cfg6vendor* .text.unlikely._RNvMNtNtCs*_17waveloom_dialects3cfg6vendor*
 .text._RNvMNtNtCs*_17waveloom_dialects3cfg9arguments* .text.unlikely._RNvMNtNtCs*_17waveloom_dialects3cfg9arguments*
-.text._RNvMNtNtCs*_17waveloom_dialects3gcn6inputsNtB*_6Inputs2of* .text.unlikely._RNvMNtNtCs*_17waveloom_dialects3gcn6inputsNtB*_6Inputs2of*
+.text._RNvMNtNtCs*_17waveloom_dialects3gcn* .text.unlikely._RNvMNtNtCs*_17waveloom_dialects3gcn*
 .text._RNvMNtNtCs*_17waveloom_regalloc7problem* .text.unlikely._RNvMNtNtCs*_17waveloom_regalloc7problem*
 .text._RNvMNtNtCs*_4core4cell4lazyINtB*_8LazyCellINtNtCs*_5alloc* .text.unlikely._RNvMNtNtCs*_4core4cell4lazyINtB*_8LazyCellINtNtCs*_5alloc*
 .text._RNvMNtNtCs*_4core4cell4lazyINtB*_8LazyCellNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMNtNtCs*_4core4cell4lazyINtB*_8LazyCellNtNtNtCs*_12waveloom_cfg*
@@ -594,12 +606,13 @@ SECTIONS { .text.hot : {
 .text._RNvMs0_NtNtCs*_13waveloom_core2ir* .text.unlikely._RNvMs0_NtNtCs*_13waveloom_core2ir*
 .text._RNvMs0_NtNtCs*_13waveloom_core4pass* .text.unlikely._RNvMs0_NtNtCs*_13waveloom_core4pass*
 .text._RNvMs0_NtNtCs*_13waveloom_core8analysis5order* .text.unlikely._RNvMs0_NtNtCs*_13waveloom_core8analysis5order*
-.text._RNvMs0_NtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs0_NtNtCs*_15waveloom_amdgpu*
+.text._RNvMs0_NtNtCs*_15waveloom_amdgpu10exec_masks10wave_graph* .text.unlikely._RNvMs0_NtNtCs*_15waveloom_amdgpu10exec_masks10wave_graph*
+.text._RNvMs0_NtNtCs*_15waveloom_amdgpu5waits* .text.unlikely._RNvMs0_NtNtCs*_15waveloom_amdgpu5waits*
+.text._RNvMs0_NtNtCs*_15waveloom_amdgpu7combine* .text.unlikely._RNvMs0_NtNtCs*_15waveloom_amdgpu7combine*
 .text._RNvMs0_NtNtCs*_15waveloom_import* .text.unlikely._RNvMs0_NtNtCs*_15waveloom_import*
 .text._RNvMs0_NtNtCs*_3std3ffi* .text.unlikely._RNvMs0_NtNtCs*_3std3ffi*
 .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync*
 .text._RNvMs16_NtCs*_3std4pathNtB*_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB*_4Path5__join*
-.text._RNvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerINtNtCs*_5alloc5boxed3BoxeEE3getB*_* .text.unlikely._RNvMs1_NtCs*_13waveloom_core7contextINtB*_8InternerINtNtCs*_5alloc5boxed3BoxeEE3getB*_*
 .text._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types21add_leaves_of_members* .text.unlikely._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types21add_leaves_of_members*
 .text._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types6intern* .text.unlikely._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types6intern*
 .text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir2OpTNtNtCs*_17waveloom_dialects* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir2OpTNtNtCs*_17waveloom_dialects*
@@ -624,6 +637,7 @@ SECTIONS { .text.hot : {
 .text._RNvMs1_NtNtCs*_13waveloom_core7meaning8evaluateINtB*_9EvaluatorNtB*_4LaneE7fail_ifB*_* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core7meaning8evaluateINtB*_9EvaluatorNtB*_4LaneE7fail_ifB*_*
 .text._RNvMs2_Cs*_8clap_lex* .text.unlikely._RNvMs2_Cs*_8clap_lex*
 .text._RNvMs2_NtCs*_16waveloom_gcn_isa* .text.unlikely._RNvMs2_NtCs*_16waveloom_gcn_isa*
+.text._RNvMs2_NtCs*_3std2fsNtB*_4File15set_permissions* .text.unlikely._RNvMs2_NtCs*_3std2fsNtB*_4File15set_permissions*
 .text._RNvMs2_NtCs*_5alloc7raw_vecNtB*_11RawVecInner10deallocate* .text.unlikely._RNvMs2_NtCs*_5alloc7raw_vecNtB*_11RawVecInner10deallocate*
 .text._RNvMs2_NtCs*_6boxcar7bucketsINtB*_7BucketsINtNtNtB*_3vec3raw5EntryNtNtNtCs*_13waveloom_core2ir4attr* .text.unlikely._RNvMs2_NtCs*_6boxcar7bucketsINtB*_7BucketsINtNtNtB*_3vec3raw5EntryNtNtNtCs*_13waveloom_core2ir4attr*
 .text._RNvMs2_NtNtCs*_12clap_builder7builder3argNtB*_3Arg19get_possible_values* .text.unlikely._RNvMs2_NtNtCs*_12clap_builder7builder3argNtB*_3Arg19get_possible_values*
@@ -641,7 +655,6 @@ SECTIONS { .text.hot : {
 .text._RNvMs3_NtCs*_5alloc3stre12to_lowercase* .text.unlikely._RNvMs3_NtCs*_5alloc3stre12to_lowercase*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecANtNtCs*_13waveloom_core* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecANtNtCs*_13waveloom_core*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecANtNtCs*_17waveloom_regalloc* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecANtNtCs*_17waveloom_regalloc*
-.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecANtNtNtCs*_6object* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecANtNtNtCs*_6object*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtB*_3vec3VecNtNtCs*_17waveloom_regalloc* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtB*_3vec3VecNtNtCs*_17waveloom_regalloc*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtB*_3vec3VecNtNtNtCs*_13waveloom_core* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtB*_3vec3VecNtNtNtCs*_13waveloom_core*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtB*_5boxed* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtB*_5boxed*
@@ -662,7 +675,9 @@ SECTIONS { .text.hot : {
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_13waveloom_core2ir* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_13waveloom_core2ir*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_13waveloom_core4pass* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_13waveloom_core4pass*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_13waveloom_core8analysis* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_13waveloom_core8analysis*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_15waveloom_amdgpu10exec_masks* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_15waveloom_amdgpu10exec_masks*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_15waveloom_amdgpu4emit* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_15waveloom_amdgpu4emit*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_15waveloom_amdgpu6select* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_15waveloom_amdgpu6select*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_17annotate_snippets* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_17annotate_snippets*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_17waveloom_dialects* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_17waveloom_dialects*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtNtCs*_12waveloom_cfg*
@@ -709,7 +724,7 @@ SECTIONS { .text.hot : {
 .text._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context3new* .text.unlikely._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context3new*
 .text._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context4attr* .text.unlikely._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context4attr*
 .text._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context4name* .text.unlikely._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context4name*
-.text._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context6op_def* .text.unlikely._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context6op_def*
+.text._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context6traits* .text.unlikely._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context6traits*
 .text._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context7op_name* .text.unlikely._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context7op_name*
 .text._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context8register* .text.unlikely._RNvMs_NtCs*_13waveloom_core7contextNtB*_7Context8register*
 .text._RNvMs_NtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs_NtCs*_15waveloom_amdgpu*
@@ -738,7 +753,7 @@ SECTIONS { .text.hot : {
 .text._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser5react* .text.unlikely._RNvMs_NtNtCs*_12clap_builder6parser6parserNtB*_6Parser5react*
 .text._RNvMs_NtNtCs*_12clap_builder6parser9validator* .text.unlikely._RNvMs_NtNtCs*_12clap_builder6parser9validator*
 .text._RNvMs_NtNtCs*_12clap_builder7builder* .text.unlikely._RNvMs_NtNtCs*_12clap_builder7builder*
-.text._RNvMs_NtNtCs*_12waveloom_cfg9merge_cfg* .text.unlikely._RNvMs_NtNtCs*_12waveloom_cfg9merge_cfg*
+.text._RNvMs_NtNtCs*_12waveloom_cfg9merge_cfg5loads* .text.unlikely._RNvMs_NtNtCs*_12waveloom_cfg9merge_cfg5loads*
 .text._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes3get* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes3get*
 .text._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes6insert* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes6insert*
 .text._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes6remove* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4attrNtB*_10Attributes6remove*
@@ -759,7 +774,8 @@ SECTIONS { .text.hot : {
 .text._RNvMs_NtNtCs*_15waveloom_amdgpu10exec_masks7waiting* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu10exec_masks7waiting*
 .text._RNvMs_NtNtCs*_15waveloom_amdgpu4emit* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu4emit*
 .text._RNvMs_NtNtCs*_15waveloom_amdgpu5waits* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu5waits*
-.text._RNvMs_NtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu8schedule*
+.text._RNvMs_NtNtCs*_15waveloom_amdgpu8schedule4read* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu8schedule4read*
+.text._RNvMs_NtNtCs*_15waveloom_amdgpu8schedule7latency* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu8schedule7latency*
 .text._RNvMs_NtNtCs*_15waveloom_amdgpu9registers* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu9registers*
 .text._RNvMs_NtNtCs*_17waveloom_regalloc7problem* .text.unlikely._RNvMs_NtNtCs*_17waveloom_regalloc7problem*
 .text._RNvMs_NtNtCs*_17waveloom_regalloc7rewrite7holders* .text.unlikely._RNvMs_NtNtCs*_17waveloom_regalloc7rewrite7holders*
@@ -782,7 +798,6 @@ SECTIONS { .text.hot : {
 .text._RNvMse_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir5types4Typej8_E17insert_from_sliceCs*_15waveloom_amdgpu* .text.unlikely._RNvMse_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir5types4Typej8_E17insert_from_sliceCs*_15waveloom_amdgpu*
 .text._RNvMsi_NtNtNtCs*_3std3sys* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys*
 .text._RNvMsl_NtCs*_3std* .text.unlikely._RNvMsl_NtCs*_3std*
-.text._RNvNtCs*_12waveloom_cfg15promote_allocas15promote_allocas* .text.unlikely._RNvNtCs*_12waveloom_cfg15promote_allocas15promote_allocas*
 .text._RNvNtCs*_12waveloom_cfg5jumps* .text.unlikely._RNvNtCs*_12waveloom_cfg5jumps*
 .text._RNvNtCs*_12waveloom_cfg9merge_cfg* .text.unlikely._RNvNtCs*_12waveloom_cfg9merge_cfg*
 .text._RNvNtCs*_12waveloom_dag10known_bits* .text.unlikely._RNvNtCs*_12waveloom_dag10known_bits*
@@ -815,8 +830,9 @@ SECTIONS { .text.hot : {
 .text._RNvNtCs*_17waveloom_dialects7machine* .text.unlikely._RNvNtCs*_17waveloom_dialects7machine*
 .text._RNvNtCs*_17waveloom_regalloc6assign* .text.unlikely._RNvNtCs*_17waveloom_regalloc6assign*
 .text._RNvNtCs*_17waveloom_regalloc7rewrite* .text.unlikely._RNvNtCs*_17waveloom_regalloc7rewrite*
-.text._RNvNtCs*_19waveloom_transforms6inline* .text.unlikely._RNvNtCs*_19waveloom_transforms6inline*
+.text._RNvNtCs*_19waveloom_transforms6inline4role* .text.unlikely._RNvNtCs*_19waveloom_transforms6inline4role*
 .text._RNvNtCs*_3std2fs* .text.unlikely._RNvNtCs*_3std2fs*
+.text._RNvNtCs*_3std3env11current_dir* .text.unlikely._RNvNtCs*_3std3env11current_dir*
 .text._RNvNtCs*_3std3env7__var_os* .text.unlikely._RNvNtCs*_3std3env7__var_os*
 .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
 .text._RNvNtCs*_4core3fmt* .text.unlikely._RNvNtCs*_4core3fmt*
@@ -833,7 +849,10 @@ SECTIONS { .text.hot : {
 .text._RNvNtNtCs*_12waveloom_cfg6scalar5loops12is_invariant* .text.unlikely._RNvNtNtCs*_12waveloom_cfg6scalar5loops12is_invariant*
 .text._RNvNtNtCs*_12waveloom_cfg6scalar5loops7ways_in* .text.unlikely._RNvNtNtCs*_12waveloom_cfg6scalar5loops7ways_in*
 .text._RNvNtNtCs*_12waveloom_cfg6scalar5loops8entrance* .text.unlikely._RNvNtNtCs*_12waveloom_cfg6scalar5loops8entrance*
-.text._RNvNtNtCs*_12waveloom_cfg9merge_cfg* .text.unlikely._RNvNtNtCs*_12waveloom_cfg9merge_cfg*
+.text._RNvNtNtCs*_12waveloom_cfg9merge_cfg10candidates7between* .text.unlikely._RNvNtNtCs*_12waveloom_cfg9merge_cfg10candidates7between*
+.text._RNvNtNtCs*_12waveloom_cfg9merge_cfg10conditions* .text.unlikely._RNvNtNtCs*_12waveloom_cfg9merge_cfg10conditions*
+.text._RNvNtNtCs*_12waveloom_cfg9merge_cfg10flattening* .text.unlikely._RNvNtNtCs*_12waveloom_cfg9merge_cfg10flattening*
+.text._RNvNtNtCs*_12waveloom_cfg9merge_cfg11unswitching* .text.unlikely._RNvNtNtCs*_12waveloom_cfg9merge_cfg11unswitching*
 .text._RNvNtNtCs*_12waveloom_dag5build10arithmetic* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build10arithmetic*
 .text._RNvNtNtCs*_12waveloom_dag5build4bits* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build4bits*
 .text._RNvNtNtCs*_12waveloom_dag5build6chains* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build6chains*
@@ -857,6 +876,7 @@ SECTIONS { .text.hot : {
 .text._RNvNtNtCs*_13waveloom_core7rewrite5table* .text.unlikely._RNvNtNtCs*_13waveloom_core7rewrite5table*
 .text._RNvNtNtCs*_13waveloom_core7rewrite8compiled* .text.unlikely._RNvNtNtCs*_13waveloom_core7rewrite8compiled*
 .text._RNvNtNtCs*_13waveloom_core8analysis6layout* .text.unlikely._RNvNtNtCs*_13waveloom_core8analysis6layout*
+.text._RNvNtNtCs*_13waveloom_core8analysis8liveness* .text.unlikely._RNvNtNtCs*_13waveloom_core8analysis8liveness*
 .text._RNvNtNtCs*_13waveloom_core9transform5jumps17drop_empty_blocks* .text.unlikely._RNvNtNtCs*_13waveloom_core9transform5jumps17drop_empty_blocks*
 .text._RNvNtNtCs*_13waveloom_core9transform5jumps17forward_arguments* .text.unlikely._RNvNtNtCs*_13waveloom_core9transform5jumps17forward_arguments*
 .text._RNvNtNtCs*_13waveloom_core9transform5jumps6bypass* .text.unlikely._RNvNtNtCs*_13waveloom_core9transform5jumps6bypass*
@@ -896,7 +916,7 @@ SECTIONS { .text.hot : {
 .text._RNvNtNtCs*_8waveloom7command5files* .text.unlikely._RNvNtNtCs*_8waveloom7command5files*
 .text._RNvNtNtCs*_8waveloom7command7compile* .text.unlikely._RNvNtNtCs*_8waveloom7command7compile*
 .text._RNvNtNtCs*_8waveloom7command7firings* .text.unlikely._RNvNtNtCs*_8waveloom7command7firings*
-.text._RNvNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvNtNtNtCs*_12waveloom_cfg*
+.text._RNvNtNtNtCs*_12waveloom_cfg9merge_cfg5loads6window* .text.unlikely._RNvNtNtNtCs*_12waveloom_cfg9merge_cfg5loads6window*
 .text._RNvNtNtNtCs*_3std3sys* .text.unlikely._RNvNtNtNtCs*_3std3sys*
 .text._RNvNtNtNtCs*_4core3num7dec2flt5parse* .text.unlikely._RNvNtNtNtCs*_4core3num7dec2flt5parse*
 .text._RNvNtNtNtCs*_4core9core_arch* .text.unlikely._RNvNtNtNtCs*_4core9core_arch*
@@ -925,7 +945,7 @@ SECTIONS { .text.hot : {
 .text._RNvXNtCs*_13waveloom_core4passNvNtCs*_15waveloom_kernel* .text.unlikely._RNvXNtCs*_13waveloom_core4passNvNtCs*_15waveloom_kernel*
 .text._RNvXNtCs*_13waveloom_core4passNvNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvXNtCs*_13waveloom_core4passNvNtNtCs*_15waveloom_amdgpu*
 .text._RNvXNtCs*_15waveloom_amdgpu* .text.unlikely._RNvXNtCs*_15waveloom_amdgpu*
-.text._RNvXNtCs*_19waveloom_transforms* .text.unlikely._RNvXNtCs*_19waveloom_transforms*
+.text._RNvXNtCs*_19waveloom_transforms6inline* .text.unlikely._RNvXNtCs*_19waveloom_transforms6inline*
 .text._RNvXNtCs*_4core3anyINtNtNtB*_3num* .text.unlikely._RNvXNtCs*_4core3anyINtNtNtB*_3num*
 .text._RNvXNtCs*_4core3anyNtNtCs*_12waveloom_cfg* .text.unlikely._RNvXNtCs*_4core3anyNtNtCs*_12waveloom_cfg*
 .text._RNvXNtCs*_4core3anyNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvXNtCs*_4core3anyNtNtCs*_15waveloom_amdgpu*
@@ -946,9 +966,6 @@ SECTIONS { .text.hot : {
 .text._RNvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5Block* .text.unlikely._RNvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5Block*
 .text._RNvXNtNtCs*_5alloc3vec21spec_from_iter_nestedINtB*_3VecNtNtNtCs*_12clap_builder7builder14possible_value* .text.unlikely._RNvXNtNtCs*_5alloc3vec21spec_from_iter_nestedINtB*_3VecNtNtNtCs*_12clap_builder7builder14possible_value*
 .text._RNvXNtNtNtCs*_4core4iter7sources7from_fnINtB*_6FromFnNCNvCs*_12waveloom_gpu* .text.unlikely._RNvXNtNtNtCs*_4core4iter7sources7from_fnINtB*_6FromFnNCNvCs*_12waveloom_gpu*
-.text._RNvXs0_NtCs*_5alloc6borrowINtB*_3CowSNtNtCs*_13waveloom_core7dialect7TypeDefENtNtCs*_4core5clone5Clone5cloneCs*_17waveloom_dialects* .text.unlikely._RNvXs0_NtCs*_5alloc6borrowINtB*_3CowSNtNtCs*_13waveloom_core7dialect7TypeDefENtNtCs*_4core5clone5Clone5cloneCs*_17waveloom_dialects*
-.text._RNvXs0_NtCs*_5alloc6borrowINtB*_3CowSNtNtNtCs*_13waveloom_core7dialect5props7EnumDef* .text.unlikely._RNvXs0_NtCs*_5alloc6borrowINtB*_3CowSNtNtNtCs*_13waveloom_core7dialect5props7EnumDef*
-.text._RNvXs0_NtCs*_5alloc6borrowINtB*_3CowSNtNtNtCs*_13waveloom_core7dialect6op_def5OpDef* .text.unlikely._RNvXs0_NtCs*_5alloc6borrowINtB*_3CowSNtNtNtCs*_13waveloom_core7dialect6op_def5OpDef*
 .text._RNvXs0_NtNtCs*_14regex_automata4meta8strategyINtB*_3PreNtNtNtNtB*_4util9prefilter12aho_corasick11AhoCorasickENtB*_8Strategy14is_accelerated* .text.unlikely._RNvXs0_NtNtCs*_14regex_automata4meta8strategyINtB*_3PreNtNtNtNtB*_4util9prefilter12aho_corasick11AhoCorasickENtB*_8Strategy14is_accelerated*
 .text._RNvXs0_NtNtCs*_5alloc3vec11spec_extendINtB*_3VecNtNtNtCs*_12clap_builder* .text.unlikely._RNvXs0_NtNtCs*_5alloc3vec11spec_extendINtB*_3VecNtNtNtCs*_12clap_builder*
 .text._RNvXs0_NtNtCs*_8waveloom7command10reproducer* .text.unlikely._RNvXs0_NtNtCs*_8waveloom7command10reproducer*
@@ -957,6 +974,7 @@ SECTIONS { .text.hot : {
 .text._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtB*_5slice4iter4IterNtNtNtCs*_8waveloom7command3run* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtB*_5slice4iter4IterNtNtNtCs*_8waveloom7command3run*
 .text._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtB*_5slice4iter4IterNtNtNtCs*_8waveloom7command7compile* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtB*_5slice4iter4IterNtNtNtCs*_8waveloom7command7compile*
 .text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtB*_10filter_map9FilterMapIB*_INtNtNtB*_3ops* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtB*_10filter_map9FilterMapIB*_INtNtNtB*_3ops*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtB*_10filter_map9FilterMapINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5BlockEINtNtNtB*_7sources10successors10SuccessorsNtB*_2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0ENCNvB*_6ops_in0ENCNvMNtB*_4unitNtB*_4Unit8children0ENCINvMs0_NtB*_4pass* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtB*_10filter_map9FilterMapINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5BlockEINtNtNtB*_7sources10successors10SuccessorsNtB*_2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0ENCNvB*_6ops_in0ENCNvMNtB*_4unitNtB*_4Unit8children0ENCINvMs0_NtB*_4pass*
 .text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtB*_5chain5ChainIB*_INtNtB*_6filter* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtB*_5chain5ChainIB*_INtNtB*_6filter*
 .text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtCs*_8bitflags* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtCs*_8bitflags*
 .text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangejENCNvMs1_NtNtCs*_13waveloom_core* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangejENCNvMs1_NtNtCs*_13waveloom_core*
@@ -967,7 +985,6 @@ SECTIONS { .text.hot : {
 .text._RNvXs1_NtNtCs*_8waveloom7command5rules* .text.unlikely._RNvXs1_NtNtCs*_8waveloom7command5rules*
 .text._RNvXs1_NtNtCs*_8waveloom7command7reports* .text.unlikely._RNvXs1_NtNtCs*_8waveloom7command7reports*
 .text._RNvXs1_NtNtNtCs*_4core3ops8function5implsQNCNvMs5_NtNtCs*_12clap_builder* .text.unlikely._RNvXs1_NtNtNtCs*_4core3ops8function5implsQNCNvMs5_NtNtCs*_12clap_builder*
-.text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_3map3MapINtNtB*_10filter_map* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_3map3MapINtNtB*_10filter_map*
 .text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_3map3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir4EdgeENCNvMs1_NtB*_4bodyNtB*_4Body10successors* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_3map3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir4EdgeENCNvMs1_NtB*_4bodyNtB*_4Body10successors*
 .text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_6copied6CopiedINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5Block* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_6copied6CopiedINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5Block*
 .text._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlatMapINtNtB*_6option* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlatMapINtNtB*_6option*
@@ -1039,6 +1056,7 @@ SECTIONS { .text.hot : {
 .text._RNvXso_NtCs*_5alloc3vecINtB*_3VecNtNtNtCs*_12clap_builder* .text.unlikely._RNvXso_NtCs*_5alloc3vecINtB*_3VecNtNtNtCs*_12clap_builder*
 .text._RNvXso_NtNtCs*_12clap_builder7builder12value_parserINtB*_15EnumValueParserNtNtNtCs*_8waveloom7command7compile* .text.unlikely._RNvXso_NtNtCs*_12clap_builder7builder12value_parserINtB*_15EnumValueParserNtNtNtCs*_8waveloom7command7compile*
 .text._RNvXsq_NtCs*_5alloc6stringNtB*_6String* .text.unlikely._RNvXsq_NtCs*_5alloc6stringNtB*_6String*
+.text._RNvXsx_NtNtCs*_13waveloom_core* .text.unlikely._RNvXsx_NtNtCs*_13waveloom_core*
 .text._RNvYNCNvCs*_12waveloom_gpu* .text.unlikely._RNvYNCNvCs*_12waveloom_gpu*
 .text._RNvYNCNvCs*_13waveloom_math* .text.unlikely._RNvYNCNvCs*_13waveloom_math*
 .text._RNvYNCNvMNtCs*_12waveloom_dag* .text.unlikely._RNvYNCNvMNtCs*_12waveloom_dag*
@@ -1064,117 +1082,65 @@ SECTIONS { .text.hot : {
 .text._RNvYNvYNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvYNvYNtNtCs*_15waveloom_amdgpu*
 )
 *(
+.text._RINvMNtNtCs*_12waveloom_cfg* .text.unlikely._RINvMNtNtCs*_12waveloom_cfg*
 .text._RINvMNtNtCs*_13waveloom_core8analysis14dominator_tree* .text.unlikely._RINvMNtNtCs*_13waveloom_core8analysis14dominator_tree*
-.text._RINvMNtNtCs*_13waveloom_core8analysis5listsINtB*_5ListsNtNtB*_2ir* .text.unlikely._RINvMNtNtCs*_13waveloom_core8analysis5listsINtB*_5ListsNtNtB*_2ir*
 .text._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtB*_10filter_map* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtB*_10filter_map*
-.text._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtNtB*_5slice* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtNtB*_5slice*
 .text._RINvMNtNtCs*_4core4cell4onceINtB*_8OnceCellINtNtB*_6option* .text.unlikely._RINvMNtNtCs*_4core4cell4onceINtB*_8OnceCellINtNtB*_6option*
-.text._RINvMNtNtCs*_4core4cell4onceINtB*_8OnceCellNtNtCs*_12waveloom_cfg* .text.unlikely._RINvMNtNtCs*_4core4cell4onceINtB*_8OnceCellNtNtCs*_12waveloom_cfg*
 .text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_12waveloom_dag5nodes* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_12waveloom_dag5nodes*
 .text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpINtCs*_8smallvec* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpINtCs*_8smallvec*
 .text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpTB*_bEEE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpTB*_bEEE14reserve_rehash*
 .text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpuEE14reserve_rehashNCINvNtB*_3map11make_hasherB*_uNtCs*_10rustc_hash13FxBuildHasherE0ECs*_12waveloom_cfg* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpuEE14reserve_rehashNCINvNtB*_3map11make_hasherB*_uNtCs*_10rustc_hash13FxBuildHasherE0ECs*_12waveloom_cfg*
-.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpuEE14reserve_rehashNCINvNtB*_3map11make_hasherB*_uNtCs*_10rustc_hash13FxBuildHasherE0ECs*_19waveloom_transforms* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpuEE14reserve_rehashNCINvNtB*_3map11make_hasherB*_uNtCs*_10rustc_hash13FxBuildHasherE0ECs*_19waveloom_transforms*
-.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4Attr* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4Attr*
 .text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4NamehEE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4NamehEE14reserve_rehash*
-.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4NamejEE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4NamejEE14reserve_rehash*
 .text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5BlockB*_EE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5BlockB*_EE14reserve_rehash*
-.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5BlockjEE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5BlockjEE14reserve_rehash*
 .text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_15waveloom_import5lexer* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_15waveloom_import5lexer*
 .text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_15waveloom_import7emitter* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_15waveloom_import7emitter*
 .text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTTNtNtCs*_13waveloom_core7dialect6OpcodeyNtNtNtB*_2ir* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTTNtNtCs*_13waveloom_core7dialect6OpcodeyNtNtNtB*_2ir*
-.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTTNtNtNtCs*_12waveloom_cfg* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTTNtNtNtCs*_12waveloom_cfg*
 .text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTjINtNtCs*_4core* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTjINtNtCs*_4core*
 .text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyNtNtCs*_13waveloom_core* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyNtNtCs*_13waveloom_core*
-.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyuEE14reserve_rehashNCINvNtB*_3map11make_hasheryuNtCs*_10rustc_hash13FxBuildHasherE0ECs*_15waveloom_import* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyuEE14reserve_rehashNCINvNtB*_3map11make_hasheryuNtCs*_10rustc_hash13FxBuildHasherE0ECs*_15waveloom_import*
 .text._RINvMs_NtCs*_17waveloom_regalloc* .text.unlikely._RINvMs_NtCs*_17waveloom_regalloc*
 .text._RINvMs_NtNtNtCs*_12waveloom_cfg* .text.unlikely._RINvMs_NtNtNtCs*_12waveloom_cfg*
 .text._RINvMs_NtNtNtCs*_5alloc11collections5btree6removeINtNtB*_4node6HandleINtB*_7NodeRefNtNtB*_6marker3MutTmjENtNtB*_7set_val* .text.unlikely._RINvMs_NtNtNtCs*_5alloc11collections5btree6removeINtNtB*_4node6HandleINtB*_7NodeRefNtNtB*_6marker3MutTmjENtNtB*_7set_val*
 .text._RINvMsm_NtCs*_4core5arrayANtNtCs*_13waveloom_core* .text.unlikely._RINvMsm_NtCs*_4core5arrayANtNtCs*_13waveloom_core*
-.text._RINvMsm_NtCs*_4core5arrayAjj4_7try_mapINtNtNtB*_3ops9try_trait17NeverShortCircuitINtNtB*_6option6OptionTNtNtCs*_13waveloom_core2ir5ValuemEEEINtB*_7WrappedB*_jNCNCNvMNtNtCs*_15waveloom_amdgpu7combine5bytesNtB*_6Tracer7throughs8_00EEB*_* .text.unlikely._RINvMsm_NtCs*_4core5arrayAjj4_7try_mapINtNtNtB*_3ops9try_trait17NeverShortCircuitINtNtB*_6option6OptionTNtNtCs*_13waveloom_core2ir5ValuemEEEINtB*_7WrappedB*_jNCNCNvMNtNtCs*_15waveloom_amdgpu7combine5bytesNtB*_6Tracer7throughs8_00EEB*_*
-.text._RINvNtCs*_17waveloom_dialects3cfg16compare_exchangeNtNtCs*_15waveloom_import* .text.unlikely._RINvNtCs*_17waveloom_dialects3cfg16compare_exchangeNtNtCs*_15waveloom_import*
-.text._RINvNtCs*_17waveloom_dialects3cfg4call* .text.unlikely._RINvNtCs*_17waveloom_dialects3cfg4call*
-.text._RINvNtCs*_17waveloom_dialects3cfg7extractNtNtNtCs*_13waveloom_core* .text.unlikely._RINvNtCs*_17waveloom_dialects3cfg7extractNtNtNtCs*_13waveloom_core*
-.text._RINvNtCs*_17waveloom_dialects5arith4cmpiNtNtCs*_15waveloom_import* .text.unlikely._RINvNtCs*_17waveloom_dialects5arith4cmpiNtNtCs*_15waveloom_import*
-.text._RINvNtCs*_17waveloom_dialects5arith4cmpiNtNtNtCs*_13waveloom_core2ir7builder7BuilderECs*_12waveloom_cfg* .text.unlikely._RINvNtCs*_17waveloom_dialects5arith4cmpiNtNtNtCs*_13waveloom_core2ir7builder7BuilderECs*_12waveloom_cfg*
 .text._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB*_4iter8adapters7flatten7FlatMapINtCs*_8smallvec* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeINtNtNtNtB*_4iter8adapters7flatten7FlatMapINtCs*_8smallvec*
 .text._RINvNtCs*_4core3ptr13drop_in_placeNtCs*_10rayon_core* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtCs*_10rayon_core*
-.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_19waveloom_transforms* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_19waveloom_transforms*
-.text._RINvNtNtCs*_12waveloom_dag5build4bits* .text.unlikely._RINvNtNtCs*_12waveloom_dag5build4bits*
 .text._RINvNtNtCs*_12waveloom_dag5rules8division6signed* .text.unlikely._RINvNtNtCs*_12waveloom_dag5rules8division6signed*
 .text._RINvNtNtCs*_13waveloom_core7rewrite8replacer5floatINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu* .text.unlikely._RINvNtNtCs*_13waveloom_core7rewrite8replacer5floatINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu*
 .text._RINvNtNtCs*_13waveloom_core7rewrite8replacer5floatNtNtCs*_12waveloom_dag* .text.unlikely._RINvNtNtCs*_13waveloom_core7rewrite8replacer5floatNtNtCs*_12waveloom_dag*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled2f2* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled2f2*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled2f7* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled2f7*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled2f9* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled2f9*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f10* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f10*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f18* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f18*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f32* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f32*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f44* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f44*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f60* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f60*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f61* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f61*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f65* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f65*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f66* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f66*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f71* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f71*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f78* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f78*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f135* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f135*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f142* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f142*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f143* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f143*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f178* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f178*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f14* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f14*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f18* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f18*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f19* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f19*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f20* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f20*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f21* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f21*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f22* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f22*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f23* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f23*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f29* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f29*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f33* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f33*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f46* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f46*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f48* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f48*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f49* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f49*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f55* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f55*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f56* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f56*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f57* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f57*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f58* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f58*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f61* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f61*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f69* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f69*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f71* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f71*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f76* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f76*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f78* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f78*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f89* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f89*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f97* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f97*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f101* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f101*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f102* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f102*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f120* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f120*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f121* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f121*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f123* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f123*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f132* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f132*
 .text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f165* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f165*
-.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f166* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f166*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled2f7* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled2f7*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f11* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f11*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f14* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f14*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f19* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f19*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f20* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f20*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f21* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f21*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f23* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f23*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f24* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f24*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f25* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f25*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f26* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f26*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f27* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f27*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f28* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f28*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f29* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f29*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f31* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f31*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f33* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f33*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f35* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f35*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f36* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f36*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f37* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f37*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f38* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f38*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f39* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f39*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f44* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f44*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f45* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f45*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f49* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f49*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f50* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f50*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f51* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f51*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f52* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f52*
@@ -1189,229 +1155,130 @@ SECTIONS { .text.hot : {
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f75* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f75*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f77* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f77*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f78* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f78*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f79* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f79*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f80* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f80*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f85* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f85*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f86* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f86*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f87* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f87*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f133* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f133*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f134* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f134*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f135* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f135*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f138* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f138*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f139* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f139*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f146* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f146*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f149* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f149*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f150* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f150*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f156* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f156*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f159* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f159*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f160* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f160*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f165* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f165*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f174* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f174*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f178* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f178*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f179* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f179*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f185* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f185*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f186* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f186*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f193* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f193*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f195* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f195*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f199* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f199*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f200* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f200*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f205* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f205*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f206* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f206*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f207* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f207*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f209* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f209*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f212* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f212*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f213* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f213*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f217* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f217*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f219* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f219*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f220* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f220*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f223* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f223*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f224* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f224*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f226* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f226*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f232* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f232*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f242* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f242*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f245* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f245*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f251* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f251*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f254* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f254*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f271* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f271*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f273* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f273*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f274* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f274*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f301* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f301*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f302* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f302*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f303* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f303*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f305* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f305*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f310* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f310*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f313* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f313*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f314* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f314*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f315* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f315*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f319* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f319*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f325* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f325*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f328* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f328*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f330* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f330*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f338* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f338*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f339* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f339*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f345* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f345*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f354* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f354*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f358* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f358*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f366* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f366*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f369* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f369*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f373* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f373*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f374* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f374*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f375* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f375*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f377* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f377*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f379* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f379*
 .text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f381* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f381*
-.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f382* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f382*
 .text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f4* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f4*
 .text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f5* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled2f5*
 .text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f10* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f10*
 .text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f11* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f11*
 .text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f16* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f16*
 .text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f17* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f17*
-.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f18* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f18*
-.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f19* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f19*
 .text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f20* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f20*
-.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f26* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f26*
-.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f30* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f30*
 .text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f43* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f43*
 .text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f44* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f44*
-.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f50* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f50*
 .text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f54* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f54*
 .text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f55* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f55*
-.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f61* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f61*
-.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f64* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f64*
-.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f65* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f65*
-.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f67* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f67*
 .text._RINvNtNtNtCs*_4core4iter8adapters7flatten17and_then_or_clearINtNtB*_6filter* .text.unlikely._RINvNtNtNtCs*_4core4iter8adapters7flatten17and_then_or_clearINtNtB*_6filter*
-.text._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainNtNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainNtNtNtCs*_15waveloom_amdgpu8schedule*
+.text._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainNtNtCs*_13waveloom_core2ir5Value* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainNtNtCs*_13waveloom_core2ir5Value*
 .text._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainTjNtNtCs*_13waveloom_core* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainTjNtNtCs*_13waveloom_core*
 .text._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainmNCINvMNtCs*_5alloc* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainmNCINvMNtCs*_5alloc*
 .text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortNtNtNtCs*_12waveloom_dag* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortNtNtNtCs*_12waveloom_dag*
-.text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortNtNtNtCs*_15waveloom_amdgpu*
-.text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortjNCINvMB*_Sj20sort_unstable_by_key* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortjNCINvMB*_Sj20sort_unstable_by_key*
 .text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortmNCINvMB*_Sm20sort_unstable_by_key* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortmNCINvMB*_Sm20sort_unstable_by_key*
-.text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortmNvYmNtNtB*_3cmp* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortmNvYmNtNtB*_3cmp*
 .text._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recNtNtCs*_13waveloom_core2ir5BlockNvYB*_NtNtB*_3cmp* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recNtNtCs*_13waveloom_core2ir5BlockNvYB*_NtNtB*_3cmp*
-.text._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recTjNtNtCs*_13waveloom_core* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recTjNtNtCs*_13waveloom_core*
-.text._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recmNCINvMNtCs*_5alloc* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recmNCINvMNtCs*_5alloc*
-.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort4_stableNtNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort4_stableNtNtNtCs*_15waveloom_amdgpu8schedule*
 .text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort4_stablemNCINvMNtCs*_5alloc* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort4_stablemNCINvMNtCs*_5alloc*
 .text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort8_stableTjNtNtCs*_13waveloom_core* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort8_stableTjNtNtCs*_13waveloom_core*
-.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12swap_if_less* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12swap_if_less*
-.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort18small_sort_generalNtNtNtCs*_12waveloom_dag* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort18small_sort_generalNtNtNtCs*_12waveloom_dag*
 .text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort19bidirectional_mergemNCINvMNtCs*_5alloc* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort19bidirectional_mergemNCINvMNtCs*_5alloc*
 .text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtCs*_13waveloom_core2ir5Block* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtCs*_13waveloom_core2ir5Block*
-.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtCs*_17waveloom_regalloc7problem* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtCs*_17waveloom_regalloc7problem*
-.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_12waveloom_cfg* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_12waveloom_cfg*
-.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_15waveloom_amdgpu*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_12waveloom_cfg4meld* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_12waveloom_cfg4meld*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_15waveloom_amdgpu7combine* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_15waveloom_amdgpu7combine*
 .text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftTINtNtNtB*_3ops* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftTINtNtNtB*_3ops*
 .text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftTNtNtCs*_13waveloom_core2ir5Block* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftTNtNtCs*_13waveloom_core2ir5Block*
 .text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftjNCINvMNtCs*_5alloc5sliceSj11sort_by_keyTbbINtNtB*_3cmp* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftjNCINvMNtCs*_5alloc5sliceSj11sort_by_keyTbbINtNtB*_3cmp*
-.text._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortNtNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortNtNtNtCs*_15waveloom_amdgpu8schedule*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortNtNtCs*_13waveloom_core2ir5Value* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortNtNtCs*_13waveloom_core2ir5Value*
 .text._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortTjNtNtCs*_13waveloom_core* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortTjNtNtCs*_13waveloom_core*
 .text._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortmNCINvMNtCs*_5alloc* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortmNCINvMNtCs*_5alloc*
-.text._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortNtNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortNtNtNtCs*_15waveloom_amdgpu8schedule*
 .text._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortTjNtNtCs*_13waveloom_core* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortTjNtNtCs*_13waveloom_core*
 .text._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortmNCINvMNtCs*_5alloc* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortmNCINvMNtCs*_5alloc*
-.text._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortNtNtNtCs*_12waveloom_dag* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortNtNtNtCs*_12waveloom_dag*
-.text._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortjNCINvMB*_Sj20sort_unstable_by_key* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortjNCINvMB*_Sj20sort_unstable_by_key*
 .text._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortmNCINvMB*_Sm20sort_unstable_by_key* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortmNCINvMB*_Sm20sort_unstable_by_key*
 .text._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_19waveloom_transforms* .text.unlikely._RINvNvMs2_NtCs*_5alloc7raw_vecINtB*_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtB*_5alloc6GlobalECs*_19waveloom_transforms*
 .text._RINvXs2J_NtNtCs*_4core5slice4iterINtB*_4IterNtNtCs*_13waveloom_core* .text.unlikely._RINvXs2J_NtNtCs*_4core5slice4iterINtB*_4IterNtNtCs*_13waveloom_core*
 .text._RINvXs_NtNtNtCs*_4core4iter8adapters5chainINtB*_5ChainINtNtB*_3map3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core* .text.unlikely._RINvXs_NtNtNtCs*_4core4iter8adapters5chainINtB*_5ChainINtNtB*_3map3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core*
-.text._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtNtNtCs*_4core4iter6traits7collect6ExtendB*_E6extendAB*_j2_EC* .text.unlikely._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtNtNtCs*_4core4iter6traits7collect6ExtendB*_E6extendAB*_j2_EC*
-.text._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtNtNtCs*_4core4iter6traits7collect6ExtendB*_E6extendINtNtNtB*_8adapters3map3MapINtNtNtB*_3ops5range5RangejENvYB*_NtCs*_16cranelift_entity9EntityRef3newEECs*_15waveloom_import* .text.unlikely._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtNtNtCs*_4core4iter6traits7collect6ExtendB*_E6extendINtNtNtB*_8adapters3map3MapINtNtNtB*_3ops5range5RangejENvYB*_NtCs*_16cranelift_entity9EntityRef3newEECs*_15waveloom_import*
 .text._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_EINtNtNt* .text.unlikely._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_EINtNtNt*
 .text._RINvYINtNtNtNtCs*_4core4iter7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir3UseNCNvMs1_NtB*_4bodyNtB*_4Body4uses0ENtNtNtB*_6traits8iterator8Iterator8try_folduNCINvNtNtB*_8adapters10filter_map19filter_map_try_foldB*_TNtB*_5Block* .text.unlikely._RINvYINtNtNtNtCs*_4core4iter7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir3UseNCNvMs1_NtB*_4bodyNtB*_4Body4uses0ENtNtNtB*_6traits8iterator8Iterator8try_folduNCINvNtNtB*_8adapters10filter_map19filter_map_try_foldB*_TNtB*_5Block*
 .text._RNCINvMNtCs*_5alloc5sliceSj11sort_by_keyTbbINtNtCs*_4core* .text.unlikely._RNCINvMNtCs*_5alloc5sliceSj11sort_by_keyTbbINtNtCs*_4core*
 .text._RNCINvMNtNtCs*_17waveloom_regalloc* .text.unlikely._RNCINvMNtNtCs*_17waveloom_regalloc*
-.text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtB*_10filter_map9FilterMapINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtB*_2ir5BlockEINtNtNtB*_7sources10successors10SuccessorsNtB*_2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0ENCNvB*_6ops_in0ENCNvMNtB*_4unitNtB*_4Unit8children0ENCINvMNtCs*_8waveloom8compilerNtB*_8Compiler6encodeINtNtCs*_5alloc3vec3VechENCNvNtNtB*_7command* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtB*_10filter_map9FilterMapINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtB*_2ir5BlockEINtNtNtB*_7sources10successors10SuccessorsNtB*_2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0ENCNvB*_6ops_in0ENCNvMNtB*_4unitNtB*_4Unit8children0ENCINvMNtCs*_8waveloom8compilerNtB*_8Compiler6encodeINtNtCs*_5alloc3vec3VechENCNvNtNtB*_7command*
-.text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtNtB*_5slice4iter4IterQNtNtNtB*_2ir4unit4UnitENCNCINvNtB*_7manager10each_childNCNvMs1_B*_NtB*_7Manager* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtNtB*_5slice4iter4IterQNtNtNtB*_2ir4unit4UnitENCNCINvNtB*_7manager10each_childNCNvMs1_B*_NtB*_7Manager*
+.text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtB*_10filter_map9FilterMapINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtB*_2ir5BlockEINtNtNtB*_7sources10successors10SuccessorsNtB*_2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0ENCNvB*_6ops_in0ENCNvMNtB*_4unitNtB*_4Unit8children0ENCINvMNtCs*_8waveloom8compilerNtB*_8Compiler12encode_ownedINtNtCs*_5alloc3vec3VechENCNvNtNtB*_7command* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtB*_10filter_map9FilterMapINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtB*_2ir5BlockEINtNtNtB*_7sources10successors10SuccessorsNtB*_2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0ENCNvB*_6ops_in0ENCNvMNtB*_4unitNtB*_4Unit8children0ENCINvMNtCs*_8waveloom8compilerNtB*_8Compiler12encode_ownedINtNtCs*_5alloc3vec3VechENCNvNtNtB*_7command*
 .text._RNCINvNtNtCs*_12waveloom_cfg* .text.unlikely._RNCINvNtNtCs*_12waveloom_cfg*
 .text._RNCINvNvNtNtNtNtCs*_4core4iter6traits8iterator8Iterator8find_map* .text.unlikely._RNCINvNvNtNtNtNtCs*_4core4iter6traits8iterator8Iterator8find_map*
-.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator4fold7flattenINtNtB*_3map3MapINtNtNtB*_3ops5range5RangejENvYNtNtCs*_13waveloom_core* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator4fold7flattenINtNtB*_3map3MapINtNtNtB*_3ops5range5RangejENvYNtNtCs*_13waveloom_core*
-.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator4fold7flattenINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator4fold7flattenINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core*
 .text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowB*_ENCINvNtB*_6filter* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowB*_ENCINvNtB*_6filter*
 .text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowB*_ENCINvNvB*_4find5checkB*_QNCINvNtCs*_12waveloom_cfg14loop_expansion15expand_to_loopsNCNvNtCs*_15waveloom_amdgpu* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowB*_ENCINvNvB*_4find5checkB*_QNCINvNtCs*_12waveloom_cfg14loop_expansion15expand_to_loopsNCNvNtCs*_15waveloom_amdgpu*
 .text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowB*_ENCINvNvB*_4find5checkB*_QNCNvNtCs*_12waveloom_cfg* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowB*_ENCINvNvB*_4find5checkB*_QNCNvNtCs*_12waveloom_cfg*
-.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowIB*_NtNtCs*_12waveloom_cfg* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowIB*_NtNtCs*_12waveloom_cfg*
-.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowmENCINvNtB*_3map* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowmENCINvNtB*_3map*
-.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenNtNtNtCs*_13waveloom_core2ir4body4WalkuINtNtNtB*_3ops12control_flow11ControlFlowTNtB*_2Op* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenNtNtNtCs*_13waveloom_core2ir4body4WalkuINtNtNtB*_3ops12control_flow11ControlFlowTNtB*_2Op*
 .text._RNCNCNvNtNtCs*_12waveloom_cfg* .text.unlikely._RNCNCNvNtNtCs*_12waveloom_cfg*
-.text._RNCNvMNtCs*_12waveloom_cfg15promote_allocas* .text.unlikely._RNCNvMNtCs*_12waveloom_cfg15promote_allocas*
 .text._RNCNvMNtCs*_12waveloom_cfg15reduce_strength* .text.unlikely._RNCNvMNtCs*_12waveloom_cfg15reduce_strength*
-.text._RNCNvMNtCs*_12waveloom_cfg7copying* .text.unlikely._RNCNvMNtCs*_12waveloom_cfg7copying*
 .text._RNCNvMNtCs*_12waveloom_dag* .text.unlikely._RNCNvMNtCs*_12waveloom_dag*
-.text._RNCNvMNtNtCs*_12waveloom_cfg* .text.unlikely._RNCNvMNtNtCs*_12waveloom_cfg*
+.text._RNCNvMNtNtCs*_12waveloom_cfg4meld5kindsNtB*_5Kinds4cost* .text.unlikely._RNCNvMNtNtCs*_12waveloom_cfg4meld5kindsNtB*_5Kinds4cost*
+.text._RNCNvMNtNtCs*_12waveloom_cfg4meld5kindsNtB*_5Kinds8can_pairs1_0B*_* .text.unlikely._RNCNvMNtNtCs*_12waveloom_cfg4meld5kindsNtB*_5Kinds8can_pairs1_0B*_*
+.text._RNCNvMNtNtCs*_12waveloom_cfg4meld8partnersNtB*_8Partners4join* .text.unlikely._RNCNvMNtNtCs*_12waveloom_cfg4meld8partnersNtB*_8Partners4join*
 .text._RNCNvMs1_NtNtCs*_12waveloom_cfg* .text.unlikely._RNCNvMs1_NtNtCs*_12waveloom_cfg*
 .text._RNCNvNtCs*_15waveloom_amdgpu* .text.unlikely._RNCNvNtCs*_15waveloom_amdgpu*
 .text._RNCNvNtNtCs*_12waveloom_cfg10uniformity* .text.unlikely._RNCNvNtNtCs*_12waveloom_cfg10uniformity*
-.text._RNCNvNtNtCs*_13waveloom_core7meaning* .text.unlikely._RNCNvNtNtCs*_13waveloom_core7meaning*
 .text._RNCNvNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNCNvNtNtNtCs*_12waveloom_cfg*
 .text._RNvCs*_7___rustc* .text.unlikely._RNvCs*_7___rustc*
-.text._RNvMNtCs*_12waveloom_cfg15promote_allocas* .text.unlikely._RNvMNtCs*_12waveloom_cfg15promote_allocas*
 .text._RNvMNtCs*_12waveloom_cfg15reduce_strength* .text.unlikely._RNvMNtCs*_12waveloom_cfg15reduce_strength*
 .text._RNvMNtCs*_12waveloom_cfg5alias* .text.unlikely._RNvMNtCs*_12waveloom_cfg5alias*
 .text._RNvMNtCs*_12waveloom_cfg7copying* .text.unlikely._RNvMNtCs*_12waveloom_cfg7copying*
 .text._RNvMNtCs*_12waveloom_dag* .text.unlikely._RNvMNtCs*_12waveloom_dag*
-.text._RNvMNtCs*_15waveloom_amdgpu7combine* .text.unlikely._RNvMNtCs*_15waveloom_amdgpu7combine*
-.text._RNvMNtCs*_15waveloom_import6global* .text.unlikely._RNvMNtCs*_15waveloom_import6global*
-.text._RNvMNtCs*_15waveloom_import7emitterNtB*_7Emitter10as_integer* .text.unlikely._RNvMNtCs*_15waveloom_import7emitterNtB*_7Emitter10as_integer*
-.text._RNvMNtCs*_15waveloom_import7literalNtB*_6Reader11byte_string* .text.unlikely._RNvMNtCs*_15waveloom_import7literalNtB*_6Reader11byte_string*
-.text._RNvMNtCs*_15waveloom_import7operand* .text.unlikely._RNvMNtCs*_15waveloom_import7operand*
-.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpINtNtB*_13packed_option* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpINtNtB*_13packed_option*
+.text._RNvMNtCs*_15waveloom_import7operandNtB*_6Reader10expression* .text.unlikely._RNvMNtCs*_15waveloom_import7operandNtB*_6Reader10expression*
 .text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpINtNtCs*_4core6option6OptionTmmEEE20resize_for_index_mut* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpINtNtCs*_4core6option6OptionTmmEEE20resize_for_index_mut*
-.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpNtNtNtCs*_12waveloom_cfg*
-.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpNtNtNtCs*_19waveloom_transforms* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpNtNtNtCs*_19waveloom_transforms*
-.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockINtNtB*_13packed_option12PackedOptionB*_EE20resize_for_index_mutCs*_19waveloom_transforms* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockINtNtB*_13packed_option12PackedOptionB*_EE20resize_for_index_mutCs*_19waveloom_transforms*
-.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockINtNtCs*_4core6option6OptionNtB*_5Value* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockINtNtCs*_4core6option6OptionNtB*_5Value*
 .text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockNtNtNtB*_9transform* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockNtNtNtB*_9transform*
-.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockNtNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockNtNtNtNtCs*_12waveloom_cfg*
-.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockjE20resize_for_index_mut* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockjE20resize_for_index_mut*
-.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtB*_13packed_option* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtB*_13packed_option*
 .text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtCs*_4core6option6OptionNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtCs*_4core6option6OptionNtNtNtCs*_15waveloom_amdgpu*
-.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtCs*_4core6option6OptionmEE20resize_for_index_mut* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtCs*_4core6option6OptionmEE20resize_for_index_mut*
-.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueTINtNtB*_13packed_option* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueTINtNtB*_13packed_option*
 .text._RNvMNtCs*_16waveloom_gcn_isa6lookup* .text.unlikely._RNvMNtCs*_16waveloom_gcn_isa6lookup*
-.text._RNvMNtCs*_17waveloom_regalloc12register_set* .text.unlikely._RNvMNtCs*_17waveloom_regalloc12register_set*
-.text._RNvMNtCs*_19waveloom_transforms7symbols* .text.unlikely._RNvMNtCs*_19waveloom_transforms7symbols*
 .text._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread11mark_branch* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread11mark_branch*
 .text._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread12mark_results* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread12mark_results*
 .text._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread15mark_if_outside* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg10uniformity6spreadNtB*_6Spread15mark_if_outside*
 .text._RNvMNtNtCs*_12waveloom_cfg10uniformity7sources* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg10uniformity7sources*
-.text._RNvMNtNtCs*_12waveloom_cfg11structurize* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg11structurize*
-.text._RNvMNtNtCs*_12waveloom_cfg4meld* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg4meld*
-.text._RNvMNtNtCs*_12waveloom_cfg9merge_cfg* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg9merge_cfg*
-.text._RNvMNtNtCs*_13waveloom_core7meaning5floatNtB*_10Arithmetic13round_integer* .text.unlikely._RNvMNtNtCs*_13waveloom_core7meaning5floatNtB*_10Arithmetic13round_integer*
+.text._RNvMNtNtCs*_12waveloom_cfg11structurize5exits* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg11structurize5exits*
+.text._RNvMNtNtCs*_12waveloom_cfg4meld5kinds* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg4meld5kinds*
+.text._RNvMNtNtCs*_12waveloom_cfg4meld8partnersNtB*_8Partners4join* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg4meld8partnersNtB*_8Partners4join*
+.text._RNvMNtNtCs*_12waveloom_cfg4meld8partnersNtB*_8Partners8likeness* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg4meld8partnersNtB*_8Partners8likeness*
+.text._RNvMNtNtCs*_12waveloom_cfg4meld8partnersNtB*_8Partners8operands* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg4meld8partnersNtB*_8Partners8operands*
+.text._RNvMNtNtCs*_12waveloom_cfg4meld8partnersNtB*_8Partners8separate* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg4meld8partnersNtB*_8Partners8separate*
+.text._RNvMNtNtCs*_12waveloom_cfg4meld8schedule* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg4meld8schedule*
+.text._RNvMNtNtCs*_12waveloom_cfg9merge_cfg9numbering* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg9merge_cfg9numbering*
 .text._RNvMNtNtCs*_13waveloom_core7meaning5floatNtB*_10Arithmetic5adopt* .text.unlikely._RNvMNtNtCs*_13waveloom_core7meaning5floatNtB*_10Arithmetic5adopt*
 .text._RNvMNtNtCs*_13waveloom_core7rewrite7matcherINtB*_5RulesINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorEE3key* .text.unlikely._RNvMNtNtCs*_13waveloom_core7rewrite7matcherINtB*_5RulesINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorEE3key*
-.text._RNvMNtNtCs*_13waveloom_core9transform11ssa_updater* .text.unlikely._RNvMNtNtCs*_13waveloom_core9transform11ssa_updater*
 .text._RNvMNtNtCs*_13waveloom_core9transform9dead_codeNtB*_5Needs10is_wrapper* .text.unlikely._RNvMNtNtCs*_13waveloom_core9transform9dead_codeNtB*_5Needs10is_wrapper*
-.text._RNvMNtNtCs*_15waveloom_amdgpu4emit9variables* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu4emit9variables*
 .text._RNvMNtNtCs*_15waveloom_amdgpu7combine* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu7combine*
 .text._RNvMNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu8schedule*
-.text._RNvMNtNtCs*_15waveloom_import11instruction6memory* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction6memory*
-.text._RNvMNtNtCs*_15waveloom_import11instruction7control* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction7control*
-.text._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader11member_path* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader11member_path*
-.text._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader13extract_value* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader13extract_value*
+.text._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader13atomic_update* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader13atomic_update*
+.text._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader6alloca* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction6memoryNtB*_6Reader6alloca*
 .text._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader6freeze* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader6freeze*
-.text._RNvMNtNtCs*_15waveloom_import9intrinsic* .text.unlikely._RNvMNtNtCs*_15waveloom_import9intrinsic*
-.text._RNvMNtNtCs*_17waveloom_dialects3cfg* .text.unlikely._RNvMNtNtCs*_17waveloom_dialects3cfg*
+.text._RNvMNtNtCs*_17waveloom_dialects3cfg8pointersNtB*_7Pointer6record* .text.unlikely._RNvMNtNtCs*_17waveloom_dialects3cfg8pointersNtB*_7Pointer6record*
 .text._RNvMNtNtCs*_17waveloom_regalloc6assign* .text.unlikely._RNvMNtNtCs*_17waveloom_regalloc6assign*
-.text._RNvMNtNtCs*_19waveloom_transforms6inline* .text.unlikely._RNvMNtNtCs*_19waveloom_transforms6inline*
-.text._RNvMNtNtCs*_4core4cell* .text.unlikely._RNvMNtNtCs*_4core4cell*
-.text._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads* .text.unlikely._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads*
+.text._RNvMNtNtCs*_4core4cell4lazyINtB*_8LazyCellINtNtB*_6option* .text.unlikely._RNvMNtNtCs*_4core4cell4lazyINtB*_8LazyCellINtNtB*_6option*
+.text._RNvMNtNtCs*_4core4cell4lazyINtB*_8LazyCellNtNtNtNtCs*_12waveloom_cfg9merge_cfg5loads* .text.unlikely._RNvMNtNtCs*_4core4cell4lazyINtB*_8LazyCellNtNtNtNtCs*_12waveloom_cfg9merge_cfg5loads*
+.text._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads6window* .text.unlikely._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads6window*
+.text._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads8hoistingNtB*_7Hoister4copy* .text.unlikely._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads8hoistingNtB*_7Hoister4copy*
+.text._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads8hoistingNtB*_7Hoister4home* .text.unlikely._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads8hoistingNtB*_7Hoister4home*
+.text._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads8hoistingNtB*_7Hoister4lift* .text.unlikely._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads8hoistingNtB*_7Hoister4lift*
+.text._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads8hoistingNtB*_7Hoister5guard* .text.unlikely._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads8hoistingNtB*_7Hoister5guard*
+.text._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads8hoistingNtB*_7Hoister7copy_op* .text.unlikely._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads8hoistingNtB*_7Hoister7copy_op*
 .text._RNvMs0_NtCs*_12waveloom_cfg* .text.unlikely._RNvMs0_NtCs*_12waveloom_cfg*
-.text._RNvMs0_NtCs*_13waveloom_core4passNtB*_11PassContext5count* .text.unlikely._RNvMs0_NtCs*_13waveloom_core4passNtB*_11PassContext5count*
-.text._RNvMs0_NtNtCs*_13waveloom_core8analysis* .text.unlikely._RNvMs0_NtNtCs*_13waveloom_core8analysis*
 .text._RNvMs0_NtNtCs*_13waveloom_core9transform11ssa_updater* .text.unlikely._RNvMs0_NtNtCs*_13waveloom_core9transform11ssa_updater*
-.text._RNvMs0_NtNtCs*_19waveloom_transforms* .text.unlikely._RNvMs0_NtNtCs*_19waveloom_transforms*
-.text._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types4pair* .text.unlikely._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types4pair*
+.text._RNvMs0_NtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs0_NtNtCs*_15waveloom_amdgpu*
 .text._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types6member* .text.unlikely._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types6member*
 .text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir2OpTB*_bENtCs*_10rustc_hash* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir2OpTB*_bENtCs*_10rustc_hash*
-.text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir2OpuNtCs*_10rustc_hash13FxBuildHasherE6insertCs*_19waveloom_transforms* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir2OpuNtCs*_10rustc_hash13FxBuildHasherE6insertCs*_19waveloom_transforms*
-.text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir4Attr* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir4Attr*
 .text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_15waveloom_import* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_15waveloom_import*
-.text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapTNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapTNtNtNtCs*_12waveloom_cfg*
 .text._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body6counts* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body6counts*
 .text._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body6result* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body6result*
 .text._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body8operands* .text.unlikely._RNvMs1_NtNtCs*_13waveloom_core2ir4bodyNtB*_4Body8operands*
@@ -1422,122 +1289,320 @@ SECTIONS { .text.hot : {
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecAjj2_E8* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecAjj2_E8*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtCs*_16cranelift_entity* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtCs*_16cranelift_entity*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_12waveloom_cfg*
-.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_15waveloom_amdgpu*
-.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_17waveloom_regalloc* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_17waveloom_regalloc*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_17waveloom_regalloc5edges* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_17waveloom_regalloc5edges*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_17waveloom_regalloc6assign* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_17waveloom_regalloc6assign*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_12waveloom_cfg*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtNtCs*_15waveloom_amdgpu*
-.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtNtCs*_13waveloom_core10diagnostic* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtNtCs*_13waveloom_core10diagnostic*
-.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtNtCs*_13waveloom_core2ir2Op* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtNtCs*_13waveloom_core2ir2Op*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTjNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTjNtNtNtCs*_12waveloom_cfg*
-.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTmNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTmNtNtNtCs*_15waveloom_amdgpu*
-.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecyE8grow_one* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecyE8grow_one*
-.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_10num_bigint* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_10num_bigint*
 .text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_19waveloom_transforms* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_19waveloom_transforms*
 .text._RNvMs7_NtCs*_17waveloom_dialects* .text.unlikely._RNvMs7_NtCs*_17waveloom_dialects*
-.text._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader10bind_parts* .text.unlikely._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader10bind_parts*
-.text._RNvMs_NtCs*_15waveloom_import6module* .text.unlikely._RNvMs_NtCs*_15waveloom_import6module*
+.text._RNvMs_NtCs*_15waveloom_import6moduleNtB*_7Symbols12use_variable* .text.unlikely._RNvMs_NtCs*_15waveloom_import6moduleNtB*_7Symbols12use_variable*
 .text._RNvMs_NtCs*_16waveloom_gcn_isa* .text.unlikely._RNvMs_NtCs*_16waveloom_gcn_isa*
-.text._RNvMs_NtCs*_17waveloom_regalloc* .text.unlikely._RNvMs_NtCs*_17waveloom_regalloc*
+.text._RNvMs_NtCs*_17waveloom_regalloc6assignNtB*_4Walk10vacate_all* .text.unlikely._RNvMs_NtCs*_17waveloom_regalloc6assignNtB*_4Walk10vacate_all*
+.text._RNvMs_NtCs*_17waveloom_regalloc6assignNtB*_4Walk13record_strays* .text.unlikely._RNvMs_NtCs*_17waveloom_regalloc6assignNtB*_4Walk13record_strays*
+.text._RNvMs_NtCs*_17waveloom_regalloc6assignNtB*_4Walk15cost_of_staying* .text.unlikely._RNvMs_NtCs*_17waveloom_regalloc6assignNtB*_4Walk15cost_of_staying*
+.text._RNvMs_NtCs*_17waveloom_regalloc6assignNtB*_4Walk6follow* .text.unlikely._RNvMs_NtCs*_17waveloom_regalloc6assignNtB*_4Walk6follow*
 .text._RNvMs_NtNtCs*_12waveloom_cfg15promote_allocas* .text.unlikely._RNvMs_NtNtCs*_12waveloom_cfg15promote_allocas*
-.text._RNvMs_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body11placeholder* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body11placeholder*
 .text._RNvMs_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body12set_operands* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4editNtNtB*_4body4Body12set_operands*
 .text._RNvMs_NtNtCs*_13waveloom_core7rewrite7matcherINtB*_4SiteINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorEE8constant* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core7rewrite7matcherINtB*_4SiteINtNtB*_9converter9ConverterNtNtCs*_15waveloom_amdgpu6select8SelectorEE8constant*
 .text._RNvMs_NtNtCs*_13waveloom_core7rewrite7matcherINtB*_4SiteNtNtCs*_12waveloom_dag* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core7rewrite7matcherINtB*_4SiteNtNtCs*_12waveloom_dag*
 .text._RNvMs_NtNtCs*_15waveloom_amdgpu10exec_masks* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu10exec_masks*
+.text._RNvMs_NtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RNvMs_NtNtCs*_15waveloom_amdgpu8schedule*
 .text._RNvMs_NtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs_NtNtNtCs*_12waveloom_cfg*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAANtNtCs*_13waveloom_core2ir5Block* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAANtNtCs*_13waveloom_core2ir5Block*
-.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAINtNtCs*_4core6option6OptionNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAINtNtCs*_4core6option6OptionNtNtNtCs*_15waveloom_amdgpu*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAINtNtCs*_4core6option6OptionbEj4_E8tr* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAINtNtCs*_4core6option6OptionbEj4_E8tr*
-.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core10diagnostic* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core10diagnostic*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj4_E21r* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj4_E21r*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj8_E21reserve_one_uncheckedCs*_12waveloom_cfg* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj8_E21reserve_one_uncheckedCs*_12waveloom_cfg*
-.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj8_E21reserve_one_uncheckedCs*_15waveloom_amdgpu* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj8_E21reserve_one_uncheckedCs*_15waveloom_amdgpu*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj8_E8try_gr* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj8_E8try_gr*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej20_E21reserve_one_uncheckedCs*_17waveloom_regalloc* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej20_E21reserve_one_uncheckedCs*_17waveloom_regalloc*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedB*_* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedB*_*
-.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_15waveloom_import* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_15waveloom_import*
-.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_17waveloom_regalloc* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_17waveloom_regalloc*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E8try_growB*_* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E8try_growB*_*
-.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E8try_growCs*_15waveloom_import* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E8try_growCs*_15waveloom_import*
-.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E8try_growB*_* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E8try_growB*_*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E8try_growCs*_17waveloom_regalloc* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E8try_growCs*_17waveloom_regalloc*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_15waveloom_import5types* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_15waveloom_import5types*
-.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_16waveloom_gcn_isa* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_16waveloom_gcn_isa*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_16waveloom_gcn_isa4inst8Registerj28_E21reserve_one_uncheckedCs*_* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_16waveloom_gcn_isa4inst8Registerj28_E21reserve_one_uncheckedCs*_*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_12waveloom_cfg16rebase_addresses* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_12waveloom_cfg16rebase_addresses*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_12waveloom_cfg4meld6shapes9BlockPair* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_12waveloom_cfg4meld6shapes9BlockPair*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_12waveloom_dag5build7merging* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_12waveloom_dag5build7merging*
-.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir5types4Typej8_E8try_gr* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir5types4Typej8_E8try_gr*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core7dialect6op_def5Arityj10_E8try_growB*_* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core7dialect6op_def5Arityj10_E8try_growB*_*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_15waveloom_amdgpu9registers* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_15waveloom_amdgpu9registers*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtNtCs*_12waveloom_cfg9merge_cfg10flattening4nest* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtNtCs*_12waveloom_cfg9merge_cfg10flattening4nest*
-.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecARNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecARNtNtNtCs*_12waveloom_cfg*
-.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATNtNtCs*_13waveloom_core2ir5BlockbEj8_E8try_gr* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATNtNtCs*_13waveloom_core2ir5BlockbEj8_E8try_gr*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATNtNtCs*_13waveloom_core2ir5ValueNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATNtNtCs*_13waveloom_core2ir5ValueNtNtNtCs*_12waveloom_cfg*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATmIB*_ANtNtNtCs*_12waveloom_dag* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATmIB*_ANtNtNtCs*_12waveloom_dag*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATmmEj8_E21reserve_one_uncheckedCs*_15waveloom_amdgpu* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATmmEj8_E21reserve_one_uncheckedCs*_15waveloom_amdgpu*
-.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAbj10_E8try_growCs*_15waveloom_amdgpu* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAbj10_E8try_growCs*_15waveloom_amdgpu*
-.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAbj10_E8try_growCs*_17waveloom_regalloc* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAbj10_E8try_growCs*_17waveloom_regalloc*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAmj4_E21r* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAmj4_E21r*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAmj4_E8tr* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAmj4_E8tr*
 .text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAoj4_E21reserve_one_uncheckedCs*_15waveloom_import* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAoj4_E21reserve_one_uncheckedCs*_15waveloom_import*
-.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAoj4_E8tr* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAoj4_E8tr*
-.text._RNvMse_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E17insert_from_sliceCs*_12waveloom_cfg* .text.unlikely._RNvMse_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E17insert_from_sliceCs*_12waveloom_cfg*
-.text._RNvNtCs*_12waveloom_cfg15promote_allocas* .text.unlikely._RNvNtCs*_12waveloom_cfg15promote_allocas*
 .text._RNvNtCs*_12waveloom_cfg16rebase_addresses* .text.unlikely._RNvNtCs*_12waveloom_cfg16rebase_addresses*
-.text._RNvNtCs*_13waveloom_core6memory* .text.unlikely._RNvNtCs*_13waveloom_core6memory*
-.text._RNvNtCs*_15waveloom_import6global10write_bits* .text.unlikely._RNvNtCs*_15waveloom_import6global10write_bits*
-.text._RNvNtCs*_15waveloom_import8keywords* .text.unlikely._RNvNtCs*_15waveloom_import8keywords*
-.text._RNvNtCs*_16waveloom_gcn_isa4inst* .text.unlikely._RNvNtCs*_16waveloom_gcn_isa4inst*
-.text._RNvNtNtCs*_12waveloom_cfg4meld* .text.unlikely._RNvNtNtCs*_12waveloom_cfg4meld*
+.text._RNvNtNtCs*_12waveloom_cfg4meld5kinds* .text.unlikely._RNvNtNtCs*_12waveloom_cfg4meld5kinds*
+.text._RNvNtNtCs*_12waveloom_cfg4meld8partners* .text.unlikely._RNvNtNtCs*_12waveloom_cfg4meld8partners*
+.text._RNvNtNtCs*_12waveloom_cfg9merge_cfg6profit* .text.unlikely._RNvNtNtCs*_12waveloom_cfg9merge_cfg6profit*
 .text._RNvNtNtCs*_12waveloom_dag5build6memory* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build6memory*
 .text._RNvNtNtCs*_12waveloom_dag5build7vectors7bitcast* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build7vectors7bitcast*
 .text._RNvNtNtCs*_12waveloom_dag5build7vectors7compare* .text.unlikely._RNvNtNtCs*_12waveloom_dag5build7vectors7compare*
 .text._RNvNtNtCs*_13waveloom_core7meaning5float5exact* .text.unlikely._RNvNtNtCs*_13waveloom_core7meaning5float5exact*
-.text._RNvNtNtCs*_13waveloom_core7meaning5float5unary* .text.unlikely._RNvNtNtCs*_13waveloom_core7meaning5float5unary*
 .text._RNvNtNtCs*_13waveloom_core7meaning5float6binary* .text.unlikely._RNvNtNtCs*_13waveloom_core7meaning5float6binary*
-.text._RNvNtNtCs*_13waveloom_core7meaning8evaluate5unary* .text.unlikely._RNvNtNtCs*_13waveloom_core7meaning8evaluate5unary*
 .text._RNvNtNtCs*_13waveloom_core9transform5edges* .text.unlikely._RNvNtNtCs*_13waveloom_core9transform5edges*
 .text._RNvNtNtCs*_13waveloom_core9transform5jumps* .text.unlikely._RNvNtNtCs*_13waveloom_core9transform5jumps*
 .text._RNvNtNtCs*_15waveloom_amdgpu6select5hooks* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select5hooks*
 .text._RNvNtNtCs*_15waveloom_amdgpu6select6freeze* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select6freeze*
 .text._RNvNtNtCs*_15waveloom_amdgpu6select7atomics* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select7atomics*
-.text._RNvNtNtCs*_15waveloom_amdgpu6select7control* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select7control*
 .text._RNvNtNtCs*_15waveloom_amdgpu7combine* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu7combine*
 .text._RNvNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu8schedule*
-.text._RNvNtNtCs*_15waveloom_amdgpu9registers13scalar_demand* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu9registers13scalar_demand*
-.text._RNvNtNtCs*_15waveloom_amdgpu9registers6budget* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu9registers6budget*
-.text._RNvNtNtCs*_4libm4math5frexp* .text.unlikely._RNvNtNtCs*_4libm4math5frexp*
+.text._RNvNtNtNtCs*_12waveloom_cfg9merge_cfg5loads* .text.unlikely._RNvNtNtNtCs*_12waveloom_cfg9merge_cfg5loads*
 .text._RNvNvNtNtCs*_12waveloom_dag* .text.unlikely._RNvNvNtNtCs*_12waveloom_dag*
 .text._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs5quiet* .text.unlikely._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs5quiet*
 .text._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs6freeze* .text.unlikely._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs6freeze*
 .text._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs8is_quiet* .text.unlikely._RNvXNtNtCs*_15waveloom_amdgpu6select5hooksINtNtNtCs*_13waveloom_core7rewrite9converter9ConverterNtB*_8SelectorENtB*_7Externs8is_quiet*
-.text._RNvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtB*_6filter6FilterINtNtB*_7flatten* .text.unlikely._RNvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtB*_6filter6FilterINtNtB*_7flatten*
 .text._RNvXNtNtNtCs*_4core4iter7sources10successors* .text.unlikely._RNvXNtNtNtCs*_4core4iter7sources10successors*
 .text._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtB*_6filter6FilterINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir2Op* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtB*_6filter6FilterINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir2Op*
 .text._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir2OpENCNvNtNtCs*_12waveloom_cfg* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir2OpENCNvNtNtCs*_12waveloom_cfg*
 .text._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtCs*_5alloc* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters10filter_mapINtB*_9FilterMapINtNtNtCs*_5alloc*
 .text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtB*_6filter6FilterINtNtNtB*_5slice4iter4IterTNtNtCs*_13waveloom_core* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtB*_6filter6FilterINtNtNtB*_5slice4iter4IterTNtNtCs*_13waveloom_core*
-.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangejENCNvNtNtCs*_12waveloom_dag* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangejENCNvNtNtCs*_12waveloom_dag*
-.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangelENCNvMNtCs*_12waveloom_cfg* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangelENCNvMNtCs*_12waveloom_cfg*
-.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangemENCNvNtCs*_12waveloom_cfg* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangemENCNvNtCs*_12waveloom_cfg*
-.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir*
 .text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter4IterNtNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter4IterNtNtNtNtCs*_12waveloom_cfg*
-.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter6Chunks* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter6Chunks*
 .text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterIB*_INtNtB*_7flatten7FlatMapINtNtB*_6option* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterIB*_INtNtB*_7flatten7FlatMapINtNtB*_6option*
 .text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_6copied6CopiedINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_6copied6CopiedINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core*
-.text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5BlockEINtNtB*_3map* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5BlockEINtNtB*_3map*
-.text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5BlockEINtNtNtB*_7sources10successors10SuccessorsNtB*_2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0ENCNvB*_6ops_in0ENCINvMNtCs*_19waveloom_transforms* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5BlockEINtNtNtB*_7sources10successors10SuccessorsNtB*_2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0ENCNvB*_6ops_in0ENCINvMNtCs*_19waveloom_transforms*
 .text._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlatMapINtCs*_8smallvec* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlatMapINtCs*_8smallvec*
-.text._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5Value* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5Value*
 .text._RNvXs_NtCs*_12waveloom_dag5build* .text.unlikely._RNvXs_NtCs*_12waveloom_dag5build*
 .text._RNvXs_NtNtNtCs*_4core4iter8adapters5chainINtB*_5ChainINtNtB*_7flatten7FlatMapINtNtB*_6filter6FilterINtB*_7Flatten* .text.unlikely._RNvXs_NtNtNtCs*_4core4iter8adapters5chainINtB*_5ChainINtNtB*_7flatten7FlatMapINtNtB*_6filter6FilterINtB*_7Flatten*
 .text._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_15waveloom_amdgpu* .text.unlikely._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_15waveloom_amdgpu*
 .text._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_12waveloom_cfg* .text.unlikely._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_12waveloom_cfg*
-.text._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_19waveloom_transforms* .text.unlikely._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_19waveloom_transforms*
 .text._RNvYINtCs*_8smallvec* .text.unlikely._RNvYINtCs*_8smallvec*
+.text._RNvYNCNvNtNtCs*_12waveloom_dag5build10arithmetic15reciprocal_roots_0INtNtNtCs*_4core* .text.unlikely._RNvYNCNvNtNtCs*_12waveloom_dag5build10arithmetic15reciprocal_roots_0INtNtNtCs*_4core*
+)
+*(
+.text._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtNtB*_5slice* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtNtB*_5slice*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpuEE14reserve_rehashNCINvNtB*_3map11make_hasherB*_uNtCs*_10rustc_hash13FxBuildHasherE0ECs*_19waveloom_transforms* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir2OpuEE14reserve_rehashNCINvNtB*_3map11make_hasherB*_uNtCs*_10rustc_hash13FxBuildHasherE0ECs*_19waveloom_transforms*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4Attr* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4Attr*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4NamejEE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir4NamejEE14reserve_rehash*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5BlockjEE14reserve_rehash* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTNtNtCs*_13waveloom_core2ir5BlockjEE14reserve_rehash*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTTNtNtNtCs*_12waveloom_cfg* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTTNtNtNtCs*_12waveloom_cfg*
+.text._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyuEE14reserve_rehashNCINvNtB*_3map11make_hasheryuNtCs*_10rustc_hash13FxBuildHasherE0ECs*_15waveloom_import* .text.unlikely._RINvMs6_NtCs*_9hashbrown3rawINtB*_8RawTableTyuEE14reserve_rehashNCINvNtB*_3map11make_hasheryuNtCs*_10rustc_hash13FxBuildHasherE0ECs*_15waveloom_import*
+.text._RINvMsm_NtCs*_4core5arrayAjj4_7try_mapINtNtNtB*_3ops9try_trait17NeverShortCircuitINtNtB*_6option6OptionTNtNtCs*_13waveloom_core2ir5ValuemEEEINtB*_7WrappedB*_jNCNCNvMNtNtCs*_15waveloom_amdgpu7combine5bytesNtB*_6Tracer7throughs8_00EEB*_* .text.unlikely._RINvMsm_NtCs*_4core5arrayAjj4_7try_mapINtNtNtB*_3ops9try_trait17NeverShortCircuitINtNtB*_6option6OptionTNtNtCs*_13waveloom_core2ir5ValuemEEEINtB*_7WrappedB*_jNCNCNvMNtNtCs*_15waveloom_amdgpu7combine5bytesNtB*_6Tracer7throughs8_00EEB*_*
+.text._RINvNtCs*_17waveloom_dialects3cfg16compare_exchangeNtNtCs*_15waveloom_import* .text.unlikely._RINvNtCs*_17waveloom_dialects3cfg16compare_exchangeNtNtCs*_15waveloom_import*
+.text._RINvNtCs*_17waveloom_dialects3cfg4call* .text.unlikely._RINvNtCs*_17waveloom_dialects3cfg4call*
+.text._RINvNtCs*_17waveloom_dialects3cfg7extractNtNtNtCs*_13waveloom_core* .text.unlikely._RINvNtCs*_17waveloom_dialects3cfg7extractNtNtNtCs*_13waveloom_core*
+.text._RINvNtCs*_17waveloom_dialects5arith4cmpiNtNtCs*_15waveloom_import* .text.unlikely._RINvNtCs*_17waveloom_dialects5arith4cmpiNtNtCs*_15waveloom_import*
+.text._RINvNtCs*_17waveloom_dialects5arith4cmpiNtNtNtCs*_13waveloom_core2ir7builder7BuilderECs*_12waveloom_cfg* .text.unlikely._RINvNtCs*_17waveloom_dialects5arith4cmpiNtNtNtCs*_13waveloom_core2ir7builder7BuilderECs*_12waveloom_cfg*
+.text._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_19waveloom_transforms* .text.unlikely._RINvNtCs*_4core3ptr13drop_in_placeNtNtCs*_19waveloom_transforms*
+.text._RINvNtNtCs*_12waveloom_dag5build4bits* .text.unlikely._RINvNtNtCs*_12waveloom_dag5build4bits*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled2f9* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled2f9*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f10* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f10*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f32* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f32*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f66* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f66*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f71* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled3f71*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f143* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f143*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f178* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules6expand8compiled4f178*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f14* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f14*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f22* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f22*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f23* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f23*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f55* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f55*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f56* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f56*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f57* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f57*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f58* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f58*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f61* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f61*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f69* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f69*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f71* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f71*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f76* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f76*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f89* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled3f89*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f120* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f120*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f123* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f123*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f132* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f132*
+.text._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f166* .text.unlikely._RINvNtNtNtCs*_12waveloom_dag5rules7combine8compiled4f166*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled2f7* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled2f7*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f19* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f19*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f20* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f20*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f25* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f25*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f26* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f26*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f27* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f27*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f28* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f28*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f29* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f29*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f31* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f31*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f37* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f37*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f38* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f38*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f45* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f45*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f49* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f49*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f79* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f79*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f80* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f80*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f87* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled3f87*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f134* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f134*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f135* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f135*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f138* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f138*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f139* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f139*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f146* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f146*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f149* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f149*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f165* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f165*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f174* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f174*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f179* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f179*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f185* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f185*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f193* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f193*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f195* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f195*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f199* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f199*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f205* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f205*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f207* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f207*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f219* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f219*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f220* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f220*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f224* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f224*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f226* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f226*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f232* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f232*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f242* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f242*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f245* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f245*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f254* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f254*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f271* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f271*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f273* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f273*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f274* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f274*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f301* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f301*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f302* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f302*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f303* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f303*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f305* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f305*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f313* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f313*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f314* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f314*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f315* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f315*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f319* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f319*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f325* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f325*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f328* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f328*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f339* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f339*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f345* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f345*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f354* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f354*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f358* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f358*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f366* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f366*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f369* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f369*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f373* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f373*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f374* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f374*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f377* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f377*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f379* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f379*
+.text._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f382* .text.unlikely._RINvNtNtNtCs*_15waveloom_amdgpu6select5hooks8compiled4f382*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f18* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f18*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f19* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f19*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f26* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f26*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f30* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f30*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f50* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f50*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f61* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f61*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f64* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f64*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f65* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f65*
+.text._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f67* .text.unlikely._RINvNtNtNtCs*_17waveloom_dialects5arith12canonicalize8compiled3f67*
+.text._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainNtNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort6stable14driftsort_mainNtNtNtCs*_15waveloom_amdgpu8schedule*
+.text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortNtNtNtCs*_15waveloom_amdgpu*
+.text._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortjNCINvMB*_Sj20sort_unstable_by_key* .text.unlikely._RINvNtNtNtCs*_4core5slice4sort8unstable7ipnsortjNCINvMB*_Sj20sort_unstable_by_key*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recTjNtNtCs*_13waveloom_core* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recTjNtNtCs*_13waveloom_core*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recmNCINvMNtCs*_5alloc* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared5pivot11median3_recmNCINvMNtCs*_5alloc*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort4_stableNtNtCs*_13waveloom_core2ir5Value* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort4_stableNtNtCs*_13waveloom_core2ir5Value*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort4_stableNtNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12sort4_stableNtNtNtCs*_15waveloom_amdgpu8schedule*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12swap_if_less* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort12swap_if_less*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort18small_sort_generalNtNtNtCs*_12waveloom_dag* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort18small_sort_generalNtNtNtCs*_12waveloom_dag*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort19bidirectional_mergeNtNtCs*_13waveloom_core2ir5Value* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort19bidirectional_mergeNtNtCs*_13waveloom_core2ir5Value*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtCs*_17waveloom_regalloc7problem* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtCs*_17waveloom_regalloc7problem*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_12waveloom_cfg* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_12waveloom_cfg*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6shared9smallsort25insertion_sort_shift_leftNtNtNtCs*_15waveloom_amdgpu*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortNtNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable5drift4sortNtNtNtCs*_15waveloom_amdgpu8schedule*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortNtNtCs*_13waveloom_core2ir5Value* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortNtNtCs*_13waveloom_core2ir5Value*
+.text._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortNtNtNtCs*_15waveloom_amdgpu8schedule* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort6stable9quicksort9quicksortNtNtNtCs*_15waveloom_amdgpu8schedule*
+.text._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortNtNtNtCs*_12waveloom_dag* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortNtNtNtCs*_12waveloom_dag*
+.text._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortjNCINvMB*_Sj20sort_unstable_by_key* .text.unlikely._RINvNtNtNtNtCs*_4core5slice4sort8unstable9quicksort9quicksortjNCINvMB*_Sj20sort_unstable_by_key*
+.text._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtNtNtCs*_4core4iter6traits7collect6ExtendB*_E6extendAB*_j2_EC* .text.unlikely._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtNtNtCs*_4core4iter6traits7collect6ExtendB*_E6extendAB*_j2_EC*
+.text._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtNtNtCs*_4core4iter6traits7collect6ExtendB*_E6extendINtNtNtB*_8adapters3map3MapINtNtNtB*_3ops5range5RangejENvYB*_NtCs*_16cranelift_entity9EntityRef3newEECs*_15waveloom_import* .text.unlikely._RINvXst_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_EINtNtNtNtCs*_4core4iter6traits7collect6ExtendB*_E6extendINtNtNtB*_8adapters3map3MapINtNtNtB*_3ops5range5RangejENvYB*_NtCs*_16cranelift_entity9EntityRef3newEECs*_15waveloom_import*
+.text._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtNtB*_5slice4iter4IterQNtNtNtB*_2ir4unit4UnitENCNCINvNtB*_7manager10each_childNCNvMs1_B*_NtB*_7Manager* .text.unlikely._RNCINvMs0_NtNtCs*_3std4sync4onceNtB*_4Once15call_once_forceNCINvMNtB*_9once_lockINtB*_8OnceLockINtNtCs*_4core6result6ResultINtNtB*_6option6OptionNtNtCs*_10rayon_core11thread_pool10ThreadPoolENtNtCs*_13waveloom_core10diagnostic10DiagnosticEE10initializeNCINvB*_11get_or_initNCINvMNtNtB*_4pass7workersNtB*_7Workers14pool_for_sizesINtNtNtNtB*_4iter8adapters3map3MapIB*_INtNtNtB*_5slice4iter4IterQNtNtNtB*_2ir4unit4UnitENCNCINvNtB*_7manager10each_childNCNvMs1_B*_NtB*_7Manager*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator4fold7flattenINtNtB*_3map3MapINtNtNtB*_3ops5range5RangejENvYNtNtCs*_13waveloom_core* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator4fold7flattenINtNtB*_3map3MapINtNtNtB*_3ops5range5RangejENvYNtNtCs*_13waveloom_core*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator4fold7flattenINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator4fold7flattenINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowIB*_NtNtCs*_12waveloom_cfg* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowIB*_NtNtCs*_12waveloom_cfg*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowmENCINvNtB*_3map* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenINtNtNtB*_7sources10successors10SuccessorsNtNtCs*_13waveloom_core2ir2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0EuINtNtNtB*_3ops12control_flow11ControlFlowmENCINvNtB*_3map*
+.text._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenNtNtNtCs*_13waveloom_core2ir4body4WalkuINtNtNtB*_3ops12control_flow11ControlFlowTNtB*_2Op* .text.unlikely._RNCINvNvXsi_NtNtNtCs*_4core4iter8adapters7flattenINtB*_13FlattenCompatppENtNtNtB*_6traits8iterator8Iterator8try_fold7flattenNtNtNtCs*_13waveloom_core2ir4body4WalkuINtNtNtB*_3ops12control_flow11ControlFlowTNtB*_2Op*
+.text._RNCNvMNtCs*_12waveloom_cfg15promote_allocas* .text.unlikely._RNCNvMNtCs*_12waveloom_cfg15promote_allocas*
+.text._RNCNvMNtCs*_12waveloom_cfg7copying* .text.unlikely._RNCNvMNtCs*_12waveloom_cfg7copying*
+.text._RNCNvMNtNtCs*_12waveloom_cfg* .text.unlikely._RNCNvMNtNtCs*_12waveloom_cfg*
+.text._RNCNvNtNtCs*_13waveloom_core7meaning* .text.unlikely._RNCNvNtNtCs*_13waveloom_core7meaning*
+.text._RNvMNtCs*_12waveloom_cfg15promote_allocas* .text.unlikely._RNvMNtCs*_12waveloom_cfg15promote_allocas*
+.text._RNvMNtCs*_15waveloom_amdgpu7combine* .text.unlikely._RNvMNtCs*_15waveloom_amdgpu7combine*
+.text._RNvMNtCs*_15waveloom_import6global* .text.unlikely._RNvMNtCs*_15waveloom_import6global*
+.text._RNvMNtCs*_15waveloom_import7emitterNtB*_7Emitter10as_integer* .text.unlikely._RNvMNtCs*_15waveloom_import7emitterNtB*_7Emitter10as_integer*
+.text._RNvMNtCs*_15waveloom_import7literalNtB*_6Reader11byte_string* .text.unlikely._RNvMNtCs*_15waveloom_import7literalNtB*_6Reader11byte_string*
+.text._RNvMNtCs*_15waveloom_import7operand* .text.unlikely._RNvMNtCs*_15waveloom_import7operand*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpINtNtB*_13packed_option* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpINtNtB*_13packed_option*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpNtNtNtCs*_12waveloom_cfg*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpNtNtNtCs*_19waveloom_transforms* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir2OpNtNtNtCs*_19waveloom_transforms*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockINtNtB*_13packed_option12PackedOptionB*_EE20resize_for_index_mutCs*_19waveloom_transforms* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockINtNtB*_13packed_option12PackedOptionB*_EE20resize_for_index_mutCs*_19waveloom_transforms*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockINtNtCs*_4core6option6OptionNtB*_5Value* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockINtNtCs*_4core6option6OptionNtB*_5Value*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockNtNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockNtNtNtNtCs*_12waveloom_cfg*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockjE20resize_for_index_mut* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5BlockjE20resize_for_index_mut*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtB*_13packed_option* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtB*_13packed_option*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtCs*_4core6option6OptionmEE20resize_for_index_mut* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueINtNtCs*_4core6option6OptionmEE20resize_for_index_mut*
+.text._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueTINtNtB*_13packed_option* .text.unlikely._RNvMNtCs*_16cranelift_entity3mapINtB*_12SecondaryMapNtNtCs*_13waveloom_core2ir5ValueTINtNtB*_13packed_option*
+.text._RNvMNtCs*_17waveloom_regalloc12register_set* .text.unlikely._RNvMNtCs*_17waveloom_regalloc12register_set*
+.text._RNvMNtCs*_19waveloom_transforms7symbols* .text.unlikely._RNvMNtCs*_19waveloom_transforms7symbols*
+.text._RNvMNtNtCs*_12waveloom_cfg11structurize* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg11structurize*
+.text._RNvMNtNtCs*_12waveloom_cfg15promote_allocas* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg15promote_allocas*
+.text._RNvMNtNtCs*_12waveloom_cfg4meld* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg4meld*
+.text._RNvMNtNtCs*_12waveloom_cfg9merge_cfg6motionNtB*_4Arms2of* .text.unlikely._RNvMNtNtCs*_12waveloom_cfg9merge_cfg6motionNtB*_4Arms2of*
+.text._RNvMNtNtCs*_13waveloom_core7meaning5floatNtB*_10Arithmetic13round_integer* .text.unlikely._RNvMNtNtCs*_13waveloom_core7meaning5floatNtB*_10Arithmetic13round_integer*
+.text._RNvMNtNtCs*_13waveloom_core9transform11ssa_updater* .text.unlikely._RNvMNtNtCs*_13waveloom_core9transform11ssa_updater*
+.text._RNvMNtNtCs*_15waveloom_amdgpu4emit9variables* .text.unlikely._RNvMNtNtCs*_15waveloom_amdgpu4emit9variables*
+.text._RNvMNtNtCs*_15waveloom_import11instruction6memory* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction6memory*
+.text._RNvMNtNtCs*_15waveloom_import11instruction7control* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction7control*
+.text._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader11member_path* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader11member_path*
+.text._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader13extract_value* .text.unlikely._RNvMNtNtCs*_15waveloom_import11instruction9aggregateNtB*_6Reader13extract_value*
+.text._RNvMNtNtCs*_15waveloom_import9intrinsic10expansionsNtNtB*_7emitter7Emitter6reduce* .text.unlikely._RNvMNtNtCs*_15waveloom_import9intrinsic10expansionsNtNtB*_7emitter7Emitter6reduce*
+.text._RNvMNtNtCs*_17waveloom_dialects3cfg* .text.unlikely._RNvMNtNtCs*_17waveloom_dialects3cfg*
+.text._RNvMNtNtCs*_19waveloom_transforms6inline* .text.unlikely._RNvMNtNtCs*_19waveloom_transforms6inline*
+.text._RNvMNtNtCs*_4core4cell* .text.unlikely._RNvMNtNtCs*_4core4cell*
+.text._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads* .text.unlikely._RNvMNtNtNtCs*_12waveloom_cfg9merge_cfg5loads*
+.text._RNvMs0_NtCs*_13waveloom_core4passNtB*_11PassContext5count* .text.unlikely._RNvMs0_NtCs*_13waveloom_core4passNtB*_11PassContext5count*
+.text._RNvMs0_NtNtCs*_13waveloom_core8analysis* .text.unlikely._RNvMs0_NtNtCs*_13waveloom_core8analysis*
+.text._RNvMs0_NtNtCs*_19waveloom_transforms* .text.unlikely._RNvMs0_NtNtCs*_19waveloom_transforms*
+.text._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types4pair* .text.unlikely._RNvMs1_NtCs*_15waveloom_import5typesNtB*_5Types4pair*
+.text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir2OpuNtCs*_10rustc_hash13FxBuildHasherE6insertCs*_19waveloom_transforms* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir2OpuNtCs*_10rustc_hash13FxBuildHasherE6insertCs*_19waveloom_transforms*
+.text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir4Attr* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapNtNtCs*_13waveloom_core2ir4Attr*
+.text._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapTNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs1_NtCs*_9hashbrown3mapINtB*_7HashMapTNtNtNtCs*_12waveloom_cfg*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_15waveloom_amdgpu*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_17waveloom_regalloc* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecNtNtCs*_17waveloom_regalloc*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtNtCs*_13waveloom_core10diagnostic* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtNtCs*_13waveloom_core10diagnostic*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtNtCs*_13waveloom_core2ir2Op* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTNtNtCs*_13waveloom_core2ir2Op*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTmNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecTmNtNtNtCs*_15waveloom_amdgpu*
+.text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecyE8grow_one* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecyE8grow_one*
+.text._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_10num_bigint* .text.unlikely._RNvMs4_NtCs*_5alloc7raw_vecNtB*_11RawVecInner11finish_growCs*_10num_bigint*
+.text._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader10bind_parts* .text.unlikely._RNvMs_NtCs*_15waveloom_import6localsNtB*_6Reader10bind_parts*
+.text._RNvMs_NtCs*_15waveloom_import6module* .text.unlikely._RNvMs_NtCs*_15waveloom_import6module*
+.text._RNvMs_NtCs*_17waveloom_regalloc* .text.unlikely._RNvMs_NtCs*_17waveloom_regalloc*
+.text._RNvMs_NtNtCs*_12waveloom_cfg* .text.unlikely._RNvMs_NtNtCs*_12waveloom_cfg*
+.text._RNvMs_NtNtCs*_13waveloom_core2ir4edit* .text.unlikely._RNvMs_NtNtCs*_13waveloom_core2ir4edit*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAINtNtCs*_4core6option6OptionNtNtNtCs*_15waveloom_amdgpu* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAINtNtCs*_4core6option6OptionNtNtNtCs*_15waveloom_amdgpu*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core10diagnostic* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core10diagnostic*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj8_E21reserve_one_uncheckedCs*_15waveloom_amdgpu* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir2Opj8_E21reserve_one_uncheckedCs*_15waveloom_amdgpu*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_15waveloom_import* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_15waveloom_import*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_17waveloom_regalloc* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E21reserve_one_uncheckedCs*_17waveloom_regalloc*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E8try_growCs*_15waveloom_import* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej4_E8try_growCs*_15waveloom_import*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E8try_growB*_* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_13waveloom_core2ir5Valuej8_E8try_growB*_*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_16waveloom_gcn_isa* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtCs*_16waveloom_gcn_isa*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir5types4Typej8_E8try_gr* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir5types4Typej8_E8try_gr*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecARNtNtNtCs*_12waveloom_cfg* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecARNtNtNtCs*_12waveloom_cfg*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATNtNtCs*_13waveloom_core2ir5BlockbEj8_E8try_gr* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecATNtNtCs*_13waveloom_core2ir5BlockbEj8_E8try_gr*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAbj10_E8try_growCs*_15waveloom_amdgpu* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAbj10_E8try_growCs*_15waveloom_amdgpu*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAbj10_E8try_growCs*_17waveloom_regalloc* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAbj10_E8try_growCs*_17waveloom_regalloc*
+.text._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAoj4_E8tr* .text.unlikely._RNvMsd_Cs*_8smallvecINtB*_8SmallVecAoj4_E8tr*
+.text._RNvNtCs*_12waveloom_cfg15promote_allocas* .text.unlikely._RNvNtCs*_12waveloom_cfg15promote_allocas*
+.text._RNvNtCs*_13waveloom_core6memory* .text.unlikely._RNvNtCs*_13waveloom_core6memory*
+.text._RNvNtCs*_15waveloom_import6global10write_bits* .text.unlikely._RNvNtCs*_15waveloom_import6global10write_bits*
+.text._RNvNtCs*_15waveloom_import8keywords* .text.unlikely._RNvNtCs*_15waveloom_import8keywords*
+.text._RNvNtCs*_16waveloom_gcn_isa4inst* .text.unlikely._RNvNtCs*_16waveloom_gcn_isa4inst*
+.text._RNvNtCs*_19waveloom_transforms6inline* .text.unlikely._RNvNtCs*_19waveloom_transforms6inline*
+.text._RNvNtNtCs*_12waveloom_cfg4meld* .text.unlikely._RNvNtNtCs*_12waveloom_cfg4meld*
+.text._RNvNtNtCs*_12waveloom_cfg9merge_cfg10candidates* .text.unlikely._RNvNtNtCs*_12waveloom_cfg9merge_cfg10candidates*
+.text._RNvNtNtCs*_13waveloom_core7meaning5float5unary* .text.unlikely._RNvNtNtCs*_13waveloom_core7meaning5float5unary*
+.text._RNvNtNtCs*_13waveloom_core7meaning8evaluate5unary* .text.unlikely._RNvNtNtCs*_13waveloom_core7meaning8evaluate5unary*
+.text._RNvNtNtCs*_15waveloom_amdgpu6select7control* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu6select7control*
+.text._RNvNtNtCs*_15waveloom_amdgpu9registers13scalar_demand* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu9registers13scalar_demand*
+.text._RNvNtNtCs*_15waveloom_amdgpu9registers6budget* .text.unlikely._RNvNtNtCs*_15waveloom_amdgpu9registers6budget*
+.text._RNvNtNtCs*_4libm4math5frexp* .text.unlikely._RNvNtNtCs*_4libm4math5frexp*
+.text._RNvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtB*_6filter6FilterINtNtB*_7flatten* .text.unlikely._RNvXNtNtCs*_4core4iter8adaptersINtB*_12GenericShuntINtNtB*_3map3MapINtNtB*_6filter6FilterINtNtB*_7flatten*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangejENCNvNtNtCs*_12waveloom_dag* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangejENCNvNtNtCs*_12waveloom_dag*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangelENCNvMNtCs*_12waveloom_cfg* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangelENCNvMNtCs*_12waveloom_cfg*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangemENCNvNtCs*_12waveloom_cfg* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_3ops5range5RangemENCNvNtCs*_12waveloom_cfg*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir*
+.text._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter6Chunks* .text.unlikely._RNvXs0_NtNtNtCs*_4core4iter8adapters3mapINtB*_3MapINtNtNtB*_5slice4iter6Chunks*
+.text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5BlockEINtNtB*_3map* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5BlockEINtNtB*_3map*
+.text._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5BlockEINtNtNtB*_7sources10successors10SuccessorsNtB*_2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0ENCNvB*_6ops_in0ENCINvMNtCs*_19waveloom_transforms* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters6filterINtB*_6FilterINtNtB*_7flatten7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5BlockEINtNtNtB*_7sources10successors10SuccessorsNtB*_2OpNCNvMs1_NtB*_4bodyNtB*_4Body3ops0ENCNvB*_6ops_in0ENCINvMNtCs*_19waveloom_transforms*
+.text._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5Value* .text.unlikely._RNvXs1_NtNtNtCs*_4core4iter8adapters7flattenINtB*_7FlatMapINtNtNtB*_5slice4iter4IterNtNtCs*_13waveloom_core2ir5Value*
+.text._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_19waveloom_transforms* .text.unlikely._RNvXsm_Cs*_8smallvecINtB*_8SmallVecANtNtNtCs*_13waveloom_core2ir4attr5Entryj1_EINtNtCs*_4core7convert4FromRSB*_E4fromCs*_19waveloom_transforms*
 .text._RNvYNCINvNtNtCs*_12waveloom_dag5rules11approximate* .text.unlikely._RNvYNCINvNtNtCs*_12waveloom_dag5rules11approximate*
 .text._RNvYNCNvNtCs*_17waveloom_dialects3cfg* .text.unlikely._RNvYNCNvNtCs*_17waveloom_dialects3cfg*
-.text._RNvYNCNvNtNtCs*_12waveloom_dag5build10arithmetic15reciprocal_roots_0INtNtNtCs*_4core* .text.unlikely._RNvYNCNvNtNtCs*_12waveloom_dag5build10arithmetic15reciprocal_roots_0INtNtNtCs*_4core*
 )
 *(
 .text._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtB*_14reentrant_lock* .text.unlikely._RINvMNtNtCs*_3std4sync9once_lockINtB*_8OnceLockINtNtB*_14reentrant_lock*
@@ -1556,6 +1621,7 @@ SECTIONS { .text.hot : {
 .text._RNvMs0_NtNtCs*_3std3ffi* .text.unlikely._RNvMs0_NtNtCs*_3std3ffi*
 .text._RNvMs0_NtNtNtNtCs*_3std3sys4sync* .text.unlikely._RNvMs0_NtNtNtNtCs*_3std3sys4sync*
 .text._RNvMs16_NtCs*_3std4pathNtB*_4Path5__join* .text.unlikely._RNvMs16_NtCs*_3std4pathNtB*_4Path5__join*
+.text._RNvMs2_NtCs*_3std2fsNtB*_4File15set_permissions* .text.unlikely._RNvMs2_NtCs*_3std2fsNtB*_4File15set_permissions*
 .text._RNvMs2_NtCs*_5alloc* .text.unlikely._RNvMs2_NtCs*_5alloc*
 .text._RNvMs3_NtCs*_5alloc3stre12to_lowercase* .text.unlikely._RNvMs3_NtCs*_5alloc3stre12to_lowercase*
 .text._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtNtCs*_5gimli* .text.unlikely._RNvMs3_NtCs*_5alloc7raw_vecINtB*_6RawVecINtNtNtCs*_5gimli*
@@ -1567,6 +1633,7 @@ SECTIONS { .text.hot : {
 .text._RNvMsi_NtNtNtCs*_3std3sys* .text.unlikely._RNvMsi_NtNtNtCs*_3std3sys*
 .text._RNvMsl_NtCs*_3std* .text.unlikely._RNvMsl_NtCs*_3std*
 .text._RNvNtCs*_3std2fs* .text.unlikely._RNvNtCs*_3std2fs*
+.text._RNvNtCs*_3std3env11current_dir* .text.unlikely._RNvNtCs*_3std3env11current_dir*
 .text._RNvNtCs*_3std3env7__var_os* .text.unlikely._RNvNtCs*_3std3env7__var_os*
 .text._RNvNtCs*_3std3env7args_os* .text.unlikely._RNvNtCs*_3std3env7args_os*
 .text._RNvNtCs*_4core3fmt* .text.unlikely._RNvNtCs*_4core3fmt*
@@ -1671,7 +1738,6 @@ SECTIONS { .text.hot : {
 .text._ZN12waveloom_cfg11structurize6layout12nested_order* .text.unlikely._ZN12waveloom_cfg11structurize6layout12nested_order*
 .text._ZN12waveloom_cfg11structurize6layout7arrange* .text.unlikely._ZN12waveloom_cfg11structurize6layout7arrange*
 .text._ZN12waveloom_cfg11structurize8branches* .text.unlikely._ZN12waveloom_cfg11structurize8branches*
-.text._ZN12waveloom_cfg15promote_allocas15promote_allocas* .text.unlikely._ZN12waveloom_cfg15promote_allocas15promote_allocas*
 .text._ZN12waveloom_cfg15reduce_strength4Loop7counter* .text.unlikely._ZN12waveloom_cfg15reduce_strength4Loop7counter*
 .text._ZN12waveloom_cfg15reduce_strength4Loop7step_of17h** .text.unlikely._ZN12waveloom_cfg15reduce_strength4Loop7step_of17h**
 .text._ZN12waveloom_cfg15reduce_strength4Loop7step_of28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN12waveloom_cfg15reduce_strength4Loop7step_of28_$u7b$$u7b$closure$u7d$$u7d$17h**
@@ -1682,7 +1748,7 @@ SECTIONS { .text.hot : {
 .text._ZN12waveloom_cfg4meld5kinds5Kinds4cost* .text.unlikely._ZN12waveloom_cfg4meld5kinds5Kinds4cost*
 .text._ZN12waveloom_cfg4meld5kinds9are_equal* .text.unlikely._ZN12waveloom_cfg4meld5kinds9are_equal*
 .text._ZN12waveloom_cfg4meld5kinds9registers* .text.unlikely._ZN12waveloom_cfg4meld5kinds9registers*
-.text._ZN12waveloom_cfg4meld6profit* .text.unlikely._ZN12waveloom_cfg4meld6profit*
+.text._ZN12waveloom_cfg4meld6profit7Counter* .text.unlikely._ZN12waveloom_cfg4meld6profit7Counter*
 .text._ZN12waveloom_cfg4meld6shapes* .text.unlikely._ZN12waveloom_cfg4meld6shapes*
 .text._ZN12waveloom_cfg4meld8boundary* .text.unlikely._ZN12waveloom_cfg4meld8boundary*
 .text._ZN12waveloom_cfg4meld8partners8Partners6passed* .text.unlikely._ZN12waveloom_cfg4meld8partners8Partners6passed*
@@ -1696,7 +1762,10 @@ SECTIONS { .text.hot : {
 .text._ZN12waveloom_cfg6scalar5loops8entrance* .text.unlikely._ZN12waveloom_cfg6scalar5loops8entrance*
 .text._ZN12waveloom_cfg9merge_cfg10candidates7between* .text.unlikely._ZN12waveloom_cfg9merge_cfg10candidates7between*
 .text._ZN12waveloom_cfg9merge_cfg10conditions* .text.unlikely._ZN12waveloom_cfg9merge_cfg10conditions*
-.text._ZN12waveloom_cfg9merge_cfg10flattening* .text.unlikely._ZN12waveloom_cfg9merge_cfg10flattening*
+.text._ZN12waveloom_cfg9merge_cfg10flattening4plan7Planner4name* .text.unlikely._ZN12waveloom_cfg9merge_cfg10flattening4plan7Planner4name*
+.text._ZN12waveloom_cfg9merge_cfg10flattening4plan7Planner6branch* .text.unlikely._ZN12waveloom_cfg9merge_cfg10flattening4plan7Planner6branch*
+.text._ZN12waveloom_cfg9merge_cfg10flattening4plan7Planner6follow* .text.unlikely._ZN12waveloom_cfg9merge_cfg10flattening4plan7Planner6follow*
+.text._ZN12waveloom_cfg9merge_cfg10flattening7flatten* .text.unlikely._ZN12waveloom_cfg9merge_cfg10flattening7flatten*
 .text._ZN12waveloom_cfg9merge_cfg11unswitching* .text.unlikely._ZN12waveloom_cfg9merge_cfg11unswitching*
 .text._ZN12waveloom_cfg9merge_cfg4View* .text.unlikely._ZN12waveloom_cfg9merge_cfg4View*
 .text._ZN12waveloom_cfg9merge_cfg5facts* .text.unlikely._ZN12waveloom_cfg9merge_cfg5facts*
@@ -1707,11 +1776,9 @@ SECTIONS { .text.hot : {
 .text._ZN12waveloom_cfg9merge_cfg5loads6window7test_of* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads6window7test_of*
 .text._ZN12waveloom_cfg9merge_cfg5loads8Function* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads8Function*
 .text._ZN12waveloom_cfg9merge_cfg6guards* .text.unlikely._ZN12waveloom_cfg9merge_cfg6guards*
-.text._ZN12waveloom_cfg9merge_cfg8interior14copy_interiors* .text.unlikely._ZN12waveloom_cfg9merge_cfg8interior14copy_interiors*
 .text._ZN12waveloom_cfg9merge_cfg8interior8can_move* .text.unlikely._ZN12waveloom_cfg9merge_cfg8interior8can_move*
 .text._ZN12waveloom_cfg9merge_cfg9condition* .text.unlikely._ZN12waveloom_cfg9merge_cfg9condition*
 .text._ZN12waveloom_cfg9merge_cfg9is_pinned* .text.unlikely._ZN12waveloom_cfg9merge_cfg9is_pinned*
-.text._ZN12waveloom_cfg9merge_cfg9threading* .text.unlikely._ZN12waveloom_cfg9merge_cfg9threading*
 .text._ZN12waveloom_dag10known_bits11shift_count* .text.unlikely._ZN12waveloom_dag10known_bits11shift_count*
 .text._ZN12waveloom_dag10known_bits9KnownBits15possible_within* .text.unlikely._ZN12waveloom_dag10known_bits9KnownBits15possible_within*
 .text._ZN12waveloom_dag10known_bits9KnownBits16sign_bits_within* .text.unlikely._ZN12waveloom_dag10known_bits9KnownBits16sign_bits_within*
@@ -1793,7 +1860,6 @@ SECTIONS { .text.hot : {
 .text._ZN12waveloom_dag9linearize5Order* .text.unlikely._ZN12waveloom_dag9linearize5Order*
 .text._ZN12waveloom_dag9linearize9linearize* .text.unlikely._ZN12waveloom_dag9linearize9linearize*
 .text._ZN12waveloom_gpu13holds_kernels* .text.unlikely._ZN12waveloom_gpu13holds_kernels*
-.text._ZN12waveloom_gpu3run* .text.unlikely._ZN12waveloom_gpu3run*
 .text._ZN131_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..convert..From$LT$$RF$$u5b$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$u5d$$GT$$GT$4from17h** .text.unlikely._ZN131_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..convert..From$LT$$RF$$u5b$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$u5d$$GT$$GT$4from17h**
 .text._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h** .text.unlikely._ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6extend17h**
 .text._ZN135_$LT$clap_builder..builder..value_parser..EnumValueParser$LT$E$GT$$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h** .text.unlikely._ZN135_$LT$clap_builder..builder..value_parser..EnumValueParser$LT$E$GT$$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h**
@@ -1843,13 +1909,12 @@ SECTIONS { .text.hot : {
 .text._ZN13waveloom_core4pass8registry8Registry5claim* .text.unlikely._ZN13waveloom_core4pass8registry8Registry5claim*
 .text._ZN13waveloom_core4pass8registry8Registry5entry* .text.unlikely._ZN13waveloom_core4pass8registry8Registry5entry*
 .text._ZN13waveloom_core7builtin* .text.unlikely._ZN13waveloom_core7builtin*
-.text._ZN13waveloom_core7context17Interner$LT$T$GT$3get17h** .text.unlikely._ZN13waveloom_core7context17Interner$LT$T$GT$3get17h**
 .text._ZN13waveloom_core7context7Context10add_source17h** .text.unlikely._ZN13waveloom_core7context7Context10add_source17h**
 .text._ZN13waveloom_core7context7Context11intern_type* .text.unlikely._ZN13waveloom_core7context7Context11intern_type*
 .text._ZN13waveloom_core7context7Context3new* .text.unlikely._ZN13waveloom_core7context7Context3new*
 .text._ZN13waveloom_core7context7Context4attr* .text.unlikely._ZN13waveloom_core7context7Context4attr*
 .text._ZN13waveloom_core7context7Context4name* .text.unlikely._ZN13waveloom_core7context7Context4name*
-.text._ZN13waveloom_core7context7Context6op_def* .text.unlikely._ZN13waveloom_core7context7Context6op_def*
+.text._ZN13waveloom_core7context7Context6traits* .text.unlikely._ZN13waveloom_core7context7Context6traits*
 .text._ZN13waveloom_core7context7Context7op_name* .text.unlikely._ZN13waveloom_core7context7Context7op_name*
 .text._ZN13waveloom_core7context7Context8register* .text.unlikely._ZN13waveloom_core7context7Context8register*
 .text._ZN13waveloom_core7context7Context9interface17h** .text.unlikely._ZN13waveloom_core7context7Context9interface17h**
@@ -1900,12 +1965,19 @@ SECTIONS { .text.hot : {
 .text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$5widen17h** .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$5widen17h**
 .text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$6scalar17h** .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$6scalar17h**
 .text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$9* .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$9*
-.text._ZN15waveloom_amdgpu10exec_masks* .text.unlikely._ZN15waveloom_amdgpu10exec_masks*
+.text._ZN15waveloom_amdgpu10exec_masks10lane_graph* .text.unlikely._ZN15waveloom_amdgpu10exec_masks10lane_graph*
+.text._ZN15waveloom_amdgpu10exec_masks10wave_graph* .text.unlikely._ZN15waveloom_amdgpu10exec_masks10wave_graph*
+.text._ZN15waveloom_amdgpu10exec_masks6repair* .text.unlikely._ZN15waveloom_amdgpu10exec_masks6repair*
+.text._ZN15waveloom_amdgpu10exec_masks7waiting* .text.unlikely._ZN15waveloom_amdgpu10exec_masks7waiting*
+.text._ZN15waveloom_amdgpu10exec_masks8skipping* .text.unlikely._ZN15waveloom_amdgpu10exec_masks8skipping*
+.text._ZN15waveloom_amdgpu10exec_masks9mask_code11instruction* .text.unlikely._ZN15waveloom_amdgpu10exec_masks9mask_code11instruction*
+.text._ZN15waveloom_amdgpu10exec_masks9mask_code4exec* .text.unlikely._ZN15waveloom_amdgpu10exec_masks9mask_code4exec*
 .text._ZN15waveloom_amdgpu4emit10descriptor* .text.unlikely._ZN15waveloom_amdgpu4emit10descriptor*
 .text._ZN15waveloom_amdgpu4emit4code* .text.unlikely._ZN15waveloom_amdgpu4emit4code*
 .text._ZN15waveloom_amdgpu4emit6kernel* .text.unlikely._ZN15waveloom_amdgpu4emit6kernel*
 .text._ZN15waveloom_amdgpu4emit7Program3new* .text.unlikely._ZN15waveloom_amdgpu4emit7Program3new*
 .text._ZN15waveloom_amdgpu4emit7Program6object* .text.unlikely._ZN15waveloom_amdgpu4emit7Program6object*
+.text._ZN15waveloom_amdgpu4emit7symbols* .text.unlikely._ZN15waveloom_amdgpu4emit7symbols*
 .text._ZN15waveloom_amdgpu4emit8metadata8Metadata2of* .text.unlikely._ZN15waveloom_amdgpu4emit8metadata8Metadata2of*
 .text._ZN15waveloom_amdgpu5waits* .text.unlikely._ZN15waveloom_amdgpu5waits*
 .text._ZN15waveloom_amdgpu6select5chain* .text.unlikely._ZN15waveloom_amdgpu6select5chain*
@@ -2087,7 +2159,7 @@ SECTIONS { .text.hot : {
 .text._ZN17waveloom_dialects3cfg9arguments* .text.unlikely._ZN17waveloom_dialects3cfg9arguments*
 .text._ZN17waveloom_dialects3cfg9byte_size* .text.unlikely._ZN17waveloom_dialects3cfg9byte_size*
 .text._ZN17waveloom_dialects3dag7dialect* .text.unlikely._ZN17waveloom_dialects3dag7dialect*
-.text._ZN17waveloom_dialects3gcn6inputs6Inputs2of* .text.unlikely._ZN17waveloom_dialects3gcn6inputs6Inputs2of*
+.text._ZN17waveloom_dialects3gcn6inputs* .text.unlikely._ZN17waveloom_dialects3gcn6inputs*
 .text._ZN17waveloom_dialects3gcn7dialect* .text.unlikely._ZN17waveloom_dialects3gcn7dialect*
 .text._ZN17waveloom_dialects3gpu7dialect* .text.unlikely._ZN17waveloom_dialects3gpu7dialect*
 .text._ZN17waveloom_dialects3ptx7dialect* .text.unlikely._ZN17waveloom_dialects3ptx7dialect*
@@ -2118,7 +2190,6 @@ SECTIONS { .text.hot : {
 .text._ZN17waveloom_dialects7machine7dialect* .text.unlikely._ZN17waveloom_dialects7machine7dialect*
 .text._ZN17waveloom_dialects8register* .text.unlikely._ZN17waveloom_dialects8register*
 .text._ZN17waveloom_regalloc10allocators3ssa* .text.unlikely._ZN17waveloom_regalloc10allocators3ssa*
-.text._ZN17waveloom_regalloc10allocators9Allocator* .text.unlikely._ZN17waveloom_regalloc10allocators9Allocator*
 .text._ZN17waveloom_regalloc3Job* .text.unlikely._ZN17waveloom_regalloc3Job*
 .text._ZN17waveloom_regalloc4plan* .text.unlikely._ZN17waveloom_regalloc4plan*
 .text._ZN17waveloom_regalloc5edges8Resolver12read_by_edge* .text.unlikely._ZN17waveloom_regalloc5edges8Resolver12read_by_edge*
@@ -2159,6 +2230,7 @@ SECTIONS { .text.hot : {
 .text._ZN4core3ops8function6FnOnce9call_once17h** .text.unlikely._ZN4core3ops8function6FnOnce9call_once17h**
 .text._ZN4core3ptr128drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$clap_builder..parser..matches..arg_matches..SubCommand$GT$$GT$$GT$* .text.unlikely._ZN4core3ptr128drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$clap_builder..parser..matches..arg_matches..SubCommand$GT$$GT$$GT$*
 .text._ZN4core3ptr149drop_in_place$LT$clap_builder..util..flat_map..FlatMap$LT$clap_builder..util..id..Id$C$clap_builder..parser..matches..matched_arg..MatchedArg$GT$$GT$* .text.unlikely._ZN4core3ptr149drop_in_place$LT$clap_builder..util..flat_map..FlatMap$LT$clap_builder..util..id..Id$C$clap_builder..parser..matches..matched_arg..MatchedArg$GT$$GT$*
+.text._ZN4core3ptr154drop_in_place$LT$core..option..Option$LT$core..result..Result$LT$waveloom_amdgpu..emit..kernel..Kernel$C$waveloom_core..diagnostic..Diagnostic$GT$$GT$$GT$* .text.unlikely._ZN4core3ptr154drop_in_place$LT$core..option..Option$LT$core..result..Result$LT$waveloom_amdgpu..emit..kernel..Kernel$C$waveloom_core..diagnostic..Diagnostic$GT$$GT$$GT$*
 .text._ZN4core3ptr168drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$$GT$$GT$17h** .text.unlikely._ZN4core3ptr168drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$$GT$$GT$17h**
 .text._ZN4core3ptr178drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$core..option..Option$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$$GT$$GT$* .text.unlikely._ZN4core3ptr178drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$core..option..Option$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$$GT$$GT$*
 .text._ZN4core3ptr44drop_in_place$LT$waveloom_import..Reader$GT$* .text.unlikely._ZN4core3ptr44drop_in_place$LT$waveloom_import..Reader$GT$*
@@ -2167,7 +2239,6 @@ SECTIONS { .text.hot : {
 .text._ZN4core3ptr50drop_in_place$LT$waveloom_cfg..merge_cfg..View$GT$* .text.unlikely._ZN4core3ptr50drop_in_place$LT$waveloom_cfg..merge_cfg..View$GT$*
 .text._ZN4core3ptr50drop_in_place$LT$waveloom_core..ir..body..Body$GT$17h** .text.unlikely._ZN4core3ptr50drop_in_place$LT$waveloom_core..ir..body..Body$GT$17h**
 .text._ZN4core3ptr50drop_in_place$LT$waveloom_import..types..Types$GT$* .text.unlikely._ZN4core3ptr50drop_in_place$LT$waveloom_import..types..Types$GT$*
-.text._ZN4core3ptr51drop_in_place$LT$waveloom_amdgpu..emit..Program$GT$17h** .text.unlikely._ZN4core3ptr51drop_in_place$LT$waveloom_amdgpu..emit..Program$GT$17h**
 .text._ZN4core3ptr54drop_in_place$LT$waveloom..command..clang..Options$GT$* .text.unlikely._ZN4core3ptr54drop_in_place$LT$waveloom..command..clang..Options$GT$*
 .text._ZN4core3ptr54drop_in_place$LT$waveloom_amdgpu..select..Selector$GT$* .text.unlikely._ZN4core3ptr54drop_in_place$LT$waveloom_amdgpu..select..Selector$GT$*
 .text._ZN4core3ptr54drop_in_place$LT$waveloom_core..ir..attr..AttrData$GT$* .text.unlikely._ZN4core3ptr54drop_in_place$LT$waveloom_core..ir..attr..AttrData$GT$*
@@ -2224,7 +2295,6 @@ SECTIONS { .text.hot : {
 .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h** .text.unlikely._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h**
 .text._ZN4core5slice4sort8unstable7ipnsort17h** .text.unlikely._ZN4core5slice4sort8unstable7ipnsort17h**
 .text._ZN4core5slice4sort8unstable9quicksort9quicksort17h** .text.unlikely._ZN4core5slice4sort8unstable9quicksort9quicksort17h**
-.text._ZN4core5slice6rotate* .text.unlikely._ZN4core5slice6rotate*
 .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$1* .text.unlikely._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$1*
 .text._ZN5alloc2rc15Rc$LT$T$C$A$GT$9drop_slow17h** .text.unlikely._ZN5alloc2rc15Rc$LT$T$C$A$GT$9drop_slow17h**
 .text._ZN5alloc3str17join_generic_copy17h** .text.unlikely._ZN5alloc3str17join_generic_copy17h**
@@ -2236,7 +2306,6 @@ SECTIONS { .text.hot : {
 .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$14grow_amortized17h** .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$14grow_amortized17h**
 .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h** .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h**
 .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h** .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h**
-.text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h** .text.unlikely._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h**
 .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3* .text.unlikely._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3*
 .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h** .text.unlikely._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h**
 .text._ZN67_$LT$std..ffi..os_str..OsStr$u20$as$u20$clap_lex..ext..OsStrExt$GT$1* .text.unlikely._ZN67_$LT$std..ffi..os_str..OsStr$u20$as$u20$clap_lex..ext..OsStrExt$GT$1*
@@ -2262,6 +2331,7 @@ SECTIONS { .text.hot : {
 .text._ZN74_$LT$waveloom..command..compile..Options$u20$as$u20$core..clone..Clone$GT$5* .text.unlikely._ZN74_$LT$waveloom..command..compile..Options$u20$as$u20$core..clone..Clone$GT$5*
 .text._ZN74_$LT$waveloom_core..ir..attr..AttrData$u20$as$u20$core..cmp..PartialEq$GT$2* .text.unlikely._ZN74_$LT$waveloom_core..ir..attr..AttrData$u20$as$u20$core..cmp..PartialEq$GT$2*
 .text._ZN75_$LT$F$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h** .text.unlikely._ZN75_$LT$F$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h**
+.text._ZN75_$LT$waveloom_core..ir..types..TypeData$u20$as$u20$core..cmp..PartialEq$GT$2* .text.unlikely._ZN75_$LT$waveloom_core..ir..types..TypeData$u20$as$u20$core..cmp..PartialEq$GT$2*
 .text._ZN79_$LT$waveloom_amdgpu..legalize..Gcn$u20$as$u20$waveloom_dag..target..Target$GT$1* .text.unlikely._ZN79_$LT$waveloom_amdgpu..legalize..Gcn$u20$as$u20$waveloom_dag..target..Target$GT$1*
 .text._ZN79_$LT$waveloom_amdgpu..legalize..Gcn$u20$as$u20$waveloom_dag..target..Target$GT$6* .text.unlikely._ZN79_$LT$waveloom_amdgpu..legalize..Gcn$u20$as$u20$waveloom_dag..target..Target$GT$6*
 .text._ZN79_$LT$waveloom_amdgpu..legalize..Gcn$u20$as$u20$waveloom_dag..target..Target$GT$8* .text.unlikely._ZN79_$LT$waveloom_amdgpu..legalize..Gcn$u20$as$u20$waveloom_dag..target..Target$GT$8*
@@ -2305,6 +2375,7 @@ SECTIONS { .text.hot : {
 .text._ZN8waveloom7command7reports* .text.unlikely._ZN8waveloom7command7reports*
 .text._ZN8waveloom7targets* .text.unlikely._ZN8waveloom7targets*
 .text._ZN8waveloom8compiler8Compiler10set_target* .text.unlikely._ZN8waveloom8compiler8Compiler10set_target*
+.text._ZN8waveloom8compiler8Compiler12encode_owned* .text.unlikely._ZN8waveloom8compiler8Compiler12encode_owned*
 .text._ZN8waveloom8compiler8Compiler12run_observed* .text.unlikely._ZN8waveloom8compiler8Compiler12run_observed*
 .text._ZN8waveloom8compiler8Compiler14lower_observed* .text.unlikely._ZN8waveloom8compiler8Compiler14lower_observed*
 .text._ZN8waveloom8compiler8Compiler15choose_pipeline* .text.unlikely._ZN8waveloom8compiler8Compiler15choose_pipeline*
@@ -2312,7 +2383,6 @@ SECTIONS { .text.hot : {
 .text._ZN8waveloom8compiler8Compiler17setting_unused_by* .text.unlikely._ZN8waveloom8compiler8Compiler17setting_unused_by*
 .text._ZN8waveloom8compiler8Compiler3new* .text.unlikely._ZN8waveloom8compiler8Compiler3new*
 .text._ZN8waveloom8compiler8Compiler4read* .text.unlikely._ZN8waveloom8compiler8Compiler4read*
-.text._ZN8waveloom8compiler8Compiler6encode17h** .text.unlikely._ZN8waveloom8compiler8Compiler6encode17h**
 .text._ZN90_$LT$waveloom..command..clang..Options$u20$as$u20$clap_builder..derive..FromArgMatches$GT$2* .text.unlikely._ZN90_$LT$waveloom..command..clang..Options$u20$as$u20$clap_builder..derive..FromArgMatches$GT$2*
 .text._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4find17h** .text.unlikely._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4find17h**
 .text._ZN92_$LT$waveloom..command..compile..Options$u20$as$u20$clap_builder..derive..FromArgMatches$GT$2* .text.unlikely._ZN92_$LT$waveloom..command..compile..Options$u20$as$u20$clap_builder..derive..FromArgMatches$GT$2*
@@ -2338,89 +2408,76 @@ SECTIONS { .text.hot : {
 .text._ZN12waveloom_cfg10uniformity6spread9are_equal* .text.unlikely._ZN12waveloom_cfg10uniformity6spread9are_equal*
 .text._ZN12waveloom_cfg10uniformity7sources* .text.unlikely._ZN12waveloom_cfg10uniformity7sources*
 .text._ZN12waveloom_cfg11structurize5exits* .text.unlikely._ZN12waveloom_cfg11structurize5exits*
-.text._ZN12waveloom_cfg11structurize8switches* .text.unlikely._ZN12waveloom_cfg11structurize8switches*
-.text._ZN12waveloom_cfg15promote_allocas* .text.unlikely._ZN12waveloom_cfg15promote_allocas*
+.text._ZN12waveloom_cfg15promote_allocas4uses* .text.unlikely._ZN12waveloom_cfg15promote_allocas4uses*
 .text._ZN12waveloom_cfg15reduce_strength* .text.unlikely._ZN12waveloom_cfg15reduce_strength*
 .text._ZN12waveloom_cfg16rebase_addresses* .text.unlikely._ZN12waveloom_cfg16rebase_addresses*
-.text._ZN12waveloom_cfg4meld* .text.unlikely._ZN12waveloom_cfg4meld*
+.text._ZN12waveloom_cfg4meld5kinds12are_mirrored* .text.unlikely._ZN12waveloom_cfg4meld5kinds12are_mirrored*
+.text._ZN12waveloom_cfg4meld5kinds12common_props* .text.unlikely._ZN12waveloom_cfg4meld5kinds12common_props*
+.text._ZN12waveloom_cfg4meld5kinds5Kinds8can_pair17h** .text.unlikely._ZN12waveloom_cfg4meld5kinds5Kinds8can_pair17h**
+.text._ZN12waveloom_cfg4meld5kinds5Kinds8can_pair28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN12waveloom_cfg4meld5kinds5Kinds8can_pair28_$u7b$$u7b$closure$u7d$$u7d$17h**
+.text._ZN12waveloom_cfg4meld6profit* .text.unlikely._ZN12waveloom_cfg4meld6profit*
+.text._ZN12waveloom_cfg4meld8partners12side_by_side* .text.unlikely._ZN12waveloom_cfg4meld8partners12side_by_side*
+.text._ZN12waveloom_cfg4meld8partners8Partners4join* .text.unlikely._ZN12waveloom_cfg4meld8partners8Partners4join*
+.text._ZN12waveloom_cfg4meld8partners8Partners8likeness* .text.unlikely._ZN12waveloom_cfg4meld8partners8Partners8likeness*
+.text._ZN12waveloom_cfg4meld8partners8Partners8operands* .text.unlikely._ZN12waveloom_cfg4meld8partners8Partners8operands*
+.text._ZN12waveloom_cfg4meld8partners8Partners8separate* .text.unlikely._ZN12waveloom_cfg4meld8partners8Partners8separate*
+.text._ZN12waveloom_cfg4meld8schedule* .text.unlikely._ZN12waveloom_cfg4meld8schedule*
+.text._ZN12waveloom_cfg4meld9alignment* .text.unlikely._ZN12waveloom_cfg4meld9alignment*
 .text._ZN12waveloom_cfg5alias* .text.unlikely._ZN12waveloom_cfg5alias*
 .text._ZN12waveloom_cfg7copying* .text.unlikely._ZN12waveloom_cfg7copying*
-.text._ZN12waveloom_cfg9merge_cfg10candidates* .text.unlikely._ZN12waveloom_cfg9merge_cfg10candidates*
-.text._ZN12waveloom_cfg9merge_cfg5loads* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads*
-.text._ZN12waveloom_cfg9merge_cfg6motion* .text.unlikely._ZN12waveloom_cfg9merge_cfg6motion*
+.text._ZN12waveloom_cfg9merge_cfg10flattening4cost* .text.unlikely._ZN12waveloom_cfg9merge_cfg10flattening4cost*
+.text._ZN12waveloom_cfg9merge_cfg10flattening4plan* .text.unlikely._ZN12waveloom_cfg9merge_cfg10flattening4plan*
+.text._ZN12waveloom_cfg9merge_cfg5loads6window* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads6window*
+.text._ZN12waveloom_cfg9merge_cfg5loads8hoisting5apply* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads8hoisting5apply*
+.text._ZN12waveloom_cfg9merge_cfg5loads8hoisting7Hoister4copy* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads8hoisting7Hoister4copy*
+.text._ZN12waveloom_cfg9merge_cfg5loads8hoisting7Hoister4home* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads8hoisting7Hoister4home*
+.text._ZN12waveloom_cfg9merge_cfg5loads8hoisting7Hoister4lift* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads8hoisting7Hoister4lift*
+.text._ZN12waveloom_cfg9merge_cfg5loads8hoisting7Hoister5guard* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads8hoisting7Hoister5guard*
+.text._ZN12waveloom_cfg9merge_cfg5loads8hoisting7Hoister7copy_op* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads8hoisting7Hoister7copy_op*
+.text._ZN12waveloom_cfg9merge_cfg5loads8pressure* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads8pressure*
 .text._ZN12waveloom_cfg9merge_cfg6profit* .text.unlikely._ZN12waveloom_cfg9merge_cfg6profit*
 .text._ZN12waveloom_cfg9merge_cfg9numbering* .text.unlikely._ZN12waveloom_cfg9merge_cfg9numbering*
+.text._ZN12waveloom_cfg9merge_cfg9threading* .text.unlikely._ZN12waveloom_cfg9merge_cfg9threading*
 .text._ZN12waveloom_dag10known_bits* .text.unlikely._ZN12waveloom_dag10known_bits*
-.text._ZN12waveloom_dag5build4bits* .text.unlikely._ZN12waveloom_dag5build4bits*
 .text._ZN12waveloom_dag5build6memory* .text.unlikely._ZN12waveloom_dag5build6memory*
 .text._ZN12waveloom_dag5build7vectors7bitcast* .text.unlikely._ZN12waveloom_dag5build7vectors7bitcast*
 .text._ZN12waveloom_dag5build7vectors7compare* .text.unlikely._ZN12waveloom_dag5build7vectors7compare*
 .text._ZN12waveloom_dag5rules6expand8compiled2f2* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled2f2*
 .text._ZN12waveloom_dag5rules6expand8compiled2f7* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled2f7*
-.text._ZN12waveloom_dag5rules6expand8compiled2f9* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled2f9*
-.text._ZN12waveloom_dag5rules6expand8compiled3f10* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f10*
 .text._ZN12waveloom_dag5rules6expand8compiled3f18* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f18*
-.text._ZN12waveloom_dag5rules6expand8compiled3f32* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f32*
 .text._ZN12waveloom_dag5rules6expand8compiled3f44* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f44*
 .text._ZN12waveloom_dag5rules6expand8compiled3f60* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f60*
 .text._ZN12waveloom_dag5rules6expand8compiled3f61* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f61*
 .text._ZN12waveloom_dag5rules6expand8compiled3f65* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f65*
-.text._ZN12waveloom_dag5rules6expand8compiled3f66* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f66*
-.text._ZN12waveloom_dag5rules6expand8compiled3f71* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f71*
 .text._ZN12waveloom_dag5rules6expand8compiled3f78* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f78*
 .text._ZN12waveloom_dag5rules6expand8compiled4f135* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled4f135*
 .text._ZN12waveloom_dag5rules6expand8compiled4f142* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled4f142*
-.text._ZN12waveloom_dag5rules6expand8compiled4f143* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled4f143*
-.text._ZN12waveloom_dag5rules6expand8compiled4f178* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled4f178*
-.text._ZN12waveloom_dag5rules7combine8compiled3f14* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f14*
 .text._ZN12waveloom_dag5rules7combine8compiled3f18* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f18*
 .text._ZN12waveloom_dag5rules7combine8compiled3f19* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f19*
 .text._ZN12waveloom_dag5rules7combine8compiled3f20* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f20*
 .text._ZN12waveloom_dag5rules7combine8compiled3f21* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f21*
-.text._ZN12waveloom_dag5rules7combine8compiled3f22* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f22*
-.text._ZN12waveloom_dag5rules7combine8compiled3f23* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f23*
 .text._ZN12waveloom_dag5rules7combine8compiled3f29* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f29*
 .text._ZN12waveloom_dag5rules7combine8compiled3f33* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f33*
 .text._ZN12waveloom_dag5rules7combine8compiled3f46* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f46*
 .text._ZN12waveloom_dag5rules7combine8compiled3f48* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f48*
 .text._ZN12waveloom_dag5rules7combine8compiled3f49* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f49*
-.text._ZN12waveloom_dag5rules7combine8compiled3f55* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f55*
-.text._ZN12waveloom_dag5rules7combine8compiled3f56* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f56*
-.text._ZN12waveloom_dag5rules7combine8compiled3f57* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f57*
-.text._ZN12waveloom_dag5rules7combine8compiled3f58* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f58*
-.text._ZN12waveloom_dag5rules7combine8compiled3f61* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f61*
 .text._ZN12waveloom_dag5rules7combine8compiled3f67* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f67*
-.text._ZN12waveloom_dag5rules7combine8compiled3f69* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f69*
-.text._ZN12waveloom_dag5rules7combine8compiled3f71* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f71*
-.text._ZN12waveloom_dag5rules7combine8compiled3f76* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f76*
 .text._ZN12waveloom_dag5rules7combine8compiled3f78* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f78*
-.text._ZN12waveloom_dag5rules7combine8compiled3f89* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f89*
 .text._ZN12waveloom_dag5rules7combine8compiled3f97* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f97*
 .text._ZN12waveloom_dag5rules7combine8compiled4f101* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f101*
 .text._ZN12waveloom_dag5rules7combine8compiled4f102* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f102*
-.text._ZN12waveloom_dag5rules7combine8compiled4f120* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f120*
 .text._ZN12waveloom_dag5rules7combine8compiled4f121* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f121*
-.text._ZN12waveloom_dag5rules7combine8compiled4f123* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f123*
-.text._ZN12waveloom_dag5rules7combine8compiled4f132* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f132*
 .text._ZN12waveloom_dag5rules7combine8compiled4f165* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f165*
-.text._ZN12waveloom_dag5rules7combine8compiled4f166* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f166*
 .text._ZN12waveloom_dag5rules8division6signed* .text.unlikely._ZN12waveloom_dag5rules8division6signed*
 .text._ZN13waveloom_core2ir4body4Body6counts* .text.unlikely._ZN13waveloom_core2ir4body4Body6counts*
 .text._ZN13waveloom_core2ir4body4Body6result* .text.unlikely._ZN13waveloom_core2ir4body4Body6result*
 .text._ZN13waveloom_core2ir4body4Body8operands* .text.unlikely._ZN13waveloom_core2ir4body4Body8operands*
 .text._ZN13waveloom_core2ir4body4Walk* .text.unlikely._ZN13waveloom_core2ir4body4Walk*
-.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11p* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11p*
 .text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11s* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11s*
-.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$12set_edge_arg17h** .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$12set_edge_arg17h**
 .text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$12set_operands17h* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$12set_operands17h*
-.text._ZN13waveloom_core4pass11PassContext5count* .text.unlikely._ZN13waveloom_core4pass11PassContext5count*
-.text._ZN13waveloom_core6memory* .text.unlikely._ZN13waveloom_core6memory*
-.text._ZN13waveloom_core7meaning5float10Arithmetic13round_integer* .text.unlikely._ZN13waveloom_core7meaning5float10Arithmetic13round_integer*
 .text._ZN13waveloom_core7meaning5float10Arithmetic5adopt* .text.unlikely._ZN13waveloom_core7meaning5float10Arithmetic5adopt*
 .text._ZN13waveloom_core7meaning5float5exact17h** .text.unlikely._ZN13waveloom_core7meaning5float5exact17h**
-.text._ZN13waveloom_core7meaning5float5unary* .text.unlikely._ZN13waveloom_core7meaning5float5unary*
 .text._ZN13waveloom_core7meaning5float6binary* .text.unlikely._ZN13waveloom_core7meaning5float6binary*
-.text._ZN13waveloom_core7meaning8evaluate5unary* .text.unlikely._ZN13waveloom_core7meaning8evaluate5unary*
 .text._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$5props17h** .text.unlikely._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$5props17h**
 .text._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$8constant17h** .text.unlikely._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$8constant17h**
 .text._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$8rare_key17h** .text.unlikely._ZN13waveloom_core7rewrite7matcher13Site$LT$H$GT$8rare_key17h**
@@ -2428,11 +2485,9 @@ SECTIONS { .text.hot : {
 .text._ZN13waveloom_core7rewrite8replacer5float17h** .text.unlikely._ZN13waveloom_core7rewrite8replacer5float17h**
 .text._ZN13waveloom_core8analysis14dominator_tree* .text.unlikely._ZN13waveloom_core8analysis14dominator_tree*
 .text._ZN13waveloom_core8analysis5graph* .text.unlikely._ZN13waveloom_core8analysis5graph*
-.text._ZN13waveloom_core8analysis9dominance* .text.unlikely._ZN13waveloom_core8analysis9dominance*
 .text._ZN13waveloom_core9transform11ssa_updater10SsaUpdater6define* .text.unlikely._ZN13waveloom_core9transform11ssa_updater10SsaUpdater6define*
 .text._ZN13waveloom_core9transform11ssa_updater10SsaUpdater7explore* .text.unlikely._ZN13waveloom_core9transform11ssa_updater10SsaUpdater7explore*
 .text._ZN13waveloom_core9transform11ssa_updater10SsaUpdater7resolve* .text.unlikely._ZN13waveloom_core9transform11ssa_updater10SsaUpdater7resolve*
-.text._ZN13waveloom_core9transform11ssa_updater7UseSite* .text.unlikely._ZN13waveloom_core9transform11ssa_updater7UseSite*
 .text._ZN13waveloom_core9transform5edges* .text.unlikely._ZN13waveloom_core9transform5edges*
 .text._ZN13waveloom_core9transform5jumps10jump_along* .text.unlikely._ZN13waveloom_core9transform5jumps10jump_along*
 .text._ZN13waveloom_core9transform9dead_code28remove_unreachable_blocks_in* .text.unlikely._ZN13waveloom_core9transform9dead_code28remove_unreachable_blocks_in*
@@ -2440,31 +2495,18 @@ SECTIONS { .text.hot : {
 .text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$5quiet17h** .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$5quiet17h**
 .text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$6* .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$6*
 .text._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$8* .text.unlikely._ZN145_$LT$waveloom_core..rewrite..converter..Converter$LT$waveloom_amdgpu..select..Selector$GT$$u20$as$u20$waveloom_amdgpu..select..hooks..Externs$GT$8*
-.text._ZN15waveloom_amdgpu4emit9variables* .text.unlikely._ZN15waveloom_amdgpu4emit9variables*
+.text._ZN15waveloom_amdgpu10exec_masks* .text.unlikely._ZN15waveloom_amdgpu10exec_masks*
 .text._ZN15waveloom_amdgpu6select5hooks11change_sign* .text.unlikely._ZN15waveloom_amdgpu6select5hooks11change_sign*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled2f7* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled2f7*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f11* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f11*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f14* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f14*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled3f19* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f19*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled3f20* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f20*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f21* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f21*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f23* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f23*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f24* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f24*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled3f25* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f25*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled3f26* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f26*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled3f27* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f27*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled3f28* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f28*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled3f29* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f29*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled3f31* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f31*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f33* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f33*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f35* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f35*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f36* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f36*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled3f37* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f37*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled3f38* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f38*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f39* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f39*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f44* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f44*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled3f45* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f45*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled3f49* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f49*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f50* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f50*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f51* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f51*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f52* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f52*
@@ -2479,48 +2521,154 @@ SECTIONS { .text.hot : {
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f75* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f75*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f77* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f77*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f78* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f78*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled3f79* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f79*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled3f80* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f80*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f85* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f85*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled3f86* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f86*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled3f87* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f87*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f133* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f133*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f150* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f150*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f156* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f156*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f159* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f159*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f160* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f160*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f178* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f178*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f186* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f186*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f200* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f200*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f206* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f206*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f209* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f209*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f212* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f212*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f213* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f213*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f217* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f217*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f223* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f223*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f251* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f251*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f310* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f310*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f330* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f330*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f338* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f338*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f375* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f375*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled4f381* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f381*
+.text._ZN15waveloom_amdgpu6select6freeze* .text.unlikely._ZN15waveloom_amdgpu6select6freeze*
+.text._ZN15waveloom_amdgpu6select7atomics* .text.unlikely._ZN15waveloom_amdgpu6select7atomics*
+.text._ZN15waveloom_amdgpu7combine5bytes* .text.unlikely._ZN15waveloom_amdgpu7combine5bytes*
+.text._ZN15waveloom_amdgpu7combine5pairs* .text.unlikely._ZN15waveloom_amdgpu7combine5pairs*
+.text._ZN15waveloom_amdgpu8schedule* .text.unlikely._ZN15waveloom_amdgpu8schedule*
+.text._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$13ato* .text.unlikely._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$13ato*
+.text._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$6* .text.unlikely._ZN15waveloom_import11instruction6memory41_$LT$impl$u20$waveloom_import..Reader$GT$6*
+.text._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$6* .text.unlikely._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$6*
+.text._ZN15waveloom_import5types5Types6member* .text.unlikely._ZN15waveloom_import5types5Types6member*
+.text._ZN15waveloom_import7operand41_$LT$impl$u20$waveloom_import..Reader$GT$10expression17h** .text.unlikely._ZN15waveloom_import7operand41_$LT$impl$u20$waveloom_import..Reader$GT$10expression17h**
+.text._ZN16waveloom_gcn_isa4inst4Inst* .text.unlikely._ZN16waveloom_gcn_isa4inst4Inst*
+.text._ZN16waveloom_gcn_isa6lookup* .text.unlikely._ZN16waveloom_gcn_isa6lookup*
+.text._ZN17waveloom_dialects3cfg6Access* .text.unlikely._ZN17waveloom_dialects3cfg6Access*
+.text._ZN17waveloom_dialects3cfg8pointers7Pointer6record* .text.unlikely._ZN17waveloom_dialects3cfg8pointers7Pointer6record*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled2f4* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled2f4*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled2f5* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled2f5*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f10* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f10*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f11* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f11*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f16* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f16*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f17* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f17*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f20* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f20*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f43* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f43*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f54* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f54*
+.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f55* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f55*
+.text._ZN17waveloom_regalloc6assign4Walk10vacate_all* .text.unlikely._ZN17waveloom_regalloc6assign4Walk10vacate_all*
+.text._ZN17waveloom_regalloc6assign4Walk13record_strays* .text.unlikely._ZN17waveloom_regalloc6assign4Walk13record_strays*
+.text._ZN17waveloom_regalloc6assign4Walk15cost_of_staying* .text.unlikely._ZN17waveloom_regalloc6assign4Walk15cost_of_staying*
+.text._ZN17waveloom_regalloc6assign4Walk6follow* .text.unlikely._ZN17waveloom_regalloc6assign4Walk6follow*
+.text._ZN17waveloom_regalloc6assign6repair* .text.unlikely._ZN17waveloom_regalloc6assign6repair*
+.text._ZN17waveloom_regalloc7problem5loops* .text.unlikely._ZN17waveloom_regalloc7problem5loops*
+.text._ZN4core3ptr352drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$smallvec..Drain$LT$$u5b$$LP$u32$C$smallvec..SmallVec$LT$$u5b$waveloom_dag..build..bits..Piece$u3b$$u20$8$u5d$$GT$$RP$$u3b$$u20$1$u5d$$GT$$C$smallvec..SmallVec$LT$$u5b$waveloom_dag..build..bits..Piece$u3b$$u20$8$u5d$$GT$$C$waveloom_dag..build..memory..store..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$* .text.unlikely._ZN4core3ptr352drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$smallvec..Drain$LT$$u5b$$LP$u32$C$smallvec..SmallVec$LT$$u5b$waveloom_dag..build..bits..Piece$u3b$$u20$8$u5d$$GT$$RP$$u3b$$u20$1$u5d$$GT$$C$smallvec..SmallVec$LT$$u5b$waveloom_dag..build..bits..Piece$u3b$$u20$8$u5d$$GT$$C$waveloom_dag..build..memory..store..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$*
+.text._ZN4core3ptr50drop_in_place$LT$rayon_core..ThreadPoolBuilder$GT$* .text.unlikely._ZN4core3ptr50drop_in_place$LT$rayon_core..ThreadPoolBuilder$GT$*
+.text._ZN4core4iter6traits7collect* .text.unlikely._ZN4core4iter6traits7collect*
+.text._ZN4core4iter6traits8iterator8Iterator8find_map* .text.unlikely._ZN4core4iter6traits8iterator8Iterator8find_map*
+.text._ZN4core4iter8adapters7flatten17and_then_or_clear17h** .text.unlikely._ZN4core4iter8adapters7flatten17and_then_or_clear17h**
+.text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h** .text.unlikely._ZN4core5slice4sort6shared9smallsort12sort4_stable17h**
+.text._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h** .text.unlikely._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h**
+.text._ZN4core5slice4sort6stable14driftsort_main17h** .text.unlikely._ZN4core5slice4sort6stable14driftsort_main17h**
+.text._ZN4core5slice4sort6stable5drift4sort17h** .text.unlikely._ZN4core5slice4sort6stable5drift4sort17h**
+.text._ZN4core5slice4sort6stable9quicksort9quicksort17h** .text.unlikely._ZN4core5slice4sort6stable9quicksort9quicksort17h**
+.text._ZN5alloc11collections5btree6remove259_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..KV$GT$$GT$14remove_leaf_kv17h** .text.unlikely._ZN5alloc11collections5btree6remove259_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..KV$GT$$GT$14remove_leaf_kv17h**
+.text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6remove17h** .text.unlikely._ZN5alloc3vec16Vec$LT$T$C$A$GT$6remove17h**
+.text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$11sort_by_key28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$11sort_by_key28_$u7b$$u7b$closure$u7d$$u7d$17h**
+.text._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3* .text.unlikely._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3*
+.text._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8find_map17h** .text.unlikely._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8find_map17h**
+.text._ZN98_$LT$waveloom_dag..build..DagBuilder$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$1* .text.unlikely._ZN98_$LT$waveloom_dag..build..DagBuilder$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$1*
+)
+*(
+.text._ZN12waveloom_cfg11structurize8switches* .text.unlikely._ZN12waveloom_cfg11structurize8switches*
+.text._ZN12waveloom_cfg15promote_allocas* .text.unlikely._ZN12waveloom_cfg15promote_allocas*
+.text._ZN12waveloom_cfg4meld* .text.unlikely._ZN12waveloom_cfg4meld*
+.text._ZN12waveloom_cfg9merge_cfg10candidates* .text.unlikely._ZN12waveloom_cfg9merge_cfg10candidates*
+.text._ZN12waveloom_cfg9merge_cfg5loads* .text.unlikely._ZN12waveloom_cfg9merge_cfg5loads*
+.text._ZN12waveloom_cfg9merge_cfg6motion* .text.unlikely._ZN12waveloom_cfg9merge_cfg6motion*
+.text._ZN12waveloom_dag5build4bits* .text.unlikely._ZN12waveloom_dag5build4bits*
+.text._ZN12waveloom_dag5rules6expand8compiled2f9* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled2f9*
+.text._ZN12waveloom_dag5rules6expand8compiled3f10* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f10*
+.text._ZN12waveloom_dag5rules6expand8compiled3f32* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f32*
+.text._ZN12waveloom_dag5rules6expand8compiled3f66* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f66*
+.text._ZN12waveloom_dag5rules6expand8compiled3f71* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled3f71*
+.text._ZN12waveloom_dag5rules6expand8compiled4f143* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled4f143*
+.text._ZN12waveloom_dag5rules6expand8compiled4f178* .text.unlikely._ZN12waveloom_dag5rules6expand8compiled4f178*
+.text._ZN12waveloom_dag5rules7combine8compiled3f14* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f14*
+.text._ZN12waveloom_dag5rules7combine8compiled3f22* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f22*
+.text._ZN12waveloom_dag5rules7combine8compiled3f23* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f23*
+.text._ZN12waveloom_dag5rules7combine8compiled3f55* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f55*
+.text._ZN12waveloom_dag5rules7combine8compiled3f56* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f56*
+.text._ZN12waveloom_dag5rules7combine8compiled3f57* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f57*
+.text._ZN12waveloom_dag5rules7combine8compiled3f58* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f58*
+.text._ZN12waveloom_dag5rules7combine8compiled3f61* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f61*
+.text._ZN12waveloom_dag5rules7combine8compiled3f69* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f69*
+.text._ZN12waveloom_dag5rules7combine8compiled3f71* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f71*
+.text._ZN12waveloom_dag5rules7combine8compiled3f76* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f76*
+.text._ZN12waveloom_dag5rules7combine8compiled3f89* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled3f89*
+.text._ZN12waveloom_dag5rules7combine8compiled4f120* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f120*
+.text._ZN12waveloom_dag5rules7combine8compiled4f123* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f123*
+.text._ZN12waveloom_dag5rules7combine8compiled4f132* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f132*
+.text._ZN12waveloom_dag5rules7combine8compiled4f166* .text.unlikely._ZN12waveloom_dag5rules7combine8compiled4f166*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11p* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$11p*
+.text._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$12se* .text.unlikely._ZN13waveloom_core2ir4edit47_$LT$impl$u20$waveloom_core..ir..body..Body$GT$12se*
+.text._ZN13waveloom_core4pass11PassContext5count* .text.unlikely._ZN13waveloom_core4pass11PassContext5count*
+.text._ZN13waveloom_core6memory* .text.unlikely._ZN13waveloom_core6memory*
+.text._ZN13waveloom_core7meaning5float10Arithmetic13round_integer* .text.unlikely._ZN13waveloom_core7meaning5float10Arithmetic13round_integer*
+.text._ZN13waveloom_core7meaning5float5unary* .text.unlikely._ZN13waveloom_core7meaning5float5unary*
+.text._ZN13waveloom_core7meaning8evaluate5unary* .text.unlikely._ZN13waveloom_core7meaning8evaluate5unary*
+.text._ZN13waveloom_core8analysis9dominance* .text.unlikely._ZN13waveloom_core8analysis9dominance*
+.text._ZN13waveloom_core9transform11ssa_updater7UseSite* .text.unlikely._ZN13waveloom_core9transform11ssa_updater7UseSite*
+.text._ZN15waveloom_amdgpu4emit9variables* .text.unlikely._ZN15waveloom_amdgpu4emit9variables*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled2f7* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled2f7*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f19* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f19*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f20* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f20*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f25* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f25*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f26* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f26*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f27* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f27*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f28* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f28*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f29* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f29*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f31* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f31*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f37* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f37*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f38* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f38*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f45* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f45*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f49* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f49*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f79* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f79*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f80* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f80*
+.text._ZN15waveloom_amdgpu6select5hooks8compiled3f87* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled3f87*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f134* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f134*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f135* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f135*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f138* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f138*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f139* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f139*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f146* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f146*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f149* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f149*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f150* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f150*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f156* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f156*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f159* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f159*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f160* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f160*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f165* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f165*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f174* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f174*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f178* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f178*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f179* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f179*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f185* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f185*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f186* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f186*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f193* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f193*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f195* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f195*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f199* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f199*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f200* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f200*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f205* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f205*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f206* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f206*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f207* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f207*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f209* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f209*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f212* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f212*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f213* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f213*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f217* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f217*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f219* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f219*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f220* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f220*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f223* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f223*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f224* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f224*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f226* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f226*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f232* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f232*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f242* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f242*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f245* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f245*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f251* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f251*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f254* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f254*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f271* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f271*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f273* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f273*
@@ -2529,15 +2677,12 @@ SECTIONS { .text.hot : {
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f302* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f302*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f303* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f303*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f305* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f305*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f310* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f310*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f313* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f313*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f314* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f314*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f315* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f315*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f319* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f319*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f325* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f325*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f328* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f328*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f330* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f330*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f338* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f338*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f339* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f339*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f345* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f345*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f354* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f354*
@@ -2546,25 +2691,18 @@ SECTIONS { .text.hot : {
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f369* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f369*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f373* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f373*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f374* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f374*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f375* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f375*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f377* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f377*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f379* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f379*
-.text._ZN15waveloom_amdgpu6select5hooks8compiled4f381* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f381*
 .text._ZN15waveloom_amdgpu6select5hooks8compiled4f382* .text.unlikely._ZN15waveloom_amdgpu6select5hooks8compiled4f382*
-.text._ZN15waveloom_amdgpu6select6freeze* .text.unlikely._ZN15waveloom_amdgpu6select6freeze*
-.text._ZN15waveloom_amdgpu6select7atomics* .text.unlikely._ZN15waveloom_amdgpu6select7atomics*
 .text._ZN15waveloom_amdgpu6select7control* .text.unlikely._ZN15waveloom_amdgpu6select7control*
 .text._ZN15waveloom_amdgpu7combine* .text.unlikely._ZN15waveloom_amdgpu7combine*
-.text._ZN15waveloom_amdgpu8schedule* .text.unlikely._ZN15waveloom_amdgpu8schedule*
 .text._ZN15waveloom_amdgpu9registers13scalar_demand* .text.unlikely._ZN15waveloom_amdgpu9registers13scalar_demand*
 .text._ZN15waveloom_amdgpu9registers6budget* .text.unlikely._ZN15waveloom_amdgpu9registers6budget*
 .text._ZN15waveloom_import11instruction6memory* .text.unlikely._ZN15waveloom_import11instruction6memory*
 .text._ZN15waveloom_import11instruction7control* .text.unlikely._ZN15waveloom_import11instruction7control*
 .text._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$11m* .text.unlikely._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$11m*
 .text._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$13ext* .text.unlikely._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$13ext*
-.text._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$6* .text.unlikely._ZN15waveloom_import11instruction9aggregate41_$LT$impl$u20$waveloom_import..Reader$GT$6*
 .text._ZN15waveloom_import5types5Types4pair* .text.unlikely._ZN15waveloom_import5types5Types4pair*
-.text._ZN15waveloom_import5types5Types6member* .text.unlikely._ZN15waveloom_import5types5Types6member*
 .text._ZN15waveloom_import6global10write_bits* .text.unlikely._ZN15waveloom_import6global10write_bits*
 .text._ZN15waveloom_import6global41_$LT$impl$u20$waveloom_import..Reader$GT$1* .text.unlikely._ZN15waveloom_import6global41_$LT$impl$u20$waveloom_import..Reader$GT$1*
 .text._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$10bind_parts17h* .text.unlikely._ZN15waveloom_import6locals41_$LT$impl$u20$waveloom_import..Reader$GT$10bind_parts17h*
@@ -2572,28 +2710,16 @@ SECTIONS { .text.hot : {
 .text._ZN15waveloom_import7literal41_$LT$impl$u20$waveloom_import..Reader$GT$11b* .text.unlikely._ZN15waveloom_import7literal41_$LT$impl$u20$waveloom_import..Reader$GT$11b*
 .text._ZN15waveloom_import7operand* .text.unlikely._ZN15waveloom_import7operand*
 .text._ZN15waveloom_import8keywords* .text.unlikely._ZN15waveloom_import8keywords*
-.text._ZN15waveloom_import9intrinsic10expansions* .text.unlikely._ZN15waveloom_import9intrinsic10expansions*
+.text._ZN15waveloom_import9intrinsic10expansions51_$LT$impl$u20$waveloom_import..emitter..Emitter$GT$6* .text.unlikely._ZN15waveloom_import9intrinsic10expansions51_$LT$impl$u20$waveloom_import..emitter..Emitter$GT$6*
 .text._ZN16waveloom_gcn_isa4inst* .text.unlikely._ZN16waveloom_gcn_isa4inst*
-.text._ZN16waveloom_gcn_isa6lookup* .text.unlikely._ZN16waveloom_gcn_isa6lookup*
 .text._ZN17waveloom_dialects3cfg16compare_exchange17h** .text.unlikely._ZN17waveloom_dialects3cfg16compare_exchange17h**
 .text._ZN17waveloom_dialects3cfg4call* .text.unlikely._ZN17waveloom_dialects3cfg4call*
-.text._ZN17waveloom_dialects3cfg6Access* .text.unlikely._ZN17waveloom_dialects3cfg6Access*
 .text._ZN17waveloom_dialects3cfg8pointers* .text.unlikely._ZN17waveloom_dialects3cfg8pointers*
-.text._ZN17waveloom_dialects5arith12canonicalize8compiled2f4* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled2f4*
-.text._ZN17waveloom_dialects5arith12canonicalize8compiled2f5* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled2f5*
-.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f10* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f10*
-.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f11* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f11*
-.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f16* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f16*
-.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f17* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f17*
 .text._ZN17waveloom_dialects5arith12canonicalize8compiled3f18* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f18*
 .text._ZN17waveloom_dialects5arith12canonicalize8compiled3f19* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f19*
-.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f20* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f20*
 .text._ZN17waveloom_dialects5arith12canonicalize8compiled3f26* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f26*
 .text._ZN17waveloom_dialects5arith12canonicalize8compiled3f30* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f30*
-.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f43* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f43*
 .text._ZN17waveloom_dialects5arith12canonicalize8compiled3f50* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f50*
-.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f54* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f54*
-.text._ZN17waveloom_dialects5arith12canonicalize8compiled3f55* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f55*
 .text._ZN17waveloom_dialects5arith12canonicalize8compiled3f61* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f61*
 .text._ZN17waveloom_dialects5arith12canonicalize8compiled3f64* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f64*
 .text._ZN17waveloom_dialects5arith12canonicalize8compiled3f65* .text.unlikely._ZN17waveloom_dialects5arith12canonicalize8compiled3f65*
@@ -2601,28 +2727,11 @@ SECTIONS { .text.hot : {
 .text._ZN17waveloom_dialects5arith4cmpi17h** .text.unlikely._ZN17waveloom_dialects5arith4cmpi17h**
 .text._ZN17waveloom_regalloc12register_set* .text.unlikely._ZN17waveloom_regalloc12register_set*
 .text._ZN17waveloom_regalloc6assign* .text.unlikely._ZN17waveloom_regalloc6assign*
-.text._ZN17waveloom_regalloc7problem5loops* .text.unlikely._ZN17waveloom_regalloc7problem5loops*
 .text._ZN19waveloom_transforms6inline* .text.unlikely._ZN19waveloom_transforms6inline*
 .text._ZN19waveloom_transforms7symbols6Search* .text.unlikely._ZN19waveloom_transforms7symbols6Search*
-.text._ZN4core3ptr352drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$smallvec..Drain$LT$$u5b$$LP$u32$C$smallvec..SmallVec$LT$$u5b$waveloom_dag..build..bits..Piece$u3b$$u20$8$u5d$$GT$$RP$$u3b$$u20$1$u5d$$GT$$C$smallvec..SmallVec$LT$$u5b$waveloom_dag..build..bits..Piece$u3b$$u20$8$u5d$$GT$$C$waveloom_dag..build..memory..store..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$* .text.unlikely._ZN4core3ptr352drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$smallvec..Drain$LT$$u5b$$LP$u32$C$smallvec..SmallVec$LT$$u5b$waveloom_dag..build..bits..Piece$u3b$$u20$8$u5d$$GT$$RP$$u3b$$u20$1$u5d$$GT$$C$smallvec..SmallVec$LT$$u5b$waveloom_dag..build..bits..Piece$u3b$$u20$8$u5d$$GT$$C$waveloom_dag..build..memory..store..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$*
-.text._ZN4core3ptr50drop_in_place$LT$rayon_core..ThreadPoolBuilder$GT$* .text.unlikely._ZN4core3ptr50drop_in_place$LT$rayon_core..ThreadPoolBuilder$GT$*
 .text._ZN4core3ptr57drop_in_place$LT$waveloom_transforms..symbols..Search$GT$* .text.unlikely._ZN4core3ptr57drop_in_place$LT$waveloom_transforms..symbols..Search$GT$*
-.text._ZN4core4iter6traits7collect* .text.unlikely._ZN4core4iter6traits7collect*
-.text._ZN4core4iter6traits8iterator8Iterator8find_map* .text.unlikely._ZN4core4iter6traits8iterator8Iterator8find_map*
-.text._ZN4core4iter8adapters7flatten17and_then_or_clear17h** .text.unlikely._ZN4core4iter8adapters7flatten17and_then_or_clear17h**
-.text._ZN4core5slice4sort6shared9smallsort12sort4_stable17h** .text.unlikely._ZN4core5slice4sort6shared9smallsort12sort4_stable17h**
 .text._ZN4core5slice4sort6shared9smallsort12swap_if_less* .text.unlikely._ZN4core5slice4sort6shared9smallsort12swap_if_less*
 .text._ZN4core5slice4sort6shared9smallsort18small_sort_general17h** .text.unlikely._ZN4core5slice4sort6shared9smallsort18small_sort_general17h**
-.text._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h** .text.unlikely._ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h**
-.text._ZN4core5slice4sort6stable14driftsort_main17h** .text.unlikely._ZN4core5slice4sort6stable14driftsort_main17h**
-.text._ZN4core5slice4sort6stable5drift4sort17h** .text.unlikely._ZN4core5slice4sort6stable5drift4sort17h**
-.text._ZN4core5slice4sort6stable9quicksort9quicksort17h** .text.unlikely._ZN4core5slice4sort6stable9quicksort9quicksort17h**
 .text._ZN4libm4math5frexp* .text.unlikely._ZN4libm4math5frexp*
-.text._ZN5alloc11collections5btree6remove259_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..KV$GT$$GT$14remove_leaf_kv17h** .text.unlikely._ZN5alloc11collections5btree6remove259_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..KV$GT$$GT$14remove_leaf_kv17h**
-.text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6remove17h** .text.unlikely._ZN5alloc3vec16Vec$LT$T$C$A$GT$6remove17h**
-.text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$11sort_by_key28_$u7b$$u7b$closure$u7d$$u7d$17h** .text.unlikely._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$11sort_by_key28_$u7b$$u7b$closure$u7d$$u7d$17h**
-.text._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3* .text.unlikely._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3*
-.text._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8find_map17h** .text.unlikely._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8find_map17h**
-.text._ZN98_$LT$waveloom_dag..build..DagBuilder$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$1* .text.unlikely._ZN98_$LT$waveloom_dag..build..DagBuilder$u20$as$u20$waveloom_core..rewrite..conversion..Conversion$GT$1*
 )
 } } INSERT BEFORE .text;

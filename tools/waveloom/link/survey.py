@@ -22,7 +22,14 @@ from pathlib import Path
 # Functions that run for more than the first of these shares of the inputs come first, and so on.
 SHARES = (0.4, 0.1, 0)
 # What glibc runs at every start, but not under valgrind: that has no vDSO and no AVX-512.
-UNSEEN = {"*libc.a:" + it for it in ("dl-object.o", "dl-setup_hash.o", "strcmp-[ae]v*", "strstr-[ae]v*")}
+UNSEEN = {
+    "*libc.a:dl-lookup.o",
+    "*libc.a:dl-misc.o",
+    "*libc.a:dl-object.o",
+    "*libc.a:dl-setup_hash.o",
+    "*libc.a:strcmp-[ae]v*",
+    "*libc.a:strstr-[ae]v*",
+}
 # One pattern may take in so many bytes that are not wanted, and this share of those that are.
 SPARE_BYTES = 200
 SPARE_SHARE = 0.05
@@ -109,10 +116,10 @@ def patterns(
 def glibc_members(symbols: set[str]) -> set[str]:
     """The files of glibc's archives that ran. Other processors with AVX run other forms of some."""
     libc = Path(subprocess.check_output(["cc", "-print-file-name=libc.a"], text=True).strip())
-    archives = {"*libc.a": libc} | {"*libm-*.a": it for it in libc.parent.glob("libm-*.a")}
+    archives = [("*libc.a", libc), *(("*libm-*.a", it) for it in libc.parent.glob("libm-*.a"))]
     return {
         f"{pattern}:{re.sub(r'-avx.*', '-[ae]v*', member)}"
-        for pattern, archive in archives.items()
+        for pattern, archive in archives
         for member, symbol in re.findall(
             r":(\S+\.o):\w+ [tTWi] (\S+)$",
             subprocess.check_output(["nm", "--print-file-name", "--quiet", archive], text=True),
