@@ -162,8 +162,12 @@ fn the_order_of_cycles_does_not_depend_on_the_layout() {
 #[test]
 fn a_value_is_live_where_a_path_leads_to_a_use() {
     for_random_graphs(|body, blocks, rng| {
-        let values: Vec<Value> = blocks.iter().map(|&block| add_value(body, block)).collect();
-        for &block in blocks {
+        // Some graphs get more than the 64 values that are followed at a time.
+        let each = if rng.u8(..10) == 0 { 24 } else { 1 };
+        let homes: Vec<Block> = blocks.iter().flat_map(|&block| vec![block; each]).collect();
+        let mut values: Vec<Value> = homes.iter().rev().map(|&block| add_value(body, block)).collect();
+        values.reverse();
+        for &block in &homes {
             add_op(body, Cursor::before_terminator(body, block), &[values[rng.usize(..values.len())]], &[]);
         }
         let counts = |value: Value| value != values[1];
