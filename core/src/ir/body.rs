@@ -368,6 +368,11 @@ impl Body {
         self.region_parent(self.region_of(self.block_of(op)?))
     }
 
+    /// The ops around this one, innermost first.
+    pub fn ancestors(&self, op: Op) -> impl Iterator<Item = Op> + '_ {
+        successors(self.parent_of(op), |&inner| self.parent_of(inner))
+    }
+
     #[inline]
     pub fn next(&self, op: Op) -> Option<Op> {
         self.ops[op].next.expand()

@@ -18,7 +18,7 @@ pub use pipeline::{ConfiguredPass, Pipeline, Step};
 pub use registry::{PassRules, PassSet, Registry};
 pub use remarks::{Remark, Remarks};
 pub use statistics::Statistics;
-pub use workers::{Workers, map_in_shares};
+pub use workers::{Workers, map_in_runs, map_in_shares};
 
 use std::rc::Rc;
 
@@ -126,13 +126,8 @@ impl<'a> PassContext<'a> {
 
     /// Whether a search finds anything among the units directly inside this one. It gets them in runs, in parallel.
     pub fn search_inside(&self, parent: &Unit, search: impl Fn(&[&Unit]) -> bool + Sync) -> Result<bool> {
-        const RUN_LENGTH: usize = 64;
-        let units: Vec<&Unit> = parent.children().map(|(_, unit)| unit).collect();
-        let workers = self.options.workers.filter(|_| units.len() > RUN_LENGTH);
-        Ok(match workers.map_or(Ok(None), |workers| workers.pool_for(units.iter().copied()))? {
-            Some(pool) => map_in_shares(pool, units.chunks(RUN_LENGTH).collect(), search).contains(&true),
-            None => search(&units),
-        })
+        let mut units: Vec<&Unit> = parent.children().map(|(_, unit)| unit).collect();
+        Ok(map_in_runs(self.options.workers, &mut units, |unit| unit, |run| search(run))?.contains(&true))
     }
 
     /// An analysis of the unit, from the cache if the passes since it was computed have preserved it.

@@ -10,6 +10,8 @@ use crate::{Diagnostic, Loc, Result, Unit, heap};
 
 /// With fewer ops than this outside the largest unit, starting threads takes longer than they save.
 const MIN_PARALLEL_OPS: usize = 500;
+/// For little work on each unit, how many a thread takes at a time. Fewer are not worth waking it for.
+const RUN_LENGTH: usize = 64;
 
 /// No thread starts until there is enough work to share, and no more start than there are units then.
 pub struct Workers {
@@ -69,4 +71,19 @@ pub fn map_in_shares<T: Send, R: Send>(
         (0..threads).map(|_| Mutex::new(items.by_ref().take(length).collect())).collect();
     let take = |index: usize| std::mem::take(&mut *shares[index].lock().expect("one thread takes it"));
     pool.broadcast(|thread| map(take(thread.index()))).into_iter().flatten().collect()
+}
+
+/// Does a little work on many items that each have a unit. It gets them in runs, or all at once if sharing does not pay.
+#[inline]
+pub fn map_in_runs<T: Send, R: Send>(
+    workers: Option<&Workers>,
+    items: &mut [T],
+    unit_of: impl Fn(&T) -> &Unit,
+    work: impl Fn(&mut [T]) -> R + Sync,
+) -> Result<Vec<R>> {
+    let workers = workers.filter(|_| items.len() > RUN_LENGTH);
+    Ok(match workers.map_or(Ok(None), |workers| workers.pool_for(items.iter().map(unit_of)))? {
+        Some(pool) => map_in_shares(pool, items.chunks_mut(RUN_LENGTH).collect(), work),
+        None => vec![work(items)],
+    })
 }

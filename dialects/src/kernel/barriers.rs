@@ -1,7 +1,6 @@
 //! Checks that all of a group reaches each barrier and each group op, across the functions of a module.
 
 use std::collections::HashMap;
-use std::iter::successors;
 
 use waveloom_core::{Body, Context, Diagnostic, Name, Op, Result, Unit, Value, bail};
 
@@ -85,7 +84,7 @@ fn check(context: &Context, function: &Unit, summaries: &HashMap<Name, Option<Su
         };
         let name = context.op_name(body.opcode(op));
         if variance.of_control(body, op).has_id() {
-            let around = successors(body.parent_of(op), |&inner| body.parent_of(inner));
+            let around = body.ancestors(op);
             let varying =
                 |owner| Some((owner, *deciding_values(body, owner).iter().find(|&&it| variance.varies(it))?));
             let (owner, value) =

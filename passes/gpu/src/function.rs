@@ -1,7 +1,5 @@
 //! The conversion of one function: what is legal, the patterns, the signature and the attributes.
 
-use std::iter::successors;
-
 use waveloom_core::entity::EntityRef;
 use waveloom_core::pass::PassContext;
 use waveloom_core::rewrite::{self, Conversion, Converter, Legality, Parts, Pattern, Rules, Types, require};
@@ -109,7 +107,7 @@ fn check_nesting(body: &Body) -> Result<()> {
         _ => 1,
     };
     for op in body.walk(Body::ROOT).filter(|&op| !body.regions(op).is_empty()) {
-        if successors(Some(op), |&inner| body.parent_of(inner)).map(levels).sum::<usize>() > MAX_NESTING {
+        if levels(op) + body.ancestors(op).map(levels).sum::<usize>() > MAX_NESTING {
             bail!(
                 body.loc(op),
                 "loops may nest only {MAX_NESTING} deep, counting each dimension of a parallel one"
@@ -134,7 +132,7 @@ fn waits_inside(body: &Body, module: &DeviceModule<'_>) -> Vec<bool> {
         let opcode = body.opcode(op);
         if waits(body, op) || opcode == func::CALL && module.waiting.contains(&func::CallOp(op).callee(body))
         {
-            for around in successors(body.parent_of(op), |&inner| body.parent_of(inner)) {
+            for around in body.ancestors(op) {
                 if std::mem::replace(&mut is_around[around.index()], true) {
                     break;
                 }

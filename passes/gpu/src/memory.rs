@@ -1,7 +1,5 @@
 //! The ops of `memref` that make buffers, or read and write their elements.
 
-use std::iter::successors;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 use waveloom_core::analysis::Cycles;
 use waveloom_core::rewrite::{Parts, Pattern, require};
@@ -145,7 +143,7 @@ fn allocate(c: &mut Lowering<'_>, op: Op) -> Result<()> {
 /// Whether a loop around an allocation carries it, or a view of it. All of its iterations share one buffer.
 fn outlives_iteration(c: &Lowering<'_>, allocation: Op) -> bool {
     let source = c.source;
-    let around: Vec<Op> = successors(source.parent_of(allocation), |&op| source.parent_of(op)).collect();
+    let around: Vec<Op> = source.ancestors(allocation).collect();
     let (mut pending, mut seen) = (vec![source.result(allocation, 0)], FxHashSet::default());
     let mut cycles = FxHashMap::default();
     while let Some(value) = pending.pop() {

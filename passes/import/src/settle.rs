@@ -1,6 +1,6 @@
 //! Applying what attribute groups and metadata say about functions, which is known only at the end of a file.
 
-use waveloom_core::pass::{Workers, map_in_shares};
+use waveloom_core::pass::{Workers, map_in_runs};
 use waveloom_core::{AttrData, Context, Result, Unit, bail};
 use waveloom_dialects::cfg::{self, attrs};
 use waveloom_dialects::{alu, arith, math};
@@ -9,9 +9,6 @@ use crate::Reader;
 use crate::function::Function;
 use crate::lexer::Shown;
 use crate::module::{Symbol, Symbols};
-
-/// How many functions a thread takes at a time. Fewer are not worth waking it for.
-const RUN_LENGTH: usize = 64;
 
 impl Reader<'_> {
     pub(crate) fn settle(
@@ -25,18 +22,8 @@ impl Reader<'_> {
         let record_run = |run: &mut [Box<Function>]| {
             run.iter_mut().try_for_each(|function| record_attributes(context, symbols, function))
         };
-        let pool = match workers {
-            Some(workers) if functions.len() > RUN_LENGTH => {
-                workers.pool_for(functions.iter().map(|function| &function.unit))?
-            }
-            _ => None,
-        };
-        match pool {
-            Some(pool) => map_in_shares(pool, functions.chunks_mut(RUN_LENGTH).collect(), record_run)
-                .into_iter()
-                .collect::<Result<()>>()?,
-            None => record_run(functions)?,
-        }
+        let recorded = map_in_runs(workers, functions, |function| &function.unit, record_run)?;
+        recorded.into_iter().collect::<Result<()>>()?;
         if let Some(target) = common_target(functions)? {
             module.attrs.set_string(context, attrs::TARGET, target);
         }

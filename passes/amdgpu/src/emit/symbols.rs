@@ -1,6 +1,6 @@
 //! The symbols of a code object. `.dynsym` and `.symtab` list the same ones, so they are made once.
 //!
-//! The ELF writer would hash and sort the names for each table, which takes longer than all the rest of the file.
+//! The ELF writer would hash and sort the names for each table, which is slow on a module of many kernels.
 
 use object::write::StringId;
 use object::write::elf::{SectionHeader, SectionIndex};

@@ -94,7 +94,9 @@ impl Remaker {
             for uses in blocks.chunk_by(Block::eq) {
                 runs += frequencies.of_block(uses[0]);
                 // Between several uses it stays in its register.
-                relieves &= !if uses.len() > 1 { ranks[uses[0].index()] } else { 0 };
+                if uses.len() > 1 {
+                    relieves &= !ranks[uses[0].index()];
+                }
             }
             let length = recipe.iter().filter(|&&op| !is_free(body, op)).count() as f32;
             let cost = (runs - frequencies.of_block(body.defining_block(value)?)).max(0.0) * length;

@@ -1,7 +1,5 @@
 //! What is known of one `kernel.for`.
 
-use std::iter::successors;
-
 use waveloom_core::rewrite::Parts;
 use waveloom_core::{Block, Body, Build, Context, Definition, Op, Value};
 use waveloom_dialects::arith;
@@ -76,7 +74,7 @@ impl Loop {
     /// Whether a value is defined in it, at any depth.
     pub fn defines(self, body: &Body, value: Value) -> bool {
         let owner = body.defining_block(value).and_then(|block| body.region_parent(body.region_of(block)));
-        successors(owner, |&op| body.parent_of(op)).any(|op| op == self.op)
+        owner.is_some_and(|owner| owner == self.op || body.ancestors(owner).any(|op| op == self.op))
     }
 
     /// Folding may have left a step that is not positive, in a loop that never runs.

@@ -79,11 +79,7 @@ fn as_call(context: &Context, opcode: Opcode) -> Option<&Call> {
 
 /// How many regions are around an op, within its function.
 pub(super) fn depth_of(body: &Body, op: Op) -> usize {
-    ancestors(body, op).count()
-}
-
-fn ancestors(body: &Body, op: Op) -> impl Iterator<Item = Op> {
-    std::iter::successors(body.parent_of(op), |&parent| body.parent_of(parent))
+    body.ancestors(op).count()
 }
 
 impl<'a> CallGraph<'a> {
@@ -207,7 +203,7 @@ impl<'a> CallGraph<'a> {
             bail!(loc, "'@{name}' is not to be inlined");
         }
         let is_unknown = |op: Op| context.traits(body.opcode(op)).contains(Traits::UNREGISTERED);
-        if !must_inline && ancestors(body, call).any(is_unknown) {
+        if !must_inline && body.ancestors(call).any(is_unknown) {
             bail!(loc, "an unregistered op around this call may have its own '@{name}'");
         }
         Ok(op)
